@@ -25,8 +25,12 @@ if(CLIFT_SANITIZE)
 endif()
 
 include(cmake/dependencies.cmake)
-foreach(module base graph cpu import genome image store jobs cli)
-  add_subdirectory(src/${module})
+include(cmake/folders.cmake)
+# Each folder uses only those before it.
+set(CLIFT_LIBRARY_FOLDERS
+    base graph cpu device genome image store import model engine run tools jobs legacy)
+foreach(folder ${CLIFT_LIBRARY_FOLDERS} cli)
+  add_subdirectory(src/${folder})
 endforeach()
 
 include(cuda/find.cmake)

@@ -20,16 +20,17 @@ find_program(PROTOC_C protoc-c REQUIRED)
 find_library(BIGWIG_LIBRARY BigWig REQUIRED)
 find_path(BIGWIG_INCLUDE_DIR bigWig.h PATH_SUFFIXES libBigWig REQUIRED)
 
-# clift_messages(NAME) makes the library clift_NAME_messages from NAME.proto. Generated code is a
+# clift_messages(FOLDER/NAME.proto) makes the library clift_NAME_messages. Generated code is a
 # library of its own so that the project's warnings do not apply to it.
-function(clift_messages name)
+function(clift_messages proto)
+  get_filename_component(name ${proto} NAME_WE)
+  get_filename_component(folder ${CMAKE_CURRENT_SOURCE_DIR}/${proto} DIRECTORY)
   set(library clift_${name}_messages)
   set(generated ${CMAKE_CURRENT_BINARY_DIR}/${name}.pb-c)
   add_custom_command(
     OUTPUT ${generated}.c ${generated}.h
-    COMMAND ${PROTOC_C} --c_out=${CMAKE_CURRENT_BINARY_DIR} -I${CMAKE_CURRENT_SOURCE_DIR}
-            ${name}.proto
-    DEPENDS ${name}.proto
+    COMMAND ${PROTOC_C} --c_out=${CMAKE_CURRENT_BINARY_DIR} -I${folder} ${name}.proto
+    DEPENDS ${proto}
     VERBATIM)
   add_library(${library} STATIC ${generated}.c)
   target_compile_options(${library} PRIVATE -w)

@@ -14,7 +14,7 @@ set_target_properties(clift clift_library PROPERTIES INSTALL_RPATH_USE_LINK_PATH
 
 set(bin ${CMAKE_INSTALL_BINDIR})
 set(share ${CMAKE_INSTALL_DATADIR})
-set(module_folders lib/clift) # where src/jobs/gpus.c looks, whatever the libraries' folder is
+set(module_folders lib/clift) # where src/device/gpus.c looks, whatever the libraries' folder is
 if(SKBUILD) # pip may put a wheel's commands and its package far apart, so each gets the module
   set(bin ${SKBUILD_SCRIPTS_DIR})
   set(share ${SKBUILD_DATA_DIR}/share)

@@ -5,7 +5,7 @@
 #define CLIFT_CUDA_CONV_H
 
 #include "cuda/device.h"
-#include "cuda/kernel/program.h"
+#include "cuda/kernel/instructions.h"
 
 typedef enum {
     CLIFT_CONV_NONE,

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "cuda/kernel/program.h"
+#include "cuda/kernel/instructions.h"
 #include "cuda/nvidia.h"
 #include "graph/backend.h"
 #include "graph/op.h"

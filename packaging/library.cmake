@@ -20,7 +20,7 @@ add_library(clift_library SHARED ${PROJECT_SOURCE_DIR}/src/clift.h)
 set_target_properties(clift_library PROPERTIES
   OUTPUT_NAME clift EXPORT_NAME clift LINKER_LANGUAGE C LINK_DEPENDS ${exports}
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
-target_link_libraries(clift_library PRIVATE clift_jobs)
+target_link_libraries(clift_library PRIVATE clift_legacy)
 target_link_options(clift_library PRIVATE ${wanted} LINKER:--version-script=${exports})
 target_include_directories(clift_library INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
 

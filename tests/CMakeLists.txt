@@ -36,7 +36,7 @@ function(clift_test name)
   endif()
 endfunction()
 
-foreach(module base graph cpu import genome image store jobs cli runs eval ism variants
+foreach(module base graph cpu import genome image store engine cli runs eval ism variants
                footprint report legacy fuzz python install compat)
   add_subdirectory(${module})
 endforeach()

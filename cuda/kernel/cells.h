@@ -3,7 +3,7 @@
 #ifndef CLIFT_CUDA_KERNEL_CELLS_H
 #define CLIFT_CUDA_KERNEL_CELLS_H
 
-#include "cuda/kernel/program.h"
+#include "cuda/kernel/instructions.h"
 #include "graph/ops/excerpt_math.h"
 #include "graph/ops/pool_math.h"
 #include "graph/ops/softmax_math.h"

@@ -1,7 +1,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "cli/job.h"
+#include "cli/job_options.h"
 
 enum {
     SPLIT = 0x300,

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
 #include "cli/input_options.h"
-#include "cli/job.h"
+#include "cli/job_options.h"
 
 enum { MOTIFS = 0x300 };
 

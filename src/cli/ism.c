@@ -1,4 +1,4 @@
-#include "cli/job.h"
+#include "cli/job_options.h"
 
 enum { WINDOW = 0x300, HEADS, TASK, PER_STRAND, FULL, DTYPE };
 

@@ -1,4 +1,4 @@
-#include "cli/job.h"
+#include "cli/job_options.h"
 
 static error_t parse(int key, char *text, struct argp_state *state)
 {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/job.h"
+#include "cli/job_options.h"
 
 enum { SHARD = 0x290, OVERWRITE, MOST_SHARDS = 1000000 };
 

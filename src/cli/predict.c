@@ -1,4 +1,4 @@
-#include "cli/job.h"
+#include "cli/job_options.h"
 
 enum { RC_AVERAGE = 0x300, PER_STRAND };
 

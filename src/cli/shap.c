@@ -1,4 +1,4 @@
-#include "cli/job.h"
+#include "cli/job_options.h"
 #include "cli/shap_options.h"
 
 enum { DTYPE = 0x300, STDERR };

@@ -1,4 +1,4 @@
-#include "cli/job.h"
+#include "cli/job_options.h"
 
 enum { OVERWRITE = 0x300 };
 

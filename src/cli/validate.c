@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 
 #include "cli/input_options.h"
-#include "cli/job.h"
+#include "cli/job_options.h"
 #include "cli/shap_options.h"
 
 enum { EXPECTED = 0x300, ROWS, SPLIT, NAME_WIDTH = 24 };

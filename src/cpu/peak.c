@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/team.h"
-#include "cpu/level.h"
+#include "cpu/isa.h"
 
 enum { TRIALS = 8, ROUNDS = 2000 }; /* about 30 ms each */
 

@@ -4,7 +4,7 @@
 #define CLIFT_CPU_STEP_H
 
 #include "cpu/conv/conv.h"
-#include "cpu/tail.h"
+#include "cpu/fused_epilogue.h"
 
 typedef struct {
     const clift_node *node;

@@ -6,7 +6,7 @@
 #include <stddef.h>
 
 #include "genome/control_list.h"
-#include "genome/rows.h"
+#include "genome/samples.h"
 
 typedef struct clift_controls clift_controls;
 

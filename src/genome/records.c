@@ -1,5 +1,5 @@
 /* Rows that are the records of a FASTA file. */
-#include "genome/rows_private.h"
+#include "genome/samples_private.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

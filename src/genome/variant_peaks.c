@@ -9,7 +9,7 @@
 #include "genome/grow.h"
 #include "genome/mt19937.h"
 #include "genome/regions.h"
-#include "genome/rows_private.h"
+#include "genome/samples_private.h"
 #include "genome/text_table.h"
 
 typedef struct {

@@ -9,7 +9,7 @@
 #include "base/util.h"
 #include "genome/file.h"
 #include "genome/grow.h"
-#include "genome/rows_private.h"
+#include "genome/samples_private.h"
 #include "genome/variant_file.h"
 #include "genome/variant_layout.h"
 

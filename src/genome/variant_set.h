@@ -5,7 +5,7 @@
 
 #include <htslib/kstring.h>
 
-#include "genome/rows.h"
+#include "genome/samples.h"
 #include "genome/variant_census.h"
 
 typedef struct {

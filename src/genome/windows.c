@@ -1,5 +1,5 @@
 /* Rows that are windows around regions: which regions are kept, and why the rest are not. */
-#include "genome/rows_private.h"
+#include "genome/samples_private.h"
 
 #include <inttypes.h>
 #include <math.h>

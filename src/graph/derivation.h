@@ -2,7 +2,7 @@
 #ifndef CLIFT_GRAPH_DERIVATION_H
 #define CLIFT_GRAPH_DERIVATION_H
 
-#include "graph/program.h"
+#include "graph/method.h"
 
 /** Starts `program` as a copy of the network in which `one_hot_port` takes indices. */
 void clift_copy_network(const clift_graph *network, int one_hot_port, clift_graph *program);

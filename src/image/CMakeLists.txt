@@ -1,11 +1,6 @@
-clift_messages(example)
+clift_messages(example.proto)
 
-add_library(clift_image STATIC
-  # Sets
-  open.c set.c folders.c shards.c tfds.c tfrecord.c files.c catalogue.c
-  # Pixels
-  loader.c decoder.c jpeg.c png.c resize.c)
-target_link_libraries(clift_image
+clift_folder(image LINKS
   PUBLIC clift_base
   PRIVATE clift_example_messages PkgConfig::JANSSON PkgConfig::JPEG PkgConfig::PNG)
 # A fused multiply-add would round otherwise than TensorFlow. The other two let loops vectorise.

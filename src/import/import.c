@@ -5,9 +5,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "import/container.h"
+#include "import/crash_guard.h"
 #include "import/files.h"
-#include "import/rehearsal.h"
+#include "import/keras/container.h"
 #include "import/simclr/reader.h"
 
 #define UNPACK_IT "; only tar, gzip and zip are read, so unpack it"

@@ -4,7 +4,7 @@
 
 #include "graph/graph.h"
 #include "import/archive/unpack.h"
-#include "import/simclr.h"
+#include "import/simclr/simclr.h"
 
 /** An input or an output. Batch aside, rank 1 is (channels), rank 2 is (rows, channels) and
  *  rank 3 is (rows, columns, channels). */

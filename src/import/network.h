@@ -2,8 +2,8 @@
 #ifndef CLIFT_IMPORT_NETWORK_H
 #define CLIFT_IMPORT_NETWORK_H
 
-#include "import/bundle.h"
 #include "import/import.h"
+#include "import/tensorflow/bundle.h"
 
 /** Adds a copy of `path` to the network's files. */
 CLIFT_NODISCARD clift_status clift_network_add_file(clift_network *network, const char *path,

@@ -4,11 +4,11 @@
 #include <string.h>
 
 #include "base/paths.h"
-#include "jobs/folds.h"
-#include "jobs/names.h"
-#include "jobs/profile.h"
-#include "jobs/run/finish.h"
-#include "jobs/windows.h"
+#include "base/safe_name.h"
+#include "engine/fold_means.h"
+#include "jobs/dna_job.h"
+#include "model/profile.h"
+#include "run/finish.h"
 
 #define TABLE "predictions.tsv"
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "jobs/profile.h"
+#include "model/profile.h"
 
 enum { PROFILE, LOGCOUNTS, DATASETS };
 

@@ -2,7 +2,7 @@
 #ifndef CLIFT_JOBS_PREDICTED_H
 #define CLIFT_JOBS_PREDICTED_H
 
-#include "jobs/run/work.h"
+#include "run/runner.h"
 
 #define CLIFT_PREDICTED "predicted.h5"
 

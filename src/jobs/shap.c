@@ -2,13 +2,13 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/log.h"
+#include "base/safe_name.h"
 #include "genome/bases.h"
-#include "jobs/names.h"
+#include "jobs/dna_job.h"
 #include "jobs/predicted.h"
-#include "jobs/run/finish.h"
-#include "jobs/run/record.h"
-#include "jobs/tell.h"
-#include "jobs/windows.h"
+#include "run/finish.h"
+#include "run/record.h"
 
 enum { HYP_SCORES, INPUT_SEQS, DEVIATIONS, STANDARD_ERRORS, SERIES };
 

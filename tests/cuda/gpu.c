@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "jobs/gpus.h"
+#include "device/gpus.h"
 
 enum { EXIT_SKIPPED = 77 };
 

@@ -6,7 +6,7 @@
 #include "gpu.h"
 #include "graph/build.h"
 #include "graph/executor.h"
-#include "graph/program.h"
+#include "graph/method.h"
 #include "support/conformance.h"
 
 enum { PROFILE = 0, COUNTS = 1, SCORES = 2, MOST_OUTPUTS = 4 };

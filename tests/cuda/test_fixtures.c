@@ -2,8 +2,8 @@
 #include <hdf5.h>
 #include <stdlib.h>
 
+#include "engine/engine.h"
 #include "gpu.h"
-#include "jobs/engine.h"
 #include "support/conformance.h"
 #include "support/conformance_simclr.h"
 #include "support/h5.h"

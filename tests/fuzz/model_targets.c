@@ -4,11 +4,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "import/bundle.h"
-#include "import/cursor.h"
-#include "import/h5_reader.h"
-#include "import/layers/layers.h"
-#include "import/python_code.h"
+#include "import/keras/h5_reader.h"
+#include "import/keras/layers/layers.h"
+#include "import/keras/python_code.h"
+#include "import/tensorflow/bundle.h"
+#include "import/tensorflow/cursor.h"
 #include "targets.h"
 
 static bool imports(const char *path)

@@ -2,7 +2,7 @@
 #ifndef CLIFT_TESTS_GENOME_INPUTS_H
 #define CLIFT_TESTS_GENOME_INPUTS_H
 
-#include "genome/rows.h"
+#include "genome/samples.h"
 #include "support/testing.h"
 
 /* Each returns the path of a new scratch file. */

@@ -1,3 +1,3 @@
 clift_test(ops LIBRARIES clift_test_evaluate)
-clift_test(program LIBRARIES clift_test_evaluate)
+clift_test(deepshap LIBRARIES clift_test_evaluate)
 clift_test(plan LIBRARIES clift_graph)

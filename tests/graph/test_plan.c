@@ -3,8 +3,8 @@
 
 #include "graph/backend.h"
 #include "graph/build.h"
+#include "graph/method.h"
 #include "graph/op.h"
-#include "graph/program.h"
 #include "support/testing.h"
 
 enum { LENGTH = 400, FILTERS = 16, BLOCKS = 6, CROP = 50 };

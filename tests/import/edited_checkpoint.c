@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/crc32c.h"
-#include "import/checkpoint.h"
+#include "import/tensorflow/checkpoint.h"
 
 const char *simclr_fixture(const char *name)
 {

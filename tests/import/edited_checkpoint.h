@@ -3,7 +3,7 @@
 #ifndef CLIFT_TESTS_IMPORT_EDITED_CHECKPOINT_H
 #define CLIFT_TESTS_IMPORT_EDITED_CHECKPOINT_H
 
-#include "import/bundle.h"
+#include "import/tensorflow/bundle.h"
 #include "support/testing.h"
 
 typedef struct {

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/crc32c.h"
-#include "import/bundle.h"
+#include "import/tensorflow/bundle.h"
 #include "support/testing.h"
 
 /* Sizes stay under 128, so that each varint is a byte. */

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "jobs/model.h"
+#include "model/model.h"
 #include "pack.h"
 #include "support/command.h"
 #include "support/h5.h"

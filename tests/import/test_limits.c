@@ -12,7 +12,7 @@
 #include "genome/control_list.h"
 #include "genome/regions.h"
 #include "import/bounds.h"
-#include "import/rehearsal.h"
+#include "import/crash_guard.h"
 #include "pack.h"
 #include "toy.h"
 

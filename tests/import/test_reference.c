@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "checks.h"
-#include "import/python_code.h"
+#include "import/keras/python_code.h"
 
 static const char *expected(const char *name)
 {

@@ -2,7 +2,7 @@
 #ifndef CLIFT_TESTS_RANDOM_NETWORK_H
 #define CLIFT_TESTS_RANDOM_NETWORK_H
 
-#include "graph/program.h"
+#include "graph/method.h"
 #include "support/testing.h"
 
 enum { SEQUENCE_PORT, CONTROL_PORT, REFERENCE_PORT };

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/legacy/front.h"
+#include "cli/legacy/legacy_command.h"
 
 enum { MOST_THREADS = 4096 };
 

@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "cli/legacy/front.h"
+#include "cli/legacy/legacy_command.h"
 
 enum { MOST_SHUFFLES = 100000 };
 

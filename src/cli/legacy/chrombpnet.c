@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/legacy/front.h"
+#include "cli/legacy/legacy_command.h"
 
 /* The places of the values of every command's flags. */
 typedef struct {

@@ -1,7 +1,7 @@
 /* The command line of variant-scorer's variant_scoring.py. */
 #include <string.h>
 
-#include "cli/job.h"
+#include "cli/job_options.h"
 #include "cli/legacy/argparse.h"
 
 static const char UNUSED[] = "variant-scorer does not use it either";

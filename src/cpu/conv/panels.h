@@ -2,7 +2,7 @@
 #ifndef CLIFT_CPU_CONV_PANELS_H
 #define CLIFT_CPU_CONV_PANELS_H
 
-#include "cpu/level.h"
+#include "cpu/isa.h"
 
 /** Starts as {0}. Weights are [panel][tap][channel / depth][filter in panel][channel % depth]. */
 typedef struct {

@@ -5,7 +5,7 @@
 #ifndef CLIFT_CPU_KERNELS_SIMD_H
 #define CLIFT_CPU_KERNELS_SIMD_H
 
-#include "cpu/level.h"
+#include "cpu/isa.h"
 
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 8")

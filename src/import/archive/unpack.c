@@ -10,7 +10,7 @@
 
 #include "base/paths.h"
 #include "import/archive/walk.h"
-#include "import/container.h"
+#include "import/keras/container.h"
 
 typedef struct {
     clift_unpacked *found;

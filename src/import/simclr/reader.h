@@ -3,9 +3,9 @@
 #ifndef CLIFT_IMPORT_SIMCLR_READER_H
 #define CLIFT_IMPORT_SIMCLR_READER_H
 
-#include "import/bundle.h"
-#include "import/checkpoint.h"
 #include "import/network.h"
+#include "import/tensorflow/bundle.h"
+#include "import/tensorflow/checkpoint.h"
 
 /** Messages leave out the model's own path. */
 CLIFT_NODISCARD clift_status clift_simclr_import(const clift_checkpoint *checkpoint,

@@ -8,10 +8,10 @@
 
 #include <stdatomic.h>
 
-#include "jobs/engine.h"
+#include "engine/decoder_pool.h"
+#include "engine/engine.h"
 #include "jobs/eval/sets.h"
-#include "jobs/eval/tray_filler.h"
-#include "jobs/run/work.h"
+#include "run/runner.h"
 
 typedef struct {
     const clift_engine *engine;

@@ -3,12 +3,12 @@
 #include <stdlib.h>
 
 #include "base/cores.h"
+#include "base/log.h"
 #include "jobs/eval/classes.h"
 #include "jobs/eval/embed.h"
-#include "jobs/eval/network.h"
+#include "jobs/eval/network_facts.h"
 #include "jobs/eval/settings.h"
-#include "jobs/run/record.h"
-#include "jobs/tell.h"
+#include "run/record.h"
 
 enum { DEFAULT_NEIGHBOURS = 20 };
 static const double DEFAULT_PROBE_L2 = 1;

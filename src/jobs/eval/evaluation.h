@@ -2,12 +2,12 @@
 #ifndef CLIFT_JOBS_EVAL_EVALUATION_H
 #define CLIFT_JOBS_EVAL_EVALUATION_H
 
+#include "base/log.h"
 #include "jobs/eval/losses.h"
 #include "jobs/eval/probe.h"
 #include "jobs/eval/settings.h"
-#include "jobs/run/finish.h"
-#include "jobs/run/record.h"
-#include "jobs/tell.h"
+#include "run/finish.h"
+#include "run/record.h"
 
 /** A way to classify the test images. */
 typedef struct {

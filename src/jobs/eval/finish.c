@@ -4,7 +4,7 @@
 
 #include "base/cores.h"
 #include "base/paths.h"
-#include "jobs/eval/cell.h"
+#include "base/text_cell.h"
 #include "jobs/eval/classes.h"
 #include "jobs/eval/evaluation.h"
 

@@ -4,7 +4,7 @@
 #define CLIFT_JOBS_EVAL_LOSSES_H
 
 #include "jobs/eval/metrics.h"
-#include "jobs/eval/network.h"
+#include "jobs/eval/network_facts.h"
 
 /** Starts as {0}. */
 typedef struct {

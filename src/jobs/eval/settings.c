@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "jobs/model.h"
-#include "jobs/run/record.h"
+#include "model/model.h"
+#include "run/record.h"
 
 static const char *const OPTIMIZERS[] = {
     [CLIFT_OPTIMIZER_LARS] = "lars", [CLIFT_OPTIMIZER_OTHER] = "momentum or adam"};

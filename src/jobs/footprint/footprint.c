@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "genome/bases.h"
+#include "jobs/dna_job.h"
 #include "jobs/footprint/means.h"
-#include "jobs/profile.h"
-#include "jobs/windows.h"
+#include "model/profile.h"
 
 typedef struct {
     const clift_job *job;

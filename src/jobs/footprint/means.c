@@ -3,11 +3,11 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "base/safe_name.h"
 #include "base/util.h"
-#include "jobs/footprint/h5_arrays.h"
 #include "jobs/footprint/plot.h"
-#include "jobs/names.h"
-#include "jobs/run/finish.h"
+#include "run/finish.h"
+#include "store/h5_arrays.h"
 
 enum { POSITIONS_DRAWN = 200 };
 

@@ -4,10 +4,10 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/log.h"
+#include "base/safe_name.h"
 #include "genome/text_table.h"
-#include "jobs/names.h"
-#include "jobs/run/record.h"
-#include "jobs/tell.h"
+#include "run/record.h"
 
 enum { LONGEST_NAME = 150 }; /* it must fit into file names */
 

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/util.h"
-#include "jobs/profile.h"
+#include "model/profile.h"
 
 /* Shares `count` among `width` adjacent tracks, by one softmax. */
 static void share_count(const clift_model_info *model, const float *logits, int width, double count,

@@ -2,9 +2,9 @@
 #ifndef CLIFT_JOBS_VARIANTS_EXPLAIN_H
 #define CLIFT_JOBS_VARIANTS_EXPLAIN_H
 
-#include "jobs/names.h"
-#include "jobs/run/work.h"
-#include "jobs/variants/sites.h"
+#include "base/safe_name.h"
+#include "jobs/variants/samples.h"
+#include "run/runner.h"
 
 enum { CLIFT_EXPLAINED_DATASETS = 2 * CLIFT_ALLELES + 1 };
 

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/text_cell.h"
 #include "genome/variant_layout.h"
-#include "jobs/eval/cell.h"
 
 typedef enum { CONTIG, POSITION, END, ALLELE1, ALLELE2, ID, FIELDS } field;
 

@@ -7,7 +7,7 @@
 
 #include <jansson.h>
 
-#include "jobs/variants/sites.h"
+#include "jobs/variants/samples.h"
 
 /** The headings of a variant's two texts, as an array. Null if memory runs out. */
 json_t *clift_label_headings(const clift_variants_options *options);

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/util.h"
-#include "jobs/profile.h"
+#include "model/profile.h"
 
 enum { COUNTS = CLIFT_ALLELES }; /* the first dataset of them */
 

@@ -2,8 +2,8 @@
 #ifndef CLIFT_JOBS_VARIANTS_PROFILES_H
 #define CLIFT_JOBS_VARIANTS_PROFILES_H
 
-#include "jobs/run/work.h"
 #include "jobs/variants/effects.h"
+#include "run/runner.h"
 
 /** Starts as {0}. The datasets are the alleles' profiles, then in the legacy layout their counts.
  */

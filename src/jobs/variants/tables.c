@@ -2,10 +2,10 @@
  * first, then the null, and the variants are written last. */
 #include <limits.h>
 
-#include "jobs/run/finish.h"
-#include "jobs/run/record.h"
 #include "jobs/variants/columns.h"
-#include "jobs/variants/sites.h"
+#include "jobs/variants/samples.h"
+#include "run/finish.h"
+#include "run/record.h"
 
 enum { MEAN = -1 }; /* as a fold */
 enum { BEFORE, AFTER, LABELS };

@@ -1,13 +1,13 @@
 /* The variants job. Workers note each row's effects; tables.c makes the tables from those. */
 #include <math.h>
 
-#include "jobs/run/record.h"
-#include "jobs/tell.h"
+#include "base/log.h"
+#include "jobs/dna_job.h"
+#include "jobs/variants/alleles.h"
 #include "jobs/variants/explain.h"
 #include "jobs/variants/labels.h"
-#include "jobs/variants/passes.h"
 #include "jobs/variants/profiles.h"
-#include "jobs/windows.h"
+#include "run/record.h"
 
 typedef struct {
     const clift_job *job;

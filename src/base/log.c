@@ -1,0 +1,24 @@
+#include "base/log.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+void clift_tell(const clift_observer *observer, clift_severity severity, const char *format, ...)
+{
+    clift_error raw, line;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(raw.message, sizeof raw.message, format, arguments);
+    va_end(arguments);
+    clift_error_set(&line, "%s", raw.message);
+    if (observer->message)
+        observer->message(observer->context, severity, line.message);
+}
+
+clift_status clift_tell_progress(const clift_observer *observer, const char *activity, size_t done,
+                                 size_t total, clift_error *err)
+{
+    if (!observer->progress || observer->progress(observer->context, activity, done, total))
+        return CLIFT_OK;
+    return clift_fail(err, CLIFT_ESTOPPED, "stopped while %s", activity);
+}

@@ -1,0 +1,205 @@
+#include "cpu/fused_epilogue.h"
+
+#include "graph/ops/excerpt_math.h"
+
+/* The epilogue's operations, in its order. */
+typedef enum { START, GATE, ADD, RELU, LATE_GATE, LATE_ADD } phase;
+
+typedef struct {
+    const clift_plan *plan;
+    clift_batch capacity;
+    const clift_step *step;
+    clift_cpu_tail *tail;
+    phase phase;
+    clift_value current, sum; /* the value so far, and as it was before any late phase */
+} matcher;
+
+static bool is_inside(const matcher *m, clift_value value)
+{
+    for (int n = 0; n < m->step->count; n++)
+        if (m->step->values[n] == value)
+            return true;
+    return false;
+}
+
+static clift_cpu_operand operand(const matcher *m, clift_value value)
+{
+    return clift_operand_of(m->plan, m->capacity, value);
+}
+
+/* A tensor of one column from an earlier step, repeated across the columns if need be. */
+static bool match_gate(matcher *m, clift_value value)
+{
+    const clift_node *node = &m->plan->graph->nodes[value];
+    if (is_inside(m, value) && (node->op != &clift_op_repeat || node->factor != 1))
+        return false;
+    const clift_cpu_operand gate = operand(m, is_inside(m, value) ? node->inputs[0] : value);
+    if (m->phase >= LATE_GATE ||
+        !clift_same_shape(gate.shape, (clift_shape){node->shape.rows, 1, node->shape.channels}))
+        return false;
+    m->phase = m->phase < GATE ? GATE : LATE_GATE;
+    *(m->phase == GATE ? &m->tail->gate : &m->tail->late_gate) = gate;
+    return true;
+}
+
+/* A tensor from an earlier step, perhaps with rows cropped or padded. There may be only one. */
+static bool match_addend(matcher *m, clift_value value)
+{
+    const clift_node *node = &m->plan->graph->nodes[value];
+    const bool padded = is_inside(m, value);
+    if (padded && (node->op != &clift_op_pad || node->padding.columns.before != 0 ||
+                   node->padding.channels.before != 0))
+        return false;
+    const clift_cpu_operand addend = operand(m, padded ? node->inputs[0] : value);
+    if (m->tail->addend.place.bytes || m->phase >= LATE_ADD ||
+        addend.shape.columns != node->shape.columns ||
+        addend.shape.channels != node->shape.channels)
+        return false;
+    m->phase = m->phase < ADD ? ADD : LATE_ADD;
+    *(m->phase == ADD ? &m->tail->addend : &m->tail->late_addend) = addend;
+    m->tail->addend_shift = padded ? node->padding.rows.before : 0;
+    return true;
+}
+
+/* A tensor from an earlier step, or an excerpt of one. */
+static bool match_base(matcher *m, clift_value value)
+{
+    const clift_node *node = &m->plan->graph->nodes[value];
+    if (!is_inside(m, value)) {
+        m->tail->base = operand(m, value);
+        return true;
+    }
+    if (node->op != &clift_op_excerpt)
+        return false;
+    m->tail->base = operand(m, node->inputs[0]);
+    m->tail->site = operand(m, node->inputs[1]);
+    m->tail->excerpt = &node->excerpt;
+    return true;
+}
+
+/* An activation, or its change. */
+static bool match_relu(matcher *m, const clift_node *node)
+{
+    if (node->activation.kind != CLIFT_RELU || node->inputs[node->op->arity - 1] != m->current ||
+        m->phase >= RELU)
+        return false;
+    m->phase = RELU;
+    m->tail->relu = true;
+    return node->op == &clift_op_activation || match_base(m, node->inputs[0]);
+}
+
+static bool match_operation(matcher *m, const clift_node *node)
+{
+    if (node->op == &clift_op_activation || node->op == &clift_op_change)
+        return match_relu(m, node);
+    if ((node->op != &clift_op_add && node->op != &clift_op_multiply) ||
+        (node->inputs[0] != m->current && node->inputs[1] != m->current))
+        return false;
+    const clift_value other = node->inputs[node->inputs[0] == m->current];
+    return node->op == &clift_op_add ? match_addend(m, other) : match_gate(m, other);
+}
+
+static bool match_slopes(const matcher *m, clift_value value)
+{
+    const clift_node *node = &m->plan->graph->nodes[value];
+    if (node->activation.kind != CLIFT_RELU || m->tail->slopes.place.bytes ||
+        is_inside(m, node->inputs[0]) || node->inputs[1] != m->sum)
+        return false;
+    m->tail->sample = operand(m, node->inputs[0]);
+    m->tail->slopes = operand(m, value);
+    return true;
+}
+
+bool clift_cpu_tail_match(const clift_plan *plan, clift_batch capacity, const clift_step *step,
+                          clift_cpu_tail *tail)
+{
+    const clift_node *nodes = plan->graph->nodes;
+    matcher m = {plan, capacity, step, tail, START, step->values[0], step->values[0]};
+    *tail = (clift_cpu_tail){.shape = nodes[m.current].shape};
+
+    for (int n = 1; n < step->count; n++) {
+        const clift_node *node = &nodes[step->values[n]];
+        if (node->op->role == CLIFT_COPIES || node->op == &clift_op_slopes)
+            continue;
+        if (!match_operation(&m, node))
+            return false;
+        m.current = step->values[n];
+        m.sum = m.phase <= ADD ? m.current : m.sum;
+    }
+    for (int n = 0; n < step->count; n++) {
+        const clift_value value = step->values[n];
+        if (nodes[value].op == &clift_op_slopes
+                ? !match_slopes(&m, value)
+                : plan->places[value].bytes && value != m.sum && value != m.current)
+            return false;
+    }
+    tail->out = operand(&m, m.current);
+    if (m.sum != m.current)
+        tail->sums = operand(&m, m.sum);
+    return true;
+}
+
+const clift_cpu_operand *clift_cpu_tail_mask(const clift_cpu_tail *tail)
+{
+    if (tail->gate.place.bytes)
+        return &tail->gate;
+    const bool seen_earlier = tail->sums.place.bytes || tail->slopes.place.bytes;
+    return tail->late_gate.place.bytes && !seen_earlier ? &tail->late_gate : NULL;
+}
+
+/* Null for an operand that takes no part, or has no such row. */
+static inline float *row_of(const clift_cpu_operand *operand, const clift_cpu_instance *instance,
+                            int sample, int row)
+{
+    if (!operand->place.bytes || row < 0 || row >= operand->shape.rows)
+        return NULL;
+    return (float *)clift_operand_data(operand, instance, sample) +
+           row * clift_row_cells(operand->shape);
+}
+
+/* The zero rows before the base's first. */
+static int base_shift(const clift_cpu_tail *tail, const clift_cpu_instance *instance, int sample)
+{
+    if (!tail->excerpt)
+        return 0;
+    const clift_view site = {clift_operand_data(&tail->site, instance, sample), tail->site.shape,
+                             0};
+    return -clift_excerpt_start(tail->excerpt, site);
+}
+
+/* Where an operand of `count` rows, after `shift` zero rows, next begins or ends within `rows`. */
+static int next_edge(clift_span rows, int shift, int count)
+{
+    const int edge = rows.begin < shift ? shift : shift + count;
+    return rows.begin < edge ? CLIFT_MIN(edge, rows.end) : rows.end;
+}
+
+void clift_cpu_tail_run(const clift_cpu_tail *tail, const clift_cpu_level *level,
+                        const clift_cpu_instance *instance, int sample, clift_span rows,
+                        const float *values)
+{
+    const int shift = tail->addend_shift, to_base = base_shift(tail, instance, sample);
+    const int addend_rows = tail->addend.shape.rows + tail->late_addend.shape.rows;
+
+    /* In parts, along which each operand is there or not. */
+    for (int row = rows.begin; row < rows.end;) {
+        const int limit = next_edge((clift_span){row, rows.end}, shift, addend_rows);
+        const int end = next_edge((clift_span){row, limit}, to_base, tail->base.shape.rows);
+        const clift_epilogue part = {
+            .shape = {end - row, tail->shape.columns, tail->shape.channels},
+            .values = values + (row - rows.begin) * clift_row_cells(tail->shape),
+            .gate = row_of(&tail->gate, instance, sample, row),
+            .addend = row_of(&tail->addend, instance, sample, row - shift),
+            .sample = row_of(&tail->sample, instance, sample, row),
+            .base = row_of(&tail->base, instance, sample, row - to_base),
+            .late_gate = row_of(&tail->late_gate, instance, sample, row),
+            .late_addend = row_of(&tail->late_addend, instance, sample, row - shift),
+            .sums = row_of(&tail->sums, instance, sample, row),
+            .slopes = row_of(&tail->slopes, instance, sample, row),
+            .out = row_of(&tail->out, instance, sample, row),
+            .relu = tail->relu,
+        };
+        level->epilogue(&part);
+        row += part.shape.rows;
+    }
+}

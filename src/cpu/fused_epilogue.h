@@ -1,0 +1,30 @@
+/* The cellwise nodes that follow a step's first, when they fit the pattern of clift_epilogue. */
+#ifndef CLIFT_CPU_FUSED_EPILOGUE_H
+#define CLIFT_CPU_FUSED_EPILOGUE_H
+
+#include "cpu/isa.h"
+#include "cpu/operand.h"
+
+/** An operand that takes no part has no place. */
+typedef struct {
+    clift_shape shape;
+    clift_cpu_operand gate, addend, sample, late_gate, late_addend, sums, slopes, out;
+    int addend_shift; /* zero rows before either addend's first; negative where it is cropped */
+    bool relu;
+    clift_cpu_operand base, site;
+    const clift_excerpt *excerpt; /* of the base, at the site; null for all of it */
+} clift_cpu_tail;
+
+/** @return whether the step fits; if not, `tail` is of no use. */
+bool clift_cpu_tail_match(const clift_plan *plan, clift_batch capacity, const clift_step *step,
+                          clift_cpu_tail *tail);
+
+/** The gate behind whose zeros the first node's values do not matter, or null. */
+const clift_cpu_operand *clift_cpu_tail_mask(const clift_cpu_tail *tail);
+
+/** `values` are the first node's, for `rows`. */
+void clift_cpu_tail_run(const clift_cpu_tail *tail, const clift_cpu_level *level,
+                        const clift_cpu_instance *instance, int sample, clift_span rows,
+                        const float *values);
+
+#endif

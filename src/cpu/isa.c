@@ -1,0 +1,46 @@
+#include "cpu/isa.h"
+
+#include <string.h>
+
+#include "cpu/cpu.h"
+
+static const clift_cpu_level *const levels[] = {
+#ifdef __x86_64__
+    &clift_cpu_avx512,
+    &clift_cpu_avx2,
+#endif
+    &clift_cpu_generic,
+};
+
+/* The place in `levels` of the best that this machine runs. */
+static size_t best_level(void)
+{
+#ifdef __x86_64__
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") ||
+        !__builtin_cpu_supports("bmi") || !__builtin_cpu_supports("bmi2"))
+        return 2;
+    if (!__builtin_cpu_supports("avx512f") || !__builtin_cpu_supports("avx512dq") ||
+        !__builtin_cpu_supports("avx512vl") || !__builtin_cpu_supports("avx512bw"))
+        return 1;
+#endif
+    return 0;
+}
+
+const char *clift_cpu_level_name(int index)
+{
+    const size_t place = best_level() + index;
+    return place < CLIFT_COUNT(levels) ? levels[place]->name : NULL;
+}
+
+clift_status clift_cpu_level_find(const char *name, const clift_cpu_level **out, clift_error *err)
+{
+    for (size_t i = 0; i < CLIFT_COUNT(levels); i++)
+        if (!name || !*name || strcmp(name, levels[i]->name) == 0) {
+            *out = levels[CLIFT_MAX(i, best_level())];
+            return CLIFT_OK;
+        }
+    return clift_fail(err, CLIFT_EINVAL,
+                      CLIFT_CPU_VARIABLE " is \"%s\", but the levels are avx512 and avx2 (on "
+                                         "x86-64), and generic",
+                      name);
+}

@@ -1,0 +1,100 @@
+/* A level is the set of kernels for one instruction set. */
+#ifndef CLIFT_CPU_ISA_H
+#define CLIFT_CPU_ISA_H
+
+#include "graph/op.h"
+
+/** The signature of an op's scalar definition, which a kernel stands in for. */
+typedef void clift_cpu_kernel(const clift_call *call);
+
+/** One panel of filters, over pixels whose windows meet the same taps, so that a kernel needs no
+ *  bounds checks. All steps count floats. */
+typedef struct {
+    int pixels, taps, channels;
+    int filters, panel_filters; /* those that exist, and the packed width */
+    const float *x;             /* the first tap of the first pixel */
+    ptrdiff_t pixel_step, tap_step;
+    const int *pixel_offsets; /* if not null, in place of the step */
+    const float *weights;
+    ptrdiff_t weight_tap_step;
+    const float *next_weights; /* as many again, to be fetched meanwhile */
+    const float *bias;         /* padded to the panel; null to add to what y holds */
+    float *y;
+    ptrdiff_t y_step;
+    /* For the sparse kernels, a pixel is one or two adjacent columns. */
+    int columns;
+    const float *mask; /* [pixel][filter]: only outputs where it is not zero are wanted */
+    ptrdiff_t weight_filter_step;
+} clift_panel_run;
+
+typedef void clift_panel_kernel(const clift_panel_run *run);
+
+/** The sparse kernel takes windows of at most this many words of 64 channels. */
+enum { CLIFT_SPARSE_WORDS = 128 };
+
+enum { CLIFT_WINOGRAD_OUTPUTS = 4, CLIFT_WINOGRAD_POINTS = 6 };
+/* F(4,3) is evaluated at 0, these two with either sign, and infinity. They lose several times less
+ * accuracy than the textbook's 1 and 2. */
+#define CLIFT_WINOGRAD_A 0.625f
+#define CLIFT_WINOGRAD_B 1.5f
+
+/** The usual end of a step, in one pass. Any pointer but `values` may be null. With v the value:
+ *
+ *      v = v * gate + addend;  sums = v;  slopes = ReLU's, from v to `sample`;
+ *      v = relu(v) * late_gate + late_addend;  out = v
+ *
+ *  A gate has one column, which all columns share. With a `base`, v is a change to that, and
+ *  relu(v) stands for the change in its ReLU. */
+typedef struct {
+    clift_shape shape; /* with as many rows as are to be done */
+    const float *values, *gate, *addend, *sample, *base, *late_gate, *late_addend;
+    float *sums, *slopes, *out;
+    bool relu;
+} clift_epilogue;
+
+typedef struct {
+    const char *name;
+    /** Floats in a vector. A level with 0 has only the last two kernels, and leaves convolutions to
+     *  OpenBLAS. */
+    int lanes;
+
+    /** Vectors run across filters. Weights are [tap][channel][filter]. */
+    clift_panel_kernel *wide;
+    int wide_panel; /* the most filters in a panel */
+    /** For few filters, vectors run across channels: [tap][vector of channels][filter][lane]. */
+    clift_panel_kernel *narrow;
+    int narrow_panel;
+    /** Skips inputs that are zero. Weights are as for `wide`. */
+    clift_panel_kernel *sparse;
+    int sparse_panel[2]; /* for one column, and for two */
+    /** Skips outputs that are not wanted. It takes all filters, as narrow panels of one. */
+    clift_panel_kernel *masked;
+    /** A tile of those two. Few rows keep their little arithmetic interleaved with the epilogue's
+     *  memory traffic; more share the cost of the calls. */
+    int sparse_rows;
+
+    /** Winograd's transforms of `count` values: from six rows, where null is zeros, to six planes
+     * that lie a step apart; and from those to four adjacent rows. */
+    void (*to_winograd)(const float *const *rows, float *planes, ptrdiff_t step, int count);
+    void (*from_winograd)(const float *planes, ptrdiff_t step, const float *bias, float *rows,
+                          int count);
+
+    void (*epilogue)(const clift_epilogue *epilogue);
+
+    /** A kernel for anything but a dense convolution; null if there is only the definition. */
+    clift_cpu_kernel *(*find_kernel)(const clift_graph *graph, const clift_node *node);
+
+    /** Does nothing but multiply and add, in `rounds` of equal length. @return the operations. */
+    double (*spin)(long rounds);
+} clift_cpu_level;
+
+extern const clift_cpu_level clift_cpu_avx512, clift_cpu_avx2, clift_cpu_generic;
+
+/** `name` may be higher than the machine's best, which then stands in for it. */
+CLIFT_NODISCARD clift_status clift_cpu_level_find(const char *name, const clift_cpu_level **out,
+                                                  clift_error *err);
+
+/** Measures the float32 operations a second of `threads` threads on the machine's best level. */
+CLIFT_NODISCARD clift_status clift_cpu_peak_flops(int threads, double *flops, clift_error *err);
+
+#endif

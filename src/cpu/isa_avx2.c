@@ -1,0 +1,115 @@
+/* 16 registers of 8 floats. */
+#include <immintrin.h>
+
+typedef __m256 vec;
+enum { LANES = 8, REGISTERS = 16, WIDE_VECTORS = 2, NARROW_FILTERS = 2 };
+
+static inline vec vec_load(const float *from)
+{
+    return _mm256_loadu_ps(from);
+}
+
+static inline void vec_store(float *to, vec v)
+{
+    _mm256_storeu_ps(to, v);
+}
+
+static inline __m256i first_lanes(int count)
+{
+    return _mm256_cmpgt_epi32(_mm256_set1_epi32(count), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
+}
+
+static inline vec vec_load_first(const float *from, int count)
+{
+    return _mm256_maskload_ps(from, first_lanes(count));
+}
+
+static inline void vec_store_first(float *to, vec v, int count)
+{
+    _mm256_maskstore_ps(to, first_lanes(count), v);
+}
+
+static inline vec vec_splat(float value)
+{
+    return _mm256_set1_ps(value);
+}
+
+static inline vec vec_multiply_add(vec a, vec b, vec sum)
+{
+    return _mm256_fmadd_ps(a, b, sum);
+}
+
+static inline float vec_sum(vec v)
+{
+    __m128 sum = _mm_add_ps(_mm256_castps256_ps128(v), _mm256_extractf128_ps(v, 1));
+    sum = _mm_add_ps(sum, _mm_movehl_ps(sum, sum));
+    return _mm_cvtss_f32(_mm_add_ss(sum, _mm_movehdup_ps(sum)));
+}
+
+/* The sums of four vectors. */
+static inline __m128 vec_sum_four(vec a, vec b, vec c, vec d)
+{
+    const vec all = _mm256_hadd_ps(_mm256_hadd_ps(a, b), _mm256_hadd_ps(c, d));
+    return _mm256_castps256_ps128(all) + _mm256_extractf128_ps(all, 1);
+}
+
+/* A bit for each lane that is not zero. */
+static inline unsigned vec_nonzero(vec v)
+{
+    return _mm256_movemask_ps(_mm256_cmp_ps(v, _mm256_setzero_ps(), _CMP_NEQ_UQ));
+}
+
+/* The same for 32 values. Packing interleaves the vectors' halves, which the permutation undoes. */
+static inline unsigned nonzero_of_32(const float *values)
+{
+    __m256i set[4];
+    for (int i = 0; i < 4; i++)
+        set[i] = _mm256_castps_si256(
+            _mm256_cmp_ps(vec_load(values + i * LANES), _mm256_setzero_ps(), _CMP_NEQ_UQ));
+    const __m256i bytes =
+        _mm256_packs_epi16(_mm256_packs_epi32(set[0], set[1]), _mm256_packs_epi32(set[2], set[3]));
+    return _mm256_movemask_epi8(
+        _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7)));
+}
+
+/* `v` if either is NaN. */
+static inline vec vec_at_least(vec v, vec least)
+{
+    return _mm256_max_ps(least, v);
+}
+
+static inline vec vec_abs(vec v)
+{
+    return _mm256_andnot_ps(_mm256_set1_ps(-0.0f), v);
+}
+
+/* a < b ? then : otherwise. */
+static inline vec vec_if_less(vec a, vec b, vec then, vec otherwise)
+{
+    return _mm256_blendv_ps(otherwise, then, _mm256_cmp_ps(a, b, _CMP_LT_OQ));
+}
+
+#include "cpu/kernels/dense.h"
+#include "cpu/kernels/epilogue.h"
+#include "cpu/kernels/portable.h"
+#include "cpu/kernels/sparse.h"
+#include "cpu/kernels/spin.h"
+#include "cpu/kernels/winograd.h"
+
+const clift_cpu_level clift_cpu_avx2 = {
+    .name = "avx2",
+    .lanes = LANES,
+    .wide = conv_wide,
+    .wide_panel = WIDE_VECTORS * LANES,
+    .narrow = conv_narrow,
+    .narrow_panel = NARROW_FILTERS,
+    .sparse = conv_sparse,
+    .sparse_panel = {8 * LANES, 4 * LANES},
+    .masked = conv_masked,
+    .sparse_rows = 16,
+    .to_winograd = to_winograd,
+    .from_winograd = from_winograd,
+    .epilogue = epilogue,
+    .find_kernel = find_kernel,
+    .spin = spin,
+};

@@ -1,0 +1,366 @@
+/* Kernels whose loops the compiler vectorises by itself, compiled once for each level. */
+#ifndef CLIFT_CPU_KERNELS_PORTABLE_H
+#define CLIFT_CPU_KERNELS_PORTABLE_H
+
+#include <math.h>
+#include <string.h>
+
+#include "cpu/isa.h"
+#include "graph/ops/excerpt_math.h"
+
+/* The rows of a cellwise call lie together, so they are plain arrays. */
+typedef struct {
+    const float *a, *b;
+    float *y;
+    int count;
+} arrays;
+
+static arrays arrays_of(const clift_call *call)
+{
+    const int row = call->rows.begin;
+    return (arrays){
+        clift_row_data(call->in[0], row), clift_row_data(call->in[call->node->op->arity - 1], row),
+        clift_row_data(call->out, row), (call->rows.end - row) * clift_row_cells(call->out.shape)};
+}
+
+static void add(const clift_call *call)
+{
+    const arrays v = arrays_of(call);
+    for (int i = 0; i < v.count; i++)
+        v.y[i] = v.a[i] + v.b[i];
+}
+
+static void multiply(const clift_call *call)
+{
+    const arrays v = arrays_of(call);
+    for (int i = 0; i < v.count; i++)
+        v.y[i] = v.a[i] * v.b[i];
+}
+
+static void accumulate(const clift_call *call)
+{
+    const arrays v = arrays_of(call);
+    if (call->first_reference)
+        memset(v.y, 0, v.count * sizeof *v.y);
+    for (int i = 0; i < v.count; i++)
+        v.y[i] += v.a[i];
+}
+
+static void affine(const clift_call *call)
+{
+    const arrays v = arrays_of(call);
+    const int channels = call->out.shape.channels;
+    const float *scale = call->node->affine.scale, *shift = call->node->affine.shift;
+    for (int i = 0; i < v.count; i += channels)
+        for (int c = 0; c < channels; c++)
+            v.y[i + c] = v.a[i + c] * scale[c] + shift[c];
+}
+
+/* Written so that NaN survives. */
+static inline float rectify(float x)
+{
+    return x < 0 ? 0 : x;
+}
+
+static void relu(const clift_call *call)
+{
+    const arrays v = arrays_of(call);
+    for (int i = 0; i < v.count; i++)
+        v.y[i] = rectify(v.a[i]);
+}
+
+static void relu_slopes(const clift_call *call)
+{
+    const arrays v = arrays_of(call);
+    for (int i = 0; i < v.count; i++) {
+        const float x = v.a[i], r = v.b[i];
+        const float secant = (rectify(x) - rectify(r)) / (x - r), derivative = x > 0 ? 1.0f : 0.0f;
+        v.y[i] = fabsf(x - r) < CLIFT_RESCALE_MIN_DELTA ? derivative : secant;
+    }
+}
+
+static void relu_change(const clift_call *call)
+{
+    const arrays v = arrays_of(call);
+    for (int i = 0; i < v.count; i++)
+        v.y[i] = clift_relu_change(v.a[i], v.b[i]);
+}
+
+/* The input's rows come after `before` rows of zeros. */
+static void shift_rows(const clift_call *call, int before)
+{
+    const size_t row_bytes = clift_row_cells(call->out.shape) * sizeof(float);
+    const clift_span all = call->rows;
+    const clift_span kept =
+        clift_span_overlap(all, (clift_span){before, before + call->in[0].shape.rows});
+    if (kept.begin != all.begin || kept.end != all.end)
+        memset(clift_row_data(call->out, all.begin), 0, (all.end - all.begin) * row_bytes);
+    if (!clift_span_empty(kept))
+        memcpy(clift_row_data(call->out, kept.begin),
+               clift_row_data(call->in[0], kept.begin - before),
+               (kept.end - kept.begin) * row_bytes);
+}
+
+static void pad_rows(const clift_call *call)
+{
+    shift_rows(call, call->node->padding.rows.before);
+}
+
+static void excerpt(const clift_call *call)
+{
+    shift_rows(call, -clift_excerpt_start(&call->node->excerpt, call->in[1]));
+}
+
+/* Any padding, a pixel's channels at a time. */
+static void pad(const clift_call *call)
+{
+    const clift_padding *padding = &call->node->padding;
+    const clift_view x = call->in[0];
+    const clift_shape out = call->out.shape;
+    const int before = padding->channels.before;
+    const clift_span kept = clift_span_overlap((clift_span){0, out.channels},
+                                               (clift_span){before, before + x.shape.channels});
+    memset(clift_row_data(call->out, call->rows.begin), 0,
+           (call->rows.end - call->rows.begin) * clift_row_cells(out) * sizeof(float));
+    for (int row = call->rows.begin; row < call->rows.end; row++)
+        for (int column = 0; column < out.columns; column++) {
+            const clift_cell source = {row - padding->rows.before, column - padding->columns.before,
+                                       kept.begin - before};
+            if (clift_span_empty(kept) || !clift_inside(x.shape, source))
+                continue;
+            const float *from = clift_at(x, source);
+            float *to = clift_at(call->out, (clift_cell){row, column, kept.begin});
+            for (int c = 0; c < kept.end - kept.begin; c++)
+                to[c] = from[c];
+        }
+}
+
+static void repeat(const clift_call *call)
+{
+    const clift_view x = call->in[0];
+    const clift_shape out = call->out.shape;
+    const float factor = call->node->factor;
+    const int column_step = x.shape.columns > 1 ? x.shape.channels : 0;
+    float *restrict to = clift_row_data(call->out, call->rows.begin);
+    for (int row = call->rows.begin; row < call->rows.end; row++) {
+        const float *restrict from = clift_row_data(x, x.shape.rows > 1 ? row : 0);
+        for (int column = 0; column < out.columns; column++) {
+            if (x.shape.channels == out.channels)
+                for (int c = 0; c < out.channels; c++)
+                    to[c] = factor * from[c];
+            else
+                for (int c = 0; c < out.channels; c++)
+                    to[c] = factor * from[0];
+            from += column_step;
+            to += out.channels;
+        }
+    }
+}
+
+/* With one column, the values keep their order. */
+static void reshape_column(const clift_call *call)
+{
+    const int channels = call->out.shape.channels;
+    memcpy(clift_row_data(call->out, call->rows.begin),
+           clift_row_data(call->in[0], 0) + call->rows.begin * channels,
+           (call->rows.end - call->rows.begin) * channels * sizeof(float));
+}
+
+/* Sums of this many cells at a time fit in registers, or nearly. */
+enum { BLOCK = 64 };
+
+/* The sum over rows, or rows and columns, that keeps the channels. */
+static void sum_pixels(const clift_call *call)
+{
+    const int width = clift_cells(call->out.shape), count = clift_cells(call->in[0].shape);
+    const float *x = clift_row_data(call->in[0], 0);
+    float *y = clift_row_data(call->out, 0);
+    for (int first = 0; first < width; first += BLOCK) {
+        const int block = CLIFT_MIN(BLOCK, width - first);
+        double sums[BLOCK] = {0};
+        for (int i = first; i < count; i += width)
+            for (int c = 0; c < block; c++)
+                sums[c] += x[i + c];
+        for (int c = 0; c < block; c++)
+            y[first + c] = (float)(call->node->factor * sums[c]);
+    }
+}
+
+static inline __attribute__((always_inline)) void dot_block(const clift_call *call, int start,
+                                                            clift_cell at, const int block)
+{
+    const clift_view x = call->in[0], weights = call->in[1];
+    const clift_span rows = clift_dot_rows(x, weights, start, at.row);
+    float sums[BLOCK] = {0};
+    for (int row = rows.begin; row < rows.end; row++) {
+        const float *values = clift_row_data(x, row) + at.channel;
+        const float *by = clift_at(weights, (clift_cell){row + start, at.column, at.channel});
+        for (int c = 0; c < block; c++)
+            sums[c] += values[c] * by[c];
+    }
+    memcpy(clift_at(call->out, at), sums, block * sizeof *sums);
+}
+
+static void excerpt_dot(const clift_call *call)
+{
+    const int start = clift_excerpt_start(&call->node->excerpt, call->in[2]);
+    const int channels = call->out.shape.channels;
+    const clift_shape pixels = {call->out.shape.rows, call->out.shape.columns, 1};
+    CLIFT_EACH_CELL (pixel, pixels, call->rows) {
+        clift_cell at = pixel;
+        for (; at.channel + BLOCK <= channels; at.channel += BLOCK)
+            dot_block(call, start, at, BLOCK);
+        for (; at.channel + BLOCK / 4 <= channels; at.channel += BLOCK / 4)
+            dot_block(call, start, at, BLOCK / 4);
+        if (at.channel < channels)
+            dot_block(call, start, at, channels - at.channel);
+    }
+}
+
+static inline __attribute__((always_inline)) void one_hot_block(const clift_call *call, int row,
+                                                                int first, const int block)
+{
+    const clift_conv *conv = &call->node->conv;
+    const clift_view x = call->in[0];
+    float sums[BLOCK];
+    for (int f = 0; f < block; f++)
+        sums[f] = conv->bias ? conv->bias[first + f] : 0;
+    for (int tap = 0; tap < conv->rows.taps; tap++) {
+        const int source = clift_slide_source(conv->rows, row, tap);
+        if (source < 0 || source >= x.shape.rows || clift_index_at(x, source) >= x.shape.channels)
+            continue;
+        const int weight_row = tap * x.shape.channels + clift_index_at(x, source);
+        const float *weights = conv->weights + weight_row * conv->filters + first;
+        for (int f = 0; f < block; f++)
+            sums[f] += weights[f];
+    }
+    memcpy(clift_row_data(call->out, row) + first, sums, block * sizeof *sums);
+}
+
+static void one_hot_conv(const clift_call *call)
+{
+    const int filters = call->node->conv.filters;
+    for (int row = call->rows.begin; row < call->rows.end; row++) {
+        int first = 0;
+        for (; first + BLOCK <= filters; first += BLOCK)
+            one_hot_block(call, row, first, BLOCK);
+        for (; first + BLOCK / 4 <= filters; first += BLOCK / 4)
+            one_hot_block(call, row, first, BLOCK / 4);
+        if (first < filters)
+            one_hot_block(call, row, first, filters - first);
+    }
+}
+
+/* A window's pixels that lie inside the input, taken a pixel's channels at a time. */
+static inline __attribute__((always_inline)) void pool(const clift_call *call, const bool is_max)
+{
+    const clift_pool *window = &call->node->pool;
+    const clift_view x = call->in[0];
+    const int channels = x.shape.channels;
+    const clift_shape pixels = {call->out.shape.rows, call->out.shape.columns, 1};
+    CLIFT_EACH_CELL (at, pixels, call->rows) {
+        float *restrict y = clift_at(call->out, at);
+        int count = 0;
+        for (int c = 0; c < channels; c++)
+            y[c] = is_max ? -INFINITY : 0;
+        for (int i = 0; i < window->rows.taps; i++)
+            for (int j = 0; j < window->columns.taps; j++) {
+                const clift_cell source = {clift_slide_source(window->rows, at.row, i),
+                                           clift_slide_source(window->columns, at.column, j), 0};
+                if (!clift_inside(x.shape, source))
+                    continue;
+                const float *restrict from = clift_at(x, source);
+                for (int c = 0; c < channels; c++)
+                    y[c] = !is_max                             ? y[c] + from[c]
+                           : (from[c] > y[c]) | isnan(from[c]) ? from[c]
+                                                               : y[c];
+                count++;
+            }
+        for (int c = 0; !is_max && c < channels; c++)
+            y[c] /= (float)count;
+    }
+}
+
+static void max_pool(const clift_call *call)
+{
+    pool(call, true);
+}
+
+static void average_pool(const clift_call *call)
+{
+    pool(call, false);
+}
+
+static void hypothetical(const clift_call *call)
+{
+    const int symbols = call->in[0].shape.channels, columns = call->out.shape.columns;
+    const float *m = clift_row_data(call->in[0], call->rows.begin);
+    float *y = clift_row_data(call->out, call->rows.begin);
+    for (int row = call->rows.begin; row < call->rows.end; row++) {
+        const int index = clift_index_at(call->in[1], row);
+        for (int column = 0; column < columns; column++, m += symbols, y += symbols + 1) {
+            const float replaced = index < symbols ? m[index] : 0;
+            for (int s = 0; s < symbols; s++)
+                y[s] = m[s] - replaced;
+            y[symbols] = 0 - replaced;
+        }
+    }
+}
+
+static bool is_relu(const clift_node *node, clift_shape in)
+{
+    (void)in;
+    return node->activation.kind == CLIFT_RELU;
+}
+
+static bool pads_only_rows(const clift_node *node, clift_shape in)
+{
+    return node->padding.columns.before == 0 && node->shape.columns == in.columns &&
+           node->padding.channels.before == 0 && node->shape.channels == in.channels;
+}
+
+static bool has_one_column(const clift_node *node, clift_shape in)
+{
+    (void)node;
+    return in.columns == 1;
+}
+
+static bool sums_pixels(const clift_node *node, clift_shape in)
+{
+    return node->shape.rows == 1 && node->shape.channels == in.channels;
+}
+
+static clift_cpu_kernel *find_kernel(const clift_graph *graph, const clift_node *node)
+{
+    static const struct {
+        const clift_op *op;
+        clift_cpu_kernel *kernel;
+        bool (*suits)(const clift_node *node, clift_shape in); /* null for always */
+    } kernels[] = {
+        {&clift_op_accumulate, accumulate, NULL},
+        {&clift_op_activation, relu, is_relu},
+        {&clift_op_add, add, NULL},
+        {&clift_op_affine, affine, NULL},
+        {&clift_op_average_pool, average_pool, NULL},
+        {&clift_op_change, relu_change, is_relu},
+        {&clift_op_excerpt, excerpt, NULL},
+        {&clift_op_excerpt_dot, excerpt_dot, NULL},
+        {&clift_op_hypothetical, hypothetical, NULL},
+        {&clift_op_max_pool, max_pool, NULL},
+        {&clift_op_multiply, multiply, NULL},
+        {&clift_op_one_hot_conv, one_hot_conv, NULL},
+        {&clift_op_pad, pad_rows, pads_only_rows},
+        {&clift_op_pad, pad, NULL},
+        {&clift_op_repeat, repeat, NULL},
+        {&clift_op_reshape, reshape_column, has_one_column},
+        {&clift_op_slopes, relu_slopes, is_relu},
+        {&clift_op_sum, sum_pixels, sums_pixels},
+    };
+    for (size_t i = 0; i < CLIFT_COUNT(kernels); i++)
+        if (kernels[i].op == node->op &&
+            (!kernels[i].suits || kernels[i].suits(node, graph->nodes[node->inputs[0]].shape)))
+            return kernels[i].kernel;
+    return NULL;
+}
+
+#endif

@@ -1,0 +1,109 @@
+#include "device/gpus.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <link.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "graph/module.h"
+
+#define MODULE "libclift_cuda.so"
+
+/* CUresult values, from cuda.h, which a build without the toolkit lacks. */
+enum { STUB_LIBRARY = 34, NO_DEVICE = 100, DRIVER_MISMATCH = 803, UNKNOWN_ERROR = 999 };
+
+/* ISO C has no cast from an object pointer to a function pointer. */
+static bool find_function(void *library, const char *name, void *function)
+{
+    void *address = dlsym(library, name);
+    memcpy(function, &address, sizeof address);
+    return address;
+}
+
+/* A login node often has the driver's library without its kernel module. */
+static bool means_no_gpu(int result)
+{
+    return result == 0 || result == NO_DEVICE || result == STUB_LIBRARY ||
+           (result == UNKNOWN_ERROR && access("/proc/driver/nvidia", F_OK) != 0);
+}
+
+clift_status clift_gpus_count(int *count, clift_error *why)
+{
+    const char *visible = getenv("CUDA_VISIBLE_DEVICES");
+    int (*start)(unsigned flags), (*count_devices)(int *count);
+
+    *count = 0;
+    if (visible && !*visible)
+        return clift_fail(why, CLIFT_OK, "CUDA_VISIBLE_DEVICES is empty, which hides every GPU");
+    void *driver = dlopen("libcuda.so.1", RTLD_LAZY);
+    if (!driver || !find_function(driver, "cuInit", &start) ||
+        !find_function(driver, "cuDeviceGetCount", &count_devices))
+        return clift_fail(why, CLIFT_OK, "there is no NVIDIA driver (%s)", dlerror());
+
+    int result = start(0);
+    if (result == 0 && (result = count_devices(count)) == 0 && *count > 0)
+        return CLIFT_OK;
+    *count = 0;
+    if (means_no_gpu(result))
+        return clift_fail(why, CLIFT_OK, "the NVIDIA driver finds no GPU");
+    return clift_fail(
+        why, CLIFT_EDEVICE, "the NVIDIA driver cannot start (error %d); %s", result,
+        result == DRIVER_MISMATCH
+            ? "its library and kernel module differ in version, so restart the machine"
+            : "see what nvidia-smi says");
+}
+
+/* The file that holds this code: the shared library, or else the program. */
+static const char *own_file(void)
+{
+    static const char landmark;
+    struct link_map *object;
+    Dl_info unused;
+    const bool found = dladdr1(&landmark, &unused, (void **)&object, RTLD_DL_LINKMAP);
+    return found && *object->l_name ? object->l_name : "/proc/self/exe";
+}
+
+/* It stays loaded, like the libraries that it loads. */
+static clift_status load_module(clift_module_entry **entry, clift_error *err)
+{
+    /* The last is for a library in a folder such as lib/x86_64-linux-gnu. */
+    static const char *const places[] = {MODULE, "../lib/clift/" MODULE, "../clift/" MODULE};
+    char folder[PATH_MAX], path[PATH_MAX + 32];
+
+    if (!realpath(own_file(), folder))
+        return clift_fail(err, CLIFT_EDEVICE, "the CUDA module cannot be found without %s",
+                          own_file());
+    *strrchr(folder, '/') = '\0';
+    for (size_t i = 0; i < CLIFT_COUNT(places); i++) {
+        snprintf(path, sizeof path, "%s/%s", folder, places[i]);
+        if (access(path, F_OK) != 0)
+            continue;
+        void *module = dlopen(path, RTLD_NOW);
+        if (module && find_function(module, CLIFT_MODULE_ENTRY, entry))
+            return CLIFT_OK;
+        return clift_fail(err, CLIFT_EDEVICE, "%s; install clift again", dlerror());
+    }
+    return clift_fail(err, CLIFT_EDEVICE,
+                      "this clift has no CUDA back end (no " MODULE " in %s or ../lib/clift); "
+                      "build it where nvcc and cuDNN 9 are installed",
+                      folder);
+}
+
+clift_status clift_gpu_open(int index, const clift_device_options *options, clift_device **out,
+                            clift_error *err)
+{
+    clift_module_entry *entry;
+    clift_status status;
+
+    *out = NULL;
+    if ((status = load_module(&entry, err)) ||
+        (status = entry(clift_version(), index, options, out, err)) ||
+        (status = clift_device_check(*out, err))) {
+        clift_device_close(*out);
+        *out = NULL;
+    }
+    return status;
+}

@@ -1,0 +1,255 @@
+#include "engine/dna_inputs.h"
+
+#include "genome/bases.h"
+#include "model/profile.h"
+
+static clift_status open_rows(const clift_job *job, clift_inputs *inputs, clift_error *err)
+{
+    const size_t length = job->model->info.sequence_length;
+    clift_status status;
+
+    if (length == 0)
+        return clift_fail(err, CLIFT_EINVAL, "%s: no input is one-hot DNA, of shape (length, 4)",
+                          job->model->path);
+    if (job->fasta ? job->genome || job->regions : !job->genome || !job->regions)
+        return clift_fail(err, CLIFT_EINVAL, "give either a genome and regions, or a FASTA file");
+    if (job->fasta && (job->bigwig || job->tile))
+        return clift_fail(err, CLIFT_EINVAL, "%s needs regions on a genome, not --fasta",
+                          job->tile ? "--tile" : "--bigwig");
+    if (job->fasta)
+        return clift_rows_from_fasta(job->fasta, length, &inputs->rows, err);
+    if ((status = clift_genome_open(job->genome, &inputs->genome, err)))
+        return status;
+    const int tile = inputs->tile ? inputs->tile : clift_output_width(&job->model->info);
+    return clift_rows_from_tiles(job->regions, inputs->genome, length, job->tile ? tile : 0,
+                                 job->edge, &inputs->rows, err);
+}
+
+static clift_status check_control_choice(const clift_job *job, clift_error *err)
+{
+    const clift_model *model = job->model;
+    const int choices = (job->control_count > 0) + (job->input_data != NULL) + job->no_control;
+
+    if (choices > 1)
+        return clift_fail(err, CLIFT_EINVAL,
+                          "give only one of --control, --input-data and --no-control");
+    if (model->info.input_count == 1 || job->no_control)
+        return CLIFT_OK;
+    if (!model->pair_count)
+        return clift_fail(err, CLIFT_EINVAL,
+                          "%s has %d inputs, and clift can fill only DNA and BPNet's controls; "
+                          "--no-control sets the others to zero",
+                          model->path, model->info.input_count);
+    if (job->fasta)
+        return clift_fail(err, CLIFT_EINVAL,
+                          "%s has control inputs, but FASTA records have no coordinates at which "
+                          "to read tracks; give --no-control for zeros",
+                          model->path);
+    if (choices == 0)
+        return clift_fail(err, CLIFT_EINVAL,
+                          "%s has control inputs; give the tracks with --control or --input-data, "
+                          "or --no-control for zeros",
+                          model->path);
+    return CLIFT_OK;
+}
+
+/* Tracks from the command line fill one task's channels, then the next's. */
+static clift_status list_tracks(const clift_job *job, clift_control_list *tracks, clift_error *err)
+{
+    const clift_model *model = job->model;
+    clift_status status = CLIFT_OK;
+    int pair = 0, filled = 0;
+
+    if (job->input_data)
+        return clift_control_list_read(tracks, job->input_data, err);
+    for (size_t i = 0; !status && i < job->control_count; i++) {
+        const clift_control *control = &job->controls[i];
+        if (pair + 1 < model->pair_count && filled >= model->pairs[pair].channels) {
+            pair++;
+            filled = 0;
+        }
+        filled += control->width ? 2 : 1;
+        status =
+            clift_control_list_add(tracks,
+                                   (clift_control_track){control->path, model->pairs[pair].task,
+                                                         control->sigma, control->width},
+                                   err);
+    }
+    return status;
+}
+
+static int count_tracks(const clift_control_list *tracks, int task, bool only_smoothed)
+{
+    int count = 0;
+    for (size_t i = 0; i < tracks->count; i++)
+        count += tracks->tracks[i].task == task && (!only_smoothed || tracks->tracks[i].width);
+    return count;
+}
+
+static clift_status check_channels(const clift_inputs *inputs, clift_error *err)
+{
+    const clift_model *model = inputs->model;
+    size_t used = 0;
+    for (const clift_control_pair *pair = model->pairs; pair < model->pairs + model->pair_count;
+         pair++) {
+        const int raw = count_tracks(&inputs->tracks, pair->task, false);
+        const int smoothed = count_tracks(&inputs->tracks, pair->task, true);
+        if (raw + smoothed != pair->channels)
+            return clift_fail(err, CLIFT_EINVAL,
+                              "%s takes %d control channels for task %d, but got %d: %d tracks and "
+                              "%d smoothed copies; give the controls that it was trained with",
+                              model->path, pair->channels, pair->task, raw + smoothed, raw,
+                              smoothed);
+        used += raw;
+    }
+    if (used < inputs->tracks.count)
+        return clift_fail(err, CLIFT_EINVAL,
+                          "%s has no input for %zu of the control tracks; give the controls that "
+                          "it was trained with, if any",
+                          model->path, inputs->tracks.count - used);
+    return CLIFT_OK;
+}
+
+clift_status clift_inputs_choose_controls(const clift_job *job, clift_inputs *inputs,
+                                          clift_error *err)
+{
+    clift_status status;
+
+    inputs->model = job->model;
+    if ((status = check_control_choice(job, err)) ||
+        (status = list_tracks(job, &inputs->tracks, err)))
+        return status;
+    return job->no_control ? CLIFT_OK : check_channels(inputs, err);
+}
+
+clift_status clift_inputs_open_controls(clift_inputs *inputs, clift_smoothed_counts smoothed_counts,
+                                        clift_error *err)
+{
+    inputs->count = clift_rows_count(inputs->rows);
+    if (inputs->tracks.count == 0)
+        return CLIFT_OK;
+    return clift_controls_open(inputs->tracks.tracks, inputs->tracks.count, inputs->rows,
+                               smoothed_counts, &inputs->controls, err);
+}
+
+clift_status clift_inputs_open(const clift_job *job, clift_smoothed_counts smoothed_counts,
+                               clift_inputs *inputs, clift_error *err)
+{
+    clift_status status;
+    if ((status = clift_inputs_choose_controls(job, inputs, err)) ||
+        (status = open_rows(job, inputs, err)))
+        return status;
+    return clift_inputs_open_controls(inputs, smoothed_counts, err);
+}
+
+void clift_inputs_release(clift_inputs *inputs)
+{
+    clift_controls_close(inputs->controls);
+    clift_control_list_clear(&inputs->tracks);
+    clift_rows_close(inputs->stand_ins);
+    clift_rows_close(inputs->rows);
+    clift_genome_close(inputs->genome);
+}
+
+clift_status clift_inputs_replace_bases(clift_inputs *inputs, const char *path, clift_error *err)
+{
+    const clift_status status =
+        clift_rows_from_fasta(path, inputs->model->info.sequence_length, &inputs->stand_ins, err);
+    if (status || clift_rows_count(inputs->stand_ins) == inputs->count)
+        return status;
+    return clift_fail(err, CLIFT_EINVAL, "%s has %zu records to stand in for %zu rows", path,
+                      clift_rows_count(inputs->stand_ins), inputs->count);
+}
+
+clift_status clift_inputs_bases(const clift_inputs *inputs, size_t index, uint8_t *bases,
+                                clift_error *err)
+{
+    return clift_rows_fetch(inputs->stand_ins ? inputs->stand_ins : inputs->rows, index, bases,
+                            err);
+}
+
+static float *profile_of(const clift_inputs *inputs, const clift_control_pair *pair,
+                         const clift_tray *tray, size_t row)
+{
+    return (float *)tray->inputs[pair->profile_port] +
+           row * inputs->model->info.control_length * pair->channels;
+}
+
+static float *counts_of(const clift_control_pair *pair, const clift_tray *tray, size_t row)
+{
+    return (float *)tray->inputs[pair->counts_port] + row * pair->channels;
+}
+
+clift_status clift_inputs_load_controls(const clift_inputs *inputs, size_t index,
+                                        const clift_tray *tray, int row, clift_error *err)
+{
+    const clift_model *model = inputs->model;
+    clift_status status = CLIFT_OK;
+
+    for (int p = 0; !status && inputs->controls && p < model->pair_count; p++) {
+        const clift_control_pair *pair = &model->pairs[p];
+        status = clift_controls_fetch(
+            inputs->controls, pair->task, index, model->info.control_length,
+            profile_of(inputs, pair, tray, row), counts_of(pair, tray, row), err);
+    }
+    return status;
+}
+
+clift_status clift_inputs_load(const clift_inputs *inputs, size_t first, int count,
+                               const clift_tray *tray, clift_error *err)
+{
+    const size_t length = inputs->model->info.sequence_length;
+    clift_status status = CLIFT_OK;
+
+    for (int row = 0; !status && row < count; row++)
+        if (!(status = clift_inputs_bases(inputs, first + row, tray->bases + row * length, err)))
+            status = clift_inputs_load_controls(inputs, first + row, tray, row, err);
+    return status;
+}
+
+static void reverse_complement(uint8_t *bases, int length)
+{
+    static const uint8_t complement[CLIFT_BASE_CODES] = {3, 2, 1, 0, CLIFT_BASE_UNKNOWN};
+    for (int i = 0, j = length - 1; i <= j; i++, j--) {
+        const uint8_t first = bases[i];
+        bases[i] = complement[bases[j]];
+        bases[j] = complement[first];
+    }
+}
+
+static void exchange(float *a, float *b)
+{
+    const float first = *a;
+    *a = *b;
+    *b = first;
+}
+
+/* As in bpnet-predict, two tracks are two strands, and so are two smoothed copies. */
+static void reverse_controls(float *values, int length, int raw, int channels)
+{
+    for (int i = 0, j = length - 1; i < j; i++, j--)
+        for (int c = 0; c < channels; c++)
+            exchange(&values[i * channels + c], &values[j * channels + c]);
+    for (float *pixel = values; pixel < values + length * channels; pixel += channels) {
+        if (raw == 2)
+            exchange(&pixel[0], &pixel[1]);
+        if (channels - raw == 2)
+            exchange(&pixel[raw], &pixel[raw + 1]);
+    }
+}
+
+void clift_inputs_reverse_complement(const clift_inputs *inputs, int count, const clift_tray *tray)
+{
+    const clift_model *model = inputs->model;
+    for (size_t row = 0; row < (size_t)count; row++) {
+        reverse_complement(tray->bases + row * model->info.sequence_length,
+                           model->info.sequence_length);
+        for (int p = 0; inputs->controls && p < model->pair_count; p++) {
+            const clift_control_pair *pair = &model->pairs[p];
+            const int raw = count_tracks(&inputs->tracks, pair->task, false);
+            reverse_controls(profile_of(inputs, pair, tray, row), model->info.control_length, raw,
+                             pair->channels);
+            reverse_controls(counts_of(pair, tray, row), 1, raw, pair->channels);
+        }
+    }
+}

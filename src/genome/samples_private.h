@@ -1,0 +1,47 @@
+/* What the readers of regions, records and variants fill in, and rows.c serves. */
+#ifndef CLIFT_GENOME_SAMPLES_PRIVATE_H
+#define CLIFT_GENOME_SAMPLES_PRIVATE_H
+
+#include <htslib/kstring.h>
+
+#include "genome/samples.h"
+#include "genome/spool.h"
+
+typedef struct {
+    int64_t line;
+    int64_t centre;
+    size_t source; /* a window's contig, or the offset of a record's name */
+} clift_row_entry;
+
+struct clift_rows {
+    size_t length;
+    clift_row_entry *entries;
+    size_t count;
+
+    /* Of windows. The two tables wait in temporary files, as they would triple the memory. */
+    clift_genome *genome;
+    FILE *regions, *skipped;
+    size_t skipped_count;
+    clift_error notice;
+
+    /* Of records. */
+    kstring_t names; /* each with its terminator */
+    clift_spool bases;
+};
+
+CLIFT_NODISCARD clift_status clift_rows_add(clift_rows *rows, clift_row_entry entry,
+                                            clift_error *err);
+
+/** As clift_genome_find; the first name that the genome spells otherwise makes the notice. */
+int clift_rows_find_contig(clift_rows *rows, const char *path, const char *name);
+
+/** Lists a line of the user's file as left out. */
+void clift_rows_skip(clift_rows *rows, int64_t line, const char *text, const char *reason);
+void clift_rows_write_cell(const char *text, FILE *file);
+
+/** The end of a constructor: hands over the rows, or closes them and adds the path to the error. */
+CLIFT_NODISCARD clift_status clift_rows_conclude(clift_rows *rows, clift_status status,
+                                                 const char *path, clift_rows **out,
+                                                 clift_error *err);
+
+#endif

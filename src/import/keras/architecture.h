@@ -1,0 +1,118 @@
+/* A Keras model as a tree of layers. It is read from the config, a container fills in its weights,
+ * and it is then assembled into a graph. */
+#ifndef CLIFT_IMPORT_KERAS_ARCHITECTURE_H
+#define CLIFT_IMPORT_KERAS_ARCHITECTURE_H
+
+#include "import/bounds.h"
+#include "import/import.h"
+#include "import/json.h"
+
+enum { CLIFT_MAX_LAYER_WEIGHTS = 4, CLIFT_MAX_WEIGHT_RANK = 3, CLIFT_MAX_INDICES = 4 };
+
+typedef struct {
+    const char *role; /* Keras' name for it, such as "kernel" */
+    bool trainable;
+    /* The rest comes from the container. */
+    int rank, dims[CLIFT_MAX_WEIGHT_RANK];
+    size_t count;
+    float *values; /* the graph's */
+} clift_weight;
+
+typedef enum { CLIFT_PAD_VALID, CLIFT_PAD_SAME, CLIFT_PAD_CAUSAL } clift_pad_mode;
+
+/** What follows a layer's own arithmetic. */
+typedef struct {
+    enum { CLIFT_THEN_NOTHING, CLIFT_THEN_APPLY, CLIFT_THEN_SOFTMAX, CLIFT_THEN_LOG_SOFTMAX } kind;
+    clift_activation function;
+} clift_layer_activation;
+
+/** One of the items in x[a, b, c]. Bounds are Python's, and those left out are the widest ints. */
+typedef struct {
+    enum { CLIFT_INDEX_SLICE, CLIFT_INDEX_ONE, CLIFT_INDEX_NEW_AXIS, CLIFT_INDEX_ELLIPSIS } kind;
+    int start, stop, step;
+} clift_index;
+
+/** A layer's options, checked. Each class uses a few. */
+typedef struct {
+    clift_layer_activation activation;
+    int units;
+    clift_slide window; /* without its margin, which depends on the input */
+    clift_pad_mode padding;
+    clift_margin margin;
+    int axis;          /* as Keras counts: 0 is the batch, and -1 the last */
+    int rank, dims[2]; /* batch aside; -1 is unknown, and so is rank 0 */
+    bool is_slice, shared_axes[2];
+    int start, end;
+    float epsilon;
+
+    /* Of operators. */
+    float number; /* the operand that is no tensor */
+    bool number_first, keep_axis;
+    int second_axis; /* 0 if there is none */
+    clift_index indices[CLIFT_MAX_INDICES];
+    int index_count;
+} clift_layer_settings;
+
+/** Within a model, tensors are numbered: each call's outputs follow those of the call before. */
+typedef struct {
+    int *tensors, count;
+} clift_operands;
+
+typedef struct {
+    int layer;
+    clift_operands inputs;
+    int first_output;
+} clift_layer_call;
+
+typedef struct clift_layer_class clift_layer_class;
+
+/** A layer or a model. Names point into the config, which must outlive it. */
+typedef struct clift_layer {
+    const char *name, *class_name;
+    char *path;                    /* "outer/inner"; empty for the outermost model */
+    const clift_layer_class *kind; /* null for a model */
+    bool trainable, called;
+    bool keras3;      /* which wrote it, and not Keras 2 */
+    bool is_operator; /* a function of tensors, whose operands are the options x and y */
+    clift_layer_settings settings;
+    clift_weight weights[CLIFT_MAX_LAYER_WEIGHTS]; /* in Keras' order */
+    int weight_count;
+
+    struct clift_layer *layers; /* in config order */
+    clift_layer_call *calls;
+    int layer_count, call_count, tensor_count;
+    clift_operands inputs, outputs;
+} clift_layer;
+
+/** Refuses the first layer, in config order, that is not understood. Release `model` either way. */
+CLIFT_NODISCARD clift_status clift_architecture_read(json_t *config, clift_layer *model,
+                                                     clift_error *err);
+void clift_architecture_release(clift_layer *model);
+
+/** Works out the calls, inputs and outputs of a Functional model whose layers have been read. */
+CLIFT_NODISCARD clift_status clift_wire_graph(json_t *config, clift_layer *model, clift_error *err);
+/** The same for a Sequential model, whose first layer is an InputLayer. */
+CLIFT_NODISCARD clift_status clift_wire_chain(clift_layer *model, clift_error *err);
+
+/** Builds the graph, ports and layer list of `network`. */
+CLIFT_NODISCARD clift_status clift_architecture_assemble(clift_layer *model, clift_network *network,
+                                                         clift_error *err);
+
+/** Counts those of nested layers too. */
+int clift_layer_weight_count(const clift_layer *layer);
+
+/** Gives `weight` the shape that it has in the file, and room in the network's graph for its
+ * values. */
+CLIFT_NODISCARD clift_status clift_weight_allocate(clift_weight *weight, int rank,
+                                                   const int64_t *dims, clift_network *network,
+                                                   clift_error *err);
+
+/** Counts values towards the model's limit. */
+CLIFT_NODISCARD clift_status clift_count_weights(clift_network *network, size_t count,
+                                                 clift_error *err);
+
+void clift_layer_prefix(const clift_layer *layer, clift_error *err);
+/** Puts the layer's name and class before the message, and yields `status`. */
+#define clift_blame(layer, status, err) (clift_layer_prefix((layer), (err)), (status))
+
+#endif

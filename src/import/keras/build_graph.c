@@ -1,0 +1,230 @@
+/* From a tree of layers with their weights to a graph. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/crc32c.h"
+#include "import/files.h"
+#include "import/keras/architecture.h"
+#include "import/keras/layers/layers.h"
+#include "import/network.h"
+
+typedef struct {
+    clift_network *network;
+    int call_count; /* calls of nested models too */
+    clift_error *err;
+} assembly;
+
+/* In a model's array of tensors, those that no call has made yet have rank 0. */
+static bool is_made(clift_layer_tensor tensor)
+{
+    return tensor.rank != 0;
+}
+
+static clift_layer *maker_of(const clift_layer *model, int tensor)
+{
+    int call = model->call_count - 1;
+    while (model->calls[call].first_output > tensor)
+        call--;
+    return &model->layers[model->calls[call].layer];
+}
+
+static void gather(const clift_layer_tensor *tensors, clift_operands operands,
+                   clift_layer_tensor *gathered)
+{
+    for (int i = 0; i < operands.count; i++)
+        gathered[i] = tensors[operands.tensors[i]];
+}
+
+static clift_status refuse(const assembly *a, const clift_layer *layer, const char *cause)
+{
+    clift_error_set(a->err, "%s", cause);
+    return clift_blame(layer, CLIFT_EFORMAT, a->err);
+}
+
+static clift_status describe_call(assembly *a, clift_layer *layer, clift_layer_tensor output,
+                                  double flops)
+{
+    clift_network_layer row = {.rank = output.rank, .shape = output.shape, .flops = flops};
+    for (int i = 0; !layer->called && i < layer->weight_count; i++) {
+        const clift_weight *weight = &layer->weights[i];
+        row.parameters += weight->count;
+        a->network->weights_signature +=
+            clift_crc32c(0, weight->values, weight->count * sizeof(float));
+    }
+    layer->called = true;
+    return clift_network_add_layer(a->network, layer->path, layer->class_name, row, a->err);
+}
+
+static void check_weights(clift_graph *graph, const clift_layer *layer)
+{
+    for (const clift_weight *w = layer->weights; w < layer->weights + layer->weight_count; w++)
+        for (size_t i = 0; i < w->count && !graph->status; i++)
+            if (!isfinite(w->values[i]))
+                clift_graph_fail(graph, CLIFT_EFORMAT,
+                                 "its %s holds %s; training diverged, or the file is damaged",
+                                 w->role, isnan(w->values[i]) ? "NaN" : "an infinity");
+}
+
+static void check_operands(clift_graph *graph, const clift_layer *layer,
+                           const clift_layer_tensor *inputs, int count)
+{
+    const clift_layer_class *kind = layer->kind;
+    if (!kind->merges && count > 1)
+        clift_graph_fail(graph, CLIFT_EFORMAT, "it is given %d tensors, and takes one", count);
+    for (int i = 0; i < count; i++) {
+        if (!kind->takes_empty && !clift_cells(inputs[i].shape))
+            clift_graph_fail(graph, CLIFT_EFORMAT, "its input is an empty slice");
+        if (kind->needs_positions && inputs[i].rank != 2)
+            clift_graph_fail(graph, CLIFT_EFORMAT, "its input has no axis of positions");
+    }
+}
+
+static clift_status call_layer(assembly *a, clift_layer *layer, const clift_layer_tensor *inputs,
+                               int count, clift_layer_tensor *output)
+{
+    clift_graph *graph = &a->network->graph;
+    const double flops_before = clift_graph_flops(graph);
+
+    for (int i = 0; layer->called && i < layer->weight_count; i++)
+        if (clift_count_weights(a->network, layer->weights[i].count, a->err))
+            return CLIFT_EFORMAT;
+    if (!layer->called)
+        check_weights(graph, layer);
+    check_operands(graph, layer, inputs, count);
+    if (!graph->status)
+        *output = layer->kind->build(&(clift_layer_site){graph, layer, inputs, count});
+    const clift_status status = clift_graph_status(graph, a->err);
+    if (status)
+        return clift_blame(layer, status == CLIFT_ENOMEM ? status : CLIFT_EFORMAT, a->err);
+    return describe_call(a, layer, *output, clift_graph_flops(graph) - flops_before);
+}
+
+static clift_status call_model(assembly *a, clift_layer *model, const clift_layer_tensor *inputs,
+                               int count, clift_layer_tensor *outputs);
+
+static bool can_run(const clift_layer_call *call, const clift_layer_tensor *tensors)
+{
+    for (int i = 0; i < call->inputs.count; i++)
+        if (!is_made(tensors[call->inputs.tensors[i]]))
+            return false;
+    return call->inputs.count > 0 && !is_made(tensors[call->first_output]);
+}
+
+static clift_status run_call(assembly *a, clift_layer *model, const clift_layer_call *call,
+                             clift_layer_tensor *tensors)
+{
+    clift_layer_tensor inputs[CLIFT_MAX_OPERANDS];
+    clift_layer *layer = &model->layers[call->layer];
+    if (++a->call_count > CLIFT_MAX_LAYER_CALLS)
+        return clift_fail(a->err, CLIFT_EFORMAT, "there are over %d calls of layers",
+                          CLIFT_MAX_LAYER_CALLS);
+    gather(tensors, call->inputs, inputs);
+    return (layer->kind ? call_layer : call_model)(a, layer, inputs, call->inputs.count,
+                                                   &tensors[call->first_output]);
+}
+
+/* Calls are not listed in an order in which they can run, so they are swept until none is left. */
+static clift_status run_calls(assembly *a, clift_layer *model, clift_layer_tensor *tensors)
+{
+    const clift_layer_call *end = model->calls + model->call_count;
+    clift_status status;
+
+    for (int calls_before = -1; calls_before != a->call_count;) {
+        calls_before = a->call_count;
+        for (const clift_layer_call *call = model->calls; call < end; call++)
+            if (can_run(call, tensors) && (status = run_call(a, model, call, tensors)))
+                return status;
+    }
+    for (const clift_layer_call *call = model->calls; call < end; call++)
+        if (!is_made(tensors[call->first_output]))
+            return refuse(a, &model->layers[call->layer],
+                          "it does not follow from the model's inputs: the graph has a cycle or "
+                          "a gap");
+    return CLIFT_OK;
+}
+
+static clift_status call_model(assembly *a, clift_layer *model, const clift_layer_tensor *inputs,
+                               int count, clift_layer_tensor *outputs)
+{
+    if (count != model->inputs.count)
+        return refuse(a, model, "it is not given one tensor for each of its inputs");
+    clift_layer_tensor *tensors = calloc(model->tensor_count, sizeof *tensors);
+    clift_status status = tensors ? CLIFT_OK : clift_out_of_memory(a->err);
+
+    for (int i = 0; !status && i < count; i++) {
+        const int tensor = model->inputs.tensors[i];
+        const clift_layer *input = maker_of(model, tensor);
+        if (!clift_is_input(input) || is_made(tensors[tensor]))
+            status = refuse(a, input, "it cannot be an input of the model, or not twice");
+        else if (input->settings.rank && input->settings.rank != inputs[i].rank)
+            status = refuse(a, input, "it is given a tensor with another number of axes");
+        tensors[tensor] = inputs[i];
+    }
+    if (!status && !(status = run_calls(a, model, tensors)))
+        gather(tensors, model->outputs, outputs);
+    free(tensors);
+    return status;
+}
+
+/* As in Keras, ports that come from one layer are NAME, NAME_1, NAME_2 and so on. */
+static clift_status describe_ports(const assembly *a, const clift_layer *model,
+                                   clift_operands operands, const clift_layer_tensor *tensors,
+                                   clift_port *ports)
+{
+    for (int i = 0; i < operands.count; i++) {
+        const clift_layer *maker = maker_of(model, operands.tensors[i]);
+        int repeat = 0;
+        for (int earlier = 0; earlier < i; earlier++)
+            repeat += maker_of(model, operands.tensors[earlier]) == maker;
+        ports[i] = (clift_port){.name = repeat ? clift_import_format("%s_%d", maker->path, repeat)
+                                               : strdup(maker->path),
+                                .rank = tensors[i].rank,
+                                .shape = tensors[i].shape};
+        if (!ports[i].name)
+            return clift_out_of_memory(a->err);
+    }
+    return CLIFT_OK;
+}
+
+static clift_status make_inputs(assembly *a, clift_layer *model, clift_layer_tensor *inputs)
+{
+    clift_status status = CLIFT_OK;
+    for (int i = 0; !status && i < model->inputs.count; i++) {
+        clift_layer *input = maker_of(model, model->inputs.tensors[i]);
+        status = clift_is_input(input) ? call_layer(a, input, NULL, 0, &inputs[i])
+                                       : refuse(a, input, "it cannot be an input of the model");
+    }
+    return status;
+}
+
+static clift_status mark_outputs(const assembly *a, const clift_layer *model,
+                                 const clift_layer_tensor *outputs)
+{
+    for (int i = 0; i < model->outputs.count; i++) {
+        if (!clift_cells(outputs[i].shape))
+            return refuse(a, maker_of(model, model->outputs.tensors[i]),
+                          "it gives an empty slice as an output of the model");
+        clift_graph_output(&a->network->graph, outputs[i].value);
+    }
+    return clift_graph_status(&a->network->graph, a->err);
+}
+
+clift_status clift_architecture_assemble(clift_layer *model, clift_network *network,
+                                         clift_error *err)
+{
+    clift_layer_tensor inputs[CLIFT_MAX_OPERANDS] = {0}, outputs[CLIFT_MAX_OPERANDS] = {0};
+    assembly a = {.network = network, .err = err};
+    clift_status status;
+
+    network->inputs = calloc(model->inputs.count, sizeof *network->inputs);
+    network->outputs = calloc(model->outputs.count, sizeof *network->outputs);
+    if (!network->inputs || !network->outputs)
+        return clift_out_of_memory(err);
+    if ((status = make_inputs(&a, model, inputs)) ||
+        (status = call_model(&a, model, inputs, model->inputs.count, outputs)) ||
+        (status = mark_outputs(&a, model, outputs)) ||
+        (status = describe_ports(&a, model, model->inputs, inputs, network->inputs)))
+        return status;
+    return describe_ports(&a, model, model->outputs, outputs, network->outputs);
+}

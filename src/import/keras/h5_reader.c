@@ -1,0 +1,195 @@
+#include "import/keras/h5_reader.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "import/files.h"
+
+enum { MAX_STRINGS = CLIFT_MAX_LAYER_CALLS * CLIFT_MAX_LAYER_WEIGHTS };
+
+void clift_h5_drop(hid_t id)
+{
+    if (id > 0)
+        H5Idec_ref(id);
+}
+
+static herr_t note_truncation(unsigned depth, const H5E_error2_t *error, void *truncated)
+{
+    (void)depth;
+    *(bool *)truncated |= error->min_num == H5E_TRUNCATED;
+    return 0;
+}
+
+static clift_status unreadable(const char *name, clift_error *err)
+{
+    return clift_fail(err, CLIFT_EFORMAT,
+                      "the file is damaged (%s cannot be read)" CLIFT_FETCH_AGAIN, name);
+}
+
+clift_status clift_h5_open_model(const char *path, hid_t *file, clift_error *err)
+{
+    bool truncated = false;
+    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+#if H5_VERSION_GE(1, 12, 1) || (H5_VERSION_GE(1, 10, 7) && H5_VERS_MINOR == 10)
+    /* Some cluster file systems refuse locks. */
+    H5Pset_file_locking(access, false, true);
+#endif
+    if ((*file = H5Fopen(path, H5F_ACC_RDONLY, access)) < 0)
+        H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, note_truncation, &truncated);
+    clift_h5_drop(access);
+    if (*file >= 0)
+        return CLIFT_OK;
+    return clift_fail(err, CLIFT_EFORMAT, "the file is truncated%s" CLIFT_FETCH_AGAIN,
+                      truncated ? "" : " or damaged");
+}
+
+static herr_t refuse_link(const char *parent_file, const char *parent_group, const char *file,
+                          const char *object, unsigned *flags, hid_t access, void *refused)
+{
+    (void)parent_file, (void)parent_group, (void)file, (void)object, (void)flags, (void)access;
+    *(bool *)refused = true;
+    return -1;
+}
+
+static clift_status stored_elsewhere(const char *name, clift_error *err)
+{
+    return clift_fail(err, CLIFT_EFORMAT,
+                      "%s is kept in another file, which is not supported; save the model again "
+                      "with Keras",
+                      name);
+}
+
+clift_status clift_h5_open_member(hid_t group, const char *name, hid_t *member, clift_error *err)
+{
+    bool external = false;
+    const hid_t access = H5Pcreate(H5P_LINK_ACCESS);
+    *member = H5Pset_elink_cb(access, refuse_link, &external) < 0 ? H5I_INVALID_HID
+                                                                  : H5Oopen(group, name, access);
+    clift_h5_drop(access);
+    if (*member >= 0)
+        return CLIFT_OK;
+    return external ? stored_elsewhere(name, err) : unreadable(name, err);
+}
+
+void clift_h5_strings_release(clift_h5_strings *strings)
+{
+    for (int i = 0; i < strings->count; i++)
+        free(strings->items[i]);
+    free(strings->items);
+    *strings = (clift_h5_strings){0};
+}
+
+/* `cells` holds pointers that HDF5 allocated if `width` is 0, and else padded texts. */
+static clift_status append_strings(clift_h5_strings *strings, void *cells, int count, size_t width,
+                                   clift_error *err)
+{
+    char **items = realloc(strings->items, (strings->count + count) * sizeof *items);
+    bool complete = items;
+    if (items)
+        strings->items = items;
+    for (int i = 0; i < count; i++) {
+        char *cell = width ? (char *)cells + i * width : ((char **)cells)[i];
+        if (complete) {
+            items[strings->count] = width ? strndup(cell, width) : strdup(cell ? cell : "");
+            complete = items[strings->count++];
+        }
+        if (!width)
+            H5free_memory(cell);
+    }
+    return complete ? CLIFT_OK : clift_out_of_memory(err);
+}
+
+static clift_status read_attribute(hid_t object, const char *name, clift_h5_strings *strings,
+                                   clift_error *err)
+{
+    const hid_t attribute = H5Aopen(object, name, H5P_DEFAULT);
+    const hid_t type = H5Aget_type(attribute), space = H5Aget_space(attribute);
+    const hssize_t count = H5Sget_simple_extent_npoints(space);
+    const bool variable = H5Tis_variable_str(type) > 0;
+    const size_t width = variable ? sizeof(char *) : H5Tget_size(type);
+    void *cells = NULL;
+    clift_status status = CLIFT_OK;
+
+    if (count == 0) /* an empty list, whose type is float */
+        goto done;
+    const bool plausible = count > 0 && count <= MAX_STRINGS - strings->count && width &&
+                           width <= (size_t)(CLIFT_MAX_DESCRIPTION / count) &&
+                           H5Tget_class(type) == H5T_STRING;
+    if (plausible && !(cells = calloc(count, width)))
+        status = clift_out_of_memory(err);
+    else if (!plausible || H5Aread(attribute, type, cells) < 0)
+        status = unreadable(name, err);
+    else
+        status = append_strings(strings, cells, (int)count, variable ? 0 : width, err);
+done:
+    free(cells);
+    clift_h5_drop(space);
+    clift_h5_drop(type);
+    clift_h5_drop(attribute);
+    return status;
+}
+
+clift_status clift_h5_read_strings(hid_t object, const char *name, clift_h5_strings *strings,
+                                   clift_error *err)
+{
+    if (H5Aexists(object, name))
+        return read_attribute(object, name, strings, err);
+    clift_status status = CLIFT_OK;
+    for (int i = 0; !status; i++) {
+        char piece[64];
+        snprintf(piece, sizeof piece, "%s%d", name, i);
+        if (!H5Aexists(object, piece))
+            break;
+        status = read_attribute(object, piece, strings, err);
+    }
+    return status;
+}
+
+static clift_status check_storage(hid_t dataset, const char *name, clift_error *err)
+{
+    const hid_t creation = H5Dget_create_plist(dataset), type = H5Dget_type(dataset);
+    const hid_t space = H5Dget_space(dataset);
+    const double needed = (double)H5Sget_simple_extent_npoints(space) * H5Tget_size(type);
+    const double stored = (double)H5Dget_storage_size(dataset);
+    clift_status status = CLIFT_OK;
+    if (H5Pget_external_count(creation) > 0 || H5Pget_layout(creation) == H5D_VIRTUAL)
+        status = stored_elsewhere(name, err);
+    /* Values that were never written would be read as zeros. */
+    else if (H5Tget_class(type) != H5T_FLOAT || !stored)
+        status = clift_fail(err, CLIFT_EFORMAT, "%s holds no floating-point values", name);
+    else if (needed > (H5Pget_nfilters(creation) > 0
+                           ? CLIFT_MAX_EXPANSION * stored + CLIFT_EXPANSION_SLACK
+                           : stored))
+        status = clift_fail(
+            err, CLIFT_EFORMAT,
+            "the file is damaged (%s claims more values than it holds)" CLIFT_FETCH_AGAIN, name);
+    clift_h5_drop(space);
+    clift_h5_drop(type);
+    clift_h5_drop(creation);
+    return status;
+}
+
+clift_status clift_h5_read_weight(hid_t group, const char *name, clift_weight *weight,
+                                  clift_network *network, clift_error *err)
+{
+    hid_t dataset, space = H5I_INVALID_HID;
+    hsize_t extent[H5S_MAX_RANK];
+    int64_t dims[H5S_MAX_RANK];
+    clift_status status;
+
+    if ((status = clift_h5_open_member(group, name, &dataset, err)) ||
+        (status = check_storage(dataset, name, err)))
+        goto done;
+    space = H5Dget_space(dataset);
+    const int rank = H5Sget_simple_extent_dims(space, extent, NULL);
+    for (int axis = 0; axis < rank; axis++)
+        dims[axis] = (int64_t)extent[axis];
+    if (!(status = clift_weight_allocate(weight, rank, dims, network, err)) &&
+        H5Dread(dataset, H5T_NATIVE_FLOAT, H5S_ALL, H5S_ALL, H5P_DEFAULT, weight->values) < 0)
+        status = unreadable(name, err);
+done:
+    clift_h5_drop(space);
+    clift_h5_drop(dataset);
+    return status;
+}

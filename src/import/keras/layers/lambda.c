@@ -1,0 +1,90 @@
+/* The two Lambda layers of BPNet and ChromBPNet. */
+#include <limits.h>
+#include <string.h>
+
+#include "import/keras/layers/layers.h"
+#include "import/keras/python_code.h"
+
+/* The slice's closure is [axis, end, start]. */
+static bool read_slice(const json_t *closure, clift_layer_settings *s)
+{
+    s->is_slice = true;
+    return json_array_size(closure) == 3 &&
+           clift_json_int(json_array_get(closure, 0), 1, 2, &s->axis) &&
+           clift_json_int(json_array_get(closure, 1), -INT_MAX, INT_MAX, &s->end) &&
+           clift_json_int(json_array_get(closure, 2), -INT_MAX, INT_MAX, &s->start);
+}
+
+/* A function is [code, defaults, closure], or in Keras 3 an object with those members. */
+static json_t *part_of(const json_t *function, size_t place, const char *name)
+{
+    if (strcmp(clift_json_text(function, "class_name"), "__lambda__") == 0)
+        return json_object_get(json_object_get(function, "config"), name);
+    return json_array_size(function) == 3 ? json_array_get(function, place) : NULL;
+}
+
+static bool read_function(const json_t *function, clift_layer_settings *s)
+{
+    const char *code = json_string_value(part_of(function, 0, "code"));
+    const json_t *closure = clift_json_unwrap(part_of(function, 2, "closure"));
+    if (!code || !json_is_null(part_of(function, 1, "defaults")))
+        return false;
+    switch (clift_recognise_python(code)) {
+    case CLIFT_PYTHON_LOG_SUM_EXP:
+        return json_is_null(closure);
+    case CLIFT_PYTHON_SLICE:
+        return read_slice(closure, s);
+    default:
+        return false;
+    }
+}
+
+static void read_lambda(clift_options *options, clift_layer *layer)
+{
+    const json_t *arguments = clift_option(options, "arguments");
+    if (!read_function(clift_option(options, "function"), &layer->settings))
+        clift_options_fail(options,
+                           "its Python code is never run, and is neither of the two functions that "
+                           "are recognised (log-sum-exp on the last axis, BPNet's slice); replace "
+                           "it with standard layers");
+    if (arguments && (!json_is_object(arguments) || json_object_size(arguments)))
+        clift_option_refuse(options, "arguments");
+    clift_option_choice(options, "function_type", CLIFT_WORDS("lambda"));
+    clift_options_ignore(
+        options, CLIFT_WORDS("module", "output_shape", "output_shape_type", "output_shape_module"));
+}
+
+static int python_bound(int index, int size)
+{
+    return index < 0 ? CLIFT_MAX(index + size, 0) : CLIFT_MIN(index, size);
+}
+
+static clift_layer_tensor build_slice(const clift_layer_site *site)
+{
+    clift_layer_tensor x = *site->inputs;
+    clift_padding crop = {0};
+    const bool rows = clift_site_axis(site) == CLIFT_ROWS;
+    int *size = rows ? &x.shape.rows : &x.shape.channels;
+    const int start = python_bound(site->layer->settings.start, *size);
+    const int end = python_bound(site->layer->settings.end, *size);
+
+    if (end - start == *size)
+        return x;
+    *(rows ? &crop.rows : &crop.channels) = (clift_margin){-start, end - *size};
+    *size = CLIFT_MAX(end - start, 0);
+    x.value = *size ? clift_build_pad(site->graph, x.value, crop) : CLIFT_NO_VALUE;
+    return x;
+}
+
+static clift_layer_tensor build_lambda(const clift_layer_site *site)
+{
+    if (site->layer->settings.is_slice)
+        return build_slice(site);
+    const clift_value y = clift_build_log_sum_exp(site->graph, site->inputs->value);
+    return clift_site_result(site, y, site->inputs->rank);
+}
+
+const clift_layer_class clift_lambda_layers[] = {
+    {"Lambda", read_lambda, .build = build_lambda},
+    {0},
+};

@@ -1,0 +1,83 @@
+/* The Keras layer classes that clift knows. A class is one table entry. */
+#ifndef CLIFT_IMPORT_KERAS_LAYERS_LAYERS_H
+#define CLIFT_IMPORT_KERAS_LAYERS_LAYERS_H
+
+#include "graph/build.h"
+#include "import/keras/architecture.h"
+#include "import/keras/options.h"
+
+/** Batch aside, rank 1 is {1, 1, n} and rank 2 is {rows, 1, channels}. An empty slice has a zero in
+ *  its shape, and no value. */
+typedef struct {
+    clift_value value;
+    int rank;
+    clift_shape shape;
+} clift_layer_tensor;
+
+/** One call of a layer. */
+typedef struct {
+    clift_graph *graph;
+    const clift_layer *layer;
+    const clift_layer_tensor *inputs;
+    int input_count;
+} clift_layer_site;
+
+struct clift_layer_class {
+    const char *name;
+    /** Fills in the layer's settings and declares its weights. Null if it has no options. */
+    void (*read)(clift_options *options, clift_layer *layer);
+    /** Appends to the graph, and reports failure through it. */
+    clift_layer_tensor (*build)(const clift_layer_site *site);
+    const char *functions[2]; /* Keras 2's names for an operator */
+    bool needs_positions;     /* its input has rank 2 */
+    bool merges;              /* it takes any number of tensors */
+    bool takes_empty;
+};
+
+/* Each ends with an entry that has no name. */
+extern const clift_layer_class clift_activation_layers[], clift_lambda_layers[],
+    clift_linear_layers[], clift_merging_layers[], clift_shaping_layers[],
+    clift_arithmetic_operators[], clift_indexing_operators[];
+
+/** Null for a class that is not supported. */
+const clift_layer_class *clift_layer_class_find(const char *name);
+/** The same for an operator, by its class in Keras 3 or its function in Keras 2. */
+const clift_layer_class *clift_operator_find(const char *name);
+bool clift_is_input(const clift_layer *layer);
+
+/** Finds an operator's class, and makes options of its arguments; the first two become x and y. */
+CLIFT_NODISCARD clift_status clift_operator_prepare(const json_t *entry, clift_layer *layer,
+                                                    clift_error *err);
+
+/* For `read`. */
+
+void clift_declare_weight(clift_layer *layer, const char *role, bool learned);
+/** The option `activation`. */
+void clift_read_activation(clift_options *options, clift_layer *layer);
+/** Refuses a `data_format` other than channels_last. */
+void clift_read_data_format(clift_options *options, clift_layer *layer);
+/** The option `axis`, which is the last one by default. */
+void clift_read_axis(clift_options *options, clift_layer *layer);
+void clift_read_required_axis(clift_options *options, clift_layer *layer);
+/** `shape` includes the batch, and may be null. */
+void clift_read_input_shape(clift_options *options, const json_t *shape, clift_layer *layer);
+
+/* For `build`. */
+
+/** Makes the graph fail, and yields a tensor that must not be used. */
+#define clift_site_fail(site, ...) \
+    ((clift_layer_tensor){.value = clift_graph_fail((site)->graph, CLIFT_EFORMAT, __VA_ARGS__)})
+
+clift_layer_tensor clift_site_result(const clift_layer_site *site, clift_value value, int rank);
+/** The values of a weight; null if the layer has none in that role, or after making the graph fail
+ *  because its shape is not `dims`. */
+const float *clift_site_weight(const clift_layer_site *site, const char *role, int rank,
+                               const int *dims);
+/** The layer's axis, on its first input. Makes the graph fail if that has no such axis. */
+clift_axis clift_site_axis(const clift_layer_site *site);
+/** `x` without the layer's axis, which must have size 1. */
+clift_layer_tensor clift_site_squeeze(const clift_layer_site *site, clift_layer_tensor x);
+/** Applies the layer's activation. */
+clift_value clift_site_activate(const clift_layer_site *site, clift_value x);
+
+#endif

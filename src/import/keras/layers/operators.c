@@ -1,0 +1,212 @@
+/* Functions applied to a model's tensors, as in 0.5 * x or tf.reduce_sum(x, 1). Keras 2 records
+ * them as TFOpLambda layers, and Keras 3 as classes of their own. */
+#include <math.h>
+#include <string.h>
+
+#include "import/keras/layers/layers.h"
+
+/* A call is [layer, call, output, keywords], or a list of those for a list of tensors. */
+static bool gather_keras2(json_t *config, json_t *call)
+{
+    const char *source = json_string_value(json_array_get(call, 0));
+    const bool constant = source && strcmp(source, "_CONSTANT_VALUE") == 0;
+    json_t *keywords = json_array_get(source ? call : json_array_get(call, 0), 3);
+    json_t *index = json_object_get(keywords, "slice_spec");
+    return (!json_is_object(keywords) || !json_object_update_missing(config, keywords)) &&
+           !json_object_set(config, "x", constant ? json_array_get(call, 2) : call) &&
+           (!index ||
+            (!json_object_set(config, "y", index) && !json_object_del(config, "slice_spec")));
+}
+
+static bool gather_keras3(json_t *config, json_t *call)
+{
+    static const char *const names[] = {"x", "y", "z"};
+    json_t *arguments = json_object_get(call, "args"), *keywords = json_object_get(call, "kwargs");
+    for (size_t i = 0; i < CLIFT_MIN(json_array_size(arguments), CLIFT_COUNT(names)); i++)
+        if (json_object_set(config, names[i], json_array_get(arguments, i)))
+            return false;
+    return !json_is_object(keywords) || !json_object_update_missing(config, keywords);
+}
+
+clift_status clift_operator_prepare(const json_t *entry, clift_layer *layer, clift_error *err)
+{
+    json_t *config = json_object_get(entry, "config");
+    json_t *calls = json_object_get(entry, "inbound_nodes"), *call = json_array_get(calls, 0);
+    const char *name = layer->keras3 ? layer->class_name : clift_json_text(config, "function");
+    const bool whole =
+        json_is_string(json_array_get(call, 0)) ? json_array_size(call) >= 3 : call != NULL;
+
+    if (!(layer->kind = clift_operator_find(name)))
+        return clift_fail(err, CLIFT_EFORMAT,
+                          "the function %s is not supported; docs/models.md lists those that are",
+                          name);
+    if (json_array_size(calls) != 1 || !whole)
+        return clift_fail(err, CLIFT_EFORMAT, "its arguments are not understood");
+    json_object_del(config, "function");
+    return (layer->keras3 ? gather_keras3 : gather_keras2)(config, call) ? CLIFT_OK
+                                                                         : clift_out_of_memory(err);
+}
+
+static void read_arithmetic(clift_options *options, clift_layer *layer)
+{
+    clift_layer_settings *s = &layer->settings;
+    const json_t *y = clift_option(options, "y");
+    s->number_first = json_is_number(clift_option(options, "x"));
+    if (!y)
+        clift_option_refuse(options, "y");
+    else if (s->number_first || json_is_number(y))
+        s->number = clift_option_float(options, s->number_first ? "x" : "y", 0);
+}
+
+/* scale * x + shift */
+static clift_layer_tensor build_line(const clift_layer_site *site, float scale, float shift)
+{
+    clift_graph *graph = site->graph;
+    clift_value y = clift_build_scale(graph, site->inputs->value, scale);
+    float *term = shift ? clift_graph_floats(graph, 1) : NULL;
+    if (term) {
+        *term = shift;
+        y = clift_build_add(graph, y, clift_build_constant(graph, (clift_shape){1, 1, 1}, term));
+    }
+    return clift_site_result(site, y, site->inputs->rank);
+}
+
+/* Unlike Keras' layers, NumPy would line up the batch of one with the positions of the other. */
+static clift_layer_tensor build_as_layer(const clift_layer_site *site, const char *class_name)
+{
+    if (site->input_count != 2 || site->inputs[0].rank != site->inputs[1].rank)
+        return clift_site_fail(site, "it takes two tensors with the same number of axes");
+    return clift_layer_class_find(class_name)->build(site);
+}
+
+static clift_layer_tensor build_add(const clift_layer_site *site)
+{
+    return site->input_count == 1 ? build_line(site, 1, site->layer->settings.number)
+                                  : build_as_layer(site, "Add");
+}
+
+static clift_layer_tensor build_subtract(const clift_layer_site *site)
+{
+    const clift_layer_settings *s = &site->layer->settings;
+    if (site->input_count != 1)
+        return build_as_layer(site, "Subtract");
+    return s->number_first ? build_line(site, -1, s->number) : build_line(site, 1, -s->number);
+}
+
+static clift_layer_tensor build_multiply(const clift_layer_site *site)
+{
+    return site->input_count == 1 ? build_line(site, site->layer->settings.number, 0)
+                                  : build_as_layer(site, "Multiply");
+}
+
+static clift_layer_tensor build_divide(const clift_layer_site *site)
+{
+    const clift_layer_settings *s = &site->layer->settings;
+    if (site->input_count != 1 || s->number_first || !isnormal(s->number))
+        return clift_site_fail(site, "only division by a number other than 0 is supported");
+    return build_line(site, 1 / s->number, 0);
+}
+
+static clift_layer_tensor build_negative(const clift_layer_site *site)
+{
+    return build_line(site, -1, 0);
+}
+
+static clift_layer_tensor build_concatenate(const clift_layer_site *site)
+{
+    return clift_layer_class_find("Concatenate")->build(site);
+}
+
+static clift_layer_tensor apply(const clift_layer_site *site, clift_activation function)
+{
+    const clift_value y = clift_build_activation(site->graph, site->inputs->value, function);
+    return clift_site_result(site, y, site->inputs->rank);
+}
+
+static clift_layer_tensor build_relu(const clift_layer_site *site)
+{
+    return apply(site, (clift_activation){.kind = CLIFT_RELU, .ceiling = INFINITY});
+}
+
+static clift_layer_tensor build_sigmoid(const clift_layer_site *site)
+{
+    return apply(site, (clift_activation){.kind = CLIFT_SIGMOID});
+}
+
+static clift_layer_tensor build_tanh(const clift_layer_site *site)
+{
+    return apply(site, (clift_activation){.kind = CLIFT_TANH});
+}
+
+static clift_layer_tensor build_exp(const clift_layer_site *site)
+{
+    return apply(site, (clift_activation){.kind = CLIFT_EXP});
+}
+
+static void read_reduction(clift_options *options, clift_layer *layer)
+{
+    clift_read_required_axis(options, layer);
+    layer->settings.keep_axis = clift_option_flag(options, "keepdims", false);
+    if (clift_option(options, "initial"))
+        clift_option_refuse(options, "initial");
+}
+
+static clift_layer_tensor reduced(const clift_layer_site *site, clift_value value)
+{
+    const clift_layer_tensor y = clift_site_result(site, value, site->inputs->rank);
+    return site->layer->settings.keep_axis ? y : clift_site_squeeze(site, y);
+}
+
+static clift_layer_tensor build_total(const clift_layer_site *site, bool mean)
+{
+    clift_shape shape = site->inputs->shape;
+    int *size = clift_site_axis(site) == CLIFT_ROWS ? &shape.rows : &shape.channels;
+    const float factor = mean ? 1.0f / *size : 1;
+    *size = 1;
+    return reduced(site, clift_build_sum(site->graph, site->inputs->value, shape, factor));
+}
+
+static clift_layer_tensor build_sum(const clift_layer_site *site)
+{
+    return build_total(site, false);
+}
+
+static clift_layer_tensor build_mean(const clift_layer_site *site)
+{
+    return build_total(site, true);
+}
+
+static clift_layer_tensor build_max(const clift_layer_site *site)
+{
+    const int rows = site->inputs->shape.rows;
+    const clift_pool pool = {{.taps = rows, .stride = rows, .dilation = 1}, CLIFT_NO_SLIDE};
+    if (clift_site_axis(site) != CLIFT_ROWS)
+        return clift_site_fail(site, "a maximum is supported over positions only");
+    return reduced(site, clift_build_max_pool(site->graph, site->inputs->value, pool));
+}
+
+static clift_layer_tensor build_log_sum_exp(const clift_layer_site *site)
+{
+    if (clift_site_axis(site) != CLIFT_CHANNELS)
+        return clift_site_fail(site, "a log-sum-exp is supported on the last axis only");
+    return reduced(site, clift_build_log_sum_exp(site->graph, site->inputs->value));
+}
+
+const clift_layer_class clift_arithmetic_operators[] = {
+    {"Add", read_arithmetic, build_add, {"__operators__.add", "math.add"}, .merges = true},
+    {"Subtract", read_arithmetic, build_subtract, {"math.subtract"}, .merges = true},
+    {"Multiply", read_arithmetic, build_multiply, {"math.multiply"}, .merges = true},
+    {"TrueDivide", read_arithmetic, build_divide, {"math.truediv"}, .merges = true},
+    {"Divide", read_arithmetic, build_divide, {"math.divide"}, .merges = true},
+    {"Negative", NULL, build_negative, .functions = {"math.negative"}},
+    {"Concatenate", clift_read_required_axis, build_concatenate, {"concat"}, .merges = true},
+    {"Relu", NULL, build_relu, .functions = {"nn.relu"}},
+    {"Sigmoid", NULL, build_sigmoid, .functions = {"math.sigmoid"}},
+    {"Tanh", NULL, build_tanh, .functions = {"math.tanh"}},
+    {"Exp", NULL, build_exp, .functions = {"math.exp"}},
+    {"Sum", read_reduction, build_sum, .functions = {"math.reduce_sum"}},
+    {"Mean", read_reduction, build_mean, .functions = {"math.reduce_mean"}},
+    {"Max", read_reduction, build_max, .functions = {"math.reduce_max"}},
+    {"Logsumexp", read_reduction, build_log_sum_exp, .functions = {"math.reduce_logsumexp"}},
+    {0},
+};

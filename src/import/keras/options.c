@@ -1,0 +1,149 @@
+#include "import/keras/options.h"
+
+#include <fnmatch.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "import/files.h"
+
+void clift_options_fail(clift_options *options, const char *format, ...)
+{
+    clift_error cause;
+    va_list arguments;
+    if (options->status)
+        return;
+    va_start(arguments, format);
+    vsnprintf(cause.message, sizeof cause.message, format, arguments);
+    va_end(arguments);
+    options->status = clift_fail(options->err, CLIFT_EFORMAT, "%s", cause.message);
+}
+
+void clift_option_refuse(clift_options *options, const char *key)
+{
+    enum { SHOWN = 100 };
+    const json_t *value = clift_json_unwrap(json_object_get(options->config, key));
+    if (!value) {
+        clift_options_fail(options, "the option %s is missing", key);
+        return;
+    }
+    char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(9));
+    clift_options_fail(options, "%s = %.*s%s is not supported", key, SHOWN, text ? text : "?",
+                       text && strlen(text) > SHOWN ? "..." : "");
+    free(text);
+}
+
+json_t *clift_option(clift_options *options, const char *key)
+{
+    json_t *value = json_object_get(options->config, key);
+    json_object_del(options->unread, key);
+    return clift_json_absent(value) ? NULL : clift_json_unwrap(value);
+}
+
+void clift_options_ignore(clift_options *options, const char *const *keys)
+{
+    for (; *keys; keys++)
+        clift_option(options, *keys);
+}
+
+bool clift_option_flag(clift_options *options, const char *key, bool fallback)
+{
+    const json_t *value = clift_option(options, key);
+    if (value && !json_is_boolean(value))
+        clift_option_refuse(options, key);
+    return value ? json_is_true(value) : fallback;
+}
+
+float clift_option_float(clift_options *options, const char *key, float fallback)
+{
+    const json_t *value = clift_option(options, key);
+    const float number = (float)json_number_value(value);
+    if (json_is_number(value) && (isfinite(number) || number == fallback))
+        return number;
+    if (value)
+        clift_option_refuse(options, key);
+    return fallback;
+}
+
+int clift_option_int(clift_options *options, const char *key, int low, int fallback)
+{
+    const json_t *value = clift_option(options, key);
+    int number = low;
+    if (!value && fallback >= low)
+        return fallback;
+    if (json_array_size(value) == 1)
+        value = json_array_get(value, 0);
+    if (!clift_json_int(value, low, CLIFT_OPTION_MAX, &number))
+        clift_option_refuse(options, key);
+    return number;
+}
+
+int clift_option_choice(clift_options *options, const char *key, const char *const *choices)
+{
+    if (!clift_option(options, key))
+        return 0;
+    for (int i = 0; choices[i]; i++)
+        if (strcmp(clift_json_text(options->config, key), choices[i]) == 0)
+            return i;
+    clift_option_refuse(options, key);
+    return 0;
+}
+
+/* Only some versions write the module. */
+static bool is_stock_keras(const json_t *entry)
+{
+    const char *module = clift_json_text(entry, "module");
+    return !*module || strcmp(module, "keras") == 0 || clift_has_prefix(module, "keras.") ||
+           clift_has_prefix(module, "tf_keras.") || clift_has_prefix(module, "tensorflow.");
+}
+
+/* A dtype is a name, or a policy that has one. */
+static void require_float32(clift_options *options)
+{
+    const json_t *dtype = clift_option(options, "dtype");
+    const char *name = json_is_string(dtype)
+                           ? json_string_value(dtype)
+                           : clift_json_text(json_object_get(dtype, "config"), "name");
+    if (dtype && strcmp(name, "float32") != 0)
+        clift_options_fail(options,
+                           "it computes in \"%s\", and only float32 is supported; rebuild "
+                           "the model in float32 and copy its weights",
+                           name);
+}
+
+clift_options clift_options_begin(const json_t *entry, clift_error *err)
+{
+    clift_options options = {.config = json_object_get(entry, "config"), .err = err};
+    if (!json_is_object(options.config))
+        clift_options_fail(&options, "it has no config");
+    else if (!is_stock_keras(entry))
+        clift_options_fail(&options, "this is a custom class of the module %s, not Keras' own",
+                           clift_json_text(entry, "module"));
+    else if (!(options.unread = json_copy(options.config)))
+        options.status = clift_out_of_memory(err);
+    clift_options_ignore(&options, CLIFT_WORDS("name", "trainable", "batch_input_shape"));
+    require_float32(&options);
+    return options;
+}
+
+static bool only_for_training(const char *key)
+{
+    return !fnmatch("*_initializer", key, 0) || !fnmatch("*_regularizer", key, 0) ||
+           !fnmatch("*_constraint", key, 0);
+}
+
+clift_status clift_options_end(clift_options *options)
+{
+    const char *key;
+    const json_t *value;
+    json_object_foreach (options->unread, key, value)
+        if (!only_for_training(key))
+            clift_options_fail(options,
+                               "the option %s is not known; this may be a custom class that has "
+                               "the name of one of Keras' own",
+                               key);
+    json_decref(options->unread);
+    options->unread = NULL;
+    return options->status;
+}

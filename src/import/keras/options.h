@@ -1,0 +1,42 @@
+/* Reading a layer's config. An option that nobody asks for is one that clift does not understand,
+ * and refuses the layer. The first failure sticks, and a call that fails gives a harmless value. */
+#ifndef CLIFT_IMPORT_KERAS_OPTIONS_H
+#define CLIFT_IMPORT_KERAS_OPTIONS_H
+
+#include "import/json.h"
+
+typedef struct {
+    json_t *config;
+    json_t *unread; /* the members of `config` that no call has asked for */
+    clift_status status;
+    clift_error *err;
+} clift_options;
+
+/** The largest size, count or offset that an option may give. */
+enum { CLIFT_OPTION_MAX = 1 << 28 };
+
+/** Starts on a serialised layer, {class_name, config}, with the options that all layers have. */
+clift_options clift_options_begin(const json_t *entry, clift_error *err);
+/** Must follow every clift_options_begin. */
+CLIFT_NODISCARD clift_status clift_options_end(clift_options *options);
+
+CLIFT_PRINTF(2) void clift_options_fail(clift_options *options, const char *format, ...);
+/** Fails, quoting the option's value. */
+void clift_option_refuse(clift_options *options, const char *key);
+
+/** Null if the option is missing or null. Tuples are unwrapped. */
+json_t *clift_option(clift_options *options, const char *key);
+/** Accepts any value for the options in a list that ends with null. */
+void clift_options_ignore(clift_options *options, const char *const *keys);
+
+bool clift_option_flag(clift_options *options, const char *key, bool fallback);
+/** Finite, unless it is `fallback`. */
+float clift_option_float(clift_options *options, const char *key, float fallback);
+/** A number or a list of one, at least `low`. It is required if `fallback` is below `low`. */
+int clift_option_int(clift_options *options, const char *key, int low, int fallback);
+/** The place of the option's text in a list that ends with null. The first is the default. */
+int clift_option_choice(clift_options *options, const char *key, const char *const *choices);
+
+#define CLIFT_WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+#endif

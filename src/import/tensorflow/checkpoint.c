@@ -1,0 +1,183 @@
+#include "import/tensorflow/checkpoint.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/util.h"
+#include "import/files.h"
+
+#define STATE_FILE "checkpoint"
+#define NAME_ONE "; give the .index file of the checkpoint that you want"
+
+static bool exists(const char *folder, const char *name, const char *suffix)
+{
+    char path[PATH_MAX];
+    struct stat info;
+    const int length =
+        snprintf(path, sizeof path, "%s%s%s%s", folder, *folder ? "/" : "", name, suffix);
+    return length < PATH_MAX && stat(path, &info) == 0;
+}
+
+/* Decodes in place a string of protobuf's text format, which starts at its quote. */
+static char *unescape(char *quoted)
+{
+    const char quote = *quoted;
+    char *to = quoted;
+    if (quote != '"' && quote != '\'')
+        return NULL;
+    for (const char *from = quoted + 1; *from != quote;) {
+        if (*from == '\\' && strspn(from + 1, "01234567") >= 3) {
+            *to++ = (char)((from[1] - '0') << 6 | (from[2] - '0') << 3 | (from[3] - '0'));
+            from += 4;
+            continue;
+        }
+        from += *from == '\\';
+        if (!*from)
+            return NULL;
+        *to++ = *from++;
+    }
+    *to = '\0';
+    return quoted;
+}
+
+/* Points into `state`, which is overwritten; null if no checkpoint is named. */
+static const char *named_in(char *state)
+{
+    static const char field[] = "model_checkpoint_path:";
+    for (char *rest = state, *line; (line = strsep(&rest, "\n"));) {
+        line += strspn(line, CLIFT_BYTE_ORDER_MARK " \t");
+        if (clift_has_prefix(line, field)) {
+            line += strlen(field);
+            return unescape(line + strspn(line, " \t"));
+        }
+    }
+    return NULL;
+}
+
+/* An absolute path tells where the folder once was, so the folder's own copy comes first. */
+static clift_status resolve(const char *named, clift_checkpoint *found, clift_error *err)
+{
+    const char *name = named + strlen(named);
+    while (name > named && name[-1] != '/' && name[-1] != '\\')
+        name--;
+
+    if (*named != '/' && exists(found->folder, named, ".index"))
+        found->prefix = clift_import_format("%s/%s", found->folder, named);
+    else if (exists(found->folder, name, ".index"))
+        found->prefix = clift_import_format("%s/%s", found->folder, name);
+    else if (*named == '/' && exists("", named, ".index"))
+        found->prefix = strdup(named);
+    else
+        return clift_fail(err, CLIFT_EIO, "it names %s, but the folder has no %s.index" NAME_ONE,
+                          named, name);
+    return found->prefix ? CLIFT_OK : clift_out_of_memory(err);
+}
+
+static clift_status follow_state_file(clift_checkpoint *found, clift_error *err)
+{
+    char *path = clift_import_format("%s/" STATE_FILE, found->folder), *state = NULL;
+    size_t size;
+    clift_status status =
+        path ? clift_model_file_load(path, &state, &size, err) : clift_out_of_memory(err);
+    if (!status) {
+        const char *named = named_in(state);
+        status = named ? resolve(named, found, err)
+                       : clift_fail(err, CLIFT_EFORMAT, "it has no model_checkpoint_path" NAME_ONE);
+    }
+    free(state);
+    free(path);
+    return status ? clift_wrap(err, status, "the file \"" STATE_FILE "\"") : CLIFT_OK;
+}
+
+static int is_index(const struct dirent *entry)
+{
+    return fnmatch("*.index", entry->d_name, FNM_PERIOD) == 0;
+}
+
+/* Of a name that ends in a suffix, such as .index. */
+static int prefix_length(const char *name)
+{
+    return (int)(strrchr(name, '.') - name);
+}
+
+static int length_without_step(const char *name)
+{
+    int length = prefix_length(name);
+    while (length && isdigit((unsigned char)name[length - 1]))
+        length--;
+    return length;
+}
+
+/* `names` are in order of their numbers. */
+static clift_status choose_latest(struct dirent *const *names, int count, clift_checkpoint *found,
+                                  clift_error *err)
+{
+    const char *latest = names[count - 1]->d_name;
+    const int stem = length_without_step(latest);
+    for (int i = 0; i < count - 1; i++) {
+        const char *other = names[i]->d_name;
+        if (length_without_step(other) != stem || strncmp(other, latest, stem) != 0)
+            return clift_fail(err, CLIFT_EINVAL,
+                              "%s and %s are not steps of one training run" NAME_ONE, other,
+                              latest);
+    }
+    found->prefix = clift_import_format("%s/%.*s", found->folder, prefix_length(latest), latest);
+    return found->prefix ? CLIFT_OK : clift_out_of_memory(err);
+}
+
+static clift_status search_folder(clift_checkpoint *found, clift_error *err)
+{
+    struct dirent **names;
+    if (exists(found->folder, STATE_FILE, ""))
+        return follow_state_file(found, err);
+    const int count = scandir(found->folder, &names, is_index, versionsort);
+    if (count < 0)
+        return clift_fail(err, CLIFT_EIO, "%s", strerror(errno));
+    const clift_status status = count ? choose_latest(names, count, found, err) : CLIFT_OK;
+    for (int i = 0; i < count; i++)
+        free(names[i]);
+    free(names);
+    return status;
+}
+
+static bool is_part_of_checkpoint(const char *name)
+{
+    static const char *const patterns[] = {"*.index", "*.data-*-of-*[0-9]", "*.meta"};
+    for (size_t i = 0; i < CLIFT_COUNT(patterns); i++)
+        if (fnmatch(patterns[i], name, 0) == 0)
+            return true;
+    return false;
+}
+
+clift_status clift_checkpoint_locate(const char *path, clift_checkpoint *found, clift_error *err)
+{
+    struct stat info;
+    const bool present = stat(path, &info) == 0, is_folder = present && S_ISDIR(info.st_mode);
+    const char *name = basename(path);
+    const size_t length = is_folder ? strlen(path) : (size_t)(name - path);
+
+    *found = (clift_checkpoint){.folder = clift_folder_path(path, length)};
+    if (!found->folder)
+        return clift_out_of_memory(err);
+    if (is_folder)
+        return exists(path, "saved_model.pb", "") ? CLIFT_OK : search_folder(found, err);
+    if (present && strcmp(name, STATE_FILE) == 0)
+        return follow_state_file(found, err);
+    if (present ? !is_part_of_checkpoint(name) : !exists("", path, ".index"))
+        return CLIFT_OK;
+    found->prefix = strndup(path, present ? (size_t)prefix_length(path) : strlen(path));
+    return found->prefix ? CLIFT_OK : clift_out_of_memory(err);
+}
+
+void clift_checkpoint_release(clift_checkpoint *found)
+{
+    free(found->folder);
+    free(found->prefix);
+    *found = (clift_checkpoint){0};
+}

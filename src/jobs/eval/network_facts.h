@@ -1,0 +1,26 @@
+/* What judging the embeddings needs to know of the network, which is not at hand in a merge. */
+#ifndef CLIFT_JOBS_EVAL_NETWORK_FACTS_H
+#define CLIFT_JOBS_EVAL_NETWORK_FACTS_H
+
+#include <jansson.h>
+
+#include "jobs/eval/sets.h"
+#include "model/model.h"
+#include "store/table.h"
+
+typedef struct {
+    int classes;
+    json_int_t global_step;
+    int output_count, hidden, projection, logits; /* places among the outputs, or -1 */
+    clift_dataset outputs[CLIFT_MOST_IMAGE_OUTPUTS];
+    double classifier_l2, all_l2;
+    int without_hidden_norm;
+} clift_network_facts;
+
+/** Null if memory runs out. */
+json_t *clift_network_facts_save(const clift_model *model);
+
+/** The names point into `saved`. @return false if it is damaged. */
+bool clift_network_facts_load(json_t *saved, clift_network_facts *facts);
+
+#endif

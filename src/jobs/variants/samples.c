@@ -1,0 +1,220 @@
+#include "jobs/variants/samples.h"
+
+#include <inttypes.h>
+
+#include "genome/bases.h"
+#include "genome/mt19937.h"
+#include "genome/shuffle.h"
+#include "tools/tracks/contigs.h"
+
+static clift_status mark_listed(const clift_contig_list *sizes, const clift_genome *genome,
+                                bool *listed, clift_error *err)
+{
+    for (const clift_track_contig *size = sizes->contigs; size < sizes->contigs + sizes->count;
+         size++) {
+        const int contig = clift_genome_find(genome, size->name);
+        if (contig < 0)
+            continue;
+        const int64_t length = clift_genome_contigs(genome)[contig].length;
+        if (length != (int64_t)size->length)
+            return clift_fail(err, CLIFT_EINVAL,
+                              "%s gives %s %" PRId64 " bases, but in %s it has %" PRId64
+                              "; they are of different assemblies",
+                              sizes->origin, size->name, (int64_t)size->length,
+                              clift_genome_path(genome), length);
+        listed[contig] = true;
+    }
+    return CLIFT_OK;
+}
+
+/* Which of the genome's contigs a file of sizes has. The caller frees *out even on failure. */
+static clift_status read_listed(const char *path, const clift_genome *genome, bool **out,
+                                clift_error *err)
+{
+    clift_contig_list sizes = {0};
+    clift_status status = (*out = calloc(clift_genome_contig_count(genome), sizeof **out))
+                              ? clift_contigs_from_sizes(&sizes, path, err)
+                              : clift_out_of_memory(err);
+    if (!status)
+        status = mark_listed(&sizes, genome, *out, err);
+    clift_contigs_release(&sizes);
+    return status;
+}
+
+static clift_status open_rows(const clift_job *job, const clift_variants_options *options,
+                              clift_site_kind kind, clift_sites *sites, clift_error *err)
+{
+    const clift_model_info *model = &job->model->info;
+    const bool peaks = kind == CLIFT_SITE_PEAK;
+    const char *genome = peaks ? options->peak_genome : job->genome;
+    const char *sizes =
+        peaks && options->peak_chrom_sizes ? options->peak_chrom_sizes : options->chrom_sizes;
+    clift_inputs *inputs = peaks ? &sites->peak_inputs : &sites->variant_inputs;
+    clift_variant_source source = {
+        .options = options,
+        .edge = job->edge,
+        .length = model->sequence_length,
+        .longest_indel = model->profile_length - model->profile_length / 2,
+    };
+    bool *listed = NULL;
+    clift_status status;
+
+    if ((status = clift_inputs_choose_controls(job, inputs, err)) ||
+        (genome && (status = clift_genome_open(genome, &inputs->genome, err))))
+        return status;
+    source.genome = genome ? inputs->genome : sites->variant_inputs.genome;
+    if (sizes)
+        status = read_listed(sizes, source.genome, &listed, err);
+    source.listed = listed;
+    if (!status)
+        status = peaks ? clift_variant_peaks_read(source, &sites->peaks, &inputs->rows, err)
+                       : clift_variant_set_read(source, &sites->variants, &inputs->rows, err);
+    free(listed);
+    if (status || (status = clift_inputs_open_controls(inputs, CLIFT_SMOOTHED_COUNTS_SUMMED, err)))
+        return status;
+    sites->counts[kind] = inputs->count;
+    return CLIFT_OK;
+}
+
+/* RandomState(seed).permutation(count); null if memory runs out. */
+static uint32_t *permutation(size_t count, uint32_t seed)
+{
+    uint32_t *items = calloc(count, sizeof *items);
+    clift_mt19937 generator;
+
+    clift_mt19937_seed(&generator, seed);
+    for (size_t i = 0; items && i < count; i++)
+        items[i] = i;
+    for (size_t i = count - 1; items && i > 0; i--) {
+        const uint32_t j = clift_mt19937_up_to(&generator, i), item = items[j];
+        items[j] = items[i];
+        items[i] = item;
+    }
+    return items;
+}
+
+/* RandomState(seed).randint(0, below, count); null if memory runs out. */
+static uint32_t *draws(size_t below, size_t count, uint32_t seed)
+{
+    uint32_t *items = calloc(count, sizeof *items);
+    clift_mt19937 generator;
+
+    clift_mt19937_seed(&generator, seed);
+    for (size_t i = 0; items && i < count; i++)
+        items[i] = clift_mt19937_up_to(&generator, below - 1);
+    return items;
+}
+
+/* These are variant-scorer's very draws. */
+static clift_status draw_null(const clift_variants_options *options, clift_sites *sites,
+                              clift_error *err)
+{
+    const size_t variants = sites->counts[CLIFT_SITE_VARIANT];
+    size_t count = options->null_total;
+
+    if ((!count && __builtin_mul_overflow(options->null_each, variants, &count)) ||
+        count > UINT32_MAX || (count && variants > UINT32_MAX))
+        return clift_fail(err, CLIFT_EINVAL, "a null can have at most %" PRIu32 " rows",
+                          UINT32_MAX);
+    if ((sites->counts[CLIFT_SITE_NULL] = count) == 0)
+        return CLIFT_OK;
+    sites->null_variants = count < variants ? permutation(variants, options->seed)
+                                            : draws(variants, count, options->seed);
+    sites->null_seeds = permutation(count, options->seed);
+    return sites->null_variants && sites->null_seeds ? CLIFT_OK : clift_out_of_memory(err);
+}
+
+clift_status clift_sites_open(const clift_job *job, const clift_variants_options *options,
+                              clift_sites *sites, clift_error *err)
+{
+    clift_status status = open_rows(job, options, CLIFT_SITE_VARIANT, sites, err);
+    if (!status && options->peaks)
+        status = open_rows(job, options, CLIFT_SITE_PEAK, sites, err);
+    return status ? status : draw_null(options, sites, err);
+}
+
+void clift_sites_release(clift_sites *sites)
+{
+    free(sites->null_seeds);
+    free(sites->null_variants);
+    clift_variant_peaks_release(&sites->peaks);
+    clift_variant_set_release(&sites->variants);
+    clift_inputs_release(&sites->peak_inputs);
+    clift_inputs_release(&sites->variant_inputs);
+}
+
+/* The scratch holds a flank, its shuffle and the shuffle's own scratch, each up to two windows. */
+bool clift_site_allocate(clift_site *site, size_t length)
+{
+    site->scratch = calloc(3 * 2, length);
+    site->windows[0] = calloc(1, length);
+    site->windows[1] = calloc(1, length);
+    return site->scratch && site->windows[0] && site->windows[1];
+}
+
+void clift_site_release(clift_site *site)
+{
+    free(site->windows[1]);
+    free(site->windows[0]);
+    free(site->scratch);
+    ks_free(&site->text);
+}
+
+static const uint8_t *shuffle_flank(uint8_t *flank, size_t count, uint32_t seed)
+{
+    uint8_t *shuffled = flank + count;
+    clift_mt19937 generator;
+    clift_mt19937_seed(&generator, seed);
+    clift_shuffle_as_text(flank, count, &generator, shuffled, shuffled + count);
+    return shuffled;
+}
+
+static clift_status load_variant(const clift_sites *sites, clift_site *site, clift_error *err)
+{
+    const clift_inputs *inputs = site->inputs;
+    const clift_variant *variant = &site->variant;
+    const size_t length = inputs->model->info.sequence_length;
+    const uint8_t *flank = site->scratch;
+    clift_status status;
+
+    if ((status = clift_variant_set_fetch(&sites->variants, inputs->rows, site->index, &site->text,
+                                          &site->variant, err)))
+        return status;
+    const size_t count = clift_flank_length(variant, length);
+    if ((status = clift_genome_fetch(inputs->genome, variant->contig,
+                                     variant->position - (int64_t)(length / 2), count,
+                                     site->scratch, err)))
+        return status;
+    if (site->kind == CLIFT_SITE_NULL)
+        flank = shuffle_flank(site->scratch, count, site->seed);
+    for (int allele = 0; allele < CLIFT_ALLELES; allele++)
+        clift_cut_window(variant, allele, flank, length, site->windows[allele]);
+    return CLIFT_OK;
+}
+
+clift_status clift_site_load(const clift_sites *sites, size_t row, clift_site *site,
+                             clift_error *err)
+{
+    for (site->kind = CLIFT_SITE_VARIANT; row >= sites->counts[site->kind]; site->kind++)
+        row -= sites->counts[site->kind];
+    site->index = row;
+    if (site->kind == CLIFT_SITE_PEAK) {
+        site->inputs = &sites->peak_inputs;
+        return clift_rows_fetch(site->inputs->rows, row, site->windows[0], err);
+    }
+    if (site->kind == CLIFT_SITE_NULL) {
+        site->index = sites->null_variants[row];
+        site->seed = sites->null_seeds[row];
+    }
+    site->inputs = &sites->variant_inputs;
+    return load_variant(sites, site, err);
+}
+
+clift_status clift_site_overflows(const clift_site *site, clift_error *err)
+{
+    return clift_fail(err, CLIFT_EINVAL,
+                      "the %s on line %" PRId64 ": the model's results overflow; check its weights "
+                      "and controls",
+                      site->kind == CLIFT_SITE_PEAK ? "peak" : "variant",
+                      clift_rows_at(site->inputs->rows, site->index).line);
+}

@@ -1,0 +1,27 @@
+/* The legacy tools' bigWigs, whose header comes from the user's file of sizes. */
+#ifndef CLIFT_LEGACY_BIGWIGS_H
+#define CLIFT_LEGACY_BIGWIGS_H
+
+#include "legacy/legacy_run.h"
+
+/** Fails if the sizes give a peak's contig another length than the genome does.
+ *  @param complete also if they lack one. */
+CLIFT_NODISCARD clift_status clift_front_check_sizes(const clift_front *front, bool complete,
+                                                     clift_error *err);
+
+/** Leaves in the sizes only the chosen chromosomes, or else those with peaks, sorted as text. */
+CLIFT_NODISCARD clift_status clift_front_narrow_sizes(clift_front *front, clift_error *err);
+
+typedef struct {
+    const char *source; /* the job's HDF5 file */
+    int track;
+    int width; /* that many central positions are kept; 0 for all */
+    /* The tool's names for the two files. Without the second, the statistics go where the options
+     * say, if anywhere. */
+    const char *bigwig, *statistics;
+} clift_front_track;
+
+CLIFT_NODISCARD clift_status clift_front_write_track(const clift_front *front,
+                                                     clift_front_track track, clift_error *err);
+
+#endif

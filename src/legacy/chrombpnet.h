@@ -1,0 +1,12 @@
+/* What chrombpnet's three commands share. */
+#ifndef CLIFT_LEGACY_CHROMBPNET_H
+#define CLIFT_LEGACY_CHROMBPNET_H
+
+#include "legacy/legacy_run.h"
+
+/** Opens the front and reads its peaks, for a model of ChromBPNet's shape. */
+CLIFT_NODISCARD clift_status clift_chrombpnet_open(clift_front *front, const clift_job *job,
+                                                   const clift_legacy_options *options,
+                                                   const char *stem, clift_error *err);
+
+#endif

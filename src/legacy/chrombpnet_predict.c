@@ -1,0 +1,178 @@
+/* chrombpnet pred_bw, for one model: the predict job's track, and metrics against a bigWig. */
+#include <math.h>
+
+#include "base/util.h"
+#include "jobs/footprint/plot.h"
+#include "legacy/bigwigs.h"
+#include "legacy/chrombpnet.h"
+#include "legacy/comparison.h"
+#include "legacy/statistics.h"
+
+enum { OBSERVED_COUNTS, PREDICTED_COUNTS, JSD, NORMALISED_JSD, COLUMNS };
+enum { MOST_POINTS = 5000, BINS = 50 };
+
+typedef struct {
+    clift_front front;
+    clift_file_name stem;
+    clift_observed observed;
+    double *values; /* each column, then scratch for ranking one */
+} prediction;
+
+static double *column(const prediction *p, int which)
+{
+    return p->values + which * p->front.peaks.count;
+}
+
+static clift_vector vector(const prediction *p, int which)
+{
+    return (clift_vector){column(p, which), p->front.peaks.count, 1};
+}
+
+/* It leaves probabilities in place of the predicted counts. */
+static void measure(void *context, clift_profiles row)
+{
+    const prediction *p = context;
+    const size_t positions = p->front.model->profile_length;
+    const clift_vector observed = {row.observed, positions, 1},
+                       predicted = {row.predicted, positions, 1};
+    const double total = clift_sum(predicted), jsd = clift_js_distance(observed, predicted);
+    const double gain = 1 - jsd / clift_js_distance(observed, clift_uniform(positions));
+
+    column(p, OBSERVED_COUNTS)[row.row] = log1p(clift_sum(observed));
+    column(p, PREDICTED_COUNTS)[row.row] = log(total);
+    column(p, JSD)[row.row] = jsd;
+    column(p, NORMALISED_JSD)[row.row] = gain < 0 ? 0 : gain;
+    for (size_t i = 0; i < positions; i++)
+        row.predicted[i] /= total;
+}
+
+static clift_status write_predictions(prediction *p, clift_error *err)
+{
+    const clift_file_name name = clift_name_file("%s_predictions.h5", p->stem.text);
+    const clift_coordinate coordinates[] = {{"coords_center", 0}, {0}};
+    const size_t rows = p->front.peaks.count;
+    clift_h5_arrays file = {0};
+    const clift_profile_pass pass = {.observed = &p->observed,
+                                     .measure = measure,
+                                     .context = p,
+                                     .file = &file,
+                                     .predicted_array = "predictions/profs",
+                                     .width = p->front.model->profile_length,
+                                     .flat = true};
+    clift_status status;
+
+    if (!(p->values = calloc(rows, (COLUMNS + CLIFT_RANKING_SCRATCH) * sizeof *p->values)))
+        return clift_out_of_memory(err);
+    if (!(status = clift_h5_arrays_create(&file, p->front.folder, name.text, err)) &&
+        !(status = clift_save_coordinates(&p->front, &file, coordinates, err)) &&
+        !(status = clift_profile_pass_run(&p->front, &pass, err)))
+        clift_h5_arrays_put(&file, "predictions/logcounts", H5T_NATIVE_DOUBLE,
+                            (clift_h5_shape){{rows}}, column(p, PREDICTED_COUNTS));
+    return clift_h5_arrays_close(&file, status, err);
+}
+
+/* As Python's json module does, it writes NaN, which Jansson cannot. */
+static void write_metric(FILE *file, const char *name, double value, const char *end)
+{
+    fprintf(file, "            \"%s\": ", name);
+    if (isfinite(value))
+        fprintf(file, "%.17g%s\n", value, end);
+    else
+        fprintf(file, "NaN%s\n", end);
+}
+
+static clift_status write_metrics(const prediction *p, clift_error *err)
+{
+    const clift_vector observed = vector(p, OBSERVED_COUNTS),
+                       predicted = vector(p, PREDICTED_COUNTS);
+    double *scratch = column(p, COLUMNS);
+    FILE *file;
+
+    const clift_status status = clift_folder_stream(
+        p->front.folder, clift_name_file("%s_metrics.json", p->stem.text).text, &file, err);
+    if (status)
+        return status;
+    fputs("{\n    \"counts_metrics\": {\n        \"regions\": {\n", file);
+    write_metric(file, "spearmanr", clift_spearman(observed, predicted, scratch), ",");
+    write_metric(file, "pearsonr", clift_pearson(observed, predicted), ",");
+    write_metric(file, "mse", clift_mean_squared_error(observed, predicted), "");
+    fputs("        }\n    },\n    \"profile_metrics\": {\n        \"regions\": {\n", file);
+    write_metric(file, "median_jsd", clift_median(vector(p, JSD), scratch), ",");
+    write_metric(file, "median_norm_jsd", clift_median(vector(p, NORMALISED_JSD), scratch), "");
+    fputs("        }\n    }\n}", file);
+    return CLIFT_OK;
+}
+
+static clift_status write_plot(const prediction *p, const char *kind, clift_panel panel,
+                               clift_series series, clift_error *err)
+{
+    FILE *file;
+    const clift_status status = clift_folder_stream(
+        p->front.folder, clift_name_file("%s.%s.svg", p->stem.text, kind).text, &file, err);
+    if (status)
+        return status;
+    panel.series = &series;
+    panel.series_count = 1;
+    clift_plot_begin(file, 1);
+    clift_plot_panel(file, 0, &panel);
+    clift_plot_end(file);
+    return CLIFT_OK;
+}
+
+static clift_status plot_counts(const prediction *p, clift_error *err)
+{
+    const size_t rows = p->front.peaks.count, stride = CLIFT_CEIL_DIV(rows, MOST_POINTS);
+    const clift_series points = {.mark = CLIFT_POINTS,
+                                 .count = CLIFT_CEIL_DIV(rows, stride),
+                                 .stride = stride,
+                                 .x = column(p, OBSERVED_COUNTS),
+                                 .y = column(p, PREDICTED_COUNTS)};
+    char subtitle[128];
+    snprintf(subtitle, sizeof subtitle, "Pearson's r %.3f over %zu regions; %zu are drawn",
+             clift_pearson(vector(p, OBSERVED_COUNTS), vector(p, PREDICTED_COUNTS)), rows,
+             points.count);
+    return write_plot(
+        p, "counts_pearsonr",
+        (clift_panel){"Counts", subtitle, "ln(1 + observed)", .y_label = "predicted log counts"},
+        points, err);
+}
+
+static clift_status plot_distances(const prediction *p, clift_error *err)
+{
+    double bins[BINS] = {0};
+    for (size_t row = 0; row < p->front.peaks.count; row++)
+        if (column(p, JSD)[row] < 1)
+            bins[(int)(column(p, JSD)[row] * BINS)]++;
+    const clift_series line = {CLIFT_LINE,          BINS, 1, bins, .x_first = 0.5 / BINS,
+                               .x_step = 1.0 / BINS};
+    return write_plot(p, "profile_jsd",
+                      (clift_panel){"Profiles", "predicted against observed; lower is better",
+                                    "Jensen-Shannon distance", "regions", .from_zero = true},
+                      line, err);
+}
+
+clift_status clift_chrombpnet_predict(const clift_job *job, const clift_legacy_options *legacy,
+                                      const char *tag, const char *observed, clift_error *err)
+{
+    prediction p = {.stem = clift_name_file("%s_%s", legacy->prefix, tag)};
+    const clift_file_name bigwig = clift_name_file("%s.bw", p.stem.text);
+    clift_front *front = &p.front;
+    clift_status status;
+
+    if ((status = clift_chrombpnet_open(front, job, legacy, p.stem.text, err)) ||
+        (observed && (status = clift_observed_add(&p.observed, front, observed, err))) ||
+        (status = clift_front_list_peaks(front, clift_name_file("%s_preds.bed", p.stem.text).text,
+                                         0, err)) ||
+        (status = clift_front_run(front, clift_front_predict, &(clift_predict_job_options){0}, true,
+                                  err)) ||
+        (status = clift_front_write_track(
+             front, (clift_front_track){.source = "predictions.h5", .bigwig = bigwig.text}, err)))
+        goto done;
+    if (observed && !(status = write_predictions(&p, err)) && !(status = write_metrics(&p, err)) &&
+        !(status = plot_counts(&p, err)))
+        status = plot_distances(&p, err);
+done:
+    free(p.values);
+    clift_observed_release(&p.observed);
+    return clift_front_finish(front, status, err);
+}

@@ -1,0 +1,188 @@
+#include "legacy/comparison.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <pthread.h>
+
+#include "base/cores.h"
+#include "base/pipeline.h"
+#include "store/chunk.h"
+
+enum { PREDICTED, OBSERVED, SIDES };
+
+clift_status clift_observed_add(clift_observed *observed, const clift_front *front,
+                                const char *path, clift_error *err)
+{
+    clift_bigwig_reader **track = &observed->tracks[observed->count];
+    const clift_status status = clift_bigwig_reader_open(path, front->genome, track, err);
+    if (status)
+        return clift_wrap(err, status, "%s", path);
+    observed->paths[observed->count++] = path;
+    for (size_t row = 0; row < front->peaks.count; row++)
+        if (!clift_bigwig_reader_contig_name(*track, front->peaks.items[row].contig)) {
+            clift_tell(&front->job.observer, CLIFT_WARNING, "%s has no %s, so it reads as 0 there",
+                       path, front->peaks.items[row].contig_name);
+            break;
+        }
+    return CLIFT_OK;
+}
+
+void clift_observed_release(clift_observed *observed)
+{
+    for (int track = 0; track < observed->count; track++)
+        clift_bigwig_reader_close(observed->tracks[track]);
+}
+
+/* What one row needs on its way through the pipeline. */
+typedef struct {
+    float *read;     /* both sides */
+    double *doubles; /* both sides, then the scratch */
+    clift_chunk_codec *codec;
+    uint8_t *packed; /* both sides, a bound apart */
+    size_t sizes[SIDES];
+} row_slot;
+
+typedef struct {
+    const clift_front *front;
+    const clift_profile_pass *pass;
+    clift_h5_input *predictions;
+    pthread_mutex_t hdf5;
+    size_t positions, tracks, bound;
+    hid_t arrays[SIDES];
+    int array_count;
+    row_slot *slots;
+} comparison;
+
+static clift_status read_observed(const comparison *c, size_t row, float *values, clift_error *err)
+{
+    const clift_observed *observed = c->pass->observed;
+    const clift_peak *peak = &c->front->peaks.items[row];
+    const int64_t start = peak->centre - (int64_t)(c->positions / 2);
+
+    for (size_t track = 0; track < c->tracks; track++) {
+        const clift_status status =
+            clift_bigwig_reader_read(observed->tracks[track], peak->contig, start, c->positions,
+                                     values + track, c->tracks, err);
+        if (status)
+            return clift_wrap(err, status, "%s", observed->paths[track]);
+    }
+    for (size_t i = 0; i < c->positions * c->tracks; i++)
+        if (values[i] < 0 || isinf(values[i]))
+            return clift_fail(err, CLIFT_EINVAL,
+                              "%s holds %g at %s:%" PRId64 ", but the metrics need read counts, "
+                              "which are positive on both strands",
+                              observed->paths[i % c->tracks], values[i], peak->contig_name,
+                              start + (int64_t)(i / c->tracks));
+    return CLIFT_OK;
+}
+
+static clift_status measure_row(void *context, size_t row, int worker, int slot, clift_error *err)
+{
+    (void)worker;
+    comparison *c = context;
+    row_slot *s = &c->slots[slot];
+    const size_t size = c->positions * c->tracks, width = c->pass->width;
+
+    pthread_mutex_lock(&c->hdf5);
+    clift_status status = clift_h5_input_floats(c->predictions, "profile", row, 1, s->read, err);
+    pthread_mutex_unlock(&c->hdf5);
+    if (status || (status = read_observed(c, row, s->read + size, err)))
+        return status;
+    for (size_t i = 0; i < SIDES * size; i++)
+        s->doubles[i] = s->read[i];
+    c->pass->measure(c->pass->context, (clift_profiles){row, s->doubles, s->doubles + size,
+                                                        s->doubles + SIDES * size});
+    for (int side = 0; side < c->array_count; side++)
+        s->sizes[side] = clift_chunk_pack(
+            s->codec, (clift_chunk_format){width * c->tracks, sizeof(double), true},
+            s->doubles + side * size + (c->positions / 2 - width / 2) * c->tracks,
+            s->packed + side * c->bound);
+    return CLIFT_OK;
+}
+
+static clift_status save_row(void *context, size_t row, int slot, clift_error *err)
+{
+    comparison *c = context;
+    const row_slot *s = &c->slots[slot];
+
+    pthread_mutex_lock(&c->hdf5);
+    for (int side = 0; side < c->array_count; side++)
+        clift_h5_arrays_put_row(c->pass->file, c->arrays[side], row, s->packed + side * c->bound,
+                                s->sizes[side]);
+    pthread_mutex_unlock(&c->hdf5);
+    return clift_tell_progress(&c->front->job.observer, "comparing", row, c->front->peaks.count,
+                               err);
+}
+
+static bool allocate_slot(const comparison *c, row_slot *s)
+{
+    const size_t size = c->positions * c->tracks;
+    return (s->read = calloc(SIDES * size, sizeof *s->read)) &&
+           (s->doubles =
+                calloc(SIDES * size + c->pass->scratch * c->positions, sizeof *s->doubles)) &&
+           (s->codec = clift_chunk_codec_create(size * sizeof(double))) &&
+           (s->packed = calloc(SIDES, c->bound));
+}
+
+clift_status clift_profile_pass_run(const clift_front *front, const clift_profile_pass *pass,
+                                    clift_error *err)
+{
+    const int workers = front->options->threads ? front->options->threads : clift_permitted_cores();
+    const int slots = 2 * workers;
+    comparison c = {.front = front,
+                    .pass = pass,
+                    .hdf5 = PTHREAD_MUTEX_INITIALIZER,
+                    .positions = front->model->profile_length,
+                    .tracks = pass->observed->count,
+                    .slots = calloc(slots, sizeof *c.slots)};
+    const clift_h5_shape shape = {{front->peaks.count, pass->width, pass->flat ? 0 : c.tracks}};
+
+    if (!c.slots)
+        return clift_out_of_memory(err);
+    c.bound = clift_chunk_bound(c.positions * c.tracks * sizeof(double));
+    c.arrays[c.array_count++] =
+        clift_h5_arrays_begin(pass->file, pass->predicted_array, H5T_NATIVE_DOUBLE, shape);
+    if (pass->observed_array)
+        c.arrays[c.array_count++] =
+            clift_h5_arrays_begin(pass->file, pass->observed_array, H5T_NATIVE_DOUBLE, shape);
+    clift_status status = clift_front_open_result(front, "predictions.h5", &c.predictions, err);
+    for (int slot = 0; !status && slot < slots; slot++)
+        if (!allocate_slot(&c, &c.slots[slot]))
+            status = clift_out_of_memory(err);
+    if (!status)
+        status = clift_pipeline_run(
+            &(clift_pipeline){front->peaks.count, workers, slots, &c, measure_row, save_row}, err);
+
+    for (row_slot *s = c.slots; s < c.slots + slots; s++) {
+        free(s->read);
+        free(s->doubles);
+        clift_chunk_codec_free(s->codec);
+        free(s->packed);
+    }
+    free(c.slots);
+    clift_h5_input_close(c.predictions);
+    return status;
+}
+
+clift_status clift_save_coordinates(const clift_front *front, clift_h5_arrays *file,
+                                    const clift_coordinate *coordinates, clift_error *err)
+{
+    const size_t rows = front->peaks.count;
+    const char **names = calloc(rows, sizeof *names);
+    int64_t *positions = calloc(rows, sizeof *positions);
+    const bool allocated = names && positions;
+
+    for (size_t row = 0; allocated && row < rows; row++)
+        names[row] = front->peaks.items[row].contig_name;
+    if (allocated)
+        clift_h5_arrays_put_strings(file, "coords/coords_chrom", rows, names);
+    for (const clift_coordinate *c = coordinates; allocated && c->name; c++) {
+        for (size_t row = 0; row < rows; row++)
+            positions[row] = front->peaks.items[row].centre + c->offset;
+        clift_h5_arrays_put(file, clift_name_file("coords/%s", c->name).text, H5T_NATIVE_INT64,
+                            (clift_h5_shape){{rows}}, positions);
+    }
+    free(positions);
+    free(names);
+    return allocated ? CLIFT_OK : clift_out_of_memory(err);
+}

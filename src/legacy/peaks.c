@@ -1,0 +1,227 @@
+#include "legacy/peaks.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "genome/mt19937.h"
+#include "genome/regions.h"
+#include "genome/text_table.h"
+
+void clift_peaks_release(clift_peaks *peaks)
+{
+    free(peaks->items);
+    ks_free(&peaks->text);
+}
+
+static clift_status add_peak(const clift_region *region, void *context, clift_error *err)
+{
+    clift_peaks *peaks = context;
+    const int contig = clift_genome_find(peaks->genome, region->contig);
+    clift_peak peak = {
+        .contig_name = contig < 0 ? NULL : clift_genome_contigs(peaks->genome)[contig].name,
+        .contig = contig,
+        .strand = region->strand,
+        .line = region->line,
+        .start = region->start,
+        .end = region->end,
+        .centre = region->centre,
+        .text = peaks->text.l,
+        .numbers = {region->score, 0, -1, -1},
+    };
+    peaks->renamed |= peak.contig_name && strcmp(peak.contig_name, region->contig) != 0;
+    peaks->is_real[CLIFT_PEAK_SCORE] |= region->score != floor(region->score);
+    for (int n = CLIFT_PEAK_SIGNAL; n < CLIFT_PEAK_NUMBERS; n++) {
+        const char *text = region->statistics[n - CLIFT_PEAK_SIGNAL];
+        if (text) {
+            peak.numbers[n] = strtod(text, NULL);
+            peaks->is_real[n] |= text[strspn(text, "+-0123456789")] != '\0';
+        }
+    }
+
+    if (peaks->count == peaks->capacity) {
+        clift_peak *items = reallocarray(peaks->items, 2 * peaks->count + 1, sizeof *items);
+        if (!items)
+            return clift_out_of_memory(err);
+        peaks->items = items;
+        peaks->capacity = 2 * peaks->count + 1;
+    }
+    peaks->items[peaks->count++] = peak;
+    if (ksprintf(&peaks->text, "%s%c%s%c", region->contig, 0, *region->name ? region->name : ".",
+                 0) < 0)
+        return clift_out_of_memory(err);
+    /* Readers of the lists would take these for the end of a cell, or the start of a quotation. */
+    for (char *c = peaks->text.s + peak.text; c < peaks->text.s + peaks->text.l; c++)
+        if (*c == '"' || (*c && (unsigned char)*c < ' '))
+            *c = *c == '"' ? '\'' : ' ';
+    return CLIFT_OK;
+}
+
+clift_status clift_peaks_read(clift_peaks *peaks, const char *path, clift_error *err)
+{
+    const clift_status status = clift_regions_read(path, add_peak, peaks, err);
+    return status ? clift_wrap(err, status, "%s", path) : CLIFT_OK;
+}
+
+/* The steps that drop peaks mark them by their place. */
+static const size_t DROPPED = SIZE_MAX;
+
+static size_t sweep(clift_peaks *peaks, size_t first)
+{
+    const size_t before = peaks->count;
+    peaks->count = first;
+    for (size_t i = first; i < before; i++)
+        if (peaks->items[i].place != DROPPED)
+            peaks->items[peaks->count++] = peaks->items[i];
+    return before - peaks->count;
+}
+
+void clift_peaks_keep_on(clift_peaks *peaks, size_t first, const char *const *chroms, size_t count)
+{
+    for (size_t i = first; count && i < peaks->count; i++)
+        peaks->items[i].place = DROPPED;
+    for (size_t c = 0; c < count; c++) {
+        const int contig = clift_genome_find(peaks->genome, chroms[c]);
+        for (clift_peak *peak = peaks->items + first; peak < peaks->items + peaks->count; peak++)
+            if (contig < 0 ? strcmp(peaks->text.s + peak->text, chroms[c]) == 0
+                           : peak->contig == contig)
+                peak->place = 0;
+    }
+    sweep(peaks, first);
+}
+
+clift_status clift_peaks_keep_listed(clift_peaks *peaks, size_t first, const char *path,
+                                     clift_error *err)
+{
+    const size_t count = peaks->count - first;
+    clift_text_table *table;
+    clift_text_row row;
+    int64_t number;
+
+    for (size_t i = first; i < peaks->count; i++)
+        peaks->items[i].place = DROPPED;
+    clift_status status = clift_text_table_open(path, &table, err);
+    while (!status && !(status = clift_text_table_next(table, &row, err)) && row.count)
+        if (row.count == 1 && clift_parse_whole(row.fields[0], &number) && (uint64_t)number < count)
+            peaks->items[first + number].place = 0;
+        else
+            status =
+                clift_fail(err, CLIFT_EFORMAT,
+                           "line %" PRId64 ": expected one row number from 0 to %zu, not \"%.60s\"",
+                           row.line, count - 1, row.text);
+    clift_text_table_close(table);
+    sweep(peaks, first);
+    return status ? clift_wrap(err, status, "%s", path) : CLIFT_OK;
+}
+
+/* The beginning of NumPy's legacy permutation. */
+void clift_peaks_sample(clift_peaks *peaks, size_t count, uint32_t seed)
+{
+    clift_mt19937 generator;
+    clift_mt19937_seed(&generator, seed);
+    for (uint32_t i = peaks->count - 1; i > 0; i--) {
+        const uint32_t j = clift_mt19937_up_to(&generator, i);
+        const clift_peak peak = peaks->items[i];
+        peaks->items[i] = peaks->items[j];
+        peaks->items[j] = peak;
+    }
+    peaks->count = count;
+}
+
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+static int by_place(const void *left, const void *right)
+{
+    const clift_peak *a = left, *b = right;
+    return COMPARE(a->place, b->place);
+}
+
+static int by_position(const void *left, const void *right)
+{
+    const clift_peak *a = left, *b = right;
+    if (a->contig != b->contig)
+        return strcmp(a->contig_name, b->contig_name);
+    return a->centre != b->centre ? COMPARE(a->centre, b->centre) : by_place(a, b);
+}
+
+static int by_signal(const void *left, const void *right)
+{
+    const clift_peak *a = left, *b = right;
+    const int order = COMPARE(b->numbers[CLIFT_PEAK_SIGNAL], a->numbers[CLIFT_PEAK_SIGNAL]);
+    return order ? order : by_place(a, b);
+}
+
+void clift_peaks_sort(clift_peaks *peaks, size_t first, clift_peak_order order)
+{
+    for (size_t i = first; i < peaks->count; i++)
+        peaks->items[i].place = i;
+    qsort(peaks->items + first, peaks->count - first, sizeof *peaks->items,
+          order == CLIFT_BY_SIGNAL ? by_signal : by_position);
+}
+
+void clift_peaks_drop_repeats(clift_peaks *peaks)
+{
+    clift_peaks_sort(peaks, 0, CLIFT_BY_POSITION);
+    for (clift_peak *peak = peaks->items + 1; peak < peaks->items + peaks->count; peak++)
+        if (peak->contig == peak[-1].contig && peak->centre == peak[-1].centre)
+            peak->place = DROPPED;
+    sweep(peaks, 0);
+    qsort(peaks->items, peaks->count, sizeof *peaks->items, by_place);
+}
+
+static const char *reason_to_skip(const clift_peaks *peaks, const clift_peak *peak, int length)
+{
+    if (peak->contig < 0)
+        return "the contig is not in the genome";
+    const int64_t end = clift_genome_contigs(peaks->genome)[peak->contig].length;
+    const int64_t start = peak->centre - length / 2;
+    if (peak->centre >= end)
+        return "the centre is beyond the end of the contig";
+    return start < 0 || start + length > end ? "the window overhangs the contig" : NULL;
+}
+
+size_t clift_peaks_drop_unfit(clift_peaks *peaks, size_t first, int length, FILE *skipped)
+{
+    for (clift_peak *peak = peaks->items + first; peak < peaks->items + peaks->count; peak++) {
+        const char *reason = reason_to_skip(peaks, peak, length);
+        const char *contig = peaks->text.s + peak->text;
+        if (!reason)
+            continue;
+        peak->place = DROPPED;
+        fprintf(skipped, "%" PRId64 "\t%s%s %" PRId64 " %" PRId64 "\t%s\n", peak->line,
+                strspn(contig, "=+-@") ? "'" : "", contig, peak->start, peak->end, reason);
+    }
+    return sweep(peaks, first);
+}
+
+static void write_number(const clift_peaks *peaks, const clift_peak *peak, int column, FILE *file)
+{
+    const double value = peak->numbers[column];
+    char text[32];
+    for (int digits = 15; digits <= 17; digits++) {
+        snprintf(text, sizeof text, "%.*g", digits, value);
+        if (strtod(text, NULL) == value)
+            break;
+    }
+    fprintf(file, "\t%s%s", text, peaks->is_real[column] && !strpbrk(text, ".ei") ? ".0" : "");
+}
+
+void clift_peaks_write(const clift_peaks *peaks, int window, FILE *file)
+{
+    for (const clift_peak *peak = peaks->items; peak < peaks->items + peaks->count; peak++) {
+        const char *contig = peaks->text.s + peak->text;
+        fprintf(file, "%s\t%" PRId64 "\t%" PRId64 "\t%s", peak->contig_name, peak->start, peak->end,
+                contig + strlen(contig) + 1);
+        write_number(peaks, peak, CLIFT_PEAK_SCORE, file);
+        fprintf(file, "\t%c", peak->strand);
+        for (int column = CLIFT_PEAK_SIGNAL; column < CLIFT_PEAK_NUMBERS; column++)
+            write_number(peaks, peak, column, file);
+        fprintf(file, "\t%" PRId64, peak->centre - peak->start);
+        if (window)
+            fprintf(file, "\t%" PRId64 "\t%" PRId64, peak->centre - window / 2,
+                    peak->centre - window / 2 + window);
+        fputc('\n', file);
+    }
+}

@@ -1,0 +1,75 @@
+/* Whether two models can be folds of one. A mean over unlike models would look like any other. */
+#include <ctype.h>
+#include <string.h>
+
+#include "model/model.h"
+
+/* Keras numbers unnamed layers through a session: one fold's dense is the next one's dense_1. */
+static size_t length_without_number(const char *name)
+{
+    size_t length = strlen(name);
+    while (length && isdigit((unsigned char)name[length - 1]))
+        length--;
+    return length && name[length] && name[length - 1] == '_' ? length - 1 : strlen(name);
+}
+
+static bool same_name(const char *a, const char *b)
+{
+    const size_t length = length_without_number(a);
+    return length == length_without_number(b) && strncmp(a, b, length) == 0;
+}
+
+static clift_error show_tensor(const clift_tensor_info *tensor)
+{
+    clift_error shown;
+    if (tensor->rank == 1)
+        clift_error_set(&shown, "%s (%d)", tensor->name, tensor->shape[0]);
+    else
+        clift_error_set(&shown, "%s (%d x %d)", tensor->name, tensor->shape[0], tensor->shape[1]);
+    return shown;
+}
+
+static clift_status compare_ports(const clift_model *a, const clift_model *b, clift_error *err)
+{
+    const int inputs = a->info.input_count, outputs = a->info.output_count;
+    if (inputs != b->info.input_count)
+        return clift_fail(err, CLIFT_EINVAL, "they have %d and %d inputs", inputs,
+                          b->info.input_count);
+    if (outputs != b->info.output_count)
+        return clift_fail(err, CLIFT_EINVAL, "they have %d and %d outputs", outputs,
+                          b->info.output_count);
+    for (int i = 0; i < inputs + outputs; i++) {
+        const clift_tensor_info *x = &a->tensors[i], *y = &b->tensors[i];
+        if (memcmp(x->shape, y->shape, sizeof x->shape) != 0 ||
+            (i >= inputs && !same_name(x->name, y->name)))
+            return clift_fail(err, CLIFT_EINVAL, "one has the %s %s where the other has %s",
+                              i < inputs ? "input" : "output", show_tensor(x).message,
+                              show_tensor(y).message);
+    }
+    return CLIFT_OK;
+}
+
+static bool same_roles(const clift_model *a, const clift_model *b)
+{
+    return a->info.tasks == b->info.tasks && a->info.profile_length == b->info.profile_length &&
+           a->pair_count == b->pair_count &&
+           memcmp(a->pairs, b->pairs, a->pair_count * sizeof *a->pairs) == 0;
+}
+
+clift_status clift_model_check_folds(const clift_model *a, const clift_model *b, clift_error *err)
+{
+    if (a->info.kind == CLIFT_MODEL_SIMCLR || b->info.kind == CLIFT_MODEL_SIMCLR)
+        return clift_fail(err, CLIFT_EINVAL, "SimCLR networks are evaluated one at a time");
+    if (a->info.kind != b->info.kind)
+        return clift_fail(err, CLIFT_EINVAL, "one is a %s and the other a %s", a->info.kind_name,
+                          b->info.kind_name);
+    const clift_status status = compare_ports(a, b, err);
+    if (status)
+        return status;
+    if (!same_roles(a, b))
+        return clift_fail(err, CLIFT_EINVAL, "their tracks or controls belong to different tasks");
+    if (a->network.weights_signature == b->network.weights_signature)
+        return clift_fail(err, CLIFT_EINVAL,
+                          "they have the same weights, and one model would count twice");
+    return CLIFT_OK;
+}

@@ -1,0 +1,192 @@
+#include "model/model.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "import/files.h"
+
+const char *clift_version(void)
+{
+    return CLIFT_VERSION;
+}
+
+static clift_tensor_info describe_tensor(const char *name, int rank, clift_shape shape)
+{
+    const size_t size = clift_cells(shape);
+    if (rank == 1)
+        return (clift_tensor_info){name, rank, {shape.channels}, size};
+    if (rank == 2)
+        return (clift_tensor_info){name, rank, {shape.rows, shape.channels}, size};
+    return (clift_tensor_info){name, rank, {shape.rows, shape.columns, shape.channels}, size};
+}
+
+static clift_status describe(clift_model *model, const char *path, const char *member,
+                             clift_error *err)
+{
+    const clift_network *network = &model->network;
+    const int inputs = network->graph.input_count, outputs = network->graph.output_count;
+
+    model->path = strdup(path);
+    model->name = member ? clift_import_format("%s:%s", path, member) : strdup(path);
+    model->tensors = calloc(inputs + outputs, sizeof *model->tensors);
+    model->layers = calloc(network->layer_count + 1, sizeof *model->layers);
+    if (!model->path || !model->name || !model->tensors || !model->layers)
+        return clift_out_of_memory(err);
+    model->info = (clift_model_info){.path = model->path,
+                                     .name = model->name,
+                                     .member = member ? model->name + strlen(path) + 1 : NULL,
+                                     .fold_count = 1,
+                                     .format = network->format,
+                                     .inputs = model->tensors,
+                                     .outputs = model->tensors + inputs,
+                                     .layers = model->layers,
+                                     .input_count = inputs,
+                                     .output_count = outputs,
+                                     .layer_count = network->layer_count};
+
+    for (int i = 0; i < inputs + outputs; i++) {
+        const clift_port *port = i < inputs ? &network->inputs[i] : &network->outputs[i - inputs];
+        model->tensors[i] = describe_tensor(port->name, port->rank, port->shape);
+    }
+    for (int i = 0; i < network->layer_count; i++) {
+        const clift_network_layer *layer = &network->layers[i];
+        model->layers[i] =
+            (clift_layer_info){describe_tensor(layer->name, layer->rank, layer->shape),
+                               layer->class_name, layer->parameters, layer->flops};
+        model->info.parameters += layer->parameters;
+    }
+    model->info.flops = clift_graph_flops(&network->graph);
+    return CLIFT_OK;
+}
+
+static void free_fold(clift_model *fold)
+{
+    clift_network_release(&fold->network);
+    free(fold->pairs);
+    free(fold->layers);
+    free(fold->tensors);
+    free(fold->name);
+    free(fold->path);
+    free(fold);
+}
+
+static clift_status load_fold(const clift_shelf *shelf, int number, clift_model *fold,
+                              clift_error *err)
+{
+    const clift_network *network = &fold->network;
+    clift_status status;
+    if ((status = clift_shelf_import(shelf, number, &fold->network, err)) ||
+        (status = describe(fold, shelf->path, clift_shelf_member(shelf, number), err)) ||
+        (status = clift_model_assign_roles(fold, err)))
+        return status;
+    return clift_digest_files((const char *const *)network->files, network->file_count,
+                              &fold->digest, err);
+}
+
+/* Heads are chosen by name in each fold, so all take the first one's names. */
+static clift_status join_fold(clift_model *model, clift_model *fold, clift_error *err)
+{
+    for (int i = 0; i < model->info.fold_count; i++) {
+        const clift_status status = clift_model_check_folds(model->folds[i], fold, err);
+        if (status)
+            return clift_wrap(err, status, "%s and %s cannot be folds of one model",
+                              model->folds[i]->name, fold->name);
+    }
+    for (int i = 0; i < model->info.input_count + model->info.output_count; i++)
+        fold->tensors[i].name = model->tensors[i].name;
+    model->folds[model->info.fold_count++] = fold;
+    return CLIFT_OK;
+}
+
+static clift_status add_fold(const clift_shelf *shelf, int number, clift_model **model,
+                             clift_error *err)
+{
+    if (*model && (*model)->info.fold_count == CLIFT_MAX_FOLDS)
+        return clift_fail(err, CLIFT_EINVAL, "there are over %d folds", CLIFT_MAX_FOLDS);
+    clift_model *fold = calloc(1, sizeof *fold);
+    if (!fold)
+        return clift_out_of_memory(err);
+    fold->folds[0] = fold;
+    clift_status status = load_fold(shelf, number, fold, err);
+    if (!status && *model)
+        status = join_fold(*model, fold, err);
+    if (status)
+        free_fold(fold);
+    else if (!*model)
+        *model = fold;
+    return status;
+}
+
+static clift_status add_shelf(const char *path, const clift_model_options *options,
+                              clift_model **model, clift_error *err)
+{
+    clift_shelf shelf;
+    clift_status status = clift_shelf_open(path, options, &shelf, err);
+    for (int i = 0; !status && i < shelf.count; i++)
+        status = add_fold(&shelf, i, model, err);
+    clift_shelf_close(&shelf);
+    return status;
+}
+
+static bool has_members(const clift_model *model)
+{
+    for (int fold = 0; model && fold < model->info.fold_count; fold++)
+        if (model->folds[fold]->info.member)
+            return true;
+    return false;
+}
+
+clift_status clift_model_load_folds(const char *const *paths, size_t count,
+                                    const clift_model_options *options, clift_model **out,
+                                    clift_error *err)
+{
+    clift_status status = count ? CLIFT_OK : clift_fail(err, CLIFT_EINVAL, "no model is named");
+    *out = NULL;
+    for (size_t i = 0; !status && i < count; i++)
+        status = add_shelf(paths[i], options, out, err);
+    if (!status && options && options->member && !has_members(*out))
+        status = clift_fail(err, CLIFT_EINVAL, "--member chooses within an archive, and %s is none",
+                            paths[0]);
+    if (status) {
+        clift_model_free(*out);
+        *out = NULL;
+    }
+    return status;
+}
+
+clift_status clift_model_load(const char *path, const clift_model_options *options,
+                              clift_model **out, clift_error *err)
+{
+    return clift_model_load_folds(&path, 1, options, out, err);
+}
+
+clift_status clift_archive_list(const char *path, clift_member_visitor *visit, void *context,
+                                clift_error *err)
+{
+    clift_unpacked archive = {0};
+    const clift_status status = clift_unpack_names(path, &archive, err);
+    for (int i = 0; !status && i < archive.count; i++) {
+        const clift_packed_model *model = &archive.models[i];
+        if (*model->name)
+            visit(context, &(clift_archive_member){model->name, model->format, model->size,
+                                                   clift_fold_number(model->name)});
+    }
+    clift_unpacked_release(&archive);
+    return status ? clift_wrap(err, status, "%s", path) : CLIFT_OK;
+}
+
+void clift_model_free(clift_model *model)
+{
+    for (int fold = model ? model->info.fold_count : 0; fold--;)
+        free_fold((clift_model *)model->folds[fold]);
+}
+
+const clift_model_info *clift_model_describe(const clift_model *model)
+{
+    return &model->info;
+}
+
+const clift_model_info *clift_model_describe_fold(const clift_model *model, int fold)
+{
+    return &model->folds[fold]->info;
+}

@@ -1,0 +1,226 @@
+#include "run/assemble.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/paths.h"
+#include "base/util.h"
+#include "run/existing_files.h"
+#include "run/finish.h"
+#include "run/journal.h"
+#include "run/layouts.h"
+#include "run/record.h"
+
+typedef struct {
+    const clift_workspace *space;
+    const json_t *work;
+    clift_finish finish;
+    size_t file_count;
+    double seconds; /* of all parts together */
+} assembly;
+
+int clift_part_count(const json_t *record)
+{
+    const size_t parts = clift_record_count(json_object_get(record, "work"), "parts");
+    return parts >= 1 && parts <= INT_MAX ? (int)parts : 1;
+}
+
+static clift_status open_part(const assembly *a, int part, clift_journal *journal, clift_error *err)
+{
+    const clift_part rows = clift_part_of(a->finish.rows, part, clift_part_count(a->space->record));
+    return clift_journal_open(journal, a->space->path, part, rows, err);
+}
+
+/* Names the unfinished shards as sbatch --array takes them, such as 0,3-5. */
+static clift_status check_parts(const assembly *a, clift_error *err)
+{
+    const int parts = clift_part_count(a->space->record);
+    char list[400] = "";
+    int missing = 0;
+
+    for (int part = 0, run = 0; part <= parts; part++) {
+        clift_journal journal = {0};
+        const clift_status status = part < parts ? open_part(a, part, &journal, err) : CLIFT_OK;
+        clift_journal_skim(&journal);
+        const bool finished = journal.left.first == journal.left.end;
+        const size_t used = strlen(list);
+        clift_journal_close(&journal);
+        if (status)
+            return status;
+        if (finished && run)
+            snprintf(list + used, sizeof list - used, run > 1 ? ",%d-%d" : ",%d", part - run,
+                     part - 1);
+        run = finished ? 0 : run + 1;
+        missing += !finished;
+    }
+    if (!missing)
+        return CLIFT_OK;
+    if (parts == 1)
+        return clift_fail(err, CLIFT_EINVAL, "%s: the job is unfinished; run its command again",
+                          a->space->folder);
+    return clift_fail(err, CLIFT_EINVAL, "%s: %s %s of %d %s missing or unfinished; run %s again",
+                      a->space->folder, missing > 1 ? "shards" : "shard", list + 1, parts,
+                      missing > 1 ? "are" : "is", missing > 1 ? "them" : "it");
+}
+
+/* The device that began the work has the name; any others that shared in it are listed. */
+static bool note_device(json_t *device, clift_section section)
+{
+    json_t *name = json_stringn((const char *)section.bytes, section.size), *other;
+    json_t *others = json_object_get(device, "others");
+    bool known = json_equal(name, json_object_get(device, "name"));
+    size_t i;
+
+    json_array_foreach (others, i, other)
+        known |= json_equal(name, other);
+    if (!known && !others && json_object_set_new(device, "others", others = json_array()))
+        others = NULL;
+    const bool noted = known || !json_array_append(others, name);
+    json_decref(name);
+    return noted;
+}
+
+static clift_status take_section(assembly *a, clift_section section, clift_error *err)
+{
+    if (section.tag == CLIFT_SECTION_DEVICE)
+        return note_device(json_object_get(a->finish.record, "device"), section)
+                   ? CLIFT_OK
+                   : clift_out_of_memory(err);
+    if (section.tag == CLIFT_SECTION_NOTES)
+        return fwrite(section.bytes, 1, section.size, a->finish.notes) == section.size
+                   ? CLIFT_OK
+                   : clift_write_failed(a->space->path, "notes", errno, err);
+    if ((size_t)section.tag >= a->file_count)
+        return clift_fail(err, CLIFT_EFORMAT, "%s: a journal is another job's", a->space->path);
+    return clift_table_append_encoded(a->finish.tables[section.tag],
+                                      (clift_encoded_rows){section.bytes, section.size}, err);
+}
+
+static clift_status take_part(assembly *a, int part, clift_error *err)
+{
+    clift_journal journal;
+    clift_entry entry;
+    clift_status status = open_part(a, part, &journal, err);
+
+    while (!status && journal.left.first < journal.left.end &&
+           !(status = clift_tell_progress(a->finish.observer, "writing the results",
+                                          journal.left.first, a->finish.rows, err)) &&
+           !(status = clift_journal_next(&journal, &entry, err))) {
+        if (!entry.rows)
+            status = clift_fail(err, CLIFT_EFORMAT,
+                                "%s/%s is damaged; run shard %d again, which redoes only the rows "
+                                "from there on",
+                                journal.folder, journal.name, part);
+        a->seconds += entry.seconds;
+        for (clift_section section; !status && clift_section_take(&entry, &section);)
+            status = take_section(a, section, err);
+    }
+    clift_journal_close(&journal);
+    return status;
+}
+
+static clift_status fill_tables(assembly *a, clift_error *err)
+{
+    const json_t *layouts = json_object_get(a->work, "files");
+    clift_status status = clift_folder_scratch(a->finish.folder, &a->finish.notes, err);
+
+    if (!(a->finish.tables = calloc(json_array_size(layouts) + 1, sizeof(clift_table *))))
+        return clift_out_of_memory(err);
+    for (; !status && a->file_count < json_array_size(layouts); a->file_count++)
+        status = clift_layout_create_table(json_array_get(layouts, a->file_count), a->space->path,
+                                           a->finish.folder, &a->finish.tables[a->file_count], err);
+    for (int part = 0; !status && part < clift_part_count(a->space->record); part++)
+        status = take_part(a, part, err);
+    if (!status && fseek(a->finish.notes, 0, SEEK_SET))
+        return clift_write_failed(a->space->path, "notes", errno, err);
+    return status;
+}
+
+static clift_status copy_list(const assembly *a, const char *name, clift_error *err)
+{
+    FILE *copy, *list = clift_open_in(a->space->path, name, "re");
+    if (!list)
+        return clift_fail(err, CLIFT_EIO, "cannot read %s/%s: %s", a->space->path, name,
+                          strerror(errno));
+    clift_status status = clift_folder_stream(a->finish.folder, name, &copy, err);
+    if (!status && !clift_copy_stream(list, copy))
+        status = clift_folder_write_failed(a->finish.folder, name, errno, err);
+    fclose(list);
+    return status;
+}
+
+static clift_status finish_files(assembly *a, clift_error *err)
+{
+    const json_t *lists = json_object_get(a->work, "lists");
+    const char *command = json_string_value(json_object_get(a->finish.record, "command"));
+    clift_status status = clift_run_finisher(command ? command : "", &a->finish, err);
+
+    for (size_t i = 0; !status && i < a->file_count; i++)
+        status = clift_table_finish(a->finish.tables[i], err);
+    for (size_t i = 0; !status && i < json_array_size(lists); i++) {
+        const char *name = json_string_value(json_array_get(lists, i));
+        if (name && *name != '.')
+            status = copy_list(a, name, err);
+    }
+    return status;
+}
+
+/* It is claimed last, so that once it has its name, all the files have theirs. */
+static clift_status write_record(const assembly *a, clift_error *err)
+{
+    json_t *record = a->finish.record;
+    const double seconds = ceil(a->seconds * 1000) / 1000;
+    const double rate = round((double)a->finish.rows / seconds * 1000) / 1000;
+    FILE *file;
+
+    if (json_object_set_new(record, "timing",
+                            json_pack("{sf sf}", "seconds", seconds, "rows_per_second", rate)) ||
+        json_object_set_new(record, "files", clift_record_claims(a->finish.folder)))
+        return clift_out_of_memory(err);
+    json_object_del(record, "work");
+    const clift_status status = clift_folder_stream(a->finish.folder, CLIFT_RECORD, &file, err);
+    return status ? status : clift_record_write(record, file, err);
+}
+
+clift_status clift_assemble(clift_workspace *space, const clift_observer *observer, int threads,
+                            clift_error *err)
+{
+    const double began = clift_seconds();
+    json_t *earlier = clift_record_load(space->folder, CLIFT_RECORD);
+    assembly a = {.space = space,
+                  .work = json_object_get(space->record, "work"),
+                  .finish = {.observer = observer,
+                             .threads = threads,
+                             .lists = space->path,
+                             .settings = json_object_get(space->record, "settings"),
+                             .rows = clift_record_count(space->record, "rows"),
+                             .record = json_deep_copy(space->record)}};
+    clift_status status = a.finish.record ? CLIFT_OK : clift_out_of_memory(err);
+
+    clift_workspace_sweep(space);
+    if (status || (status = check_parts(&a, err)) ||
+        (status = clift_folder_open_staged(space->folder, space->path, &a.finish.folder, err)) ||
+        (status = fill_tables(&a, err)) || (status = finish_files(&a, err)))
+        goto done;
+    a.seconds += clift_seconds() - began;
+    if ((status = write_record(&a, err)) || (status = clift_folder_publish(a.finish.folder, err)))
+        goto done;
+    clift_retire_earlier(space->folder, earlier, a.finish.folder, observer);
+done:
+    for (size_t i = 0; i < a.file_count; i++)
+        clift_table_free(a.finish.tables[i]);
+    free(a.finish.tables);
+    if (a.finish.notes)
+        fclose(a.finish.notes);
+    clift_folder_free(a.finish.folder);
+    json_decref(a.finish.record);
+    json_decref(earlier);
+    if (!status)
+        clift_workspace_clear(space);
+    return status;
+}

@@ -1,0 +1,14 @@
+/* From a workspace's journals to the results, under their final names. */
+#ifndef CLIFT_RUN_ASSEMBLE_H
+#define CLIFT_RUN_ASSEMBLE_H
+
+#include "run/workspace.h"
+
+/** All parts must be locked. On success the work is cleared, and on failure it is as it was. */
+CLIFT_NODISCARD clift_status clift_assemble(clift_workspace *space, const clift_observer *observer,
+                                            int threads, clift_error *err);
+
+/** Into how many parts the work of a record is cut. */
+int clift_part_count(const json_t *record);
+
+#endif

@@ -1,0 +1,145 @@
+#include "run/layouts.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/paths.h"
+#include "base/util.h"
+#include "run/record.h"
+
+static const char *const TYPE_NAMES[] = {[CLIFT_STORED_FLOAT16] = "float16",
+                                         [CLIFT_STORED_FLOAT32] = "float32",
+                                         [CLIFT_STORED_INT8] = "int8",
+                                         [CLIFT_STORED_INT32] = "int32",
+                                         [CLIFT_STORED_INT64] = "int64"};
+
+static json_t *save_dataset(const clift_dataset *dataset)
+{
+    json_t *shape = json_array();
+    for (int axis = 0; axis < dataset->rank; axis++)
+        shape = clift_record_append(shape, json_integer((json_int_t)dataset->shape[axis]));
+    return json_pack("{so ss so}", "name", clift_record_text(dataset->name), "type",
+                     TYPE_NAMES[dataset->type], "shape", shape);
+}
+
+json_t *clift_layouts_save(const clift_file_layout *files, int count)
+{
+    json_t *layouts = json_array();
+    for (const clift_file_layout *file = files; file < files + count; file++) {
+        json_t *datasets = json_array();
+        for (int d = 0; d < file->dataset_count; d++)
+            datasets = clift_record_append(datasets, save_dataset(&file->datasets[d]));
+        layouts = clift_record_append(
+            layouts, json_pack("{so sI si so}", "name", clift_record_text(file->name), "rows",
+                               (json_int_t)file->rows, "width", file->width, "datasets", datasets));
+    }
+    return layouts;
+}
+
+static bool load_dataset(json_t *saved, clift_dataset *dataset)
+{
+    const char *type;
+    json_t *shape;
+
+    if (json_unpack(saved, "{ss ss so}", "name", &dataset->name, "type", &type, "shape", &shape) ||
+        json_array_size(shape) > CLIFT_MAX_ROW_RANK)
+        return false;
+    for (dataset->rank = 0; dataset->rank < (int)json_array_size(shape); dataset->rank++)
+        dataset->shape[dataset->rank] = json_integer_value(json_array_get(shape, dataset->rank));
+    for (dataset->type = 0; dataset->type < CLIFT_COUNT(TYPE_NAMES); dataset->type++)
+        if (strcmp(type, TYPE_NAMES[dataset->type]) == 0)
+            return true;
+    return false;
+}
+
+typedef struct {
+    char *text; /* the list, with a terminator after each name */
+    const char **names;
+    int64_t *positions;
+} centres;
+
+static bool read_centres(const char *lists, size_t rows, centres *c)
+{
+    FILE *file = clift_open_in(lists, CLIFT_CENTRES, "re");
+    bool whole = file && getdelim(&c->text, &(size_t){0}, '\0', file) > 0;
+    char *next = c->text;
+
+    for (size_t row = 0; whole && row < rows; row++) {
+        c->names[row] = strsep(&next, "\t");
+        if (next)
+            c->positions[row] = strtoll(next, &next, 10);
+        whole = next && *next++ == '\n';
+    }
+    if (file)
+        fclose(file);
+    return whole;
+}
+
+static const char *name_of(const void *names, size_t row)
+{
+    return ((const char *const *)names)[row];
+}
+
+static clift_status write_coordinates(clift_table *table, const centres *c, size_t rows, int width,
+                                      clift_error *err)
+{
+    /* bpnet-shap's are int32, which a few plants' and amphibians' chromosomes outgrow. */
+    clift_stored_type type = CLIFT_STORED_INT32;
+    clift_status status;
+
+    for (size_t row = 0; row < rows; row++) {
+        c->positions[row] -= width / 2;
+        if (c->positions[row] + width > INT32_MAX)
+            type = CLIFT_STORED_INT64;
+    }
+    if ((status = clift_table_add_strings(table, "coords_chrom", name_of, c->names, err)) ||
+        (status = clift_table_add_integers(table, "coords_start", type, c->positions, err)))
+        return status;
+    for (size_t row = 0; row < rows; row++)
+        c->positions[row] += width;
+    return clift_table_add_integers(table, "coords_end", type, c->positions, err);
+}
+
+static clift_status add_coordinates(clift_table *table, const char *lists, size_t rows, int width,
+                                    clift_error *err)
+{
+    centres c = {NULL, calloc(rows, sizeof *c.names), calloc(rows, sizeof *c.positions)};
+    clift_status status;
+
+    if (!c.names || !c.positions)
+        status = clift_out_of_memory(err);
+    else if (!read_centres(lists, rows, &c))
+        status =
+            clift_fail(err, CLIFT_EFORMAT, "%s/" CLIFT_CENTRES " is missing or damaged", lists);
+    else
+        status = write_coordinates(table, &c, rows, width, err);
+    free(c.positions);
+    free(c.names);
+    free(c.text);
+    return status;
+}
+
+clift_status clift_layout_create_table(json_t *layout, const char *lists, clift_folder *folder,
+                                       clift_table **out, clift_error *err)
+{
+    const char *name = json_string_value(json_object_get(layout, "name"));
+    const json_t *saved = json_object_get(layout, "datasets");
+    const size_t rows = clift_record_count(layout, "rows"), count = json_array_size(saved);
+    const int width = (int)clift_record_count(layout, "width");
+    clift_dataset *datasets = calloc(count + 1, sizeof *datasets);
+    clift_status status;
+    bool whole = name && count;
+
+    *out = NULL;
+    if (!datasets)
+        return clift_out_of_memory(err);
+    for (size_t d = 0; whole && d < count; d++)
+        whole = load_dataset(json_array_get(saved, d), &datasets[d]);
+    if (!whole)
+        status = clift_fail(err, CLIFT_EFORMAT, "%s: its record is damaged", lists);
+    else if (!(status = clift_table_create(folder, name, rows, datasets, count, out, err)) && width)
+        status = add_coordinates(*out, lists, rows, width, err);
+    free(datasets);
+    return status;
+}

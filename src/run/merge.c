@@ -1,0 +1,50 @@
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "run/assemble.h"
+#include "run/record.h"
+#include "tools/tracks/tracks.h"
+
+static clift_status merge(clift_workspace *space, const clift_observer *observer, clift_error *err)
+{
+    const bool unfinished = space->record != NULL;
+    json_t *record =
+        unfinished ? json_incref(space->record) : clift_record_load(space->folder, CLIFT_RECORD);
+    clift_status status;
+
+    if (!record)
+        status = clift_fail(err, CLIFT_EINVAL, "%s holds no work of clift's; run the shards first",
+                            space->folder);
+    else if (!(status = clift_record_check_format(record, space->folder, err)) && unfinished)
+        status = clift_assemble(space, observer, 0, err);
+    if (!status && json_is_true(json_object_get(record, "bigwig")))
+        status = clift_add_missing_tracks(space, observer, err);
+    if (!status && unfinished)
+        clift_tell(observer, CLIFT_NOTE, "merged %zu rows in %s",
+                   clift_record_count(record, "rows"), space->folder);
+    else if (!status) /* Shards that failed before saving a row leave no other sign. */
+        clift_tell(observer, CLIFT_WARNING,
+                   "no shards to merge: %s holds the results of an earlier run or merge",
+                   space->folder);
+    json_decref(record);
+    return status;
+}
+
+clift_status clift_merge(const char *folder, clift_observer observer, clift_error *err)
+{
+    clift_workspace space = {0};
+    clift_status status;
+
+    if (access(folder, F_OK))
+        return clift_fail(err, CLIFT_EIO, "%s: %s", folder, strerror(errno));
+    if (!(status = clift_tell_progress(&observer, "starting", 0, 1, err)) &&
+        !(status = clift_workspace_open(&space, folder, err)) &&
+        !(status = clift_workspace_lock(&space, CLIFT_ALL_PARTS, err))) {
+        clift_workspace_end_turn(&space);
+        status = merge(&space, &observer, err);
+    }
+    clift_workspace_close(&space);
+    return status;
+}

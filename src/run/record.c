@@ -1,0 +1,170 @@
+#include "run/record.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/paths.h"
+#include "graph/backend.h"
+#include "model/model.h"
+
+/* Of the files in an output folder, finished or not. */
+enum { FORMAT_VERSION = 1 };
+
+/* Fifteen digits print a number as the user typed it. */
+enum { STYLE = JSON_INDENT(2) | JSON_REAL_PRECISION(15) };
+
+/* JSON must be UTF-8, and a path need not be. */
+json_t *clift_record_text(const char *text)
+{
+    json_t *valid = json_string(text);
+    char *ascii = valid ? NULL : strdup(text);
+    for (char *c = ascii; c && *c; c++)
+        if ((unsigned char)*c > 0x7f)
+            *c = '?';
+    if (ascii)
+        valid = json_string(ascii);
+    free(ascii);
+    return valid;
+}
+
+json_t *clift_record_append(json_t *array, json_t *element)
+{
+    if (!json_array_append_new(array, element))
+        return array;
+    json_decref(array);
+    return NULL;
+}
+
+static json_t *list_arguments(const char *const *arguments)
+{
+    json_t *list = json_array();
+    for (; list && arguments && *arguments; arguments++)
+        list = clift_record_append(list, clift_record_text(*arguments));
+    return list;
+}
+
+static clift_status add_models(const clift_model *model, json_t *list, clift_error *err)
+{
+    for (int fold = 0; fold < model->info.fold_count; fold++) {
+        const clift_model_info *info = &model->folds[fold]->info;
+        const char *digest = model->folds[fold]->digest.hex;
+        json_t *member = info->member ? clift_record_text(info->member) : NULL;
+        if (json_array_append_new(list, json_pack("{so so* ss ss ss}", "path",
+                                                  clift_record_text(info->path), "member", member,
+                                                  "sha256", digest, "format", info->format, "kind",
+                                                  info->kind_name)))
+            return clift_out_of_memory(err);
+    }
+    return CLIFT_OK;
+}
+
+/* Settings are compared with saved ones, so their numbers must be rounded as saving does. */
+static json_t *as_saved(const json_t *settings)
+{
+    char *text = json_dumps(settings, STYLE);
+    json_t *copy = text ? json_loads(text, 0, NULL) : NULL;
+    free(text);
+    return copy;
+}
+
+clift_status clift_record_create(const clift_job *job, const clift_work *work, uint32_t inputs,
+                                 json_t **out, clift_error *err)
+{
+    // clang-format off
+    *out = json_pack("{ss si ss so s[] s{ss ss si} so so sI sI sb}",
+        "version", clift_version(),
+        "format_version", FORMAT_VERSION,
+        "command", work->command,
+        "arguments", list_arguments(job->arguments),
+        "models",
+        "device", "name", job->device->name,
+                  "precision", clift_precision_name(job->device->precision),
+                  "batch_rows", work->batch_rows,
+        "settings", as_saved(work->settings),
+        "inputs_crc32c", json_sprintf("%08x", inputs),
+        "rows", (json_int_t)work->rows,
+        "skipped", (json_int_t)work->skipped,
+        "bigwig", job->bigwig);
+    // clang-format on
+    return *out ? add_models(job->model, json_object_get(*out, "models"), err)
+                : clift_out_of_memory(err);
+}
+
+static bool agree_on(const json_t *a, const json_t *b, const char *key)
+{
+    return json_equal(json_object_get(a, key), json_object_get(b, key));
+}
+
+static bool same_models(const json_t *a, const json_t *b)
+{
+    bool same = json_array_size(a) == json_array_size(b);
+    for (size_t i = 0; same && i < json_array_size(a); i++)
+        same = agree_on(json_array_get(a, i), json_array_get(b, i), "sha256");
+    return same;
+}
+
+const char *clift_record_difference(const json_t *a, const json_t *b)
+{
+    json_t *settings = json_object_get(a, "settings"), *value;
+    const char *key;
+
+    if (!agree_on(a, b, "command"))
+        return "command";
+    if (!agree_on(a, b, "format_version"))
+        return "format version";
+    if (!same_models(json_object_get(a, "models"), json_object_get(b, "models")))
+        return "model";
+    if (!agree_on(json_object_get(a, "device"), json_object_get(b, "device"), "precision"))
+        return "precision";
+    json_object_foreach (settings, key, value) {
+        if (!agree_on(settings, json_object_get(b, "settings"), key))
+            return key;
+    }
+    if (!agree_on(a, b, "settings"))
+        return "settings";
+    return agree_on(a, b, "inputs_crc32c") ? NULL : "input";
+}
+
+clift_status clift_record_check_format(const json_t *record, const char *folder, clift_error *err)
+{
+    const size_t version = clift_record_count(record, "format_version");
+    if (version == FORMAT_VERSION)
+        return CLIFT_OK;
+    return clift_fail(err, CLIFT_EFORMAT, "%s: %s", folder,
+                      version ? "a later version of clift wrote this; use that one"
+                              : "its record is damaged, or is not clift's");
+}
+
+json_t *clift_record_load(const char *folder, const char *name)
+{
+    FILE *file = clift_open_in(folder, name, "re");
+    if (!file)
+        return errno == ENOENT || errno == ENOTDIR ? NULL : json_object();
+    json_t *record = json_loadf(file, 0, NULL);
+    fclose(file);
+    return record ? record : json_object();
+}
+
+clift_status clift_record_write(const json_t *record, FILE *file, clift_error *err)
+{
+    if (json_dumpf(record, file, STYLE) && !ferror(file))
+        return clift_out_of_memory(err);
+    fputc('\n', file);
+    return CLIFT_OK;
+}
+
+json_t *clift_record_claims(const clift_folder *folder)
+{
+    json_t *list = json_array();
+    const char *name;
+    for (size_t i = 0; list && (name = clift_folder_claim_at(folder, i)); i++)
+        list = clift_record_append(list, clift_record_text(name));
+    return list;
+}
+
+size_t clift_record_count(const json_t *object, const char *key)
+{
+    const json_int_t count = json_integer_value(json_object_get(object, key));
+    return count > 0 ? count : 0;
+}

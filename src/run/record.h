@@ -1,0 +1,38 @@
+/* run.json, the record of a job. Unfinished work has the same record, with a member "work". */
+#ifndef CLIFT_RUN_RECORD_H
+#define CLIFT_RUN_RECORD_H
+
+#include "run/runner.h"
+
+#define CLIFT_RECORD "run.json"
+
+/** All that is known of a job before its work. `inputs` is a checksum of its rows. */
+CLIFT_NODISCARD clift_status clift_record_create(const clift_job *job, const clift_work *work,
+                                                 uint32_t inputs, json_t **out, clift_error *err);
+
+/** What keeps two records from being of one job, such as "seed"; null if nothing does. */
+const char *clift_record_difference(const json_t *a, const json_t *b);
+
+/** Fails unless this version of clift knows the record's format. `folder` is for the message. */
+CLIFT_NODISCARD clift_status clift_record_check_format(const json_t *record, const char *folder,
+                                                       clift_error *err);
+
+/** Null if there is no such file; an empty record, which is no job's, if it cannot be read. */
+json_t *clift_record_load(const char *folder, const char *name);
+
+/** A failed write is left for the stream's owner to find. */
+CLIFT_NODISCARD clift_status clift_record_write(const json_t *record, FILE *file, clift_error *err);
+
+/** An array of the names that a folder has claimed. Null if memory runs out. */
+json_t *clift_record_claims(const clift_folder *folder);
+
+/** A member that is a count, or 0. */
+size_t clift_record_count(const json_t *object, const char *key);
+
+/** Takes over both, and gives the array back; or null, if either is null or memory runs out. */
+json_t *clift_record_append(json_t *array, json_t *element);
+
+/** A JSON string of a user's text. Null if memory runs out. */
+json_t *clift_record_text(const char *text);
+
+#endif

@@ -1,0 +1,249 @@
+/* The course of a job: what the folder already holds, the rows that are left, and the results. */
+#include "run/runner.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "graph/backend.h"
+#include "model/model.h"
+#include "run/assemble.h"
+#include "run/blocks.h"
+#include "run/existing_files.h"
+#include "run/layouts.h"
+#include "run/lists.h"
+#include "run/record.h"
+#include "tools/tracks/tracks.h"
+
+enum { TRIFLING_SECONDS = 60 };
+
+typedef struct {
+    const clift_job *job;
+    const clift_work *work;
+    clift_lists lists;
+    json_t *record;
+    clift_workspace space;
+    size_t saved; /* rows in the journals that this run has opened */
+} job_run;
+
+clift_status clift_work_begin(const clift_job *job, int *batch_rows, clift_error *err)
+{
+    *batch_rows = 0;
+    if (!job->model || !job->device || !job->output)
+        return clift_fail(err, CLIFT_EINVAL, "a job needs a model, a device and an output folder");
+    if (job->shard_count && (job->shard < 0 || job->shard >= job->shard_count))
+        return clift_fail(err, CLIFT_EINVAL, "there is no shard %d of %d; they count from 0",
+                          job->shard, job->shard_count);
+
+    json_t *record = clift_workspace_peek(job->output);
+    const char *name;
+    int rows;
+    if (!job->overwrite &&
+        !json_unpack(record, "{s{ss si}}", "device", "name", &name, "batch_rows", &rows) &&
+        strcmp(name, job->device->name) == 0 && rows > 0)
+        *batch_rows = rows;
+    json_decref(record);
+    return CLIFT_OK;
+}
+
+static void introduce(const clift_job *job, const clift_work *work)
+{
+    const clift_observer *observer = &job->observer;
+    for (int fold = 0; fold < job->model->info.fold_count; fold++) {
+        const clift_model_info *info = &job->model->folds[fold]->info;
+        clift_tell(observer, CLIFT_NOTE, "model: %s (%s, %s, %d %s)", info->name, info->kind_name,
+                   info->format, info->image_size ? info->image_size : info->sequence_length,
+                   info->image_size ? "pixels" : "bp");
+    }
+    clift_tell(observer, CLIFT_NOTE, "device: %s, %s precision", job->device->name,
+               clift_precision_name(job->device->precision));
+    clift_tell(observer, CLIFT_NOTE, "work: %s", work->amount);
+    if (work->advise)
+        work->advise(work->context);
+}
+
+static clift_status identify(job_run *run, clift_error *err)
+{
+    uint32_t crc = run->work->input_crc;
+    clift_status status;
+    if ((status = run->work->write_lists(run->work->context, &run->lists, err)) ||
+        (status = clift_lists_seal(&run->lists, &crc, err)))
+        return status;
+    return clift_record_create(run->job, run->work, crc, &run->record, err);
+}
+
+static clift_status refuse(const clift_job *job, const char *what, const char *difference,
+                           clift_error *err)
+{
+    return clift_fail(err, CLIFT_EINVAL,
+                      "%s holds %s with other settings (they differ in: %s); choose another "
+                      "folder, or give --overwrite",
+                      job->output, what, difference);
+}
+
+/* Begins the job afresh in the workspace. */
+static clift_status set_up(job_run *run, clift_error *err)
+{
+    const clift_work *work = run->work;
+    json_t *plan = json_pack("{si so s[]}", "parts", CLIFT_MAX(run->job->shard_count, 1), "files",
+                             clift_layouts_save(work->files, work->file_count), "lists");
+    clift_status status;
+
+    if (json_object_set_new(run->record, "work", plan))
+        return clift_out_of_memory(err);
+    if ((status = clift_workspace_lock(&run->space, CLIFT_ALL_PARTS, err)))
+        return status;
+    clift_workspace_clear(&run->space);
+    run->space.record = json_incref(run->record);
+    status = clift_lists_save(&run->lists, run->space.path, json_object_get(plan, "lists"), err);
+    return status ? status : clift_workspace_save_record(&run->space, err);
+}
+
+/* The workspace has a record. Work of this very job is kept even with --overwrite, since every
+ * shard of an array, and every restart, is given the same flags. */
+static clift_status join_work(job_run *run, clift_error *err)
+{
+    const clift_job *job = run->job;
+    json_t *record = run->space.record, *bigwig = json_boolean(job->bigwig);
+    const char *difference = clift_record_difference(run->record, record);
+
+    if (!difference && job->shard_count && job->shard_count != clift_part_count(record))
+        difference = "number of shards";
+    if (difference)
+        return job->overwrite ? set_up(run, err) : refuse(job, "unfinished work", difference, err);
+    if (json_object_get(record, "bigwig") == bigwig)
+        return CLIFT_OK;
+    return json_object_set(record, "bigwig", bigwig)
+               ? clift_out_of_memory(err)
+               : clift_workspace_save_record(&run->space, err);
+}
+
+/* Such a job has not ended, so the same command carries on with it, --overwrite or not. */
+static bool was_cut_off_in_tracks(const json_t *record)
+{
+    return json_is_true(json_object_get(record, "bigwig")) && !json_object_get(record, "tracks");
+}
+
+/* The workspace has no record, and gets none if the job's results are there already. */
+static clift_status start_work(job_run *run, clift_error *err)
+{
+    const clift_job *job = run->job;
+    json_t *finished = clift_record_load(job->output, CLIFT_RECORD);
+    const char *difference = clift_record_difference(run->record, finished);
+    bool keep = !difference && clift_has_listed_files(job->output, finished, "files");
+    clift_status status = CLIFT_OK;
+
+    if (job->overwrite)
+        keep = keep && job->bigwig && was_cut_off_in_tracks(finished);
+    else if (!json_object_get(finished, "format_version"))
+        status = clift_protect_strangers(job->output, err);
+    else if (difference)
+        status = refuse(job, "results", difference, err);
+    json_decref(finished);
+    return status || keep ? status : set_up(run, err);
+}
+
+static clift_status do_part(job_run *run, int part, clift_error *err)
+{
+    const clift_part rows =
+        clift_part_of(run->work->rows, part, clift_part_count(run->space.record));
+    clift_journal journal;
+    clift_status status;
+
+    if (!(status = clift_journal_open(&journal, run->space.path, part, rows, err)) &&
+        !(status = clift_journal_resume(&journal, err))) {
+        if (journal.left.first > rows.first)
+            clift_tell(&run->job->observer, CLIFT_NOTE,
+                       "resuming: %zu of %zu rows%s are done already",
+                       journal.left.first - rows.first, rows.end - rows.first,
+                       clift_part_count(run->space.record) > 1 ? " of a shard" : "");
+        status = clift_compute_blocks(run->job, run->work, &journal, err);
+    }
+    if (!status && run->job->shard_count)
+        status = clift_journal_sync(&journal, err);
+    run->saved += journal.left.first - rows.first;
+    clift_journal_close(&journal);
+    return status;
+}
+
+static clift_status do_shard(job_run *run, clift_error *err)
+{
+    const clift_job *job = run->job;
+    const clift_status status = do_part(run, job->shard, err);
+    if (!status)
+        clift_tell(&job->observer, CLIFT_NOTE,
+                   "shard %d of %d is done, with %zu rows; when all are, run: clift merge %s",
+                   job->shard, job->shard_count, run->saved, job->output);
+    return status;
+}
+
+/* Without --shard, a run does whatever the job's shards have left undone. */
+static clift_status do_all(job_run *run, clift_error *err)
+{
+    clift_status status = CLIFT_OK;
+    for (int part = 0; !status && part < clift_part_count(run->space.record); part++)
+        status = do_part(run, part, err);
+    return status
+               ? status
+               : clift_assemble(&run->space, &run->job->observer, run->work->finish_threads, err);
+}
+
+static clift_status take_place(job_run *run, clift_error *err)
+{
+    const clift_job *job = run->job;
+    clift_status status;
+
+    /* From here on there is something to clean up, so the observer must be able to stop us. */
+    if ((status = clift_tell_progress(&job->observer, "starting", 0, 1, err)) ||
+        (status = clift_workspace_open(&run->space, job->output, err)) ||
+        (status = run->space.record ? join_work(run, err) : start_work(run, err)) ||
+        (status = clift_workspace_lock(&run->space, job->shard_count ? job->shard : CLIFT_ALL_PARTS,
+                                       err)))
+        return status;
+    clift_workspace_end_turn(&run->space);
+    return CLIFT_OK;
+}
+
+static void tell_of_end(const clift_job *job, double seconds)
+{
+    if (fnmatch("*" CLIFT_INTERIM_SUFFIX, job->output, 0) == 0)
+        clift_tell(&job->observer, CLIFT_NOTE, "computed in %.2f s", seconds);
+    else
+        clift_tell(&job->observer, CLIFT_NOTE, "wrote %s in %.2f s", job->output, seconds);
+}
+
+clift_status clift_work_run(const clift_job *job, const clift_work *work, clift_error *err)
+{
+    const double began = clift_seconds();
+    job_run run = {.job = job, .work = work};
+    clift_status status;
+
+    if ((status = clift_protect_inputs(job, work->other_inputs, err)) ||
+        (status = identify(&run, err)) || (status = take_place(&run, err)))
+        goto done;
+    introduce(job, work);
+    if (!run.space.record)
+        clift_tell(&job->observer, CLIFT_NOTE, "%s holds this job's results already%s", job->output,
+                   job->overwrite ? ", but for the tracks" : "; --overwrite computes them again");
+    else
+        status = job->shard_count ? do_shard(&run, err) : do_all(&run, err);
+    /* The same command would fail again, and a corrected one should not have to overwrite. */
+    if ((status == CLIFT_EINVAL || status == CLIFT_EFORMAT) && run.space.record == run.record &&
+        !job->shard_count && clift_seconds() < began + TRIFLING_SECONDS)
+        clift_workspace_clear(&run.space);
+    if (!status && !job->shard_count && job->bigwig)
+        status = clift_add_missing_tracks(&run.space, &job->observer, err);
+    if (!status && !job->shard_count && run.saved)
+        tell_of_end(job, clift_seconds() - began);
+    if ((status == CLIFT_ESTOPPED || status == CLIFT_EIO) && run.saved)
+        clift_tell(&job->observer, CLIFT_NOTE,
+                   "%zu %s saved, and the same command carries on from there", run.saved,
+                   run.saved == 1 ? "row is" : "rows are");
+done:
+    clift_workspace_close(&run.space);
+    clift_lists_release(&run.lists);
+    json_decref(run.record);
+    json_decref(work->settings);
+    return status;
+}

@@ -1,0 +1,6 @@
+clift_folder(tools LINKS PUBLIC clift_engine clift_run PRIVATE PkgConfig::HDF5 PkgConfig::NETTLE)
+
+file(GLOB page_files CONFIGURE_DEPENDS report/page/*)
+set_source_files_properties(report/page.c PROPERTIES
+  COMPILE_DEFINITIONS CLIFT_PAGE_DIR="${CMAKE_CURRENT_SOURCE_DIR}/report/page"
+  OBJECT_DEPENDS "${page_files}")

@@ -1,0 +1,53 @@
+/* A report is a tree of JSON inside a page whose script draws it. The C code chooses rows and
+ * copies their values into the tree; all that concerns their look is in page/. */
+#ifndef CLIFT_TOOLS_REPORT_CONTENT_H
+#define CLIFT_TOOLS_REPORT_CONTENT_H
+
+#include <jansson.h>
+
+#include "run/record.h"
+#include "store/h5_input.h"
+#include "tools/report/selection.h"
+
+typedef struct {
+    const char *folder;
+    const clift_report_options *options;
+    const json_t *run; /* run.json */
+    clift_choice *choice;
+    json_t *content; /* the tree */
+} clift_report;
+
+/** Adds what is particular to one kind of run to the tree. */
+typedef clift_status clift_gatherer(const clift_report *report, clift_error *err);
+
+clift_gatherer clift_gather_scores, clift_gather_predictions, clift_gather_variants,
+    clift_gather_footprints, clift_gather_evaluation;
+
+/* Only the files that the run lists count, since others may be left from another run. */
+
+/** The name of the index-th file that ends in `suffix`, or null. */
+const char *clift_report_file(const clift_report *report, const char *suffix, size_t index);
+bool clift_report_lists(const clift_report *report, const char *name);
+
+CLIFT_NODISCARD clift_status clift_report_open(const clift_report *report, const char *name,
+                                               clift_h5_input **out, clift_error *err);
+
+/** Sets a member, taking over `value`; null stands for having run out of memory. */
+CLIFT_NODISCARD clift_status clift_put(json_t *object, const char *key, json_t *value,
+                                       clift_error *err);
+
+/** Appends an object to the item's `heads`, and names it after a file, less its suffix. */
+CLIFT_NODISCARD clift_status clift_add_head(json_t *item, const char *file, const char *suffix,
+                                            json_t **head, clift_error *err);
+
+#define CLIFT_EVERY_ROW SIZE_MAX
+
+/** Sets the member `key` to a row of a dataset: {shape, float32: its bytes in base 64}. */
+CLIFT_NODISCARD clift_status clift_put_row(json_t *object, const char *key, clift_h5_input *file,
+                                           const char *dataset, size_t row, clift_error *err);
+
+/** Sets the member `key` to the letters of a one-hot row. */
+CLIFT_NODISCARD clift_status clift_put_bases(json_t *object, const char *key, clift_h5_input *file,
+                                             const char *dataset, size_t row, clift_error *err);
+
+#endif

@@ -1,0 +1,87 @@
+/* The report of eval: metrics.json as it is, and the most confident mistakes. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/util.h"
+#include "tools/report/content.h"
+#include "tools/report/tsv.h"
+
+/* The first that the table has ranks the images. */
+static const struct {
+    const char *confidence, *prediction, *label;
+} JUDGES[] = {
+    {"probability", "prediction", "label"},
+    {"linear_probability", "linear_prediction", "train_label"},
+    {"knn_vote_share", "knn_prediction", "train_label"},
+};
+
+typedef struct {
+    int name, confidence, prediction, label; /* the last three are -1 without any judge */
+} columns;
+
+static clift_status find_columns(const clift_report *report, const clift_tsv *table, columns *at,
+                                 clift_error *err)
+{
+    const char *rank_by = report->options->rank_by;
+    *at = (columns){-1, -1, -1, -1};
+    clift_status status = clift_tsv_require(table, "name", &at->name, err);
+    for (size_t j = 0; !status && j < CLIFT_COUNT(JUDGES); j++) {
+        if ((rank_by && strcmp(rank_by, JUDGES[j].confidence) != 0) ||
+            (at->confidence = clift_tsv_column(table, JUDGES[j].confidence)) < 0)
+            continue;
+        if ((status = clift_tsv_require(table, JUDGES[j].prediction, &at->prediction, err)) ||
+            (status = clift_tsv_require(table, JUDGES[j].label, &at->label, err)))
+            return status;
+        return clift_put(report->content, "rankedBy", json_string(JUDGES[j].confidence), err);
+    }
+    if (!status && rank_by)
+        return clift_fail(err, CLIFT_EINVAL,
+                          "images are ranked by probability, linear_probability or knn_vote_share, "
+                          "where predictions.tsv has it, and not by %s",
+                          rank_by);
+    return status;
+}
+
+/* Mistakes come first, and then the rest; each by falling confidence, which is at most 1. */
+static double strength_of(const char *const *cells, columns at)
+{
+    if (at.confidence < 0)
+        return 0;
+    const bool wrong = *cells[at.label] && strcmp(cells[at.label], cells[at.prediction]) != 0;
+    return clift_tsv_number(cells[at.confidence]) + wrong;
+}
+
+static clift_status choose_images(const clift_report *report, clift_tsv *table, clift_error *err)
+{
+    const char *const *cells;
+    columns at;
+    clift_status status = find_columns(report, table, &at, err);
+    for (size_t row = 0; !status && !(status = clift_tsv_next(table, &cells, err)) && cells;
+         row++) {
+        const clift_candidate image = {.row = row, .name = cells[at.name]};
+        json_t *item = NULL;
+        if (clift_choice_wants(report->choice, &image))
+            status = clift_choice_offer(report->choice, &image, strength_of(cells, at), &item, err);
+        if (item)
+            status = clift_put(item, "cells", clift_tsv_row(table), err);
+    }
+    return status ? status : clift_choice_conclude(report->choice, report->content, err);
+}
+
+clift_status clift_gather_evaluation(const clift_report *report, clift_error *err)
+{
+    json_t *metrics = clift_record_load(report->folder, "metrics.json");
+    if (!json_object_size(metrics)) {
+        json_decref(metrics);
+        return clift_fail(err, CLIFT_EFORMAT, "%s/metrics.json is missing or damaged",
+                          report->folder);
+    }
+    clift_tsv *table = NULL;
+    clift_status status;
+    if (!(status = clift_put(report->content, "metrics", metrics, err)) &&
+        !(status = clift_tsv_open(report->folder, "predictions.tsv", &table, err)))
+        status = choose_images(report, table, err);
+    clift_tsv_close(table);
+    return status;
+}

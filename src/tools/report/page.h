@@ -1,0 +1,13 @@
+/* The HTML around a report's content. */
+#ifndef CLIFT_TOOLS_REPORT_PAGE_H
+#define CLIFT_TOOLS_REPORT_PAGE_H
+
+#include <jansson.h>
+#include <stdio.h>
+
+#include "clift.h"
+
+/** A failed write is left for the stream's owner to find. */
+CLIFT_NODISCARD clift_status clift_write_page(const json_t *content, FILE *file, clift_error *err);
+
+#endif

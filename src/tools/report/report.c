@@ -1,0 +1,159 @@
+/* From a folder to its report: what kind of run it holds, and where the page goes. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "base/paths.h"
+#include "base/util.h"
+#include "run/workspace.h"
+#include "tools/report/content.h"
+#include "tools/report/page.h"
+
+static const struct {
+    const char *command;
+    clift_gatherer *gather;
+} KINDS[] = {
+    {"shap", clift_gather_scores},          {"ism", clift_gather_scores},
+    {"predict", clift_gather_predictions},  {"variants", clift_gather_variants},
+    {"footprint", clift_gather_footprints}, {"eval", clift_gather_evaluation},
+};
+
+/* bpnet-shap writes no record, so this makes one up. */
+static json_t *record_of_bpnet_shap(int folder)
+{
+    static const char *const NAMES[] = {"counts_scores.h5", "profile_scores.h5",
+                                        "peaks_valid_scores.bed"};
+    json_t *record = json_pack("{ss ss s[]}", "command", "shap", "tool", "bpnet-shap", "files");
+    for (size_t i = 0; record && i < CLIFT_COUNT(NAMES); i++)
+        if (!faccessat(folder, NAMES[i], F_OK, 0) &&
+            json_array_append_new(json_object_get(record, "files"), json_string(NAMES[i]))) {
+            json_decref(record);
+            return NULL;
+        }
+    return record;
+}
+
+static clift_status load_record(const char *folder, int descriptor, const clift_observer *observer,
+                                json_t **record, clift_error *err)
+{
+    const bool has_unfinished_work = !faccessat(descriptor, CLIFT_WORKSPACE, F_OK, 0);
+    if ((*record = clift_record_load(folder, CLIFT_RECORD))) {
+        if (has_unfinished_work)
+            clift_tell(observer, CLIFT_WARNING,
+                       "%s also holds unfinished work; the report is of the run before it", folder);
+        return clift_record_check_format(*record, folder, err);
+    }
+    if (has_unfinished_work)
+        return clift_fail(err, CLIFT_EINVAL,
+                          "the run in %s is unfinished; let it end or run its command again, and "
+                          "if it has shards, run clift merge",
+                          folder);
+    if (faccessat(descriptor, "peaks_valid_scores.bed", F_OK, 0))
+        return clift_fail(err, CLIFT_EINVAL,
+                          "%s holds no finished run of clift or bpnet-shap: it has no " CLIFT_RECORD
+                          "; name the folder that the run's -o named. The files of bpnet-predict, "
+                          "chrombpnet and variant-scorer have no report",
+                          folder);
+    return (*record = record_of_bpnet_shap(descriptor)) ? CLIFT_OK : clift_out_of_memory(err);
+}
+
+static clift_status open_run(const char *folder, const clift_observer *observer, json_t **record,
+                             clift_error *err)
+{
+    const int descriptor = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor < 0)
+        return clift_fail(err, CLIFT_EIO, "cannot open the folder %s: %s", folder, strerror(errno));
+    const clift_status status = load_record(folder, descriptor, observer, record, err);
+    close(descriptor);
+    return status;
+}
+
+static clift_status find_gatherer(const char *folder, const json_t *record, clift_gatherer **out,
+                                  clift_error *err)
+{
+    const char *command = json_string_value(json_object_get(record, "command"));
+    for (size_t i = 0; command && i < CLIFT_COUNT(KINDS); i++)
+        if (!strcmp(command, KINDS[i].command)) {
+            *out = KINDS[i].gather;
+            return CLIFT_OK;
+        }
+    return clift_fail(err, CLIFT_EINVAL, "%s: there is no report for the command \"%s\"", folder,
+                      command ? command : "");
+}
+
+/* Insisting on the suffix keeps a slip from replacing a result. */
+static clift_status name_page(const char *output, char **path, clift_error *err)
+{
+    struct stat found;
+    const char *suffix = strrchr(output, '.');
+    if ((*output && output[strlen(output) - 1] == '/') ||
+        (!stat(output, &found) && S_ISDIR(found.st_mode))) {
+        const char *slash = output[strlen(output) - 1] == '/' ? "" : "/";
+        return asprintf(path, "%s%sreport.html", output, slash) < 0 ? clift_out_of_memory(err)
+                                                                    : CLIFT_OK;
+    }
+    if (!suffix || (strcasecmp(suffix, ".html") != 0 && strcasecmp(suffix, ".htm") != 0))
+        return clift_fail(err, CLIFT_EINVAL, "the output \"%s\" is neither a folder nor *.html",
+                          output);
+    return (*path = strdup(output)) ? CLIFT_OK : clift_out_of_memory(err);
+}
+
+static clift_status open_page(const char *path, clift_folder **folder, FILE **file,
+                              clift_error *err)
+{
+    const char *slash = strrchr(path, '/');
+    char *parent = slash ? strndup(path, slash + 1 - path) : strdup(".");
+    const clift_status status =
+        parent ? clift_folder_open(parent, folder, err) : clift_out_of_memory(err);
+    free(parent);
+    return status ? status : clift_folder_stream(*folder, slash ? slash + 1 : path, file, err);
+}
+
+static json_t *start_content(const char *folder, json_t *record)
+{
+    char *whole = realpath(folder, NULL);
+    json_t *content = json_pack("{sO so}", "run", record, "folder",
+                                clift_record_text(whole ? strrchr(whole, '/') + 1 : folder));
+    free(whole);
+    return content;
+}
+
+clift_status clift_write_report(const char *folder, const clift_report_options *options,
+                                clift_error *err)
+{
+    clift_report report = {.folder = folder, .options = options};
+    clift_gatherer *gather;
+    clift_folder *output = NULL;
+    json_t *record = NULL;
+    char *path = NULL;
+    FILE *file;
+    clift_status status;
+
+    if ((status = open_run(folder, &options->observer, &record, err)) ||
+        (status = find_gatherer(folder, record, &gather, err)) ||
+        (status = clift_choice_create(options, &report.choice, err)) ||
+        (status = name_page(options->output ? options->output : folder, &path, err)) ||
+        /* From here on there is something to clean up, so the observer must be able to stop us. */
+        (status = clift_tell_progress(&options->observer, "starting", 0, 1, err)) ||
+        (status = open_page(path, &output, &file, err)))
+        goto done;
+    report.run = record;
+    if (!(report.content = start_content(folder, record)))
+        status = clift_out_of_memory(err);
+    else if (!(status = gather(&report, err)) &&
+             !(status = clift_write_page(report.content, file, err)) &&
+             !(status = clift_folder_publish(output, err)))
+        clift_tell(&options->observer, CLIFT_NOTE, "wrote %s", path);
+done:
+    json_decref(report.content);
+    clift_folder_free(output);
+    free(path);
+    clift_choice_free(report.choice);
+    json_decref(record);
+    return status;
+}

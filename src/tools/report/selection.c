@@ -1,0 +1,208 @@
+#include "tools/report/selection.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/log.h"
+#include "base/util.h"
+#include "tools/report/content.h"
+
+enum { DEFAULT_TOP = 20 };
+
+/* Any text may be a name. Some can also be read as a locus. */
+typedef struct {
+    const char *text;
+    size_t chrom_length; /* 0 if it cannot */
+    int64_t start, end;  /* as in BED */
+    bool found;
+} request;
+
+typedef struct {
+    double strength, tie_break;
+    json_t *item;
+} entry;
+
+struct clift_choice {
+    const clift_report_options *options;
+    size_t rows, wanted; /* so far */
+    const request *focus;
+    size_t capacity, count;
+    entry best[CLIFT_REPORT_MOST_ROWS];
+    request requests[];
+};
+
+/* Genome browsers write positions with commas. @return the text after it, or null. */
+static const char *parse_position(const char *text, int64_t *value)
+{
+    if (!isdigit((unsigned char)*text))
+        return NULL;
+    for (*value = 0; isdigit((unsigned char)*text) || *text == ','; text++)
+        if (*text != ',' && (*value = *value * 10 + (*text - '0')) > INT64_MAX / 100)
+            return NULL;
+    return text;
+}
+
+static request parse_request(const char *text)
+{
+    request parsed = {.text = text};
+    const char *colon = strrchr(text, ':');
+    const char *rest = colon ? parse_position(colon + 1, &parsed.start) : NULL;
+    parsed.end = parsed.start--;
+    if (rest && *rest == '-')
+        rest = parse_position(rest + 1, &parsed.end);
+    if (rest && !*rest && parsed.start < parsed.end)
+        parsed.chrom_length = colon - text;
+    return parsed;
+}
+
+static bool asks_for_some(const clift_report_options *options)
+{
+    return options->row_count || options->wanted_count;
+}
+
+clift_status clift_choice_create(const clift_report_options *options, clift_choice **out,
+                                 clift_error *err)
+{
+    *out = NULL;
+    if (options->top < 0 || options->top > CLIFT_REPORT_MOST_ROWS)
+        return clift_fail(err, CLIFT_EINVAL, "a report shows 1 to %d rows, not %d",
+                          CLIFT_REPORT_MOST_ROWS, options->top);
+    clift_choice *choice = calloc(1, sizeof *choice + options->wanted_count * sizeof(request));
+    if (!choice)
+        return clift_out_of_memory(err);
+    choice->options = options;
+    choice->capacity = options->top             ? options->top
+                       : asks_for_some(options) ? CLIFT_REPORT_MOST_ROWS
+                                                : DEFAULT_TOP;
+    for (size_t i = 0; i < options->wanted_count; i++)
+        choice->requests[i] = parse_request(options->wanted[i]);
+    *out = choice;
+    return CLIFT_OK;
+}
+
+void clift_choice_free(clift_choice *choice)
+{
+    for (size_t i = 0; choice && i < choice->count; i++)
+        json_decref(choice->best[i].item);
+    free(choice);
+}
+
+static size_t chr_prefix(const char *name)
+{
+    return strncmp(name, "chr", 3) ? 0 : 3;
+}
+
+static bool overlaps(const request *locus, const clift_candidate *candidate)
+{
+    if (!locus->chrom_length || !candidate->chrom || locus->end <= candidate->start ||
+        candidate->end <= locus->start)
+        return false;
+    const char *chrom = candidate->chrom + chr_prefix(candidate->chrom);
+    const size_t prefix = chr_prefix(locus->text), length = locus->chrom_length - prefix;
+    return strlen(chrom) == length && !strncmp(chrom, locus->text + prefix, length);
+}
+
+bool clift_choice_wants(clift_choice *choice, const clift_candidate *candidate)
+{
+    const clift_report_options *options = choice->options;
+    bool wanted = !asks_for_some(options);
+    choice->focus = NULL;
+    for (size_t i = 0; i < options->row_count; i++)
+        wanted |= options->rows[i] == candidate->row;
+    for (request *r = choice->requests; r < choice->requests + options->wanted_count; r++) {
+        if (overlaps(r, candidate))
+            choice->focus = r;
+        if (choice->focus == r || (candidate->name && !strcmp(candidate->name, r->text)))
+            wanted = r->found = true;
+    }
+    choice->rows++;
+    choice->wanted += wanted;
+    return wanted;
+}
+
+static json_t *text_or_null(const char *text)
+{
+    return text ? clift_record_text(text) : json_null();
+}
+
+static json_t *describe(const clift_candidate *candidate, double strength, const request *focus)
+{
+    // clang-format off
+    return json_pack("{sI so so sI sI so so}",
+        "row", (json_int_t)candidate->row,
+        "name", text_or_null(candidate->name),
+        "chrom", text_or_null(candidate->chrom),
+        "start", (json_int_t)candidate->start,
+        "end", (json_int_t)candidate->end,
+        "strength", isfinite(strength) ? json_real(strength) : json_null(),
+        "focus", focus ? json_pack("[II]", (json_int_t)focus->start, (json_int_t)focus->end)
+                       : json_null());
+    // clang-format on
+}
+
+static bool is_weaker(entry a, entry b)
+{
+    return a.strength != b.strength ? a.strength < b.strength : a.tie_break < b.tie_break;
+}
+
+clift_status clift_choice_offer(clift_choice *choice, const clift_candidate *candidate,
+                                double strength, json_t **item, clift_error *err)
+{
+    entry offered = {isnan(strength) ? -INFINITY : strength, candidate->tie_break, NULL};
+    size_t place = choice->count;
+    while (place > 0 && is_weaker(choice->best[place - 1], offered))
+        place--;
+    *item = NULL;
+    if (place == choice->capacity)
+        return CLIFT_OK;
+    if (!(*item = offered.item = describe(candidate, strength, choice->focus)))
+        return clift_out_of_memory(err);
+    if (choice->count == choice->capacity)
+        json_decref(choice->best[--choice->count].item);
+    memmove(choice->best + place + 1, choice->best + place,
+            (choice->count++ - place) * sizeof(entry));
+    choice->best[place] = offered;
+    return CLIFT_OK;
+}
+
+static clift_status check_found(const clift_choice *choice, clift_error *err)
+{
+    const clift_report_options *options = choice->options;
+    for (size_t i = 0; i < options->row_count; i++)
+        if (options->rows[i] >= choice->rows)
+            return clift_fail(err, CLIFT_EINVAL,
+                              "there is no row %zu: the run has %zu, counted from 0",
+                              options->rows[i], choice->rows);
+    for (const request *r = choice->requests; r < choice->requests + options->wanted_count; r++) {
+        if (r->found)
+            continue;
+        if (r->chrom_length)
+            return clift_fail(err, CLIFT_EINVAL, "no row of the run overlaps %s", r->text);
+        return clift_fail(err, CLIFT_EINVAL,
+                          "no row of the run is named \"%s\", and that is not CHR:START-END or "
+                          "CHR:POSITION either; a row's number goes with --row",
+                          r->text);
+    }
+    return CLIFT_OK;
+}
+
+clift_status clift_choice_conclude(const clift_choice *choice, json_t *content, clift_error *err)
+{
+    const clift_report_options *options = choice->options;
+    clift_status status;
+    if ((status = check_found(choice, err)) ||
+        (status = clift_put(content, "rows", json_integer(choice->rows), err)) ||
+        (status = clift_put(content, "wanted", json_integer(choice->wanted), err)) ||
+        (status = clift_put(content, "items", json_array(), err)))
+        return status;
+    for (size_t i = 0; i < choice->count; i++)
+        if (json_array_append(json_object_get(content, "items"), choice->best[i].item))
+            return clift_out_of_memory(err);
+    if (asks_for_some(options) && !options->top && choice->wanted > choice->count)
+        clift_tell(&options->observer, CLIFT_WARNING,
+                   "%zu rows were asked for, and a report shows only the strongest %zu",
+                   choice->wanted, choice->count);
+    return CLIFT_OK;
+}

@@ -1,0 +1,154 @@
+/* The report of variants. */
+#include <math.h>
+#include <string.h>
+
+#include "base/log.h"
+#include "base/util.h"
+#include "genome/text_table.h"
+#include "tools/report/content.h"
+#include "tools/report/tsv.h"
+
+#define TABLE "variant_scores.tsv"
+#define PROFILES "variant_predictions.h5"
+#define SCORES_SUFFIX "_variant_scores.h5"
+
+/* Of the variants in the plot of them all. */
+enum { MOST_POINTS = 3000 };
+
+enum { CHR, POS, ALLELE1, ID, LOGFC, JSD, RANK, TIE_BREAK, COLUMN_COUNT };
+
+typedef struct {
+    const clift_report *report;
+    clift_tsv *table;
+    int at[COLUMN_COUNT];
+    bool ranks_by_p_value;
+    size_t rows, stride;
+    json_t *points;
+} survey;
+
+static clift_status add_point(const survey *s, const char *const *cells, clift_error *err)
+{
+    const double logfc = clift_tsv_number(cells[s->at[LOGFC]]);
+    const double jsd = clift_tsv_number(cells[s->at[JSD]]);
+    if (isfinite(logfc + jsd) && json_array_append_new(s->points, json_pack("[ff]", logfc, jsd)))
+        return clift_out_of_memory(err);
+    return CLIFT_OK;
+}
+
+static bool is_undefined(const char *cell)
+{
+    cell += *cell == '-';
+    return !strcmp(cell, "nan") || !strcmp(cell, "inf");
+}
+
+static clift_status consider(const survey *s, size_t row, const char *const *cells,
+                             clift_error *err)
+{
+    const clift_report *report = s->report;
+    const double value = clift_tsv_number(cells[s->at[RANK]]);
+    int64_t position;
+    clift_status status;
+    json_t *item;
+
+    if (!clift_parse_whole(cells[s->at[POS]], &position))
+        return clift_fail(err, CLIFT_EFORMAT, "%s/" TABLE ": row %zu has no position",
+                          report->folder, row);
+    if (isnan(value) && !is_undefined(cells[s->at[RANK]]))
+        return clift_fail(err, CLIFT_EINVAL,
+                          "cannot rank variants by that column: row %zu has \"%s\", not a number",
+                          row, cells[s->at[RANK]]);
+    const clift_candidate variant = {
+        .row = row,
+        .name = cells[s->at[ID]],
+        .chrom = cells[s->at[CHR]],
+        .start = position - 1,
+        .end = position - 1 + (int64_t)strlen(cells[s->at[ALLELE1]]),
+        .tie_break = fabs(clift_tsv_number(cells[s->at[TIE_BREAK]])),
+    };
+    if ((status = clift_tell_progress(&report->options->observer, "ranking", row,
+                                      CLIFT_MAX(s->rows, row + 1), err)) ||
+        (row % s->stride == 0 && (status = add_point(s, cells, err))) ||
+        !clift_choice_wants(report->choice, &variant) ||
+        (status =
+             clift_choice_offer(report->choice, &variant,
+                                s->ranks_by_p_value ? -log10(value) : fabs(value), &item, err)) ||
+        !item)
+        return status;
+    return clift_put(item, "cells", clift_tsv_row(s->table), err);
+}
+
+static clift_status choose(const clift_report *report, clift_error *err)
+{
+    const char *rank_by = report->options->rank_by ? report->options->rank_by : "abs_logfc";
+    /* All variants beyond the null share the smallest p-value, so its own score orders those. */
+    const char *p_value = strstr(rank_by, ".pval");
+    char score[128];
+    snprintf(score, sizeof score, "%.*s", p_value ? (int)(p_value - rank_by) : 0, rank_by);
+    const char *const names[] = {"chr",   "pos", "allele1", "variant_id",
+                                 "logfc", "jsd", rank_by,   p_value ? score : "logfc"};
+    const size_t rows = clift_record_count(json_object_get(report->run, "settings"), "variants");
+    survey s = {.report = report,
+                .ranks_by_p_value = p_value != NULL,
+                .rows = rows,
+                .stride = rows / MOST_POINTS + 1,
+                .points = json_array()};
+    const char *const *cells;
+    clift_status status;
+
+    if (!(status = clift_put(report->content, "points", s.points, err)) &&
+        !(status = clift_put(report->content, "rankedBy", clift_record_text(rank_by), err)))
+        status = clift_tsv_open(report->folder, TABLE, &s.table, err);
+    for (int i = 0; !status && i < COLUMN_COUNT; i++)
+        status = clift_tsv_require(s.table, names[i], &s.at[i], err);
+    for (size_t row = 0; !status && !(status = clift_tsv_next(s.table, &cells, err)) && cells;
+         row++)
+        status = consider(&s, row, cells, err);
+    clift_tsv_close(s.table);
+    return status ? status : clift_choice_conclude(report->choice, report->content, err);
+}
+
+static clift_status put_profiles(json_t *item, clift_h5_input *file, size_t row, clift_error *err)
+{
+    const clift_status status = clift_put_row(item, "profile1", file, "allele1_profile", row, err);
+    return status ? status : clift_put_row(item, "profile2", file, "allele2_profile", row, err);
+}
+
+static clift_status put_scores(json_t *item, const char *name, clift_h5_input *file, size_t row,
+                               clift_error *err)
+{
+    json_t *head;
+    clift_status status;
+    if ((status = clift_add_head(item, name, SCORES_SUFFIX, &head, err)) ||
+        (status = clift_put_bases(head, "bases1", file, "allele1_seqs", row, err)) ||
+        (status = clift_put_bases(head, "bases2", file, "allele2_seqs", row, err)) ||
+        (status = clift_put_row(head, "scores1", file, "allele1_hyp_scores", row, err)) ||
+        (status = clift_put_row(head, "scores2", file, "allele2_hyp_scores", row, err)))
+        return status;
+    return clift_put_row(head, "difference", file, "difference", row, err);
+}
+
+static clift_status add_file(const clift_report *report, const char *name, clift_error *err)
+{
+    const json_t *items = json_object_get(report->content, "items");
+    clift_h5_input *file;
+    clift_status status = clift_report_open(report, name, &file, err);
+    for (size_t i = 0; !status && i < json_array_size(items); i++) {
+        json_t *item = json_array_get(items, i);
+        const size_t row = clift_record_count(item, "row");
+        status = strcmp(name, PROFILES) ? put_scores(item, name, file, row, err)
+                                        : put_profiles(item, file, row, err);
+    }
+    clift_h5_input_close(file);
+    return status;
+}
+
+clift_status clift_gather_variants(const clift_report *report, clift_error *err)
+{
+    const char *name;
+    clift_status status = choose(report, err);
+    if (!status && clift_report_lists(report, PROFILES))
+        status = add_file(report, PROFILES, err);
+    for (size_t i = 0; !status && (name = clift_report_file(report, SCORES_SUFFIX, i)); i++)
+        status = add_file(report, name, err);
+    return status;
+}

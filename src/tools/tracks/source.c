@@ -1,0 +1,272 @@
+#include "tools/tracks/source.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/paths.h"
+#include "base/util.h"
+#include "genome/regions.h"
+
+enum { ACGT = 4 };
+
+typedef enum {
+    HYPOTHETICAL, /* (width, 4) scores; `other` is the one-hot sequence */
+    PROJECTED,    /* (4, width) scores, zero but at the present base */
+    COUNTS,       /* (width, tracks) */
+    PROBABILITIES /* (width); `other` is the log of the total */
+} content;
+
+typedef struct clift_source_layout {
+    content content;
+    const char *values, *other;
+    /* Without any of these, the regions are in a BED file beside it. */
+    const char *contigs, *starts, *ends, *centres;
+    const char *track_infix; /* before the number of a track, where there are several */
+} layout;
+
+static const layout LAYOUTS[] = {
+    /* clift shap and ism, and bpnet-shap */
+    {HYPOTHETICAL, "hyp_scores", "input_seqs", "coords_chrom", "coords_start", "coords_end", NULL,
+     NULL},
+    /* clift predict */
+    {COUNTS, "profile", NULL, "coords_chrom", "coords_start", "coords_end", NULL, "_"},
+    /* bpnet-predict */
+    {COUNTS, "predictions/pred_profs", NULL, "coords/coords_chrom", "coords/coords_start",
+     "coords/coords_end", NULL, "_track_"},
+    /* chrombpnet pred_bw */
+    {PROBABILITIES, "predictions/profs", "predictions/logcounts", "coords/coords_chrom", NULL, NULL,
+     "coords/coords_center", NULL},
+    /* chrombpnet contribs_bw */
+    {PROJECTED, "projected_shap/seq", NULL, NULL, NULL, NULL, NULL, NULL},
+};
+
+static void cut_suffix(char *text, const char *suffix)
+{
+    const size_t length = strlen(text), cut = strlen(suffix);
+    if (length > cut && strcmp(text + length - cut, suffix) == 0)
+        text[length - cut] = 0;
+}
+
+static clift_status misshapen(const char *path, const char *what, clift_error *err)
+{
+    return clift_fail(err, CLIFT_EFORMAT, "%s: %s does not fit the other datasets", path, what);
+}
+
+static clift_status read_spans(clift_track_source *source, const char *path, clift_error *err)
+{
+    const layout *l = source->layout;
+    int64_t *ends = NULL;
+    clift_status status;
+
+    if (!(status = clift_h5_input_integers(source->file, l->starts, source->rows, &source->starts,
+                                           err)) &&
+        !(status = clift_h5_input_integers(source->file, l->ends, source->rows, &ends, err)))
+        source->width = (size_t)ends[0] - (size_t)source->starts[0];
+    for (size_t row = 0; !status && row < source->rows; row++)
+        if ((size_t)ends[row] - (size_t)source->starts[row] != source->width)
+            status = misshapen(path, l->ends, err);
+    free(ends);
+    return status;
+}
+
+typedef struct {
+    clift_track_source *source;
+    FILE *names; /* room for a pointer to each, then each with its terminator */
+    size_t count;
+} region_list;
+
+static clift_status add_region(const clift_region *region, void *context, clift_error *err)
+{
+    region_list *list = context;
+    const clift_track_source *source = list->source;
+    const size_t row = list->count++;
+    const int64_t start = region->centre - (int64_t)(source->width / 2);
+
+    if (row == source->rows)
+        return clift_fail(err, CLIFT_EFORMAT, "there are more regions than rows of scores");
+    if (!source->contigs)
+        source->starts[row] = start;
+    else if (source->starts[row] != start ||
+             strncmp(region->contig, source->contigs[row], strlen(source->contigs[row])) != 0)
+        return clift_fail(err, CLIFT_EFORMAT, "this is not the region of row %zu", row + 1);
+    fwrite(region->contig, 1, strlen(region->contig) + 1, list->names);
+    return CLIFT_OK;
+}
+
+/* Takes the rows' contigs from a BED file, which must agree with any that the source has. */
+static clift_status read_regions(clift_track_source *source, const char *bed, const char *path,
+                                 clift_error *err)
+{
+    const size_t rows = source->rows;
+    char *block = NULL;
+    size_t size;
+    region_list list = {source, open_memstream(&block, &size), 0};
+    clift_status status;
+
+    if (!list.names || fseek(list.names, (long)(rows * sizeof(char *)), SEEK_SET))
+        status = clift_out_of_memory(err);
+    else if ((status = clift_regions_read(bed, add_region, &list, err)))
+        clift_error_prefix(err, "%s, which holds the coordinates of %s", bed, path);
+    else if (list.count < rows)
+        status = clift_fail(err, CLIFT_EFORMAT, "%s has %zu regions, but %s has %zu rows", bed,
+                            list.count, path, rows);
+    if (list.names && (ferror(list.names) | fclose(list.names)) && !status)
+        status = clift_out_of_memory(err);
+
+    free(source->contigs);
+    source->contigs = (char **)block;
+    for (size_t row = 0, at = rows * sizeof(char *); !status && row < rows; row++)
+        at += strlen(source->contigs[row] = block + at) + 1;
+    return status;
+}
+
+/* PREFIX.HEAD_scores.h5 has no coordinates: its rows are those of PREFIX.interpreted_regions.bed.
+ */
+static clift_status read_interpreted_regions(clift_track_source *source, const char *path,
+                                             clift_error *err)
+{
+    char bed[PATH_MAX];
+    snprintf(bed, sizeof bed, "%s", path);
+    cut_suffix(bed, ".counts_scores.h5");
+    cut_suffix(bed, ".profile_scores.h5");
+    snprintf(bed + strlen(bed), sizeof bed - strlen(bed), ".interpreted_regions.bed");
+    if (!(source->starts = calloc(source->rows, sizeof *source->starts)))
+        return clift_out_of_memory(err);
+    return read_regions(source, bed, path, err);
+}
+
+/* bpnet-shap cuts the names of contigs to eight bytes, but they are whole in its list of peaks. */
+static clift_status restore_names(clift_track_source *source, const char *path, clift_error *err)
+{
+    char bed[PATH_MAX];
+    bool any_cut = false;
+    for (size_t row = 0; row < source->rows; row++)
+        any_cut |= strlen(source->contigs[row]) == 8;
+    snprintf(bed, sizeof bed, "%.*s/peaks_valid_scores.bed", (int)(strrchr(path, '/') - path),
+             path);
+    return any_cut && access(bed, F_OK) == 0 ? read_regions(source, bed, path, err) : CLIFT_OK;
+}
+
+static clift_status read_coordinates(clift_track_source *source, const char *path, clift_error *err)
+{
+    const layout *l = source->layout;
+    clift_status status;
+
+    if (l->contigs && (status = clift_h5_input_strings(source->file, l->contigs, source->rows,
+                                                       &source->contigs, err)))
+        return status;
+    if (l->starts) {
+        status = read_spans(source, path, err);
+        return status || l->content != HYPOTHETICAL ? status : restore_names(source, path, err);
+    }
+    source->width = source->row_values / (l->content == PROJECTED ? ACGT : 1);
+    if (!l->centres)
+        return read_interpreted_regions(source, path, err);
+    status = clift_h5_input_integers(source->file, l->centres, source->rows, &source->starts, err);
+    for (size_t row = 0; !status && row < source->rows; row++)
+        source->starts[row] -= (int64_t)(source->width / 2);
+    return status;
+}
+
+static clift_status check_shapes(clift_track_source *source, clift_extent values, const char *path,
+                                 clift_error *err)
+{
+    const layout *l = source->layout;
+    const size_t width = source->width, depth = width ? values.row_values / width : 0;
+    const bool scores = l->content == HYPOTHETICAL || l->content == PROJECTED;
+    clift_extent other;
+    clift_status status;
+
+    if (!depth || depth * width != values.row_values || depth > INT_MAX ||
+        (scores && (depth != ACGT || values.shape[l->content == HYPOTHETICAL] != ACGT)))
+        return misshapen(path, l->values, err);
+    source->tracks = scores ? 1 : (int)depth;
+    if (!l->other)
+        return CLIFT_OK;
+    if ((status = clift_h5_input_extent(source->file, l->other, &other, err)))
+        return status;
+    return other.rows == values.rows && other.row_values == (scores ? values.row_values : 1)
+               ? CLIFT_OK
+               : misshapen(path, l->other, err);
+}
+
+static clift_status open_path(clift_track_source *source, const char *path, clift_error *err)
+{
+    clift_extent values;
+    clift_status status;
+
+    if ((status = clift_h5_input_open(path, &source->file, err)))
+        return status;
+    for (size_t i = 0; !source->layout && i < CLIFT_COUNT(LAYOUTS); i++)
+        if (clift_h5_input_holds(source->file, LAYOUTS[i].values))
+            source->layout = &LAYOUTS[i];
+    if (!source->layout ||
+        (status = clift_h5_input_extent(source->file, source->layout->values, &values, err)) ||
+        !values.rows)
+        return status;
+    source->rows = values.rows;
+    source->row_values = values.row_values;
+    if ((status = read_coordinates(source, path, err)) ||
+        (status = check_shapes(source, values, path, err)))
+        return status;
+    source->scratch = calloc(source->row_values, 2 * sizeof *source->scratch);
+    return source->scratch ? CLIFT_OK : clift_out_of_memory(err);
+}
+
+clift_status clift_track_source_open(clift_track_source *source, const char *folder,
+                                     const char *name, clift_error *err)
+{
+    char *path = clift_join_path(folder, name);
+    const clift_status status = path ? open_path(source, path, err) : clift_out_of_memory(err);
+
+    snprintf(source->stem.text, sizeof source->stem.text, "%s", name);
+    cut_suffix(source->stem.text, ".h5");
+    if (source->layout && source->layout->content == PROBABILITIES)
+        cut_suffix(source->stem.text, "_predictions");
+    free(path);
+    return status;
+}
+
+void clift_track_source_close(clift_track_source *source)
+{
+    clift_h5_input_close(source->file);
+    free(source->contigs);
+    free(source->starts);
+    free(source->scratch);
+}
+
+clift_name_buffer clift_track_source_stem(const clift_track_source *source, int track)
+{
+    clift_name_buffer stem = source->stem;
+    const size_t length = strlen(stem.text);
+    if (source->tracks > 1)
+        snprintf(stem.text + length, sizeof stem.text - length, "%s%d", source->layout->track_infix,
+                 track);
+    return stem;
+}
+
+clift_status clift_track_source_read(const clift_track_source *source, size_t row, int track,
+                                     float *values, clift_error *err)
+{
+    const layout *l = source->layout;
+    const size_t width = source->width;
+    float *stored = source->scratch, *other = stored + source->row_values;
+    clift_status status;
+
+    if ((status = clift_h5_input_floats(source->file, l->values, row, 1, stored, err)) ||
+        (l->other && (status = clift_h5_input_floats(source->file, l->other, row, 1, other, err))))
+        return status;
+    for (size_t i = 0; i < width; i++) {
+        values[i] = l->content == COUNTS          ? stored[i * source->tracks + track]
+                    : l->content == PROBABILITIES ? stored[i] * expf(*other)
+                                                  : 0;
+        for (size_t base = 0; l->content == HYPOTHETICAL && base < ACGT; base++)
+            values[i] += stored[i * ACGT + base] * other[i * ACGT + base];
+        for (size_t base = 0; l->content == PROJECTED && base < ACGT; base++)
+            values[i] += stored[base * width + i];
+    }
+    return CLIFT_OK;
+}

@@ -1,0 +1,34 @@
+/* A file of results as browser tracks see it: windows of a genome, with values along each. */
+#ifndef CLIFT_TOOLS_TRACKS_SOURCE_H
+#define CLIFT_TOOLS_TRACKS_SOURCE_H
+
+#include "base/safe_name.h"
+#include "store/h5_input.h"
+
+/** Starts as {0}. */
+typedef struct {
+    int tracks; /* 0 if the file holds nothing to show */
+    size_t rows, width;
+    char **contigs; /* by row */
+    int64_t *starts;
+
+    const struct clift_source_layout *layout;
+    clift_h5_input *file;
+    clift_name_buffer stem;
+    size_t row_values;
+    float *scratch;
+} clift_track_source;
+
+/** Tells from its datasets whose file it is. Close the source even on failure. */
+CLIFT_NODISCARD clift_status clift_track_source_open(clift_track_source *source, const char *folder,
+                                                     const char *name, clift_error *err);
+void clift_track_source_close(clift_track_source *source);
+
+/** The name that the file's own tool gives a track, without .bw. */
+clift_name_buffer clift_track_source_stem(const clift_track_source *source, int track);
+
+/** Writes `width` values. */
+CLIFT_NODISCARD clift_status clift_track_source_read(const clift_track_source *source, size_t row,
+                                                     int track, float *values, clift_error *err);
+
+#endif

@@ -1,0 +1,97 @@
+/* Timing an engine, from input in host memory to results in host memory. */
+#include "base/clock.h"
+#include "cpu/cpu.h"
+#include "tools/validate/compare.h"
+#include "tools/validate/trial.h"
+
+enum { CHECKED_ROWS = 2, ENDLESS_ROWS = 1 << 20, MOST_INPUT_BYTES = 256 << 20 };
+
+/* Long enough that starting threads and the last rows' straggling do not count. */
+static const double RUN_SECONDS = 0.5;
+
+static clift_status time_run(clift_engine *engine, const clift_arrays *inputs, double *seconds,
+                             clift_error *err)
+{
+    const double began = clift_seconds();
+    const clift_status status = clift_engine_run(engine, inputs, err);
+    *seconds += clift_seconds() - began;
+    return status;
+}
+
+static clift_status measure_rate(clift_engine *engine, size_t rows, double seconds,
+                                 clift_timing *timing, clift_error *err)
+{
+    const clift_model *model = engine->model;
+    const size_t round = rows ? rows : (size_t)engine->workers * engine->batch_rows;
+    const size_t row_bytes = model->info.image_size ? model->info.inputs[0].size * sizeof(float)
+                                                    : (size_t)model->info.sequence_length;
+    clift_trial warm_up = {0}, work = {0};
+    double first = 0, elapsed = 0;
+    clift_status status;
+
+    if (!(status = clift_trial_invent(&warm_up, model, round, err)) &&
+        !(status = time_run(engine, &warm_up.arrays, &first, err))) {
+        const double rounds = CLIFT_MIN(CLIFT_MIN(RUN_SECONDS, seconds) / first,
+                                        (double)MOST_INPUT_BYTES / (double)(round * row_bytes));
+        const size_t count = rows ? rows : round * (size_t)CLIFT_MAX(1, rounds);
+        status = clift_trial_invent(&work, model, count, err);
+    }
+    while (!status && (timing->rows == 0 || elapsed < seconds)) {
+        status = time_run(engine, &work.arrays, &elapsed, err);
+        timing->rows += work.arrays.rows;
+        timing->rows_per_second = (double)timing->rows / elapsed;
+    }
+    clift_trial_release(&work);
+    clift_trial_release(&warm_up);
+    return status;
+}
+
+static clift_status check_against_cpu(clift_engine *engine, const clift_device *device,
+                                      const clift_shap_options *shap, clift_timing *timing,
+                                      clift_error *err)
+{
+    clift_trial inputs = {0}, actual = {0}, expected = {0};
+    const clift_comparison comparison = {.engine = engine,
+                                         .precision = device->precision,
+                                         .actual = &actual.arrays,
+                                         .expected = &expected.arrays};
+    clift_verdict verdict;
+    clift_status status;
+
+    if (!(status = clift_trial_invent(&inputs, engine->model, CHECKED_ROWS, err)) &&
+        !(status = clift_trial_run(&actual, engine, inputs.arrays, err)) &&
+        !(status =
+              clift_trial_run_on_cpu(&expected, engine->model, device, shap, inputs.arrays, err)) &&
+        !(status = clift_compare(&comparison, &verdict, err))) {
+        timing->agrees = verdict.passed;
+        timing->error_against_cpu = verdict.largest_error;
+    }
+    clift_trial_release(&expected);
+    clift_trial_release(&actual);
+    clift_trial_release(&inputs);
+    return status;
+}
+
+clift_status clift_time_engine(const clift_model *model, clift_device *device,
+                               const clift_shap_options *shap, size_t rows, double seconds,
+                               clift_timing *timing, clift_error *err)
+{
+    clift_engine *engine = NULL;
+    clift_status status;
+
+    *timing = (clift_timing){.job = shap ? "shap" : "predict", .agrees = true};
+    if ((status = device->backend->peak_flops(device, &timing->peak_flops, err)) ||
+        (status =
+             clift_engine_open(model, device, shap, rows ? rows : ENDLESS_ROWS, &engine, err)) ||
+        (status = measure_rate(engine, rows, seconds, timing, err)))
+        goto done;
+    /* The sample goes forward; each reference goes forward, then back once for each head. */
+    const double passes = 1 + engine->references * (1.0 + engine->heads->count);
+    timing->dense_limit_share =
+        timing->rows_per_second * passes * model->info.flops / timing->peak_flops;
+    if (!clift_is_cpu(device) || device->precision != CLIFT_PRECISION_EXACT)
+        status = check_against_cpu(engine, device, shap, timing, err);
+done:
+    clift_engine_close(engine);
+    return status;
+}

@@ -1,0 +1,163 @@
+/* The validate job: a model on a device, against TensorFlow's results or the CPU's. */
+#include "base/log.h"
+#include "cpu/cpu.h"
+#include "tools/validate/compare.h"
+#include "tools/validate/expected.h"
+
+enum { ROWS_AGAINST_CPU = 16 };
+
+typedef struct {
+    const clift_job *job;
+    clift_shap_options shap; /* with no shuffles, only predictions are compared */
+    clift_engine *engine;
+    clift_trial inputs, expected, actual;
+} validation;
+
+static const clift_shap_options *shap_of(const validation *v)
+{
+    return v->shap.shuffles ? &v->shap : NULL;
+}
+
+static clift_status compute(validation *v, clift_arrays inputs, clift_error *err)
+{
+    clift_engine_close(v->engine);
+    clift_trial_release(&v->actual);
+    const clift_status status =
+        clift_engine_open(v->job->model, v->job->device, shap_of(v), inputs.rows, &v->engine, err);
+    return status ? status : clift_trial_run(&v->actual, v->engine, inputs, err);
+}
+
+/* Of all heads together, in the first row. */
+static double first_row_error(const validation *v)
+{
+    double error = 0;
+    for (int head = 0; head < v->engine->heads->count; head++)
+        error +=
+            clift_relative_error(v->actual.arrays.scores[head], v->expected.arrays.scores[head],
+                                 (size_t)v->job->model->info.sequence_length * CLIFT_ACGT);
+    return error;
+}
+
+/* A model with a count for each strand may have been scored either way. Where neither the file nor
+ * the user says which, the nearer is judged; wrong arithmetic matches neither. */
+static clift_status try_per_strand(validation *v, clift_error *err)
+{
+    const double joint_error = first_row_error(v);
+    clift_status status;
+
+    v->shap.per_strand = true;
+    if ((status = compute(v, v->expected.arrays, err)))
+        return status;
+    if (first_row_error(v) < joint_error) {
+        clift_tell(&v->job->observer, CLIFT_NOTE, "the file's scores are per strand");
+        return CLIFT_OK;
+    }
+    v->shap.per_strand = false;
+    return compute(v, v->expected.arrays, err);
+}
+
+static clift_status read_settings(validation *v, hid_t file, size_t rows, clift_error *err)
+{
+    const clift_model *model = v->job->model;
+    int shuffles, per_strand = 0;
+    clift_status status;
+
+    if ((status = clift_expected_read(file, model, rows, &v->expected, &shuffles, err)) ||
+        (!v->shap.heads &&
+         (status = clift_expected_heads(file, &v->expected, &v->shap.heads, err))))
+        return status;
+    if (v->shap.heads && !shuffles)
+        return clift_fail(err, CLIFT_EFORMAT, "scores cannot be checked without their references");
+    v->shap.shuffles = v->shap.heads ? shuffles : 0;
+    if (!v->shap.task)
+        clift_expected_setting(file, "task", &v->shap.task);
+    clift_expected_setting(file, "per_strand", &per_strand);
+    v->shap.per_strand |= per_strand != 0;
+    if (!v->shap.heads && !model->info.image_size)
+        clift_tell(&v->job->observer, CLIFT_NOTE,
+                   "the file has no scores, so only predictions are checked");
+    else if (model->info.tasks > 1)
+        clift_tell(&v->job->observer, CLIFT_NOTE,
+                   "the file's scores must be those of write_expected.py --task %d --tasks %d",
+                   v->shap.task, model->info.tasks);
+    return CLIFT_OK;
+}
+
+static clift_status against_file(validation *v, const char *path, size_t rows, clift_error *err)
+{
+    hid_t file = H5I_INVALID_HID;
+    clift_status status;
+
+    if ((status = clift_expected_open(path, &file, err)) ||
+        (status = read_settings(v, file, rows, err)))
+        clift_error_prefix(err, "%s", path);
+    if (!status && !(status = compute(v, v->expected.arrays, err)) &&
+        (status = clift_expected_read_scores(file, v->engine, &v->expected, err)))
+        clift_error_prefix(err, "%s", path);
+    clift_h5_drop(file);
+
+    if (!status && shap_of(v) && !v->shap.per_strand && v->job->model->info.counts_per_task > 1)
+        status = try_per_strand(v, err);
+    return status;
+}
+
+static clift_status load_inputs(validation *v, const clift_validate_options *options, size_t rows,
+                                clift_error *err)
+{
+    const clift_job *job = v->job;
+    if (options->images)
+        return clift_trial_load_images(&v->inputs, job->model, options->images, options->split,
+                                       rows, err);
+    if (job->genome || job->regions || job->fasta)
+        return clift_trial_load(&v->inputs, job, rows, err);
+    clift_tell(&job->observer, CLIFT_NOTE, "no input was given, so it is seeded and random");
+    return clift_trial_invent(&v->inputs, job->model, rows, err);
+}
+
+static clift_status against_cpu(validation *v, const clift_validate_options *options, size_t rows,
+                                clift_error *err)
+{
+    const clift_job *job = v->job;
+    clift_status status;
+
+    if (job->model->info.image_size)
+        v->shap.shuffles = 0;
+    if (clift_is_cpu(job->device))
+        clift_tell(&job->observer, CLIFT_NOTE, "the CPU is compared with its portable kernels");
+    if ((status = load_inputs(v, options, rows, err)) ||
+        (status = compute(v, v->inputs.arrays, err)))
+        return status;
+    return clift_trial_run_on_cpu(&v->expected, job->model, job->device, shap_of(v),
+                                  v->inputs.arrays, err);
+}
+
+clift_status clift_validate_job(const clift_job *job, const clift_validate_options *options,
+                                bool *passed, clift_error *err)
+{
+    const size_t rows = options->rows       ? options->rows
+                        : options->expected ? SIZE_MAX
+                                            : ROWS_AGAINST_CPU;
+    validation v = {.job = job, .shap = options->shap};
+    clift_verdict verdict = {0};
+
+    clift_tell(&job->observer, CLIFT_NOTE, "model: %s (%s)", job->model->path,
+               job->model->info.kind_name);
+    clift_tell(&job->observer, CLIFT_NOTE, "device: %s, %s precision", job->device->name,
+               clift_precision_name(job->device->precision));
+    clift_status status = options->expected ? against_file(&v, options->expected, rows, err)
+                                            : against_cpu(&v, options, rows, err);
+    if (!status) {
+        const clift_comparison comparison = {v.engine,         job->device->precision,
+                                             &v.actual.arrays, &v.expected.arrays,
+                                             options->report,  options->context};
+        clift_tell(&job->observer, CLIFT_NOTE, "compared %zu rows with %s", v.actual.arrays.rows,
+                   options->expected ? options->expected : "the CPU");
+        status = clift_compare(&comparison, &verdict, err);
+    }
+    *passed = verdict.passed;
+    clift_trial_release(&v.actual);
+    clift_trial_release(&v.expected);
+    clift_trial_release(&v.inputs);
+    clift_engine_close(v.engine);
+    return status;
+}
