@@ -25,11 +25,11 @@ static clift_status add_step(const clift_plan *plan, const clift_step *step, dem
 {
     const clift_node *lead = &plan->graph->nodes[step->values[0]];
     total->largest_bytes =
-        CLIFT_MAX(total->largest_bytes, clift_tensor_bytes(lead->shape, CLIFT_DENSE));
+        CLIFT_MAX(total->largest_bytes, clift_tensor_bytes(lead->shape, CLIFT_FLOAT32));
     if (!clift_is_op(lead, "conv") || clift_span_empty(step->rows))
         return CLIFT_OK;
 
-    const clift_cuda_tensor x = clift_cuda_place(plan, (clift_batch){1, 1}, lead->inputs[0]);
+    const clift_cuda_tensor x = clift_cuda_place(plan, (clift_batch_size){1, 1}, lead->inputs[0]);
     clift_cuda_conv conv;
     const clift_status status = clift_cuda_conv_plan(lead, x, step->rows, true, &conv, err);
     total->largest_bytes = CLIFT_MAX(total->largest_bytes, CLIFT_MAX(conv.x.bytes, conv.y.bytes));

@@ -46,7 +46,8 @@ typedef struct {
     clift_error *err;
 } lowering;
 
-clift_cuda_tensor clift_cuda_place(const clift_plan *plan, clift_batch capacity, clift_value value)
+clift_cuda_tensor clift_cuda_place(const clift_plan *plan, clift_batch_size capacity,
+                                   clift_value value)
 {
     return (clift_cuda_tensor){CLIFT_CUDA_ARENA, plan->graph->nodes[value].shape,
                                clift_arena_offset(plan, capacity, value),
@@ -181,7 +182,7 @@ static bool is_lean(const clift_cuda_instruction *op)
     if (op->opcode == CLIFT_CUDA_ACTIVATION || op->opcode == CLIFT_CUDA_CHANGE ||
         op->opcode == CLIFT_CUDA_SLOPES)
         return op->activation.kind == CLIFT_RELU;
-    return op->opcode <= CLIFT_CUDA_LAST_CELLWISE || op->opcode == CLIFT_CUDA_CONV ||
+    return op->opcode <= CLIFT_CUDA_LAST_ELEMENTWISE || op->opcode == CLIFT_CUDA_CONV ||
            op->opcode == CLIFT_CUDA_ONE_HOT_CONV || copies_lanes(op);
 }
 

@@ -15,14 +15,15 @@ typedef struct {
 typedef struct {
     const clift_gpu *gpu;
     const clift_plan *plan;
-    clift_batch capacity;
+    clift_batch_size capacity;
     size_t buffer_bytes[CLIFT_CUDA_BUFFERS];
     int step_count;
     clift_cuda_step steps[];
 } clift_cuda_kernels;
 
 /** Where `value` lies in the arena. */
-clift_cuda_tensor clift_cuda_place(const clift_plan *plan, clift_batch capacity, clift_value value);
+clift_cuda_tensor clift_cuda_place(const clift_plan *plan, clift_batch_size capacity,
+                                   clift_value value);
 
 CLIFT_NODISCARD clift_status clift_cuda_prepare(clift_device *device, const clift_plan *plan,
                                                 clift_schedule schedule, clift_kernels **out,

@@ -40,7 +40,7 @@ typedef enum {
     CLIFT_CUDA_CHANGE,
     CLIFT_CUDA_MULTIPLY,
     CLIFT_CUDA_SLOPES,
-    CLIFT_CUDA_LAST_CELLWISE = CLIFT_CUDA_SLOPES,
+    CLIFT_CUDA_LAST_ELEMENTWISE = CLIFT_CUDA_SLOPES,
     /* The rest read memory. */
     CLIFT_CUDA_ACCUMULATE,
     CLIFT_CUDA_AVERAGE_POOL,
@@ -120,7 +120,7 @@ CLIFT_PORTABLE bool copies_lanes(const clift_cuda_instruction *op)
 /** A whole dense tensor at the start of a buffer. */
 static inline clift_cuda_tensor clift_cuda_temporary(clift_cuda_buffer buffer, clift_shape shape)
 {
-    return (clift_cuda_tensor){buffer, shape, 0, clift_tensor_bytes(shape, CLIFT_DENSE)};
+    return (clift_cuda_tensor){buffer, shape, 0, clift_tensor_bytes(shape, CLIFT_FLOAT32)};
 }
 
 #endif

@@ -214,7 +214,7 @@ CLIFT_PORTABLE quad combine(site s, history earlier, share mine)
 
 CLIFT_PORTABLE quad execute(site s, history earlier, share mine)
 {
-    if (s.op->opcode <= CLIFT_CUDA_LAST_CELLWISE)
+    if (s.op->opcode <= CLIFT_CUDA_LAST_ELEMENTWISE)
         return combine(s, earlier, mine);
     if (earlier.count == 0 && s.op->opcode == CLIFT_CUDA_CONV)
         return sum_taps(s, mine);

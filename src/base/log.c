@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-void clift_tell(const clift_observer *observer, clift_severity severity, const char *format, ...)
+void clift_log(const clift_observer *observer, clift_severity severity, const char *format, ...)
 {
     clift_error raw, line;
     va_list arguments;
@@ -15,8 +15,8 @@ void clift_tell(const clift_observer *observer, clift_severity severity, const c
         observer->message(observer->context, severity, line.message);
 }
 
-clift_status clift_tell_progress(const clift_observer *observer, const char *activity, size_t done,
-                                 size_t total, clift_error *err)
+clift_status clift_log_progress(const clift_observer *observer, const char *activity, size_t done,
+                                size_t total, clift_error *err)
 {
     if (!observer->progress || observer->progress(observer->context, activity, done, total))
         return CLIFT_OK;

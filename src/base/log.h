@@ -5,11 +5,11 @@
 #include "base/error.h"
 
 CLIFT_PRINTF(3)
-void clift_tell(const clift_observer *observer, clift_severity severity, const char *format, ...);
+void clift_log(const clift_observer *observer, clift_severity severity, const char *format, ...);
 
 /** @return CLIFT_ESTOPPED if the observer wants no more. */
-CLIFT_NODISCARD clift_status clift_tell_progress(const clift_observer *observer,
-                                                 const char *activity, size_t done, size_t total,
-                                                 clift_error *err);
+CLIFT_NODISCARD clift_status clift_log_progress(const clift_observer *observer,
+                                                const char *activity, size_t done, size_t total,
+                                                clift_error *err);
 
 #endif

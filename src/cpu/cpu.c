@@ -14,7 +14,7 @@
 
 typedef struct {
     clift_device base;
-    const clift_cpu_level *level;
+    const clift_cpu_isa *level;
     int threads;
 } cpu_device;
 
@@ -149,7 +149,7 @@ static clift_status cpu_download(clift_queue *queue, size_t offset, void *to, si
     return CLIFT_OK;
 }
 
-static void run_reference(const cpu_queue *queue, int member, int reference, clift_share share)
+static void run_reference(const cpu_queue *queue, int member, int reference, clift_slice share)
 {
     const clift_launch *launch = queue->launch;
     const clift_cpu_instance instance = {
@@ -174,7 +174,7 @@ static void run_slices(void *context, int member)
         const int reference = (member + turn) % references;
         atomic_int *taken = &queue->slices[reference].taken;
         for (int slice; *taken < slices && (slice = (*taken)++) < slices;)
-            run_reference(queue, member, reference, (clift_share){slice, slices});
+            run_reference(queue, member, reference, (clift_slice){slice, slices});
     }
 }
 
@@ -186,7 +186,7 @@ static clift_status cpu_launch(clift_queue *handle, const clift_launch *launch, 
     queue->launch = launch;
     if (queue->kernels->members == 1 || op->role == CLIFT_ACCUMULATES) {
         for (int reference = 0; reference < launch->batch.references; reference++)
-            run_reference(queue, 0, reference, (clift_share){0, 1});
+            run_reference(queue, 0, reference, (clift_slice){0, 1});
         return CLIFT_OK;
     }
     for (int reference = 0; reference < launch->batch.references; reference++)
@@ -230,8 +230,7 @@ clift_status clift_cpu_open(int threads, const char *level, clift_device **out, 
     clift_status status;
 
     *out = NULL;
-    if ((status =
-             clift_cpu_level_find(level ? level : getenv(CLIFT_CPU_VARIABLE), &cpu.level, err)))
+    if ((status = clift_cpu_isa_find(level ? level : getenv(CLIFT_CPU_VARIABLE), &cpu.level, err)))
         return status;
     if (cpu.level->lanes) {
         snprintf(kernels, sizeof kernels, "%s", cpu.level->name);

@@ -8,7 +8,7 @@
 #define CLIFT_CPU_VARIABLE "CLIFT_CPU"
 
 /** The levels that this machine can run, best first. @return null past the last. */
-const char *clift_cpu_level_name(int index);
+const char *clift_cpu_isa_name(int index);
 
 /** `threads` 0 means every permitted core. `level` null means the environment's, else the best. */
 CLIFT_NODISCARD clift_status clift_cpu_open(int threads, const char *level, clift_device **out,

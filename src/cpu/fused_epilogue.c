@@ -7,9 +7,9 @@ typedef enum { START, GATE, ADD, RELU, LATE_GATE, LATE_ADD } phase;
 
 typedef struct {
     const clift_plan *plan;
-    clift_batch capacity;
+    clift_batch_size capacity;
     const clift_step *step;
-    clift_cpu_tail *tail;
+    clift_fused_epilogue *tail;
     phase phase;
     clift_value current, sum; /* the value so far, and as it was before any late phase */
 } matcher;
@@ -110,12 +110,12 @@ static bool match_slopes(const matcher *m, clift_value value)
     return true;
 }
 
-bool clift_cpu_tail_match(const clift_plan *plan, clift_batch capacity, const clift_step *step,
-                          clift_cpu_tail *tail)
+bool clift_fused_epilogue_match(const clift_plan *plan, clift_batch_size capacity,
+                                const clift_step *step, clift_fused_epilogue *tail)
 {
     const clift_node *nodes = plan->graph->nodes;
     matcher m = {plan, capacity, step, tail, START, step->values[0], step->values[0]};
-    *tail = (clift_cpu_tail){.shape = nodes[m.current].shape};
+    *tail = (clift_fused_epilogue){.shape = nodes[m.current].shape};
 
     for (int n = 1; n < step->count; n++) {
         const clift_node *node = &nodes[step->values[n]];
@@ -139,7 +139,7 @@ bool clift_cpu_tail_match(const clift_plan *plan, clift_batch capacity, const cl
     return true;
 }
 
-const clift_cpu_operand *clift_cpu_tail_mask(const clift_cpu_tail *tail)
+const clift_cpu_operand *clift_fused_epilogue_mask(const clift_fused_epilogue *tail)
 {
     if (tail->gate.place.bytes)
         return &tail->gate;
@@ -158,7 +158,8 @@ static inline float *row_of(const clift_cpu_operand *operand, const clift_cpu_in
 }
 
 /* The zero rows before the base's first. */
-static int base_shift(const clift_cpu_tail *tail, const clift_cpu_instance *instance, int sample)
+static int base_shift(const clift_fused_epilogue *tail, const clift_cpu_instance *instance,
+                      int sample)
 {
     if (!tail->excerpt)
         return 0;
@@ -174,9 +175,9 @@ static int next_edge(clift_span rows, int shift, int count)
     return rows.begin < edge ? CLIFT_MIN(edge, rows.end) : rows.end;
 }
 
-void clift_cpu_tail_run(const clift_cpu_tail *tail, const clift_cpu_level *level,
-                        const clift_cpu_instance *instance, int sample, clift_span rows,
-                        const float *values)
+void clift_fused_epilogue_run(const clift_fused_epilogue *tail, const clift_cpu_isa *level,
+                              const clift_cpu_instance *instance, int sample, clift_span rows,
+                              const float *values)
 {
     const int shift = tail->addend_shift, to_base = base_shift(tail, instance, sample);
     const int addend_rows = tail->addend.shape.rows + tail->late_addend.shape.rows;

@@ -1,4 +1,4 @@
-/* The cellwise nodes that follow a step's first, when they fit the pattern of clift_epilogue. */
+/* The elementwise nodes that follow a step's first, when they fit the pattern of clift_epilogue. */
 #ifndef CLIFT_CPU_FUSED_EPILOGUE_H
 #define CLIFT_CPU_FUSED_EPILOGUE_H
 
@@ -13,18 +13,18 @@ typedef struct {
     bool relu;
     clift_cpu_operand base, site;
     const clift_excerpt *excerpt; /* of the base, at the site; null for all of it */
-} clift_cpu_tail;
+} clift_fused_epilogue;
 
 /** @return whether the step fits; if not, `tail` is of no use. */
-bool clift_cpu_tail_match(const clift_plan *plan, clift_batch capacity, const clift_step *step,
-                          clift_cpu_tail *tail);
+bool clift_fused_epilogue_match(const clift_plan *plan, clift_batch_size capacity,
+                                const clift_step *step, clift_fused_epilogue *tail);
 
 /** The gate behind whose zeros the first node's values do not matter, or null. */
-const clift_cpu_operand *clift_cpu_tail_mask(const clift_cpu_tail *tail);
+const clift_cpu_operand *clift_fused_epilogue_mask(const clift_fused_epilogue *tail);
 
 /** `values` are the first node's, for `rows`. */
-void clift_cpu_tail_run(const clift_cpu_tail *tail, const clift_cpu_level *level,
-                        const clift_cpu_instance *instance, int sample, clift_span rows,
-                        const float *values);
+void clift_fused_epilogue_run(const clift_fused_epilogue *tail, const clift_cpu_isa *level,
+                              const clift_cpu_instance *instance, int sample, clift_span rows,
+                              const float *values);
 
 #endif

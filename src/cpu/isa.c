@@ -4,7 +4,7 @@
 
 #include "cpu/cpu.h"
 
-static const clift_cpu_level *const levels[] = {
+static const clift_cpu_isa *const levels[] = {
 #ifdef __x86_64__
     &clift_cpu_avx512,
     &clift_cpu_avx2,
@@ -26,13 +26,13 @@ static size_t best_level(void)
     return 0;
 }
 
-const char *clift_cpu_level_name(int index)
+const char *clift_cpu_isa_name(int index)
 {
     const size_t place = best_level() + index;
     return place < CLIFT_COUNT(levels) ? levels[place]->name : NULL;
 }
 
-clift_status clift_cpu_level_find(const char *name, const clift_cpu_level **out, clift_error *err)
+clift_status clift_cpu_isa_find(const char *name, const clift_cpu_isa **out, clift_error *err)
 {
     for (size_t i = 0; i < CLIFT_COUNT(levels); i++)
         if (!name || !*name || strcmp(name, levels[i]->name) == 0) {

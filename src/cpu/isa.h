@@ -86,13 +86,13 @@ typedef struct {
 
     /** Does nothing but multiply and add, in `rounds` of equal length. @return the operations. */
     double (*spin)(long rounds);
-} clift_cpu_level;
+} clift_cpu_isa;
 
-extern const clift_cpu_level clift_cpu_avx512, clift_cpu_avx2, clift_cpu_generic;
+extern const clift_cpu_isa clift_cpu_avx512, clift_cpu_avx2, clift_cpu_generic;
 
 /** `name` may be higher than the machine's best, which then stands in for it. */
-CLIFT_NODISCARD clift_status clift_cpu_level_find(const char *name, const clift_cpu_level **out,
-                                                  clift_error *err);
+CLIFT_NODISCARD clift_status clift_cpu_isa_find(const char *name, const clift_cpu_isa **out,
+                                                clift_error *err);
 
 /** Measures the float32 operations a second of `threads` threads on the machine's best level. */
 CLIFT_NODISCARD clift_status clift_cpu_peak_flops(int threads, double *flops, clift_error *err);

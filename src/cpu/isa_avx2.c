@@ -96,7 +96,7 @@ static inline vec vec_if_less(vec a, vec b, vec then, vec otherwise)
 #include "cpu/kernels/spin.h"
 #include "cpu/kernels/winograd.h"
 
-const clift_cpu_level clift_cpu_avx2 = {
+const clift_cpu_isa clift_cpu_avx2 = {
     .name = "avx2",
     .lanes = LANES,
     .wide = conv_wide,

@@ -90,7 +90,7 @@ static inline vec vec_if_less(vec a, vec b, vec then, vec otherwise)
 #include "cpu/kernels/spin.h"
 #include "cpu/kernels/winograd.h"
 
-const clift_cpu_level clift_cpu_avx512 = {
+const clift_cpu_isa clift_cpu_avx512 = {
     .name = "avx512",
     .lanes = LANES,
     .wide = conv_wide,

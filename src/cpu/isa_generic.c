@@ -3,5 +3,5 @@
 #include "cpu/blas.h"
 #include "cpu/kernels/portable.h"
 
-const clift_cpu_level clift_cpu_generic = {
+const clift_cpu_isa clift_cpu_generic = {
     .name = "generic", .find_kernel = find_kernel, .spin = clift_blas_spin};

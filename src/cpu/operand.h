@@ -18,7 +18,7 @@ typedef struct {
     bool first_reference;
 } clift_cpu_instance;
 
-static inline clift_cpu_operand clift_operand_of(const clift_plan *plan, clift_batch capacity,
+static inline clift_cpu_operand clift_operand_of(const clift_plan *plan, clift_batch_size capacity,
                                                  clift_value value)
 {
     return (clift_cpu_operand){plan->graph->nodes[value].shape, plan->places[value],

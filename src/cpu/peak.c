@@ -7,7 +7,7 @@
 enum { TRIALS = 8, ROUNDS = 2000 }; /* about 30 ms each */
 
 typedef struct {
-    const clift_cpu_level *level;
+    const clift_cpu_isa *level;
     double operations; /* of one member */
 } trial;
 
@@ -25,7 +25,7 @@ clift_status clift_cpu_peak_flops(int threads, double *flops, clift_error *err)
     clift_team *team;
     clift_status status;
 
-    if ((status = clift_cpu_level_find(NULL, &t.level, err)) ||
+    if ((status = clift_cpu_isa_find(NULL, &t.level, err)) ||
         (status = clift_team_open(threads, &team, err)))
         return status;
     *flops = 0;

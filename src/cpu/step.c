@@ -20,7 +20,7 @@ static size_t take_scratch(clift_cpu_step *step, size_t floats)
     return offset;
 }
 
-static void bind_nodes(const clift_plan *plan, clift_batch capacity, const clift_step *step,
+static void bind_nodes(const clift_plan *plan, clift_batch_size capacity, const clift_step *step,
                        clift_cpu_step *out)
 {
     for (int n = 0; n < step->count; n++) {
@@ -54,7 +54,7 @@ static bool explains_max_pool(const clift_graph *graph)
 }
 
 /* The sample's pass and the references' share their packed weights. */
-static clift_status prepare_conv(const clift_plan *plan, clift_batch capacity,
+static clift_status prepare_conv(const clift_plan *plan, clift_batch_size capacity,
                                  clift_cpu_step *steps, int index, clift_error *err)
 {
     clift_cpu_step *step = &steps[index];
@@ -64,7 +64,8 @@ static clift_status prepare_conv(const clift_plan *plan, clift_batch capacity,
                                   .in = first->in[0].shape,
                                   .out = first->node->shape,
                                   .lone_samples = capacity.samples == 1,
-                                  .has_mask = step->has_tail && clift_cpu_tail_mask(&step->tail),
+                                  .has_mask =
+                                      step->has_tail && clift_fused_epilogue_mask(&step->tail),
                                   .keeps_ties = explains_max_pool(plan->graph)};
     clift_status status = CLIFT_OK;
 
@@ -79,8 +80,8 @@ static clift_status prepare_conv(const clift_plan *plan, clift_batch capacity,
     return status;
 }
 
-clift_status clift_cpu_step_prepare(const clift_cpu_level *level, const clift_plan *plan,
-                                    clift_batch capacity, clift_cpu_step *steps, int index,
+clift_status clift_cpu_step_prepare(const clift_cpu_isa *level, const clift_plan *plan,
+                                    clift_batch_size capacity, clift_cpu_step *steps, int index,
                                     clift_error *err)
 {
     const clift_step *step = &plan->steps[index];
@@ -91,7 +92,7 @@ clift_status clift_cpu_step_prepare(const clift_cpu_level *level, const clift_pl
         .level = level, .count = step->count, .tile_rows = choose_tile_rows(plan->graph, first)};
     out->has_tail = level->epilogue && first->op->role == CLIFT_LEADS &&
                     (step->count > 1 || first->op == &clift_op_conv) &&
-                    clift_cpu_tail_match(plan, capacity, step, &out->tail);
+                    clift_fused_epilogue_match(plan, capacity, step, &out->tail);
     bind_nodes(plan, capacity, step, out);
     return first->op == &clift_op_conv ? prepare_conv(plan, capacity, steps, index, err) : CLIFT_OK;
 }
@@ -131,7 +132,8 @@ static void run_nodes(const step_run *run, clift_span nodes, int sample, clift_s
 static void emit_to_tail(void *context, int sample, clift_span rows, const float *values)
 {
     const step_run *run = context;
-    clift_cpu_tail_run(&run->step->tail, run->step->level, run->instance, sample, rows, values);
+    clift_fused_epilogue_run(&run->step->tail, run->step->level, run->instance, sample, rows,
+                             values);
 }
 
 static void emit_to_nodes(void *context, int sample, clift_span rows, const float *values)
@@ -147,10 +149,10 @@ static void emit_to_nodes(void *context, int sample, clift_span rows, const floa
     }
 }
 
-static void run_conv(step_run *run, clift_span rows, clift_share share)
+static void run_conv(step_run *run, clift_span rows, clift_slice share)
 {
     const clift_cpu_step *step = run->step;
-    const clift_cpu_operand *mask = step->has_tail ? clift_cpu_tail_mask(&step->tail) : NULL;
+    const clift_cpu_operand *mask = step->has_tail ? clift_fused_epilogue_mask(&step->tail) : NULL;
     const clift_conv_work work = {
         .x = clift_operand_data(&step->nodes[0].in[0], run->instance, 0),
         .mask = mask ? clift_operand_data(mask, run->instance, 0) : NULL,
@@ -165,7 +167,7 @@ static void run_conv(step_run *run, clift_span rows, clift_share share)
 }
 
 void clift_cpu_step_run(const clift_cpu_step *step, const clift_cpu_instance *instance,
-                        clift_span rows, clift_share share)
+                        clift_span rows, clift_slice share)
 {
     step_run run = {step, instance};
     if (step->conv) {
@@ -173,7 +175,7 @@ void clift_cpu_step_run(const clift_cpu_step *step, const clift_cpu_instance *in
         return;
     }
     const clift_span tiles =
-        clift_share_of(share, CLIFT_CEIL_DIV(rows.end - rows.begin, step->tile_rows));
+        clift_slice_of(share, CLIFT_CEIL_DIV(rows.end - rows.begin, step->tile_rows));
     for (int sample = 0; sample < instance->samples; sample++)
         for (int t = tiles.begin; t < tiles.end; t++) {
             const int begin = rows.begin + t * step->tile_rows;

@@ -3,7 +3,7 @@
 #include "genome/bases.h"
 #include "model/profile.h"
 
-static clift_status open_rows(const clift_job *job, clift_inputs *inputs, clift_error *err)
+static clift_status open_rows(const clift_job *job, clift_dna_inputs *inputs, clift_error *err)
 {
     const size_t length = job->model->info.sequence_length;
     clift_status status;
@@ -17,12 +17,12 @@ static clift_status open_rows(const clift_job *job, clift_inputs *inputs, clift_
         return clift_fail(err, CLIFT_EINVAL, "%s needs regions on a genome, not --fasta",
                           job->tile ? "--tile" : "--bigwig");
     if (job->fasta)
-        return clift_rows_from_fasta(job->fasta, length, &inputs->rows, err);
+        return clift_samples_from_fasta(job->fasta, length, &inputs->rows, err);
     if ((status = clift_genome_open(job->genome, &inputs->genome, err)))
         return status;
     const int tile = inputs->tile ? inputs->tile : clift_output_width(&job->model->info);
-    return clift_rows_from_tiles(job->regions, inputs->genome, length, job->tile ? tile : 0,
-                                 job->edge, &inputs->rows, err);
+    return clift_samples_from_tiles(job->regions, inputs->genome, length, job->tile ? tile : 0,
+                                    job->edge, &inputs->rows, err);
 }
 
 static clift_status check_control_choice(const clift_job *job, clift_error *err)
@@ -86,7 +86,7 @@ static int count_tracks(const clift_control_list *tracks, int task, bool only_sm
     return count;
 }
 
-static clift_status check_channels(const clift_inputs *inputs, clift_error *err)
+static clift_status check_channels(const clift_dna_inputs *inputs, clift_error *err)
 {
     const clift_model *model = inputs->model;
     size_t used = 0;
@@ -110,8 +110,8 @@ static clift_status check_channels(const clift_inputs *inputs, clift_error *err)
     return CLIFT_OK;
 }
 
-clift_status clift_inputs_choose_controls(const clift_job *job, clift_inputs *inputs,
-                                          clift_error *err)
+clift_status clift_dna_inputs_choose_controls(const clift_job *job, clift_dna_inputs *inputs,
+                                              clift_error *err)
 {
     clift_status status;
 
@@ -122,53 +122,54 @@ clift_status clift_inputs_choose_controls(const clift_job *job, clift_inputs *in
     return job->no_control ? CLIFT_OK : check_channels(inputs, err);
 }
 
-clift_status clift_inputs_open_controls(clift_inputs *inputs, clift_smoothed_counts smoothed_counts,
-                                        clift_error *err)
+clift_status clift_dna_inputs_open_controls(clift_dna_inputs *inputs,
+                                            clift_smoothed_counts smoothed_counts, clift_error *err)
 {
-    inputs->count = clift_rows_count(inputs->rows);
+    inputs->count = clift_samples_count(inputs->rows);
     if (inputs->tracks.count == 0)
         return CLIFT_OK;
     return clift_controls_open(inputs->tracks.tracks, inputs->tracks.count, inputs->rows,
                                smoothed_counts, &inputs->controls, err);
 }
 
-clift_status clift_inputs_open(const clift_job *job, clift_smoothed_counts smoothed_counts,
-                               clift_inputs *inputs, clift_error *err)
+clift_status clift_dna_inputs_open(const clift_job *job, clift_smoothed_counts smoothed_counts,
+                                   clift_dna_inputs *inputs, clift_error *err)
 {
     clift_status status;
-    if ((status = clift_inputs_choose_controls(job, inputs, err)) ||
+    if ((status = clift_dna_inputs_choose_controls(job, inputs, err)) ||
         (status = open_rows(job, inputs, err)))
         return status;
-    return clift_inputs_open_controls(inputs, smoothed_counts, err);
+    return clift_dna_inputs_open_controls(inputs, smoothed_counts, err);
 }
 
-void clift_inputs_release(clift_inputs *inputs)
+void clift_dna_inputs_release(clift_dna_inputs *inputs)
 {
     clift_controls_close(inputs->controls);
     clift_control_list_clear(&inputs->tracks);
-    clift_rows_close(inputs->stand_ins);
-    clift_rows_close(inputs->rows);
+    clift_samples_close(inputs->stand_ins);
+    clift_samples_close(inputs->rows);
     clift_genome_close(inputs->genome);
 }
 
-clift_status clift_inputs_replace_bases(clift_inputs *inputs, const char *path, clift_error *err)
+clift_status clift_dna_inputs_replace_bases(clift_dna_inputs *inputs, const char *path,
+                                            clift_error *err)
 {
-    const clift_status status =
-        clift_rows_from_fasta(path, inputs->model->info.sequence_length, &inputs->stand_ins, err);
-    if (status || clift_rows_count(inputs->stand_ins) == inputs->count)
+    const clift_status status = clift_samples_from_fasta(path, inputs->model->info.sequence_length,
+                                                         &inputs->stand_ins, err);
+    if (status || clift_samples_count(inputs->stand_ins) == inputs->count)
         return status;
     return clift_fail(err, CLIFT_EINVAL, "%s has %zu records to stand in for %zu rows", path,
-                      clift_rows_count(inputs->stand_ins), inputs->count);
+                      clift_samples_count(inputs->stand_ins), inputs->count);
 }
 
-clift_status clift_inputs_bases(const clift_inputs *inputs, size_t index, uint8_t *bases,
-                                clift_error *err)
+clift_status clift_dna_inputs_bases(const clift_dna_inputs *inputs, size_t index, uint8_t *bases,
+                                    clift_error *err)
 {
-    return clift_rows_fetch(inputs->stand_ins ? inputs->stand_ins : inputs->rows, index, bases,
-                            err);
+    return clift_samples_fetch(inputs->stand_ins ? inputs->stand_ins : inputs->rows, index, bases,
+                               err);
 }
 
-static float *profile_of(const clift_inputs *inputs, const clift_control_pair *pair,
+static float *profile_of(const clift_dna_inputs *inputs, const clift_control_pair *pair,
                          const clift_tray *tray, size_t row)
 {
     return (float *)tray->inputs[pair->profile_port] +
@@ -180,8 +181,8 @@ static float *counts_of(const clift_control_pair *pair, const clift_tray *tray, 
     return (float *)tray->inputs[pair->counts_port] + row * pair->channels;
 }
 
-clift_status clift_inputs_load_controls(const clift_inputs *inputs, size_t index,
-                                        const clift_tray *tray, int row, clift_error *err)
+clift_status clift_dna_inputs_load_controls(const clift_dna_inputs *inputs, size_t index,
+                                            const clift_tray *tray, int row, clift_error *err)
 {
     const clift_model *model = inputs->model;
     clift_status status = CLIFT_OK;
@@ -195,15 +196,16 @@ clift_status clift_inputs_load_controls(const clift_inputs *inputs, size_t index
     return status;
 }
 
-clift_status clift_inputs_load(const clift_inputs *inputs, size_t first, int count,
-                               const clift_tray *tray, clift_error *err)
+clift_status clift_dna_inputs_load(const clift_dna_inputs *inputs, size_t first, int count,
+                                   const clift_tray *tray, clift_error *err)
 {
     const size_t length = inputs->model->info.sequence_length;
     clift_status status = CLIFT_OK;
 
     for (int row = 0; !status && row < count; row++)
-        if (!(status = clift_inputs_bases(inputs, first + row, tray->bases + row * length, err)))
-            status = clift_inputs_load_controls(inputs, first + row, tray, row, err);
+        if (!(status =
+                  clift_dna_inputs_bases(inputs, first + row, tray->bases + row * length, err)))
+            status = clift_dna_inputs_load_controls(inputs, first + row, tray, row, err);
     return status;
 }
 
@@ -238,7 +240,8 @@ static void reverse_controls(float *values, int length, int raw, int channels)
     }
 }
 
-void clift_inputs_reverse_complement(const clift_inputs *inputs, int count, const clift_tray *tray)
+void clift_dna_inputs_reverse_complement(const clift_dna_inputs *inputs, int count,
+                                         const clift_tray *tray)
 {
     const clift_model *model = inputs->model;
     for (size_t row = 0; row < (size_t)count; row++) {

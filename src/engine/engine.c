@@ -125,7 +125,7 @@ const char *clift_engine_head_name(const clift_engine *engine, int head)
     return engine->heads->names[head];
 }
 
-static clift_status run_folds(const clift_engine *engine, int worker, clift_batch batch,
+static clift_status run_folds(const clift_engine *engine, int worker, clift_batch_size batch,
                               clift_error *err)
 {
     const clift_tray *tray = &engine->trays[worker];
@@ -140,11 +140,11 @@ static clift_status run_folds(const clift_engine *engine, int worker, clift_batc
 clift_status clift_engine_compute(const clift_engine *engine, int worker, int rows,
                                   clift_error *err)
 {
-    return run_folds(engine, worker, (clift_batch){rows, engine->references}, err);
+    return run_folds(engine, worker, (clift_batch_size){rows, engine->references}, err);
 }
 
 clift_status clift_engine_compute_changes(const clift_engine *engine, int worker, int rows,
                                           clift_error *err)
 {
-    return run_folds(engine, worker, (clift_batch){rows, 1}, err);
+    return run_folds(engine, worker, (clift_batch_size){rows, 1}, err);
 }

@@ -105,7 +105,7 @@ static void run_share(void *context, int member)
     const clift_mutation_tray *tray = &mutator->trays[run->worker];
     const int ports = mutator->engine->model->info.input_count;
     const int each = CLIFT_CEIL_DIV(tray->mutations, mutator->team_size);
-    const clift_batch batch = {tray->rows, CLIFT_MIN(each, tray->mutations - member * each)};
+    const clift_batch_size batch = {tray->rows, CLIFT_MIN(each, tray->mutations - member * each)};
     const size_t first = (size_t)member * each * tray->rows;
     share *mine = &tray->shares[member];
 

@@ -19,7 +19,7 @@ typedef enum {
 /** Opens the tracks and checks them against the genome and the contigs of `rows`, which must come
  *  from regions and outlive the controls. Nothing of `tracks` is kept. */
 CLIFT_NODISCARD clift_status clift_controls_open(const clift_control_track *tracks, size_t count,
-                                                 const clift_rows *rows,
+                                                 const clift_samples *rows,
                                                  clift_smoothed_counts smoothed_counts,
                                                  clift_controls **out, clift_error *err);
 void clift_controls_close(clift_controls *controls);

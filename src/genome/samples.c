@@ -8,9 +8,9 @@
 #include "base/error.h"
 #include "genome/grow.h"
 
-clift_status clift_rows_add(clift_rows *rows, clift_row_entry entry, clift_error *err)
+clift_status clift_samples_add(clift_samples *rows, clift_sample_entry entry, clift_error *err)
 {
-    clift_row_entry *entries = clift_grow(rows->entries, rows->count, sizeof entry);
+    clift_sample_entry *entries = clift_grow(rows->entries, rows->count, sizeof entry);
     if (!entries)
         return clift_out_of_memory(err);
     rows->entries = entries;
@@ -18,11 +18,11 @@ clift_status clift_rows_add(clift_rows *rows, clift_row_entry entry, clift_error
     return CLIFT_OK;
 }
 
-int clift_rows_find_contig(clift_rows *rows, const char *path, const char *name)
+int clift_samples_find_contig(clift_samples *rows, const char *path, const char *name)
 {
     const int index = clift_genome_find(rows->genome, name);
     const char *found = index < 0 ? name : clift_genome_contigs(rows->genome)[index].name;
-    if (!clift_rows_notice(rows) && strcmp(found, name) != 0)
+    if (!clift_samples_notice(rows) && strcmp(found, name) != 0)
         clift_error_set(&rows->notice,
                         "%s names contigs otherwise than the genome: reading %s as %s, and so on",
                         path, name, found);
@@ -30,35 +30,35 @@ int clift_rows_find_contig(clift_rows *rows, const char *path, const char *name)
 }
 
 /* Tabs and line ends would add cells, and a double quote would join them for some readers. */
-void clift_rows_write_cell(const char *text, FILE *file)
+void clift_samples_write_cell(const char *text, FILE *file)
 {
     for (const unsigned char *c = (const unsigned char *)text; *c; c++)
         putc_unlocked(*c < ' ' || *c == 0x7f ? ' ' : *c == '"' ? '\'' : *c, file);
 }
 
-void clift_rows_skip(clift_rows *rows, int64_t line, const char *text, const char *reason)
+void clift_samples_skip(clift_samples *rows, int64_t line, const char *text, const char *reason)
 {
     text += strspn(text, " \t");
     const bool looks_like_formula = strspn(text, "=+-@") > 0;
     fprintf(rows->skipped, "%" PRId64 "\t%s", line, looks_like_formula ? "'" : "");
-    clift_rows_write_cell(text, rows->skipped);
+    clift_samples_write_cell(text, rows->skipped);
     fputc('\t', rows->skipped);
-    clift_rows_write_cell(reason, rows->skipped);
+    clift_samples_write_cell(reason, rows->skipped);
     fputc('\n', rows->skipped);
     rows->skipped_count++;
 }
 
-clift_status clift_rows_conclude(clift_rows *rows, clift_status status, const char *path,
-                                 clift_rows **out, clift_error *err)
+clift_status clift_samples_conclude(clift_samples *rows, clift_status status, const char *path,
+                                    clift_samples **out, clift_error *err)
 {
     *out = status ? NULL : rows;
     if (!status)
         return CLIFT_OK;
-    clift_rows_close(rows);
+    clift_samples_close(rows);
     return clift_wrap(err, status, "%s", path);
 }
 
-void clift_rows_close(clift_rows *rows)
+void clift_samples_close(clift_samples *rows)
 {
     if (!rows)
         return;
@@ -72,42 +72,43 @@ void clift_rows_close(clift_rows *rows)
     free(rows);
 }
 
-size_t clift_rows_count(const clift_rows *rows)
+size_t clift_samples_count(const clift_samples *rows)
 {
     return rows->count;
 }
 
-clift_row clift_rows_at(const clift_rows *rows, size_t index)
+clift_sample clift_samples_at(const clift_samples *rows, size_t index)
 {
-    const clift_row_entry *entry = &rows->entries[index];
-    return (clift_row){.name = rows->genome ? clift_genome_contigs(rows->genome)[entry->source].name
-                                            : rows->names.s + entry->source,
-                       .contig = rows->genome ? (int)entry->source : -1,
-                       .start = entry->centre - (int64_t)(rows->length / 2),
-                       .centre = entry->centre,
-                       .line = entry->line};
+    const clift_sample_entry *entry = &rows->entries[index];
+    return (clift_sample){.name = rows->genome
+                                      ? clift_genome_contigs(rows->genome)[entry->source].name
+                                      : rows->names.s + entry->source,
+                          .contig = rows->genome ? (int)entry->source : -1,
+                          .start = entry->centre - (int64_t)(rows->length / 2),
+                          .centre = entry->centre,
+                          .line = entry->line};
 }
 
-clift_status clift_rows_fetch(const clift_rows *rows, size_t index, uint8_t *bases,
-                              clift_error *err)
+clift_status clift_samples_fetch(const clift_samples *rows, size_t index, uint8_t *bases,
+                                 clift_error *err)
 {
     if (!rows->genome)
         return clift_spool_read(&rows->bases, index * rows->length, rows->length, bases, err);
-    const clift_row row = clift_rows_at(rows, index);
+    const clift_sample row = clift_samples_at(rows, index);
     return clift_genome_fetch(rows->genome, row.contig, row.start, rows->length, bases, err);
 }
 
-const clift_genome *clift_rows_genome(const clift_rows *rows)
+const clift_genome *clift_samples_genome(const clift_samples *rows)
 {
     return rows->genome;
 }
 
-size_t clift_rows_skipped_count(const clift_rows *rows)
+size_t clift_samples_skipped_count(const clift_samples *rows)
 {
     return rows->skipped_count;
 }
 
-const char *clift_rows_notice(const clift_rows *rows)
+const char *clift_samples_notice(const clift_samples *rows)
 {
     return *rows->notice.message ? rows->notice.message : NULL;
 }
@@ -129,12 +130,12 @@ static clift_status write_table(const char *header, FILE *body, FILE *file, clif
     return CLIFT_OK;
 }
 
-clift_status clift_rows_write_regions(const clift_rows *rows, FILE *file, clift_error *err)
+clift_status clift_samples_write_regions(const clift_samples *rows, FILE *file, clift_error *err)
 {
     return write_table("", rows->regions, file, err);
 }
 
-clift_status clift_rows_write_skipped(const clift_rows *rows, FILE *file, clift_error *err)
+clift_status clift_samples_write_skipped(const clift_samples *rows, FILE *file, clift_error *err)
 {
     return write_table("line\trow\treason\n", rows->skipped, file, err);
 }

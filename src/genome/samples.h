@@ -10,7 +10,7 @@
 
 #include "genome/genome.h"
 
-typedef struct clift_rows clift_rows;
+typedef struct clift_samples clift_samples;
 
 typedef struct {
     const char *name; /* the genome's name for the contig, or the record's; lasts until close */
@@ -18,43 +18,43 @@ typedef struct {
     int64_t start;    /* of the window: centre - length / 2; negative if padded; 0 for a record */
     int64_t centre;
     int64_t line; /* in the user's file, from 1 */
-} clift_row;
+} clift_sample;
 
 /** A window of `length` bases around each region of a BED or narrowPeak file. Fails when more
  *  than half would be skipped, so there is at least one row. `genome` must outlive the rows. */
-CLIFT_NODISCARD clift_status clift_rows_from_regions(const char *path, clift_genome *genome,
-                                                     size_t length, clift_edge edge,
-                                                     clift_rows **out, clift_error *err);
+CLIFT_NODISCARD clift_status clift_samples_from_regions(const char *path, clift_genome *genome,
+                                                        size_t length, clift_edge edge,
+                                                        clift_samples **out, clift_error *err);
 /** The same, but a region gets as many windows as it takes for their central `tile` bases to cover
  *  it. They abut from its start, and the last ends where it does. A `tile` of 0 gives one each. */
-CLIFT_NODISCARD clift_status clift_rows_from_tiles(const char *path, clift_genome *genome,
-                                                   size_t length, int tile, clift_edge edge,
-                                                   clift_rows **out, clift_error *err);
+CLIFT_NODISCARD clift_status clift_samples_from_tiles(const char *path, clift_genome *genome,
+                                                      size_t length, int tile, clift_edge edge,
+                                                      clift_samples **out, clift_error *err);
 /** The records of a FASTA file. There must be at least one, and each must be `length` long. */
-CLIFT_NODISCARD clift_status clift_rows_from_fasta(const char *path, size_t length,
-                                                   clift_rows **out, clift_error *err);
-void clift_rows_close(clift_rows *rows);
+CLIFT_NODISCARD clift_status clift_samples_from_fasta(const char *path, size_t length,
+                                                      clift_samples **out, clift_error *err);
+void clift_samples_close(clift_samples *rows);
 
-size_t clift_rows_count(const clift_rows *rows);
-clift_row clift_rows_at(const clift_rows *rows, size_t index);
+size_t clift_samples_count(const clift_samples *rows);
+clift_sample clift_samples_at(const clift_samples *rows, size_t index);
 /** Writes the `length` codes of a row. */
-CLIFT_NODISCARD clift_status clift_rows_fetch(const clift_rows *rows, size_t index, uint8_t *bases,
-                                              clift_error *err);
+CLIFT_NODISCARD clift_status clift_samples_fetch(const clift_samples *rows, size_t index,
+                                                 uint8_t *bases, clift_error *err);
 
 /** Null for records. */
-const clift_genome *clift_rows_genome(const clift_rows *rows);
-size_t clift_rows_skipped_count(const clift_rows *rows);
+const clift_genome *clift_samples_genome(const clift_samples *rows);
+size_t clift_samples_skipped_count(const clift_samples *rows);
 /** A line for the user if "chr" was added to or taken from any name, or else null. */
-const char *clift_rows_notice(const clift_rows *rows);
+const char *clift_samples_notice(const clift_samples *rows);
 
 /* The caller flushes and closes `file`, and adds its name to an error. */
 
 /** regions.bed: ten narrowPeak columns for each row, where start + summit is the row's centre.
  *  Records have no regions, so nothing is written for them. */
-CLIFT_NODISCARD clift_status clift_rows_write_regions(const clift_rows *rows, FILE *file,
-                                                      clift_error *err);
+CLIFT_NODISCARD clift_status clift_samples_write_regions(const clift_samples *rows, FILE *file,
+                                                         clift_error *err);
 /** skipped.tsv: a header, then the line number, text and reason of each region left out. */
-CLIFT_NODISCARD clift_status clift_rows_write_skipped(const clift_rows *rows, FILE *file,
-                                                      clift_error *err);
+CLIFT_NODISCARD clift_status clift_samples_write_skipped(const clift_samples *rows, FILE *file,
+                                                         clift_error *err);
 
 #endif

@@ -11,11 +11,11 @@ typedef struct {
     int64_t line;
     int64_t centre;
     size_t source; /* a window's contig, or the offset of a record's name */
-} clift_row_entry;
+} clift_sample_entry;
 
-struct clift_rows {
+struct clift_samples {
     size_t length;
-    clift_row_entry *entries;
+    clift_sample_entry *entries;
     size_t count;
 
     /* Of windows. The two tables wait in temporary files, as they would triple the memory. */
@@ -29,19 +29,19 @@ struct clift_rows {
     clift_spool bases;
 };
 
-CLIFT_NODISCARD clift_status clift_rows_add(clift_rows *rows, clift_row_entry entry,
-                                            clift_error *err);
+CLIFT_NODISCARD clift_status clift_samples_add(clift_samples *rows, clift_sample_entry entry,
+                                               clift_error *err);
 
 /** As clift_genome_find; the first name that the genome spells otherwise makes the notice. */
-int clift_rows_find_contig(clift_rows *rows, const char *path, const char *name);
+int clift_samples_find_contig(clift_samples *rows, const char *path, const char *name);
 
 /** Lists a line of the user's file as left out. */
-void clift_rows_skip(clift_rows *rows, int64_t line, const char *text, const char *reason);
-void clift_rows_write_cell(const char *text, FILE *file);
+void clift_samples_skip(clift_samples *rows, int64_t line, const char *text, const char *reason);
+void clift_samples_write_cell(const char *text, FILE *file);
 
 /** The end of a constructor: hands over the rows, or closes them and adds the path to the error. */
-CLIFT_NODISCARD clift_status clift_rows_conclude(clift_rows *rows, clift_status status,
-                                                 const char *path, clift_rows **out,
-                                                 clift_error *err);
+CLIFT_NODISCARD clift_status clift_samples_conclude(clift_samples *rows, clift_status status,
+                                                    const char *path, clift_samples **out,
+                                                    clift_error *err);
 
 #endif

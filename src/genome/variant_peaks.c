@@ -15,7 +15,7 @@
 typedef struct {
     clift_variant_source source;
     clift_variant_peaks *peaks;
-    clift_rows *rows;
+    clift_samples *rows;
     clift_variant_census census;
 } sorter;
 
@@ -69,14 +69,14 @@ static clift_status sort_peak(const clift_region *region, void *context, clift_e
 {
     sorter *state = context;
     const int contig =
-        clift_rows_find_contig(state->rows, state->source.options->peaks, region->contig);
+        clift_samples_find_contig(state->rows, state->source.options->peaks, region->contig);
     const clift_variant_fate fate = judge(&state->source, contig, region->centre);
     const clift_status status =
         clift_census_count(&state->census, fate, region->contig, state->source.edge, err);
 
     if (status || fate == CLIFT_VARIANT_KEPT)
         return status ? status : keep(state, region, contig, err);
-    clift_rows_skip(state->rows, region->line, region->text, clift_fate_reason(fate));
+    clift_samples_skip(state->rows, region->line, region->text, clift_fate_reason(fate));
     return CLIFT_OK;
 }
 
@@ -125,7 +125,7 @@ static void sample(clift_variant_peaks *peaks, size_t most, uint32_t seed)
         free(peaks->items[--peaks->count].statistics);
 }
 
-static clift_status add_rows(clift_variant_peaks *peaks, clift_rows *rows, clift_error *err)
+static clift_status add_rows(clift_variant_peaks *peaks, clift_samples *rows, clift_error *err)
 {
     clift_status status = CLIFT_OK;
     for (const clift_variant_peak *peak = peaks->items;
@@ -133,8 +133,8 @@ static clift_status add_rows(clift_variant_peaks *peaks, clift_rows *rows, clift
         const int64_t place[] = {peak->start, peak->end, peak->centre};
         peaks->crc = clift_crc32c(peaks->crc, place, sizeof place);
         peaks->crc = clift_crc32c(peaks->crc, peak->statistics, strlen(peak->statistics));
-        status = clift_rows_add(
-            rows, (clift_row_entry){peak->line, window_centre(peak->centre), peak->contig}, err);
+        status = clift_samples_add(
+            rows, (clift_sample_entry){peak->line, window_centre(peak->centre), peak->contig}, err);
     }
     return status;
 }
@@ -156,13 +156,13 @@ static clift_status read_peaks(sorter *state, clift_error *err)
 }
 
 clift_status clift_variant_peaks_read(clift_variant_source source, clift_variant_peaks *peaks,
-                                      clift_rows **out, clift_error *err)
+                                      clift_samples **out, clift_error *err)
 {
     sorter state = {.source = source, .peaks = peaks, .rows = malloc(sizeof *state.rows)};
     if (state.rows)
-        *state.rows = (clift_rows){.length = source.length, .genome = source.genome};
+        *state.rows = (clift_samples){.length = source.length, .genome = source.genome};
     const clift_status status = state.rows ? read_peaks(&state, err) : clift_out_of_memory(err);
-    return clift_rows_conclude(state.rows, status, source.options->peaks, out, err);
+    return clift_samples_conclude(state.rows, status, source.options->peaks, out, err);
 }
 
 void clift_variant_peaks_release(clift_variant_peaks *peaks)

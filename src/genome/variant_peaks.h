@@ -22,8 +22,8 @@ typedef struct {
 /** Release the peaks even on failure.
  *  @param out a row for each peak, and the list of those skipped. */
 CLIFT_NODISCARD clift_status clift_variant_peaks_read(clift_variant_source source,
-                                                      clift_variant_peaks *peaks, clift_rows **out,
-                                                      clift_error *err);
+                                                      clift_variant_peaks *peaks,
+                                                      clift_samples **out, clift_error *err);
 void clift_variant_peaks_release(clift_variant_peaks *peaks);
 
 #endif

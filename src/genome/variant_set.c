@@ -16,7 +16,7 @@
 typedef struct {
     clift_variant_source source;
     clift_variant_set *set;
-    clift_rows *rows;
+    clift_samples *rows;
     int only_contig; /* -1 for all */
     kstring_t text;
     uint8_t *flank; /* two windows long */
@@ -117,8 +117,8 @@ static clift_status keep(sorter *state, const clift_variant *variant, int64_t li
     set->crc = clift_crc32c(set->crc, state->text.s, state->text.l);
     set->crc =
         clift_crc32c(set->crc, state->flank, clift_flank_length(variant, state->source.length));
-    return clift_rows_add(state->rows, (clift_row_entry){line, variant->position, variant->contig},
-                          err);
+    return clift_samples_add(state->rows,
+                             (clift_sample_entry){line, variant->position, variant->contig}, err);
 }
 
 static void skip(sorter *state, const clift_variant_record *record, clift_variant_fate fate)
@@ -128,7 +128,7 @@ static void skip(sorter *state, const clift_variant_record *record, clift_varian
     snprintf(text, sizeof text, "%s", record->text);
     snprintf(reason, sizeof reason, "%s (%.20s to %.20s)", clift_fate_reason(fate),
              record->alleles[0], record->alleles[1]);
-    clift_rows_skip(state->rows, record->line, text, reason);
+    clift_samples_skip(state->rows, record->line, text, reason);
 }
 
 static clift_status sort_variant(const clift_variant_record *record, void *context,
@@ -136,7 +136,7 @@ static clift_status sort_variant(const clift_variant_record *record, void *conte
 {
     sorter *state = context;
     const int contig =
-        clift_rows_find_contig(state->rows, state->source.options->variants, record->contig);
+        clift_samples_find_contig(state->rows, state->source.options->variants, record->contig);
     if (state->only_contig >= 0 && contig != state->only_contig)
         return CLIFT_OK;
 
@@ -181,7 +181,7 @@ static clift_status read_variants(sorter *state, clift_error *err)
 }
 
 clift_status clift_variant_set_read(clift_variant_source source, clift_variant_set *set,
-                                    clift_rows **out, clift_error *err)
+                                    clift_samples **out, clift_error *err)
 {
     sorter state = {.source = source,
                     .set = set,
@@ -189,12 +189,12 @@ clift_status clift_variant_set_read(clift_variant_source source, clift_variant_s
                     .only_contig = -1,
                     .flank = malloc(2 * source.length + 1)};
     if (state.rows)
-        *state.rows = (clift_rows){.length = source.length, .genome = source.genome};
+        *state.rows = (clift_samples){.length = source.length, .genome = source.genome};
     const clift_status status =
         state.rows && state.flank ? read_variants(&state, err) : clift_out_of_memory(err);
     free(state.flank);
     ks_free(&state.text);
-    return clift_rows_conclude(state.rows, status, source.options->variants, out, err);
+    return clift_samples_conclude(state.rows, status, source.options->variants, out, err);
 }
 
 void clift_variant_set_release(clift_variant_set *set)
@@ -204,12 +204,12 @@ void clift_variant_set_release(clift_variant_set *set)
     free(set->ends);
 }
 
-clift_status clift_variant_set_fetch(const clift_variant_set *set, const clift_rows *rows,
+clift_status clift_variant_set_fetch(const clift_variant_set *set, const clift_samples *rows,
                                      size_t index, kstring_t *text, clift_variant *variant,
                                      clift_error *err)
 {
     const int64_t start = index ? set->ends[index - 1] : 0, size = set->ends[index] - start;
-    const clift_row row = clift_rows_at(rows, index);
+    const clift_sample row = clift_samples_at(rows, index);
 
     if (ks_resize(text, size))
         return clift_out_of_memory(err);

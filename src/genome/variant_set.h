@@ -28,13 +28,13 @@ typedef struct {
 /** Reads and checks everything. Release the set even on failure.
  *  @param out a row centred on each variant, and the list of those skipped. */
 CLIFT_NODISCARD clift_status clift_variant_set_read(clift_variant_source source,
-                                                    clift_variant_set *set, clift_rows **out,
+                                                    clift_variant_set *set, clift_samples **out,
                                                     clift_error *err);
 void clift_variant_set_release(clift_variant_set *set);
 
 /** The variant's strings point into `text`. */
 CLIFT_NODISCARD clift_status clift_variant_set_fetch(const clift_variant_set *set,
-                                                     const clift_rows *rows, size_t index,
+                                                     const clift_samples *rows, size_t index,
                                                      kstring_t *text, clift_variant *variant,
                                                      clift_error *err);
 

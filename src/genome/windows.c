@@ -21,7 +21,7 @@ static const char *const REASONS[KEPT] = {
 };
 
 typedef struct {
-    clift_rows *rows;
+    clift_samples *rows;
     const char *path;
     clift_edge edge;
     int tile;
@@ -33,7 +33,7 @@ static void write_region(const clift_region *region, const char *contig, FILE *f
 {
     static const char *const ABSENT_STATISTICS[] = {"0", "-1", "-1"};
     fprintf(file, "%s\t%" PRId64 "\t%" PRId64 "\t", contig, region->start, region->end);
-    clift_rows_write_cell(*region->name ? region->name : ".", file);
+    clift_samples_write_cell(*region->name ? region->name : ".", file);
     fprintf(file, "\t%ld\t%c", lround(fmin(fmax(region->score, 0), INT32_MAX)), region->strand);
     for (size_t i = 0; i < CLIFT_COUNT(ABSENT_STATISTICS); i++)
         fprintf(file, "\t%s", region->statistics[i] ? region->statistics[i] : ABSENT_STATISTICS[i]);
@@ -54,14 +54,15 @@ static verdict judge(const sorter *state, const clift_region *region, const clif
 static clift_status sort_region(const clift_region *region, void *context, clift_error *err)
 {
     sorter *state = context;
-    clift_rows *rows = state->rows;
-    const int index = clift_rows_find_contig(rows, state->path, region->contig);
+    clift_samples *rows = state->rows;
+    const int index = clift_samples_find_contig(rows, state->path, region->contig);
     const clift_contig *contig = index < 0 ? NULL : &clift_genome_contigs(rows->genome)[index];
 
     const verdict outcome = judge(state, region, contig);
     if (outcome == KEPT) {
         write_region(region, contig->name, rows->regions);
-        return clift_rows_add(rows, (clift_row_entry){region->line, region->centre, index}, err);
+        return clift_samples_add(rows, (clift_sample_entry){region->line, region->centre, index},
+                                 err);
     }
     if (contig && state->edge == CLIFT_EDGE_ERROR)
         return clift_fail(err, CLIFT_EINVAL,
@@ -71,7 +72,7 @@ static clift_status sort_region(const clift_region *region, void *context, clift
     if (!contig && state->skipped[UNKNOWN_CONTIG] == 0)
         snprintf(state->first_unknown, sizeof state->first_unknown, "%s", region->contig);
     state->skipped[outcome]++;
-    clift_rows_skip(rows, region->line, region->text, REASONS[outcome]);
+    clift_samples_skip(rows, region->line, region->text, REASONS[outcome]);
     return CLIFT_OK;
 }
 
@@ -103,7 +104,7 @@ static clift_status sort_tiles(const clift_region *region, void *context, clift_
 
 static clift_status fail_mostly_skipped(const sorter *state, clift_error *err)
 {
-    const clift_rows *rows = state->rows;
+    const clift_samples *rows = state->rows;
     const size_t *skipped = state->skipped;
     const char *genome = clift_genome_path(rows->genome);
     if (skipped[OVERHANGING] > skipped[UNKNOWN_CONTIG] + skipped[BEYOND_END])
@@ -128,7 +129,7 @@ static clift_status fail_mostly_skipped(const sorter *state, clift_error *err)
 
 static clift_status read_windows(sorter *state, clift_error *err)
 {
-    clift_rows *rows = state->rows;
+    clift_samples *rows = state->rows;
     clift_region_visitor *sort = state->tile ? sort_tiles : sort_region;
     clift_status status;
     if ((status = clift_temporary_open(&rows->regions, err)) ||
@@ -140,19 +141,20 @@ static clift_status read_windows(sorter *state, clift_error *err)
     return rows->skipped_count > rows->count ? fail_mostly_skipped(state, err) : CLIFT_OK;
 }
 
-clift_status clift_rows_from_regions(const char *path, clift_genome *genome, size_t length,
-                                     clift_edge edge, clift_rows **out, clift_error *err)
+clift_status clift_samples_from_regions(const char *path, clift_genome *genome, size_t length,
+                                        clift_edge edge, clift_samples **out, clift_error *err)
 {
-    return clift_rows_from_tiles(path, genome, length, 0, edge, out, err);
+    return clift_samples_from_tiles(path, genome, length, 0, edge, out, err);
 }
 
-clift_status clift_rows_from_tiles(const char *path, clift_genome *genome, size_t length, int tile,
-                                   clift_edge edge, clift_rows **out, clift_error *err)
+clift_status clift_samples_from_tiles(const char *path, clift_genome *genome, size_t length,
+                                      int tile, clift_edge edge, clift_samples **out,
+                                      clift_error *err)
 {
-    clift_rows *rows = malloc(sizeof *rows);
+    clift_samples *rows = malloc(sizeof *rows);
     if (rows)
-        *rows = (clift_rows){.length = length, .genome = genome};
+        *rows = (clift_samples){.length = length, .genome = genome};
     sorter state = {.rows = rows, .path = path, .edge = edge, .tile = tile};
     const clift_status status = rows ? read_windows(&state, err) : clift_out_of_memory(err);
-    return clift_rows_conclude(rows, status, path, out, err);
+    return clift_samples_conclude(rows, status, path, out, err);
 }

@@ -27,13 +27,13 @@ typedef struct {
 
 typedef struct {
     int queues; /* that should be kept busy at once, by a thread each */
-    clift_batch batch;
+    clift_batch_size batch;
 } clift_schedule;
 
 typedef struct {
     int step;
-    clift_span rows;   /* the step's, or some of them */
-    clift_batch batch; /* within the schedule's */
+    clift_span rows;        /* the step's, or some of them */
+    clift_batch_size batch; /* within the schedule's */
     bool first_references;
 } clift_launch;
 
@@ -69,7 +69,7 @@ struct clift_backend {
 /** The measure of a back end that keeps every tensor in its plain layout. */
 static inline size_t clift_measure_plain(const clift_graph *graph, clift_value value)
 {
-    return clift_tensor_bytes(graph->nodes[value].shape, graph->nodes[value].layout);
+    return clift_tensor_bytes(graph->nodes[value].shape, graph->nodes[value].type);
 }
 
 #endif

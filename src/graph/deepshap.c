@@ -44,7 +44,7 @@ static clift_value run_on_reference(derivation *d, clift_value value)
     clift_node node = d->graph->nodes[value];
     if (node.shape.columns != 1)
         return clift_graph_fail(d->graph, CLIFT_EINVAL, "only 1D networks can be explained");
-    if (node.op == &clift_op_input && node.layout == CLIFT_DENSE)
+    if (node.op == &clift_op_input && node.type == CLIFT_FLOAT32)
         return clift_build_constant(d->graph, node.shape, NULL);
     if (node.op == &clift_op_input) {
         node.port = d->graph->input_count;

@@ -7,7 +7,7 @@
 
 static clift_value append_indices(clift_graph *graph, clift_node input)
 {
-    input.layout = CLIFT_INDICES;
+    input.type = CLIFT_ONE_HOT_INDEX;
     const clift_value indices = clift_graph_append(graph, input);
     return clift_graph_append(graph, (clift_node){.op = &clift_op_one_hot, .inputs = {indices}});
 }

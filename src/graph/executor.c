@@ -121,7 +121,7 @@ static clift_status download(const run *r, int first, int references)
     return status;
 }
 
-clift_status clift_executor_run_batch(clift_executor *executor, int queue, clift_batch batch,
+clift_status clift_executor_run_batch(clift_executor *executor, int queue, clift_batch_size batch,
                                       const void *const *inputs, float *const *outputs,
                                       clift_error *err)
 {
@@ -146,6 +146,6 @@ clift_status clift_executor_run_batch(clift_executor *executor, int queue, clift
 clift_status clift_executor_run(clift_executor *executor, int queue, int samples,
                                 const void *const *inputs, float *const *outputs, clift_error *err)
 {
-    return clift_executor_run_batch(executor, queue, (clift_batch){samples, executor->references},
-                                    inputs, outputs, err);
+    return clift_executor_run_batch(
+        executor, queue, (clift_batch_size){samples, executor->references}, inputs, outputs, err);
 }

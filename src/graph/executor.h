@@ -23,7 +23,8 @@ CLIFT_NODISCARD clift_status clift_executor_run(clift_executor *executor, int qu
 
 /** The same with `batch.references` references, which may be any number, and not the workload's. */
 CLIFT_NODISCARD clift_status clift_executor_run_batch(clift_executor *executor, int queue,
-                                                      clift_batch batch, const void *const *inputs,
+                                                      clift_batch_size batch,
+                                                      const void *const *inputs,
                                                       float *const *outputs, clift_error *err);
 
 #endif

@@ -61,7 +61,7 @@ typedef struct {
     clift_value inputs[CLIFT_MAX_ARITY];
     /* Ops that cannot tell their shape from their inputs are given it; the others fill it in. */
     clift_shape shape;
-    clift_layout layout;
+    clift_element_type type;
     clift_stage stage;
     union {
         int port;            /* input: its place among the graph's inputs */

@@ -25,10 +25,10 @@ typedef struct {
 
 /** How an op may share a step with others. */
 typedef enum {
-    CLIFT_LEADS,      /* it can only begin a step */
-    CLIFT_CELLWISE,   /* a cell comes from the same cell of each input */
-    CLIFT_COPIES,     /* a cell is zero, or a multiple of one cell of the input */
-    CLIFT_ACCUMULATES /* it adds up over references, in a step of its own */
+    CLIFT_LEADS,       /* it can only begin a step */
+    CLIFT_ELEMENTWISE, /* a cell comes from the same cell of each input */
+    CLIFT_COPIES,      /* a cell is zero, or a multiple of one cell of the input */
+    CLIFT_ACCUMULATES  /* it adds up over references, in a step of its own */
 } clift_role;
 
 struct clift_op {

@@ -17,14 +17,14 @@ void clift_plan_release(clift_plan *plan)
     *plan = (clift_plan){0};
 }
 
-size_t clift_arena_bytes(const clift_plan *plan, clift_batch capacity)
+size_t clift_arena_bytes(const clift_plan *plan, clift_batch_size capacity)
 {
     return (plan->sample_bytes + plan->reference_bytes * capacity.references) * capacity.samples;
 }
 
 /* Scaling every offset by the number of instances keeps tensors apart, so one plan serves any
  * batch. */
-size_t clift_arena_offset(const clift_plan *plan, clift_batch capacity, clift_value value)
+size_t clift_arena_offset(const clift_plan *plan, clift_batch_size capacity, clift_value value)
 {
     const clift_place *place = &plan->places[value];
     if (!place->per_reference)

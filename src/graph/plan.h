@@ -6,7 +6,7 @@
 
 enum { CLIFT_MAX_FUSED = 16, CLIFT_ARENA_ALIGNMENT = 256 };
 
-/** Nodes of one shape that run together. The first may be any op. Each later one is cellwise, or
+/** Nodes of one shape that run together. The first may be any op. Each later one is elementwise, or
  *  copies from a tensor of an earlier step, so a back end may take the cells in any order. */
 typedef struct {
     clift_value values[CLIFT_MAX_FUSED];
@@ -34,7 +34,7 @@ typedef struct {
 typedef struct {
     int samples;
     int references; /* of each sample */
-} clift_batch;
+} clift_batch_size;
 
 /** The size of one instance of a tensor in a back end's memory. */
 typedef size_t clift_measure(const clift_graph *graph, clift_value value);
@@ -44,11 +44,11 @@ CLIFT_NODISCARD clift_status clift_plan_make(const clift_graph *program, clift_m
                                              clift_plan *plan, clift_error *err);
 void clift_plan_release(clift_plan *plan);
 
-size_t clift_arena_bytes(const clift_plan *plan, clift_batch capacity);
+size_t clift_arena_bytes(const clift_plan *plan, clift_batch_size capacity);
 
 /** Where a tensor's instances start. They follow each other closely: sample by sample, and those
  *  of the first reference before those of the second. */
-size_t clift_arena_offset(const clift_plan *plan, clift_batch capacity, clift_value value);
+size_t clift_arena_offset(const clift_plan *plan, clift_batch_size capacity, clift_value value);
 
 /* The two halves of clift_plan_make. */
 CLIFT_NODISCARD clift_status clift_plan_steps(clift_plan *plan, clift_error *err);

@@ -36,7 +36,8 @@ static int later(const fusion *f, int a, int b)
     return CLIFT_MAX(a, b);
 }
 
-/* A cellwise node joins the last step that it waits for, while that step's cells are at hand. */
+/* An elementwise node joins the last step that it waits for, while that step's cells are at hand.
+ */
 static int step_to_join(const fusion *f, const clift_node *node)
 {
     int direct = NO_STEP, copied = NO_STEP;
@@ -55,7 +56,7 @@ static int step_to_join(const fusion *f, const clift_node *node)
     return fits ? direct : NO_STEP;
 }
 
-static void place_cellwise(fusion *f, clift_value value)
+static void place_elementwise(fusion *f, clift_value value)
 {
     const clift_node *node = &f->graph->nodes[value];
     int step = step_to_join(f, node);
@@ -67,14 +68,14 @@ static void place_cellwise(fusion *f, clift_value value)
     add_node(f, step, value);
 }
 
-/* A copy that only a cellwise node reads waits for that node, and never reaches memory. */
+/* A copy that only an elementwise node reads waits for that node, and never reaches memory. */
 static void defer_copies(fusion *f, const int *readers)
 {
     const clift_graph *graph = f->graph;
     for (clift_value value = 0; value < graph->count; value++) {
         const clift_node *node = &graph->nodes[value];
         f->step_of[value] = NO_STEP;
-        for (int i = 0; node->op->role == CLIFT_CELLWISE && i < node->op->arity; i++)
+        for (int i = 0; node->op->role == CLIFT_ELEMENTWISE && i < node->op->arity; i++)
             if (graph->nodes[node->inputs[i]].op->role == CLIFT_COPIES &&
                 readers[node->inputs[i]] == 1)
                 f->step_of[node->inputs[i]] = DEFERRED;
@@ -85,8 +86,8 @@ static void fuse(fusion *f)
 {
     for (clift_value value = 0; value < f->graph->count; value++) {
         const clift_op *op = f->graph->nodes[value].op;
-        if (op->role == CLIFT_CELLWISE)
-            place_cellwise(f, value);
+        if (op->role == CLIFT_ELEMENTWISE)
+            place_elementwise(f, value);
         else if (op != &clift_op_input && f->step_of[value] != DEFERRED)
             add_node(f, open_step(f, value), value);
     }

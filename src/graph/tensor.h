@@ -19,9 +19,9 @@ typedef struct {
 #define CLIFT_MAX_CELLS (1 << 30)
 
 typedef enum {
-    CLIFT_DENSE,  /* a float for each cell */
-    CLIFT_INDICES /* a byte for each row: the channel that is 1, or `channels` when none is */
-} clift_layout;
+    CLIFT_FLOAT32,      /* a float for each cell */
+    CLIFT_ONE_HOT_INDEX /* a byte for each row: the channel that is 1, or `channels` when none is */
+} clift_element_type;
 
 /** Rows [begin, end). */
 typedef struct {
@@ -60,9 +60,9 @@ CLIFT_PORTABLE bool clift_inside(clift_shape shape, clift_cell at)
            at.channel >= 0 && at.channel < shape.channels;
 }
 
-static inline size_t clift_tensor_bytes(clift_shape shape, clift_layout layout)
+static inline size_t clift_tensor_bytes(clift_shape shape, clift_element_type type)
 {
-    return layout == CLIFT_INDICES ? (size_t)shape.rows : clift_cells(shape) * sizeof(float);
+    return type == CLIFT_ONE_HOT_INDEX ? (size_t)shape.rows : clift_cells(shape) * sizeof(float);
 }
 
 CLIFT_PORTABLE float *clift_row_data(clift_view view, int row)

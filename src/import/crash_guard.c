@@ -33,7 +33,7 @@ static void prepare_child(double seconds)
     alarm(SECONDS_TO_WAIT + (unsigned)seconds);
 }
 
-bool clift_rehearsal_fails(void (*task)(const void *context), const void *context, double seconds)
+bool clift_crashes_in_child(void (*task)(const void *context), const void *context, double seconds)
 {
     const pid_t child = fork();
     int status = 0;

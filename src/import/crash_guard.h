@@ -6,6 +6,6 @@
 
 /** Runs `task` in a copy of this process, which prints nothing and changes nothing here.
  *  @return true if it crashed, or computed for over `seconds`; false also if it could not run. */
-bool clift_rehearsal_fails(void (*task)(const void *context), const void *context, double seconds);
+bool clift_crashes_in_child(void (*task)(const void *context), const void *context, double seconds);
 
 #endif

@@ -165,7 +165,7 @@ static clift_status rehearse(const reading *r, clift_error *err)
         clift_stat_within(r->root, CLIFT_KERAS_WEIGHTS, &info);
     else
         stat(r->root, &info);
-    if (!clift_rehearsal_fails(read_and_forget, r, least_seconds + info.st_size / bytes_a_second))
+    if (!clift_crashes_in_child(read_and_forget, r, least_seconds + info.st_size / bytes_a_second))
         return CLIFT_OK;
     return clift_fail(
         err, CLIFT_EFORMAT,
@@ -207,51 +207,53 @@ static clift_status import_loose(const char *path, const clift_model_options *op
     return status;
 }
 
-clift_status clift_shelf_open(const char *path, const clift_model_options *options,
-                              clift_shelf *shelf, clift_error *err)
+clift_status clift_model_source_open(const char *path, const clift_model_options *options,
+                                     clift_model_source *source, clift_error *err)
 {
-    *shelf = (clift_shelf){.path = path, .options = options ? *options : (clift_model_options){0}};
-    const clift_status status = clift_unpack(path, shelf->options.member, &shelf->archive, err);
-    shelf->count = CLIFT_MAX(shelf->archive.chosen, 1);
+    *source = (clift_model_source){.path = path,
+                                   .options = options ? *options : (clift_model_options){0}};
+    const clift_status status = clift_unpack(path, source->options.member, &source->archive, err);
+    source->count = CLIFT_MAX(source->archive.chosen, 1);
     return status ? clift_wrap(err, status, "%s", path) : CLIFT_OK;
 }
 
-const char *clift_shelf_member(const clift_shelf *shelf, int number)
+const char *clift_model_source_member(const clift_model_source *source, int number)
 {
-    const char *name = shelf->archive.chosen ? shelf->archive.models[number].name : "";
+    const char *name = source->archive.chosen ? source->archive.models[number].name : "";
     return *name ? name : NULL;
 }
 
-clift_status clift_shelf_import(const clift_shelf *shelf, int number, clift_network *network,
-                                clift_error *err)
+clift_status clift_model_source_import(const clift_model_source *source, int number,
+                                       clift_network *network, clift_error *err)
 {
-    const char *member = clift_shelf_member(shelf, number);
+    const char *member = clift_model_source_member(source, number);
     *network = (clift_network){0};
     const clift_status status =
-        shelf->archive.chosen
-            ? import_keras(shelf->archive.models[number].path, &shelf->options, network, err)
-            : import_loose(shelf->path, &shelf->options, network, err);
+        source->archive.chosen
+            ? import_keras(source->archive.models[number].path, &source->options, network, err)
+            : import_loose(source->path, &source->options, network, err);
     if (!status)
         return CLIFT_OK;
     clift_network_release(network);
-    return clift_wrap(err, status, "%s%s%s", shelf->path, member ? ": " : "", member ? member : "");
+    return clift_wrap(err, status, "%s%s%s", source->path, member ? ": " : "",
+                      member ? member : "");
 }
 
-void clift_shelf_close(clift_shelf *shelf)
+void clift_model_source_close(clift_model_source *source)
 {
-    clift_unpacked_release(&shelf->archive);
+    clift_unpacked_release(&source->archive);
 }
 
 clift_status clift_import(const char *path, const clift_model_options *options,
                           clift_network *network, clift_error *err)
 {
-    clift_shelf shelf;
+    clift_model_source source;
     *network = (clift_network){0};
-    clift_status status = clift_shelf_open(path, options, &shelf, err);
+    clift_status status = clift_model_source_open(path, options, &source, err);
     if (!status)
-        status = shelf.count == 1
-                     ? clift_shelf_import(&shelf, 0, network, err)
-                     : clift_fail(err, CLIFT_EINVAL, "%s: it holds %d folds", path, shelf.count);
-    clift_shelf_close(&shelf);
+        status = source.count == 1
+                     ? clift_model_source_import(&source, 0, network, err)
+                     : clift_fail(err, CLIFT_EINVAL, "%s: it holds %d folds", path, source.count);
+    clift_model_source_close(&source);
     return status;
 }

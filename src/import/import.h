@@ -44,18 +44,19 @@ typedef struct {
     clift_model_options options;
     clift_unpacked archive;
     int count;
-} clift_shelf;
+} clift_model_source;
 
-/** `options` may be null. Close `shelf` whether or not this succeeds. */
-CLIFT_NODISCARD clift_status clift_shelf_open(const char *path, const clift_model_options *options,
-                                              clift_shelf *shelf, clift_error *err);
+/** `options` may be null. Close `source` whether or not this succeeds. */
+CLIFT_NODISCARD clift_status clift_model_source_open(const char *path,
+                                                     const clift_model_options *options,
+                                                     clift_model_source *source, clift_error *err);
 /** A model's name within its archive; null if it has none. */
-const char *clift_shelf_member(const clift_shelf *shelf, int number);
+const char *clift_model_source_member(const clift_model_source *source, int number);
 /** HDF5 is called, so one thread at a time. On failure `network` is left empty. Its `files` may
- *  exist only until the shelf is closed. */
-CLIFT_NODISCARD clift_status clift_shelf_import(const clift_shelf *shelf, int number,
-                                                clift_network *network, clift_error *err);
-void clift_shelf_close(clift_shelf *shelf);
+ *  exist only until the source is closed. */
+CLIFT_NODISCARD clift_status clift_model_source_import(const clift_model_source *source, int number,
+                                                       clift_network *network, clift_error *err);
+void clift_model_source_close(clift_model_source *source);
 
 /** All of the above, for a path that stands for one model. */
 CLIFT_NODISCARD clift_status clift_import(const char *path, const clift_model_options *options,

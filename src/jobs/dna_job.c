@@ -9,7 +9,7 @@
 
 typedef struct {
     const clift_job *job;
-    const clift_inputs *inputs;
+    const clift_dna_inputs *inputs;
     clift_work own; /* as the job gave it */
 } window_job;
 
@@ -26,44 +26,44 @@ clift_status clift_list_contigs(clift_lists *lists, const clift_genome *genome, 
 static clift_status write_lists(void *context, clift_lists *lists, clift_error *err)
 {
     const window_job *w = context;
-    const clift_inputs *inputs = w->inputs;
+    const clift_dna_inputs *inputs = w->inputs;
     clift_status status;
     FILE *file;
 
     if ((status = clift_lists_add(lists, CLIFT_CENTRES, &file, err)))
         return status;
     for (size_t i = 0; i < inputs->count; i++) {
-        const clift_row row = clift_rows_at(inputs->rows, i);
+        const clift_sample row = clift_samples_at(inputs->rows, i);
         fprintf(file, "%s\t%" PRId64 "\n", row.name, row.centre);
     }
     if ((status = clift_lists_add(lists, "skipped.tsv", &file, err)) ||
-        (status = clift_rows_write_skipped(inputs->rows, file, err)))
+        (status = clift_samples_write_skipped(inputs->rows, file, err)))
         return status;
     if (inputs->genome && ((status = clift_lists_add(lists, "regions.bed", &file, err)) ||
-                           (status = clift_rows_write_regions(inputs->rows, file, err)) ||
+                           (status = clift_samples_write_regions(inputs->rows, file, err)) ||
                            (status = clift_list_contigs(lists, inputs->genome, err))))
         return status;
     return w->own.write_lists ? w->own.write_lists(w->own.context, lists, err) : CLIFT_OK;
 }
 
-void clift_tell_of_rows(const clift_observer *observer, const clift_inputs *inputs,
-                        const char *what, const char *list)
+void clift_log_inputs(const clift_observer *observer, const clift_dna_inputs *inputs,
+                      const char *what, const char *list)
 {
-    const size_t skipped = clift_rows_skipped_count(inputs->rows);
-    if (clift_rows_notice(inputs->rows))
-        clift_tell(observer, CLIFT_NOTE, "%s", clift_rows_notice(inputs->rows));
+    const size_t skipped = clift_samples_skipped_count(inputs->rows);
+    if (clift_samples_notice(inputs->rows))
+        clift_log(observer, CLIFT_NOTE, "%s", clift_samples_notice(inputs->rows));
     if (inputs->controls && clift_controls_notice(inputs->controls))
-        clift_tell(observer, CLIFT_NOTE, "%s", clift_controls_notice(inputs->controls));
+        clift_log(observer, CLIFT_NOTE, "%s", clift_controls_notice(inputs->controls));
     if (skipped)
-        clift_tell(observer, CLIFT_WARNING, "skipping %zu of %zu %s; %s says why", skipped,
-                   skipped + inputs->count, what, list);
+        clift_log(observer, CLIFT_WARNING, "skipping %zu of %zu %s; %s says why", skipped,
+                  skipped + inputs->count, what, list);
 }
 
 static void advise(void *context)
 {
     const window_job *w = context;
-    clift_tell_of_rows(&w->job->observer, w->inputs, w->job->tile ? "tiles" : "regions",
-                       "skipped.tsv");
+    clift_log_inputs(&w->job->observer, w->inputs, w->job->tile ? "tiles" : "regions",
+                     "skipped.tsv");
     if (w->own.advise)
         w->own.advise(w->own.context);
 }
@@ -90,14 +90,15 @@ static uint32_t add_track(uint32_t crc, const clift_control_track *track)
     return crc;
 }
 
-clift_status clift_inputs_checksum(const clift_inputs *inputs, uint32_t *crc, clift_error *err)
+clift_status clift_dna_inputs_checksum(const clift_dna_inputs *inputs, uint32_t *crc,
+                                       clift_error *err)
 {
     const size_t length = inputs->model->info.sequence_length;
     uint8_t *bases = malloc(length);
     clift_status status = bases ? CLIFT_OK : clift_out_of_memory(err);
 
     for (size_t row = 0; !status && row < inputs->count; row++)
-        if (!(status = clift_inputs_bases(inputs, row, bases, err)))
+        if (!(status = clift_dna_inputs_bases(inputs, row, bases, err)))
             *crc = clift_crc32c(*crc, bases, length);
     for (size_t i = 0; i < inputs->tracks.count; i++)
         *crc = add_track(*crc, &inputs->tracks.tracks[i]);
@@ -105,7 +106,7 @@ clift_status clift_inputs_checksum(const clift_inputs *inputs, uint32_t *crc, cl
     return status;
 }
 
-static const char **list_other_inputs(const clift_inputs *inputs, const char *const *own)
+static const char **list_other_inputs(const clift_dna_inputs *inputs, const char *const *own)
 {
     size_t count = 0;
     while (own && own[count])
@@ -116,14 +117,14 @@ static const char **list_other_inputs(const clift_inputs *inputs, const char *co
     return paths;
 }
 
-clift_status clift_run_on_windows(const clift_job *job, const clift_inputs *inputs, clift_work work,
-                                  clift_error *err)
+clift_status clift_run_on_windows(const clift_job *job, const clift_dna_inputs *inputs,
+                                  clift_work work, clift_error *err)
 {
     window_job w = {job, inputs, work};
     clift_file_layout *files = calloc(work.file_count + 1, sizeof *files);
     const char **others = list_other_inputs(inputs, work.other_inputs);
     char amount[256];
-    clift_status status = files && others ? clift_inputs_checksum(inputs, &work.input_crc, err)
+    clift_status status = files && others ? clift_dna_inputs_checksum(inputs, &work.input_crc, err)
                                           : clift_out_of_memory(err);
 
     if (status) {
@@ -141,7 +142,7 @@ clift_status clift_run_on_windows(const clift_job *job, const clift_inputs *inpu
              inputs->count == 1 ? "" : "s", work.amount ? work.amount : "");
     work.amount = amount;
     work.rows = work.rows ? work.rows : inputs->count;
-    work.skipped = clift_rows_skipped_count(inputs->rows);
+    work.skipped = clift_samples_skipped_count(inputs->rows);
     work.other_inputs = others;
     work.files = files;
     work.write_lists = write_lists;
@@ -155,7 +156,7 @@ done:
     return status;
 }
 
-clift_status clift_compute_windows(const clift_job *job, const clift_inputs *inputs,
+clift_status clift_compute_windows(const clift_job *job, const clift_dna_inputs *inputs,
                                    const clift_engine *engine, clift_block block, clift_error *err)
 {
     const clift_status status = clift_engine_compute(engine, block.worker, block.count, err);
@@ -165,7 +166,7 @@ clift_status clift_compute_windows(const clift_job *job, const clift_inputs *inp
                               "%s: line %" PRId64 ": the model's results overflow; check its "
                               "weights and controls",
                               job->fasta ? job->fasta : job->regions,
-                              clift_rows_at(inputs->rows, block.first + row).line);
+                              clift_samples_at(inputs->rows, block.first + row).line);
     return status;
 }
 
@@ -175,14 +176,14 @@ void clift_advise_on_heads(const clift_job *job, int task, bool per_strand)
     const clift_model_info *info = &job->model->info;
 
     if (info->kind == CLIFT_MODEL_CHROMBPNET_FULL)
-        clift_tell(observer, CLIFT_WARNING,
-                   "this is a full ChromBPNet model, so the scores include the enzyme's bias; "
-                   "the one to explain is its no-bias part, chrombpnet_nobias.h5");
+        clift_log(observer, CLIFT_WARNING,
+                  "this is a full ChromBPNet model, so the scores include the enzyme's bias; "
+                  "the one to explain is its no-bias part, chrombpnet_nobias.h5");
     if (info->tasks > 1)
-        clift_tell(observer, CLIFT_NOTE, "explaining task %d of %d, counted from 0; see --task",
-                   task, info->tasks);
+        clift_log(observer, CLIFT_NOTE, "explaining task %d of %d, counted from 0; see --task",
+                  task, info->tasks);
     if (info->counts_per_task > 1 && !per_strand)
-        clift_tell(observer, CLIFT_NOTE,
-                   "the model has a count for each strand; if it was trained with "
-                   "--orig-multi-loss, give --per-strand");
+        clift_log(observer, CLIFT_NOTE,
+                  "the model has a count for each strand; if it was trained with "
+                  "--orig-multi-loss, give --per-strand");
 }

@@ -15,7 +15,7 @@ enum { DELTA, HYP_SCORES, INPUT_SEQS, DEVIATIONS, SERIES };
 typedef struct {
     const clift_job *job;
     const clift_ism_options *options;
-    clift_inputs inputs;
+    clift_dna_inputs inputs;
     clift_mutator *mutator;
     size_t row_cells; /* window x 4 */
 
@@ -59,7 +59,7 @@ static clift_status store_head(const ism_job *ism, clift_block block, int head, 
                               "%s: line %" PRId64 ": a substitution makes the model's results "
                               "overflow; check its weights and controls",
                               ism->job->fasta ? ism->job->fasta : ism->job->regions,
-                              clift_rows_at(ism->inputs.rows, block.first + row).line);
+                              clift_samples_at(ism->inputs.rows, block.first + row).line);
         centre(delta, ism->row_cells, row_of(ism, HYP_SCORES, worker, row));
     }
     for (int series = 0; series < SERIES; series++)
@@ -88,7 +88,7 @@ static clift_status mutate_block(void *context, clift_block block, clift_error *
     const int heads = clift_mutator_head_count(ism->mutator);
     clift_status status;
 
-    if ((status = clift_inputs_load(&ism->inputs, block.first, block.count, tray, err)) ||
+    if ((status = clift_dna_inputs_load(&ism->inputs, block.first, block.count, tray, err)) ||
         (status = clift_compute_windows(ism->job, &ism->inputs, engine, block, err)) ||
         (status = clift_mutate(ism->mutator, block.worker, block.count, err)))
         return status;
@@ -184,7 +184,7 @@ clift_status clift_ism_job(const clift_job *job, const clift_ism_options *option
         (status = clift_choose_window(job->model, options, &window, err)))
         return status;
     ism.inputs.tile = window.end - window.begin;
-    if (!(status = clift_inputs_open(job, CLIFT_SMOOTHED_COUNTS_SUMMED, &ism.inputs, err)) &&
+    if (!(status = clift_dna_inputs_open(job, CLIFT_SMOOTHED_COUNTS_SUMMED, &ism.inputs, err)) &&
         !(status = clift_mutator_start(job->model, job->device, options, ism.inputs.count,
                                        batch_rows, &ism.mutator, err)) &&
         !(status = lay_out_files(&ism, err)))
@@ -193,6 +193,6 @@ clift_status clift_ism_job(const clift_job *job, const clift_ism_options *option
     for (int series = 0; series < SERIES; series++)
         free(ism.series[series]);
     clift_mutator_close(ism.mutator);
-    clift_inputs_release(&ism.inputs);
+    clift_dna_inputs_release(&ism.inputs);
     return status;
 }

@@ -33,7 +33,7 @@ typedef struct {
     const clift_job *job;
     const clift_model_info *model;
     bool rc_average;
-    clift_inputs inputs;
+    clift_dna_inputs inputs;
     clift_engine *engine;
 
     model_output *outputs;
@@ -110,7 +110,7 @@ static void write_table_header(const predict_job *p, FILE *table)
 
 static void write_table_row(const predict_job *p, clift_block block, int row)
 {
-    const clift_row where = clift_rows_at(p->inputs.rows, block.first + row);
+    const clift_sample where = clift_samples_at(p->inputs.rows, block.first + row);
     const int width = clift_output_width(p->model);
     const long long start = where.centre - width / 2;
 
@@ -130,11 +130,11 @@ static clift_status predict_block(void *context, clift_block block, clift_error 
     const void **values = p->values + block.worker * p->dataset_count;
     clift_status status;
 
-    if ((status = clift_inputs_load(&p->inputs, block.first, block.count, tray, err)) ||
+    if ((status = clift_dna_inputs_load(&p->inputs, block.first, block.count, tray, err)) ||
         (status = run_strand(p, block, false, err)))
         return status;
     if (p->rc_average) {
-        clift_inputs_reverse_complement(&p->inputs, block.count, tray);
+        clift_dna_inputs_reverse_complement(&p->inputs, block.count, tray);
         if ((status = run_strand(p, block, true, err)))
             return status;
     }
@@ -232,7 +232,7 @@ static void release(predict_job *p)
     free(p->dataset_names);
     free(p->values);
     clift_engine_close(p->engine);
-    clift_inputs_release(&p->inputs);
+    clift_dna_inputs_release(&p->inputs);
 }
 
 static clift_status check_options(const clift_job *job, const clift_predict_job_options *options,
@@ -283,7 +283,7 @@ clift_status clift_predict_job(const clift_job *job, const clift_predict_job_opt
     /* Unlike bpnet-shap, bpnet-predict gives a smoothed control its count. */
     if ((status = clift_work_begin(job, &engine.batch_rows, err)) ||
         (status = check_options(job, options, err)) ||
-        (status = clift_inputs_open(job, CLIFT_SMOOTHED_COUNTS_SUMMED, &p.inputs, err)))
+        (status = clift_dna_inputs_open(job, CLIFT_SMOOTHED_COUNTS_SUMMED, &p.inputs, err)))
         goto done;
     p.model = &job->model->info;
     engine.rows = p.inputs.count;

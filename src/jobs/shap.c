@@ -21,7 +21,7 @@ typedef struct {
 typedef struct {
     const clift_job *job;
     const clift_shap_job_options *options;
-    clift_inputs inputs;
+    clift_dna_inputs inputs;
     clift_engine *engine;
     size_t length;
 
@@ -71,7 +71,7 @@ static clift_status store_head(const shap_job *shap, clift_block block, int head
                                                           row_of(shap, HYP_SCORES, worker, row),
                                                           row_of(shap, DEVIATIONS, worker, row));
         merge(sums,
-              (sum_report){check.error, clift_rows_at(shap->inputs.rows, block.first + row).line,
+              (sum_report){check.error, clift_samples_at(shap->inputs.rows, block.first + row).line,
                            head, !adds_up(check, shap->job->device->precision)});
         if (shap->series[STANDARD_ERRORS])
             clift_engine_standard_errors(shap->engine, worker, block.count, row, head,
@@ -98,7 +98,7 @@ static clift_status score_block(void *context, clift_block block, clift_error *e
     sum_report sums = {.worst_error = -1};
     clift_status status;
 
-    if ((status = clift_inputs_load(&shap->inputs, block.first, block.count, tray, err)))
+    if ((status = clift_dna_inputs_load(&shap->inputs, block.first, block.count, tray, err)))
         return status;
     clift_one_hot(tray->bases, block.count * shap->length, one_hot);
     clift_engine_shuffle(engine, block.worker, block.count);
@@ -119,14 +119,14 @@ clift_status clift_shap_finish(const clift_finish *finish, clift_error *err)
 
     const json_t *heads = json_object_get(finish->settings, "heads");
     const char *head = json_string_value(json_array_get(heads, sums.worst_head));
-    clift_tell(finish->observer, CLIFT_NOTE,
-               "contributions add up to within %.1e (worst: line %" PRId64 ", %s)",
-               sums.worst_error, sums.worst_line, head ? head : "?");
+    clift_log(finish->observer, CLIFT_NOTE,
+              "contributions add up to within %.1e (worst: line %" PRId64 ", %s)", sums.worst_error,
+              sums.worst_line, head ? head : "?");
     if (sums.beyond_tolerance)
-        clift_tell(finish->observer, CLIFT_WARNING,
-                   "%" PRId64
-                   " sums miss by more than rounding should; treat these scores with care",
-                   sums.beyond_tolerance);
+        clift_log(finish->observer, CLIFT_WARNING,
+                  "%" PRId64
+                  " sums miss by more than rounding should; treat these scores with care",
+                  sums.beyond_tolerance);
     return json_object_set_new(finish->record, "worst_sum_error", json_real(sums.worst_error))
                ? clift_out_of_memory(err)
                : CLIFT_OK;
@@ -219,9 +219,9 @@ clift_status clift_shap_job(const clift_job *job, const clift_shap_job_options *
 
     /* bpnet-shap leaves the count of a smoothed control at zero. */
     if ((status = clift_work_begin(job, &engine.batch_rows, err)) ||
-        (status = clift_inputs_open(job, CLIFT_SMOOTHED_COUNTS_ZERO, &shap.inputs, err)) ||
+        (status = clift_dna_inputs_open(job, CLIFT_SMOOTHED_COUNTS_ZERO, &shap.inputs, err)) ||
         (options->stand_ins &&
-         (status = clift_inputs_replace_bases(&shap.inputs, options->stand_ins, err))))
+         (status = clift_dna_inputs_replace_bases(&shap.inputs, options->stand_ins, err))))
         goto done;
     engine.rows = shap.inputs.count;
     if (!(status = clift_engine_start(job->model, job->device, engine, &shap.engine, err)) &&
@@ -232,6 +232,6 @@ done:
     for (int series = 0; series < SERIES; series++)
         free(shap.series[series]);
     clift_engine_close(shap.engine);
-    clift_inputs_release(&shap.inputs);
+    clift_dna_inputs_release(&shap.inputs);
     return status;
 }

@@ -10,44 +10,44 @@
 enum { ABSENT = -1 };
 
 /* For each contig of the genome, its place among the sizes. Null if memory runs out. */
-static int *place_contigs(const clift_front *front)
+static int *place_contigs(const clift_legacy_run *run)
 {
-    const clift_contig *contigs = clift_genome_contigs(front->genome);
-    const int count = clift_genome_contig_count(front->genome);
+    const clift_contig *contigs = clift_genome_contigs(run->genome);
+    const int count = clift_genome_contig_count(run->genome);
     int *places = calloc(count, sizeof *places);
 
     for (int contig = 0; places && contig < count; contig++)
         places[contig] = ABSENT;
-    for (int place = 0; places && place < (int)front->sizes.count; place++) {
-        const char *name = front->sizes.contigs[place].name;
-        const int contig = clift_genome_find(front->genome, name);
+    for (int place = 0; places && place < (int)run->sizes.count; place++) {
+        const char *name = run->sizes.contigs[place].name;
+        const int contig = clift_genome_find(run->genome, name);
         if (contig >= 0 && (places[contig] == ABSENT || strcmp(name, contigs[contig].name) == 0))
             places[contig] = place;
     }
     return places;
 }
 
-clift_status clift_front_check_sizes(const clift_front *front, bool complete, clift_error *err)
+clift_status clift_legacy_check_sizes(const clift_legacy_run *run, bool complete, clift_error *err)
 {
-    const char *path = front->options->chrom_sizes;
+    const char *path = run->options->chrom_sizes;
     if (complete && !path)
         return clift_fail(err, CLIFT_EINVAL, "bigWigs need a file of chromosome sizes");
-    int *places = place_contigs(front);
+    int *places = place_contigs(run);
     clift_status status = places ? CLIFT_OK : clift_out_of_memory(err);
 
-    for (size_t row = 0; !status && row < front->peaks.count; row++) {
-        const int index = front->peaks.items[row].contig, place = places[index];
-        const clift_contig *contig = &clift_genome_contigs(front->genome)[index];
+    for (size_t row = 0; !status && row < run->peaks.count; row++) {
+        const int index = run->peaks.items[row].contig, place = places[index];
+        const clift_contig *contig = &clift_genome_contigs(run->genome)[index];
         if (place == ABSENT && complete)
             status =
                 clift_fail(err, CLIFT_EINVAL, "%s has no line for %s, which has regions; add one",
                            path, contig->name);
-        else if (place != ABSENT && front->sizes.contigs[place].length != contig->length)
+        else if (place != ABSENT && run->sizes.contigs[place].length != contig->length)
             status = clift_fail(err, CLIFT_EINVAL,
                                 "%s gives %s %" PRId64 " bases, but %s gives it %" PRId64
                                 "; they are of different assemblies",
-                                path, contig->name, front->sizes.contigs[place].length,
-                                front->job.genome, contig->length);
+                                path, contig->name, run->sizes.contigs[place].length,
+                                run->job.genome, contig->length);
     }
     free(places);
     return status;
@@ -58,23 +58,23 @@ static int by_name(const void *a, const void *b)
     return strcmp(((const clift_track_contig *)a)->name, ((const clift_track_contig *)b)->name);
 }
 
-clift_status clift_front_narrow_sizes(clift_front *front, clift_error *err)
+clift_status clift_legacy_narrow_sizes(clift_legacy_run *run, clift_error *err)
 {
-    clift_contig_list *sizes = &front->sizes;
-    bool *wanted = calloc(clift_genome_contig_count(front->genome), sizeof *wanted);
+    clift_contig_list *sizes = &run->sizes;
+    bool *wanted = calloc(clift_genome_contig_count(run->genome), sizeof *wanted);
     size_t count = 0;
 
     if (!wanted)
         return clift_out_of_memory(err);
-    for (size_t row = 0; row < front->peaks.count; row++)
-        wanted[front->peaks.items[row].contig] = true;
-    for (size_t i = 0; i < front->options->chrom_count; i++) {
-        const int contig = clift_genome_find(front->genome, front->options->chroms[i]);
+    for (size_t row = 0; row < run->peaks.count; row++)
+        wanted[run->peaks.items[row].contig] = true;
+    for (size_t i = 0; i < run->options->chrom_count; i++) {
+        const int contig = clift_genome_find(run->genome, run->options->chroms[i]);
         if (contig >= 0)
             wanted[contig] = true;
     }
     for (size_t place = 0; place < sizes->count; place++) {
-        const int contig = clift_genome_find(front->genome, sizes->contigs[place].name);
+        const int contig = clift_genome_find(run->genome, sizes->contigs[place].name);
         if (contig >= 0 && wanted[contig])
             sizes->contigs[count++] = sizes->contigs[place];
     }
@@ -84,7 +84,7 @@ clift_status clift_front_narrow_sizes(clift_front *front, clift_error *err)
 }
 
 typedef struct {
-    const clift_front *front;
+    const clift_legacy_run *run;
     clift_track_source source;
     int track;
     size_t width, rows_read;
@@ -98,8 +98,8 @@ static clift_status read_row(void *context, size_t row, float *values, clift_err
     clift_status status;
 
     reading->rows_read++;
-    if ((status = clift_tell_progress(&reading->front->job.observer, "writing a bigWig", done, rows,
-                                      err)) ||
+    if ((status = clift_log_progress(&reading->run->job.observer, "writing a bigWig", done, rows,
+                                     err)) ||
         (status =
              clift_track_source_read(&reading->source, row, reading->track, reading->whole, err)))
         return status;
@@ -111,23 +111,23 @@ static clift_status read_row(void *context, size_t row, float *values, clift_err
 /* As track.bw and track.stats.txt, in the working folder. */
 static clift_status write_in_work(track_reading *reading, clift_error *err)
 {
-    const clift_front *front = reading->front;
-    const size_t rows = front->peaks.count;
+    const clift_legacy_run *run = reading->run;
+    const size_t rows = run->peaks.count;
     clift_track_window *windows = calloc(rows, sizeof *windows);
-    int *places = place_contigs(front);
+    int *places = place_contigs(run);
     clift_folder *work = NULL;
 
     reading->whole = calloc(reading->source.width, sizeof *reading->whole);
     clift_status status = windows && places && reading->whole
-                              ? clift_folder_open(front->work, &work, err)
+                              ? clift_folder_open(run->work, &work, err)
                               : clift_out_of_memory(err);
     for (size_t row = 0; !status && row < rows; row++) {
-        const clift_peak *peak = &front->peaks.items[row];
+        const clift_peak *peak = &run->peaks.items[row];
         windows[row] = (clift_track_window){places[peak->contig],
                                             peak->centre - (int64_t)(reading->width / 2)};
     }
-    const clift_track track = {front->sizes.contigs, front->sizes.count, windows, rows,
-                               reading->width,       read_row,           reading};
+    const clift_track track = {run->sizes.contigs, run->sizes.count, windows, rows,
+                               reading->width,     read_row,         reading};
     if (!status && !(status = clift_track_write(&track, work, "track", err)))
         status = clift_folder_publish(work, err);
     clift_folder_free(work);
@@ -138,9 +138,9 @@ static clift_status write_in_work(track_reading *reading, clift_error *err)
 }
 
 /* The path may be on any disk. */
-static clift_status copy_statistics(const clift_front *front, const char *path, clift_error *err)
+static clift_status copy_statistics(const clift_legacy_run *run, const char *path, clift_error *err)
 {
-    FILE *from = clift_open_in(front->work, "track.stats.txt", "re");
+    FILE *from = clift_open_in(run->work, "track.stats.txt", "re");
     FILE *to = from ? fopen(path, "we") : NULL;
     bool copied = to && clift_copy_stream(from, to);
     copied &= !to || fclose(to) == 0;
@@ -152,20 +152,20 @@ static clift_status copy_statistics(const clift_front *front, const char *path, 
     return status;
 }
 
-clift_status clift_front_write_track(const clift_front *front, clift_front_track track,
-                                     clift_error *err)
+clift_status clift_legacy_write_track(const clift_legacy_run *run, clift_legacy_track track,
+                                      clift_error *err)
 {
-    track_reading reading = {.front = front, .track = track.track};
-    clift_status status = clift_track_source_open(&reading.source, front->work, track.source, err);
+    track_reading reading = {.run = run, .track = track.track};
+    clift_status status = clift_track_source_open(&reading.source, run->work, track.source, err);
 
     reading.width = track.width ? (size_t)track.width : reading.source.width;
     if (!status)
         status = write_in_work(&reading, err);
     clift_track_source_close(&reading.source);
-    if (status || (status = clift_front_adopt(front, "track.bw", track.bigwig, err)))
+    if (status || (status = clift_legacy_adopt(run, "track.bw", track.bigwig, err)))
         return status;
     if (track.statistics)
-        return clift_front_adopt(front, "track.stats.txt", track.statistics, err);
-    return front->options->statistics ? copy_statistics(front, front->options->statistics, err)
-                                      : CLIFT_OK;
+        return clift_legacy_adopt(run, "track.stats.txt", track.statistics, err);
+    return run->options->statistics ? copy_statistics(run, run->options->statistics, err)
+                                    : CLIFT_OK;
 }

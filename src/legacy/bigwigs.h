@@ -6,11 +6,11 @@
 
 /** Fails if the sizes give a peak's contig another length than the genome does.
  *  @param complete also if they lack one. */
-CLIFT_NODISCARD clift_status clift_front_check_sizes(const clift_front *front, bool complete,
-                                                     clift_error *err);
+CLIFT_NODISCARD clift_status clift_legacy_check_sizes(const clift_legacy_run *run, bool complete,
+                                                      clift_error *err);
 
 /** Leaves in the sizes only the chosen chromosomes, or else those with peaks, sorted as text. */
-CLIFT_NODISCARD clift_status clift_front_narrow_sizes(clift_front *front, clift_error *err);
+CLIFT_NODISCARD clift_status clift_legacy_narrow_sizes(clift_legacy_run *run, clift_error *err);
 
 typedef struct {
     const char *source; /* the job's HDF5 file */
@@ -19,9 +19,9 @@ typedef struct {
     /* The tool's names for the two files. Without the second, the statistics go where the options
      * say, if anywhere. */
     const char *bigwig, *statistics;
-} clift_front_track;
+} clift_legacy_track;
 
-CLIFT_NODISCARD clift_status clift_front_write_track(const clift_front *front,
-                                                     clift_front_track track, clift_error *err);
+CLIFT_NODISCARD clift_status clift_legacy_write_track(const clift_legacy_run *run,
+                                                      clift_legacy_track track, clift_error *err);
 
 #endif

@@ -119,8 +119,8 @@ static clift_status write_counts(const clift_bpnet_metrics *metrics, clift_folde
         const clift_vector predicted = track_of(metrics, CLIFT_BPNET_PRED_LOGCOUNTS, track);
         pearson[track] = clift_pearson(observed, predicted);
         spearman[track] = clift_spearman(observed, predicted, scratch);
-        clift_tell(observer, CLIFT_NOTE, "log counts of track %zu: pearson %.3f, spearman %.3f",
-                   track, pearson[track], spearman[track]);
+        clift_log(observer, CLIFT_NOTE, "log counts of track %zu: pearson %.3f, spearman %.3f",
+                  track, pearson[track], spearman[track]);
         for (int metric = CLIFT_BPNET_TRUE_LOGCOUNTS; !status && metric < CLIFT_BPNET_METRICS;
              metric++) {
             char stem[64];
@@ -143,7 +143,7 @@ clift_status clift_bpnet_metrics_write(const clift_bpnet_metrics *metrics, clift
 
     for (int metric = 0; !status && metric <= CLIFT_BPNET_MSE; metric++) {
         const double median = clift_median(all_of(metrics, metric), scratch);
-        clift_tell(observer, CLIFT_NOTE, "median %s of the profiles: %.3f", NAMES[metric], median);
+        clift_log(observer, CLIFT_NOTE, "median %s of the profiles: %.3f", NAMES[metric], median);
         status =
             clift_npz_write(folder, NAMES[metric], all_of(metrics, metric), metrics->tracks, err);
         if (!status && metric == CLIFT_BPNET_JSD)

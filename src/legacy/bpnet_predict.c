@@ -9,7 +9,7 @@
 
 typedef struct {
     const clift_bpnet_predict_options *options;
-    clift_front front;
+    clift_legacy_run run;
     clift_file_name tag;
     json_t *input_data, *signal, *loci;
     clift_observed observed;
@@ -29,7 +29,7 @@ static clift_file_name tag_of(const char *path)
 
 static clift_status check_model(const prediction *p, clift_error *err)
 {
-    const clift_model_info *model = p->front.model;
+    const clift_model_info *model = p->run.model;
     if (model->tasks > 1 || model->tracks_per_task > CLIFT_BPNET_MOST_TRACKS)
         return clift_fail(
             err, CLIFT_EINVAL,
@@ -49,8 +49,8 @@ static clift_status check_model(const prediction *p, clift_error *err)
 
 static clift_status read_input_data(prediction *p, clift_error *err)
 {
-    const char *path = p->front.given->input_data;
-    const size_t tracks = p->front.model->tracks_per_task;
+    const char *path = p->run.given->input_data;
+    const size_t tracks = p->run.model->tracks_per_task;
     if (!path)
         return clift_fail(err, CLIFT_EINVAL, "bpnet-predict needs a file of input data");
     const clift_status status = clift_json_file_read(path, &p->input_data, err);
@@ -65,44 +65,44 @@ static clift_status read_input_data(prediction *p, clift_error *err)
     if (json_array_size(p->signal) != tracks)
         return clift_fail(err, CLIFT_EINVAL,
                           "%s: signal.source lists %zu bigWigs, but %s has %zu tracks", path,
-                          json_array_size(p->signal), p->front.model->path, tracks);
+                          json_array_size(p->signal), p->run.model->path, tracks);
     return CLIFT_OK;
 }
 
 static clift_status choose_peaks(prediction *p, clift_error *err)
 {
-    clift_front *front = &p->front;
-    const char *indices = front->options->chrom_count ? NULL : p->options->test_indices;
+    clift_legacy_run *run = &p->run;
+    const char *indices = run->options->chrom_count ? NULL : p->options->test_indices;
     clift_status status = CLIFT_OK;
 
     if (p->options->test_indices && !indices)
-        clift_tell(&front->job.observer, CLIFT_WARNING,
-                   "--test-indices-file has no effect with --chroms");
+        clift_log(&run->job.observer, CLIFT_WARNING,
+                  "--test-indices-file has no effect with --chroms");
     for (size_t file = 0; file < json_array_size(p->loci); file++) {
-        const size_t first = front->peaks.count;
+        const size_t first = run->peaks.count;
         if ((status =
-                 clift_front_read(front, json_string_value(json_array_get(p->loci, file)), err)) ||
-            (indices && (status = clift_peaks_keep_listed(&front->peaks, first, indices, err))))
+                 clift_legacy_read(run, json_string_value(json_array_get(p->loci, file)), err)) ||
+            (indices && (status = clift_peaks_keep_listed(&run->peaks, first, indices, err))))
             return status;
-        clift_front_drop_unfit(front, first);
-        clift_peaks_sort(&front->peaks, first, CLIFT_BY_POSITION);
+        clift_legacy_drop_unfit(run, first);
+        clift_peaks_sort(&run->peaks, first, CLIFT_BY_POSITION);
     }
-    const size_t count = front->peaks.count;
-    clift_peaks_drop_repeats(&front->peaks);
-    if (front->peaks.count < count)
-        clift_tell(&front->job.observer, CLIFT_NOTE,
-                   "%zu regions repeat another's centre, and are left out",
-                   count - front->peaks.count);
+    const size_t count = run->peaks.count;
+    clift_peaks_drop_repeats(&run->peaks);
+    if (run->peaks.count < count)
+        clift_log(&run->job.observer, CLIFT_NOTE,
+                  "%zu regions repeat another's centre, and are left out",
+                  count - run->peaks.count);
     for (size_t track = 0; !status && track < json_array_size(p->signal); track++)
-        status = clift_observed_add(&p->observed, front,
+        status = clift_observed_add(&p->observed, run,
                                     json_string_value(json_array_get(p->signal, track)), err);
     return status;
 }
 
-static void measure(void *context, clift_profiles row)
+static void measure(void *context, clift_profile_pair row)
 {
     const prediction *p = context;
-    const size_t tracks = p->metrics.tracks, positions = p->front.model->profile_length;
+    const size_t tracks = p->metrics.tracks, positions = p->run.model->profile_length;
     const size_t width = p->options->window, margin = (positions / 2 - width / 2) * tracks;
 
     for (size_t track = 0; track < tracks; track++) {
@@ -120,10 +120,10 @@ static void measure(void *context, clift_profiles row)
 static clift_status write_predictions(prediction *p, clift_error *err)
 {
     const clift_file_name name = clift_name_file("%s_predictions.h5", p->tag.text);
-    const int positions = p->front.model->profile_length;
+    const int positions = p->run.model->profile_length;
     const clift_coordinate coordinates[] = {
         {"coords_start", -(positions / 2)}, {"coords_end", positions - positions / 2}, {0}};
-    const clift_h5_shape counts = {{p->front.peaks.count, p->observed.count}};
+    const clift_h5_shape counts = {{p->run.peaks.count, p->observed.count}};
     clift_h5_arrays file = {0};
     const clift_profile_pass pass = {.observed = &p->observed,
                                      .measure = measure,
@@ -140,9 +140,9 @@ static clift_status write_predictions(prediction *p, clift_error *err)
         calloc(counts.axes[0] * counts.axes[1], CLIFT_BPNET_METRICS * sizeof(double))};
     if (!p->metrics.values)
         return clift_out_of_memory(err);
-    if (!(status = clift_h5_arrays_create(&file, p->front.folder, name.text, err)) &&
-        !(status = clift_save_coordinates(&p->front, &file, coordinates, err)) &&
-        !(status = clift_profile_pass_run(&p->front, &pass, err))) {
+    if (!(status = clift_h5_arrays_create(&file, p->run.folder, name.text, err)) &&
+        !(status = clift_save_coordinates(&p->run, &file, coordinates, err)) &&
+        !(status = clift_profile_pass_run(&p->run, &pass, err))) {
         clift_h5_arrays_put(&file, "predictions/pred_logcounts", H5T_NATIVE_DOUBLE, counts,
                             clift_bpnet_metric(&p->metrics, CLIFT_BPNET_PRED_LOGCOUNTS));
         clift_h5_arrays_put(&file, "predictions/true_logcounts", H5T_NATIVE_DOUBLE, counts,
@@ -153,14 +153,14 @@ static clift_status write_predictions(prediction *p, clift_error *err)
 
 static clift_status write_tracks(prediction *p, clift_error *err)
 {
-    clift_status status = clift_front_narrow_sizes(&p->front, err);
+    clift_status status = clift_legacy_narrow_sizes(&p->run, err);
     for (int track = 0; !status && track < p->observed.count; track++) {
         const clift_file_name stem = clift_name_file("%s_predictions_track_%d", p->tag.text, track);
-        status = clift_front_write_track(
-            &p->front,
-            (clift_front_track){"predictions.h5", track, p->options->window,
-                                clift_name_file("%s.bw", stem.text).text,
-                                clift_name_file("%s_stats.txt", stem.text).text},
+        status = clift_legacy_write_track(
+            &p->run,
+            (clift_legacy_track){"predictions.h5", track, p->options->window,
+                                 clift_name_file("%s.bw", stem.text).text,
+                                 clift_name_file("%s_stats.txt", stem.text).text},
             err);
     }
     return status;
@@ -170,29 +170,27 @@ clift_status clift_bpnet_predict(const clift_job *job, const clift_legacy_option
                                  const clift_bpnet_predict_options *options, clift_error *err)
 {
     prediction p = {.options = options};
-    clift_front *front = &p.front;
+    clift_legacy_run *run = &p.run;
     clift_status status;
 
-    if ((status = clift_front_open(front, job, legacy, "predict", "predict.log", err)) ||
+    if ((status = clift_legacy_open(run, job, legacy, "predict", "predict.log", err)) ||
         (status = check_model(&p, err)) || (status = read_input_data(&p, err)) ||
-        (status = choose_peaks(&p, err)) ||
-        (status = clift_front_record(front, "config.json", err)))
+        (status = choose_peaks(&p, err)) || (status = clift_legacy_record(run, "config.json", err)))
         goto done;
-    p.tag = tag_of(front->model->path);
+    p.tag = tag_of(run->model->path);
     if (options->zero_controls) {
-        front->job.input_data = NULL;
-        front->job.no_control = true;
+        run->job.input_data = NULL;
+        run->job.no_control = true;
     }
-    if (!(status = clift_front_run(front, clift_front_predict, &options->predict, options->bigwig,
-                                   err)) &&
+    if (!(status = clift_legacy_run_job(run, clift_legacy_predict, &options->predict,
+                                        options->bigwig, err)) &&
         !(status = write_predictions(&p, err)) &&
-        !(status =
-              clift_bpnet_metrics_write(&p.metrics, front->folder, &front->job.observer, err)) &&
+        !(status = clift_bpnet_metrics_write(&p.metrics, run->folder, &run->job.observer, err)) &&
         options->bigwig)
         status = write_tracks(&p, err);
 done:
     free(p.metrics.values);
     clift_observed_release(&p.observed);
     json_decref(p.input_data);
-    return clift_front_finish(front, status, err);
+    return clift_legacy_finish(run, status, err);
 }

@@ -8,31 +8,31 @@
 static const char *const HEADS[] = {"counts", "profile"};
 static const char SHUFFLES[] = "shuffles.fa";
 
-static clift_status choose_peaks(clift_front *front, const clift_bpnet_shap_options *options,
+static clift_status choose_peaks(clift_legacy_run *run, const clift_bpnet_shap_options *options,
                                  clift_error *err)
 {
-    const char *path = front->given->regions;
-    const clift_status status = clift_front_read(front, path, err);
+    const char *path = run->given->regions;
+    const clift_status status = clift_legacy_read(run, path, err);
     if (status)
         return status;
-    if (options->sample > front->peaks.count)
+    if (options->sample > run->peaks.count)
         return clift_fail(err, CLIFT_EINVAL, "%s has %zu regions, too few for a sample of %zu",
-                          path, front->peaks.count, options->sample);
+                          path, run->peaks.count, options->sample);
     if (options->sample)
-        clift_peaks_sample(&front->peaks, options->sample, options->shap.seed);
+        clift_peaks_sample(&run->peaks, options->sample, options->shap.seed);
     if (options->presort)
-        clift_peaks_sort(&front->peaks, 0, CLIFT_BY_SIGNAL);
+        clift_peaks_sort(&run->peaks, 0, CLIFT_BY_SIGNAL);
     /* bpnet-shap keeps a row that overhangs, and users count on rows to match their BED file. */
-    front->job.edge = CLIFT_EDGE_PAD;
-    clift_front_drop_unfit(front, 0);
+    run->job.edge = CLIFT_EDGE_PAD;
+    clift_legacy_drop_unfit(run, 0);
     return CLIFT_OK;
 }
 
 /* One generator serves all rows in turn, so they cannot be drawn as the job goes. */
-static clift_status write_shuffles(const clift_front *front, uint32_t seed, FILE *fasta,
+static clift_status write_shuffles(const clift_legacy_run *run, uint32_t seed, FILE *fasta,
                                    clift_error *err)
 {
-    const size_t length = front->model->sequence_length, rows = front->peaks.count;
+    const size_t length = run->model->sequence_length, rows = run->peaks.count;
     uint8_t *bases = malloc(3 * length);
     clift_status status = CLIFT_OK;
     clift_mt19937 generator;
@@ -42,10 +42,10 @@ static clift_status write_shuffles(const clift_front *front, uint32_t seed, FILE
     uint8_t *shuffled = bases + length;
     clift_mt19937_seed(&generator, seed);
     for (size_t row = 0; row < rows; row++) {
-        const clift_peak *peak = &front->peaks.items[row];
+        const clift_peak *peak = &run->peaks.items[row];
         const int64_t start = peak->centre - (int64_t)(length / 2);
-        if ((status = clift_tell_progress(&front->job.observer, "shuffling", row, rows, err)) ||
-            (status = clift_genome_fetch(front->genome, peak->contig, start, length, bases, err)))
+        if ((status = clift_log_progress(&run->job.observer, "shuffling", row, rows, err)) ||
+            (status = clift_genome_fetch(run->genome, peak->contig, start, length, bases, err)))
             break;
         clift_shuffle_as_text(bases, length, &generator, shuffled, shuffled + length);
         for (size_t i = 0; i < length; i++)
@@ -57,7 +57,7 @@ static clift_status write_shuffles(const clift_front *front, uint32_t seed, FILE
 }
 
 typedef struct {
-    const clift_front *front;
+    const clift_legacy_run *run;
     clift_shap_options shap;
 } null_job;
 
@@ -73,7 +73,7 @@ static clift_status score_shuffles(const clift_job *job, const void *context, cl
         return clift_out_of_memory(err);
     if (!(status = clift_folder_open(job->output, &work, err)) &&
         !(status = clift_folder_stream(work, SHUFFLES, &fasta, err)) &&
-        !(status = write_shuffles(null->front, null->shap.seed, fasta, err)))
+        !(status = write_shuffles(null->run, null->shap.seed, fasta, err)))
         status = clift_folder_publish(work, err);
     clift_folder_free(work);
     if (!status)
@@ -84,43 +84,43 @@ static clift_status score_shuffles(const clift_job *job, const void *context, cl
     return status;
 }
 
-static clift_status score(clift_front *front, const clift_bpnet_shap_options *options,
+static clift_status score(clift_legacy_run *run, const clift_bpnet_shap_options *options,
                           clift_error *err)
 {
     clift_shap_options shap = options->shap;
     shap.heads = NULL;
     if (options->null_distribution)
-        return clift_front_run(front, score_shuffles, &(null_job){front, shap}, options->bigwig,
-                               err);
-    return clift_front_run(front, clift_front_shap, &(clift_shap_job_options){.shap = shap},
-                           options->bigwig, err);
+        return clift_legacy_run_job(run, score_shuffles, &(null_job){run, shap}, options->bigwig,
+                                    err);
+    return clift_legacy_run_job(run, clift_legacy_shap, &(clift_shap_job_options){.shap = shap},
+                                options->bigwig, err);
 }
 
 clift_status clift_bpnet_shap(const clift_job *job, const clift_legacy_options *legacy,
                               const clift_bpnet_shap_options *options, clift_error *err)
 {
-    clift_front front = {0};
+    clift_legacy_run run = {0};
     clift_status status;
 
-    if (!(status = clift_front_open(&front, job, legacy, "shap_scores", "shap_scores.log", err)) &&
-        !(status = choose_peaks(&front, options, err)) &&
-        !(status = clift_front_list_peaks(&front, "peaks_valid_scores.bed",
-                                          front.model->sequence_length, err)) &&
-        !(status = clift_front_record(&front, "config.json", err)))
-        status = score(&front, options, err);
+    if (!(status = clift_legacy_open(&run, job, legacy, "shap_scores", "shap_scores.log", err)) &&
+        !(status = choose_peaks(&run, options, err)) &&
+        !(status = clift_legacy_list_peaks(&run, "peaks_valid_scores.bed",
+                                           run.model->sequence_length, err)) &&
+        !(status = clift_legacy_record(&run, "config.json", err)))
+        status = score(&run, options, err);
 
     for (size_t head = 0; !status && head < sizeof HEADS / sizeof *HEADS; head++) {
         const clift_file_name scores = clift_name_file("%s_scores.h5", HEADS[head]);
         if (options->bigwig)
-            status = clift_front_write_track(
-                &front,
-                (clift_front_track){.source = scores.text,
-                                    .bigwig = clift_name_file("%s_scores.bw", HEADS[head]).text,
-                                    .statistics =
-                                        clift_name_file("%s_scores.stats.txt", HEADS[head]).text},
+            status = clift_legacy_write_track(
+                &run,
+                (clift_legacy_track){.source = scores.text,
+                                     .bigwig = clift_name_file("%s_scores.bw", HEADS[head]).text,
+                                     .statistics =
+                                         clift_name_file("%s_scores.stats.txt", HEADS[head]).text},
                 err);
         if (!status)
-            status = clift_front_adopt(&front, scores.text, scores.text, err);
+            status = clift_legacy_adopt(&run, scores.text, scores.text, err);
     }
-    return clift_front_finish(&front, status, err);
+    return clift_legacy_finish(&run, status, err);
 }

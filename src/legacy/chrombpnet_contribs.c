@@ -37,11 +37,11 @@ static clift_status transpose_row(const transposition *t, size_t row, clift_erro
     return status ? status : clift_table_append(t->table, t->batch, err);
 }
 
-static clift_status write_scores(const clift_front *front, const char *source, const char *name,
+static clift_status write_scores(const clift_legacy_run *run, const char *source, const char *name,
                                  clift_error *err)
 {
-    const size_t length = front->model->sequence_length, cells = length * CLIFT_ACGT;
-    const size_t rows = front->peaks.count;
+    const size_t length = run->model->sequence_length, cells = length * CLIFT_ACGT;
+    const size_t rows = run->peaks.count;
     const clift_dataset datasets[DATASETS] = {
         [RAW] = {"raw/seq", CLIFT_STORED_INT8, 2, {CLIFT_ACGT, length}},
         [SHAP] = {"shap/seq", CLIFT_STORED_FLOAT16, 2, {CLIFT_ACGT, length}},
@@ -53,16 +53,16 @@ static clift_status write_scores(const clift_front *front, const char *source, c
 
     if (!t.scores || !t.raw) {
         status = clift_out_of_memory(err);
-    } else if (!(status = clift_front_open_result(front, source, &t.source, err)) &&
-               !(status = clift_table_create(front->folder, name, rows, datasets, DATASETS,
-                                             &t.table, err))) {
+    } else if (!(status = clift_legacy_open_result(run, source, &t.source, err)) &&
+               !(status = clift_table_create(run->folder, name, rows, datasets, DATASETS, &t.table,
+                                             err))) {
         t.one_hot = t.scores + cells;
         t.shap = t.one_hot + cells;
         t.projected = t.shap + cells;
         status = clift_table_batch_create(t.table, 1, &t.batch, err);
     }
     for (size_t row = 0; !status && row < rows; row++)
-        if (!(status = clift_tell_progress(&front->job.observer, "converting", row, rows, err)))
+        if (!(status = clift_log_progress(&run->job.observer, "converting", row, rows, err)))
             status = transpose_row(&t, row, err);
     if (!status)
         status = clift_table_finish(t.table, err);
@@ -80,26 +80,26 @@ clift_status clift_chrombpnet_contribs(const clift_job *job, const clift_legacy_
     static const char *const HEADS[] = {"counts", "profile"};
     const char *prefix = legacy->prefix;
     clift_shap_job_options settings = {.shap = CLIFT_SHAP_DEFAULTS};
-    clift_front front = {0};
+    clift_legacy_run run = {0};
     clift_status status;
 
     settings.shap.heads = heads;
-    if (!(status = clift_chrombpnet_open(&front, job, legacy,
+    if (!(status = clift_chrombpnet_open(&run, job, legacy,
                                          clift_name_file("%s.interpret", prefix).text, err)) &&
-        !(status = clift_front_list_peaks(
-              &front, clift_name_file("%s.interpreted_regions.bed", prefix).text, 0, err)) &&
-        !(status = clift_front_record(&front,
-                                      clift_name_file("%s.interpret.args.json", prefix).text, err)))
-        status = clift_front_run(&front, clift_front_shap, &settings, true, err);
+        !(status = clift_legacy_list_peaks(
+              &run, clift_name_file("%s.interpreted_regions.bed", prefix).text, 0, err)) &&
+        !(status = clift_legacy_record(&run, clift_name_file("%s.interpret.args.json", prefix).text,
+                                       err)))
+        status = clift_legacy_run_job(&run, clift_legacy_shap, &settings, true, err);
 
     for (size_t head = 0; !status && head < CLIFT_COUNT(HEADS); head++) {
         const clift_file_name source = clift_name_file("%s_scores.h5", HEADS[head]);
         const clift_file_name bigwig = clift_name_file("%s.%s_scores.bw", prefix, HEADS[head]);
         if (strstr(heads, HEADS[head]) &&
-            !(status = write_scores(&front, source.text,
+            !(status = write_scores(&run, source.text,
                                     clift_name_file("%s.%s", prefix, source.text).text, err)))
-            status = clift_front_write_track(
-                &front, (clift_front_track){.source = source.text, .bigwig = bigwig.text}, err);
+            status = clift_legacy_write_track(
+                &run, (clift_legacy_track){.source = source.text, .bigwig = bigwig.text}, err);
     }
-    return clift_front_finish(&front, status, err);
+    return clift_legacy_finish(&run, status, err);
 }

@@ -13,7 +13,7 @@
 enum { BIAS_THRESHOLD = 3 };
 
 typedef struct {
-    clift_front front;
+    clift_legacy_run run;
     json_t *motifs;
     size_t count; /* of motifs, the control included */
     clift_footprint_shape shape;
@@ -71,13 +71,13 @@ static clift_status convert_motif(const footprints *f, size_t index, clift_h5_in
 
 static clift_status convert(const footprints *f, clift_error *err)
 {
-    const clift_file_name name = clift_name_file("%s_footprints.h5", f->front.options->prefix);
+    const clift_file_name name = clift_name_file("%s_footprints.h5", f->run.options->prefix);
     clift_h5_arrays file = {0};
     clift_h5_input *source;
 
-    clift_status status = clift_front_open_result(&f->front, "footprints.h5", &source, err);
+    clift_status status = clift_legacy_open_result(&f->run, "footprints.h5", &source, err);
     if (!status)
-        status = clift_h5_arrays_create(&file, f->front.folder, name.text, err);
+        status = clift_h5_arrays_create(&file, f->run.folder, name.text, err);
     for (size_t m = 0; !status && m < f->count; m++)
         status = convert_motif(f, m, source, &file, err);
     clift_h5_input_close(source);
@@ -88,10 +88,10 @@ static clift_status write_plot(const footprints *f, size_t index, clift_error *e
 {
     const clift_motif motif = clift_motif_at(f->motifs, index);
     const clift_file_name name =
-        clift_name_file("%s.%s.footprint.svg", f->front.options->prefix, motif.group);
+        clift_name_file("%s.%s.footprint.svg", f->run.options->prefix, motif.group);
     FILE *file;
 
-    const clift_status status = clift_folder_stream(f->front.folder, name.text, &file, err);
+    const clift_status status = clift_folder_stream(f->run.folder, name.text, &file, err);
     if (status)
         return status;
     clift_plot_begin(file, 1);
@@ -120,7 +120,7 @@ static void write_thousandths(FILE *file, const char *before, double value)
 static clift_status write_bias_response(const footprints *f, clift_error *err)
 {
     const clift_file_name name =
-        clift_name_file("%s_max_bias_response.txt", f->front.options->prefix);
+        clift_name_file("%s_max_bias_response.txt", f->run.options->prefix);
     double sum = 0, largest = 0;
     int count = 0;
     FILE *file;
@@ -133,7 +133,7 @@ static clift_status write_bias_response(const footprints *f, clift_error *err)
     }
     if (!count)
         return CLIFT_OK;
-    const clift_status status = clift_folder_stream(f->front.folder, name.text, &file, err);
+    const clift_status status = clift_folder_stream(f->run.folder, name.text, &file, err);
     if (status)
         return status;
     write_thousandths(file, largest < BIAS_THRESHOLD ? "corrected_" : "uncorrected_",
@@ -149,15 +149,15 @@ static clift_status write_bias_response(const footprints *f, clift_error *err)
 
 static clift_status write_files(footprints *f, clift_error *err)
 {
-    json_t *record = clift_record_load(f->front.work, CLIFT_RECORD);
+    json_t *record = clift_record_load(f->run.work, CLIFT_RECORD);
     clift_status status;
 
     f->motifs = json_object_get(json_object_get(record, "settings"), "motifs");
     f->count = json_array_size(f->motifs);
-    f->shape = (clift_footprint_shape){f->front.model->profile_length, 1, 1};
+    f->shape = (clift_footprint_shape){f->run.model->profile_length, 1, 1};
     f->size = clift_footprint_size(f->shape);
     if (!f->count)
-        status = clift_fail(err, CLIFT_EIO, "cannot read back %s/" CLIFT_RECORD, f->front.work);
+        status = clift_fail(err, CLIFT_EIO, "cannot read back %s/" CLIFT_RECORD, f->run.work);
     else if (!(f->values = calloc(f->count, f->size * sizeof *f->values)) ||
              !(f->stored = calloc(f->size, sizeof *f->stored)))
         status = clift_out_of_memory(err);
@@ -182,11 +182,11 @@ clift_status clift_chrombpnet_footprints(const clift_job *job, const clift_legac
 
     clift_status status = read_fold(fold, &splits, &chroms, &options.chrom_count, err);
     options.chroms = chroms;
-    if (!status && !(status = clift_chrombpnet_open(&f.front, job, &options, stem.text, err)) &&
-        !(status = clift_front_run(&f.front, run_job, &(clift_footprint_job_options){motifs}, false,
-                                   err)))
+    if (!status && !(status = clift_chrombpnet_open(&f.run, job, &options, stem.text, err)) &&
+        !(status = clift_legacy_run_job(&f.run, run_job, &(clift_footprint_job_options){motifs},
+                                        false, err)))
         status = write_files(&f, err);
     free(chroms);
     json_decref(splits);
-    return clift_front_finish(&f.front, status, err);
+    return clift_legacy_finish(&f.run, status, err);
 }

@@ -12,7 +12,7 @@ enum { OBSERVED_COUNTS, PREDICTED_COUNTS, JSD, NORMALISED_JSD, COLUMNS };
 enum { MOST_POINTS = 5000, BINS = 50 };
 
 typedef struct {
-    clift_front front;
+    clift_legacy_run run;
     clift_file_name stem;
     clift_observed observed;
     double *values; /* each column, then scratch for ranking one */
@@ -20,19 +20,19 @@ typedef struct {
 
 static double *column(const prediction *p, int which)
 {
-    return p->values + which * p->front.peaks.count;
+    return p->values + which * p->run.peaks.count;
 }
 
 static clift_vector vector(const prediction *p, int which)
 {
-    return (clift_vector){column(p, which), p->front.peaks.count, 1};
+    return (clift_vector){column(p, which), p->run.peaks.count, 1};
 }
 
 /* It leaves probabilities in place of the predicted counts. */
-static void measure(void *context, clift_profiles row)
+static void measure(void *context, clift_profile_pair row)
 {
     const prediction *p = context;
-    const size_t positions = p->front.model->profile_length;
+    const size_t positions = p->run.model->profile_length;
     const clift_vector observed = {row.observed, positions, 1},
                        predicted = {row.predicted, positions, 1};
     const double total = clift_sum(predicted), jsd = clift_js_distance(observed, predicted);
@@ -50,22 +50,22 @@ static clift_status write_predictions(prediction *p, clift_error *err)
 {
     const clift_file_name name = clift_name_file("%s_predictions.h5", p->stem.text);
     const clift_coordinate coordinates[] = {{"coords_center", 0}, {0}};
-    const size_t rows = p->front.peaks.count;
+    const size_t rows = p->run.peaks.count;
     clift_h5_arrays file = {0};
     const clift_profile_pass pass = {.observed = &p->observed,
                                      .measure = measure,
                                      .context = p,
                                      .file = &file,
                                      .predicted_array = "predictions/profs",
-                                     .width = p->front.model->profile_length,
+                                     .width = p->run.model->profile_length,
                                      .flat = true};
     clift_status status;
 
     if (!(p->values = calloc(rows, (COLUMNS + CLIFT_RANKING_SCRATCH) * sizeof *p->values)))
         return clift_out_of_memory(err);
-    if (!(status = clift_h5_arrays_create(&file, p->front.folder, name.text, err)) &&
-        !(status = clift_save_coordinates(&p->front, &file, coordinates, err)) &&
-        !(status = clift_profile_pass_run(&p->front, &pass, err)))
+    if (!(status = clift_h5_arrays_create(&file, p->run.folder, name.text, err)) &&
+        !(status = clift_save_coordinates(&p->run, &file, coordinates, err)) &&
+        !(status = clift_profile_pass_run(&p->run, &pass, err)))
         clift_h5_arrays_put(&file, "predictions/logcounts", H5T_NATIVE_DOUBLE,
                             (clift_h5_shape){{rows}}, column(p, PREDICTED_COUNTS));
     return clift_h5_arrays_close(&file, status, err);
@@ -89,7 +89,7 @@ static clift_status write_metrics(const prediction *p, clift_error *err)
     FILE *file;
 
     const clift_status status = clift_folder_stream(
-        p->front.folder, clift_name_file("%s_metrics.json", p->stem.text).text, &file, err);
+        p->run.folder, clift_name_file("%s_metrics.json", p->stem.text).text, &file, err);
     if (status)
         return status;
     fputs("{\n    \"counts_metrics\": {\n        \"regions\": {\n", file);
@@ -108,7 +108,7 @@ static clift_status write_plot(const prediction *p, const char *kind, clift_pane
 {
     FILE *file;
     const clift_status status = clift_folder_stream(
-        p->front.folder, clift_name_file("%s.%s.svg", p->stem.text, kind).text, &file, err);
+        p->run.folder, clift_name_file("%s.%s.svg", p->stem.text, kind).text, &file, err);
     if (status)
         return status;
     panel.series = &series;
@@ -121,7 +121,7 @@ static clift_status write_plot(const prediction *p, const char *kind, clift_pane
 
 static clift_status plot_counts(const prediction *p, clift_error *err)
 {
-    const size_t rows = p->front.peaks.count, stride = CLIFT_CEIL_DIV(rows, MOST_POINTS);
+    const size_t rows = p->run.peaks.count, stride = CLIFT_CEIL_DIV(rows, MOST_POINTS);
     const clift_series points = {.mark = CLIFT_POINTS,
                                  .count = CLIFT_CEIL_DIV(rows, stride),
                                  .stride = stride,
@@ -140,7 +140,7 @@ static clift_status plot_counts(const prediction *p, clift_error *err)
 static clift_status plot_distances(const prediction *p, clift_error *err)
 {
     double bins[BINS] = {0};
-    for (size_t row = 0; row < p->front.peaks.count; row++)
+    for (size_t row = 0; row < p->run.peaks.count; row++)
         if (column(p, JSD)[row] < 1)
             bins[(int)(column(p, JSD)[row] * BINS)]++;
     const clift_series line = {CLIFT_LINE,          BINS, 1, bins, .x_first = 0.5 / BINS,
@@ -156,17 +156,17 @@ clift_status clift_chrombpnet_predict(const clift_job *job, const clift_legacy_o
 {
     prediction p = {.stem = clift_name_file("%s_%s", legacy->prefix, tag)};
     const clift_file_name bigwig = clift_name_file("%s.bw", p.stem.text);
-    clift_front *front = &p.front;
+    clift_legacy_run *run = &p.run;
     clift_status status;
 
-    if ((status = clift_chrombpnet_open(front, job, legacy, p.stem.text, err)) ||
-        (observed && (status = clift_observed_add(&p.observed, front, observed, err))) ||
-        (status = clift_front_list_peaks(front, clift_name_file("%s_preds.bed", p.stem.text).text,
-                                         0, err)) ||
-        (status = clift_front_run(front, clift_front_predict, &(clift_predict_job_options){0}, true,
-                                  err)) ||
-        (status = clift_front_write_track(
-             front, (clift_front_track){.source = "predictions.h5", .bigwig = bigwig.text}, err)))
+    if ((status = clift_chrombpnet_open(run, job, legacy, p.stem.text, err)) ||
+        (observed && (status = clift_observed_add(&p.observed, run, observed, err))) ||
+        (status = clift_legacy_list_peaks(run, clift_name_file("%s_preds.bed", p.stem.text).text, 0,
+                                          err)) ||
+        (status = clift_legacy_run_job(run, clift_legacy_predict, &(clift_predict_job_options){0},
+                                       true, err)) ||
+        (status = clift_legacy_write_track(
+             run, (clift_legacy_track){.source = "predictions.h5", .bigwig = bigwig.text}, err)))
         goto done;
     if (observed && !(status = write_predictions(&p, err)) && !(status = write_metrics(&p, err)) &&
         !(status = plot_counts(&p, err)))
@@ -174,5 +174,5 @@ clift_status clift_chrombpnet_predict(const clift_job *job, const clift_legacy_o
 done:
     free(p.values);
     clift_observed_release(&p.observed);
-    return clift_front_finish(front, status, err);
+    return clift_legacy_finish(run, status, err);
 }

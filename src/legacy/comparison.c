@@ -10,18 +10,18 @@
 
 enum { PREDICTED, OBSERVED, SIDES };
 
-clift_status clift_observed_add(clift_observed *observed, const clift_front *front,
+clift_status clift_observed_add(clift_observed *observed, const clift_legacy_run *run,
                                 const char *path, clift_error *err)
 {
     clift_bigwig_reader **track = &observed->tracks[observed->count];
-    const clift_status status = clift_bigwig_reader_open(path, front->genome, track, err);
+    const clift_status status = clift_bigwig_reader_open(path, run->genome, track, err);
     if (status)
         return clift_wrap(err, status, "%s", path);
     observed->paths[observed->count++] = path;
-    for (size_t row = 0; row < front->peaks.count; row++)
-        if (!clift_bigwig_reader_contig_name(*track, front->peaks.items[row].contig)) {
-            clift_tell(&front->job.observer, CLIFT_WARNING, "%s has no %s, so it reads as 0 there",
-                       path, front->peaks.items[row].contig_name);
+    for (size_t row = 0; row < run->peaks.count; row++)
+        if (!clift_bigwig_reader_contig_name(*track, run->peaks.items[row].contig)) {
+            clift_log(&run->job.observer, CLIFT_WARNING, "%s has no %s, so it reads as 0 there",
+                      path, run->peaks.items[row].contig_name);
             break;
         }
     return CLIFT_OK;
@@ -43,7 +43,7 @@ typedef struct {
 } row_slot;
 
 typedef struct {
-    const clift_front *front;
+    const clift_legacy_run *run;
     const clift_profile_pass *pass;
     clift_h5_input *predictions;
     pthread_mutex_t hdf5;
@@ -56,7 +56,7 @@ typedef struct {
 static clift_status read_observed(const comparison *c, size_t row, float *values, clift_error *err)
 {
     const clift_observed *observed = c->pass->observed;
-    const clift_peak *peak = &c->front->peaks.items[row];
+    const clift_peak *peak = &c->run->peaks.items[row];
     const int64_t start = peak->centre - (int64_t)(c->positions / 2);
 
     for (size_t track = 0; track < c->tracks; track++) {
@@ -90,8 +90,8 @@ static clift_status measure_row(void *context, size_t row, int worker, int slot,
         return status;
     for (size_t i = 0; i < SIDES * size; i++)
         s->doubles[i] = s->read[i];
-    c->pass->measure(c->pass->context, (clift_profiles){row, s->doubles, s->doubles + size,
-                                                        s->doubles + SIDES * size});
+    c->pass->measure(c->pass->context, (clift_profile_pair){row, s->doubles, s->doubles + size,
+                                                            s->doubles + SIDES * size});
     for (int side = 0; side < c->array_count; side++)
         s->sizes[side] = clift_chunk_pack(
             s->codec, (clift_chunk_format){width * c->tracks, sizeof(double), true},
@@ -110,8 +110,7 @@ static clift_status save_row(void *context, size_t row, int slot, clift_error *e
         clift_h5_arrays_put_row(c->pass->file, c->arrays[side], row, s->packed + side * c->bound,
                                 s->sizes[side]);
     pthread_mutex_unlock(&c->hdf5);
-    return clift_tell_progress(&c->front->job.observer, "comparing", row, c->front->peaks.count,
-                               err);
+    return clift_log_progress(&c->run->job.observer, "comparing", row, c->run->peaks.count, err);
 }
 
 static bool allocate_slot(const comparison *c, row_slot *s)
@@ -124,18 +123,18 @@ static bool allocate_slot(const comparison *c, row_slot *s)
            (s->packed = calloc(SIDES, c->bound));
 }
 
-clift_status clift_profile_pass_run(const clift_front *front, const clift_profile_pass *pass,
+clift_status clift_profile_pass_run(const clift_legacy_run *run, const clift_profile_pass *pass,
                                     clift_error *err)
 {
-    const int workers = front->options->threads ? front->options->threads : clift_permitted_cores();
+    const int workers = run->options->threads ? run->options->threads : clift_permitted_cores();
     const int slots = 2 * workers;
-    comparison c = {.front = front,
+    comparison c = {.run = run,
                     .pass = pass,
                     .hdf5 = PTHREAD_MUTEX_INITIALIZER,
-                    .positions = front->model->profile_length,
+                    .positions = run->model->profile_length,
                     .tracks = pass->observed->count,
                     .slots = calloc(slots, sizeof *c.slots)};
-    const clift_h5_shape shape = {{front->peaks.count, pass->width, pass->flat ? 0 : c.tracks}};
+    const clift_h5_shape shape = {{run->peaks.count, pass->width, pass->flat ? 0 : c.tracks}};
 
     if (!c.slots)
         return clift_out_of_memory(err);
@@ -145,13 +144,13 @@ clift_status clift_profile_pass_run(const clift_front *front, const clift_profil
     if (pass->observed_array)
         c.arrays[c.array_count++] =
             clift_h5_arrays_begin(pass->file, pass->observed_array, H5T_NATIVE_DOUBLE, shape);
-    clift_status status = clift_front_open_result(front, "predictions.h5", &c.predictions, err);
+    clift_status status = clift_legacy_open_result(run, "predictions.h5", &c.predictions, err);
     for (int slot = 0; !status && slot < slots; slot++)
         if (!allocate_slot(&c, &c.slots[slot]))
             status = clift_out_of_memory(err);
     if (!status)
         status = clift_pipeline_run(
-            &(clift_pipeline){front->peaks.count, workers, slots, &c, measure_row, save_row}, err);
+            &(clift_pipeline){run->peaks.count, workers, slots, &c, measure_row, save_row}, err);
 
     for (row_slot *s = c.slots; s < c.slots + slots; s++) {
         free(s->read);
@@ -164,21 +163,21 @@ clift_status clift_profile_pass_run(const clift_front *front, const clift_profil
     return status;
 }
 
-clift_status clift_save_coordinates(const clift_front *front, clift_h5_arrays *file,
+clift_status clift_save_coordinates(const clift_legacy_run *run, clift_h5_arrays *file,
                                     const clift_coordinate *coordinates, clift_error *err)
 {
-    const size_t rows = front->peaks.count;
+    const size_t rows = run->peaks.count;
     const char **names = calloc(rows, sizeof *names);
     int64_t *positions = calloc(rows, sizeof *positions);
     const bool allocated = names && positions;
 
     for (size_t row = 0; allocated && row < rows; row++)
-        names[row] = front->peaks.items[row].contig_name;
+        names[row] = run->peaks.items[row].contig_name;
     if (allocated)
         clift_h5_arrays_put_strings(file, "coords/coords_chrom", rows, names);
     for (const clift_coordinate *c = coordinates; allocated && c->name; c++) {
         for (size_t row = 0; row < rows; row++)
-            positions[row] = front->peaks.items[row].centre + c->offset;
+            positions[row] = run->peaks.items[row].centre + c->offset;
         clift_h5_arrays_put(file, clift_name_file("coords/%s", c->name).text, H5T_NATIVE_INT64,
                             (clift_h5_shape){{rows}}, positions);
     }

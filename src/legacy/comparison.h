@@ -17,8 +17,9 @@ typedef struct {
 } clift_observed;
 
 /** Opens one more, and warns if it lacks a contig that has peaks. `path` must outlive it. */
-CLIFT_NODISCARD clift_status clift_observed_add(clift_observed *observed, const clift_front *front,
-                                                const char *path, clift_error *err);
+CLIFT_NODISCARD clift_status clift_observed_add(clift_observed *observed,
+                                                const clift_legacy_run *run, const char *path,
+                                                clift_error *err);
 void clift_observed_release(clift_observed *observed);
 
 /** One row. The profiles are counts, (positions, tracks); a change to them is saved. */
@@ -26,12 +27,12 @@ typedef struct {
     size_t row;
     double *predicted, *observed;
     double *scratch; /* the worker's */
-} clift_profiles;
+} clift_profile_pair;
 
 typedef struct {
     const clift_observed *observed;
     /** Called on any thread. */
-    void (*measure)(void *context, clift_profiles profiles);
+    void (*measure)(void *context, clift_profile_pair profiles);
     void *context;
     size_t scratch; /* doubles for each position */
 
@@ -41,7 +42,7 @@ typedef struct {
     bool flat;                                    /* the arrays have no axis of tracks */
 } clift_profile_pass;
 
-CLIFT_NODISCARD clift_status clift_profile_pass_run(const clift_front *front,
+CLIFT_NODISCARD clift_status clift_profile_pass_run(const clift_legacy_run *run,
                                                     const clift_profile_pass *pass,
                                                     clift_error *err);
 
@@ -51,7 +52,8 @@ typedef struct {
 } clift_coordinate;
 
 /** Writes coords/coords_chrom, and the listed positions of each peak. */
-CLIFT_NODISCARD clift_status clift_save_coordinates(const clift_front *front, clift_h5_arrays *file,
+CLIFT_NODISCARD clift_status clift_save_coordinates(const clift_legacy_run *run,
+                                                    clift_h5_arrays *file,
                                                     const clift_coordinate *coordinates,
                                                     clift_error *err);
 

@@ -34,51 +34,52 @@ typedef struct {
     size_t made_from, skipped_count;
     bool is_resumed;
     FILE *log, *skipped;
-} clift_front;
+} clift_legacy_run;
 
-/** Whatever it returns goes to clift_front_finish in the end.
+/** Whatever it returns goes to clift_legacy_finish in the end.
  *  @param stem begins the names of the working folder and of the list of skipped rows.
  *  @param log the name of the tool's log; may be null. */
-CLIFT_NODISCARD clift_status clift_front_open(clift_front *front, const clift_job *job,
-                                              const clift_legacy_options *options, const char *stem,
-                                              const char *log, clift_error *err);
+CLIFT_NODISCARD clift_status clift_legacy_open(clift_legacy_run *run, const clift_job *job,
+                                               const clift_legacy_options *options,
+                                               const char *stem, const char *log, clift_error *err);
 
 /** Appends the peaks of a file that are on the options' chromosomes. */
-CLIFT_NODISCARD clift_status clift_front_read(clift_front *front, const char *path,
-                                              clift_error *err);
+CLIFT_NODISCARD clift_status clift_legacy_read(clift_legacy_run *run, const char *path,
+                                               clift_error *err);
 
 /** Leaves out the peaks, from `first` on, that the job could not use. */
-void clift_front_drop_unfit(clift_front *front, size_t first);
+void clift_legacy_drop_unfit(clift_legacy_run *run, size_t first);
 
-typedef clift_status clift_front_job(const clift_job *job, const void *options, clift_error *err);
+typedef clift_status clift_legacy_job(const clift_job *job, const void *options, clift_error *err);
 
 /** Runs a job whose rows are the peaks.
  *  @param tracks whether any will be written, so that the sizes must cover the peaks. */
-CLIFT_NODISCARD clift_status clift_front_run(clift_front *front, clift_front_job *run,
-                                             const void *options, bool tracks, clift_error *err);
+CLIFT_NODISCARD clift_status clift_legacy_run_job(clift_legacy_run *run, clift_legacy_job *job,
+                                                  const void *options, bool tracks,
+                                                  clift_error *err);
 
 /** These two are jobs for it. */
-clift_front_job clift_front_shap, clift_front_predict;
+clift_legacy_job clift_legacy_shap, clift_legacy_predict;
 
 /** Opens one of the job's results. */
-CLIFT_NODISCARD clift_status clift_front_open_result(const clift_front *front, const char *name,
-                                                     clift_h5_input **out, clift_error *err);
+CLIFT_NODISCARD clift_status clift_legacy_open_result(const clift_legacy_run *run, const char *name,
+                                                      clift_h5_input **out, clift_error *err);
 
 /** Makes a file in the working folder one of the tool's. */
-CLIFT_NODISCARD clift_status clift_front_adopt(const clift_front *front, const char *from,
-                                               const char *name, clift_error *err);
+CLIFT_NODISCARD clift_status clift_legacy_adopt(const clift_legacy_run *run, const char *from,
+                                                const char *name, clift_error *err);
 
 /** Lists the peaks, as clift_peaks_write does. It fails rather than replace the regions. */
-CLIFT_NODISCARD clift_status clift_front_list_peaks(const clift_front *front, const char *name,
-                                                    int window, clift_error *err);
+CLIFT_NODISCARD clift_status clift_legacy_list_peaks(const clift_legacy_run *run, const char *name,
+                                                     int window, clift_error *err);
 
 /** Writes the options' record of the flags, if there is one. */
-CLIFT_NODISCARD clift_status clift_front_record(const clift_front *front, const char *name,
-                                                clift_error *err);
+CLIFT_NODISCARD clift_status clift_legacy_record(const clift_legacy_run *run, const char *name,
+                                                 clift_error *err);
 
 /** Unless `status` is a failure, publishes the files and removes the working folder. Either way it
- *  releases the front. @return the outcome. */
-CLIFT_NODISCARD clift_status clift_front_finish(clift_front *front, clift_status status,
-                                                clift_error *err);
+ *  releases the run. @return the outcome. */
+CLIFT_NODISCARD clift_status clift_legacy_finish(clift_legacy_run *run, clift_status status,
+                                                 clift_error *err);
 
 #endif

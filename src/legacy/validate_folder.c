@@ -53,10 +53,10 @@ static clift_status read_config(validation *v, clift_error *err)
     if (!path)
         return clift_out_of_memory(err);
     if (access(path, F_OK)) {
-        clift_tell(&v->job.observer, CLIFT_WARNING,
-                   "there is no %s, so give any --seed, --shuffles, --task or --per-strand that "
-                   "the run had",
-                   path);
+        clift_log(&v->job.observer, CLIFT_WARNING,
+                  "there is no %s, so give any --seed, --shuffles, --task or --per-strand that "
+                  "the run had",
+                  path);
         return CLIFT_OK;
     }
     const clift_status status = clift_json_file_read(path, &v->config, err);
@@ -171,7 +171,7 @@ static clift_status sample_rows(validation *v, size_t wanted, clift_error *err)
 }
 
 /* Each task's channels go beside the others'. */
-static clift_status fetch_controls(validation *v, const clift_inputs *inputs, clift_error *err)
+static clift_status fetch_controls(validation *v, const clift_dna_inputs *inputs, clift_error *err)
 {
     const clift_model *model = v->job.model;
     const size_t rows = v->inputs.arrays.rows, length = model->info.control_length;
@@ -200,7 +200,7 @@ static clift_status fetch_controls(validation *v, const clift_inputs *inputs, cl
 /* The coordinates come from the BED file, since the HDF5 files cut names to eight characters. */
 static clift_status load_controls(validation *v, clift_error *err)
 {
-    clift_inputs inputs = {0};
+    clift_dna_inputs inputs = {0};
     clift_status status;
 
     if (v->job.model->info.input_count == 1 || v->job.no_control)
@@ -211,7 +211,7 @@ static clift_status load_controls(validation *v, clift_error *err)
     if (!v->job.genome)
         status = clift_fail(err, CLIFT_EINVAL, "no genome is named");
     else
-        status = clift_inputs_open(&v->job, CLIFT_SMOOTHED_COUNTS_ZERO, &inputs, err);
+        status = clift_dna_inputs_open(&v->job, CLIFT_SMOOTHED_COUNTS_ZERO, &inputs, err);
     if (status)
         clift_error_prefix(err, "reading the controls (run where bpnet-shap ran, or give -g and "
                                 "--control or --input-data)");
@@ -221,7 +221,7 @@ static clift_status load_controls(validation *v, clift_error *err)
                        v->job.regions, inputs.count, v->job.genome, v->rows);
     else if (inputs.controls)
         status = fetch_controls(v, &inputs, err);
-    clift_inputs_release(&inputs);
+    clift_dna_inputs_release(&inputs);
     return status;
 }
 
@@ -258,10 +258,10 @@ static clift_status compare(validation *v, const clift_validate_options *options
     const double tolerance = TOLERANCES[v->job.device->precision];
     double largest = 0;
 
-    clift_tell(&v->job.observer, CLIFT_NOTE,
-               "compared %zu of the %zu rows in %s, with %d shuffles from seed %u; errors are what "
-               "float16's rounding does not explain",
-               v->actual.arrays.rows, v->rows, v->folder, v->shap.shuffles, v->shap.seed);
+    clift_log(&v->job.observer, CLIFT_NOTE,
+              "compared %zu of the %zu rows in %s, with %d shuffles from seed %u; errors are what "
+              "float16's rounding does not explain",
+              v->actual.arrays.rows, v->rows, v->folder, v->shap.shuffles, v->shap.seed);
     for (int head = 0; head < v->head_count; head++) {
         clift_check check = {strrchr(v->file_names[head], '/') + 1, "relative L2, worst row",
                              .tolerance = tolerance};
@@ -275,9 +275,9 @@ static clift_status compare(validation *v, const clift_validate_options *options
     }
     *passed = largest <= tolerance;
     if (!*passed && largest <= TOLERANCES[CLIFT_PRECISION_FAST])
-        clift_tell(&v->job.observer, CLIFT_NOTE,
-                   "errors of this size can come from the old run: on an A100 or later, TensorFlow "
-                   "computes in TF32");
+        clift_log(&v->job.observer, CLIFT_NOTE,
+                  "errors of this size can come from the old run: on an A100 or later, TensorFlow "
+                  "computes in TF32");
     return CLIFT_OK;
 }
 
@@ -290,10 +290,10 @@ clift_status clift_validate_legacy_folder(const clift_job *job,
     clift_status status;
 
     *passed = false;
-    clift_tell(&job->observer, CLIFT_NOTE, "model: %s (%s)", job->model->path,
-               job->model->info.kind_name);
-    clift_tell(&job->observer, CLIFT_NOTE, "device: %s, %s precision", job->device->name,
-               clift_precision_name(job->device->precision));
+    clift_log(&job->observer, CLIFT_NOTE, "model: %s (%s)", job->model->path,
+              job->model->info.kind_name);
+    clift_log(&job->observer, CLIFT_NOTE, "device: %s, %s precision", job->device->name,
+              clift_precision_name(job->device->precision));
     if (!(status = open_scores(&v, err)) && !(status = read_config(&v, err)) &&
         !(status = sample_rows(&v, options->rows ? options->rows : SAMPLED_ROWS, err)) &&
         !(status = load_controls(&v, err)) &&

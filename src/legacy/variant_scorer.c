@@ -85,7 +85,7 @@ clift_status clift_variant_scorer(const clift_job *job, const clift_variants_opt
     inner.overwrite = true; /* which still resumes work of the same settings */
     if (!status && !(status = clift_variants_job(&inner, &legacy, err)) &&
         !(status = move_results(folder, job->output, err)))
-        clift_tell(&job->observer, CLIFT_NOTE, "the results are now %s.*", job->output);
+        clift_log(&job->observer, CLIFT_NOTE, "the results are now %s.*", job->output);
     free(folder);
     return status;
 }

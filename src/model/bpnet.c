@@ -65,7 +65,7 @@ int clift_model_output_positions(const clift_model *model, int output)
     const clift_graph *graph = &model->network.graph;
     const clift_node *node = &graph->nodes[graph->outputs[output]];
     while (node->shape.rows == 1 &&
-           (node->op->role == CLIFT_CELLWISE || node->op == &clift_op_reshape))
+           (node->op->role == CLIFT_ELEMENTWISE || node->op == &clift_op_reshape))
         node = &graph->nodes[node->inputs[0]];
     return node->shape.rows;
 }

@@ -70,13 +70,13 @@ static void free_fold(clift_model *fold)
     free(fold);
 }
 
-static clift_status load_fold(const clift_shelf *shelf, int number, clift_model *fold,
+static clift_status load_fold(const clift_model_source *source, int number, clift_model *fold,
                               clift_error *err)
 {
     const clift_network *network = &fold->network;
     clift_status status;
-    if ((status = clift_shelf_import(shelf, number, &fold->network, err)) ||
-        (status = describe(fold, shelf->path, clift_shelf_member(shelf, number), err)) ||
+    if ((status = clift_model_source_import(source, number, &fold->network, err)) ||
+        (status = describe(fold, source->path, clift_model_source_member(source, number), err)) ||
         (status = clift_model_assign_roles(fold, err)))
         return status;
     return clift_digest_files((const char *const *)network->files, network->file_count,
@@ -98,7 +98,7 @@ static clift_status join_fold(clift_model *model, clift_model *fold, clift_error
     return CLIFT_OK;
 }
 
-static clift_status add_fold(const clift_shelf *shelf, int number, clift_model **model,
+static clift_status add_fold(const clift_model_source *source, int number, clift_model **model,
                              clift_error *err)
 {
     if (*model && (*model)->info.fold_count == CLIFT_MAX_FOLDS)
@@ -107,7 +107,7 @@ static clift_status add_fold(const clift_shelf *shelf, int number, clift_model *
     if (!fold)
         return clift_out_of_memory(err);
     fold->folds[0] = fold;
-    clift_status status = load_fold(shelf, number, fold, err);
+    clift_status status = load_fold(source, number, fold, err);
     if (!status && *model)
         status = join_fold(*model, fold, err);
     if (status)
@@ -117,14 +117,14 @@ static clift_status add_fold(const clift_shelf *shelf, int number, clift_model *
     return status;
 }
 
-static clift_status add_shelf(const char *path, const clift_model_options *options,
-                              clift_model **model, clift_error *err)
+static clift_status add_source(const char *path, const clift_model_options *options,
+                               clift_model **model, clift_error *err)
 {
-    clift_shelf shelf;
-    clift_status status = clift_shelf_open(path, options, &shelf, err);
-    for (int i = 0; !status && i < shelf.count; i++)
-        status = add_fold(&shelf, i, model, err);
-    clift_shelf_close(&shelf);
+    clift_model_source source;
+    clift_status status = clift_model_source_open(path, options, &source, err);
+    for (int i = 0; !status && i < source.count; i++)
+        status = add_fold(&source, i, model, err);
+    clift_model_source_close(&source);
     return status;
 }
 
@@ -143,7 +143,7 @@ clift_status clift_model_load_folds(const char *const *paths, size_t count,
     clift_status status = count ? CLIFT_OK : clift_fail(err, CLIFT_EINVAL, "no model is named");
     *out = NULL;
     for (size_t i = 0; !status && i < count; i++)
-        status = add_shelf(paths[i], options, out, err);
+        status = add_source(paths[i], options, out, err);
     if (!status && options && options->member && !has_members(*out))
         status = clift_fail(err, CLIFT_EINVAL, "--member chooses within an archive, and %s is none",
                             paths[0]);

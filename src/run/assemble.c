@@ -108,8 +108,8 @@ static clift_status take_part(assembly *a, int part, clift_error *err)
     clift_status status = open_part(a, part, &journal, err);
 
     while (!status && journal.left.first < journal.left.end &&
-           !(status = clift_tell_progress(a->finish.observer, "writing the results",
-                                          journal.left.first, a->finish.rows, err)) &&
+           !(status = clift_log_progress(a->finish.observer, "writing the results",
+                                         journal.left.first, a->finish.rows, err)) &&
            !(status = clift_journal_next(&journal, &entry, err))) {
         if (!entry.rows)
             status = clift_fail(err, CLIFT_EFORMAT,
@@ -210,7 +210,7 @@ clift_status clift_assemble(clift_workspace *space, const clift_observer *observ
     a.seconds += clift_seconds() - began;
     if ((status = write_record(&a, err)) || (status = clift_folder_publish(a.finish.folder, err)))
         goto done;
-    clift_retire_earlier(space->folder, earlier, a.finish.folder, observer);
+    clift_remove_replaced_results(space->folder, earlier, a.finish.folder, observer);
 done:
     for (size_t i = 0; i < a.file_count; i++)
         clift_table_free(a.finish.tables[i]);

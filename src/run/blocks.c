@@ -88,11 +88,11 @@ static clift_status compute(void *context, size_t number, int worker, int place,
     return settle(&slot->sections) ? CLIFT_OK : clift_out_of_memory(err);
 }
 
-static clift_status tell_progress(const block_pass *pass, clift_error *err)
+static clift_status log_progress(const block_pass *pass, clift_error *err)
 {
-    return clift_tell_progress(&pass->job->observer, pass->work->activity,
-                               pass->journal->left.first - pass->rows.first,
-                               pass->rows.end - pass->rows.first, err);
+    return clift_log_progress(&pass->job->observer, pass->work->activity,
+                              pass->journal->left.first - pass->rows.first,
+                              pass->rows.end - pass->rows.first, err);
 }
 
 static clift_status save(void *context, size_t number, int place, clift_error *err)
@@ -105,7 +105,7 @@ static clift_status save(void *context, size_t number, int place, clift_error *e
 
     pass->last_saved = now;
     const clift_status status = clift_journal_append(pass->journal, entry, err);
-    return status ? status : tell_progress(pass, err);
+    return status ? status : log_progress(pass, err);
 }
 
 static bool open_buffer(buffer *b)
@@ -180,7 +180,7 @@ clift_status clift_compute_blocks(const clift_job *job, const clift_work *work,
     };
     clift_status status = CLIFT_OK;
 
-    if (pipeline.blocks && !(status = prepare(&pass, err)) && !(status = tell_progress(&pass, err)))
+    if (pipeline.blocks && !(status = prepare(&pass, err)) && !(status = log_progress(&pass, err)))
         status = clift_pipeline_run(&pipeline, err);
     release(&pass);
     return status;

@@ -71,7 +71,7 @@ clift_status clift_protect_inputs(const clift_job *job, const char *const *other
     return status;
 }
 
-clift_status clift_protect_strangers(const char *folder, clift_error *err)
+clift_status clift_protect_existing_files(const char *folder, clift_error *err)
 {
     DIR *listing = opendir(folder);
     const char *name = next_result(listing);
@@ -115,8 +115,8 @@ static void delete_listed(const char *folder, const json_t *list, const clift_fo
     }
 }
 
-void clift_retire_earlier(const char *folder, const json_t *earlier, const clift_folder *published,
-                          const clift_observer *observer)
+void clift_remove_replaced_results(const char *folder, const json_t *earlier,
+                                   const clift_folder *published, const clift_observer *observer)
 {
     delete_listed(folder, json_object_get(earlier, "files"), published);
     delete_listed(folder, json_object_get(earlier, "tracks"), published);
@@ -124,14 +124,14 @@ void clift_retire_earlier(const char *folder, const json_t *earlier, const clift
     DIR *listing = opendir(folder);
     for (const char *name; (name = next_result(listing));)
         if (!clift_folder_has_claimed(published, name))
-            clift_tell(observer, CLIFT_WARNING,
-                       "%s was in the folder before, and run.json does not describe it", name);
+            clift_log(observer, CLIFT_WARNING,
+                      "%s was in the folder before, and run.json does not describe it", name);
     if (listing)
         closedir(listing);
 
     char *report = earlier ? clift_join_path(folder, "report.html") : NULL;
     if (report && access(report, F_OK) == 0)
-        clift_tell(observer, CLIFT_WARNING,
-                   "%s shows the results that were replaced; run clift report again", report);
+        clift_log(observer, CLIFT_WARNING,
+                  "%s shows the results that were replaced; run clift report again", report);
     free(report);
 }

@@ -10,14 +10,14 @@ CLIFT_NODISCARD clift_status clift_protect_inputs(const clift_job *job, const ch
                                                   clift_error *err);
 
 /** Fails if there is any. */
-CLIFT_NODISCARD clift_status clift_protect_strangers(const char *folder, clift_error *err);
+CLIFT_NODISCARD clift_status clift_protect_existing_files(const char *folder, clift_error *err);
 
 /** Whether a record lists files under `key`, and all are in the folder. */
 bool clift_has_listed_files(const char *folder, const json_t *record, const char *key);
 
 /** Once `published` has replaced the results of the `earlier` record, which may be null: deletes
  *  what is left of them, and warns of other files that may pass for new ones. */
-void clift_retire_earlier(const char *folder, const json_t *earlier, const clift_folder *published,
-                          const clift_observer *observer);
+void clift_remove_replaced_results(const char *folder, const json_t *earlier,
+                                   const clift_folder *published, const clift_observer *observer);
 
 #endif

@@ -22,12 +22,12 @@ static clift_status merge(clift_workspace *space, const clift_observer *observer
     if (!status && json_is_true(json_object_get(record, "bigwig")))
         status = clift_add_missing_tracks(space, observer, err);
     if (!status && unfinished)
-        clift_tell(observer, CLIFT_NOTE, "merged %zu rows in %s",
-                   clift_record_count(record, "rows"), space->folder);
+        clift_log(observer, CLIFT_NOTE, "merged %zu rows in %s", clift_record_count(record, "rows"),
+                  space->folder);
     else if (!status) /* Shards that failed before saving a row leave no other sign. */
-        clift_tell(observer, CLIFT_WARNING,
-                   "no shards to merge: %s holds the results of an earlier run or merge",
-                   space->folder);
+        clift_log(observer, CLIFT_WARNING,
+                  "no shards to merge: %s holds the results of an earlier run or merge",
+                  space->folder);
     json_decref(record);
     return status;
 }
@@ -39,7 +39,7 @@ clift_status clift_merge(const char *folder, clift_observer observer, clift_erro
 
     if (access(folder, F_OK))
         return clift_fail(err, CLIFT_EIO, "%s: %s", folder, strerror(errno));
-    if (!(status = clift_tell_progress(&observer, "starting", 0, 1, err)) &&
+    if (!(status = clift_log_progress(&observer, "starting", 0, 1, err)) &&
         !(status = clift_workspace_open(&space, folder, err)) &&
         !(status = clift_workspace_lock(&space, CLIFT_ALL_PARTS, err))) {
         clift_workspace_end_turn(&space);

@@ -52,13 +52,13 @@ static void introduce(const clift_job *job, const clift_work *work)
     const clift_observer *observer = &job->observer;
     for (int fold = 0; fold < job->model->info.fold_count; fold++) {
         const clift_model_info *info = &job->model->folds[fold]->info;
-        clift_tell(observer, CLIFT_NOTE, "model: %s (%s, %s, %d %s)", info->name, info->kind_name,
-                   info->format, info->image_size ? info->image_size : info->sequence_length,
-                   info->image_size ? "pixels" : "bp");
+        clift_log(observer, CLIFT_NOTE, "model: %s (%s, %s, %d %s)", info->name, info->kind_name,
+                  info->format, info->image_size ? info->image_size : info->sequence_length,
+                  info->image_size ? "pixels" : "bp");
     }
-    clift_tell(observer, CLIFT_NOTE, "device: %s, %s precision", job->device->name,
-               clift_precision_name(job->device->precision));
-    clift_tell(observer, CLIFT_NOTE, "work: %s", work->amount);
+    clift_log(observer, CLIFT_NOTE, "device: %s, %s precision", job->device->name,
+              clift_precision_name(job->device->precision));
+    clift_log(observer, CLIFT_NOTE, "work: %s", work->amount);
     if (work->advise)
         work->advise(work->context);
 }
@@ -137,7 +137,7 @@ static clift_status start_work(job_run *run, clift_error *err)
     if (job->overwrite)
         keep = keep && job->bigwig && was_cut_off_in_tracks(finished);
     else if (!json_object_get(finished, "format_version"))
-        status = clift_protect_strangers(job->output, err);
+        status = clift_protect_existing_files(job->output, err);
     else if (difference)
         status = refuse(job, "results", difference, err);
     json_decref(finished);
@@ -154,10 +154,10 @@ static clift_status do_part(job_run *run, int part, clift_error *err)
     if (!(status = clift_journal_open(&journal, run->space.path, part, rows, err)) &&
         !(status = clift_journal_resume(&journal, err))) {
         if (journal.left.first > rows.first)
-            clift_tell(&run->job->observer, CLIFT_NOTE,
-                       "resuming: %zu of %zu rows%s are done already",
-                       journal.left.first - rows.first, rows.end - rows.first,
-                       clift_part_count(run->space.record) > 1 ? " of a shard" : "");
+            clift_log(&run->job->observer, CLIFT_NOTE,
+                      "resuming: %zu of %zu rows%s are done already",
+                      journal.left.first - rows.first, rows.end - rows.first,
+                      clift_part_count(run->space.record) > 1 ? " of a shard" : "");
         status = clift_compute_blocks(run->job, run->work, &journal, err);
     }
     if (!status && run->job->shard_count)
@@ -172,9 +172,9 @@ static clift_status do_shard(job_run *run, clift_error *err)
     const clift_job *job = run->job;
     const clift_status status = do_part(run, job->shard, err);
     if (!status)
-        clift_tell(&job->observer, CLIFT_NOTE,
-                   "shard %d of %d is done, with %zu rows; when all are, run: clift merge %s",
-                   job->shard, job->shard_count, run->saved, job->output);
+        clift_log(&job->observer, CLIFT_NOTE,
+                  "shard %d of %d is done, with %zu rows; when all are, run: clift merge %s",
+                  job->shard, job->shard_count, run->saved, job->output);
     return status;
 }
 
@@ -195,7 +195,7 @@ static clift_status take_place(job_run *run, clift_error *err)
     clift_status status;
 
     /* From here on there is something to clean up, so the observer must be able to stop us. */
-    if ((status = clift_tell_progress(&job->observer, "starting", 0, 1, err)) ||
+    if ((status = clift_log_progress(&job->observer, "starting", 0, 1, err)) ||
         (status = clift_workspace_open(&run->space, job->output, err)) ||
         (status = run->space.record ? join_work(run, err) : start_work(run, err)) ||
         (status = clift_workspace_lock(&run->space, job->shard_count ? job->shard : CLIFT_ALL_PARTS,
@@ -205,12 +205,12 @@ static clift_status take_place(job_run *run, clift_error *err)
     return CLIFT_OK;
 }
 
-static void tell_of_end(const clift_job *job, double seconds)
+static void log_end(const clift_job *job, double seconds)
 {
     if (fnmatch("*" CLIFT_INTERIM_SUFFIX, job->output, 0) == 0)
-        clift_tell(&job->observer, CLIFT_NOTE, "computed in %.2f s", seconds);
+        clift_log(&job->observer, CLIFT_NOTE, "computed in %.2f s", seconds);
     else
-        clift_tell(&job->observer, CLIFT_NOTE, "wrote %s in %.2f s", job->output, seconds);
+        clift_log(&job->observer, CLIFT_NOTE, "wrote %s in %.2f s", job->output, seconds);
 }
 
 clift_status clift_work_run(const clift_job *job, const clift_work *work, clift_error *err)
@@ -224,8 +224,8 @@ clift_status clift_work_run(const clift_job *job, const clift_work *work, clift_
         goto done;
     introduce(job, work);
     if (!run.space.record)
-        clift_tell(&job->observer, CLIFT_NOTE, "%s holds this job's results already%s", job->output,
-                   job->overwrite ? ", but for the tracks" : "; --overwrite computes them again");
+        clift_log(&job->observer, CLIFT_NOTE, "%s holds this job's results already%s", job->output,
+                  job->overwrite ? ", but for the tracks" : "; --overwrite computes them again");
     else
         status = job->shard_count ? do_shard(&run, err) : do_all(&run, err);
     /* The same command would fail again, and a corrected one should not have to overwrite. */
@@ -235,11 +235,11 @@ clift_status clift_work_run(const clift_job *job, const clift_work *work, clift_
     if (!status && !job->shard_count && job->bigwig)
         status = clift_add_missing_tracks(&run.space, &job->observer, err);
     if (!status && !job->shard_count && run.saved)
-        tell_of_end(job, clift_seconds() - began);
+        log_end(job, clift_seconds() - began);
     if ((status == CLIFT_ESTOPPED || status == CLIFT_EIO) && run.saved)
-        clift_tell(&job->observer, CLIFT_NOTE,
-                   "%zu %s saved, and the same command carries on from there", run.saved,
-                   run.saved == 1 ? "row is" : "rows are");
+        clift_log(&job->observer, CLIFT_NOTE,
+                  "%zu %s saved, and the same command carries on from there", run.saved,
+                  run.saved == 1 ? "row is" : "rows are");
 done:
     clift_workspace_close(&run.space);
     clift_lists_release(&run.lists);

@@ -8,7 +8,7 @@
 static inline void on_every_level(int threads, void (*check)(clift_device *device))
 {
     const char *level;
-    for (int i = 0; (level = clift_cpu_level_name(i)); i++) {
+    for (int i = 0; (level = clift_cpu_isa_name(i)); i++) {
         clift_device *device;
         clift_error err;
         assert_ok(clift_cpu_open(threads, level, &device, &err), &err);

@@ -86,10 +86,10 @@ static void equal_windows_give_equal_bits(void **state)
     for (size_t row = 0; row < CLIFT_COUNT(x); row++)
         random_floats(&(test_random){2}, x[row], RUN_WIDTH, 1);
 
-    for (int i = 0; clift_cpu_level_name(i); i++) {
+    for (int i = 0; clift_cpu_isa_name(i); i++) {
         clift_cpu_conv conv;
         clift_error err;
-        assert_ok(clift_cpu_level_find(clift_cpu_level_name(i), &task.level, &err), &err);
+        assert_ok(clift_cpu_isa_find(clift_cpu_isa_name(i), &task.level, &err), &err);
         assert_ok(clift_cpu_conv_prepare(&task, &conv, &err), &err);
         float *scratch = clift_cpu_allocate(conv.scratch_floats * sizeof *scratch);
         memset(y, 0, sizeof y);

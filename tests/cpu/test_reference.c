@@ -6,7 +6,7 @@
 /* The lower levels are several times slower, and get fewer rows. */
 static void some_rows(clift_device *device)
 {
-    check_reference_models(device, strstr(device->name, clift_cpu_level_name(0)) ? SIZE_MAX : 4);
+    check_reference_models(device, strstr(device->name, clift_cpu_isa_name(0)) ? SIZE_MAX : 4);
 }
 
 static void reference_models_match_tensorflow(void **state)

@@ -4,7 +4,7 @@ add_library(clift_fuzz_targets STATIC targets.c model_targets.c input_targets.c)
 target_link_libraries(clift_fuzz_targets
   PUBLIC clift_test_import clift_genome clift_image PkgConfig::JANSSON)
 target_link_options(clift_fuzz_targets
-  INTERFACE LINKER:--wrap=clift_bundle_read_string,--wrap=clift_site_weight)
+  INTERFACE LINKER:--wrap=clift_bundle_read_string,--wrap=clift_builder_weight)
 
 clift_test(replay LIBRARIES clift_fuzz_targets)
 

@@ -161,11 +161,11 @@ static void seed_checkpoint(seed_taker *take)
 
 /* A layer graph without a container. Each layer gets ones in whatever shape it asks for. */
 
-const float *real_weight(const clift_layer_site *, const char *, int,
-                         const int *) __asm__("__real_clift_site_weight");
-__typeof__(real_weight) weight __asm__("__wrap_clift_site_weight");
+const float *real_weight(const clift_layer_builder *, const char *, int,
+                         const int *) __asm__("__real_clift_builder_weight");
+__typeof__(real_weight) weight __asm__("__wrap_clift_builder_weight");
 
-const float *weight(const clift_layer_site *site, const char *role, int rank, const int *dims)
+const float *weight(const clift_layer_builder *site, const char *role, int rank, const int *dims)
 {
     static float ones[1 << 14];
     size_t room = CLIFT_COUNT(ones);

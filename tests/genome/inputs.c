@@ -84,24 +84,24 @@ clift_genome *open_genome(const char *path)
     return genome;
 }
 
-clift_rows *open_regions(const char *path, clift_genome *genome, size_t length, clift_edge edge)
+clift_samples *open_regions(const char *path, clift_genome *genome, size_t length, clift_edge edge)
 {
     clift_error err;
-    clift_rows *rows;
-    assert_ok(clift_rows_from_regions(path, genome, length, edge, &rows, &err), &err);
+    clift_samples *rows;
+    assert_ok(clift_samples_from_regions(path, genome, length, edge, &rows, &err), &err);
     return rows;
 }
 
-const char *row_letters(const clift_rows *rows, size_t index, size_t length)
+const char *row_letters(const clift_samples *rows, size_t index, size_t length)
 {
     clift_error err;
     uint8_t *bases = allocate(length, 1);
-    assert_ok(clift_rows_fetch(rows, index, bases, &err), &err);
+    assert_ok(clift_samples_fetch(rows, index, bases, &err), &err);
     return spell(bases, length);
 }
 
-static const char *written_by(clift_status (*write)(const clift_rows *, FILE *, clift_error *),
-                              const clift_rows *rows)
+static const char *written_by(clift_status (*write)(const clift_samples *, FILE *, clift_error *),
+                              const clift_samples *rows)
 {
     clift_error err;
     const char *path = scratch_path("written");
@@ -112,14 +112,14 @@ static const char *written_by(clift_status (*write)(const clift_rows *, FILE *, 
     return read_file(path, NULL);
 }
 
-const char *regions_text(const clift_rows *rows)
+const char *regions_text(const clift_samples *rows)
 {
-    return written_by(clift_rows_write_regions, rows);
+    return written_by(clift_samples_write_regions, rows);
 }
 
-const char *skipped_text(const clift_rows *rows)
+const char *skipped_text(const clift_samples *rows)
 {
-    return written_by(clift_rows_write_skipped, rows);
+    return written_by(clift_samples_write_skipped, rows);
 }
 
 typedef struct {

@@ -19,10 +19,10 @@ const char *wrap(const char *letters, size_t width, const char *line_end);
 const char *spell(const uint8_t *bases, size_t count);
 
 clift_genome *open_genome(const char *path);
-clift_rows *open_regions(const char *path, clift_genome *genome, size_t length, clift_edge edge);
-const char *row_letters(const clift_rows *rows, size_t index, size_t length);
-const char *regions_text(const clift_rows *rows);
-const char *skipped_text(const clift_rows *rows);
+clift_samples *open_regions(const char *path, clift_genome *genome, size_t length, clift_edge edge);
+const char *row_letters(const clift_samples *rows, size_t index, size_t length);
+const char *regions_text(const clift_samples *rows);
+const char *skipped_text(const clift_samples *rows);
 
 /** Runs `work` on several threads at once, and fails if any returns false. */
 void run_together(bool (*work)(void *context), void *context);

@@ -7,7 +7,7 @@
 
 enum { CONTIG_LENGTH = 8, WINDOW = 6, MIDDLE = 0, LEFT = 1, RIGHT = 2, ELSEWHERE = 3 };
 static clift_genome *genome;
-static clift_rows *rows;
+static clift_samples *rows;
 static const char *sparse, *ramp;
 
 /* One contig; NaN leaves a gap. */
@@ -44,7 +44,7 @@ static int set_up(void **state)
 static int tear_down(void **state)
 {
     (void)state;
-    clift_rows_close(rows);
+    clift_samples_close(rows);
     clift_genome_close(genome);
     return 0;
 }

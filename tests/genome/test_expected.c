@@ -24,14 +24,14 @@ static const expectation EXPECTATIONS[] = {
      0},
 };
 
-static void check_windows(const char *file, const clift_rows *rows, h5_array bases)
+static void check_windows(const char *file, const clift_samples *rows, h5_array bases)
 {
     const h5_array contigs = h5_strings(file, "chrom"), starts = h5_integers(file, "start");
     const size_t length = bases.row_count;
-    assert_int_equal(clift_rows_count(rows), bases.dims[0]);
+    assert_int_equal(clift_samples_count(rows), bases.dims[0]);
     for (size_t i = 0; i < bases.dims[0]; i++) {
-        assert_string_equal(clift_rows_at(rows, i).name, contigs.strings[i]);
-        assert_int_equal(clift_rows_at(rows, i).start, starts.integers[i]);
+        assert_string_equal(clift_samples_at(rows, i).name, contigs.strings[i]);
+        assert_int_equal(clift_samples_at(rows, i).start, starts.integers[i]);
         assert_string_equal(row_letters(rows, i, length), spell(bases.bytes + i * length, length));
     }
 }
@@ -69,7 +69,7 @@ static void check_task(const char *file, clift_controls *controls, int task, siz
     }
 }
 
-static void check_controls(const expectation *expected, const clift_rows *rows)
+static void check_controls(const expectation *expected, const clift_samples *rows)
 {
     clift_error err;
     clift_control_list list = {0};
@@ -93,13 +93,14 @@ static void inputs_equal_the_expected_file(void **state)
     const expectation *expected = *state;
     const h5_array bases = h5_bytes(expected->file, "bases");
     clift_genome *genome = open_genome("genome/genome.fa");
-    clift_rows *rows = open_regions("genome/peaks.bed", genome, bases.row_count, CLIFT_EDGE_ERROR);
+    clift_samples *rows =
+        open_regions("genome/peaks.bed", genome, bases.row_count, CLIFT_EDGE_ERROR);
     check_windows(expected->file, rows, bases);
     if (expected->seed)
         check_references(expected, bases);
     if (expected->input_data)
         check_controls(expected, rows);
-    clift_rows_close(rows);
+    clift_samples_close(rows);
     clift_genome_close(genome);
 }
 

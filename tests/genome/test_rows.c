@@ -19,7 +19,7 @@ static int tear_down(void **state)
     return 0;
 }
 
-static clift_rows *rows_of(const char *content, clift_edge edge)
+static clift_samples *rows_of(const char *content, clift_edge edge)
 {
     return open_regions(write_scratch_text("r.bed", content), genome, LENGTH, edge);
 }
@@ -27,9 +27,9 @@ static clift_rows *rows_of(const char *content, clift_edge edge)
 static const char *refusal_of(const char *content, clift_edge edge)
 {
     clift_error err;
-    clift_rows *rows;
+    clift_samples *rows;
     const char *path = write_scratch_text("r.bed", content);
-    assert_int_equal(clift_rows_from_regions(path, genome, LENGTH, edge, &rows, &err),
+    assert_int_equal(clift_samples_from_regions(path, genome, LENGTH, edge, &rows, &err),
                      CLIFT_EINVAL);
     assert_contains(err.message, path);
     return text("%s", err.message);
@@ -41,33 +41,33 @@ static const char EDGES[] = "# edges\nchr1 7 8\nchr1 1 2\nchr2 3 4\nchr1 2 3\nch
 static void rows_keep_their_order_and_the_rest_are_listed(void **state)
 {
     (void)state;
-    clift_rows *rows = rows_of(EDGES, CLIFT_EDGE_SKIP);
-    assert_int_equal(clift_rows_count(rows), 3);
+    clift_samples *rows = rows_of(EDGES, CLIFT_EDGE_SKIP);
+    assert_int_equal(clift_samples_count(rows), 3);
     assert_string_equal(row_letters(rows, 0, LENGTH), "GTTAC");
     assert_string_equal(row_letters(rows, 1, LENGTH), "ATTAC");
     assert_string_equal(row_letters(rows, 2, LENGTH), "AACCG");
-    const clift_row row = clift_rows_at(rows, 1);
+    const clift_sample row = clift_samples_at(rows, 1);
     assert_string_equal(row.name, "chr2");
     assert_true(row.contig == 1 && row.start == 1 && row.centre == 3 && row.line == 4);
-    assert_int_equal(clift_rows_skipped_count(rows), 3);
+    assert_int_equal(clift_samples_skipped_count(rows), 3);
     assert_string_equal(skipped_text(rows), "line\trow\treason\n"
                                             "3\tchr1 1 2\tthe window overhangs the contig\n"
                                             "6\tchr1 8 9\tthe window overhangs the contig\n"
                                             "7\tchrM 3 4\tthe contig is not in the genome\n");
-    assert_null(clift_rows_notice(rows));
-    clift_rows_close(rows);
+    assert_null(clift_samples_notice(rows));
+    clift_samples_close(rows);
 }
 
 static void overhangs_can_be_padded_or_refused(void **state)
 {
     (void)state;
-    clift_rows *rows = rows_of(text("%schr1 10 11\n", EDGES), CLIFT_EDGE_PAD);
-    assert_int_equal(clift_rows_count(rows), 5);
-    assert_int_equal(clift_rows_at(rows, 1).start, -1);
+    clift_samples *rows = rows_of(text("%schr1 10 11\n", EDGES), CLIFT_EDGE_PAD);
+    assert_int_equal(clift_samples_count(rows), 5);
+    assert_int_equal(clift_samples_at(rows, 1).start, -1);
     assert_string_equal(row_letters(rows, 1, LENGTH), "NAACC");
     assert_string_equal(row_letters(rows, 4, LENGTH), "TTACN");
     assert_contains(skipped_text(rows), "8\tchr1 10 11\tthe centre is beyond the end");
-    clift_rows_close(rows);
+    clift_samples_close(rows);
     assert_contains(refusal_of(EDGES, CLIFT_EDGE_ERROR), "line 3: the window overhangs");
 }
 
@@ -93,19 +93,19 @@ static void regions_are_written_as_narrow_peaks(void **state)
         {"1\t2\t7\t\"\"\"a\tb\"", "'a b\t0\t.\t0\t-1\t-1\t2"},
     };
     for (size_t i = 0; i < CLIFT_COUNT(CASES); i++) {
-        clift_rows *rows = rows_of(CASES[i][0], CLIFT_EDGE_ERROR);
+        clift_samples *rows = rows_of(CASES[i][0], CLIFT_EDGE_ERROR);
         assert_string_equal(regions_text(rows), text("chr1\t2\t7\t%s\n", CASES[i][1]));
-        assert_contains(clift_rows_notice(rows), "reading 1 as chr1");
-        clift_rows_close(rows);
+        assert_contains(clift_samples_notice(rows), "reading 1 as chr1");
+        clift_samples_close(rows);
     }
 }
 
 static void a_skipped_row_stays_one_cell_of_text(void **state)
 {
     (void)state;
-    clift_rows *rows = rows_of("chr1\t4\t5\n=A1\t4\t5\t\"a\vb\"\n", CLIFT_EDGE_SKIP);
+    clift_samples *rows = rows_of("chr1\t4\t5\n=A1\t4\t5\t\"a\vb\"\n", CLIFT_EDGE_SKIP);
     assert_contains(skipped_text(rows), "\n2\t'=A1 4 5 'a b'\tthe contig");
-    clift_rows_close(rows);
+    clift_samples_close(rows);
 }
 
 static void records_are_rows(void **state)
@@ -118,19 +118,19 @@ static void records_are_rows(void **state)
                            pipe_from(write_gzip("s.gz", CONTENT))};
     for (size_t i = 0; i < CLIFT_COUNT(paths); i++) {
         clift_error err;
-        clift_rows *rows;
-        assert_ok(clift_rows_from_fasta(paths[i], LENGTH, &rows, &err), &err);
-        assert_int_equal(clift_rows_count(rows), CLIFT_COUNT(NAMES));
+        clift_samples *rows;
+        assert_ok(clift_samples_from_fasta(paths[i], LENGTH, &rows, &err), &err);
+        assert_int_equal(clift_samples_count(rows), CLIFT_COUNT(NAMES));
         for (size_t r = 0; r < CLIFT_COUNT(NAMES); r++) {
-            const clift_row row = clift_rows_at(rows, r);
+            const clift_sample row = clift_samples_at(rows, r);
             assert_string_equal(row.name, NAMES[r]);
             assert_true(row.contig == -1 && row.start == 0);
             assert_string_equal(row_letters(rows, r, LENGTH), LETTERS[r]);
         }
-        assert_null(clift_rows_genome(rows));
+        assert_null(clift_samples_genome(rows));
         assert_string_equal(regions_text(rows), "");
         assert_string_equal(skipped_text(rows), "line\trow\treason\n");
-        clift_rows_close(rows);
+        clift_samples_close(rows);
     }
 }
 
@@ -146,9 +146,9 @@ static void records_must_have_the_models_length(void **state)
     };
     for (size_t i = 0; i < CLIFT_COUNT(CASES); i++) {
         clift_error err;
-        clift_rows *rows;
+        clift_samples *rows;
         const char *path = write_scratch_text("bad.fa", CASES[i][0]);
-        assert_int_not_equal(clift_rows_from_fasta(path, LENGTH, &rows, &err), CLIFT_OK);
+        assert_int_not_equal(clift_samples_from_fasta(path, LENGTH, &rows, &err), CLIFT_OK);
         assert_contains(err.message, path);
         assert_contains(err.message, CASES[i][1]);
     }
@@ -158,10 +158,10 @@ static void an_unusable_temporary_folder_is_named(void **state)
 {
     (void)state;
     clift_error err;
-    clift_rows *rows;
+    clift_samples *rows;
     const char *path = write_scratch_text("s.fa", ">a\nACGTA\n");
     setenv("TMPDIR", scratch_path("absent"), 1);
-    const clift_status status = clift_rows_from_fasta(path, LENGTH, &rows, &err);
+    const clift_status status = clift_samples_from_fasta(path, LENGTH, &rows, &err);
     unsetenv("TMPDIR");
     assert_int_equal(status, CLIFT_EIO);
     assert_contains(err.message, "absent: No such file or directory; set TMPDIR");

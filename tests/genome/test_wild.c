@@ -59,10 +59,10 @@ static void real_peaks_come_back_as_written(void **state)
     (void)state;
     static const char PEAKS[] = "genomes/hg38_chr22_ctcf.narrowPeak";
     clift_genome *genome = open_genome("genomes/hg38_chr22_32000000_32300000.fa");
-    clift_rows *rows = open_regions(PEAKS, genome, LENGTH, CLIFT_EDGE_ERROR);
-    assert_int_equal(clift_rows_count(rows), 8);
+    clift_samples *rows = open_regions(PEAKS, genome, LENGTH, CLIFT_EDGE_ERROR);
+    assert_int_equal(clift_samples_count(rows), 8);
     assert_string_equal(regions_text(rows), read_file(PEAKS, NULL));
-    clift_rows_close(rows);
+    clift_samples_close(rows);
     clift_genome_close(genome);
 }
 

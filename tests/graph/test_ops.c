@@ -16,7 +16,7 @@ static void disturb(const op_case *c, int input, clift_span rows)
 {
     const clift_node *node = &c->graph.nodes[c->graph.nodes[c->value].inputs[input]];
     const clift_view view = {c->inputs[node->port], node->shape, 0};
-    if (node->layout == CLIFT_INDICES)
+    if (node->type == CLIFT_ONE_HOT_INDEX)
         for (int row = rows.begin; row < rows.end; row++)
             ((uint8_t *)view.data)[row] = (clift_index_at(view, row) + 1) % 5;
     else

@@ -190,9 +190,9 @@ static void a_library_that_crashes_or_hangs(void **state)
 {
     static const int damage[][2] = {{963, 128}, {10911, 1}};
     (void)state;
-    assert_true(clift_rehearsal_fails(end_by_signal, &(int){SIGSEGV}, 10));
-    assert_true(clift_rehearsal_fails(spin, NULL, 0.05));
-    assert_false(clift_rehearsal_fails(end_by_signal, &(int){SIGCHLD}, 10));
+    assert_true(clift_crashes_in_child(end_by_signal, &(int){SIGSEGV}, 10));
+    assert_true(clift_crashes_in_child(spin, NULL, 0.05));
+    assert_false(clift_crashes_in_child(end_by_signal, &(int){SIGCHLD}, 10));
 
     for (size_t i = 0, size; i < CLIFT_COUNT(damage); i++) {
         char *content = read_file(fixture_path("models/chrombpnet-nobias.h5"), &size);

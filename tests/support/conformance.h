@@ -12,7 +12,7 @@ void check_program(clift_device *device, const clift_graph *program, void *const
 /** Every op against its scalar definition, `cases` times, whole and on some rows only. */
 void check_op_table(clift_device *device, int cases);
 
-/** Wide convolutions of every density, with the cellwise nodes that may follow them. */
+/** Wide convolutions of every density, with the elementwise nodes that may follow them. */
 void check_conv_steps(clift_device *device, int cases);
 
 /** The prediction and explanation of random networks against the scalar definitions. */

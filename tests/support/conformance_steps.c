@@ -1,4 +1,4 @@
-/* Convolutions as networks use them: wide, often sparse, and followed by cellwise nodes. */
+/* Convolutions as networks use them: wide, often sparse, and followed by elementwise nodes. */
 #include "support/conformance.h"
 
 #include <math.h>

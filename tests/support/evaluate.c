@@ -8,7 +8,7 @@ static void run_stage(const clift_graph *graph, clift_view *views, const void *c
 {
     for (clift_value value = 0; value < graph->count; value++) {
         const clift_node *node = &graph->nodes[value];
-        const size_t bytes = clift_tensor_bytes(node->shape, node->layout);
+        const size_t bytes = clift_tensor_bytes(node->shape, node->type);
         if (node->stage != stage)
             continue;
         views[value].shape = node->shape;

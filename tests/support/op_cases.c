@@ -34,7 +34,7 @@ static float *floats(op_case *c, size_t count)
     return values;
 }
 
-static clift_value input_of(op_case *c, clift_shape shape, clift_layout layout, void *data)
+static clift_value input_of(op_case *c, clift_shape shape, clift_element_type type, void *data)
 {
     const int port = c->graph.input_count++;
     const clift_stage stage = any(c, 0, 1) ? CLIFT_STAGE_REFERENCE : CLIFT_STAGE_SAMPLE;
@@ -42,7 +42,7 @@ static clift_value input_of(op_case *c, clift_shape shape, clift_layout layout, 
     return clift_graph_append(
         &c->graph,
         (clift_node){
-            .op = &clift_op_input, .shape = shape, .layout = layout, .stage = stage, .port = port});
+            .op = &clift_op_input, .shape = shape, .type = type, .stage = stage, .port = port});
 }
 
 /* A third of the values are whole, which makes ties and zeros. */
@@ -53,7 +53,7 @@ static clift_value dense(op_case *c, clift_shape shape)
     for (size_t i = 0; i < count; i++)
         if (any(c, 0, 2) == 0)
             values[i] = truncf(values[i]);
-    return input_of(c, shape, CLIFT_DENSE, values);
+    return input_of(c, shape, CLIFT_FLOAT32, values);
 }
 
 static clift_value indices(op_case *c, int rows, int symbols)
@@ -62,7 +62,7 @@ static clift_value indices(op_case *c, int rows, int symbols)
     uint8_t *values = allocate(count, 1);
     for (int i = 0; i < count; i++)
         values[i] = any(c, 0, symbols);
-    return input_of(c, (clift_shape){rows, 1, symbols}, CLIFT_INDICES, values);
+    return input_of(c, (clift_shape){rows, 1, symbols}, CLIFT_ONE_HOT_INDEX, values);
 }
 
 /* Margins may crop, or pass the window's extent; they grow until a window fits. */
@@ -257,7 +257,7 @@ static void add_sites(op_case *c, clift_node *node, int rows, int size)
     for (int i = 0; i < CASE_SAMPLES * CASE_REFERENCES; i++)
         sites[i] = (float)any(c, 0, SITES - 1);
     node->excerpt = (clift_excerpt){starts, SITES};
-    node->inputs[node->op->arity - 1] = input_of(c, (clift_shape){1, 1, 1}, CLIFT_DENSE, sites);
+    node->inputs[node->op->arity - 1] = input_of(c, (clift_shape){1, 1, 1}, CLIFT_FLOAT32, sites);
 }
 
 static void excerpt_case(op_case *c, clift_node *node)

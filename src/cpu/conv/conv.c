@@ -31,7 +31,7 @@ clift_status clift_cpu_conv_prepare(const clift_conv_task *task, clift_cpu_conv 
     else if (clift_direct_suits(task))
         status = clift_direct_prepare(out, err);
     else
-        status = clift_gathered_prepare(out, err);
+        status = clift_im2col_prepare(out, err);
     return status || !may_be_sparse(task) ? status : clift_sparse_prepare(out, err);
 }
 

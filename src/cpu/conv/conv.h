@@ -9,9 +9,9 @@
 /** Thread `member` of `members` that divide some work among them. */
 typedef struct {
     int member, members;
-} clift_share;
+} clift_slice;
 
-static inline clift_span clift_share_of(clift_share share, int tiles)
+static inline clift_span clift_slice_of(clift_slice share, int tiles)
 {
     return (clift_span){(int)((long long)tiles * share.member / share.members),
                         (int)((long long)tiles * (share.member + 1) / share.members)};
@@ -26,7 +26,7 @@ typedef struct {
         *mask; /* the same, of one column; outputs where it is zero may be anything finite */
     int samples;
     clift_span rows;
-    clift_share share;
+    clift_slice share;
     float *scratch;
     clift_emit *emit;
     void *context;
@@ -34,7 +34,7 @@ typedef struct {
 
 /** What is to be computed. */
 typedef struct {
-    const clift_cpu_level *level;
+    const clift_cpu_isa *level;
     clift_conv conv;
     clift_shape in, out;
     bool lone_samples; /* every launch has one; in a batch, a choice would depend on the others */

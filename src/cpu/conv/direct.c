@@ -85,7 +85,7 @@ static void run_tiles(const clift_cpu_conv *conv, const clift_panels *panels, in
 {
     const clift_conv_task *task = &conv->task;
     const clift_span tiles =
-        clift_share_of(work->share, CLIFT_CEIL_DIV(work->rows.end - work->rows.begin, tile_rows));
+        clift_slice_of(work->share, CLIFT_CEIL_DIV(work->rows.end - work->rows.begin, tile_rows));
 
     for (int sample = 0; sample < work->samples; sample++)
         for (int t = tiles.begin; t < tiles.end; t++) {
@@ -144,7 +144,7 @@ clift_status clift_direct_prepare(clift_cpu_conv *conv, clift_error *err)
 clift_status clift_sparse_prepare(clift_cpu_conv *conv, clift_error *err)
 {
     const clift_conv_task *task = &conv->task;
-    const clift_cpu_level *level = task->level;
+    const clift_cpu_isa *level = task->level;
     clift_panels *panels = &conv->sparse;
 
     *panels = sized_for(task);

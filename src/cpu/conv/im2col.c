@@ -79,12 +79,12 @@ static void multiply_in_order(const clift_conv *conv, int depth, const float *x,
     }
 }
 
-static void run_gathered(const clift_cpu_conv *conv, const clift_conv_work *work)
+static void run_im2col(const clift_cpu_conv *conv, const clift_conv_work *work)
 {
     const clift_conv_task *task = &conv->task;
     const int rows = work->rows.end - work->rows.begin, count = rows * work->samples;
     const int line_floats = clift_row_cells(task->out);
-    const clift_span tiles = clift_share_of(work->share, CLIFT_CEIL_DIV(count, conv->tile_lines));
+    const clift_span tiles = clift_slice_of(work->share, CLIFT_CEIL_DIV(count, conv->tile_lines));
     float *y = work->scratch, *patches = y + CLIFT_ROUND_UP(conv->tile_lines * line_floats, 16);
 
     for (int t = tiles.begin; t < tiles.end; t++) {
@@ -109,10 +109,10 @@ static void run_gathered(const clift_cpu_conv *conv, const clift_conv_work *work
     }
 }
 
-clift_status clift_gathered_prepare(clift_cpu_conv *conv, clift_error *err)
+clift_status clift_im2col_prepare(clift_cpu_conv *conv, clift_error *err)
 {
     const clift_conv_task *task = &conv->task;
-    conv->run_dense = run_gathered;
+    conv->run_dense = run_im2col;
     /* OpenBLAS packs the weights on every call, which only a larger tile repays. */
     conv->tile_lines = clift_tile_lines(task, task->out.columns) * (task->level->lanes ? 1 : 4);
     conv->scratch_floats =

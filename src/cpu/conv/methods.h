@@ -16,7 +16,7 @@ bool clift_winograd_suits(const clift_conv_task *task);
 CLIFT_NODISCARD clift_status clift_winograd_prepare(clift_cpu_conv *conv, clift_error *err);
 
 /* Gathered: windows are copied into a matrix, for one product. It suits anything. */
-CLIFT_NODISCARD clift_status clift_gathered_prepare(clift_cpu_conv *conv, clift_error *err);
+CLIFT_NODISCARD clift_status clift_im2col_prepare(clift_cpu_conv *conv, clift_error *err);
 
 /** How many lines of `line_pixels` make a tile. More pixels repay fetching more weights. */
 int clift_tile_lines(const clift_conv_task *task, int line_pixels);

@@ -17,7 +17,7 @@ int clift_panel_filters(int filters, int unit, int most)
 }
 
 /* Vectors go along whichever axis fills them. */
-void clift_panels_choose_dense(clift_panels *panels, const clift_cpu_level *level)
+void clift_panels_choose_dense(clift_panels *panels, const clift_cpu_isa *level)
 {
     const int filters = panels->filters;
     const bool narrow = filters <= level->lanes / 2 && panels->channels > 2 * filters;

@@ -84,7 +84,7 @@ static void run_winograd(const clift_cpu_conv *conv, const clift_conv_work *work
     const clift_conv_task *task = &conv->task;
     const int dilation = task->conv.rows.dilation;
     const int per_sample = count_groups(work->rows, dilation), count = per_sample * work->samples;
-    const clift_span tiles = clift_share_of(work->share, CLIFT_CEIL_DIV(count, conv->tile_lines));
+    const clift_span tiles = clift_slice_of(work->share, CLIFT_CEIL_DIV(count, conv->tile_lines));
     const layout l = layout_of(conv);
     float *inputs = work->scratch, *products = inputs + POINTS * l.input_plane;
     float *rows = products + POINTS * l.output_plane;

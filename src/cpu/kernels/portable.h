@@ -8,7 +8,7 @@
 #include "cpu/isa.h"
 #include "graph/ops/excerpt_math.h"
 
-/* The rows of a cellwise call lie together, so they are plain arrays. */
+/* The rows of an elementwise call lie together, so they are plain arrays. */
 typedef struct {
     const float *a, *b;
     float *y;

@@ -23,7 +23,7 @@ static clift_value affine_multipliers(const clift_rule *rule)
 const clift_op clift_op_affine = {
     .name = "affine",
     .arity = 1,
-    .role = CLIFT_CELLWISE,
+    .role = CLIFT_ELEMENTWISE,
     .linear = true,
     .shape = clift_shape_of_inputs,
     .reach = clift_reach_row,
@@ -49,7 +49,7 @@ static clift_value activation_multipliers(const clift_rule *rule)
 const clift_op clift_op_activation = {
     .name = "activation",
     .arity = 1,
-    .role = CLIFT_CELLWISE,
+    .role = CLIFT_ELEMENTWISE,
     .shape = clift_shape_of_inputs,
     .reach = clift_reach_row,
     .define = activation_define,
@@ -67,7 +67,7 @@ static void slopes_define(const clift_call *call)
 const clift_op clift_op_slopes = {
     .name = "slopes",
     .arity = 2,
-    .role = CLIFT_CELLWISE,
+    .role = CLIFT_ELEMENTWISE,
     .shape = clift_shape_of_inputs,
     .reach = clift_reach_row,
     .define = slopes_define,
@@ -87,7 +87,7 @@ static void change_define(const clift_call *call)
 const clift_op clift_op_change = {
     .name = "change",
     .arity = 2,
-    .role = CLIFT_CELLWISE,
+    .role = CLIFT_ELEMENTWISE,
     .shape = clift_shape_of_inputs,
     .reach = clift_reach_row,
     .define = change_define,
@@ -107,7 +107,7 @@ static clift_value add_multipliers(const clift_rule *rule)
 const clift_op clift_op_add = {
     .name = "add",
     .arity = 2,
-    .role = CLIFT_CELLWISE,
+    .role = CLIFT_ELEMENTWISE,
     .linear = true,
     .shape = clift_shape_of_inputs,
     .reach = clift_reach_row,
@@ -132,7 +132,7 @@ static clift_value multiply_multipliers(const clift_rule *rule)
 const clift_op clift_op_multiply = {
     .name = "multiply",
     .arity = 2,
-    .role = CLIFT_CELLWISE,
+    .role = CLIFT_ELEMENTWISE,
     .shape = clift_shape_of_inputs,
     .reach = clift_reach_row,
     .define = multiply_define,

@@ -93,7 +93,7 @@ static clift_status call_layer(assembly *a, clift_layer *layer, const clift_laye
         check_weights(graph, layer);
     check_operands(graph, layer, inputs, count);
     if (!graph->status)
-        *output = layer->kind->build(&(clift_layer_site){graph, layer, inputs, count});
+        *output = layer->kind->build(&(clift_layer_builder){graph, layer, inputs, count});
     const clift_status status = clift_graph_status(graph, a->err);
     if (status)
         return clift_blame(layer, status == CLIFT_ENOMEM ? status : CLIFT_EFORMAT, a->err);

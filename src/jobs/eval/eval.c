@@ -89,8 +89,8 @@ static clift_status open_sets(eval_job *e, clift_error *err)
 static void pass_on_notices(const clift_job *job, const clift_image_set *set)
 {
     for (int i = 0; set->images && clift_images_notice(set->images, i); i++)
-        clift_tell(&job->observer, CLIFT_NOTE, "%s images: %s", set->role,
-                   clift_images_notice(set->images, i));
+        clift_log(&job->observer, CLIFT_NOTE, "%s images: %s", set->role,
+                  clift_images_notice(set->images, i));
 }
 
 /* A wrong default gives no error, only worse accuracies. */
@@ -98,13 +98,13 @@ static void name_assumptions(const eval_job *e)
 {
     const clift_model *model = e->job->model;
     if (model->info.image_size_origin == CLIFT_FROM_DEFAULT)
-        clift_tell(&e->job->observer, CLIFT_NOTE,
-                   "assuming images of %d pixels; else give --image-size", model->info.image_size);
+        clift_log(&e->job->observer, CLIFT_NOTE,
+                  "assuming images of %d pixels; else give --image-size", model->info.image_size);
     if (model->info.proj_selector_origin == CLIFT_FROM_DEFAULT && uses_classifier(e) &&
         model->network.simclr.variant.projection_layers > 1)
-        clift_tell(&e->job->observer, CLIFT_NOTE,
-                   "assuming ft_proj_selector %d; else give --proj-selector",
-                   model->info.proj_selector);
+        clift_log(&e->job->observer, CLIFT_NOTE,
+                  "assuming ft_proj_selector %d; else give --proj-selector",
+                  model->info.proj_selector);
 }
 
 static void advise(void *context)
@@ -114,23 +114,23 @@ static void advise(void *context)
     const clift_model_info *info = &job->model->info;
     const int classes = clift_images_class_count(e->test.images);
 
-    clift_tell(&job->observer, CLIFT_NOTE, "network: %s", info->variant);
+    clift_log(&job->observer, CLIFT_NOTE, "network: %s", info->variant);
     name_assumptions(e);
     pass_on_notices(job, &e->test);
     pass_on_notices(job, &e->train);
 
     if (uses_classifier(e) && classes && classes != info->classes &&
         !clift_class_is_numbered(e->test.images, classes - 1))
-        clift_tell(&job->observer, CLIFT_WARNING,
-                   "the images have %d classes and the classifier %d, so their numbers may not "
-                   "agree; start each folder's name with its class's number, as in 3_rings",
-                   classes, info->classes);
+        clift_log(&job->observer, CLIFT_WARNING,
+                  "the images have %d classes and the classifier %d, so their numbers may not "
+                  "agree; start each folder's name with its class's number, as in 3_rings",
+                  classes, info->classes);
     if (!uses_classifier(e) && !e->train.images)
-        clift_tell(&job->observer, CLIFT_NOTE,
-                   "%s, so there are no accuracies; to get them from nearest neighbours and a "
-                   "linear probe, give labelled images with --train or --train-split",
-                   info->classes ? "the classifier is ignored"
-                                 : "this checkpoint has no classifier");
+        clift_log(&job->observer, CLIFT_NOTE,
+                  "%s, so there are no accuracies; to get them from nearest neighbours and a "
+                  "linear probe, give labelled images with --train or --train-split",
+                  info->classes ? "the classifier is ignored"
+                                : "this checkpoint has no classifier");
 }
 
 static clift_status write_lists(void *context, clift_lists *lists, clift_error *err)

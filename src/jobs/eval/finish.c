@@ -99,9 +99,9 @@ static clift_status read_set(reader *r, clift_image_set *set, clift_error *err)
     for (size_t index = 0; !status && index < count; index++)
         status = read_image(r, set, index, err);
     if (!status && set->skipped)
-        clift_tell(e->finish->observer, CLIFT_WARNING,
-                   "skipped %zu of %zu %s images; skipped.tsv says why", set->skipped, count,
-                   set->role);
+        clift_log(e->finish->observer, CLIFT_WARNING,
+                  "skipped %zu of %zu %s images; skipped.tsv says why", set->skipped, count,
+                  set->role);
     return status;
 }
 

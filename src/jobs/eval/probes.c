@@ -12,7 +12,7 @@ typedef struct {
 static clift_status watch(const void *context, size_t done, size_t total, clift_error *err)
 {
     const watcher *w = context;
-    return clift_tell_progress(w->observer, w->activity, done, total, err);
+    return clift_log_progress(w->observer, w->activity, done, total, err);
 }
 
 static void drop_unlabelled(const clift_observer *observer, clift_image_set *train, size_t width)
@@ -26,8 +26,8 @@ static void drop_unlabelled(const clift_observer *observer, clift_image_set *tra
         memmove(train->hidden + kept++ * width, train->hidden + row * width, width * sizeof(float));
     }
     if (kept < train->rows)
-        clift_tell(observer, CLIFT_WARNING,
-                   "the probes leave out %zu training images without a label", train->rows - kept);
+        clift_log(observer, CLIFT_WARNING,
+                  "the probes leave out %zu training images without a label", train->rows - kept);
     train->rows = kept;
 }
 
@@ -86,10 +86,10 @@ static clift_status warn_of_shared_images(const clift_evaluation *e, size_t widt
     }
     free(known);
     if (shared)
-        clift_tell(e->finish->observer, CLIFT_WARNING,
-                   "%zu of %zu test images, such as %s, have the very embedding of a training "
-                   "image; copies make the probes look better than they are",
-                   shared, e->test.rows, clift_row_name(&e->test, example));
+        clift_log(e->finish->observer, CLIFT_WARNING,
+                  "%zu of %zu test images, such as %s, have the very embedding of a training "
+                  "image; copies make the probes look better than they are",
+                  shared, e->test.rows, clift_row_name(&e->test, example));
     return CLIFT_OK;
 }
 
@@ -98,10 +98,10 @@ static void choose_neighbours(clift_evaluation *e)
     const size_t wanted = e->options.neighbours;
     e->options.neighbours = (int)CLIFT_MIN(wanted, e->train.rows);
     if (wanted >= e->train.rows)
-        clift_tell(e->finish->observer, CLIFT_WARNING,
-                   "all %zu training images are among the nearest %zu, so their vote is the same "
-                   "for every image; give a smaller --neighbours",
-                   e->train.rows, wanted);
+        clift_log(e->finish->observer, CLIFT_WARNING,
+                  "all %zu training images are among the nearest %zu, so their vote is the same "
+                  "for every image; give a smaller --neighbours",
+                  e->train.rows, wanted);
 }
 
 clift_status clift_run_probes(clift_evaluation *e, clift_error *err)
@@ -141,9 +141,9 @@ clift_status clift_run_probes(clift_evaluation *e, clift_error *err)
     status = clift_linear_probe(&probe, e->options.probe_l2, e->judges[CLIFT_LINEAR].verdicts,
                                 &e->fit, err);
     if (!status && !e->fit.converged)
-        clift_tell(e->finish->observer, CLIFT_WARNING,
-                   "the linear probe has not converged after %d iterations; a larger --probe-l2 "
-                   "helps",
-                   e->fit.iterations);
+        clift_log(e->finish->observer, CLIFT_WARNING,
+                  "the linear probe has not converged after %d iterations; a larger --probe-l2 "
+                  "helps",
+                  e->fit.iterations);
     return status;
 }

@@ -163,20 +163,20 @@ static void summarise(const clift_evaluation *e)
         if (isfinite(m->kappa))
             snprintf(kappa, sizeof kappa, ", quadratic kappa %.4f", m->kappa);
         if (m->labelled)
-            clift_tell(e->finish->observer, CLIFT_NOTE,
-                       "%s: top-1 accuracy %.4f%s%s, over %zu images", JUDGES[j].title, m->top_1,
-                       top_5, kappa, m->labelled);
+            clift_log(e->finish->observer, CLIFT_NOTE,
+                      "%s: top-1 accuracy %.4f%s%s, over %zu images", JUDGES[j].title, m->top_1,
+                      top_5, kappa, m->labelled);
     }
     if (isfinite(e->loss.contrast))
-        clift_tell(e->finish->observer, CLIFT_NOTE, "contrastive loss: %.4f", e->loss.contrast);
+        clift_log(e->finish->observer, CLIFT_NOTE, "contrastive loss: %.4f", e->loss.contrast);
     if (isfinite(e->loss.total))
-        clift_tell(e->finish->observer, CLIFT_NOTE, "loss: %.4f", e->loss.total);
+        clift_log(e->finish->observer, CLIFT_NOTE, "loss: %.4f", e->loss.total);
     else if (settings->has_weight_decay || settings->optimizer || settings->temperature > 0 ||
              settings->batch_size)
-        clift_tell(e->finish->observer, CLIFT_NOTE,
-                   "upstream's loss is left out: it needs --weight-decay, --optimizer, "
-                   "--eval-batch-size and %s",
-                   e->network.classes ? "a label for every image" : "--temperature");
+        clift_log(e->finish->observer, CLIFT_NOTE,
+                  "upstream's loss is left out: it needs --weight-decay, --optimizer, "
+                  "--eval-batch-size and %s",
+                  e->network.classes ? "a label for every image" : "--temperature");
 }
 
 clift_status clift_report_evaluation(const clift_evaluation *e, clift_error *err)

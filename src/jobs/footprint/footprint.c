@@ -11,7 +11,7 @@
 
 typedef struct {
     const clift_job *job;
-    clift_inputs inputs;
+    clift_dna_inputs inputs;
     clift_engine *engine;
     const clift_model_info *model;
     const char *path; /* of the motifs */
@@ -77,7 +77,7 @@ static clift_status try_motif(const footprint_job *job, clift_block block, clift
     float *other = scratch_of(job, block.worker, OTHER_STRAND);
     clift_status status;
 
-    if ((status = clift_inputs_load(&job->inputs, block.first, block.count, tray, err)))
+    if ((status = clift_dna_inputs_load(&job->inputs, block.first, block.count, tray, err)))
         return status;
     for (int row = 0; row < block.count; row++)
         clift_encode_bases(motif.sequence, width,
@@ -87,7 +87,7 @@ static clift_status try_motif(const footprint_job *job, clift_block block, clift
     for (int row = 0; row < block.count; row++)
         predict_reads(job, block.worker, row, footprints + row * job->row_size);
 
-    clift_inputs_reverse_complement(&job->inputs, block.count, tray);
+    clift_dna_inputs_reverse_complement(&job->inputs, block.count, tray);
     if ((status = clift_compute_windows(job->job, &job->inputs, job->engine, block, err)))
         return status;
     for (int row = 0; row < block.count; row++) {
@@ -95,11 +95,11 @@ static clift_status try_motif(const footprint_job *job, clift_block block, clift
         predict_reads(job, block.worker, row, other);
         clift_average_strands(job->model, job->model->logits_output, footprint, other);
         if (!normalise(job->model, footprint))
-            return clift_fail(err, CLIFT_EINVAL,
-                              "line %" PRId64
-                              ", with %s: the predicted counts are 0 or not finite, "
-                              "so there is no profile",
-                              clift_rows_at(job->inputs.rows, block.first + row).line, motif.name);
+            return clift_fail(
+                err, CLIFT_EINVAL,
+                "line %" PRId64 ", with %s: the predicted counts are 0 or not finite, "
+                "so there is no profile",
+                clift_samples_at(job->inputs.rows, block.first + row).line, motif.name);
     }
     return CLIFT_OK;
 }
@@ -172,7 +172,8 @@ clift_status clift_footprint_job(const clift_job *job, const clift_footprint_job
                           "footprints need a file of motifs, and have no tracks");
     if (!(status = clift_motifs_read(options->motifs, footprint.model->sequence_length,
                                      &job->observer, &footprint.motifs, err)) &&
-        !(status = clift_inputs_open(job, CLIFT_SMOOTHED_COUNTS_SUMMED, &footprint.inputs, err)) &&
+        !(status =
+              clift_dna_inputs_open(job, CLIFT_SMOOTHED_COUNTS_SUMMED, &footprint.inputs, err)) &&
         !(status = clift_engine_start(
               job->model, job->device,
               (clift_engine_options){.rows = footprint.inputs.count, .batch_rows = batch_rows},
@@ -181,7 +182,7 @@ clift_status clift_footprint_job(const clift_job *job, const clift_footprint_job
     free(footprint.scratch);
     free(footprint.footprints);
     clift_engine_close(footprint.engine);
-    clift_inputs_release(&footprint.inputs);
+    clift_dna_inputs_release(&footprint.inputs);
     json_decref(footprint.motifs);
     return status;
 }

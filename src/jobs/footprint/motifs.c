@@ -86,9 +86,9 @@ static clift_status add_motif(json_t *motifs, const clift_text_row *row, size_t 
         if (strcmp(earlier.name, added.name) != 0)
             return clift_fail(err, CLIFT_EFORMAT, "%s and %s would both be saved as %s; rename one",
                               earlier.name, added.name, added.group);
-        clift_tell(observer, CLIFT_WARNING,
-                   "the motif %s comes again on line %" PRId64 ", and only the last counts",
-                   added.group, row->line);
+        clift_log(observer, CLIFT_WARNING,
+                  "the motif %s comes again on line %" PRId64 ", and only the last counts",
+                  added.group, row->line);
         json_array_set(motifs, i, json_array_get(motifs, last));
         json_array_remove(motifs, last);
         break;

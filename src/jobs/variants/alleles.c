@@ -74,14 +74,14 @@ static void take_strand(const clift_model_info *model, float *const *outputs, in
 }
 
 /* Allele 2 then needs no pass of its own: only the rows that its one base reaches are computed. */
-static bool is_point(const clift_site *site)
+static bool is_point(const clift_variant_sample *site)
 {
-    return site->kind != CLIFT_SITE_PEAK && site->variant.lengths[0] == 1 &&
+    return site->kind != CLIFT_SAMPLE_PEAK && site->variant.lengths[0] == 1 &&
            site->variant.lengths[1] == 1;
 }
 
 static void load_mutation(const clift_engine *engine, const clift_tray *tray, int row,
-                          const clift_site *site, bool reverse)
+                          const clift_variant_sample *site, bool reverse)
 {
     const int centre = engine->sites.end - 1;
     float *change = tray->changes + row * CLIFT_ACGT;
@@ -105,8 +105,9 @@ static void add_changes(const clift_model_info *model, float *const *outputs, in
 }
 
 /* Runs the `count` chosen sites, which are on the tray. */
-static clift_status run_strand(const clift_passes *passes, int worker, const clift_site *sites,
-                               int count, int allele, bool reverse, clift_error *err)
+static clift_status run_strand(const clift_passes *passes, int worker,
+                               const clift_variant_sample *sites, int count, int allele,
+                               bool reverse, clift_error *err)
 {
     const clift_engine *engine = passes->engine;
     const clift_model_info *model = &engine->model->info;
@@ -134,8 +135,9 @@ static clift_status run_strand(const clift_passes *passes, int worker, const cli
     return status;
 }
 
-static clift_status run_allele(const clift_passes *passes, int worker, const clift_site *sites,
-                               int site_count, int allele, clift_error *err)
+static clift_status run_allele(const clift_passes *passes, int worker,
+                               const clift_variant_sample *sites, int site_count, int allele,
+                               clift_error *err)
 {
     const clift_engine *engine = passes->engine;
     const clift_tray *tray = &engine->trays[worker];
@@ -143,11 +145,11 @@ static clift_status run_allele(const clift_passes *passes, int worker, const cli
     int *chosen = passes->chosen + worker * engine->batch_rows, count = 0;
     clift_status status;
 
-    for (const clift_site *site = sites; site < sites + site_count; site++) {
-        if (allele && (site->kind == CLIFT_SITE_PEAK || is_point(site)))
+    for (const clift_variant_sample *site = sites; site < sites + site_count; site++) {
+        if (allele && (site->kind == CLIFT_SAMPLE_PEAK || is_point(site)))
             continue;
         memcpy(tray->bases + count * length, site->windows[allele], length);
-        if ((status = clift_inputs_load_controls(site->inputs, site->index, tray, count, err)))
+        if ((status = clift_dna_inputs_load_controls(site->inputs, site->index, tray, count, err)))
             return status;
         chosen[count++] = (int)(site - sites);
     }
@@ -156,12 +158,12 @@ static clift_status run_allele(const clift_passes *passes, int worker, const cli
     if ((status = run_strand(passes, worker, sites, count, allele, false, err)) ||
         passes->forward_only)
         return status;
-    clift_inputs_reverse_complement(sites->inputs, count, tray);
+    clift_dna_inputs_reverse_complement(sites->inputs, count, tray);
     return run_strand(passes, worker, sites, count, allele, true, err);
 }
 
-clift_status clift_passes_run(const clift_passes *passes, int worker, const clift_site *sites,
-                              int count, clift_error *err)
+clift_status clift_passes_run(const clift_passes *passes, int worker,
+                              const clift_variant_sample *sites, int count, clift_error *err)
 {
     const clift_status status = run_allele(passes, worker, sites, count, 0, err);
     return status ? status : run_allele(passes, worker, sites, count, 1, err);

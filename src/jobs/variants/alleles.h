@@ -22,7 +22,8 @@ void clift_passes_release(clift_passes *passes);
 
 /** Runs up to the engine's batch of sites. */
 CLIFT_NODISCARD clift_status clift_passes_run(const clift_passes *passes, int worker,
-                                              const clift_site *sites, int count, clift_error *err);
+                                              const clift_variant_sample *sites, int count,
+                                              clift_error *err);
 
 /** For one of the sites that the worker last ran. */
 clift_allele_prediction clift_passes_result(const clift_passes *passes, int worker, int row,

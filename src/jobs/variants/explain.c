@@ -24,7 +24,7 @@ static int8_t *one_hot_of(const clift_explainer *explainer, int worker, int alle
 }
 
 clift_status clift_explainer_open(const clift_job *job, const clift_variants_options *options,
-                                  const clift_sites *sites, int batch_rows,
+                                  const clift_variant_samples *sites, int batch_rows,
                                   clift_explainer *explainer, clift_error *err)
 {
     const size_t length = job->model->info.sequence_length;
@@ -36,8 +36,9 @@ clift_status clift_explainer_open(const clift_job *job, const clift_variants_opt
         {"allele1_seqs", CLIFT_STORED_INT8, 2, {length, CLIFT_ACGT}},
         {"allele2_seqs", CLIFT_STORED_INT8, 2, {length, CLIFT_ACGT}},
     };
-    const clift_engine_options engine_options = {
-        .shap = &options->shap, .rows = clift_sites_total(sites), .batch_rows = batch_rows};
+    const clift_engine_options engine_options = {.shap = &options->shap,
+                                                 .rows = clift_variant_samples_total(sites),
+                                                 .batch_rows = batch_rows};
     clift_status status;
 
     memcpy(explainer->datasets, datasets, sizeof datasets);
@@ -45,7 +46,7 @@ clift_status clift_explainer_open(const clift_job *job, const clift_variants_opt
     explainer->inputs.controls = NULL;
     /* As in the shap job, the count of a smoothed control stays at zero. */
     if ((status =
-             clift_inputs_open_controls(&explainer->inputs, CLIFT_SMOOTHED_COUNTS_ZERO, err)) ||
+             clift_dna_inputs_open_controls(&explainer->inputs, CLIFT_SMOOTHED_COUNTS_ZERO, err)) ||
         (status =
              clift_engine_start(job->model, job->device, engine_options, &explainer->engine, err)))
         return status;
@@ -99,8 +100,8 @@ static void follow_indel(gap at, size_t length, uint8_t *reference, uint8_t *scr
     memcpy(tail + size - turn, scratch, turn);
 }
 
-static void load_allele(const clift_explainer *explainer, int worker, const clift_site *sites,
-                        int count, int allele)
+static void load_allele(const clift_explainer *explainer, int worker,
+                        const clift_variant_sample *sites, int count, int allele)
 {
     const clift_engine *engine = explainer->engine;
     const clift_tray *tray = &engine->trays[worker];
@@ -118,7 +119,8 @@ static void load_allele(const clift_explainer *explainer, int worker, const clif
 }
 
 static clift_status explain_allele(const clift_explainer *explainer, int worker,
-                                   const clift_site *sites, int count, int allele, clift_error *err)
+                                   const clift_variant_sample *sites, int count, int allele,
+                                   clift_error *err)
 {
     const clift_engine *engine = explainer->engine;
 
@@ -126,7 +128,7 @@ static clift_status explain_allele(const clift_explainer *explainer, int worker,
     const clift_status status = clift_engine_compute(engine, worker, count, err);
     for (int row = 0; !status && row < count; row++) {
         if (!clift_engine_row_is_finite(engine, worker, row))
-            return clift_site_overflows(&sites[row], err);
+            return clift_variant_sample_overflows(&sites[row], err);
         for (int head = 0; head < engine->heads->count; head++)
             clift_engine_scores(engine, worker, row, head,
                                 scores_of(explainer, worker, allele, head, row), NULL);
@@ -136,7 +138,7 @@ static clift_status explain_allele(const clift_explainer *explainer, int worker,
 
 /* Projected scores, allele 2's minus allele 1's, at the longer allele's positions. */
 static void subtract(const clift_explainer *explainer, int worker, int head, int row,
-                     const clift_site *site)
+                     const clift_variant_sample *site)
 {
     const size_t length = explainer->engine->model->info.sequence_length;
     const gap at = gap_of(&site->variant, length);
@@ -158,16 +160,16 @@ static void subtract(const clift_explainer *explainer, int worker, int head, int
 }
 
 clift_status clift_explain_block(const clift_explainer *explainer, clift_block block,
-                                 const clift_site *sites, clift_error *err)
+                                 const clift_variant_sample *sites, clift_error *err)
 {
     const clift_engine *engine = explainer->engine;
     const int worker = block.worker;
     clift_status status = CLIFT_OK;
     int count = 0;
 
-    for (; !status && count < block.count && sites[count].kind == CLIFT_SITE_VARIANT; count++)
-        status = clift_inputs_load_controls(&explainer->inputs, sites[count].index,
-                                            &engine->trays[worker], count, err);
+    for (; !status && count < block.count && sites[count].kind == CLIFT_SAMPLE_VARIANT; count++)
+        status = clift_dna_inputs_load_controls(&explainer->inputs, sites[count].index,
+                                                &engine->trays[worker], count, err);
     for (int allele = 0; !status && count && allele < CLIFT_ALLELES; allele++)
         status = explain_allele(explainer, worker, sites, count, allele, err);
 

@@ -70,13 +70,14 @@ static bool write_id(const clift_variant *variant, const char *contig, bool lega
     return true;
 }
 
-static bool write_variant(const clift_variants_options *options, const clift_site *site, FILE *file)
+static bool write_variant(const clift_variants_options *options, const clift_variant_sample *site,
+                          FILE *file)
 {
     static const char *const CHECKS[CLIFT_ALLELE_CHECKS] = {"match", "swapped", "neither"};
     const clift_variant_layout layout = layout_of(options);
     const clift_variant *variant = &site->variant;
-    const char *contig = clift_rows_at(site->inputs->rows, site->index).name;
-    const bool is_null = site->kind == CLIFT_SITE_NULL;
+    const char *contig = clift_samples_at(site->inputs->rows, site->index).name;
+    const bool is_null = site->kind == CLIFT_SAMPLE_NULL;
 
     clift_write_text_cell(contig, file);
     for (int column = 1; column < layout.columns; column++) {
@@ -110,10 +111,11 @@ static bool write_peak(const clift_variant_peak *peak, FILE *file)
     return written;
 }
 
-clift_status clift_write_labels(const clift_variants_options *options, const clift_sites *sites,
-                                const clift_site *site, FILE *notes, clift_error *err)
+clift_status clift_write_labels(const clift_variants_options *options,
+                                const clift_variant_samples *sites,
+                                const clift_variant_sample *site, FILE *notes, clift_error *err)
 {
-    const bool written = site->kind == CLIFT_SITE_PEAK
+    const bool written = site->kind == CLIFT_SAMPLE_PEAK
                              ? write_peak(&sites->peaks.items[site->index], notes)
                              : write_variant(options, site, notes);
     fputc('\0', notes);

@@ -14,7 +14,8 @@ json_t *clift_label_headings(const clift_variants_options *options);
 
 /** Writes the site's two texts. */
 CLIFT_NODISCARD clift_status clift_write_labels(const clift_variants_options *options,
-                                                const clift_sites *sites, const clift_site *site,
-                                                FILE *notes, clift_error *err);
+                                                const clift_variant_samples *sites,
+                                                const clift_variant_sample *site, FILE *notes,
+                                                clift_error *err);
 
 #endif

@@ -42,14 +42,15 @@ static clift_status read_listed(const char *path, const clift_genome *genome, bo
 }
 
 static clift_status open_rows(const clift_job *job, const clift_variants_options *options,
-                              clift_site_kind kind, clift_sites *sites, clift_error *err)
+                              clift_variant_sample_kind kind, clift_variant_samples *sites,
+                              clift_error *err)
 {
     const clift_model_info *model = &job->model->info;
-    const bool peaks = kind == CLIFT_SITE_PEAK;
+    const bool peaks = kind == CLIFT_SAMPLE_PEAK;
     const char *genome = peaks ? options->peak_genome : job->genome;
     const char *sizes =
         peaks && options->peak_chrom_sizes ? options->peak_chrom_sizes : options->chrom_sizes;
-    clift_inputs *inputs = peaks ? &sites->peak_inputs : &sites->variant_inputs;
+    clift_dna_inputs *inputs = peaks ? &sites->peak_inputs : &sites->variant_inputs;
     clift_variant_source source = {
         .options = options,
         .edge = job->edge,
@@ -59,7 +60,7 @@ static clift_status open_rows(const clift_job *job, const clift_variants_options
     bool *listed = NULL;
     clift_status status;
 
-    if ((status = clift_inputs_choose_controls(job, inputs, err)) ||
+    if ((status = clift_dna_inputs_choose_controls(job, inputs, err)) ||
         (genome && (status = clift_genome_open(genome, &inputs->genome, err))))
         return status;
     source.genome = genome ? inputs->genome : sites->variant_inputs.genome;
@@ -70,7 +71,8 @@ static clift_status open_rows(const clift_job *job, const clift_variants_options
         status = peaks ? clift_variant_peaks_read(source, &sites->peaks, &inputs->rows, err)
                        : clift_variant_set_read(source, &sites->variants, &inputs->rows, err);
     free(listed);
-    if (status || (status = clift_inputs_open_controls(inputs, CLIFT_SMOOTHED_COUNTS_SUMMED, err)))
+    if (status ||
+        (status = clift_dna_inputs_open_controls(inputs, CLIFT_SMOOTHED_COUNTS_SUMMED, err)))
         return status;
     sites->counts[kind] = inputs->count;
     return CLIFT_OK;
@@ -106,17 +108,17 @@ static uint32_t *draws(size_t below, size_t count, uint32_t seed)
 }
 
 /* These are variant-scorer's very draws. */
-static clift_status draw_null(const clift_variants_options *options, clift_sites *sites,
+static clift_status draw_null(const clift_variants_options *options, clift_variant_samples *sites,
                               clift_error *err)
 {
-    const size_t variants = sites->counts[CLIFT_SITE_VARIANT];
+    const size_t variants = sites->counts[CLIFT_SAMPLE_VARIANT];
     size_t count = options->null_total;
 
     if ((!count && __builtin_mul_overflow(options->null_each, variants, &count)) ||
         count > UINT32_MAX || (count && variants > UINT32_MAX))
         return clift_fail(err, CLIFT_EINVAL, "a null can have at most %" PRIu32 " rows",
                           UINT32_MAX);
-    if ((sites->counts[CLIFT_SITE_NULL] = count) == 0)
+    if ((sites->counts[CLIFT_SAMPLE_NULL] = count) == 0)
         return CLIFT_OK;
     sites->null_variants = count < variants ? permutation(variants, options->seed)
                                             : draws(variants, count, options->seed);
@@ -124,27 +126,27 @@ static clift_status draw_null(const clift_variants_options *options, clift_sites
     return sites->null_variants && sites->null_seeds ? CLIFT_OK : clift_out_of_memory(err);
 }
 
-clift_status clift_sites_open(const clift_job *job, const clift_variants_options *options,
-                              clift_sites *sites, clift_error *err)
+clift_status clift_variant_samples_open(const clift_job *job, const clift_variants_options *options,
+                                        clift_variant_samples *sites, clift_error *err)
 {
-    clift_status status = open_rows(job, options, CLIFT_SITE_VARIANT, sites, err);
+    clift_status status = open_rows(job, options, CLIFT_SAMPLE_VARIANT, sites, err);
     if (!status && options->peaks)
-        status = open_rows(job, options, CLIFT_SITE_PEAK, sites, err);
+        status = open_rows(job, options, CLIFT_SAMPLE_PEAK, sites, err);
     return status ? status : draw_null(options, sites, err);
 }
 
-void clift_sites_release(clift_sites *sites)
+void clift_variant_samples_release(clift_variant_samples *sites)
 {
     free(sites->null_seeds);
     free(sites->null_variants);
     clift_variant_peaks_release(&sites->peaks);
     clift_variant_set_release(&sites->variants);
-    clift_inputs_release(&sites->peak_inputs);
-    clift_inputs_release(&sites->variant_inputs);
+    clift_dna_inputs_release(&sites->peak_inputs);
+    clift_dna_inputs_release(&sites->variant_inputs);
 }
 
 /* The scratch holds a flank, its shuffle and the shuffle's own scratch, each up to two windows. */
-bool clift_site_allocate(clift_site *site, size_t length)
+bool clift_variant_sample_allocate(clift_variant_sample *site, size_t length)
 {
     site->scratch = calloc(3 * 2, length);
     site->windows[0] = calloc(1, length);
@@ -152,7 +154,7 @@ bool clift_site_allocate(clift_site *site, size_t length)
     return site->scratch && site->windows[0] && site->windows[1];
 }
 
-void clift_site_release(clift_site *site)
+void clift_variant_sample_release(clift_variant_sample *site)
 {
     free(site->windows[1]);
     free(site->windows[0]);
@@ -169,9 +171,10 @@ static const uint8_t *shuffle_flank(uint8_t *flank, size_t count, uint32_t seed)
     return shuffled;
 }
 
-static clift_status load_variant(const clift_sites *sites, clift_site *site, clift_error *err)
+static clift_status load_variant(const clift_variant_samples *sites, clift_variant_sample *site,
+                                 clift_error *err)
 {
-    const clift_inputs *inputs = site->inputs;
+    const clift_dna_inputs *inputs = site->inputs;
     const clift_variant *variant = &site->variant;
     const size_t length = inputs->model->info.sequence_length;
     const uint8_t *flank = site->scratch;
@@ -185,24 +188,24 @@ static clift_status load_variant(const clift_sites *sites, clift_site *site, cli
                                      variant->position - (int64_t)(length / 2), count,
                                      site->scratch, err)))
         return status;
-    if (site->kind == CLIFT_SITE_NULL)
+    if (site->kind == CLIFT_SAMPLE_NULL)
         flank = shuffle_flank(site->scratch, count, site->seed);
     for (int allele = 0; allele < CLIFT_ALLELES; allele++)
         clift_cut_window(variant, allele, flank, length, site->windows[allele]);
     return CLIFT_OK;
 }
 
-clift_status clift_site_load(const clift_sites *sites, size_t row, clift_site *site,
-                             clift_error *err)
+clift_status clift_variant_sample_load(const clift_variant_samples *sites, size_t row,
+                                       clift_variant_sample *site, clift_error *err)
 {
-    for (site->kind = CLIFT_SITE_VARIANT; row >= sites->counts[site->kind]; site->kind++)
+    for (site->kind = CLIFT_SAMPLE_VARIANT; row >= sites->counts[site->kind]; site->kind++)
         row -= sites->counts[site->kind];
     site->index = row;
-    if (site->kind == CLIFT_SITE_PEAK) {
+    if (site->kind == CLIFT_SAMPLE_PEAK) {
         site->inputs = &sites->peak_inputs;
-        return clift_rows_fetch(site->inputs->rows, row, site->windows[0], err);
+        return clift_samples_fetch(site->inputs->rows, row, site->windows[0], err);
     }
-    if (site->kind == CLIFT_SITE_NULL) {
+    if (site->kind == CLIFT_SAMPLE_NULL) {
         site->index = sites->null_variants[row];
         site->seed = sites->null_seeds[row];
     }
@@ -210,11 +213,11 @@ clift_status clift_site_load(const clift_sites *sites, size_t row, clift_site *s
     return load_variant(sites, site, err);
 }
 
-clift_status clift_site_overflows(const clift_site *site, clift_error *err)
+clift_status clift_variant_sample_overflows(const clift_variant_sample *site, clift_error *err)
 {
     return clift_fail(err, CLIFT_EINVAL,
                       "the %s on line %" PRId64 ": the model's results overflow; check its weights "
                       "and controls",
-                      site->kind == CLIFT_SITE_PEAK ? "peak" : "variant",
-                      clift_rows_at(site->inputs->rows, site->index).line);
+                      site->kind == CLIFT_SAMPLE_PEAK ? "peak" : "variant",
+                      clift_samples_at(site->inputs->rows, site->index).line);
 }

@@ -29,7 +29,7 @@ static const clift_score SUMMARY[] = {
 
 typedef struct {
     const clift_finish *finish;
-    size_t counts[CLIFT_SITE_KINDS];
+    size_t counts[CLIFT_SAMPLE_KINDS];
     int folds;
     clift_score score_count;
     const char *headings[LABELS];
@@ -64,11 +64,11 @@ static clift_status read_row(tables *t, clift_error *err)
     return whole ? CLIFT_OK : clift_fail(err, CLIFT_EIO, "cannot read back the saved scores");
 }
 
-static clift_status go_to(tables *t, clift_site_kind kind, clift_error *err)
+static clift_status go_to(tables *t, clift_variant_sample_kind kind, clift_error *err)
 {
     clift_status status = CLIFT_OK;
     rewind(t->finish->notes);
-    for (clift_site_kind earlier = 0; t->counts[kind] && earlier < kind; earlier++)
+    for (clift_variant_sample_kind earlier = 0; t->counts[kind] && earlier < kind; earlier++)
         for (size_t row = 0; !status && row < t->counts[earlier]; row++)
             status = read_row(t, err);
     return status;
@@ -138,11 +138,11 @@ static clift_status rank_peaks(tables *t, clift_error *err)
     FILE *file;
     clift_status status;
 
-    if ((status = go_to(t, CLIFT_SITE_PEAK, err)) ||
+    if ((status = go_to(t, CLIFT_SAMPLE_PEAK, err)) ||
         (status = clift_folder_stream(t->finish->folder, "peak_scores.tsv", &file, err)))
         return status;
     fputs("chr\tstart\tend\tpeak_id\tpeak_score\t5\t6\t7\trank\tsummit\n", file);
-    for (size_t row = 0; row < t->counts[CLIFT_SITE_PEAK]; row++) {
+    for (size_t row = 0; row < t->counts[CLIFT_SAMPLE_PEAK]; row++) {
         double sum = 0;
         if ((status = read_row(t, err)))
             return status;
@@ -161,11 +161,11 @@ static clift_status rank_null(tables *t, int fold, clift_error *err)
 {
     table shuffled = lay_out(t, false);
     double scores[CLIFT_SCORES];
-    clift_status status = go_to(t, CLIFT_SITE_NULL, err);
+    clift_status status = go_to(t, CLIFT_SAMPLE_NULL, err);
 
     if (!status && fold == MEAN)
         status = begin_table(t, &shuffled, "variant_scores.shuffled.tsv", "\trandom_seed", "", err);
-    for (size_t row = 0; !status && row < t->counts[CLIFT_SITE_NULL]; row++) {
+    for (size_t row = 0; !status && row < t->counts[CLIFT_SAMPLE_NULL]; row++) {
         if ((status = read_row(t, err)))
             return status;
         score_row(t, fold, scores);
@@ -181,7 +181,7 @@ static clift_status rank_null(tables *t, int fold, clift_error *err)
 
 static clift_status write_variants(tables *t, int fold, clift_error *err)
 {
-    const bool p_values = t->counts[CLIFT_SITE_NULL] > 0;
+    const bool p_values = t->counts[CLIFT_SAMPLE_NULL] > 0;
     table all = lay_out(t, p_values), summary = {0};
     char name[NAME_MAX] = "variant_scores.tsv";
     double scores[CLIFT_SCORES];
@@ -193,12 +193,12 @@ static clift_status write_variants(tables *t, int fold, clift_error *err)
     for (size_t i = 0; i < CLIFT_COUNT(SUMMARY) && SUMMARY[i] < t->score_count; i++)
         add_columns(&summary, SUMMARY[i], SUMMARY[i] + 1, p_values);
     if ((p_values && (status = rank_null(t, fold, err))) ||
-        (status = go_to(t, CLIFT_SITE_VARIANT, err)) ||
+        (status = go_to(t, CLIFT_SAMPLE_VARIANT, err)) ||
         (status = begin_table(t, &all, name, "", "", err)) ||
         (fold == MEAN && t->folds > 1 &&
          (status = begin_table(t, &summary, "variant_scores.mean.tsv", "", ".mean", err))))
         return status;
-    for (size_t row = 0; row < t->counts[CLIFT_SITE_VARIANT]; row++) {
+    for (size_t row = 0; row < t->counts[CLIFT_SAMPLE_VARIANT]; row++) {
         if ((status = read_row(t, err)))
             return status;
         score_row(t, fold, scores);
@@ -220,10 +220,10 @@ static clift_status prepare(tables *t, clift_error *err)
     const size_t folds = json_array_size(json_object_get(t->finish->record, "models"));
     bool fits = true;
 
-    t->counts[CLIFT_SITE_VARIANT] = clift_record_count(settings, "variants");
-    t->counts[CLIFT_SITE_NULL] = clift_record_count(settings, "null");
-    t->counts[CLIFT_SITE_PEAK] = clift_record_count(settings, "peaks");
-    t->score_count = t->counts[CLIFT_SITE_PEAK] ? CLIFT_SCORES : CLIFT_ALLELE1_QUANTILE;
+    t->counts[CLIFT_SAMPLE_VARIANT] = clift_record_count(settings, "variants");
+    t->counts[CLIFT_SAMPLE_NULL] = clift_record_count(settings, "null");
+    t->counts[CLIFT_SAMPLE_PEAK] = clift_record_count(settings, "peaks");
+    t->score_count = t->counts[CLIFT_SAMPLE_PEAK] ? CLIFT_SCORES : CLIFT_ALLELE1_QUANTILE;
     for (int label = 0; label < LABELS; label++)
         t->headings[label] = json_string_value(json_array_get(headings, label));
     if (folds < 1 || folds > CLIFT_MAX_FOLDS || !t->headings[BEFORE] || !t->headings[AFTER])
@@ -231,10 +231,10 @@ static clift_status prepare(tables *t, clift_error *err)
 
     t->folds = (int)folds;
     for (int fold = 0; fold < t->folds; fold++)
-        fits &= allocate_ranking(&t->peaks[fold], t->counts[CLIFT_SITE_PEAK]);
+        fits &= allocate_ranking(&t->peaks[fold], t->counts[CLIFT_SAMPLE_PEAK]);
     for (clift_score score = 0; score < t->score_count; score++)
         if (clift_score_has_p_value(score))
-            fits &= allocate_ranking(&t->null[score], t->counts[CLIFT_SITE_NULL]);
+            fits &= allocate_ranking(&t->null[score], t->counts[CLIFT_SAMPLE_NULL]);
     return fits ? CLIFT_OK : clift_out_of_memory(err);
 }
 
@@ -243,7 +243,7 @@ clift_status clift_variants_finish(const clift_finish *finish, clift_error *err)
     tables t = {.finish = finish};
     clift_status status = prepare(&t, err);
 
-    if (!status && t.counts[CLIFT_SITE_PEAK])
+    if (!status && t.counts[CLIFT_SAMPLE_PEAK])
         status = rank_peaks(&t, err);
     for (int fold = MEAN; !status && fold < (t.folds > 1 ? t.folds : 0); fold++)
         status = write_variants(&t, fold, err);

@@ -40,7 +40,8 @@ static clift_status choose(const clift_report *report, ranking_output output, cl
     output.count = extent.row_values;
     if (!(output.values = calloc(output.count + 1, sizeof(float))))
         return clift_out_of_memory(err);
-    status = clift_choose_windows(report, output.file, (clift_ranking){measure, &output}, err);
+    status =
+        clift_choose_windows(report, output.file, (clift_region_ranking){measure, &output}, err);
     free(output.values);
     return status;
 }
@@ -81,9 +82,9 @@ static clift_status add_output(const clift_report *report, clift_h5_input *file,
     clift_status status =
         dataset ? clift_h5_input_extent(file, dataset, &extent, err) : clift_out_of_memory(err);
     if (!status && extent.row_values > MOST_OUTPUT_VALUES)
-        clift_tell(&report->options->observer, CLIFT_WARNING,
-                   "%s is left out: a row of %zu values is too much to draw", dataset,
-                   extent.row_values);
+        clift_log(&report->options->observer, CLIFT_WARNING,
+                  "%s is left out: a row of %zu values is too much to draw", dataset,
+                  extent.row_values);
     else
         for (size_t i = 0; !status && i < json_array_size(items); i++) {
             json_t *item = json_array_get(items, i), *head;

@@ -13,7 +13,7 @@ enum { BLOCK_ROWS = 1024, NAME_COLUMN = 3, SUMMIT_COLUMN = 9 };
 typedef struct {
     const clift_report *report;
     clift_h5_input *file;
-    clift_ranking ranking;
+    clift_region_ranking ranking;
     size_t rows;
     char *regions_path;
     clift_text_table *regions; /* null for the records of a FASTA file */
@@ -48,8 +48,8 @@ static clift_status consider(const survey *s, clift_candidate window, clift_erro
     double strength;
     json_t *item;
 
-    if ((status = clift_tell_progress(&report->options->observer, "ranking", window.row, s->rows,
-                                      err)) ||
+    if ((status =
+             clift_log_progress(&report->options->observer, "ranking", window.row, s->rows, err)) ||
         (s->regions && (status = name_from_regions(s, &window, err))) ||
         !clift_choice_wants(report->choice, &window) ||
         (status = s->ranking.measure(s->ranking.context, window.row, &strength, err)))
@@ -94,7 +94,7 @@ static clift_status open_regions(survey *s, clift_error *err)
 }
 
 clift_status clift_choose_windows(const clift_report *report, clift_h5_input *file,
-                                  clift_ranking ranking, clift_error *err)
+                                  clift_region_ranking ranking, clift_error *err)
 {
     clift_extent extent;
     clift_status status = clift_h5_input_extent(file, "coords_start", &extent, err);

@@ -44,8 +44,8 @@ static clift_status load_record(const char *folder, int descriptor, const clift_
     const bool has_unfinished_work = !faccessat(descriptor, CLIFT_WORKSPACE, F_OK, 0);
     if ((*record = clift_record_load(folder, CLIFT_RECORD))) {
         if (has_unfinished_work)
-            clift_tell(observer, CLIFT_WARNING,
-                       "%s also holds unfinished work; the report is of the run before it", folder);
+            clift_log(observer, CLIFT_WARNING,
+                      "%s also holds unfinished work; the report is of the run before it", folder);
         return clift_record_check_format(*record, folder, err);
     }
     if (has_unfinished_work)
@@ -139,7 +139,7 @@ clift_status clift_write_report(const char *folder, const clift_report_options *
         (status = clift_choice_create(options, &report.choice, err)) ||
         (status = name_page(options->output ? options->output : folder, &path, err)) ||
         /* From here on there is something to clean up, so the observer must be able to stop us. */
-        (status = clift_tell_progress(&options->observer, "starting", 0, 1, err)) ||
+        (status = clift_log_progress(&options->observer, "starting", 0, 1, err)) ||
         (status = open_page(path, &output, &file, err)))
         goto done;
     report.run = record;
@@ -148,7 +148,7 @@ clift_status clift_write_report(const char *folder, const clift_report_options *
     else if (!(status = gather(&report, err)) &&
              !(status = clift_write_page(report.content, file, err)) &&
              !(status = clift_folder_publish(output, err)))
-        clift_tell(&options->observer, CLIFT_NOTE, "wrote %s", path);
+        clift_log(&options->observer, CLIFT_NOTE, "wrote %s", path);
 done:
     json_decref(report.content);
     clift_folder_free(output);

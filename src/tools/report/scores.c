@@ -59,7 +59,8 @@ static clift_status choose(const clift_report *report, const char *name, clift_e
     if (!status) {
         head.count = extent.row_values;
         head.bases = head.scores + head.count;
-        status = clift_choose_windows(report, head.file, (clift_ranking){measure, &head}, err);
+        status =
+            clift_choose_windows(report, head.file, (clift_region_ranking){measure, &head}, err);
     }
     free(head.scores);
     clift_h5_input_close(head.file);

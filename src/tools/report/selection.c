@@ -201,8 +201,8 @@ clift_status clift_choice_conclude(const clift_choice *choice, json_t *content, 
         if (json_array_append(json_object_get(content, "items"), choice->best[i].item))
             return clift_out_of_memory(err);
     if (asks_for_some(options) && !options->top && choice->wanted > choice->count)
-        clift_tell(&options->observer, CLIFT_WARNING,
-                   "%zu rows were asked for, and a report shows only the strongest %zu",
-                   choice->wanted, choice->count);
+        clift_log(&options->observer, CLIFT_WARNING,
+                  "%zu rows were asked for, and a report shows only the strongest %zu",
+                  choice->wanted, choice->count);
     return CLIFT_OK;
 }

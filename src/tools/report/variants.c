@@ -65,8 +65,8 @@ static clift_status consider(const survey *s, size_t row, const char *const *cel
         .end = position - 1 + (int64_t)strlen(cells[s->at[ALLELE1]]),
         .tie_break = fabs(clift_tsv_number(cells[s->at[TIE_BREAK]])),
     };
-    if ((status = clift_tell_progress(&report->options->observer, "ranking", row,
-                                      CLIFT_MAX(s->rows, row + 1), err)) ||
+    if ((status = clift_log_progress(&report->options->observer, "ranking", row,
+                                     CLIFT_MAX(s->rows, row + 1), err)) ||
         (row % s->stride == 0 && (status = add_point(s, cells, err))) ||
         !clift_choice_wants(report->choice, &variant) ||
         (status =

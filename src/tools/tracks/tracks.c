@@ -37,7 +37,7 @@ static clift_status read_row(void *context, size_t row, float *values, clift_err
     track_reading *reading = context;
     const size_t rows = reading->source.rows, done = CLIFT_MIN(reading->rows_read, rows - 1);
     const clift_status status =
-        clift_tell_progress(reading->job->observer, "writing a bigWig", done, rows, err);
+        clift_log_progress(reading->job->observer, "writing a bigWig", done, rows, err);
     reading->rows_read++;
     return status ? status
                   : clift_track_source_read(&reading->source, row, reading->track, values, err);
@@ -135,8 +135,8 @@ static clift_status choose_contigs(tracks_job *job, const clift_tracks_options *
     if (options->chrom_sizes)
         return clift_contigs_from_sizes(&job->contigs, options->chrom_sizes, err);
     if (!job->record) {
-        clift_tell(job->observer, CLIFT_NOTE,
-                   "without -g or --chrom-sizes, each contig ends where its last window does");
+        clift_log(job->observer, CLIFT_NOTE,
+                  "without -g or --chrom-sizes, each contig ends where its last window does");
         return CLIFT_OK;
     }
     if (!(job->own_sizes = clift_join_path(job->results, CLIFT_CONTIGS)))
@@ -227,7 +227,7 @@ clift_status clift_write_tracks(const char *folder, const clift_tracks_options *
     if (access(folder, F_OK))
         return clift_fail(err, CLIFT_EIO, "%s: %s", folder, strerror(errno));
     if (!(status = check_finished(folder, err)) &&
-        !(status = clift_tell_progress(&options->observer, "starting", 0, 1, err)) &&
+        !(status = clift_log_progress(&options->observer, "starting", 0, 1, err)) &&
         !(status = clift_workspace_open(&space, output, err)) &&
         !(status = check_no_other_job(folder, &space, err)) &&
         !(status = clift_workspace_lock(&space, CLIFT_ALL_PARTS, err))) {
@@ -236,6 +236,6 @@ clift_status clift_write_tracks(const char *folder, const clift_tracks_options *
     }
     clift_workspace_close(&space);
     if (!status)
-        clift_tell(&options->observer, CLIFT_NOTE, "wrote the tracks in %s", output);
+        clift_log(&options->observer, CLIFT_NOTE, "wrote the tracks in %s", output);
     return status;
 }

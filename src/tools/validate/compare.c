@@ -44,7 +44,7 @@ double clift_relative_error(const float *actual, const float *expected, size_t c
 
 typedef struct {
     const clift_comparison *of;
-    clift_verdict *verdict;
+    clift_agreement *verdict;
     double *row_errors;
 } judge;
 
@@ -137,13 +137,13 @@ static void judge_scores(const judge *j, int head)
            POOLED_SUM_TOLERANCE);
 }
 
-clift_status clift_compare(const clift_comparison *comparison, clift_verdict *verdict,
+clift_status clift_compare(const clift_comparison *comparison, clift_agreement *verdict,
                            clift_error *err)
 {
     const judge j = {comparison, verdict, calloc(comparison->actual->rows, sizeof(double))};
     if (!j.row_errors)
         return clift_out_of_memory(err);
-    *verdict = (clift_verdict){.passed = true};
+    *verdict = (clift_agreement){.passed = true};
     for (int output = 0; output < comparison->engine->model->info.output_count; output++)
         judge_output(&j, output);
     for (int head = 0; head < comparison->engine->heads->count; head++)

@@ -16,10 +16,10 @@ typedef struct {
 typedef struct {
     bool passed;
     double largest_error;
-} clift_verdict;
+} clift_agreement;
 
 CLIFT_NODISCARD clift_status clift_compare(const clift_comparison *comparison,
-                                           clift_verdict *verdict, clift_error *err);
+                                           clift_agreement *verdict, clift_error *err);
 
 /** |actual - expected| / |expected|, in the L2 norm. Infinite if either holds a NaN. */
 double clift_relative_error(const float *actual, const float *expected, size_t count);

@@ -55,7 +55,7 @@ static clift_status check_against_cpu(clift_engine *engine, const clift_device *
                                          .precision = device->precision,
                                          .actual = &actual.arrays,
                                          .expected = &expected.arrays};
-    clift_verdict verdict;
+    clift_agreement verdict;
     clift_status status;
 
     if (!(status = clift_trial_invent(&inputs, engine->model, CHECKED_ROWS, err)) &&

@@ -57,7 +57,8 @@ clift_status clift_trial_invent(clift_trial *trial, const clift_model *model, si
 }
 
 /* Each task's channels go beside the others'. */
-static clift_status load_controls(clift_trial *trial, const clift_inputs *inputs, clift_error *err)
+static clift_status load_controls(clift_trial *trial, const clift_dna_inputs *inputs,
+                                  clift_error *err)
 {
     const clift_model *model = inputs->model;
     const size_t rows = trial->arrays.rows, length = model->info.control_length;
@@ -87,19 +88,19 @@ clift_status clift_trial_load(clift_trial *trial, const clift_job *job, size_t r
                               clift_error *err)
 {
     const size_t length = job->model->info.sequence_length;
-    clift_inputs inputs = {0};
+    clift_dna_inputs inputs = {0};
     uint8_t *bases = NULL;
 
-    clift_status status = clift_inputs_open(job, CLIFT_SMOOTHED_COUNTS_SUMMED, &inputs, err);
+    clift_status status = clift_dna_inputs_open(job, CLIFT_SMOOTHED_COUNTS_SUMMED, &inputs, err);
     rows = CLIFT_MIN(rows, inputs.count);
     if (!status && !(bases = clift_trial_allocate(trial, rows, length)))
         status = clift_out_of_memory(err);
     trial->arrays = (clift_arrays){.rows = rows, .bases = bases};
     for (size_t row = 0; !status && row < rows; row++)
-        status = clift_rows_fetch(inputs.rows, row, bases + row * length, err);
+        status = clift_samples_fetch(inputs.rows, row, bases + row * length, err);
     if (!status && inputs.controls)
         status = load_controls(trial, &inputs, err);
-    clift_inputs_release(&inputs);
+    clift_dna_inputs_release(&inputs);
     return status;
 }
 

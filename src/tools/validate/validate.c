@@ -49,7 +49,7 @@ static clift_status try_per_strand(validation *v, clift_error *err)
     if ((status = compute(v, v->expected.arrays, err)))
         return status;
     if (first_row_error(v) < joint_error) {
-        clift_tell(&v->job->observer, CLIFT_NOTE, "the file's scores are per strand");
+        clift_log(&v->job->observer, CLIFT_NOTE, "the file's scores are per strand");
         return CLIFT_OK;
     }
     v->shap.per_strand = false;
@@ -74,12 +74,12 @@ static clift_status read_settings(validation *v, hid_t file, size_t rows, clift_
     clift_expected_setting(file, "per_strand", &per_strand);
     v->shap.per_strand |= per_strand != 0;
     if (!v->shap.heads && !model->info.image_size)
-        clift_tell(&v->job->observer, CLIFT_NOTE,
-                   "the file has no scores, so only predictions are checked");
+        clift_log(&v->job->observer, CLIFT_NOTE,
+                  "the file has no scores, so only predictions are checked");
     else if (model->info.tasks > 1)
-        clift_tell(&v->job->observer, CLIFT_NOTE,
-                   "the file's scores must be those of write_expected.py --task %d --tasks %d",
-                   v->shap.task, model->info.tasks);
+        clift_log(&v->job->observer, CLIFT_NOTE,
+                  "the file's scores must be those of write_expected.py --task %d --tasks %d",
+                  v->shap.task, model->info.tasks);
     return CLIFT_OK;
 }
 
@@ -110,7 +110,7 @@ static clift_status load_inputs(validation *v, const clift_validate_options *opt
                                        rows, err);
     if (job->genome || job->regions || job->fasta)
         return clift_trial_load(&v->inputs, job, rows, err);
-    clift_tell(&job->observer, CLIFT_NOTE, "no input was given, so it is seeded and random");
+    clift_log(&job->observer, CLIFT_NOTE, "no input was given, so it is seeded and random");
     return clift_trial_invent(&v->inputs, job->model, rows, err);
 }
 
@@ -123,7 +123,7 @@ static clift_status against_cpu(validation *v, const clift_validate_options *opt
     if (job->model->info.image_size)
         v->shap.shuffles = 0;
     if (clift_is_cpu(job->device))
-        clift_tell(&job->observer, CLIFT_NOTE, "the CPU is compared with its portable kernels");
+        clift_log(&job->observer, CLIFT_NOTE, "the CPU is compared with its portable kernels");
     if ((status = load_inputs(v, options, rows, err)) ||
         (status = compute(v, v->inputs.arrays, err)))
         return status;
@@ -138,20 +138,20 @@ clift_status clift_validate_job(const clift_job *job, const clift_validate_optio
                         : options->expected ? SIZE_MAX
                                             : ROWS_AGAINST_CPU;
     validation v = {.job = job, .shap = options->shap};
-    clift_verdict verdict = {0};
+    clift_agreement verdict = {0};
 
-    clift_tell(&job->observer, CLIFT_NOTE, "model: %s (%s)", job->model->path,
-               job->model->info.kind_name);
-    clift_tell(&job->observer, CLIFT_NOTE, "device: %s, %s precision", job->device->name,
-               clift_precision_name(job->device->precision));
+    clift_log(&job->observer, CLIFT_NOTE, "model: %s (%s)", job->model->path,
+              job->model->info.kind_name);
+    clift_log(&job->observer, CLIFT_NOTE, "device: %s, %s precision", job->device->name,
+              clift_precision_name(job->device->precision));
     clift_status status = options->expected ? against_file(&v, options->expected, rows, err)
                                             : against_cpu(&v, options, rows, err);
     if (!status) {
         const clift_comparison comparison = {v.engine,         job->device->precision,
                                              &v.actual.arrays, &v.expected.arrays,
                                              options->report,  options->context};
-        clift_tell(&job->observer, CLIFT_NOTE, "compared %zu rows with %s", v.actual.arrays.rows,
-                   options->expected ? options->expected : "the CPU");
+        clift_log(&job->observer, CLIFT_NOTE, "compared %zu rows with %s", v.actual.arrays.rows,
+                  options->expected ? options->expected : "the CPU");
         status = clift_compare(&comparison, &verdict, err);
     }
     *passed = verdict.passed;

@@ -39,25 +39,25 @@ static const struct {
     {"log_softmax_v2", {.kind = CLIFT_THEN_LOG_SOFTMAX}},
 };
 
-clift_value clift_site_activate(const clift_layer_site *site, clift_value x)
+clift_value clift_builder_activate(const clift_layer_builder *builder, clift_value x)
 {
-    const clift_layer_activation *activation = &site->layer->settings.activation;
+    const clift_layer_activation *activation = &builder->layer->settings.activation;
     switch (activation->kind) {
     case CLIFT_THEN_APPLY:
-        return clift_build_activation(site->graph, x, activation->function);
+        return clift_build_activation(builder->graph, x, activation->function);
     case CLIFT_THEN_SOFTMAX:
-        return clift_build_softmax(site->graph, x);
+        return clift_build_softmax(builder->graph, x);
     case CLIFT_THEN_LOG_SOFTMAX:
-        return clift_build_log_softmax(site->graph, x);
+        return clift_build_log_softmax(builder->graph, x);
     default:
         return x;
     }
 }
 
-static clift_layer_tensor build_activation(const clift_layer_site *site)
+static clift_layer_tensor build_activation(const clift_layer_builder *builder)
 {
-    return clift_site_result(site, clift_site_activate(site, site->inputs->value),
-                             site->inputs->rank);
+    return clift_builder_result(builder, clift_builder_activate(builder, builder->inputs->value),
+                                builder->inputs->rank);
 }
 
 /* As in Conv1D(..., activation=LeakyReLU(0.1)). */
@@ -133,17 +133,18 @@ static void read_elu(clift_options *options, clift_layer *layer)
     layer->settings.activation = (clift_layer_activation)APPLY(CLIFT_ELU, .alpha = alpha);
 }
 
-static clift_layer_tensor build_softmax(const clift_layer_site *site)
+static clift_layer_tensor build_softmax(const clift_layer_builder *builder)
 {
-    clift_graph *graph = site->graph;
-    const clift_layer_tensor x = *site->inputs;
-    if (clift_site_axis(site) == CLIFT_CHANNELS)
-        return clift_site_result(site, clift_build_softmax(graph, x.value), x.rank);
+    clift_graph *graph = builder->graph;
+    const clift_layer_tensor x = *builder->inputs;
+    if (clift_builder_axis(builder) == CLIFT_CHANNELS)
+        return clift_builder_result(builder, clift_build_softmax(graph, x.value), x.rank);
     if (x.shape.channels > 1)
-        return clift_site_fail(site, "a softmax over positions is supported for one channel only");
+        return clift_builder_fail(builder,
+                                  "a softmax over positions is supported for one channel only");
     const clift_value row = clift_build_reshape(graph, x.value, 1, x.shape.rows);
     const clift_value y = clift_build_softmax(graph, row);
-    return clift_site_result(site, clift_build_reshape(graph, y, x.shape.rows, 1), x.rank);
+    return clift_builder_result(builder, clift_build_reshape(graph, y, x.shape.rows, 1), x.rank);
 }
 
 static void read_prelu(clift_options *options, clift_layer *layer)
@@ -162,21 +163,22 @@ static void read_prelu(clift_options *options, clift_layer *layer)
 }
 
 /* relu(x) - alpha relu(-x) */
-static clift_layer_tensor build_prelu(const clift_layer_site *site)
+static clift_layer_tensor build_prelu(const clift_layer_builder *builder)
 {
-    clift_graph *graph = site->graph;
-    const clift_layer_tensor x = *site->inputs;
-    const bool *shared = site->layer->settings.shared_axes;
+    clift_graph *graph = builder->graph;
+    const clift_layer_tensor x = *builder->inputs;
+    const bool *shared = builder->layer->settings.shared_axes;
     const int dims[] = {shared[0] ? 1 : x.shape.rows, shared[x.rank - 1] ? 1 : x.shape.channels};
-    const float *alpha = clift_site_weight(site, "alpha", x.rank, dims + 2 - x.rank);
+    const float *alpha = clift_builder_weight(builder, "alpha", x.rank, dims + 2 - x.rank);
 
     const clift_value slopes =
         clift_build_constant(graph, (clift_shape){dims[0], 1, dims[1]}, alpha);
-    const clift_value above = clift_site_activate(site, x.value);
-    const clift_value below = clift_site_activate(site, clift_build_scale(graph, x.value, -1));
+    const clift_value above = clift_builder_activate(builder, x.value);
+    const clift_value below =
+        clift_builder_activate(builder, clift_build_scale(graph, x.value, -1));
     const clift_value leak =
         clift_build_scale(graph, clift_build_multiply(graph, below, slopes), -1);
-    return clift_site_result(site, clift_build_add(graph, above, leak), x.rank);
+    return clift_builder_result(builder, clift_build_add(graph, above, leak), x.rank);
 }
 
 const clift_layer_class clift_activation_layers[] = {

@@ -127,36 +127,38 @@ static void index_axis(clift_graph *graph, indexing *i, clift_index index)
         i->dims[i->rank++] = size_on(clift_graph_shape(graph, i->x.value), axis);
 }
 
-static clift_layer_tensor with_dims(const clift_layer_site *site, clift_value x, int rank,
+static clift_layer_tensor with_dims(const clift_layer_builder *builder, clift_value x, int rank,
                                     const int *dims)
 {
     if (rank < 1 || rank > 2)
-        return clift_site_fail(site, "its result has %d axes beside the batch, not 1 or 2", rank);
-    return clift_site_result(
-        site, clift_build_reshape(site->graph, x, rank == 2 ? dims[0] : 1, dims[rank - 1]), rank);
+        return clift_builder_fail(builder, "its result has %d axes beside the batch, not 1 or 2",
+                                  rank);
+    return clift_builder_result(
+        builder, clift_build_reshape(builder->graph, x, rank == 2 ? dims[0] : 1, dims[rank - 1]),
+        rank);
 }
 
-static clift_layer_tensor build_get_item(const clift_layer_site *site)
+static clift_layer_tensor build_get_item(const clift_layer_builder *builder)
 {
     static const clift_index all = {.stop = INT_MAX, .step = 1};
-    const clift_layer_settings *s = &site->layer->settings;
+    const clift_layer_settings *s = &builder->layer->settings;
     const clift_index *end = s->indices + s->index_count;
-    indexing i = {.x = *site->inputs};
+    indexing i = {.x = *builder->inputs};
     int unnamed = i.x.rank + 1;
 
     for (const clift_index *index = s->indices; index < end; index++)
         unnamed -= index->kind == CLIFT_INDEX_SLICE || index->kind == CLIFT_INDEX_ONE;
     if (unnamed < (s->indices->kind == CLIFT_INDEX_ELLIPSIS))
-        return clift_site_fail(site, "it has more indices than its input has axes");
+        return clift_builder_fail(builder, "it has more indices than its input has axes");
     for (const clift_index *index = s->indices; index <= end; index++)
         if (index == end || index->kind == CLIFT_INDEX_ELLIPSIS)
             for (; unnamed; unnamed--)
-                index_axis(site->graph, &i, all);
+                index_axis(builder->graph, &i, all);
         else if (index->kind == CLIFT_INDEX_NEW_AXIS)
             i.dims[i.rank++] = 1;
         else
-            index_axis(site->graph, &i, *index);
-    return with_dims(site, i.x.value, i.rank, i.dims);
+            index_axis(builder->graph, &i, *index);
+    return with_dims(builder, i.x.value, i.rank, i.dims);
 }
 
 static void read_flip(clift_options *options, clift_layer *layer)
@@ -171,38 +173,40 @@ static void read_flip(clift_options *options, clift_layer *layer)
         clift_option_refuse(options, "axis");
 }
 
-static clift_layer_tensor build_flip(const clift_layer_site *site)
+static clift_layer_tensor build_flip(const clift_layer_builder *builder)
 {
-    clift_layer_tensor x = *site->inputs;
-    const clift_axis axis = clift_site_axis(site);
-    if (site->layer->settings.second_axis && x.rank != 2)
-        return clift_site_fail(site, "its input has no axis of positions");
-    x.value = reverse(site->graph, x.value, axis);
-    if (site->layer->settings.second_axis)
-        x.value = reverse(site->graph, x.value, axis == CLIFT_ROWS ? CLIFT_CHANNELS : CLIFT_ROWS);
+    clift_layer_tensor x = *builder->inputs;
+    const clift_axis axis = clift_builder_axis(builder);
+    if (builder->layer->settings.second_axis && x.rank != 2)
+        return clift_builder_fail(builder, "its input has no axis of positions");
+    x.value = reverse(builder->graph, x.value, axis);
+    if (builder->layer->settings.second_axis)
+        x.value =
+            reverse(builder->graph, x.value, axis == CLIFT_ROWS ? CLIFT_CHANNELS : CLIFT_ROWS);
     return x;
 }
 
-clift_layer_tensor clift_site_squeeze(const clift_layer_site *site, clift_layer_tensor x)
+clift_layer_tensor clift_builder_squeeze(const clift_layer_builder *builder, clift_layer_tensor x)
 {
-    if (size_on(x.shape, clift_site_axis(site)) != 1)
-        return clift_site_fail(site, "the axis that it drops is longer than 1");
-    return with_dims(site, x.value, x.rank - 1, &(int){clift_cells(x.shape)});
+    if (size_on(x.shape, clift_builder_axis(builder)) != 1)
+        return clift_builder_fail(builder, "the axis that it drops is longer than 1");
+    return with_dims(builder, x.value, x.rank - 1, &(int){clift_cells(x.shape)});
 }
 
-static clift_layer_tensor build_squeeze(const clift_layer_site *site)
+static clift_layer_tensor build_squeeze(const clift_layer_builder *builder)
 {
-    return clift_site_squeeze(site, *site->inputs);
+    return clift_builder_squeeze(builder, *builder->inputs);
 }
 
-static clift_layer_tensor build_expand(const clift_layer_site *site)
+static clift_layer_tensor build_expand(const clift_layer_builder *builder)
 {
-    const clift_layer_tensor x = *site->inputs;
-    const int axis = site->layer->settings.axis, size = x.shape.channels;
+    const clift_layer_tensor x = *builder->inputs;
+    const int axis = builder->layer->settings.axis, size = x.shape.channels;
     if (!axis || axis > 2)
-        return clift_site_fail(site, "axis %d is the batch, or one that its result lacks", axis);
+        return clift_builder_fail(builder, "axis %d is the batch, or one that its result lacks",
+                                  axis);
     const bool last = axis == -1 || axis == 2;
-    return with_dims(site, x.value, x.rank + 1, (int[]){last ? size : 1, last ? 1 : size});
+    return with_dims(builder, x.value, x.rank + 1, (int[]){last ? size : 1, last ? 1 : size});
 }
 
 const clift_layer_class clift_indexing_operators[] = {

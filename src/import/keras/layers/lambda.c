@@ -59,29 +59,29 @@ static int python_bound(int index, int size)
     return index < 0 ? CLIFT_MAX(index + size, 0) : CLIFT_MIN(index, size);
 }
 
-static clift_layer_tensor build_slice(const clift_layer_site *site)
+static clift_layer_tensor build_slice(const clift_layer_builder *builder)
 {
-    clift_layer_tensor x = *site->inputs;
+    clift_layer_tensor x = *builder->inputs;
     clift_padding crop = {0};
-    const bool rows = clift_site_axis(site) == CLIFT_ROWS;
+    const bool rows = clift_builder_axis(builder) == CLIFT_ROWS;
     int *size = rows ? &x.shape.rows : &x.shape.channels;
-    const int start = python_bound(site->layer->settings.start, *size);
-    const int end = python_bound(site->layer->settings.end, *size);
+    const int start = python_bound(builder->layer->settings.start, *size);
+    const int end = python_bound(builder->layer->settings.end, *size);
 
     if (end - start == *size)
         return x;
     *(rows ? &crop.rows : &crop.channels) = (clift_margin){-start, end - *size};
     *size = CLIFT_MAX(end - start, 0);
-    x.value = *size ? clift_build_pad(site->graph, x.value, crop) : CLIFT_NO_VALUE;
+    x.value = *size ? clift_build_pad(builder->graph, x.value, crop) : CLIFT_NO_VALUE;
     return x;
 }
 
-static clift_layer_tensor build_lambda(const clift_layer_site *site)
+static clift_layer_tensor build_lambda(const clift_layer_builder *builder)
 {
-    if (site->layer->settings.is_slice)
-        return build_slice(site);
-    const clift_value y = clift_build_log_sum_exp(site->graph, site->inputs->value);
-    return clift_site_result(site, y, site->inputs->rank);
+    if (builder->layer->settings.is_slice)
+        return build_slice(builder);
+    const clift_value y = clift_build_log_sum_exp(builder->graph, builder->inputs->value);
+    return clift_builder_result(builder, y, builder->inputs->rank);
 }
 
 const clift_layer_class clift_lambda_layers[] = {

@@ -62,9 +62,10 @@ void clift_read_required_axis(clift_options *options, clift_layer *layer)
     layer->settings.axis = clift_option_int(options, "axis", -2, -3);
 }
 
-clift_layer_tensor clift_site_result(const clift_layer_site *site, clift_value value, int rank)
+clift_layer_tensor clift_builder_result(const clift_layer_builder *builder, clift_value value,
+                                        int rank)
 {
-    return (clift_layer_tensor){value, rank, clift_graph_shape(site->graph, value)};
+    return (clift_layer_tensor){value, rank, clift_graph_shape(builder->graph, value)};
 }
 
 typedef struct {
@@ -80,30 +81,30 @@ static shape_text show_shape(int rank, const int *dims)
     return shown;
 }
 
-const float *clift_site_weight(const clift_layer_site *site, const char *role, int rank,
-                               const int *dims)
+const float *clift_builder_weight(const clift_layer_builder *builder, const char *role, int rank,
+                                  const int *dims)
 {
-    for (int i = 0; i < site->layer->weight_count; i++) {
-        const clift_weight *weight = &site->layer->weights[i];
+    for (int i = 0; i < builder->layer->weight_count; i++) {
+        const clift_weight *weight = &builder->layer->weights[i];
         if (strcmp(weight->role, role) != 0)
             continue;
         if (weight->rank == rank && memcmp(weight->dims, dims, rank * sizeof *dims) == 0)
             return weight->values;
         const shape_text stored = show_shape(weight->rank, weight->dims);
         const shape_text needed = show_shape(rank, dims);
-        clift_graph_fail(site->graph, CLIFT_EFORMAT,
+        clift_graph_fail(builder->graph, CLIFT_EFORMAT,
                          "its %s has the shape (%s), but the architecture needs (%s)", role,
                          stored.text, needed.text);
     }
     return NULL;
 }
 
-clift_axis clift_site_axis(const clift_layer_site *site)
+clift_axis clift_builder_axis(const clift_layer_builder *builder)
 {
-    const int rank = site->inputs->rank, given = site->layer->settings.axis;
+    const int rank = builder->inputs->rank, given = builder->layer->settings.axis;
     const int axis = given < 0 ? given + rank + 1 : given;
     if (axis < 1 || axis > rank)
-        clift_graph_fail(site->graph, CLIFT_EFORMAT,
+        clift_graph_fail(builder->graph, CLIFT_EFORMAT,
                          "axis %d is the batch, or one that its input lacks", given);
     return axis == rank ? CLIFT_CHANNELS : CLIFT_ROWS;
 }

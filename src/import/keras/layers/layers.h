@@ -20,14 +20,14 @@ typedef struct {
     const clift_layer *layer;
     const clift_layer_tensor *inputs;
     int input_count;
-} clift_layer_site;
+} clift_layer_builder;
 
 struct clift_layer_class {
     const char *name;
     /** Fills in the layer's settings and declares its weights. Null if it has no options. */
     void (*read)(clift_options *options, clift_layer *layer);
     /** Appends to the graph, and reports failure through it. */
-    clift_layer_tensor (*build)(const clift_layer_site *site);
+    clift_layer_tensor (*build)(const clift_layer_builder *builder);
     const char *functions[2]; /* Keras 2's names for an operator */
     bool needs_positions;     /* its input has rank 2 */
     bool merges;              /* it takes any number of tensors */
@@ -65,19 +65,20 @@ void clift_read_input_shape(clift_options *options, const json_t *shape, clift_l
 /* For `build`. */
 
 /** Makes the graph fail, and yields a tensor that must not be used. */
-#define clift_site_fail(site, ...) \
-    ((clift_layer_tensor){.value = clift_graph_fail((site)->graph, CLIFT_EFORMAT, __VA_ARGS__)})
+#define clift_builder_fail(builder, ...) \
+    ((clift_layer_tensor){.value = clift_graph_fail((builder)->graph, CLIFT_EFORMAT, __VA_ARGS__)})
 
-clift_layer_tensor clift_site_result(const clift_layer_site *site, clift_value value, int rank);
+clift_layer_tensor clift_builder_result(const clift_layer_builder *builder, clift_value value,
+                                        int rank);
 /** The values of a weight; null if the layer has none in that role, or after making the graph fail
  *  because its shape is not `dims`. */
-const float *clift_site_weight(const clift_layer_site *site, const char *role, int rank,
-                               const int *dims);
+const float *clift_builder_weight(const clift_layer_builder *builder, const char *role, int rank,
+                                  const int *dims);
 /** The layer's axis, on its first input. Makes the graph fail if that has no such axis. */
-clift_axis clift_site_axis(const clift_layer_site *site);
+clift_axis clift_builder_axis(const clift_layer_builder *builder);
 /** `x` without the layer's axis, which must have size 1. */
-clift_layer_tensor clift_site_squeeze(const clift_layer_site *site, clift_layer_tensor x);
+clift_layer_tensor clift_builder_squeeze(const clift_layer_builder *builder, clift_layer_tensor x);
 /** Applies the layer's activation. */
-clift_value clift_site_activate(const clift_layer_site *site, clift_value x);
+clift_value clift_builder_activate(const clift_layer_builder *builder, clift_value x);
 
 #endif

@@ -4,15 +4,15 @@
 #include "import/keras/layers/layers.h"
 
 /* The layer's window with the margin that Keras gives it on this input. */
-static clift_slide padded_window(const clift_layer_site *site)
+static clift_slide padded_window(const clift_layer_builder *builder)
 {
-    const clift_layer_settings *s = &site->layer->settings;
-    const int rows = site->inputs->shape.rows;
+    const clift_layer_settings *s = &builder->layer->settings;
+    const int rows = builder->inputs->shape.rows;
     const int64_t span = (int64_t)(s->window.taps - 1) * s->window.dilation + 1;
     clift_slide window = s->window;
 
     if (span > CLIFT_OPTION_MAX || (s->padding == CLIFT_PAD_VALID && span > rows)) {
-        clift_graph_fail(site->graph, CLIFT_EFORMAT,
+        clift_graph_fail(builder->graph, CLIFT_EFORMAT,
                          "its window spans %lld positions, and its input has %d", (long long)span,
                          rows);
     } else if (s->padding == CLIFT_PAD_CAUSAL) {
@@ -37,18 +37,18 @@ static void read_product(clift_options *options, clift_layer *layer, const char 
 }
 
 /* A dense layer's kernel is a convolution's without the axis of taps. */
-static clift_layer_tensor build_product(const clift_layer_site *site, clift_slide window,
+static clift_layer_tensor build_product(const clift_layer_builder *builder, clift_slide window,
                                         int kernel_rank)
 {
-    const clift_layer_tensor x = *site->inputs;
-    const int units = site->layer->settings.units;
+    const clift_layer_tensor x = *builder->inputs;
+    const int units = builder->layer->settings.units;
     const int dims[] = {window.taps, x.shape.channels, units};
     clift_conv conv = {.rows = window, .columns = CLIFT_NO_SLIDE, .filters = units};
 
-    conv.weights = clift_site_weight(site, "kernel", kernel_rank, dims + 3 - kernel_rank);
-    conv.bias = clift_site_weight(site, "bias", 1, &units);
-    const clift_value y = clift_build_conv(site->graph, x.value, conv);
-    return clift_site_result(site, clift_site_activate(site, y), x.rank);
+    conv.weights = clift_builder_weight(builder, "kernel", kernel_rank, dims + 3 - kernel_rank);
+    conv.bias = clift_builder_weight(builder, "bias", 1, &units);
+    const clift_value y = clift_build_conv(builder->graph, x.value, conv);
+    return clift_builder_result(builder, clift_builder_activate(builder, y), x.rank);
 }
 
 static void read_conv(clift_options *options, clift_layer *layer)
@@ -64,9 +64,9 @@ static void read_conv(clift_options *options, clift_layer *layer)
         clift_option_refuse(options, "groups");
 }
 
-static clift_layer_tensor build_conv(const clift_layer_site *site)
+static clift_layer_tensor build_conv(const clift_layer_builder *builder)
 {
-    return build_product(site, padded_window(site), 3);
+    return build_product(builder, padded_window(builder), 3);
 }
 
 static void read_dense(clift_options *options, clift_layer *layer)
@@ -74,9 +74,9 @@ static void read_dense(clift_options *options, clift_layer *layer)
     read_product(options, layer, "units");
 }
 
-static clift_layer_tensor build_dense(const clift_layer_site *site)
+static clift_layer_tensor build_dense(const clift_layer_builder *builder)
 {
-    return build_product(site, CLIFT_NO_SLIDE, 2);
+    return build_product(builder, CLIFT_NO_SLIDE, 2);
 }
 
 static void read_batch_norm(clift_options *options, clift_layer *layer)
@@ -96,21 +96,21 @@ static void read_batch_norm(clift_options *options, clift_layer *layer)
 }
 
 /* `count` scales, then as many shifts; null if the graph has failed. */
-static const float *fold_batch_norm(const clift_layer_site *site, int count)
+static const float *fold_batch_norm(const clift_layer_builder *builder, int count)
 {
-    const float *gamma = clift_site_weight(site, "gamma", 1, &count);
-    const float *beta = clift_site_weight(site, "beta", 1, &count);
-    const float *mean = clift_site_weight(site, "moving_mean", 1, &count);
-    const float *variance = clift_site_weight(site, "moving_variance", 1, &count);
-    float *folded = clift_graph_floats(site->graph, 2 * (size_t)count);
+    const float *gamma = clift_builder_weight(builder, "gamma", 1, &count);
+    const float *beta = clift_builder_weight(builder, "beta", 1, &count);
+    const float *mean = clift_builder_weight(builder, "moving_mean", 1, &count);
+    const float *variance = clift_builder_weight(builder, "moving_variance", 1, &count);
+    float *folded = clift_graph_floats(builder->graph, 2 * (size_t)count);
 
     for (int i = 0; folded && i < count; i++) {
         const double scale =
-            (gamma ? gamma[i] : 1) / sqrt((double)variance[i] + site->layer->settings.epsilon);
+            (gamma ? gamma[i] : 1) / sqrt((double)variance[i] + builder->layer->settings.epsilon);
         folded[i] = (float)scale;
         folded[count + i] = (float)((beta ? beta[i] : 0) - mean[i] * scale);
         if (!isfinite(folded[i]) || !isfinite(folded[count + i])) {
-            clift_graph_fail(site->graph, CLIFT_EFORMAT,
+            clift_graph_fail(builder->graph, CLIFT_EFORMAT,
                              "its moving_variance of %g gives no finite scale", variance[i]);
             return NULL;
         }
@@ -118,13 +118,13 @@ static const float *fold_batch_norm(const clift_layer_site *site, int count)
     return folded;
 }
 
-static clift_layer_tensor build_batch_norm(const clift_layer_site *site)
+static clift_layer_tensor build_batch_norm(const clift_layer_builder *builder)
 {
-    clift_graph *graph = site->graph;
-    clift_layer_tensor x = *site->inputs;
-    const bool by_channel = clift_site_axis(site) == CLIFT_CHANNELS;
+    clift_graph *graph = builder->graph;
+    clift_layer_tensor x = *builder->inputs;
+    const bool by_channel = clift_builder_axis(builder) == CLIFT_CHANNELS;
     const int count = by_channel ? x.shape.channels : x.shape.rows;
-    const float *scale = fold_batch_norm(site, count);
+    const float *scale = fold_batch_norm(builder, count);
 
     if (scale && by_channel) {
         x.value = clift_build_affine(graph, x.value, scale, scale + count);
@@ -147,17 +147,18 @@ static void read_pool(clift_options *options, clift_layer *layer)
     clift_read_data_format(options, layer);
 }
 
-static clift_layer_tensor build_max_pool(const clift_layer_site *site)
+static clift_layer_tensor build_max_pool(const clift_layer_builder *builder)
 {
-    const clift_pool pool = {padded_window(site), CLIFT_NO_SLIDE};
-    return clift_site_result(site, clift_build_max_pool(site->graph, site->inputs->value, pool), 2);
+    const clift_pool pool = {padded_window(builder), CLIFT_NO_SLIDE};
+    return clift_builder_result(
+        builder, clift_build_max_pool(builder->graph, builder->inputs->value, pool), 2);
 }
 
-static clift_layer_tensor build_average_pool(const clift_layer_site *site)
+static clift_layer_tensor build_average_pool(const clift_layer_builder *builder)
 {
-    const clift_pool pool = {padded_window(site), CLIFT_NO_SLIDE};
-    const clift_value y = clift_build_average_pool(site->graph, site->inputs->value, pool);
-    return clift_site_result(site, y, 2);
+    const clift_pool pool = {padded_window(builder), CLIFT_NO_SLIDE};
+    const clift_value y = clift_build_average_pool(builder->graph, builder->inputs->value, pool);
+    return clift_builder_result(builder, y, 2);
 }
 
 static void read_global_pool(clift_options *options, clift_layer *layer)
@@ -166,18 +167,18 @@ static void read_global_pool(clift_options *options, clift_layer *layer)
     clift_read_data_format(options, layer);
 }
 
-static clift_layer_tensor build_global_max(const clift_layer_site *site)
+static clift_layer_tensor build_global_max(const clift_layer_builder *builder)
 {
-    const int rows = site->inputs->shape.rows;
+    const int rows = builder->inputs->shape.rows;
     const clift_pool pool = {{.taps = rows, .stride = rows, .dilation = 1}, CLIFT_NO_SLIDE};
-    const clift_value y = clift_build_max_pool(site->graph, site->inputs->value, pool);
-    return clift_site_result(site, y, site->layer->settings.rank);
+    const clift_value y = clift_build_max_pool(builder->graph, builder->inputs->value, pool);
+    return clift_builder_result(builder, y, builder->layer->settings.rank);
 }
 
-static clift_layer_tensor build_global_average(const clift_layer_site *site)
+static clift_layer_tensor build_global_average(const clift_layer_builder *builder)
 {
-    const clift_value y = clift_build_mean(site->graph, site->inputs->value);
-    return clift_site_result(site, y, site->layer->settings.rank);
+    const clift_value y = clift_build_mean(builder->graph, builder->inputs->value);
+    return clift_builder_result(builder, y, builder->layer->settings.rank);
 }
 
 const clift_layer_class clift_linear_layers[] = {

@@ -59,88 +59,89 @@ static void read_arithmetic(clift_options *options, clift_layer *layer)
 }
 
 /* scale * x + shift */
-static clift_layer_tensor build_line(const clift_layer_site *site, float scale, float shift)
+static clift_layer_tensor build_line(const clift_layer_builder *builder, float scale, float shift)
 {
-    clift_graph *graph = site->graph;
-    clift_value y = clift_build_scale(graph, site->inputs->value, scale);
+    clift_graph *graph = builder->graph;
+    clift_value y = clift_build_scale(graph, builder->inputs->value, scale);
     float *term = shift ? clift_graph_floats(graph, 1) : NULL;
     if (term) {
         *term = shift;
         y = clift_build_add(graph, y, clift_build_constant(graph, (clift_shape){1, 1, 1}, term));
     }
-    return clift_site_result(site, y, site->inputs->rank);
+    return clift_builder_result(builder, y, builder->inputs->rank);
 }
 
 /* Unlike Keras' layers, NumPy would line up the batch of one with the positions of the other. */
-static clift_layer_tensor build_as_layer(const clift_layer_site *site, const char *class_name)
+static clift_layer_tensor build_as_layer(const clift_layer_builder *builder, const char *class_name)
 {
-    if (site->input_count != 2 || site->inputs[0].rank != site->inputs[1].rank)
-        return clift_site_fail(site, "it takes two tensors with the same number of axes");
-    return clift_layer_class_find(class_name)->build(site);
+    if (builder->input_count != 2 || builder->inputs[0].rank != builder->inputs[1].rank)
+        return clift_builder_fail(builder, "it takes two tensors with the same number of axes");
+    return clift_layer_class_find(class_name)->build(builder);
 }
 
-static clift_layer_tensor build_add(const clift_layer_site *site)
+static clift_layer_tensor build_add(const clift_layer_builder *builder)
 {
-    return site->input_count == 1 ? build_line(site, 1, site->layer->settings.number)
-                                  : build_as_layer(site, "Add");
+    return builder->input_count == 1 ? build_line(builder, 1, builder->layer->settings.number)
+                                     : build_as_layer(builder, "Add");
 }
 
-static clift_layer_tensor build_subtract(const clift_layer_site *site)
+static clift_layer_tensor build_subtract(const clift_layer_builder *builder)
 {
-    const clift_layer_settings *s = &site->layer->settings;
-    if (site->input_count != 1)
-        return build_as_layer(site, "Subtract");
-    return s->number_first ? build_line(site, -1, s->number) : build_line(site, 1, -s->number);
+    const clift_layer_settings *s = &builder->layer->settings;
+    if (builder->input_count != 1)
+        return build_as_layer(builder, "Subtract");
+    return s->number_first ? build_line(builder, -1, s->number)
+                           : build_line(builder, 1, -s->number);
 }
 
-static clift_layer_tensor build_multiply(const clift_layer_site *site)
+static clift_layer_tensor build_multiply(const clift_layer_builder *builder)
 {
-    return site->input_count == 1 ? build_line(site, site->layer->settings.number, 0)
-                                  : build_as_layer(site, "Multiply");
+    return builder->input_count == 1 ? build_line(builder, builder->layer->settings.number, 0)
+                                     : build_as_layer(builder, "Multiply");
 }
 
-static clift_layer_tensor build_divide(const clift_layer_site *site)
+static clift_layer_tensor build_divide(const clift_layer_builder *builder)
 {
-    const clift_layer_settings *s = &site->layer->settings;
-    if (site->input_count != 1 || s->number_first || !isnormal(s->number))
-        return clift_site_fail(site, "only division by a number other than 0 is supported");
-    return build_line(site, 1 / s->number, 0);
+    const clift_layer_settings *s = &builder->layer->settings;
+    if (builder->input_count != 1 || s->number_first || !isnormal(s->number))
+        return clift_builder_fail(builder, "only division by a number other than 0 is supported");
+    return build_line(builder, 1 / s->number, 0);
 }
 
-static clift_layer_tensor build_negative(const clift_layer_site *site)
+static clift_layer_tensor build_negative(const clift_layer_builder *builder)
 {
-    return build_line(site, -1, 0);
+    return build_line(builder, -1, 0);
 }
 
-static clift_layer_tensor build_concatenate(const clift_layer_site *site)
+static clift_layer_tensor build_concatenate(const clift_layer_builder *builder)
 {
-    return clift_layer_class_find("Concatenate")->build(site);
+    return clift_layer_class_find("Concatenate")->build(builder);
 }
 
-static clift_layer_tensor apply(const clift_layer_site *site, clift_activation function)
+static clift_layer_tensor apply(const clift_layer_builder *builder, clift_activation function)
 {
-    const clift_value y = clift_build_activation(site->graph, site->inputs->value, function);
-    return clift_site_result(site, y, site->inputs->rank);
+    const clift_value y = clift_build_activation(builder->graph, builder->inputs->value, function);
+    return clift_builder_result(builder, y, builder->inputs->rank);
 }
 
-static clift_layer_tensor build_relu(const clift_layer_site *site)
+static clift_layer_tensor build_relu(const clift_layer_builder *builder)
 {
-    return apply(site, (clift_activation){.kind = CLIFT_RELU, .ceiling = INFINITY});
+    return apply(builder, (clift_activation){.kind = CLIFT_RELU, .ceiling = INFINITY});
 }
 
-static clift_layer_tensor build_sigmoid(const clift_layer_site *site)
+static clift_layer_tensor build_sigmoid(const clift_layer_builder *builder)
 {
-    return apply(site, (clift_activation){.kind = CLIFT_SIGMOID});
+    return apply(builder, (clift_activation){.kind = CLIFT_SIGMOID});
 }
 
-static clift_layer_tensor build_tanh(const clift_layer_site *site)
+static clift_layer_tensor build_tanh(const clift_layer_builder *builder)
 {
-    return apply(site, (clift_activation){.kind = CLIFT_TANH});
+    return apply(builder, (clift_activation){.kind = CLIFT_TANH});
 }
 
-static clift_layer_tensor build_exp(const clift_layer_site *site)
+static clift_layer_tensor build_exp(const clift_layer_builder *builder)
 {
-    return apply(site, (clift_activation){.kind = CLIFT_EXP});
+    return apply(builder, (clift_activation){.kind = CLIFT_EXP});
 }
 
 static void read_reduction(clift_options *options, clift_layer *layer)
@@ -151,45 +152,45 @@ static void read_reduction(clift_options *options, clift_layer *layer)
         clift_option_refuse(options, "initial");
 }
 
-static clift_layer_tensor reduced(const clift_layer_site *site, clift_value value)
+static clift_layer_tensor reduced(const clift_layer_builder *builder, clift_value value)
 {
-    const clift_layer_tensor y = clift_site_result(site, value, site->inputs->rank);
-    return site->layer->settings.keep_axis ? y : clift_site_squeeze(site, y);
+    const clift_layer_tensor y = clift_builder_result(builder, value, builder->inputs->rank);
+    return builder->layer->settings.keep_axis ? y : clift_builder_squeeze(builder, y);
 }
 
-static clift_layer_tensor build_total(const clift_layer_site *site, bool mean)
+static clift_layer_tensor build_total(const clift_layer_builder *builder, bool mean)
 {
-    clift_shape shape = site->inputs->shape;
-    int *size = clift_site_axis(site) == CLIFT_ROWS ? &shape.rows : &shape.channels;
+    clift_shape shape = builder->inputs->shape;
+    int *size = clift_builder_axis(builder) == CLIFT_ROWS ? &shape.rows : &shape.channels;
     const float factor = mean ? 1.0f / *size : 1;
     *size = 1;
-    return reduced(site, clift_build_sum(site->graph, site->inputs->value, shape, factor));
+    return reduced(builder, clift_build_sum(builder->graph, builder->inputs->value, shape, factor));
 }
 
-static clift_layer_tensor build_sum(const clift_layer_site *site)
+static clift_layer_tensor build_sum(const clift_layer_builder *builder)
 {
-    return build_total(site, false);
+    return build_total(builder, false);
 }
 
-static clift_layer_tensor build_mean(const clift_layer_site *site)
+static clift_layer_tensor build_mean(const clift_layer_builder *builder)
 {
-    return build_total(site, true);
+    return build_total(builder, true);
 }
 
-static clift_layer_tensor build_max(const clift_layer_site *site)
+static clift_layer_tensor build_max(const clift_layer_builder *builder)
 {
-    const int rows = site->inputs->shape.rows;
+    const int rows = builder->inputs->shape.rows;
     const clift_pool pool = {{.taps = rows, .stride = rows, .dilation = 1}, CLIFT_NO_SLIDE};
-    if (clift_site_axis(site) != CLIFT_ROWS)
-        return clift_site_fail(site, "a maximum is supported over positions only");
-    return reduced(site, clift_build_max_pool(site->graph, site->inputs->value, pool));
+    if (clift_builder_axis(builder) != CLIFT_ROWS)
+        return clift_builder_fail(builder, "a maximum is supported over positions only");
+    return reduced(builder, clift_build_max_pool(builder->graph, builder->inputs->value, pool));
 }
 
-static clift_layer_tensor build_log_sum_exp(const clift_layer_site *site)
+static clift_layer_tensor build_log_sum_exp(const clift_layer_builder *builder)
 {
-    if (clift_site_axis(site) != CLIFT_CHANNELS)
-        return clift_site_fail(site, "a log-sum-exp is supported on the last axis only");
-    return reduced(site, clift_build_log_sum_exp(site->graph, site->inputs->value));
+    if (clift_builder_axis(builder) != CLIFT_CHANNELS)
+        return clift_builder_fail(builder, "a log-sum-exp is supported on the last axis only");
+    return reduced(builder, clift_build_log_sum_exp(builder->graph, builder->inputs->value));
 }
 
 const clift_layer_class clift_arithmetic_operators[] = {

@@ -42,10 +42,11 @@ static void read_input(clift_options *options, clift_layer *layer)
             clift_option_refuse(options, *key);
 }
 
-static clift_layer_tensor build_input(const clift_layer_site *site)
+static clift_layer_tensor build_input(const clift_layer_builder *builder)
 {
-    const clift_layer_settings *s = &site->layer->settings;
-    return clift_site_result(site, clift_build_input(site->graph, stated_shape(s)), s->rank);
+    const clift_layer_settings *s = &builder->layer->settings;
+    return clift_builder_result(builder, clift_build_input(builder->graph, stated_shape(s)),
+                                s->rank);
 }
 
 static void read_margin(clift_options *options, const char *key, int sign, clift_layer *layer)
@@ -71,29 +72,29 @@ static void read_padding(clift_options *options, clift_layer *layer)
     clift_read_data_format(options, layer);
 }
 
-static clift_layer_tensor build_margin(const clift_layer_site *site)
+static clift_layer_tensor build_margin(const clift_layer_builder *builder)
 {
-    const clift_layer_tensor x = *site->inputs;
-    const clift_margin margin = site->layer->settings.margin;
+    const clift_layer_tensor x = *builder->inputs;
+    const clift_margin margin = builder->layer->settings.margin;
     if (!margin.before && !margin.after)
         return x;
     if (x.shape.rows + margin.before + margin.after < 1)
-        return clift_site_fail(site, "it crops all %d positions of its input", x.shape.rows);
-    const clift_value y = clift_build_pad(site->graph, x.value, (clift_padding){.rows = margin});
-    return clift_site_result(site, y, 2);
+        return clift_builder_fail(builder, "it crops all %d positions of its input", x.shape.rows);
+    const clift_value y = clift_build_pad(builder->graph, x.value, (clift_padding){.rows = margin});
+    return clift_builder_result(builder, y, 2);
 }
 
-static clift_layer_tensor regroup(const clift_layer_site *site, clift_shape shape, int rank)
+static clift_layer_tensor regroup(const clift_layer_builder *builder, clift_shape shape, int rank)
 {
-    clift_value y = site->inputs->value;
-    if (!clift_same_shape(shape, site->inputs->shape))
-        y = clift_build_reshape(site->graph, y, shape.rows, shape.channels);
-    return clift_site_result(site, y, rank);
+    clift_value y = builder->inputs->value;
+    if (!clift_same_shape(shape, builder->inputs->shape))
+        y = clift_build_reshape(builder->graph, y, shape.rows, shape.channels);
+    return clift_builder_result(builder, y, rank);
 }
 
-static clift_layer_tensor build_flatten(const clift_layer_site *site)
+static clift_layer_tensor build_flatten(const clift_layer_builder *builder)
 {
-    return regroup(site, (clift_shape){1, 1, clift_cells(site->inputs->shape)}, 1);
+    return regroup(builder, (clift_shape){1, 1, clift_cells(builder->inputs->shape)}, 1);
 }
 
 static void read_reshape(clift_options *options, clift_layer *layer)
@@ -102,17 +103,18 @@ static void read_reshape(clift_options *options, clift_layer *layer)
         clift_option_refuse(options, "target_shape");
 }
 
-static clift_layer_tensor build_reshape(const clift_layer_site *site)
+static clift_layer_tensor build_reshape(const clift_layer_builder *builder)
 {
-    const int cells = clift_cells(site->inputs->shape);
-    clift_shape shape = stated_shape(&site->layer->settings);
+    const int cells = clift_cells(builder->inputs->shape);
+    clift_shape shape = stated_shape(&builder->layer->settings);
     if (shape.rows == UNKNOWN)
         shape.rows = cells / shape.channels;
     else if (shape.channels == UNKNOWN)
         shape.channels = cells / shape.rows;
     if (shape.rows < 1 || (int64_t)shape.rows * shape.channels != cells)
-        return clift_site_fail(site, "its target_shape does not hold its input's %d values", cells);
-    return regroup(site, shape, site->layer->settings.rank);
+        return clift_builder_fail(builder, "its target_shape does not hold its input's %d values",
+                                  cells);
+    return regroup(builder, shape, builder->layer->settings.rank);
 }
 
 static void read_training_only(clift_options *options, clift_layer *layer)
@@ -121,9 +123,9 @@ static void read_training_only(clift_options *options, clift_layer *layer)
     clift_options_ignore(options, CLIFT_WORDS("rate", "noise_shape", "seed", "stddev", "l1", "l2"));
 }
 
-static clift_layer_tensor build_identity(const clift_layer_site *site)
+static clift_layer_tensor build_identity(const clift_layer_builder *builder)
 {
-    return *site->inputs;
+    return *builder->inputs;
 }
 
 const clift_layer_class clift_shaping_layers[] = {
