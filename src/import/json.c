@@ -70,7 +70,7 @@ clift_status clift_json_load(const char *path, json_t **root, clift_error *err)
 
 json_t *clift_json_unwrap(json_t *json)
 {
-    const char *class_name = clift_json_text(json, "class_name");
+    const char *class_name = clift_json_member_text(json, "class_name");
     if (strcmp(class_name, "__tuple__") != 0 && strcmp(class_name, "TensorShape") != 0)
         return json;
     json_t *items = json_object_get(json, "items");
@@ -78,7 +78,7 @@ json_t *clift_json_unwrap(json_t *json)
     return json_is_array(items) ? items : json;
 }
 
-const char *clift_json_text(const json_t *object, const char *key)
+const char *clift_json_member_text(const json_t *object, const char *key)
 {
     const char *text = json_string_value(json_object_get(object, key));
     return text ? text : "";

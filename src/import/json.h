@@ -19,7 +19,7 @@ CLIFT_NODISCARD clift_status clift_json_load(const char *path, json_t **root, cl
 json_t *clift_json_unwrap(json_t *json);
 
 /** The member `key` if it is a string, else "". */
-const char *clift_json_text(const json_t *object, const char *key);
+const char *clift_json_member_text(const json_t *object, const char *key);
 
 /** Whether `json` is a whole number from `low` to `high`, which then goes to `value`. */
 bool clift_json_int(const json_t *json, int low, int high, int *value);

@@ -145,8 +145,8 @@ static json_t *settings_of(const ism_job *ism)
     const clift_ism_options *options = ism->options;
     json_t *names = json_array();
     for (int head = 0; head < clift_mutator_head_count(ism->mutator); head++)
-        names = clift_record_append(names,
-                                    clift_record_text(clift_mutator_head_name(ism->mutator, head)));
+        names =
+            clift_json_append(names, clift_json_text(clift_mutator_head_name(ism->mutator, head)));
     return json_pack("{so si sb si sb ss}", "heads", names, "task", options->task, "per_strand",
                      options->per_strand, "window", clift_mutator_window(ism->mutator), "full",
                      options->full, "dtype", options->float32 ? "float32" : "float16");

@@ -182,7 +182,7 @@ static json_t *settings_of(const shap_job *shap)
     const clift_heads *heads = shap->engine->heads;
     json_t *names = json_array();
     for (int head = 0; head < heads->count; head++)
-        names = clift_record_append(names, clift_record_text(heads->names[head]));
+        names = clift_json_append(names, clift_json_text(heads->names[head]));
     return json_pack("{so si sb si sI ss sb}", "heads", names, "task", options->shap.task,
                      "per_strand", options->shap.per_strand, "shuffles", options->shap.shuffles,
                      "seed", (json_int_t)options->shap.seed, "dtype",

@@ -26,7 +26,7 @@ typedef struct {
 
 int clift_part_count(const json_t *record)
 {
-    const size_t parts = clift_record_count(json_object_get(record, "work"), "parts");
+    const size_t parts = clift_json_count(json_object_get(record, "work"), "parts");
     return parts >= 1 && parts <= INT_MAX ? (int)parts : 1;
 }
 
@@ -184,7 +184,7 @@ static clift_status write_record(const assembly *a, clift_error *err)
         return clift_out_of_memory(err);
     json_object_del(record, "work");
     const clift_status status = clift_folder_stream(a->finish.folder, CLIFT_RECORD, &file, err);
-    return status ? status : clift_record_write(record, file, err);
+    return status ? status : clift_json_write(record, file, err);
 }
 
 clift_status clift_assemble(clift_workspace *space, const clift_observer *observer, int threads,
@@ -198,7 +198,7 @@ clift_status clift_assemble(clift_workspace *space, const clift_observer *observ
                              .threads = threads,
                              .lists = space->path,
                              .settings = json_object_get(space->record, "settings"),
-                             .rows = clift_record_count(space->record, "rows"),
+                             .rows = clift_json_count(space->record, "rows"),
                              .record = json_deep_copy(space->record)}};
     clift_status status = a.finish.record ? CLIFT_OK : clift_out_of_memory(err);
 

@@ -18,8 +18,8 @@ static json_t *save_dataset(const clift_dataset *dataset)
 {
     json_t *shape = json_array();
     for (int axis = 0; axis < dataset->rank; axis++)
-        shape = clift_record_append(shape, json_integer((json_int_t)dataset->shape[axis]));
-    return json_pack("{so ss so}", "name", clift_record_text(dataset->name), "type",
+        shape = clift_json_append(shape, json_integer((json_int_t)dataset->shape[axis]));
+    return json_pack("{so ss so}", "name", clift_json_text(dataset->name), "type",
                      TYPE_NAMES[dataset->type], "shape", shape);
 }
 
@@ -29,9 +29,9 @@ json_t *clift_layouts_save(const clift_file_layout *files, int count)
     for (const clift_file_layout *file = files; file < files + count; file++) {
         json_t *datasets = json_array();
         for (int d = 0; d < file->dataset_count; d++)
-            datasets = clift_record_append(datasets, save_dataset(&file->datasets[d]));
-        layouts = clift_record_append(
-            layouts, json_pack("{so sI si so}", "name", clift_record_text(file->name), "rows",
+            datasets = clift_json_append(datasets, save_dataset(&file->datasets[d]));
+        layouts = clift_json_append(
+            layouts, json_pack("{so sI si so}", "name", clift_json_text(file->name), "rows",
                                (json_int_t)file->rows, "width", file->width, "datasets", datasets));
     }
     return layouts;
@@ -125,8 +125,8 @@ clift_status clift_layout_create_table(json_t *layout, const char *lists, clift_
 {
     const char *name = json_string_value(json_object_get(layout, "name"));
     const json_t *saved = json_object_get(layout, "datasets");
-    const size_t rows = clift_record_count(layout, "rows"), count = json_array_size(saved);
-    const int width = (int)clift_record_count(layout, "width");
+    const size_t rows = clift_json_count(layout, "rows"), count = json_array_size(saved);
+    const int width = (int)clift_json_count(layout, "width");
     clift_dataset *datasets = calloc(count + 1, sizeof *datasets);
     clift_status status;
     bool whole = name && count;

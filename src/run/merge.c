@@ -22,7 +22,7 @@ static clift_status merge(clift_workspace *space, const clift_observer *observer
     if (!status && json_is_true(json_object_get(record, "bigwig")))
         status = clift_add_missing_tracks(space, observer, err);
     if (!status && unfinished)
-        clift_log(observer, CLIFT_NOTE, "merged %zu rows in %s", clift_record_count(record, "rows"),
+        clift_log(observer, CLIFT_NOTE, "merged %zu rows in %s", clift_json_count(record, "rows"),
                   space->folder);
     else if (!status) /* Shards that failed before saving a row leave no other sign. */
         clift_log(observer, CLIFT_WARNING,

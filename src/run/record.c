@@ -11,36 +11,11 @@
 /* Of the files in an output folder, finished or not. */
 enum { FORMAT_VERSION = 1 };
 
-/* Fifteen digits print a number as the user typed it. */
-enum { STYLE = JSON_INDENT(2) | JSON_REAL_PRECISION(15) };
-
-/* JSON must be UTF-8, and a path need not be. */
-json_t *clift_record_text(const char *text)
-{
-    json_t *valid = json_string(text);
-    char *ascii = valid ? NULL : strdup(text);
-    for (char *c = ascii; c && *c; c++)
-        if ((unsigned char)*c > 0x7f)
-            *c = '?';
-    if (ascii)
-        valid = json_string(ascii);
-    free(ascii);
-    return valid;
-}
-
-json_t *clift_record_append(json_t *array, json_t *element)
-{
-    if (!json_array_append_new(array, element))
-        return array;
-    json_decref(array);
-    return NULL;
-}
-
 static json_t *list_arguments(const char *const *arguments)
 {
     json_t *list = json_array();
     for (; list && arguments && *arguments; arguments++)
-        list = clift_record_append(list, clift_record_text(*arguments));
+        list = clift_json_append(list, clift_json_text(*arguments));
     return list;
 }
 
@@ -49,9 +24,9 @@ static clift_status add_models(const clift_model *model, json_t *list, clift_err
     for (int fold = 0; fold < model->info.fold_count; fold++) {
         const clift_model_info *info = &model->folds[fold]->info;
         const char *digest = model->folds[fold]->digest.hex;
-        json_t *member = info->member ? clift_record_text(info->member) : NULL;
+        json_t *member = info->member ? clift_json_text(info->member) : NULL;
         if (json_array_append_new(list, json_pack("{so so* ss ss ss}", "path",
-                                                  clift_record_text(info->path), "member", member,
+                                                  clift_json_text(info->path), "member", member,
                                                   "sha256", digest, "format", info->format, "kind",
                                                   info->kind_name)))
             return clift_out_of_memory(err);
@@ -62,7 +37,7 @@ static clift_status add_models(const clift_model *model, json_t *list, clift_err
 /* Settings are compared with saved ones, so their numbers must be rounded as saving does. */
 static json_t *as_saved(const json_t *settings)
 {
-    char *text = json_dumps(settings, STYLE);
+    char *text = json_dumps(settings, CLIFT_JSON_STYLE);
     json_t *copy = text ? json_loads(text, 0, NULL) : NULL;
     free(text);
     return copy;
@@ -128,7 +103,7 @@ const char *clift_record_difference(const json_t *a, const json_t *b)
 
 clift_status clift_record_check_format(const json_t *record, const char *folder, clift_error *err)
 {
-    const size_t version = clift_record_count(record, "format_version");
+    const size_t version = clift_json_count(record, "format_version");
     if (version == FORMAT_VERSION)
         return CLIFT_OK;
     return clift_fail(err, CLIFT_EFORMAT, "%s: %s", folder,
@@ -146,25 +121,11 @@ json_t *clift_record_load(const char *folder, const char *name)
     return record ? record : json_object();
 }
 
-clift_status clift_record_write(const json_t *record, FILE *file, clift_error *err)
-{
-    if (json_dumpf(record, file, STYLE) && !ferror(file))
-        return clift_out_of_memory(err);
-    fputc('\n', file);
-    return CLIFT_OK;
-}
-
 json_t *clift_record_claims(const clift_folder *folder)
 {
     json_t *list = json_array();
     const char *name;
     for (size_t i = 0; list && (name = clift_folder_claim_at(folder, i)); i++)
-        list = clift_record_append(list, clift_record_text(name));
+        list = clift_json_append(list, clift_json_text(name));
     return list;
-}
-
-size_t clift_record_count(const json_t *object, const char *key)
-{
-    const json_int_t count = json_integer_value(json_object_get(object, key));
-    return count > 0 ? count : 0;
 }

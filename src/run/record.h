@@ -2,6 +2,7 @@
 #ifndef CLIFT_RUN_RECORD_H
 #define CLIFT_RUN_RECORD_H
 
+#include "base/json.h"
 #include "run/runner.h"
 
 #define CLIFT_RECORD "run.json"
@@ -20,19 +21,7 @@ CLIFT_NODISCARD clift_status clift_record_check_format(const json_t *record, con
 /** Null if there is no such file; an empty record, which is no job's, if it cannot be read. */
 json_t *clift_record_load(const char *folder, const char *name);
 
-/** A failed write is left for the stream's owner to find. */
-CLIFT_NODISCARD clift_status clift_record_write(const json_t *record, FILE *file, clift_error *err);
-
 /** An array of the names that a folder has claimed. Null if memory runs out. */
 json_t *clift_record_claims(const clift_folder *folder);
-
-/** A member that is a count, or 0. */
-size_t clift_record_count(const json_t *object, const char *key);
-
-/** Takes over both, and gives the array back; or null, if either is null or memory runs out. */
-json_t *clift_record_append(json_t *array, json_t *element);
-
-/** A JSON string of a user's text. Null if memory runs out. */
-json_t *clift_record_text(const char *text);
 
 #endif

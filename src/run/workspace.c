@@ -98,7 +98,7 @@ clift_status clift_workspace_save_record(const clift_workspace *space, clift_err
     char *next = clift_join_path(space->path, NEXT_RECORD);
     char *path = clift_join_path(space->path, RECORD);
     FILE *file = next && path ? fopen(next, "we") : NULL;
-    clift_status status = file ? clift_record_write(space->record, file, err) : CLIFT_OK;
+    clift_status status = file ? clift_json_write(space->record, file, err) : CLIFT_OK;
 
     if (!status &&
         (!file || fflush(file) || ferror(file) || fsync(fileno(file)) || rename(next, path)))

@@ -33,7 +33,8 @@ static bool is_nested_model(const json_t *entry)
 {
     json_t *config = json_object_get(entry, "config");
     return layer_list(config) &&
-           (is_graph(config) || strcmp(clift_json_text(entry, "class_name"), "Sequential") == 0);
+           (is_graph(config) ||
+            strcmp(clift_json_member_text(entry, "class_name"), "Sequential") == 0);
 }
 
 static clift_status name_layer(clift_layer *layer, const clift_layer *model, const char *name,
@@ -99,14 +100,14 @@ static clift_status read_options(const json_t *entry, clift_layer *layer, int de
 static clift_status read_layer(const json_t *entry, clift_layer *model, int depth, clift_error *err)
 {
     json_t *config = json_object_get(entry, "config");
-    const char *name = clift_json_text(config, "name");
+    const char *name = clift_json_member_text(config, "name");
     clift_layer *layer = &model->layers[model->layer_count++];
     clift_status status;
 
-    layer->class_name = clift_json_text(entry, "class_name");
+    layer->class_name = clift_json_member_text(entry, "class_name");
     layer->keras3 = model->keras3;
     layer->trainable = model->trainable && !json_is_false(json_object_get(config, "trainable"));
-    name = *name ? name : clift_json_text(entry, "name");
+    name = *name ? name : clift_json_member_text(entry, "name");
     if ((status = name_layer(layer, model, *name ? name : "unnamed", "", err)))
         return status;
     if (is_nested_model(entry))
@@ -145,7 +146,7 @@ static clift_status read_model(json_t *config, clift_layer *model, int depth, cl
 {
     const json_t *entries = layer_list(config);
     const size_t count = json_array_size(entries);
-    const char *first_class = clift_json_text(json_array_get(entries, 0), "class_name");
+    const char *first_class = clift_json_member_text(json_array_get(entries, 0), "class_name");
     const bool implied_input = count && !is_graph(config) && strcmp(first_class, "InputLayer") != 0;
     clift_status status = CLIFT_OK;
 
@@ -187,7 +188,7 @@ clift_status clift_architecture_read(json_t *config, clift_layer *model, clift_e
 {
     json_t *body = json_object_get(config, "config");
     *model = (clift_layer){.name = "",
-                           .class_name = clift_json_text(config, "class_name"),
+                           .class_name = clift_json_member_text(config, "class_name"),
                            .path = strdup(""),
                            .trainable = true,
                            .keras3 = is_keras3(body)};

@@ -84,7 +84,7 @@ int clift_option_choice(clift_options *options, const char *key, const char *con
     if (!clift_option(options, key))
         return 0;
     for (int i = 0; choices[i]; i++)
-        if (strcmp(clift_json_text(options->config, key), choices[i]) == 0)
+        if (strcmp(clift_json_member_text(options->config, key), choices[i]) == 0)
             return i;
     clift_option_refuse(options, key);
     return 0;
@@ -93,7 +93,7 @@ int clift_option_choice(clift_options *options, const char *key, const char *con
 /* Only some versions write the module. */
 static bool is_stock_keras(const json_t *entry)
 {
-    const char *module = clift_json_text(entry, "module");
+    const char *module = clift_json_member_text(entry, "module");
     return !*module || strcmp(module, "keras") == 0 || clift_has_prefix(module, "keras.") ||
            clift_has_prefix(module, "tf_keras.") || clift_has_prefix(module, "tensorflow.");
 }
@@ -104,7 +104,7 @@ static void require_float32(clift_options *options)
     const json_t *dtype = clift_option(options, "dtype");
     const char *name = json_is_string(dtype)
                            ? json_string_value(dtype)
-                           : clift_json_text(json_object_get(dtype, "config"), "name");
+                           : clift_json_member_text(json_object_get(dtype, "config"), "name");
     if (dtype && strcmp(name, "float32") != 0)
         clift_options_fail(options,
                            "it computes in \"%s\", and only float32 is supported; rebuild "
@@ -119,7 +119,7 @@ clift_options clift_options_begin(const json_t *entry, clift_error *err)
         clift_options_fail(&options, "it has no config");
     else if (!is_stock_keras(entry))
         clift_options_fail(&options, "this is a custom class of the module %s, not Keras' own",
-                           clift_json_text(entry, "module"));
+                           clift_json_member_text(entry, "module"));
     else if (!(options.unread = json_copy(options.config)))
         options.status = clift_out_of_memory(err);
     clift_options_ignore(&options, CLIFT_WORDS("name", "trainable", "batch_input_shape"));

@@ -152,7 +152,7 @@ static const char *next_key(json_t *object, const char *previous)
 static clift_status add_nest(const wiring *w, json_t *nest, clift_operands *operands)
 {
     clift_status status = CLIFT_OK;
-    if (strcmp(clift_json_text(nest, "class_name"), "__keras_tensor__") == 0)
+    if (strcmp(clift_json_member_text(nest, "class_name"), "__keras_tensor__") == 0)
         nest = json_object_get(json_object_get(nest, "config"), "keras_history");
     nest = clift_json_unwrap(nest);
     if (source_name(nest))

@@ -42,7 +42,7 @@ static bool read_number(flag_reader *flags, const char *key, bool may_be_zero, d
 
 static bool read_word(flag_reader *flags, const char *key, const char *word, bool *matches)
 {
-    *matches = strcmp(clift_json_text(flags->json, key), word) == 0;
+    *matches = strcmp(clift_json_member_text(flags->json, key), word) == 0;
     return settle(flags, key, json_is_string(json_object_get(flags->json, key)), "a string");
 }
 

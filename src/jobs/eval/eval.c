@@ -150,7 +150,7 @@ static clift_status write_lists(void *context, clift_lists *lists, clift_error *
     if ((status = clift_lists_add(lists, CLIFT_NETWORK_LIST, &file, err)))
         return status;
     json_t *facts = clift_network_facts_save(e->job->model);
-    status = clift_record_write(facts, file, err);
+    status = clift_json_write(facts, file, err);
     json_decref(facts);
     return status;
 }

@@ -11,7 +11,7 @@ json_t *clift_network_facts_save(const clift_model *model)
     json_t *outputs = json_array();
 
     for (const clift_tensor_info *o = info->outputs; o < info->outputs + info->output_count; o++)
-        outputs = clift_record_append(outputs, json_pack("[si]", o->name, (int)o->size));
+        outputs = clift_json_append(outputs, json_pack("[si]", o->name, (int)o->size));
     return json_pack(FACTS, "classes", info->classes, "global_step", (json_int_t)info->global_step,
                      "outputs", outputs, "hidden", simclr->hidden_output, "projection",
                      simclr->projection_output, "logits", simclr->logits_output, "classifier_l2",

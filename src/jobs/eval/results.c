@@ -66,7 +66,7 @@ static json_t *counts(const size_t *values, int count)
 {
     json_t *array = json_array();
     for (int i = 0; i < count; i++)
-        array = clift_record_append(array, json_integer((json_int_t)values[i]));
+        array = clift_json_append(array, json_integer((json_int_t)values[i]));
     return array;
 }
 
@@ -76,8 +76,8 @@ static json_t *with_classes(json_t *object, const clift_judge *judge)
     json_t *names = json_array(), *accuracies = json_array();
     for (int c = 0; c < m->classes; c++) {
         const char *name = clift_images_class_name(judge->naming, c);
-        names = clift_record_append(names, name ? clift_record_text(name) : json_null());
-        accuracies = clift_record_append(
+        names = clift_json_append(names, name ? clift_json_text(name) : json_null());
+        accuracies = clift_json_append(
             accuracies,
             m->images[c] ? json_real((double)m->correct[c] / (double)m->images[c]) : json_null());
     }
@@ -88,7 +88,7 @@ static json_t *with_classes(json_t *object, const clift_judge *judge)
         return object;
     json_t *matrix = json_array();
     for (int c = 0; c < m->classes; c++)
-        matrix = clift_record_append(matrix, counts(m->confusion + c * m->classes, m->classes));
+        matrix = clift_json_append(matrix, counts(m->confusion + c * m->classes, m->classes));
     return with(object, "confusion_matrix", matrix);
 }
 

@@ -53,7 +53,7 @@ clift_eval_job_options clift_eval_settings_load(const json_t *settings)
     const json_t *decay = json_object_get(settings, "weight_decay");
     const char *optimizer = json_string_value(json_object_get(settings, "optimizer"));
     return (clift_eval_job_options){
-        .neighbours = (int)clift_record_count(settings, "neighbours"),
+        .neighbours = (int)clift_json_count(settings, "neighbours"),
         .probe_l2 = json_number_value(json_object_get(settings, "probe_l2")),
         .ignore_classifier = json_is_true(json_object_get(settings, "ignore_classifier")),
         .loss = {.has_weight_decay = json_is_number(decay),
@@ -63,5 +63,5 @@ clift_eval_job_options clift_eval_settings_load(const json_t *settings)
                                   ? CLIFT_OPTIMIZER_LARS
                                   : CLIFT_OPTIMIZER_OTHER,
                  .temperature = json_number_value(json_object_get(settings, "temperature")),
-                 .batch_size = (int)clift_record_count(settings, "eval_batch_size")}};
+                 .batch_size = (int)clift_json_count(settings, "eval_batch_size")}};
 }

@@ -24,7 +24,7 @@ clift_motif clift_motif_at(const json_t *motifs, size_t index)
 /* Null if memory runs out. */
 static json_t *make_motif(const char *name, const char *bases)
 {
-    json_t *text = clift_record_text(name);
+    json_t *text = clift_json_text(name);
     char *upper = strdup(bases);
     for (char *c = upper; c && *c; c++)
         *c = (char)toupper(*c);

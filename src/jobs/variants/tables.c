@@ -220,9 +220,9 @@ static clift_status prepare(tables *t, clift_error *err)
     const size_t folds = json_array_size(json_object_get(t->finish->record, "models"));
     bool fits = true;
 
-    t->counts[CLIFT_SAMPLE_VARIANT] = clift_record_count(settings, "variants");
-    t->counts[CLIFT_SAMPLE_NULL] = clift_record_count(settings, "null");
-    t->counts[CLIFT_SAMPLE_PEAK] = clift_record_count(settings, "peaks");
+    t->counts[CLIFT_SAMPLE_VARIANT] = clift_json_count(settings, "variants");
+    t->counts[CLIFT_SAMPLE_NULL] = clift_json_count(settings, "null");
+    t->counts[CLIFT_SAMPLE_PEAK] = clift_json_count(settings, "peaks");
     t->score_count = t->counts[CLIFT_SAMPLE_PEAK] ? CLIFT_SCORES : CLIFT_ALLELE1_QUANTILE;
     for (int label = 0; label < LABELS; label++)
         t->headings[label] = json_string_value(json_array_get(headings, label));

@@ -128,7 +128,7 @@ static json_t *explanation_settings(const variants_job *v)
     const clift_heads *heads = v->explainer.engine->heads;
     json_t *names = json_array();
     for (int head = 0; head < heads->count; head++)
-        names = clift_record_append(names, clift_record_text(heads->names[head]));
+        names = clift_json_append(names, clift_json_text(heads->names[head]));
     return json_pack("{so sb si sI}", "heads", names, "per_strand", shap->per_strand, "shuffles",
                      shap->shuffles, "seed", (json_int_t)shap->seed);
 }

@@ -57,7 +57,7 @@ static clift_status gather_profiles(const clift_report *report, clift_h5_input *
     const json_t *items = json_object_get(report->content, "items");
     for (size_t i = 0; !status && i < json_array_size(items); i++) {
         json_t *item = json_array_get(items, i);
-        status = clift_put_prediction(item, file, clift_record_count(item, "row"), err);
+        status = clift_put_prediction(item, file, clift_json_count(item, "row"), err);
     }
     return status;
 }
@@ -70,7 +70,7 @@ static clift_status choose_by_output(const clift_report *report, clift_h5_input 
         dataset ? choose(report, (ranking_output){.file = file, .dataset = dataset}, err)
                 : clift_out_of_memory(err);
     free(dataset);
-    return status ? status : clift_put(report->content, "rankedBy", clift_record_text(name), err);
+    return status ? status : clift_put(report->content, "rankedBy", clift_json_text(name), err);
 }
 
 static clift_status add_output(const clift_report *report, clift_h5_input *file, const char *name,
@@ -89,8 +89,8 @@ static clift_status add_output(const clift_report *report, clift_h5_input *file,
         for (size_t i = 0; !status && i < json_array_size(items); i++) {
             json_t *item = json_array_get(items, i), *head;
             if (!(status = clift_add_head(item, name, "", &head, err)))
-                status = clift_put_row(head, "output", file, dataset,
-                                       clift_record_count(item, "row"), err);
+                status = clift_put_row(head, "output", file, dataset, clift_json_count(item, "row"),
+                                       err);
         }
     free(dataset);
     return status;

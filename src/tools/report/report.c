@@ -118,7 +118,7 @@ static json_t *start_content(const char *folder, json_t *record)
 {
     char *whole = realpath(folder, NULL);
     json_t *content = json_pack("{sO so}", "run", record, "folder",
-                                clift_record_text(whole ? strrchr(whole, '/') + 1 : folder));
+                                clift_json_text(whole ? strrchr(whole, '/') + 1 : folder));
     free(whole);
     return content;
 }

@@ -90,7 +90,7 @@ static clift_status add_head(const clift_report *report, const char *name, const
     for (size_t i = 0; !status && i < json_array_size(items); i++) {
         json_t *item = json_array_get(items, i), *head;
         if (!(status = clift_add_head(item, name, suffix, &head, err)))
-            status = put_head(head, file, clift_record_count(item, "row"), err);
+            status = put_head(head, file, clift_json_count(item, "row"), err);
     }
     clift_h5_input_close(file);
     return status;
@@ -103,7 +103,7 @@ static clift_status add_predictions(const clift_report *report, clift_error *err
     clift_status status = clift_report_open(report, "predicted.h5", &file, err);
     for (size_t i = 0; !status && i < json_array_size(items); i++) {
         json_t *item = json_array_get(items, i);
-        status = clift_put_prediction(item, file, clift_record_count(item, "row"), err);
+        status = clift_put_prediction(item, file, clift_json_count(item, "row"), err);
     }
     clift_h5_input_close(file);
     return status;

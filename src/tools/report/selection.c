@@ -124,7 +124,7 @@ bool clift_choice_wants(clift_choice *choice, const clift_candidate *candidate)
 
 static json_t *text_or_null(const char *text)
 {
-    return text ? clift_record_text(text) : json_null();
+    return text ? clift_json_text(text) : json_null();
 }
 
 static json_t *describe(const clift_candidate *candidate, double strength, const request *focus)

@@ -147,7 +147,7 @@ json_t *clift_tsv_row(const clift_tsv *table)
     json_t *row = json_object();
     for (int column = 0; row && column < table->row.count; column++)
         if (json_object_set_new(row, table->header.cells[column],
-                                clift_record_text(table->row.cells[column]))) {
+                                clift_json_text(table->row.cells[column]))) {
             json_decref(row);
             return NULL;
         }

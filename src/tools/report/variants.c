@@ -86,7 +86,7 @@ static clift_status choose(const clift_report *report, clift_error *err)
     snprintf(score, sizeof score, "%.*s", p_value ? (int)(p_value - rank_by) : 0, rank_by);
     const char *const names[] = {"chr",   "pos", "allele1", "variant_id",
                                  "logfc", "jsd", rank_by,   p_value ? score : "logfc"};
-    const size_t rows = clift_record_count(json_object_get(report->run, "settings"), "variants");
+    const size_t rows = clift_json_count(json_object_get(report->run, "settings"), "variants");
     survey s = {.report = report,
                 .ranks_by_p_value = p_value != NULL,
                 .rows = rows,
@@ -96,7 +96,7 @@ static clift_status choose(const clift_report *report, clift_error *err)
     clift_status status;
 
     if (!(status = clift_put(report->content, "points", s.points, err)) &&
-        !(status = clift_put(report->content, "rankedBy", clift_record_text(rank_by), err)))
+        !(status = clift_put(report->content, "rankedBy", clift_json_text(rank_by), err)))
         status = clift_tsv_open(report->folder, TABLE, &s.table, err);
     for (int i = 0; !status && i < COLUMN_COUNT; i++)
         status = clift_tsv_require(s.table, names[i], &s.at[i], err);
@@ -134,7 +134,7 @@ static clift_status add_file(const clift_report *report, const char *name, clift
     clift_status status = clift_report_open(report, name, &file, err);
     for (size_t i = 0; !status && i < json_array_size(items); i++) {
         json_t *item = json_array_get(items, i);
-        const size_t row = clift_record_count(item, "row");
+        const size_t row = clift_json_count(item, "row");
         status = strcmp(name, PROFILES) ? put_scores(item, name, file, row, err)
                                         : put_profiles(item, file, row, err);
     }

@@ -151,7 +151,7 @@ static clift_status list_in_record(const tracks_job *job, clift_error *err)
     if (json_object_set_new(job->record, "tracks", clift_record_claims(job->output)))
         return clift_out_of_memory(err);
     const clift_status status = clift_folder_stream(job->output, CLIFT_RECORD, &file, err);
-    return status ? status : clift_record_write(job->record, file, err);
+    return status ? status : clift_json_write(job->record, file, err);
 }
 
 static clift_status write_tracks(const char *results, const clift_workspace *space,

@@ -63,7 +63,8 @@ static clift_layer_tensor build_activation(const clift_layer_builder *builder)
 /* As in Conv1D(..., activation=LeakyReLU(0.1)). */
 static void read_activation_layer(clift_options *options, const json_t *entry, clift_layer *layer)
 {
-    const clift_layer_class *kind = clift_layer_class_find(clift_json_text(entry, "class_name"));
+    const clift_layer_class *kind =
+        clift_layer_class_find(clift_json_member_text(entry, "class_name"));
     if (!kind || kind->build != build_activation) {
         clift_option_refuse(options, "activation");
     } else if (!options->status) {
@@ -78,8 +79,8 @@ void clift_read_activation(clift_options *options, clift_layer *layer)
     const json_t *value = clift_option(options, "activation");
     const char *name = value ? json_string_value(value) : "linear";
 
-    if (strcmp(clift_json_text(value, "class_name"), "function") == 0)
-        name = clift_json_text(value, "config");
+    if (strcmp(clift_json_member_text(value, "class_name"), "function") == 0)
+        name = clift_json_member_text(value, "config");
     if (!name) {
         read_activation_layer(options, value, layer);
         return;

@@ -70,7 +70,7 @@ static bool read_bound(const json_t *slice, const char *key, int *value)
 
 static bool read_index(json_t *json, clift_index *index)
 {
-    const char *class_name = clift_json_text(json, "class_name");
+    const char *class_name = clift_json_member_text(json, "class_name");
     *index = (clift_index){.step = 1};
     if (json_is_null(json) || strcmp(class_name, "__ellipsis__") == 0) {
         index->kind = json_is_null(json) ? CLIFT_INDEX_NEW_AXIS : CLIFT_INDEX_ELLIPSIS;

@@ -18,7 +18,7 @@ static bool read_slice(const json_t *closure, clift_layer_settings *s)
 /* A function is [code, defaults, closure], or in Keras 3 an object with those members. */
 static json_t *part_of(const json_t *function, size_t place, const char *name)
 {
-    if (strcmp(clift_json_text(function, "class_name"), "__lambda__") == 0)
+    if (strcmp(clift_json_member_text(function, "class_name"), "__lambda__") == 0)
         return json_object_get(json_object_get(function, "config"), name);
     return json_array_size(function) == 3 ? json_array_get(function, place) : NULL;
 }

@@ -32,7 +32,8 @@ clift_status clift_operator_prepare(const json_t *entry, clift_layer *layer, cli
 {
     json_t *config = json_object_get(entry, "config");
     json_t *calls = json_object_get(entry, "inbound_nodes"), *call = json_array_get(calls, 0);
-    const char *name = layer->keras3 ? layer->class_name : clift_json_text(config, "function");
+    const char *name =
+        layer->keras3 ? layer->class_name : clift_json_member_text(config, "function");
     const bool whole =
         json_is_string(json_array_get(call, 0)) ? json_array_size(call) >= 3 : call != NULL;
 
