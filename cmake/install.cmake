@@ -48,7 +48,7 @@ install(DIRECTORY src/clift TYPE INCLUDE)
 
 set(cmake_folder ${CMAKE_INSTALL_LIBDIR}/cmake/clift)
 install(EXPORT clift NAMESPACE clift:: DESTINATION ${cmake_folder} FILE clift-config.cmake)
-write_basic_package_version_file(clift-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(clift-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/clift-config-version.cmake DESTINATION ${cmake_folder})
 
 # Its paths are relative to the file, so that `cmake --install --prefix` and moving both work.

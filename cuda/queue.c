@@ -33,11 +33,12 @@ static size_t staging_bytes(const clift_cuda_kernels *kernels)
     const clift_graph *graph = kernels->plan->graph;
     const clift_place *places = kernels->plan->places;
     size_t bytes = 0;
-    for (clift_value value = 0; value < graph->count; value++)
-        if (clift_is_op(&graph->nodes[value], "input"))
-            bytes += places[value].bytes * (places[value].per_reference ? STAGED_REFERENCES : 1);
+    for (const clift_port *in = graph->inputs; in < graph->inputs + graph->input_count; in++)
+        if (in->value != CLIFT_NO_VALUE)
+            bytes += places[in->value].bytes *
+                     (in->stage == CLIFT_STAGE_REFERENCE ? STAGED_REFERENCES : 1);
     for (int i = 0; i < graph->output_count; i++)
-        bytes += places[graph->outputs[i]].bytes;
+        bytes += places[graph->outputs[i].value].bytes;
     return bytes * kernels->capacity.samples;
 }
 

@@ -3,10 +3,11 @@
  * A batch is many samples and one reference of each. The samples' pass and every reference's pass
  * then make library calls of one shape, so the rescale rule compares values that were rounded
  * alike; and references add up in their order. */
+#include "base/cores.h"
 #include "cuda/step.h"
 
 enum {
-    MOST_QUEUES = 3,     /* one computes while one is filled and one is written out */
+    MOST_QUEUES = 3,     /* one computes while one uploads and one downloads */
     MOST_SAMPLES = 1024, /* more would only coarsen progress */
     /* A batch's largest tensor. This keeps a GPU busy, and is far below cuDNN's 2^31 elements. */
     MOST_CELLS = 1 << 26,
@@ -14,6 +15,9 @@ enum {
     TEMPORARIES = 4,
     QUEUE_OVERHEAD = 128 << 20 /* bytes, for the libraries' handles and the code that they load */
 };
+
+/* In host memory: one worker's batch, and those of all workers. */
+static const size_t MOST_BATCH_BYTES = (size_t)1 << 30, MOST_HOST_BYTES = (size_t)4 << 30;
 
 typedef struct {
     size_t largest_bytes; /* of any tensor of one sample */
@@ -46,7 +50,8 @@ static size_t bytes_needed(const clift_plan *plan, demand d, clift_schedule sche
     return d.weight_bytes + schedule.queues * (arena + temporaries + QUEUE_OVERHEAD);
 }
 
-static clift_schedule fit_to_job(clift_workload workload, int most_queues, int most_samples)
+static clift_schedule fit_to_job(clift_workload workload, int threads, int most_queues,
+                                 int most_samples)
 {
     const size_t samples = CLIFT_MAX(workload.samples, 1);
     const size_t batches = CLIFT_CEIL_DIV(samples, most_samples);
@@ -54,7 +59,9 @@ static clift_schedule fit_to_job(clift_workload workload, int most_queues, int m
     /* A batch costs the same however full it is, so a job of a few shares its samples evenly. */
     const bool shares = batches == queues && !workload.batch;
     const size_t size = shares ? CLIFT_CEIL_DIV(samples, batches) : (size_t)most_samples;
-    return (clift_schedule){(int)queues, {(int)size, 1}};
+    const size_t affordable = CLIFT_MAX(queues, MOST_HOST_BYTES / (size * workload.host_bytes + 1));
+    const size_t workers = CLIFT_MIN(CLIFT_MIN(batches, (size_t)threads), affordable);
+    return (clift_schedule){(int)queues, {(int)size, 1}, (int)workers};
 }
 
 static clift_status no_room(clift_workload workload, size_t needed, size_t free_bytes,
@@ -79,7 +86,9 @@ clift_status clift_cuda_schedule(clift_device *device, const clift_plan *plan,
                                  clift_error *err)
 {
     const clift_gpu *gpu = (clift_gpu *)device;
-    int queues = gpu->threads > 0 ? CLIFT_MIN(gpu->threads, MOST_QUEUES) : MOST_QUEUES;
+    const int threads =
+        gpu->threads > 0 ? gpu->threads : CLIFT_MAX(clift_permitted_cores(), MOST_QUEUES);
+    int queues = CLIFT_MIN(threads, MOST_QUEUES);
     int samples = workload.batch ? workload.batch : MOST_SAMPLES;
     size_t free_bytes, total_bytes;
     demand d = {0};
@@ -89,7 +98,9 @@ clift_status clift_cuda_schedule(clift_device *device, const clift_plan *plan,
         status = add_step(plan, &plan->steps[s], &d, err);
     if (status || (status = CLIFT_DRIVER(&gpu->nv, err, cuMemGetInfo, &free_bytes, &total_bytes)))
         return status;
-    while (!workload.batch && samples > 1 && samples * d.largest_bytes > MOST_CELLS * sizeof(float))
+    while (!workload.batch && samples > 1 &&
+           (samples * d.largest_bytes > MOST_CELLS * sizeof(float) ||
+            samples * workload.host_bytes > MOST_BATCH_BYTES))
         samples /= 2;
     if (samples < 1 || samples > MOST_SAMPLES ||
         samples * (d.largest_bytes / sizeof(float)) > INT32_MAX)
@@ -97,7 +108,7 @@ clift_status clift_cuda_schedule(clift_device *device, const clift_plan *plan,
                           samples);
 
     for (;;) {
-        *schedule = fit_to_job(workload, queues, samples);
+        *schedule = fit_to_job(workload, threads, queues, samples);
         const size_t needed = bytes_needed(plan, d, *schedule) * (1 + workload.others);
         if (needed <= free_bytes)
             return CLIFT_OK;

@@ -5,8 +5,8 @@
  * `err`, and sets any handle that it makes to null. Every destructor accepts null.
  *
  * Loading models and running jobs enter HDF5: do either on one thread at a time.
- * Structs of options may gain members, for which zero keeps today's behaviour, so initialise them
- * by name. */
+ * A struct that begins with `size` may gain members, for which zero changes nothing: initialise it
+ * by name. The other structs never change. */
 #ifndef CLIFT_H
 #define CLIFT_H
 
@@ -23,6 +23,7 @@ extern "C" {
 #include "clift/job.h"
 #include "clift/legacy.h"
 #include "clift/model.h"
+#include "clift/ports.h"
 #include "clift/report.h"
 #include "clift/status.h"
 #include "clift/variants.h"

@@ -14,7 +14,7 @@ target_link_libraries(clift_test_evaluate PUBLIC clift_test_support clift_graph)
 add_library(clift_test_conformance STATIC
   support/conformance_graphs.c support/conformance_models.c support/conformance_mutations.c
   support/conformance_steps.c support/conformance_simclr.c)
-target_link_libraries(clift_test_conformance PUBLIC clift_test_evaluate clift_test_h5 clift_jobs)
+target_link_libraries(clift_test_conformance PUBLIC clift_test_evaluate clift_test_h5 clift_legacy)
 
 add_library(clift_test_command STATIC support/command.c)
 target_link_libraries(clift_test_command PUBLIC clift_test_h5)

@@ -27,14 +27,14 @@ typedef struct {
 
 /** Compares the job's model, on its device, with what is expected, and writes no file.
  *  @param passed whether every check did. */
-CLIFT_NODISCARD clift_status clift_validate_job(const clift_job *job,
-                                                const clift_validate_options *options, bool *passed,
-                                                clift_error *err);
+CLIFT_API CLIFT_NODISCARD clift_status clift_validate_job(const clift_job *job,
+                                                          const clift_validate_options *options,
+                                                          bool *passed, clift_error *err);
 
 /** Fills in those of `options` that are unset and that an expected file records. */
-CLIFT_NODISCARD clift_status clift_expected_model_options(const char *expected,
-                                                          clift_model_options *options,
-                                                          clift_error *err);
+CLIFT_API CLIFT_NODISCARD clift_status clift_expected_model_options(const char *expected,
+                                                                    clift_model_options *options,
+                                                                    clift_error *err);
 
 typedef struct {
     const char *job; /* "predict" or "shap" */
@@ -49,9 +49,10 @@ typedef struct {
 /** Times an engine on seeded random input for about `seconds`, and checks it against the CPU.
  *  @param shap null to time prediction.
  *  @param rows how many are given at once; 0 for enough to keep the device busy. */
-CLIFT_NODISCARD clift_status clift_time_engine(const clift_model *model, clift_device *device,
-                                               const clift_shap_options *shap, size_t rows,
-                                               double seconds, clift_timing *timing,
-                                               clift_error *err);
+CLIFT_API CLIFT_NODISCARD clift_status clift_time_engine(const clift_model *model,
+                                                         clift_device *device,
+                                                         const clift_shap_options *shap,
+                                                         size_t rows, double seconds,
+                                                         clift_timing *timing, clift_error *err);
 
 #endif

@@ -12,7 +12,7 @@ typedef enum {
 } clift_precision;
 
 /** "exact" or "fast". */
-const char *clift_precision_name(clift_precision precision);
+CLIFT_API const char *clift_precision_name(clift_precision precision);
 
 typedef struct {
     const char *name; /* "cpu", "cuda", "cuda:N", or "auto", which null also means */
@@ -21,15 +21,15 @@ typedef struct {
 } clift_device_options;
 
 /** `options` may be null. */
-CLIFT_NODISCARD clift_status clift_device_open(const clift_device_options *options,
-                                               clift_device **out, clift_error *err);
-void clift_device_close(clift_device *device);
+CLIFT_API CLIFT_NODISCARD clift_status clift_device_open(const clift_device_options *options,
+                                                         clift_device **out, clift_error *err);
+CLIFT_API void clift_device_close(clift_device *device);
 
 /** A line for people, such as "cpu (avx512, 2 threads)". Lasts as long as the device. */
-const char *clift_device_describe(const clift_device *device);
+CLIFT_API const char *clift_device_describe(const clift_device *device);
 
 /** `detail` describes a usable device, or says why it is not. Both last until the call returns. */
 typedef void clift_device_visitor(const char *name, bool usable, const char *detail, void *context);
-void clift_devices_list(clift_device_visitor *visit, void *context);
+CLIFT_API void clift_devices_list(clift_device_visitor *visit, void *context);
 
 #endif

@@ -41,16 +41,20 @@ typedef struct {
 /** The model and the device must outlive the engine.
  *  @param shap null to predict only.
  *  @param rows how many will be run at once, roughly; it sizes batches and limits nothing. */
-CLIFT_NODISCARD clift_status clift_engine_open(const clift_model *model, clift_device *device,
-                                               const clift_shap_options *shap, size_t rows,
-                                               clift_engine **out, clift_error *err);
-void clift_engine_close(clift_engine *engine);
+CLIFT_API CLIFT_NODISCARD clift_status clift_engine_open(const clift_model *model,
+                                                         clift_device *device,
+                                                         const clift_shap_options *shap,
+                                                         size_t rows, clift_engine **out,
+                                                         clift_error *err);
+CLIFT_API void clift_engine_close(clift_engine *engine);
 
-int clift_engine_head_count(const clift_engine *engine);
-const char *clift_engine_head_name(const clift_engine *engine, int head);
+CLIFT_API int clift_engine_head_count(const clift_engine *engine);
+CLIFT_API const char *clift_engine_head_name(const clift_engine *engine, int head);
 
-/** @return CLIFT_EINVAL for a base above 4, or if a result is not finite. */
-CLIFT_NODISCARD clift_status clift_engine_run(clift_engine *engine, const clift_arrays *arrays,
-                                              clift_error *err);
+/** @return CLIFT_EINVAL for a base above 4, if a result is not finite, or if the model has inputs
+ *  that only clift_engine_run_ports can give. */
+CLIFT_API CLIFT_NODISCARD clift_status clift_engine_run(clift_engine *engine,
+                                                        const clift_arrays *arrays,
+                                                        clift_error *err);
 
 #endif

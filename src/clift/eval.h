@@ -30,12 +30,12 @@ typedef struct {
     double probe_l2;         /* 0 for 1 */
     bool ignore_classifier;  /* it was trained for other classes */
     clift_loss_settings loss;
-    int threads; /* that decode and probe; 0 for every core that the process may use */
+    int threads; /* that fit the probes; 0 for every core that the process may use */
 } clift_eval_job_options;
 
 /** Evaluates a SimCLR checkpoint. The job's inputs of DNA are not used. */
-CLIFT_NODISCARD clift_status clift_eval_job(const clift_job *job,
-                                            const clift_eval_job_options *options,
-                                            clift_error *err);
+CLIFT_API CLIFT_NODISCARD clift_status clift_eval_job(const clift_job *job,
+                                                      const clift_eval_job_options *options,
+                                                      clift_error *err);
 
 #endif

@@ -9,8 +9,7 @@ typedef struct {
 } clift_footprint_job_options;
 
 /** Writes each motif over the centre of the job's rows, and averages the predicted profiles. */
-CLIFT_NODISCARD clift_status clift_footprint_job(const clift_job *job,
-                                                 const clift_footprint_job_options *options,
-                                                 clift_error *err);
+CLIFT_API CLIFT_NODISCARD clift_status clift_footprint_job(
+    const clift_job *job, const clift_footprint_job_options *options, clift_error *err);
 
 #endif

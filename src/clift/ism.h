@@ -17,21 +17,25 @@ typedef struct {
 typedef struct clift_mutator clift_mutator;
 
 /** As clift_engine_open. */
-CLIFT_NODISCARD clift_status clift_mutator_open(const clift_model *model, clift_device *device,
-                                                const clift_ism_options *options, size_t rows,
-                                                clift_mutator **out, clift_error *err);
-void clift_mutator_close(clift_mutator *mutator);
+CLIFT_API CLIFT_NODISCARD clift_status clift_mutator_open(const clift_model *model,
+                                                          clift_device *device,
+                                                          const clift_ism_options *options,
+                                                          size_t rows, clift_mutator **out,
+                                                          clift_error *err);
+CLIFT_API void clift_mutator_close(clift_mutator *mutator);
 
-int clift_mutator_window(const clift_mutator *mutator);
-int clift_mutator_head_count(const clift_mutator *mutator);
-const char *clift_mutator_head_name(const clift_mutator *mutator, int head);
+CLIFT_API int clift_mutator_window(const clift_mutator *mutator);
+CLIFT_API int clift_mutator_head_count(const clift_mutator *mutator);
+CLIFT_API const char *clift_mutator_head_name(const clift_mutator *mutator, int head);
 
 /** Reads the bases and controls of `arrays`, and writes its `scores`, by head: (rows, window, 4),
  *  the target after each substitution minus before. Its other members are not used. */
-CLIFT_NODISCARD clift_status clift_mutator_run(clift_mutator *mutator, const clift_arrays *arrays,
-                                               clift_error *err);
+CLIFT_API CLIFT_NODISCARD clift_status clift_mutator_run(clift_mutator *mutator,
+                                                         const clift_arrays *arrays,
+                                                         clift_error *err);
 
-CLIFT_NODISCARD clift_status clift_ism_job(const clift_job *job, const clift_ism_options *options,
-                                           clift_error *err);
+CLIFT_API CLIFT_NODISCARD clift_status clift_ism_job(const clift_job *job,
+                                                     const clift_ism_options *options,
+                                                     clift_error *err);
 
 #endif

@@ -3,6 +3,7 @@
 #define CLIFT_API_JOB_H
 
 #include "engine.h"
+#include "observer.h"
 
 /** What becomes of a window that overhangs its contig. */
 typedef enum { CLIFT_EDGE_SKIP, CLIFT_EDGE_PAD, CLIFT_EDGE_ERROR } clift_edge;
@@ -13,17 +14,6 @@ typedef struct {
     double sigma;
     int width;
 } clift_control;
-
-typedef enum { CLIFT_NOTE, CLIFT_WARNING } clift_severity;
-
-/** Either function may be null. They are called by one thread at a time, but not always the same.
- */
-typedef struct {
-    void (*message)(void *context, clift_severity severity, const char *line);
-    /** `activity` is static, such as "scoring". @return false to stop the job. */
-    bool (*progress)(void *context, const char *activity, size_t done, size_t total);
-    void *context;
-} clift_observer;
 
 typedef struct {
     const clift_model *model;
@@ -63,16 +53,16 @@ typedef struct {
     bool per_strand; /* fail unless each strand has its own count, and so its own softmax */
 } clift_predict_job_options;
 
-CLIFT_NODISCARD clift_status clift_shap_job(const clift_job *job,
-                                            const clift_shap_job_options *options,
-                                            clift_error *err);
-CLIFT_NODISCARD clift_status clift_predict_job(const clift_job *job,
-                                               const clift_predict_job_options *options,
-                                               clift_error *err);
+CLIFT_API CLIFT_NODISCARD clift_status clift_shap_job(const clift_job *job,
+                                                      const clift_shap_job_options *options,
+                                                      clift_error *err);
+CLIFT_API CLIFT_NODISCARD clift_status clift_predict_job(const clift_job *job,
+                                                         const clift_predict_job_options *options,
+                                                         clift_error *err);
 
 /** Makes the results of a job whose shards have all finished. It needs nothing but the folder. */
-CLIFT_NODISCARD clift_status clift_merge(const char *folder, clift_observer observer,
-                                         clift_error *err);
+CLIFT_API CLIFT_NODISCARD clift_status clift_merge(const char *folder, clift_observer observer,
+                                                   clift_error *err);
 
 typedef struct {
     /* The lengths of the contigs. clift's own results record them. Otherwise, without either of
@@ -84,8 +74,8 @@ typedef struct {
 } clift_tracks_options;
 
 /** Writes bigWigs of the finished results in a folder, clift's or those of the legacy tools. */
-CLIFT_NODISCARD clift_status clift_write_tracks(const char *folder,
-                                                const clift_tracks_options *options,
-                                                clift_error *err);
+CLIFT_API CLIFT_NODISCARD clift_status clift_write_tracks(const char *folder,
+                                                          const clift_tracks_options *options,
+                                                          clift_error *err);
 
 #endif

@@ -28,10 +28,10 @@ typedef struct {
     bool bigwig;
 } clift_bpnet_shap_options;
 
-CLIFT_NODISCARD clift_status clift_bpnet_shap(const clift_job *job,
-                                              const clift_legacy_options *legacy,
-                                              const clift_bpnet_shap_options *options,
-                                              clift_error *err);
+CLIFT_API CLIFT_NODISCARD clift_status clift_bpnet_shap(const clift_job *job,
+                                                        const clift_legacy_options *legacy,
+                                                        const clift_bpnet_shap_options *options,
+                                                        clift_error *err);
 
 typedef struct {
     clift_predict_job_options predict;
@@ -41,38 +41,37 @@ typedef struct {
 } clift_bpnet_predict_options;
 
 /** The regions are those that the job's input data name. */
-CLIFT_NODISCARD clift_status clift_bpnet_predict(const clift_job *job,
-                                                 const clift_legacy_options *legacy,
-                                                 const clift_bpnet_predict_options *options,
-                                                 clift_error *err);
+CLIFT_API CLIFT_NODISCARD clift_status
+clift_bpnet_predict(const clift_job *job, const clift_legacy_options *legacy,
+                    const clift_bpnet_predict_options *options, clift_error *err);
 
 /** @param heads "counts", "profile", or both with a comma. */
-CLIFT_NODISCARD clift_status clift_chrombpnet_contribs(const clift_job *job,
-                                                       const clift_legacy_options *legacy,
-                                                       const char *heads, clift_error *err);
+CLIFT_API CLIFT_NODISCARD clift_status clift_chrombpnet_contribs(const clift_job *job,
+                                                                 const clift_legacy_options *legacy,
+                                                                 const char *heads,
+                                                                 clift_error *err);
 
 /** @param tag the model's part in file names, such as "chrombpnet_nobias".
  *  @param observed a bigWig to compare with; may be null. */
-CLIFT_NODISCARD clift_status clift_chrombpnet_predict(const clift_job *job,
-                                                      const clift_legacy_options *legacy,
-                                                      const char *tag, const char *observed,
-                                                      clift_error *err);
+CLIFT_API CLIFT_NODISCARD clift_status clift_chrombpnet_predict(const clift_job *job,
+                                                                const clift_legacy_options *legacy,
+                                                                const char *tag,
+                                                                const char *observed,
+                                                                clift_error *err);
 
 /** @param fold a JSON file, whose "test" lists the chromosomes to use. */
-CLIFT_NODISCARD clift_status clift_chrombpnet_footprints(const clift_job *job,
-                                                         const clift_legacy_options *legacy,
-                                                         const char *fold, const char *motifs,
-                                                         clift_error *err);
+CLIFT_API CLIFT_NODISCARD clift_status
+clift_chrombpnet_footprints(const clift_job *job, const clift_legacy_options *legacy,
+                            const char *fold, const char *motifs, clift_error *err);
 
 /** As clift_validate_job, where `options->expected` is a folder that bpnet-shap wrote. A sample of
  *  its rows is scored again. Its config.json stands in for the job's genome and controls where
  *  these are unset, and for the options of DeepSHAP that are at their defaults. */
-CLIFT_NODISCARD clift_status clift_validate_legacy_folder(const clift_job *job,
-                                                          const clift_validate_options *options,
-                                                          bool *passed, clift_error *err);
+CLIFT_API CLIFT_NODISCARD clift_status clift_validate_legacy_folder(
+    const clift_job *job, const clift_validate_options *options, bool *passed, clift_error *err);
 
 /** Finds the model that such a folder's config.json names. @param path is the caller's to free. */
-CLIFT_NODISCARD clift_status clift_legacy_folder_model(const char *folder, char **path,
-                                                       clift_error *err);
+CLIFT_API CLIFT_NODISCARD clift_status clift_legacy_folder_model(const char *folder, char **path,
+                                                                 clift_error *err);
 
 #endif

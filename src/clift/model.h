@@ -4,7 +4,7 @@
 
 #include "status.h"
 
-/** Immutable once loaded, so threads may share it. */
+/** Immutable once loaded and given its roles, so threads may share it. */
 typedef struct clift_model clift_model;
 
 enum { CLIFT_MAX_IMAGE_SIZE = 4096, CLIFT_MAX_FOLDS = 256 };
@@ -82,19 +82,35 @@ typedef struct {
 /** The format is told from the content, and nothing in the file is executed. `options` may be null.
  *  An archive may give several folds, which pass through a private folder under TMPDIR. An HDF5
  *  file is first tried in a child process, since a damaged one can crash the library. */
-CLIFT_NODISCARD clift_status clift_model_load(const char *path, const clift_model_options *options,
-                                              clift_model **out, clift_error *err);
+CLIFT_API CLIFT_NODISCARD clift_status clift_model_load(const char *path,
+                                                        const clift_model_options *options,
+                                                        clift_model **out, clift_error *err);
 /** Loads several files as the folds of one model, whose results are their means. Folds must agree
  *  in kind, inputs and outputs, and differ in weights. */
-CLIFT_NODISCARD clift_status clift_model_load_folds(const char *const *paths, size_t count,
-                                                    const clift_model_options *options,
-                                                    clift_model **out, clift_error *err);
-void clift_model_free(clift_model *model);
+CLIFT_API CLIFT_NODISCARD clift_status clift_model_load_folds(const char *const *paths,
+                                                              size_t count,
+                                                              const clift_model_options *options,
+                                                              clift_model **out, clift_error *err);
+/** What a model's inputs and outputs mean, where clift's guess from their shapes is wrong. Members
+ *  that are unset are still guessed. */
+typedef struct {
+    size_t size; /* sizeof(clift_model_roles) */
+    const char *sequence_input;
+    const char *profile_output, *counts_output; /* give both or neither */
+    int tasks;
+    bool no_profile; /* the outputs go by name, whatever their shapes */
+} clift_model_roles;
+
+/** Call it before the model is used. On failure the model has its guessed roles. */
+CLIFT_API CLIFT_NODISCARD clift_status clift_model_set_roles(clift_model *model,
+                                                             const clift_model_roles *roles,
+                                                             clift_error *err);
+CLIFT_API void clift_model_free(clift_model *model);
 
 /** Lasts as long as the model. Of several folds, it describes the first. */
-const clift_model_info *clift_model_describe(const clift_model *model);
+CLIFT_API const clift_model_info *clift_model_describe(const clift_model *model);
 /** The same for a fold, from 0 to `fold_count` - 1. */
-const clift_model_info *clift_model_describe_fold(const clift_model *model, int fold);
+CLIFT_API const clift_model_info *clift_model_describe_fold(const clift_model *model, int fold);
 
 typedef struct {
     const char *name, *format;
@@ -106,7 +122,8 @@ typedef struct {
 typedef void clift_member_visitor(void *context, const clift_archive_member *member);
 
 /** Visits the models in an archive, sorted by name. Any other file has none. */
-CLIFT_NODISCARD clift_status clift_archive_list(const char *path, clift_member_visitor *visit,
-                                                void *context, clift_error *err);
+CLIFT_API CLIFT_NODISCARD clift_status clift_archive_list(const char *path,
+                                                          clift_member_visitor *visit,
+                                                          void *context, clift_error *err);
 
 #endif

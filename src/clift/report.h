@@ -24,8 +24,8 @@ typedef struct {
 
 /** Writes one self-contained HTML page on the finished run in `folder`, clift's or bpnet-shap's.
  *  Memory grows with the rows shown, and not with those of the run. */
-CLIFT_NODISCARD clift_status clift_write_report(const char *folder,
-                                                const clift_report_options *options,
-                                                clift_error *err);
+CLIFT_API CLIFT_NODISCARD clift_status clift_write_report(const char *folder,
+                                                          const clift_report_options *options,
+                                                          clift_error *err);
 
 #endif

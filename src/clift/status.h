@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/** Marks what libclift exports. */
+#define CLIFT_API __attribute__((visibility("default")))
 #define CLIFT_NODISCARD __attribute__((warn_unused_result))
 
 typedef enum {
@@ -24,6 +26,6 @@ typedef struct {
 } clift_error;
 
 /** Such as "0.1.0". */
-const char *clift_version(void);
+CLIFT_API const char *clift_version(void);
 
 #endif

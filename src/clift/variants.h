@@ -49,13 +49,13 @@ typedef struct {
     ((clift_variants_options){.seed = 1234, .shap = CLIFT_SHAP_DEFAULTS})
 
 /** The job names a genome, and neither regions nor sequences. */
-CLIFT_NODISCARD clift_status clift_variants_job(const clift_job *job,
-                                                const clift_variants_options *options,
-                                                clift_error *err);
+CLIFT_API CLIFT_NODISCARD clift_status clift_variants_job(const clift_job *job,
+                                                          const clift_variants_options *options,
+                                                          clift_error *err);
 
 /** The same job with variant-scorer's layouts and file names. The job's output is their prefix. */
-CLIFT_NODISCARD clift_status clift_variant_scorer(const clift_job *job,
-                                                  const clift_variants_options *options,
-                                                  clift_error *err);
+CLIFT_API CLIFT_NODISCARD clift_status clift_variant_scorer(const clift_job *job,
+                                                            const clift_variants_options *options,
+                                                            clift_error *err);
 
 #endif

@@ -63,17 +63,29 @@ static int choose_samples(const cpu_device *cpu, const clift_plan *plan)
     return (int)CLIFT_MAX(1, CLIFT_MIN(affordable, (size_t)FEWEST_PIXELS / CLIFT_MAX(pixels, 1)));
 }
 
-/* A queue for each thread, so that none waits for another. Only when there are too few samples do
- * threads share a queue, and then each takes a reference of its own. */
+static bool sums_over_references(const clift_graph *graph)
+{
+    for (clift_value value = 0; value < graph->count; value++)
+        if (graph->nodes[value].op->role == CLIFT_ACCUMULATES)
+            return true;
+    return false;
+}
+
+/* A worker and a queue for each thread, so that none waits for another. With too few samples, spare
+ * threads take references: on the worker's queue if those are summed, and else on their own, since
+ * a mutation's steps are too short to share. */
 static clift_status cpu_schedule(clift_device *device, const clift_plan *plan,
                                  clift_workload workload, clift_schedule *schedule,
                                  clift_error *err)
 {
     (void)err;
     const cpu_device *cpu = (cpu_device *)device;
-    const int queues = (int)CLIFT_MAX(1, CLIFT_MIN((size_t)cpu->threads, workload.samples));
-    const int references = CLIFT_MAX(1, CLIFT_MIN(cpu->threads / queues, workload.references));
-    *schedule = (clift_schedule){queues, {choose_samples(cpu, plan), references}};
+    const int workers = (int)CLIFT_MAX(1, CLIFT_MIN((size_t)cpu->threads, workload.samples));
+    const int team = CLIFT_MAX(1, CLIFT_MIN(cpu->threads / workers, workload.references));
+    const int samples = choose_samples(cpu, plan);
+    *schedule = sums_over_references(plan->graph)
+                    ? (clift_schedule){workers, {samples, team}, workers}
+                    : (clift_schedule){workers * team, {samples, 1}, workers};
     return CLIFT_OK;
 }
 

@@ -26,8 +26,9 @@ static const double EXACT_TOLERANCE = 3e-5, FAST_TOLERANCE = 1e-2;
 
 typedef struct {
     uint8_t bases[SAMPLES * LENGTH], references[REFERENCES * SAMPLES * LENGTH];
+    float ones[SAMPLES * LENGTH * STRANDS]; /* the targets' weights */
     float expected[OUTPUTS][MOST_CELLS], actual[OUTPUTS][MOST_CELLS];
-} trial;
+} test_data;
 
 /* In [0, 1). */
 static float next_random(uint32_t *state)
@@ -54,31 +55,32 @@ static clift_value layer(clift_graph *graph, uint32_t *state, clift_value x, int
                                          weights + count - filters});
 }
 
+static const clift_target TARGETS[HEADS] = {{CLIFT_TARGET_SOFTMAX, 0, {0, LENGTH}, {0, STRANDS}},
+                                            {CLIFT_TARGET_SUM, 1, {0, 1}, {0, STRANDS}}};
+
 static clift_status build_program(clift_graph *network, uint32_t *state, clift_graph *program,
                                   clift_error *err)
 {
-    static const clift_target targets[HEADS] = {
-        {CLIFT_TARGET_SOFTMAX, 0, {0, LENGTH}, {0, STRANDS}},
-        {CLIFT_TARGET_SUM, 1, {0, 1}, {0, STRANDS}}};
     const clift_activation relu = {.kind = CLIFT_RELU};
 
     clift_value x = clift_build_input(network, (clift_shape){LENGTH, 1, SYMBOLS});
     x = clift_build_activation(network, layer(network, state, x, 9, 1, FILTERS), relu);
     const clift_value dilated = layer(network, state, x, 3, 4, FILTERS);
     x = clift_build_add(network, x, clift_build_activation(network, dilated, relu));
-    clift_graph_output(network, layer(network, state, x, 7, 1, STRANDS));
-    clift_graph_output(network, layer(network, state, clift_build_mean(network, x), 1, 1, STRANDS));
+    clift_build_output(network, layer(network, state, x, 7, 1, STRANDS));
+    clift_build_output(network, layer(network, state, clift_build_mean(network, x), 1, 1, STRANDS));
 
     const clift_status status = clift_graph_status(network, err);
-    const clift_explanation explanation = {0, targets, HEADS, REFERENCES, false};
-    return status ? status : clift_derive_explanation(network, &explanation, program, err);
+    const clift_request request = {
+        .targets = TARGETS, .target_count = HEADS, .references = REFERENCES};
+    return status ? status : clift_derive_deepshap(network, &request, program, err);
 }
 
-static clift_status run_batch(clift_executor *executor, const trial *t, int first, int count,
+static clift_status run_batch(clift_executor *executor, const test_data *t, int first, int count,
                               float results[OUTPUTS][MOST_CELLS], clift_error *err)
 {
     uint8_t references[REFERENCES * SAMPLES * LENGTH];
-    const void *inputs[] = {t->bases + first * LENGTH, references};
+    const void *inputs[] = {t->bases + first * LENGTH, references, t->ones, t->ones};
     float *outputs[OUTPUTS + 1] = {0};
     const int cells[OUTPUTS] = {LENGTH * STRANDS, STRANDS, MOST_CELLS / SAMPLES};
 
@@ -90,7 +92,7 @@ static clift_status run_batch(clift_executor *executor, const trial *t, int firs
     return clift_executor_run(executor, 0, count, inputs, outputs, err);
 }
 
-static clift_status run(clift_device *device, const clift_graph *program, const trial *t,
+static clift_status run(clift_device *device, const clift_graph *program, const test_data *t,
                         float results[OUTPUTS][MOST_CELLS], clift_error *err)
 {
     const clift_workload workload = {.samples = SAMPLES, .references = REFERENCES};
@@ -104,7 +106,7 @@ static clift_status run(clift_device *device, const clift_graph *program, const 
     return status;
 }
 
-static clift_status compare(const trial *t, clift_precision precision, clift_error *err)
+static clift_status compare(const test_data *t, clift_precision precision, clift_error *err)
 {
     static const char *const names[OUTPUTS] = {"logits", "counts", "scores"};
     const double tolerance = precision == CLIFT_PRECISION_FAST ? FAST_TOLERANCE : EXACT_TOLERANCE;
@@ -131,7 +133,7 @@ clift_status clift_device_check(clift_device *device, clift_error *err)
     clift_graph network = {0}, program = {0};
     clift_device *cpu = NULL;
     uint32_t state = 1;
-    trial *t = calloc(1, sizeof *t);
+    test_data *t = calloc(1, sizeof *t);
     clift_status status;
 
     if (!t)
@@ -140,6 +142,8 @@ clift_status clift_device_check(clift_device *device, clift_error *err)
         t->bases[i] = (uint8_t)(next_random(&state) * SYMBOLS);
     for (size_t i = 0; i < sizeof t->references; i++)
         t->references[i] = (uint8_t)(next_random(&state) * SYMBOLS);
+    for (size_t i = 0; i < CLIFT_COUNT(t->ones); i++)
+        t->ones[i] = 1;
     if ((status = build_program(&network, &state, &program, err)) ||
         (status = clift_cpu_open(1, NULL, &cpu, err)) ||
         (status = run(cpu, &program, t, t->expected, err)) ||

@@ -1,80 +1,68 @@
-/* Running an engine on the caller's arrays. */
+#include "engine/arrays.h"
+
 #include <string.h>
 
 #include "base/pipeline.h"
-#include "engine/engine.h"
+#include "engine/mutations.h"
+#include "engine/scores.h"
 #include "genome/bases.h"
 
 typedef struct {
     const clift_engine *engine;
-    const clift_arrays *arrays;
+    const clift_bound_arrays *arrays;
 } array_run;
 
-/* Takes `channels` of each of `pixels`, from among `stride`. Null gives zeros. */
-static void take_channels(const float *from, size_t offset, size_t pixels, int stride, int channels,
-                          float *to)
+static void load_batch(clift_batch *batch, const clift_bound_arrays *arrays, size_t first)
 {
-    for (size_t pixel = 0; pixel < pixels; pixel++)
-        for (int c = 0; c < channels; c++)
-            *to++ = from ? from[offset + pixel * stride + c] : 0;
-}
+    const clift_engine *engine = batch->engine;
+    const clift_model_info *info = &engine->model->info;
+    const clift_heads *heads = engine->heads;
+    const size_t length = info->sequence_length;
 
-static void load_controls(const clift_model *model, const clift_arrays *arrays, size_t first,
-                          size_t rows, const clift_tray *tray)
-{
-    const int stride = model->info.control_channels, length = model->info.control_length;
-    int channel = 0;
-    for (const clift_control_pair *pair = model->pairs; pair < model->pairs + model->pair_count;
-         channel += pair++->channels) {
-        take_channels(arrays->control_profile, first * length * stride + channel, rows * length,
-                      stride, pair->channels, tray->inputs[pair->profile_port]);
-        take_channels(arrays->control_counts, first * stride + channel, rows, stride,
-                      pair->channels, tray->inputs[pair->counts_port]);
+    for (int i = 0; i < info->input_count; i++) {
+        const size_t bytes = engine->inputs[i].bytes;
+        if (arrays->inputs[i])
+            memcpy(batch->inputs[i], (const char *)arrays->inputs[i] + first * bytes,
+                   batch->count * bytes);
+        else
+            memset(batch->inputs[i], 0, batch->count * bytes);
     }
-}
-
-void clift_engine_load_arrays(const clift_engine *engine, const clift_arrays *arrays, int worker,
-                              size_t first, int rows)
-{
-    const clift_tray *tray = &engine->trays[worker];
-    const size_t length = engine->model->info.sequence_length;
-
-    if (engine->model->info.image_size) {
-        const size_t size = engine->model->info.inputs[0].size;
-        memcpy(tray->inputs[0], arrays->images + first * size, rows * size * sizeof(float));
+    if (heads->weighted)
+        batch->weights =
+            arrays->weights +
+            first * heads->weighted * info->outputs[heads->targets[heads->count - 1].output].size;
+    if (engine->method != CLIFT_METHOD_DEEPSHAP)
         return;
-    }
-    memcpy(tray->bases, arrays->bases + first * length, rows * length);
-    load_controls(engine->model, arrays, first, rows, tray);
-    if (engine->references && !arrays->references) {
-        clift_engine_shuffle(engine, worker, rows);
-        return;
-    }
-    for (int r = 0; r < engine->references; r++)
-        for (int row = 0; row < rows; row++)
-            memcpy(tray->references + ((size_t)r * rows + row) * length,
-                   arrays->references + ((first + row) * engine->references + r) * length, length);
+    if (!arrays->references)
+        clift_batch_shuffle(batch);
+    for (int r = 0; arrays->references && r < engine->references; r++)
+        for (int sample = 0; sample < batch->count; sample++)
+            memcpy(batch->references + ((size_t)r * batch->count + sample) * length,
+                   arrays->references + ((first + sample) * engine->references + r) * length,
+                   length);
 }
 
-static void unload_row(const array_run *run, int worker, int row, size_t place)
+static void unload_sample(const clift_batch *batch, int sample, const clift_bound_arrays *arrays,
+                          size_t place)
 {
-    const clift_engine *engine = run->engine;
-    const clift_arrays *arrays = run->arrays;
+    const clift_engine *engine = batch->engine;
     const clift_model_info *info = &engine->model->info;
 
-    for (int output = 0; arrays->outputs && output < info->output_count; output++) {
-        const size_t size = info->outputs[output].size;
+    for (int output = 0; arrays->outputs && output < info->output_count; output++)
         if (arrays->outputs[output])
-            clift_engine_output(engine, worker, row, output,
-                                arrays->outputs[output] + place * size);
-    }
+            clift_batch_output(batch, output, sample,
+                               arrays->outputs[output] + place * info->outputs[output].size);
     for (int head = 0; head < engine->heads->count; head++) {
         float *scores = arrays->scores ? arrays->scores[head] : NULL;
         if (scores)
-            scores += place * info->sequence_length * CLIFT_ACGT;
-        const clift_sum_check check = clift_engine_scores(engine, worker, row, head, scores, NULL);
-        if (arrays->sum_errors)
-            arrays->sum_errors[place * engine->heads->count + head] = check.error;
+            scores += place * clift_engine_scored_length(engine) * CLIFT_ACGT;
+        if (engine->method == CLIFT_METHOD_DEEPSHAP) {
+            const clift_sum_check check = clift_batch_scores(batch, head, sample, scores, NULL);
+            if (arrays->sum_errors)
+                arrays->sum_errors[place * engine->heads->count + head] = check.error;
+        } else if (scores) {
+            clift_batch_deltas(batch, head, sample, scores, NULL);
+        }
     }
 }
 
@@ -82,20 +70,19 @@ static clift_status run_block(void *context, size_t block, int worker, int slot,
 {
     (void)slot;
     const array_run *run = context;
-    const size_t first = block * run->engine->batch_rows;
-    const int rows = (int)CLIFT_MIN((size_t)run->engine->batch_rows, run->arrays->rows - first);
-    clift_status status;
+    clift_batch *batch = &run->engine->batches[worker];
+    const size_t size = run->engine->batch_size, first = block * size;
 
-    clift_engine_load_arrays(run->engine, run->arrays, worker, first, rows);
-    if ((status = clift_engine_compute(run->engine, worker, rows, err)))
-        return status;
-    for (int row = 0; row < rows; row++) {
-        if (!clift_engine_row_is_finite(run->engine, worker, row))
+    batch->count = (int)CLIFT_MIN(size, run->arrays->samples - first);
+    load_batch(batch, run->arrays, first);
+    const clift_status status = clift_batch_compute(batch, err);
+    for (int sample = 0; !status && sample < batch->count; sample++) {
+        if (!clift_batch_is_finite(batch, sample))
             return clift_fail(err, CLIFT_EINVAL, "row %zu: the model's results are not finite",
-                              first + row);
-        unload_row(run, worker, row, first + row);
+                              first + sample);
+        unload_sample(batch, sample, run->arrays, first + sample);
     }
-    return CLIFT_OK;
+    return status;
 }
 
 static bool are_bases(const uint8_t *codes, size_t count)
@@ -106,32 +93,20 @@ static bool are_bases(const uint8_t *codes, size_t count)
     return largest < CLIFT_BASE_CODES;
 }
 
-clift_status clift_engine_check_arrays(const clift_engine *engine, const clift_arrays *arrays,
-                                       clift_error *err)
+clift_status clift_engine_run_bound(clift_engine *engine, const clift_bound_arrays *arrays,
+                                    clift_error *err)
 {
-    const size_t bases = arrays->rows * engine->model->info.sequence_length;
+    const size_t bases = arrays->samples * engine->model->info.sequence_length;
+    const size_t shuffles = engine->method == CLIFT_METHOD_DEEPSHAP ? engine->references : 0;
 
-    if (bases ? !arrays->bases : arrays->rows && !arrays->images)
-        return clift_fail(err, CLIFT_EINVAL, "the model takes %s", bases ? "bases" : "images");
-    if (!are_bases(arrays->bases, bases) ||
-        !are_bases(arrays->references, bases * engine->references))
+    if (bases && (!are_bases(arrays->inputs[engine->model->sequence_input], bases) ||
+                  !are_bases(arrays->references, bases * shuffles)))
         return clift_fail(err, CLIFT_EINVAL, "bases must be 0 to 3 for ACGT, or 4 if unknown");
-    if ((arrays->control_profile || arrays->control_counts) && !engine->model->pair_count)
-        return clift_fail(err, CLIFT_EINVAL, "the model has no control inputs of BPNet's kind");
-    return CLIFT_OK;
-}
-
-clift_status clift_engine_run(clift_engine *engine, const clift_arrays *arrays, clift_error *err)
-{
-    array_run run = {engine, arrays};
-    const clift_status status = clift_engine_check_arrays(engine, arrays, err);
-    if (status)
-        return status;
     return clift_pipeline_run(
-        &(clift_pipeline){.blocks = CLIFT_CEIL_DIV(arrays->rows, engine->batch_rows),
+        &(clift_pipeline){.blocks = CLIFT_CEIL_DIV(arrays->samples, engine->batch_size),
                           .workers = engine->workers,
                           .slots = 4 * engine->workers,
-                          .context = &run,
+                          .context = &(array_run){engine, arrays},
                           .work = run_block},
         err);
 }

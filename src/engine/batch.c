@@ -1,189 +1,238 @@
-/* A worker's tray: its memory, and the results that are read from it. */
+#include "engine/batch.h"
+
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "engine/engine.h"
 #include "engine/fold_means.h"
-#include "genome/bases.h"
+#include "engine/mutations.h"
 #include "genome/shuffle.h"
 
-/* The outputs of an explanation, after the model's. */
-enum { SCORES, CHANGES, EACH_REFERENCE };
+static bool is_by_target(clift_port_role role)
+{
+    return role != CLIFT_PORT_NETWORK && role != CLIFT_PORT_OUTPUT_CHANGE;
+}
 
-static size_t output_cells(const clift_engine *engine, int output)
+/* For one sample and one group. */
+static size_t port_bytes(const clift_engine *engine, const clift_port *port)
+{
+    const size_t copies = port->stage == CLIFT_STAGE_REFERENCE ? engine->references : 1;
+    return copies * clift_tensor_bytes(port->shape, port->type);
+}
+
+static size_t output_bytes(const clift_engine *engine, const clift_port *port)
+{
+    return port_bytes(engine, port) * (is_by_target(port->role) ? engine->groups : 1);
+}
+
+size_t clift_batch_sample_bytes(const clift_engine *engine)
 {
     const clift_graph *program = &engine->folds->program;
-    return clift_cells(clift_graph_shape(program, program->outputs[output]));
+    size_t bytes = 0;
+    for (int i = 0; i < program->input_count; i++)
+        bytes += port_bytes(engine, &program->inputs[i]);
+    for (int i = 0; i < program->output_count; i++)
+        bytes += output_bytes(engine, &program->outputs[i]) * engine->fold_count;
+    return bytes;
 }
 
-static bool allocate_inputs(const clift_engine *engine, clift_tray *tray)
+/* The folds share all inputs but the targets' weights, whose shapes follow from their pruning. */
+static void *input_buffer(clift_engine *engine, const clift_batch *batch, const clift_port *port)
+{
+    switch (port->role) {
+    case CLIFT_PORT_NETWORK:
+        return batch->inputs[port->index];
+    case CLIFT_PORT_REFERENCES:
+        return batch->references;
+    case CLIFT_PORT_POSITION:
+        return batch->positions;
+    case CLIFT_PORT_SUBSTITUTION:
+        return batch->substitutions;
+    default:
+        return clift_allocate(&engine->memory, engine->batch_size, port_bytes(engine, port));
+    }
+}
+
+static void allocate_fold(clift_engine *engine, const clift_batch *batch, int number)
+{
+    const clift_graph *program = &engine->folds[number].program;
+    clift_allocations *memory = &engine->memory;
+    clift_fold_buffers *fold = &batch->folds[number];
+
+    fold->inputs = clift_allocate(memory, program->input_count, sizeof *fold->inputs);
+    fold->outputs = clift_allocate(memory, program->output_count, sizeof *fold->outputs);
+    for (int i = 0; !memory->failed && i < program->input_count; i++)
+        fold->inputs[i] = input_buffer(engine, batch, &program->inputs[i]);
+    for (int i = 0; !memory->failed && i < program->output_count; i++) {
+        fold->outputs[i] =
+            clift_allocate(memory, engine->batch_size, output_bytes(engine, &program->outputs[i]));
+        if (program->outputs[i].role == CLIFT_PORT_TARGET_CHANGE)
+            fold->target_changes = fold->outputs[i];
+    }
+    if (engine->full)
+        fold->target_changes =
+            clift_allocate(memory, (size_t)engine->batch_size * engine->references,
+                           sizeof(float) * engine->groups * engine->group_size);
+}
+
+void clift_batch_allocate(clift_engine *engine, int worker)
 {
     const clift_model_info *info = &engine->model->info;
-    const size_t rows = engine->batch_rows, length = info->sequence_length;
-    const int ports = engine->folds->program.input_count;
-    const bool mutates = !clift_span_empty(engine->sites);
-
-    if (!(tray->inputs = calloc(ports, sizeof *tray->inputs)))
-        return false;
-    for (int port = 0; port < ports; port++) {
-        if (port == engine->model->sequence_port)
-            tray->inputs[port] = tray->bases = calloc(rows, length);
-        else if (mutates && port == info->input_count + CLIFT_MUTATION_SITE)
-            tray->inputs[port] = tray->sites = calloc(rows, sizeof(float));
-        else if (mutates && port == info->input_count + CLIFT_MUTATION_CHANGE)
-            tray->inputs[port] = tray->changes = calloc(rows * CLIFT_ACGT, sizeof(float));
-        else if (port == info->input_count)
-            tray->inputs[port] = tray->references = calloc(rows * engine->references, length);
-        else
-            tray->inputs[port] = calloc(rows * info->inputs[port].size, sizeof(float));
-        if (!tray->inputs[port])
-            return false;
-    }
-    return true;
-}
-
-static bool allocate_outputs(const clift_engine *engine, float ***outputs)
-{
-    const int count = engine->folds->program.output_count;
-
-    if (!(*outputs = calloc(count, sizeof **outputs)))
-        return false;
-    for (int output = 0; output < count; output++) {
-        const bool each =
-            engine->references && output == engine->model->info.output_count + EACH_REFERENCE;
-        const size_t rows = (size_t)engine->batch_rows * (each ? engine->references : 1);
-        if (!((*outputs)[output] = calloc(rows * output_cells(engine, output), sizeof(float))))
-            return false;
-    }
-    return true;
-}
-
-bool clift_tray_allocate(const clift_engine *engine, clift_tray *tray)
-{
-    const clift_model_info *info = &engine->model->info;
-    size_t widest = (size_t)info->sequence_length * CLIFT_ACGT + 1;
+    const clift_graph *program = &engine->folds->program;
+    const size_t references = (size_t)engine->batch_size * engine->references;
+    clift_allocations *memory = &engine->memory;
+    clift_batch *batch = &engine->batches[worker];
+    size_t widest = (size_t)info->sequence_length * CLIFT_ACGT;
 
     for (int output = 0; output < info->output_count; output++)
-        widest = CLIFT_MAX(widest, info->outputs[output].size);
-    if (!(tray->shuffle_scratch = malloc(info->sequence_length + 1)) ||
-        !(tray->row_scratch = calloc(widest * engine->fold_count, sizeof(float))) ||
-        !(tray->folds = calloc(engine->fold_count, sizeof *tray->folds)))
-        return false;
-    for (int fold = 0; fold < engine->fold_count; fold++)
-        if (!allocate_outputs(engine, &tray->folds[fold]))
-            return false;
-    tray->outputs = tray->folds[0];
-    return allocate_inputs(engine, tray);
-}
-
-void clift_tray_release(const clift_engine *engine, clift_tray *tray)
-{
-    const clift_graph *program = &engine->folds->program;
-    for (int port = 0; tray->inputs && port < program->input_count; port++)
-        free(tray->inputs[port]);
-    for (int fold = 0; tray->folds && fold < engine->fold_count; fold++) {
-        for (int output = 0; tray->folds[fold] && output < program->output_count; output++)
-            free(tray->folds[fold][output]);
-        free(tray->folds[fold]);
+        widest = CLIFT_MAX(widest, engine->wanted[output] ? info->outputs[output].size : 0);
+    *batch = (clift_batch){.engine = engine, .worker = worker};
+    batch->inputs = clift_allocate(memory, info->input_count, sizeof *batch->inputs);
+    batch->folds = clift_allocate(memory, engine->fold_count, sizeof *batch->folds);
+    batch->group_outputs = clift_allocate(memory, program->output_count, sizeof(float *));
+    batch->fold_scratch = clift_allocate(memory, widest * engine->fold_count, sizeof(float));
+    batch->shuffle_scratch = clift_allocate(memory, info->sequence_length + 1, 1);
+    if (engine->method == CLIFT_METHOD_DEEPSHAP) {
+        batch->references = clift_allocate(memory, references, info->sequence_length);
+    } else {
+        batch->positions = clift_allocate(memory, references, sizeof(float));
+        batch->substitutions = clift_allocate(memory, references, CLIFT_ACGT * sizeof(float));
     }
-    free(tray->inputs);
-    free(tray->folds);
-    free(tray->shuffle_scratch);
-    free(tray->row_scratch);
+    for (int i = 0; !memory->failed && i < info->input_count; i++)
+        batch->inputs[i] =
+            clift_allocate(memory, engine->batch_size, port_bytes(engine, &program->inputs[i]));
+    for (int fold = 0; !memory->failed && fold < engine->fold_count; fold++)
+        allocate_fold(engine, batch, fold);
+    if (!memory->failed && info->sequence_length)
+        batch->bases = batch->inputs[engine->model->sequence_input];
 }
 
-void clift_engine_shuffle(const clift_engine *engine, int worker, int rows)
+void clift_batch_shuffle(const clift_batch *batch)
 {
-    const clift_tray *tray = &engine->trays[worker];
+    const clift_engine *engine = batch->engine;
     const size_t length = engine->model->info.sequence_length;
-    for (int row = 0; row < rows; row++)
-        clift_shuffle(tray->bases + row * length, length, engine->seed, engine->references,
-                      tray->references + row * length, rows * length, tray->shuffle_scratch);
+    for (int sample = 0; sample < batch->count; sample++)
+        clift_shuffle(batch->bases + sample * length, length, engine->seed, engine->references,
+                      batch->references + sample * length, batch->count * length,
+                      batch->shuffle_scratch);
 }
 
-void clift_engine_output(const clift_engine *engine, int worker, int row, int output, float *mean)
+const float *clift_batch_head_weights(const clift_batch *batch, int sample, int head)
 {
-    const clift_tray *tray = &engine->trays[worker];
-    const size_t cells = output_cells(engine, output);
+    const clift_heads *heads = batch->engine->heads;
+    const int number = head - (heads->count - heads->weighted);
+    const size_t cells = batch->engine->model->info.outputs[heads->targets[head].output].size;
+    return number < 0 ? NULL : batch->weights + ((size_t)sample * heads->weighted + number) * cells;
+}
+
+static void load_target_weights(const clift_batch *batch, int fold, int input, int group)
+{
+    const clift_heads *heads = &batch->engine->folds[fold].heads;
+    const clift_port *port = &batch->engine->folds[fold].program.inputs[input];
+    const int first = group * batch->engine->group_size;
+    const int end = CLIFT_MIN(first + batch->engine->group_size, heads->count);
+    const size_t cells = clift_cells(port->shape);
+    float *weights = batch->folds[fold].inputs[input];
+
+    memset(weights, 0, batch->count * cells * sizeof *weights);
+    for (int sample = 0; sample < batch->count; sample++)
+        for (int head = first; head < end; head++)
+            clift_write_target_weights(port, &heads->targets[head], head - first,
+                                       clift_batch_head_weights(batch, sample, head),
+                                       weights + sample * cells);
+}
+
+static float *group_part(const clift_batch *batch, int fold, int output, int group)
+{
+    const clift_engine *engine = batch->engine;
+    const size_t bytes = port_bytes(engine, &engine->folds[fold].program.outputs[output]);
+    return batch->folds[fold].outputs[output] + bytes / sizeof(float) * engine->batch_size * group;
+}
+
+static clift_status run_group(const clift_batch *batch, int fold, int group, int references,
+                              clift_error *err)
+{
+    const clift_graph *program = &batch->engine->folds[fold].program;
+
+    for (int i = 0; i < program->input_count; i++)
+        if (program->inputs[i].role == CLIFT_PORT_TARGET_WEIGHTS)
+            load_target_weights(batch, fold, i, group);
+    for (int i = 0; i < program->output_count; i++)
+        batch->group_outputs[i] = group == 0 || is_by_target(program->outputs[i].role)
+                                      ? group_part(batch, fold, i, group)
+                                      : NULL;
+    return clift_executor_run_batch(batch->engine->folds[fold].executor, batch->worker,
+                                    (clift_batch_size){batch->count, references},
+                                    (const void *const *)batch->folds[fold].inputs,
+                                    batch->group_outputs, err);
+}
+
+clift_status clift_batch_run_programs(const clift_batch *batch, int references, clift_error *err)
+{
+    const clift_engine *engine = batch->engine;
+    clift_status status = CLIFT_OK;
     for (int fold = 0; fold < engine->fold_count; fold++)
-        memcpy(tray->row_scratch + fold * cells, tray->folds[fold][output] + row * cells,
-               cells * sizeof *mean);
-    clift_fold_statistics(tray->row_scratch, engine->fold_count, cells, mean, NULL);
+        for (int group = 0; !status && group < (engine->full ? 1 : engine->groups); group++)
+            status = run_group(batch, fold, group, references, err);
+    return status;
 }
 
-bool clift_engine_row_is_finite(const clift_engine *engine, int worker, int row)
+clift_status clift_batch_compute(clift_batch *batch, clift_error *err)
 {
-    /* Each reference's scores are in their mean, and so need no look of their own. */
-    const int outputs = engine->model->info.output_count + (engine->references ? CHANGES + 1 : 0);
-    int others = 0; /* counted, not returned early, so that the loop vectorises */
+    const clift_engine *engine = batch->engine;
+    if (engine->method == CLIFT_METHOD_DEEPSHAP)
+        return clift_batch_run_programs(batch, engine->references, err);
+    if (engine->method == CLIFT_METHOD_MUTAGENESIS)
+        clift_list_substitutions(batch);
+    return engine->full ? clift_mutate_in_full(batch, err)
+                        : clift_batch_run_programs(batch, batch->substitution_count, err);
+}
+
+float *clift_batch_result(const clift_batch *batch, int fold, clift_port_role role, int index,
+                          int reference, int sample)
+{
+    const clift_graph *program = &batch->engine->folds[fold].program;
+    const int group = is_by_target(role) ? index : 0;
+    const int port = clift_find_port(program->outputs, program->output_count, role, index - group);
+    return group_part(batch, fold, port, group) +
+           ((size_t)reference * batch->count + sample) * clift_cells(program->outputs[port].shape);
+}
+
+void clift_batch_output(const clift_batch *batch, int output, int sample, float *mean)
+{
+    const clift_engine *engine = batch->engine;
+    const size_t cells = engine->model->info.outputs[output].size;
     for (int fold = 0; fold < engine->fold_count; fold++)
-        for (int output = 0; output < outputs; output++) {
-            const size_t cells = output_cells(engine, output);
-            const float *values = engine->trays[worker].folds[fold][output] + row * cells;
-            for (size_t i = 0; i < cells; i++)
-                others += !isfinite(values[i]);
-        }
-    return others == 0;
+        memcpy(batch->fold_scratch + fold * cells,
+               clift_batch_fold_output(batch, fold, output, sample), cells * sizeof *mean);
+    clift_fold_statistics(batch->fold_scratch, engine->fold_count, cells, mean, NULL);
 }
 
-/* An unknown base has no stored score, but it too replaces a base of the reference, so it counts in
- * the sum. */
-static clift_sum_check fold_scores(const clift_engine *engine, const uint8_t *bases,
-                                   float *const *outputs, int row, int head, float *scores)
+/* Counted, not returned early, so that the loop vectorises. */
+static int count_not_finite(const float *values, size_t count)
 {
-    const int length = engine->model->info.sequence_length, heads = engine->heads->count;
-    const float *all = outputs[SCORES] + (size_t)row * length * heads * CLIFT_BASE_CODES;
-    double sum = 0, magnitude = 0;
-
-    for (int i = 0; i < length; i++) {
-        const float *symbols = all + (i * heads + head) * CLIFT_BASE_CODES;
-        memcpy(scores + i * CLIFT_ACGT, symbols, CLIFT_ACGT * sizeof *scores);
-        sum += symbols[bases[i]];
-        magnitude += fabsf(symbols[bases[i]]);
-    }
-    return (clift_sum_check){fabs(sum - outputs[CHANGES][row * heads + head]), magnitude};
+    int found = 0;
+    for (size_t i = 0; i < count; i++)
+        found += !isfinite(values[i]);
+    return found;
 }
 
-clift_sum_check clift_engine_scores(const clift_engine *engine, int worker, int row, int head,
-                                    float *mean, float *deviation)
+bool clift_batch_is_finite(const clift_batch *batch, int sample)
 {
-    const clift_tray *tray = &engine->trays[worker];
-    const clift_model_info *info = &engine->model->info;
-    const size_t length = info->sequence_length, cells = length * CLIFT_ACGT;
-    clift_sum_check worst = {-1, 0};
+    const clift_engine *engine = batch->engine;
+    bool finite =
+        engine->method != CLIFT_METHOD_MUTAGENESIS || clift_deltas_are_finite(batch, sample);
 
     for (int fold = 0; fold < engine->fold_count; fold++) {
-        const clift_sum_check check =
-            fold_scores(engine, tray->bases + row * length, tray->folds[fold] + info->output_count,
-                        row, head, tray->row_scratch + fold * cells);
-        if (check.error > worst.error)
-            worst = check;
-    }
-    if (mean)
-        clift_fold_statistics(tray->row_scratch, engine->fold_count, cells, mean, deviation);
-    return worst;
-}
-
-void clift_engine_standard_errors(const clift_engine *engine, int worker, int rows, int row,
-                                  int head, float *errors)
-{
-    const clift_tray *tray = &engine->trays[worker];
-    const int output = engine->model->info.output_count + EACH_REFERENCE, n = engine->references;
-    const size_t length = engine->model->info.sequence_length, cells = output_cells(engine, output);
-
-    for (size_t i = 0; i < length; i++) {
-        const uint8_t base = tray->bases[row * length + i];
-        const size_t cell = (i * engine->heads->count + head) * CLIFT_BASE_CODES + base;
-        double mean = 0, squares = 0;
-        for (int r = 0; r < n && base != CLIFT_BASE_UNKNOWN; r++) {
-            double score = 0;
-            for (int fold = 0; fold < engine->fold_count; fold++)
-                score += tray->folds[fold][output][((size_t)r * rows + row) * cells + cell];
-            const double step = score / engine->fold_count - mean; /* Welford's update */
-            mean += step / (r + 1);
-            squares += step * step * r / (r + 1);
+        const clift_graph *program = &engine->folds[fold].program;
+        for (int i = 0; i < program->output_count; i++) {
+            const clift_port *port = &program->outputs[i];
+            const size_t cells = clift_cells(port->shape);
+            const int groups = is_by_target(port->role) ? engine->groups : 1;
+            /* Each reference's scores are in their mean, and so need no check of their own. */
+            for (int group = 0; port->stage != CLIFT_STAGE_REFERENCE && group < groups; group++)
+                finite &=
+                    !count_not_finite(group_part(batch, fold, i, group) + sample * cells, cells);
         }
-        errors[i] = (float)sqrt(squares / (n - 1) / n);
     }
+    return finite;
 }

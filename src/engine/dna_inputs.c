@@ -1,6 +1,7 @@
 #include "engine/dna_inputs.h"
 
 #include "genome/bases.h"
+#include "model/bpnet.h"
 #include "model/profile.h"
 
 static clift_status open_rows(const clift_job *job, clift_dna_inputs *inputs, clift_error *err)
@@ -8,21 +9,20 @@ static clift_status open_rows(const clift_job *job, clift_dna_inputs *inputs, cl
     const size_t length = job->model->info.sequence_length;
     clift_status status;
 
-    if (length == 0)
-        return clift_fail(err, CLIFT_EINVAL, "%s: no input is one-hot DNA, of shape (length, 4)",
-                          job->model->path);
+    if ((status = clift_model_check_dna(job->model, err)))
+        return status;
     if (job->fasta ? job->genome || job->regions : !job->genome || !job->regions)
         return clift_fail(err, CLIFT_EINVAL, "give either a genome and regions, or a FASTA file");
     if (job->fasta && (job->bigwig || job->tile))
-        return clift_fail(err, CLIFT_EINVAL, "%s needs regions on a genome, not --fasta",
-                          job->tile ? "--tile" : "--bigwig");
+        return clift_fail(err, CLIFT_EINVAL, "%s needs regions on a genome, not `fasta`",
+                          job->tile ? "`tile`" : "`bigwig`");
     if (job->fasta)
-        return clift_samples_from_fasta(job->fasta, length, &inputs->rows, err);
+        return clift_samples_from_fasta(job->fasta, length, &inputs->samples, err);
     if ((status = clift_genome_open(job->genome, &inputs->genome, err)))
         return status;
     const int tile = inputs->tile ? inputs->tile : clift_output_width(&job->model->info);
     return clift_samples_from_tiles(job->regions, inputs->genome, length, job->tile ? tile : 0,
-                                    job->edge, &inputs->rows, err);
+                                    job->edge, &inputs->samples, err);
 }
 
 static clift_status check_control_choice(const clift_job *job, clift_error *err)
@@ -32,24 +32,24 @@ static clift_status check_control_choice(const clift_job *job, clift_error *err)
 
     if (choices > 1)
         return clift_fail(err, CLIFT_EINVAL,
-                          "give only one of --control, --input-data and --no-control");
+                          "give only one of `control`, `input_data` and `no_control`");
     if (model->info.input_count == 1 || job->no_control)
         return CLIFT_OK;
     if (!model->pair_count)
         return clift_fail(err, CLIFT_EINVAL,
                           "%s has %d inputs, and clift can fill only DNA and BPNet's controls; "
-                          "--no-control sets the others to zero",
-                          model->path, model->info.input_count);
+                          "`no_control` sets the others to zero",
+                          model->info.path, model->info.input_count);
     if (job->fasta)
         return clift_fail(err, CLIFT_EINVAL,
                           "%s has control inputs, but FASTA records have no coordinates at which "
-                          "to read tracks; give --no-control for zeros",
-                          model->path);
+                          "to read tracks; give `no_control` for zeros",
+                          model->info.path);
     if (choices == 0)
         return clift_fail(err, CLIFT_EINVAL,
-                          "%s has control inputs; give the tracks with --control or --input-data, "
-                          "or --no-control for zeros",
-                          model->path);
+                          "%s has control inputs; give the tracks with `control` or `input_data`, "
+                          "or `no_control` for zeros",
+                          model->info.path);
     return CLIFT_OK;
 }
 
@@ -98,7 +98,7 @@ static clift_status check_channels(const clift_dna_inputs *inputs, clift_error *
             return clift_fail(err, CLIFT_EINVAL,
                               "%s takes %d control channels for task %d, but got %d: %d tracks and "
                               "%d smoothed copies; give the controls that it was trained with",
-                              model->path, pair->channels, pair->task, raw + smoothed, raw,
+                              model->info.path, pair->channels, pair->task, raw + smoothed, raw,
                               smoothed);
         used += raw;
     }
@@ -106,7 +106,7 @@ static clift_status check_channels(const clift_dna_inputs *inputs, clift_error *
         return clift_fail(err, CLIFT_EINVAL,
                           "%s has no input for %zu of the control tracks; give the controls that "
                           "it was trained with, if any",
-                          model->path, inputs->tracks.count - used);
+                          model->info.path, inputs->tracks.count - used);
     return CLIFT_OK;
 }
 
@@ -125,10 +125,10 @@ clift_status clift_dna_inputs_choose_controls(const clift_job *job, clift_dna_in
 clift_status clift_dna_inputs_open_controls(clift_dna_inputs *inputs,
                                             clift_smoothed_counts smoothed_counts, clift_error *err)
 {
-    inputs->count = clift_samples_count(inputs->rows);
+    inputs->count = clift_samples_count(inputs->samples);
     if (inputs->tracks.count == 0)
         return CLIFT_OK;
-    return clift_controls_open(inputs->tracks.tracks, inputs->tracks.count, inputs->rows,
+    return clift_controls_open(inputs->tracks.tracks, inputs->tracks.count, inputs->samples,
                                smoothed_counts, &inputs->controls, err);
 }
 
@@ -147,7 +147,7 @@ void clift_dna_inputs_release(clift_dna_inputs *inputs)
     clift_controls_close(inputs->controls);
     clift_control_list_clear(&inputs->tracks);
     clift_samples_close(inputs->stand_ins);
-    clift_samples_close(inputs->rows);
+    clift_samples_close(inputs->samples);
     clift_genome_close(inputs->genome);
 }
 
@@ -165,24 +165,24 @@ clift_status clift_dna_inputs_replace_bases(clift_dna_inputs *inputs, const char
 clift_status clift_dna_inputs_bases(const clift_dna_inputs *inputs, size_t index, uint8_t *bases,
                                     clift_error *err)
 {
-    return clift_samples_fetch(inputs->stand_ins ? inputs->stand_ins : inputs->rows, index, bases,
-                               err);
+    return clift_samples_fetch(inputs->stand_ins ? inputs->stand_ins : inputs->samples, index,
+                               bases, err);
 }
 
 static float *profile_of(const clift_dna_inputs *inputs, const clift_control_pair *pair,
-                         const clift_tray *tray, size_t row)
+                         const clift_batch *batch, size_t sample)
 {
-    return (float *)tray->inputs[pair->profile_port] +
-           row * inputs->model->info.control_length * pair->channels;
+    return (float *)batch->inputs[pair->profile_port] +
+           sample * inputs->model->info.control_length * pair->channels;
 }
 
-static float *counts_of(const clift_control_pair *pair, const clift_tray *tray, size_t row)
+static float *counts_of(const clift_control_pair *pair, const clift_batch *batch, size_t sample)
 {
-    return (float *)tray->inputs[pair->counts_port] + row * pair->channels;
+    return (float *)batch->inputs[pair->counts_port] + sample * pair->channels;
 }
 
 clift_status clift_dna_inputs_load_controls(const clift_dna_inputs *inputs, size_t index,
-                                            const clift_tray *tray, int row, clift_error *err)
+                                            const clift_batch *batch, int sample, clift_error *err)
 {
     const clift_model *model = inputs->model;
     clift_status status = CLIFT_OK;
@@ -191,21 +191,22 @@ clift_status clift_dna_inputs_load_controls(const clift_dna_inputs *inputs, size
         const clift_control_pair *pair = &model->pairs[p];
         status = clift_controls_fetch(
             inputs->controls, pair->task, index, model->info.control_length,
-            profile_of(inputs, pair, tray, row), counts_of(pair, tray, row), err);
+            profile_of(inputs, pair, batch, sample), counts_of(pair, batch, sample), err);
     }
     return status;
 }
 
 clift_status clift_dna_inputs_load(const clift_dna_inputs *inputs, size_t first, int count,
-                                   const clift_tray *tray, clift_error *err)
+                                   clift_batch *batch, clift_error *err)
 {
     const size_t length = inputs->model->info.sequence_length;
     clift_status status = CLIFT_OK;
 
-    for (int row = 0; !status && row < count; row++)
-        if (!(status =
-                  clift_dna_inputs_bases(inputs, first + row, tray->bases + row * length, err)))
-            status = clift_dna_inputs_load_controls(inputs, first + row, tray, row, err);
+    batch->count = count;
+    for (int sample = 0; !status && sample < count; sample++)
+        if (!(status = clift_dna_inputs_bases(inputs, first + sample,
+                                              batch->bases + sample * length, err)))
+            status = clift_dna_inputs_load_controls(inputs, first + sample, batch, sample, err);
     return status;
 }
 
@@ -240,19 +241,18 @@ static void reverse_controls(float *values, int length, int raw, int channels)
     }
 }
 
-void clift_dna_inputs_reverse_complement(const clift_dna_inputs *inputs, int count,
-                                         const clift_tray *tray)
+void clift_dna_inputs_reverse_complement(const clift_dna_inputs *inputs, const clift_batch *batch)
 {
     const clift_model *model = inputs->model;
-    for (size_t row = 0; row < (size_t)count; row++) {
-        reverse_complement(tray->bases + row * model->info.sequence_length,
+    for (size_t sample = 0; sample < (size_t)batch->count; sample++) {
+        reverse_complement(batch->bases + sample * model->info.sequence_length,
                            model->info.sequence_length);
         for (int p = 0; inputs->controls && p < model->pair_count; p++) {
             const clift_control_pair *pair = &model->pairs[p];
             const int raw = count_tracks(&inputs->tracks, pair->task, false);
-            reverse_controls(profile_of(inputs, pair, tray, row), model->info.control_length, raw,
-                             pair->channels);
-            reverse_controls(counts_of(pair, tray, row), 1, raw, pair->channels);
+            reverse_controls(profile_of(inputs, pair, batch, sample), model->info.control_length,
+                             raw, pair->channels);
+            reverse_controls(counts_of(pair, batch, sample), 1, raw, pair->channels);
         }
     }
 }

@@ -1,8 +1,9 @@
-/* A job's rows and their controls, opened and checked against the model. */
+/* A job's samples and their controls, opened and checked against the model. */
 #ifndef CLIFT_ENGINE_DNA_INPUTS_H
 #define CLIFT_ENGINE_DNA_INPUTS_H
 
-#include "engine/engine.h"
+#include "clift/job.h"
+#include "engine/batch.h"
 #include "genome/controls.h"
 
 /** Starts as {0}. */
@@ -10,8 +11,8 @@ typedef struct {
     int tile; /* may be set before opening: what a window covers, if not the model's output */
     const clift_model *model;
     clift_genome *genome; /* null with --fasta */
-    clift_samples *rows;
-    clift_samples *stand_ins; /* if not null, their bases replace those of the rows */
+    clift_samples *samples;
+    clift_samples *stand_ins; /* if not null, their bases replace those of the samples */
     size_t count;
     clift_control_list tracks;
     clift_controls *controls; /* null for zeros */
@@ -23,15 +24,15 @@ CLIFT_NODISCARD clift_status clift_dna_inputs_open(const clift_job *job,
                                                    clift_dna_inputs *inputs, clift_error *err);
 void clift_dna_inputs_release(clift_dna_inputs *inputs);
 
-/** After opening: takes each row's bases from the records of a FASTA file instead. */
+/** After opening: takes each sample's bases from the records of a FASTA file instead. */
 CLIFT_NODISCARD clift_status clift_dna_inputs_replace_bases(clift_dna_inputs *inputs,
                                                             const char *path, clift_error *err);
 
-/** Writes the bases that the model gets for one row. Any thread may call it. */
+/** Writes the bases that the model gets for one sample. Any thread may call it. */
 CLIFT_NODISCARD clift_status clift_dna_inputs_bases(const clift_dna_inputs *inputs, size_t index,
                                                     uint8_t *bases, clift_error *err);
 
-/* Opening in parts, for a job that sets the genome and the rows itself between these two. */
+/* Opening in parts, for a job that sets the genome and the samples itself between these two. */
 CLIFT_NODISCARD clift_status clift_dna_inputs_choose_controls(const clift_job *job,
                                                               clift_dna_inputs *inputs,
                                                               clift_error *err);
@@ -39,18 +40,16 @@ CLIFT_NODISCARD clift_status clift_dna_inputs_open_controls(clift_dna_inputs *in
                                                             clift_smoothed_counts smoothed_counts,
                                                             clift_error *err);
 
-/** Puts only the controls of row `index` on the tray's row `row`. Any thread may call it. */
+/** Puts only the controls of sample `index` in the batch, at `sample`. Any thread may call it. */
 CLIFT_NODISCARD clift_status clift_dna_inputs_load_controls(const clift_dna_inputs *inputs,
-                                                            size_t index, const clift_tray *tray,
-                                                            int row, clift_error *err);
+                                                            size_t index, const clift_batch *batch,
+                                                            int sample, clift_error *err);
 
-/** Puts `count` rows, from `first`, on a tray. Any thread may call it. */
+/** Fills a batch with `count` samples, from `first`. Any thread may call it. */
 CLIFT_NODISCARD clift_status clift_dna_inputs_load(const clift_dna_inputs *inputs, size_t first,
-                                                   int count, const clift_tray *tray,
-                                                   clift_error *err);
+                                                   int count, clift_batch *batch, clift_error *err);
 
-/** Turns the first `count` rows of a tray into the other strand's. */
-void clift_dna_inputs_reverse_complement(const clift_dna_inputs *inputs, int count,
-                                         const clift_tray *tray);
+/** Turns a batch into the other strand's. */
+void clift_dna_inputs_reverse_complement(const clift_dna_inputs *inputs, const clift_batch *batch);
 
 #endif

@@ -2,116 +2,186 @@
 
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 
-static clift_status derive_program(const clift_model *model, clift_engine_options options,
-                                   clift_fold *fold, clift_error *err)
+#include "base/sized_options.h"
+#include "engine/arrays.h"
+#include "engine/batch.h"
+
+enum { DEFAULT_WINDOW = 400 };
+
+clift_status clift_choose_window(const clift_model *model, int width, clift_span *window,
+                                 clift_error *err)
 {
-    const clift_shap_options *shap = options.shap;
-    clift_status status;
+    const int length = model->info.sequence_length;
+    const clift_status status = clift_model_check_dna(model, err);
 
-    if (model->sequence_port == CLIFT_NO_PORT && (shap || !model->info.image_size))
-        return clift_fail(err, CLIFT_EINVAL, "no input is one-hot DNA, of shape (length, 4)");
-    if (!clift_span_empty(options.sites))
-        return clift_derive_variation(&model->network.graph, model->sequence_port, options.sites,
-                                      &fold->program, err);
-    if (!shap)
-        return clift_derive_prediction(&model->network.graph, model->sequence_port, &fold->program,
-                                       err);
-    if (shap->shuffles < 1 + options.each_reference)
-        return clift_fail(err, CLIFT_EINVAL, "at least %s needed",
-                          options.each_reference ? "two shuffles are" : "one shuffle is");
-    if ((status = clift_heads_choose(model, shap, &fold->heads, err)))
+    if (status)
         return status;
-    const clift_explanation explanation = {model->sequence_port, fold->heads.targets,
-                                           fold->heads.count, shap->shuffles,
-                                           options.each_reference};
-    return clift_derive_explanation(&model->network.graph, &explanation, &fold->program, err);
-}
-
-/* The folds share the trays, so the first one's batch is asked of the others. */
-static clift_status open_fold(clift_engine *engine, clift_device *device,
-                              clift_engine_options options, int number, clift_error *err)
-{
-    const clift_workload workload = {
-        CLIFT_MAX(options.rows, 1), engine->references + !clift_span_empty(options.sites),
-        number ? engine->batch_rows : options.batch_rows, engine->fold_count - 1 - number};
-    const clift_model *model = engine->model->folds[number];
-    clift_fold *fold = &engine->folds[number];
-    clift_status status;
-
-    if ((status = derive_program(model, options, fold, err)) ||
-        (status = clift_executor_open(device, &fold->program, workload, &fold->executor, err)))
-        return clift_wrap(err, status, "%s", model->path);
-    const clift_schedule schedule = clift_executor_schedule(fold->executor);
-    engine->workers = CLIFT_MIN(engine->workers, schedule.queues);
-    engine->batch_rows = CLIFT_MIN(engine->batch_rows, schedule.batch.samples);
+    width = width ? width : CLIFT_MIN(DEFAULT_WINDOW, length);
+    if (width < 1 || width > length)
+        return clift_fail(err, CLIFT_EINVAL,
+                          "%s reads %d bases, so `window` must be 1 to %d, not %d",
+                          model->info.path, length, length, width);
+    *window = (clift_span){length / 2 - width / 2, length / 2 - width / 2 + width};
     return CLIFT_OK;
 }
 
-static clift_status start(clift_engine *engine, clift_device *device, clift_engine_options options,
-                          clift_error *err)
+static clift_status choose_method(clift_engine *engine, const clift_engine_setup *setup,
+                                  clift_error *err)
+{
+    const clift_engine_options *options = &setup->options;
+    const clift_model *model = engine->model;
+    clift_status status;
+
+    switch (engine->method = options->method) {
+    case CLIFT_METHOD_PREDICT:
+        engine->positions = setup->positions;
+        engine->references = !clift_span_empty(setup->positions);
+        return model->info.image_size ? CLIFT_OK : clift_model_check_dna(model, err);
+    case CLIFT_METHOD_DEEPSHAP:
+        engine->references = options->shuffles;
+        engine->seed = options->seed;
+        if (options->shuffles < 1 + setup->each_reference)
+            return clift_fail(err, CLIFT_EINVAL, "at least %s needed",
+                              setup->each_reference ? "two shuffles are" : "one shuffle is");
+        return clift_model_check_dna(model, err);
+    case CLIFT_METHOD_MUTAGENESIS:
+        status = clift_choose_window(model, options->window, &engine->positions, err);
+        engine->references = CLIFT_ACGT * clift_engine_scored_length(engine);
+        engine->full = options->full;
+        return status;
+    }
+    return clift_fail(err, CLIFT_EINVAL, "there is no method %d", options->method);
+}
+
+static clift_status choose_outputs(clift_engine *engine, const char *const *names, clift_error *err)
 {
     clift_status status = CLIFT_OK;
-
-    if (!(engine->folds = calloc(engine->model->info.fold_count, sizeof *engine->folds)))
-        return clift_out_of_memory(err);
-    engine->fold_count = engine->model->info.fold_count;
-    engine->heads = &engine->folds->heads;
-    engine->references = options.shap ? options.shap->shuffles : 0;
-    engine->sites = options.sites;
-    engine->seed = options.shap ? options.shap->seed : 0;
-    engine->workers = engine->batch_rows = INT_MAX;
-    for (int fold = 0; !status && fold < engine->fold_count; fold++)
-        status = open_fold(engine, device, options, fold, err);
-    if (status)
-        return status;
-
-    if (!(engine->trays = calloc(engine->workers, sizeof *engine->trays)))
-        return clift_out_of_memory(err);
-    for (int worker = 0; worker < engine->workers; worker++)
-        if (!clift_tray_allocate(engine, &engine->trays[worker]))
-            return clift_out_of_memory(err);
-    return CLIFT_OK;
-}
-
-clift_status clift_engine_start(const clift_model *model, clift_device *device,
-                                clift_engine_options options, clift_engine **out, clift_error *err)
-{
-    clift_engine *engine = calloc(1, sizeof *engine);
-
-    *out = NULL;
-    if (!engine)
-        return clift_out_of_memory(err);
-    engine->model = model;
-    const clift_status status = start(engine, device, options, err);
-    if (status)
-        clift_engine_close(engine);
-    else
-        *out = engine;
+    for (int output = 0; output < engine->model->info.output_count; output++)
+        engine->wanted[output] = !names;
+    for (int output; !status && names && *names; names++)
+        if (!(status = clift_model_find_output(engine->model, *names, &output, err)))
+            engine->wanted[output] = true;
+    if (!status && engine->method == CLIFT_METHOD_PREDICT &&
+        !memchr(engine->wanted, true, engine->model->info.output_count))
+        return clift_fail(err, CLIFT_EINVAL, "there is nothing to predict; name an output");
     return status;
 }
 
-clift_status clift_engine_open(const clift_model *model, clift_device *device,
-                               const clift_shap_options *shap, size_t rows, clift_engine **out,
-                               clift_error *err)
+static clift_derivation *derivation_of(const clift_engine *engine)
 {
-    return clift_engine_start(model, device, (clift_engine_options){.shap = shap, .rows = rows},
-                              out, err);
+    if (engine->method == CLIFT_METHOD_DEEPSHAP)
+        return clift_derive_deepshap;
+    if (engine->method == CLIFT_METHOD_MUTAGENESIS)
+        return engine->full ? clift_derive_prediction : clift_derive_mutagenesis;
+    return engine->references ? clift_derive_output_changes : clift_derive_prediction;
+}
+
+static clift_status derive_program(const clift_engine *engine, const clift_engine_setup *setup,
+                                   const clift_model *model, clift_fold *fold, clift_error *err)
+{
+    clift_status status;
+    if (engine->method != CLIFT_METHOD_PREDICT &&
+        (status = clift_heads_choose(model, &setup->options, &fold->heads, err)))
+        return status;
+    const clift_request request = {.sequence_input = model->sequence_input,
+                                   .outputs = engine->full ? NULL : engine->wanted,
+                                   .targets = fold->heads.targets,
+                                   .target_count = engine->full ? 0 : fold->heads.count,
+                                   .references = engine->references,
+                                   .each_reference = setup->each_reference,
+                                   .positions = engine->positions};
+    return derivation_of(engine)(&model->network.graph, &request, &fold->program, err);
+}
+
+/* The folds share each batch, so the first one's size is asked of the others. */
+static clift_status open_fold(clift_engine *engine, clift_device *device,
+                              const clift_engine_setup *setup, int number, clift_error *err)
+{
+    clift_fold *fold = &engine->folds[number];
+    clift_status status = derive_program(engine, setup, engine->model->folds[number], fold, err);
+
+    if (status)
+        return status;
+    engine->group_size = clift_target_group_size(engine->heads->count);
+    engine->groups =
+        engine->group_size ? CLIFT_CEIL_DIV(engine->heads->count, engine->group_size) : 1;
+    const clift_workload workload = {.samples = CLIFT_MAX(setup->options.samples, 1),
+                                     .references = engine->full ? 0 : engine->references,
+                                     .batch = number ? engine->batch_size : setup->batch_size,
+                                     .others = engine->fold_count - 1 - number,
+                                     .host_bytes = clift_batch_sample_bytes(engine)};
+    if ((status = clift_executor_open(device, &fold->program, workload, &fold->executor, err)))
+        return status;
+    const clift_schedule schedule = clift_executor_schedule(fold->executor);
+    engine->workers = CLIFT_MIN(engine->workers, schedule.workers);
+    engine->batch_size = CLIFT_MIN(engine->batch_size, schedule.batch.samples);
+    return CLIFT_OK;
+}
+
+static clift_status start(clift_engine *engine, clift_device *device,
+                          const clift_engine_setup *setup, clift_error *err)
+{
+    const clift_model *model = engine->model;
+    clift_status status;
+
+    engine->wanted = clift_allocate(&engine->memory, model->info.output_count, sizeof(bool));
+    engine->folds = clift_allocate(&engine->memory, model->info.fold_count, sizeof(clift_fold));
+    if (engine->memory.failed)
+        return clift_out_of_memory(err);
+    engine->fold_count = model->info.fold_count;
+    engine->heads = &engine->folds->heads;
+    engine->workers = engine->batch_size = INT_MAX;
+    if ((status = choose_method(engine, setup, err)) ||
+        (status = choose_outputs(engine, setup->options.outputs, err)))
+        return status;
+    for (int fold = 0; fold < engine->fold_count; fold++)
+        if ((status = open_fold(engine, device, setup, fold, err)))
+            return clift_wrap(err, status, "%s", model->folds[fold]->info.path);
+
+    engine->batches = clift_allocate(&engine->memory, engine->workers, sizeof(clift_batch));
+    for (int worker = 0; !engine->memory.failed && worker < engine->workers; worker++)
+        clift_batch_allocate(engine, worker);
+    clift_engine_list_ports(engine);
+    return engine->memory.failed ? clift_out_of_memory(err) : CLIFT_OK;
+}
+
+clift_status clift_engine_start(const clift_model *model, clift_device *device,
+                                clift_engine_setup setup, clift_engine **out, clift_error *err)
+{
+    if (!(*out = calloc(1, sizeof **out)))
+        return clift_out_of_memory(err);
+    (*out)->model = model;
+    const clift_status status = start(*out, device, &setup, err);
+    if (status) {
+        clift_engine_close(*out);
+        *out = NULL;
+    }
+    return status;
+}
+
+clift_status clift_engine_create(const clift_model *model, clift_device *device,
+                                 const clift_engine_options *options, clift_engine **out,
+                                 clift_error *err)
+{
+    clift_engine_setup setup = {0};
+    const clift_status status =
+        clift_copy_sized_options(&setup.options, sizeof setup.options, options, err);
+    *out = NULL;
+    return status ? status : clift_engine_start(model, device, setup, out, err);
 }
 
 void clift_engine_close(clift_engine *engine)
 {
     if (!engine)
         return;
-    for (int worker = 0; engine->trays && worker < engine->workers; worker++)
-        clift_tray_release(engine, &engine->trays[worker]);
     for (int fold = 0; fold < engine->fold_count; fold++) {
         clift_executor_close(engine->folds[fold].executor);
         clift_graph_release(&engine->folds[fold].program);
         clift_heads_release(&engine->folds[fold].heads);
     }
-    free(engine->trays);
-    free(engine->folds);
+    clift_allocations_release(&engine->memory);
     free(engine);
 }
 
@@ -123,28 +193,4 @@ int clift_engine_head_count(const clift_engine *engine)
 const char *clift_engine_head_name(const clift_engine *engine, int head)
 {
     return engine->heads->names[head];
-}
-
-static clift_status run_folds(const clift_engine *engine, int worker, clift_batch_size batch,
-                              clift_error *err)
-{
-    const clift_tray *tray = &engine->trays[worker];
-    clift_status status = CLIFT_OK;
-    for (int fold = 0; !status && fold < engine->fold_count; fold++)
-        status =
-            clift_executor_run_batch(engine->folds[fold].executor, worker, batch,
-                                     (const void *const *)tray->inputs, tray->folds[fold], err);
-    return status;
-}
-
-clift_status clift_engine_compute(const clift_engine *engine, int worker, int rows,
-                                  clift_error *err)
-{
-    return run_folds(engine, worker, (clift_batch_size){rows, engine->references}, err);
-}
-
-clift_status clift_engine_compute_changes(const clift_engine *engine, int worker, int rows,
-                                          clift_error *err)
-{
-    return run_folds(engine, worker, (clift_batch_size){rows, 1}, err);
 }

@@ -1,31 +1,23 @@
-/* Mutagenesis the plain way, as a check: a whole prediction for each mutation. */
+/* Mutagenesis the plain way, as a check: a whole prediction for each substitution. */
 #include <math.h>
-#include <stdlib.h>
 
-#include "engine/mutator.h"
+#include "engine/mutations.h"
 
 /* A target changes by the sum of its terms' weights times their cells' changes. */
 typedef struct {
-    const float *cell; /* in the engine's tray */
+    const float *cell; /* in the batch */
     float before;
     double weight;
-    int head;
+    int fold, sample, head;
 } term;
 
-typedef struct {
-    const clift_mutator *mutator;
-    int worker;
-    size_t row_terms;  /* of one row of one fold, for all heads */
-    term *terms;       /* [fold][row] */
-    uint8_t *replaced; /* by row: the base that the mutation under way took out */
-} full_run;
-
-static size_t count_terms(const clift_heads *heads)
+static size_t count_terms(const clift_batch *batch)
 {
+    const clift_heads *heads = batch->engine->heads;
     size_t count = 0;
     for (const clift_target *t = heads->targets; t < heads->targets + heads->count; t++)
         count += (size_t)(t->rows.end - t->rows.begin) * (t->channels.end - t->channels.begin);
-    return count;
+    return count * batch->count * batch->engine->fold_count;
 }
 
 /* Weighing centred logits by a softmax is weighing the logits by the centred softmax. */
@@ -41,14 +33,19 @@ static void weigh_by_softmax(term *terms, size_t count)
 }
 
 /* Channel by channel. @return the end of the terms. */
-static term *list_terms(const clift_target *target, int head, clift_view output, term *terms)
+static term *list_terms(const clift_batch *batch, int fold, int sample, int head, term *terms)
 {
+    const clift_target *target = &batch->engine->folds[fold].heads.targets[head];
+    const int width = batch->engine->folds[fold].program.outputs[target->output].shape.channels;
+    const float *output = clift_batch_fold_output(batch, fold, target->output, sample);
+    const float *weights = clift_batch_head_weights(batch, sample, head);
     term *next = terms;
+
     for (int channel = target->channels.begin; channel < target->channels.end; channel++) {
         term *track = next;
         for (int row = target->rows.begin; row < target->rows.end; row++) {
-            const float *cell = clift_at(output, (clift_cell){row, 0, channel});
-            *next++ = (term){cell, *cell, 1, head};
+            const int i = row * width + channel;
+            *next++ = (term){output + i, output[i], weights ? weights[i] : 1, fold, sample, head};
         }
         if (target->kind == CLIFT_TARGET_SOFTMAX_BY_CHANNEL)
             weigh_by_softmax(track, next - track);
@@ -58,87 +55,55 @@ static term *list_terms(const clift_target *target, int head, clift_view output,
     return next;
 }
 
-static term *terms_of(const full_run *run, int fold, int row)
+static void sum_terms(const clift_batch *batch, int substitution, const term *t, const term *end)
 {
-    return run->terms +
-           ((size_t)fold * run->mutator->trays[run->worker].rows + row) * run->row_terms;
-}
-
-static void note_row(const full_run *run, int fold, int row)
-{
-    const clift_engine *engine = run->mutator->engine;
-    const clift_graph *program = &engine->folds[fold].program;
-    const clift_heads *heads = &run->mutator->folds[fold].heads;
-    term *terms = terms_of(run, fold, row);
-
-    for (int head = 0; head < heads->count; head++) {
-        const clift_target *target = &heads->targets[head];
-        const clift_shape shape = clift_graph_shape(program, program->outputs[target->output]);
-        float *batch = engine->trays[run->worker].folds[fold][target->output];
-        terms = list_terms(target, head,
-                           (clift_view){batch + (size_t)row * clift_cells(shape), shape, 0}, terms);
-    }
-}
-
-static void sum_terms(const full_run *run, int fold, int row, float *effects)
-{
-    const term *t = terms_of(run, fold, row), *end = t + run->row_terms;
-    for (int head = 0; t < end; head++) {
+    while (t < end) {
+        const term first = *t;
         double sum = 0;
-        for (; t < end && t->head == head; t++)
+        for (;
+             t < end && t->head == first.head && t->sample == first.sample && t->fold == first.fold;
+             t++)
             sum += t->weight * ((double)*t->cell - t->before);
-        effects[head] = (float)sum;
+        *clift_target_change(batch, first.fold, first.head, substitution, first.sample) =
+            (float)sum;
     }
 }
 
-static clift_status run_mutation(const full_run *run, int mutation, clift_error *err)
+static clift_status predict_mutated(const clift_batch *batch, int substitution, uint8_t *replaced,
+                                    clift_error *err)
 {
-    const clift_mutator *mutator = run->mutator;
-    const clift_mutation_tray *tray = &mutator->trays[run->worker];
-    const size_t first = (size_t)mutation * tray->rows, heads = clift_mutator_head_count(mutator);
+    const float *positions = batch->positions + (size_t)substitution * batch->count;
+    const float *changes = batch->substitutions + (size_t)substitution * batch->count * CLIFT_ACGT;
 
-    for (int row = 0; row < tray->rows; row++) {
-        uint8_t *site =
-            clift_mutator_bases(mutator, run->worker, row) + (int)tray->sites[first + row];
-        run->replaced[row] = *site;
+    for (int sample = 0; sample < batch->count; sample++) {
+        uint8_t *mutated = clift_window_bases(batch, sample) + (int)positions[sample];
+        replaced[sample] = *mutated;
         for (int base = 0; base < CLIFT_ACGT; base++)
-            if (tray->changes[(first + row) * CLIFT_ACGT + base] > 0)
-                *site = (uint8_t)base;
+            if (changes[sample * CLIFT_ACGT + base] > 0)
+                *mutated = (uint8_t)base;
     }
-    const clift_status status = clift_engine_compute(mutator->engine, run->worker, tray->rows, err);
-    for (int row = 0; row < tray->rows; row++) {
-        clift_mutator_bases(mutator, run->worker, row)[(int)tray->sites[first + row]] =
-            run->replaced[row];
-        for (int fold = 0; fold < mutator->fold_count; fold++)
-            sum_terms(run, fold, row, tray->effects[fold] + (first + row) * heads);
-    }
+    const clift_status status = clift_batch_run_programs(batch, 0, err);
+    for (int sample = 0; sample < batch->count; sample++)
+        clift_window_bases(batch, sample)[(int)positions[sample]] = replaced[sample];
     return status;
 }
 
-static clift_status run_all(const full_run *run, clift_error *err)
+clift_status clift_mutate_in_full(const clift_batch *batch, clift_error *err)
 {
-    const clift_mutator *mutator = run->mutator;
-    const clift_mutation_tray *tray = &mutator->trays[run->worker];
-    clift_status status = CLIFT_OK;
+    clift_allocations memory = {0};
+    term *terms = clift_allocate(&memory, count_terms(batch), sizeof *terms), *end = terms;
+    uint8_t *replaced = clift_allocate(&memory, batch->count, 1);
+    clift_status status =
+        terms && replaced ? clift_batch_run_programs(batch, 0, err) : clift_out_of_memory(err);
 
-    for (int fold = 0; fold < mutator->fold_count; fold++)
-        for (int row = 0; row < tray->rows; row++)
-            note_row(run, fold, row);
-    for (int mutation = 0; !status && mutation < tray->mutations; mutation++)
-        status = run_mutation(run, mutation, err);
-    /* Once more, to leave the unchanged rows' results in the tray. */
-    return status ? status : clift_engine_compute(mutator->engine, run->worker, tray->rows, err);
-}
-
-clift_status clift_mutate_in_full(const clift_mutator *mutator, int worker, clift_error *err)
-{
-    const size_t rows = mutator->trays[worker].rows, each = count_terms(&mutator->folds->heads);
-    const full_run run = {mutator, worker, each,
-                          calloc(rows * mutator->fold_count * each + 1, sizeof(term)),
-                          malloc(rows)};
-    const clift_status status =
-        run.terms && run.replaced ? run_all(&run, err) : clift_out_of_memory(err);
-    free(run.replaced);
-    free(run.terms);
-    return status;
+    for (int fold = 0; !status && fold < batch->engine->fold_count; fold++)
+        for (int sample = 0; sample < batch->count; sample++)
+            for (int head = 0; head < batch->engine->heads->count; head++)
+                end = list_terms(batch, fold, sample, head, end);
+    for (int i = 0; !status && i < batch->substitution_count; i++)
+        if (!(status = predict_mutated(batch, i, replaced, err)))
+            sum_terms(batch, i, terms, end);
+    clift_allocations_release(&memory);
+    /* Once more, to leave the unchanged samples' outputs in the batch. */
+    return status ? status : clift_batch_run_programs(batch, 0, err);
 }

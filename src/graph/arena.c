@@ -48,7 +48,7 @@ static void find_lifetimes(const clift_plan *plan, lifetime *lives)
         }
     }
     for (int i = 0; i < graph->output_count; i++)
-        lives[graph->outputs[i]].last = INT_MAX;
+        lives[graph->outputs[i].value].last = INT_MAX;
 }
 
 static int largest_first(const void *left, const void *right)

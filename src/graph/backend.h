@@ -23,11 +23,15 @@ typedef struct {
     int references; /* for each */
     int batch;      /* samples at once, where the size would change a result's bits; 0 to choose */
     int others;     /* executors like this one that are yet to open, and need memory too */
+    size_t host_bytes; /* that a worker holds for each sample of its batch */
 } clift_workload;
 
 typedef struct {
-    int queues; /* that should be kept busy at once, by a thread each */
+    int queues;
     clift_batch_size batch;
+    /** Host threads that fill batches and run them. More workers than queues take turns on them.
+     *  With fewer, each worker divides its references among several queues. */
+    int workers;
 } clift_schedule;
 
 typedef struct {

@@ -11,8 +11,12 @@ static clift_value apply(clift_graph *graph, clift_value x, clift_node node)
 
 clift_value clift_build_input(clift_graph *graph, clift_shape shape)
 {
-    return clift_graph_append(
-        graph, (clift_node){.op = &clift_op_input, .shape = shape, .port = graph->input_count++});
+    return clift_graph_add_input(graph, (clift_port){.index = graph->input_count, .shape = shape});
+}
+
+void clift_build_output(clift_graph *graph, clift_value value)
+{
+    clift_graph_add_output(graph, (clift_port){.index = graph->output_count, .value = value});
 }
 
 clift_value clift_build_constant(clift_graph *graph, clift_shape shape, const float *values)

@@ -7,8 +7,10 @@
 
 typedef enum { CLIFT_ROWS, CLIFT_CHANNELS } clift_axis;
 
-/** Inputs are numbered in the order of these calls. */
+/* A network's inputs and outputs are numbered in the order of these calls. */
 clift_value clift_build_input(clift_graph *graph, clift_shape shape);
+void clift_build_output(clift_graph *graph, clift_value value);
+
 /** `values` may be null, for zeros. */
 clift_value clift_build_constant(clift_graph *graph, clift_shape shape, const float *values);
 

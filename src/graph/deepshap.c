@@ -1,3 +1,5 @@
+/* DeepSHAP as a graph transform: a forward pass on each reference, then one backward pass that
+ * carries the multipliers of all targets. */
 #include "graph/method.h"
 
 #include <stdlib.h>
@@ -5,7 +7,6 @@
 #include "graph/build.h"
 #include "graph/derivation.h"
 #include "graph/op.h"
-#include "graph/passes.h"
 
 /* What is known of one tensor of the network. */
 typedef struct {
@@ -17,25 +18,18 @@ typedef struct {
     clift_graph *graph;
     int network_size; /* the graph's first nodes are the network, run on the sample */
     trace *traces;
-    clift_by_target owed;
+    clift_by_target expected_sum;
 } derivation;
 
-clift_status clift_derive_prediction(const clift_graph *network, int one_hot_port,
-                                     clift_graph *program, clift_error *err)
-{
-    clift_copy_network(network, one_hot_port, program);
-    clift_optimise(program);
-    return clift_graph_status(program, err);
-}
-
-/* Adds `sign` times the sum of m (x - r) to what the scores owe. */
-static void owe(derivation *d, clift_by_target m, clift_value x, clift_value r, float sign)
+/* Adds `sign` times the sum of m (x - r) to what the scores must add up to. */
+static void add_to_expected_sum(derivation *d, clift_by_target m, clift_value x, clift_value r,
+                                float sign)
 {
     clift_graph *graph = d->graph;
     const clift_value change = clift_build_add(graph, x, clift_build_scale(graph, r, -1));
     const clift_value terms = clift_build_multiply(graph, m.value, change);
     const clift_shape by_target = {1, clift_graph_shape(graph, terms).columns, 1};
-    clift_add_by_target(graph, &d->owed,
+    clift_add_by_target(graph, &d->expected_sum,
                         (clift_by_target){clift_build_sum(graph, terms, by_target, sign), m.first});
 }
 
@@ -46,11 +40,13 @@ static clift_value run_on_reference(derivation *d, clift_value value)
         return clift_graph_fail(d->graph, CLIFT_EINVAL, "only 1D networks can be explained");
     if (node.op == &clift_op_input && node.type == CLIFT_FLOAT32)
         return clift_build_constant(d->graph, node.shape, NULL);
-    if (node.op == &clift_op_input) {
-        node.port = d->graph->input_count;
-        node.stage = CLIFT_STAGE_REFERENCE;
-        return clift_graph_append(d->graph, node);
-    }
+    if (node.op == &clift_op_input)
+        return clift_graph_add_input(d->graph, (clift_port){.name = "references",
+                                                            .role = CLIFT_PORT_REFERENCES,
+                                                            .type = node.type,
+                                                            .shape = node.shape,
+                                                            .rank = 1,
+                                                            .stage = CLIFT_STAGE_REFERENCE});
     bool differs = false;
     for (int i = 0; i < node.op->arity; i++) {
         const clift_value twin = d->traces[node.inputs[i]].reference;
@@ -60,16 +56,12 @@ static clift_value run_on_reference(derivation *d, clift_value value)
     return differs ? clift_graph_append(d->graph, node) : value;
 }
 
-static void start_from(derivation *d, const clift_target *target, int number)
+static void start_from(derivation *d, clift_port part)
 {
-    clift_graph *graph = d->graph;
-    const clift_value output = graph->outputs[target->output];
-    const clift_value x = clift_target_part(graph, target, output);
-    const clift_value r = clift_target_part(graph, target, d->traces[output].reference);
-    const clift_value m = clift_target_multipliers(graph, target, x, r);
-    owe(d, (clift_by_target){m, number}, x, r, 1);
-    clift_add_by_target(graph, &d->traces[output].m,
-                        (clift_by_target){clift_target_in_output(graph, target, m), number});
+    trace *cells = &d->traces[part.value];
+    const clift_by_target m = clift_part_multipliers(d->graph, part, cells->reference);
+    add_to_expected_sum(d, m, part.value, cells->reference, 1);
+    clift_add_by_target(d->graph, &cells->m, m);
 }
 
 static void carry_back(derivation *d, const clift_node *node, clift_by_target m)
@@ -85,24 +77,23 @@ static void carry_back(derivation *d, const clift_node *node, clift_by_target m)
                                 (clift_by_target){node->op->multipliers(&rule), m.first});
 }
 
-static void output_mean(clift_graph *graph, clift_by_target m, const clift_explanation *explanation)
+static clift_by_target mean_over_references(clift_graph *graph, clift_by_target m, int references)
 {
-    m.value =
-        clift_graph_append(graph, (clift_node){.op = &clift_op_accumulate, .inputs = {m.value}});
-    m.value = clift_build_scale(graph, m.value, 1 / (float)explanation->references);
-    clift_graph_output(graph, clift_widen_to_targets(graph, m, 0, explanation->target_count));
+    const clift_node sum = {.op = &clift_op_accumulate, .inputs = {m.value}};
+    m.value = clift_build_scale(graph, clift_graph_append(graph, sum), 1 / (float)references);
+    return m;
 }
 
-static void derive(derivation *d, const clift_explanation *explanation)
+static void derive(derivation *d, const clift_request *request)
 {
     clift_graph *graph = d->graph;
     clift_by_target scores = CLIFT_NO_TARGETS;
 
     for (clift_value value = 0; value < d->network_size; value++)
         d->traces[value] = (trace){run_on_reference(d, value), CLIFT_NO_TARGETS};
-    graph->input_count++;
-    for (int t = 0; t < explanation->target_count; t++)
-        start_from(d, &explanation->targets[t], t);
+    for (int i = 0; i < graph->output_count; i++)
+        if (graph->outputs[i].part)
+            start_from(d, graph->outputs[i]);
 
     for (clift_value value = d->network_size - 1; value >= 0 && !graph->status; value--) {
         const clift_node node = graph->nodes[value]; /* a copy, since appending moves the nodes */
@@ -110,7 +101,7 @@ static void derive(derivation *d, const clift_explanation *explanation)
         if (here.m.value == CLIFT_NO_VALUE || here.reference == value)
             continue;
         if (node.op == &clift_op_input) {
-            owe(d, here.m, value, here.reference, -1);
+            add_to_expected_sum(d, here.m, value, here.reference, -1);
         } else if (node.op == &clift_op_one_hot) {
             const clift_node projection = {
                 .op = &clift_op_hypothetical,
@@ -122,30 +113,27 @@ static void derive(derivation *d, const clift_explanation *explanation)
     }
     if (scores.value == CLIFT_NO_VALUE)
         clift_graph_fail(graph, CLIFT_EINVAL, "no target depends on the input to be scored");
-    output_mean(graph, scores, explanation);
-    output_mean(graph, d->owed, explanation);
-    if (explanation->each_reference)
-        clift_graph_output(graph,
-                           clift_widen_to_targets(graph, scores, 0, explanation->target_count));
+    clift_output_by_target(graph, request, "scores", CLIFT_PORT_SCORES,
+                           mean_over_references(graph, scores, request->references));
+    clift_output_by_target(graph, request, "expected_sum", CLIFT_PORT_EXPECTED_SUM,
+                           mean_over_references(graph, d->expected_sum, request->references));
+    if (request->each_reference)
+        clift_output_by_target(graph, request, "reference_scores", CLIFT_PORT_REFERENCE_SCORES,
+                               scores);
 }
 
-clift_status clift_derive_explanation(const clift_graph *network,
-                                      const clift_explanation *explanation, clift_graph *program,
-                                      clift_error *err)
+clift_status clift_derive_deepshap(const clift_graph *network, const clift_request *request,
+                                   clift_graph *program, clift_error *err)
 {
-    clift_copy_network(network, explanation->one_hot_port, program);
-    clift_simplify(program);
-    if (program->status)
-        return clift_graph_status(program, err);
-
+    clift_begin_derivation(network, request, program);
     derivation d = {.graph = program,
                     .network_size = program->count,
-                    .traces = calloc(program->count, sizeof *d.traces),
-                    .owed = CLIFT_NO_TARGETS};
+                    .traces = calloc(program->count + 1, sizeof *d.traces),
+                    .expected_sum = CLIFT_NO_TARGETS};
     if (!d.traces)
         return clift_out_of_memory(err);
-    derive(&d, explanation);
+    if (!program->status)
+        derive(&d, request);
     free(d.traces);
-    clift_optimise(program);
-    return clift_graph_status(program, err);
+    return clift_end_derivation(program, err);
 }

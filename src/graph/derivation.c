@@ -4,17 +4,19 @@
 
 #include "graph/build.h"
 #include "graph/op.h"
+#include "graph/passes.h"
 
-static clift_value append_indices(clift_graph *graph, clift_node input)
+static clift_value copy_input(clift_graph *program, clift_port port, bool is_sequence)
 {
-    input.type = CLIFT_ONE_HOT_INDEX;
-    const clift_value indices = clift_graph_append(graph, input);
-    return clift_graph_append(graph, (clift_node){.op = &clift_op_one_hot, .inputs = {indices}});
+    if (!is_sequence)
+        return clift_graph_add_input(program, port);
+    port.type = CLIFT_ONE_HOT_INDEX;
+    const clift_value indices = clift_graph_add_input(program, port);
+    return clift_graph_append(program, (clift_node){.op = &clift_op_one_hot, .inputs = {indices}});
 }
 
-void clift_copy_network(const clift_graph *network, int one_hot_port, clift_graph *program)
+static void copy_network(const clift_graph *network, int sequence_input, clift_graph *program)
 {
-    *program = (clift_graph){.input_count = network->input_count};
     clift_value *copies = calloc(network->count, sizeof *copies);
     if (!copies) {
         clift_graph_fail(program, CLIFT_ENOMEM, "out of memory");
@@ -24,13 +26,52 @@ void clift_copy_network(const clift_graph *network, int one_hot_port, clift_grap
         clift_node node = network->nodes[value];
         for (int i = 0; i < node.op->arity; i++)
             node.inputs[i] = copies[node.inputs[i]];
-        const bool is_one_hot = node.op == &clift_op_input && node.port == one_hot_port;
-        copies[value] =
-            is_one_hot ? append_indices(program, node) : clift_graph_append(program, node);
+        copies[value] = node.op == &clift_op_input ? copy_input(program, network->inputs[node.port],
+                                                                node.port == sequence_input)
+                                                   : clift_graph_append(program, node);
     }
-    for (int i = 0; i < network->output_count; i++)
-        clift_graph_output(program, copies[network->outputs[i]]);
+    for (int i = 0; i < network->output_count; i++) {
+        clift_port port = network->outputs[i];
+        port.value = copies[port.value];
+        clift_graph_add_output(program, port);
+    }
     free(copies);
+}
+
+/* Of the outputs with that role, keeps those whose index is `wanted`; none if that is null. */
+static void drop_outputs(clift_graph *program, clift_port_role role, const bool *wanted)
+{
+    int kept = 0;
+    for (int i = 0; i < program->output_count; i++)
+        if (program->outputs[i].role != role || (wanted && wanted[program->outputs[i].index]))
+            program->outputs[kept++] = program->outputs[i];
+    program->output_count = kept;
+}
+
+void clift_begin_derivation(const clift_graph *network, const clift_request *request,
+                            clift_graph *program)
+{
+    *program = (clift_graph){0};
+    copy_network(network, request->sequence_input, program);
+    clift_simplify(program);
+    clift_add_output_parts(program, request->targets, request->target_count);
+    if (request->outputs)
+        drop_outputs(program, CLIFT_PORT_NETWORK, request->outputs);
+    clift_prune(program);
+}
+
+clift_status clift_end_derivation(clift_graph *program, clift_error *err)
+{
+    drop_outputs(program, CLIFT_PORT_TARGET_WEIGHTS, NULL);
+    clift_optimise(program);
+    return clift_graph_status(program, err);
+}
+
+clift_status clift_derive_prediction(const clift_graph *network, const clift_request *request,
+                                     clift_graph *program, clift_error *err)
+{
+    clift_begin_derivation(network, request, program);
+    return clift_end_derivation(program, err);
 }
 
 static int end_of(const clift_graph *graph, clift_by_target part)
@@ -38,7 +79,7 @@ static int end_of(const clift_graph *graph, clift_by_target part)
     return part.first + clift_graph_shape(graph, part.value).columns;
 }
 
-clift_value clift_widen_to_targets(clift_graph *graph, clift_by_target part, int first, int end)
+static clift_value widen(clift_graph *graph, clift_by_target part, int first, int end)
 {
     return clift_build_pad(
         graph, part.value,
@@ -53,9 +94,16 @@ void clift_add_by_target(clift_graph *graph, clift_by_target *total, clift_by_ta
     }
     const int first = CLIFT_MIN(total->first, part.first);
     const int end = CLIFT_MAX(end_of(graph, *total), end_of(graph, part));
-    const clift_value so_far = clift_widen_to_targets(graph, *total, first, end);
-    *total = (clift_by_target){
-        clift_build_add(graph, so_far, clift_widen_to_targets(graph, part, first, end)), first};
+    const clift_value so_far = widen(graph, *total, first, end);
+    *total =
+        (clift_by_target){clift_build_add(graph, so_far, widen(graph, part, first, end)), first};
+}
+
+void clift_output_by_target(clift_graph *graph, const clift_request *request, const char *name,
+                            clift_port_role role, clift_by_target part)
+{
+    const clift_value value = widen(graph, part, 0, clift_target_group_size(request->target_count));
+    clift_graph_add_output(graph, (clift_port){.name = name, .role = role, .value = value});
 }
 
 static clift_value softmax_weights(clift_graph *graph, clift_value logits, clift_target_kind kind)
@@ -66,40 +114,16 @@ static clift_value softmax_weights(clift_graph *graph, clift_value logits, clift
                                            .by_channel = kind == CLIFT_TARGET_SOFTMAX_BY_CHANNEL});
 }
 
-clift_value clift_target_multipliers(clift_graph *graph, const clift_target *target, clift_value x,
-                                     clift_value r)
+clift_by_target clift_part_multipliers(clift_graph *graph, clift_port part, clift_value r)
 {
-    static const float one = 1;
-    const clift_target_kind kind = target->kind;
-    if (kind == CLIFT_TARGET_SUM)
-        return clift_build_repeat(graph, clift_build_constant(graph, (clift_shape){1, 1, 1}, &one),
-                                  clift_graph_shape(graph, x), 1);
-    const clift_value for_x = softmax_weights(graph, x, kind);
-    return clift_build_add(graph, for_x, r == x ? for_x : softmax_weights(graph, r, kind));
-}
-
-/* The margin that takes `part` of an axis out to all of it; with `sign` -1, the reverse. */
-static clift_margin around(clift_span part, int size, int sign)
-{
-    return (clift_margin){sign * part.begin, sign * (size - part.end)};
-}
-
-static clift_value pad_target(clift_graph *graph, const clift_target *target, clift_value x,
-                              int sign)
-{
-    const clift_shape shape = graph->nodes[graph->outputs[target->output]].shape;
-    return clift_build_pad(
-        graph, x,
-        (clift_padding){.rows = around(target->rows, shape.rows, sign),
-                        .channels = around(target->channels, shape.channels, sign)});
-}
-
-clift_value clift_target_part(clift_graph *graph, const clift_target *target, clift_value output)
-{
-    return pad_target(graph, target, output, -1);
-}
-
-clift_value clift_target_in_output(clift_graph *graph, const clift_target *target, clift_value m)
-{
-    return pad_target(graph, target, m, 1);
+    const clift_target_kind kind = part.part->bounds.kind;
+    clift_port weights = part;
+    weights.shape.columns = part.part->slots.end - part.part->slots.begin;
+    clift_value m = clift_graph_add_input(graph, weights);
+    if (kind != CLIFT_TARGET_SUM) {
+        const clift_value for_x = softmax_weights(graph, part.value, kind);
+        const clift_value for_r = r == part.value ? for_x : softmax_weights(graph, r, kind);
+        m = clift_build_multiply(graph, clift_build_add(graph, for_x, for_r), m);
+    }
+    return (clift_by_target){m, part.part->slots.begin};
 }

@@ -4,8 +4,13 @@
 
 #include "graph/method.h"
 
-/** Starts `program` as a copy of the network in which `one_hot_port` takes indices. */
-void clift_copy_network(const clift_graph *network, int one_hot_port, clift_graph *program);
+/** Starts `program` as a simplified copy of the network, with the targets' parts and without the
+ *  outputs that are not wanted. */
+void clift_begin_derivation(const clift_graph *network, const clift_request *request,
+                            clift_graph *program);
+
+/** Drops the outputs that held the parts, and optimises the program. */
+CLIFT_NODISCARD clift_status clift_end_derivation(clift_graph *program, clift_error *err);
 
 /** A tensor with a column for each target from `first` onward. Targets share one only where their
  *  paths meet, so no head is carried back through another's layers. */
@@ -18,17 +23,12 @@ typedef struct {
 
 void clift_add_by_target(clift_graph *graph, clift_by_target *total, clift_by_target part);
 
-/** With zero columns for the other targets from `first` to `end`. */
-clift_value clift_widen_to_targets(clift_graph *graph, clift_by_target part, int first, int end);
+/** Adds an output with every slot of a group, which is zero in those that `part` lacks. */
+void clift_output_by_target(clift_graph *graph, const clift_request *request, const char *name,
+                            clift_port_role role, clift_by_target part);
 
-/** The part of `output` that the target is made from. */
-clift_value clift_target_part(clift_graph *graph, const clift_target *target, clift_value output);
-
-/** The multipliers of that part, from its values `x` for the sample and `r` for a reference. */
-clift_value clift_target_multipliers(clift_graph *graph, const clift_target *target, clift_value x,
-                                     clift_value r);
-
-/** Those multipliers amid zeros, in the shape of the whole output. */
-clift_value clift_target_in_output(clift_graph *graph, const clift_target *target, clift_value m);
+/** Adds the input for the weights of a part, and gives the part's multipliers.
+ *  @param part the output that holds its cells. @param r those cells for a reference. */
+clift_by_target clift_part_multipliers(clift_graph *graph, clift_port part, clift_value r);
 
 #endif

@@ -1,8 +1,15 @@
 #include "graph/executor.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
+#include "base/team.h"
 #include "graph/op.h"
+
+typedef struct {
+    clift_queue *handle;
+    bool busy;
+} pooled_queue;
 
 struct clift_executor {
     const clift_backend *backend;
@@ -10,17 +17,27 @@ struct clift_executor {
     clift_schedule schedule;
     int references;
     clift_kernels *kernels;
-    clift_queue **queues;
+
+    pooled_queue *queues;
+    pthread_mutex_t lock;
+    pthread_cond_t queue_freed;
+    clift_team **teams; /* by worker */
+    int team_size;      /* the queues that a worker runs at once */
 };
 
 static clift_status open_queues(clift_executor *executor, clift_error *err)
 {
+    const clift_schedule schedule = executor->schedule;
     clift_status status = CLIFT_OK;
-    executor->queues = calloc(executor->schedule.queues, sizeof *executor->queues);
-    if (!executor->queues)
+
+    executor->team_size = CLIFT_MAX(1, schedule.queues / schedule.workers);
+    if (!(executor->queues = calloc(schedule.queues, sizeof *executor->queues)) ||
+        !(executor->teams = calloc(schedule.workers, sizeof(clift_team *))))
         return clift_out_of_memory(err);
-    for (int q = 0; !status && q < executor->schedule.queues; q++)
-        status = executor->backend->open_queue(executor->kernels, &executor->queues[q], err);
+    for (int q = 0; !status && q < schedule.queues; q++)
+        status = executor->backend->open_queue(executor->kernels, &executor->queues[q].handle, err);
+    for (int worker = 0; !status && worker < schedule.workers; worker++)
+        status = clift_team_open(executor->team_size, &executor->teams[worker], err);
     return status;
 }
 
@@ -34,8 +51,10 @@ clift_status clift_executor_open(clift_device *device, const clift_graph *progra
     *out = NULL;
     if (!executor)
         return clift_out_of_memory(err);
-    executor->backend = backend;
-    executor->references = workload.references;
+    *executor = (clift_executor){.backend = backend,
+                                 .references = workload.references,
+                                 .lock = PTHREAD_MUTEX_INITIALIZER,
+                                 .queue_freed = PTHREAD_COND_INITIALIZER};
     clift_plan *plan = &executor->plan;
     if ((status = clift_plan_make(program, backend->measure, plan, err)) ||
         (status = backend->schedule(device, plan, workload, &executor->schedule, err)) ||
@@ -53,7 +72,10 @@ void clift_executor_close(clift_executor *executor)
     if (!executor)
         return;
     for (int q = 0; executor->queues && q < executor->schedule.queues; q++)
-        executor->backend->close_queue(executor->queues[q]);
+        executor->backend->close_queue(executor->queues[q].handle);
+    for (int worker = 0; executor->teams && worker < executor->schedule.workers; worker++)
+        clift_team_close(executor->teams[worker]);
+    free(executor->teams);
     free(executor->queues);
     executor->backend->free_kernels(executor->kernels);
     clift_plan_release(&executor->plan);
@@ -65,87 +87,145 @@ clift_schedule clift_executor_schedule(const clift_executor *executor)
     return executor->schedule;
 }
 
-/* One batch of samples on its way through a queue. */
-typedef struct {
-    const clift_executor *executor;
-    clift_queue *queue;
-    int samples;
-    const void *const *inputs;
-    float *const *outputs;
-    clift_error *err;
-} run;
-
-static size_t offset_of(const run *r, clift_value value)
+/* Starts at the caller's own queue, whose memory is in its cache. */
+static pooled_queue *take_queue(clift_executor *executor, int own)
 {
-    return clift_arena_offset(&r->executor->plan, r->executor->schedule.batch, value);
+    const int count = executor->schedule.queues;
+    pthread_mutex_lock(&executor->lock);
+    for (int tried = 0;; tried++) {
+        pooled_queue *queue = &executor->queues[(own + tried) % count];
+        if (!queue->busy) {
+            queue->busy = true;
+            pthread_mutex_unlock(&executor->lock);
+            return queue;
+        }
+        if (tried == count - 1) {
+            pthread_cond_wait(&executor->queue_freed, &executor->lock);
+            tried = -1;
+        }
+    }
 }
 
-/* Outside the reference stage, `first` is 0 and `references` is 1. */
-static clift_status run_stage(const run *r, clift_stage stage, int first, int references)
+/* A worker's batch. */
+typedef struct {
+    clift_executor *executor;
+    int worker;
+    clift_batch_size batch;
+    const void *const *inputs;
+    float *const *outputs;
+    clift_status status;
+    clift_error *err;
+} batch_run;
+
+/* Its way through one queue. */
+typedef struct {
+    const batch_run *run;
+    clift_queue *queue;
+    clift_error err;
+} queue_run;
+
+/* Outside the reference stage, `references` is [0, 1). */
+static clift_status run_stage(queue_run *q, clift_stage stage, clift_span references)
 {
-    const clift_backend *backend = r->executor->backend;
-    const clift_plan *plan = &r->executor->plan;
+    const clift_executor *executor = q->run->executor;
+    const clift_plan *plan = &executor->plan;
+    const clift_batch_size size = {q->run->batch.samples, references.end - references.begin};
     clift_status status = CLIFT_OK;
 
-    for (clift_value value = 0; !status && value < plan->graph->count; value++) {
-        const clift_node *node = &plan->graph->nodes[value];
-        if (node->op != &clift_op_input || node->stage != stage)
+    for (int i = 0; !status && i < plan->graph->input_count; i++) {
+        const clift_port *port = &plan->graph->inputs[i];
+        if (port->value == CLIFT_NO_VALUE || port->stage != stage)
             continue;
-        const size_t bytes = plan->places[value].bytes * r->samples;
-        status = backend->upload(r->queue, offset_of(r, value),
-                                 (const char *)r->inputs[node->port] + first * bytes,
-                                 references * bytes, r->err);
+        const size_t bytes = plan->places[port->value].bytes * size.samples;
+        status = executor->backend->upload(
+            q->queue, clift_arena_offset(plan, executor->schedule.batch, port->value),
+            (const char *)q->run->inputs[i] + references.begin * bytes, size.references * bytes,
+            &q->err);
     }
     for (int s = 0; !status && s < plan->step_count; s++) {
-        const clift_launch launch = {s, plan->steps[s].rows, {r->samples, references}, first == 0};
+        const clift_launch launch = {s, plan->steps[s].rows, size, references.begin == 0};
         if (plan->steps[s].stage == stage && !clift_span_empty(launch.rows))
-            status = backend->launch(r->queue, &launch, r->err);
+            status = executor->backend->launch(q->queue, &launch, &q->err);
     }
     return status;
 }
 
-/* The outputs that each of some references has, or with 0 of them, all the others. */
-static clift_status download(const run *r, int first, int references)
+static clift_status download(queue_run *q, bool per_reference, clift_span references)
 {
-    const clift_plan *plan = &r->executor->plan;
+    const clift_executor *executor = q->run->executor;
+    const clift_plan *plan = &executor->plan;
     clift_status status = CLIFT_OK;
 
     for (int i = 0; !status && i < plan->graph->output_count; i++) {
-        const clift_value value = plan->graph->outputs[i];
-        const size_t bytes = plan->places[value].bytes * r->samples;
-        if (r->outputs[i] && plan->places[value].per_reference == (references > 0))
-            status = r->executor->backend->download(r->queue, offset_of(r, value),
-                                                    (char *)r->outputs[i] + first * bytes,
-                                                    CLIFT_MAX(references, 1) * bytes, r->err);
+        const clift_value value = plan->graph->outputs[i].value;
+        const size_t bytes = plan->places[value].bytes * q->run->batch.samples;
+        if (q->run->outputs[i] && plan->places[value].per_reference == per_reference)
+            status = executor->backend->download(
+                q->queue, clift_arena_offset(plan, executor->schedule.batch, value),
+                (char *)q->run->outputs[i] + references.begin * bytes,
+                (references.end - references.begin) * bytes, &q->err);
     }
     return status;
 }
 
-clift_status clift_executor_run_batch(clift_executor *executor, int queue, clift_batch_size batch,
-                                      const void *const *inputs, float *const *outputs,
-                                      clift_error *err)
+static clift_status run_stages(queue_run *q, clift_span references)
 {
-    const run r = {executor, executor->queues[queue], batch.samples, inputs, outputs, err};
-    const int group = executor->schedule.batch.references;
+    const int group = q->run->executor->schedule.batch.references;
+    const clift_span once = {0, 1};
 
-    clift_status status = run_stage(&r, CLIFT_STAGE_SAMPLE, 0, 1);
-    for (int first = 0; !status && first < batch.references; first += group) {
-        const int references = CLIFT_MIN(group, batch.references - first);
-        if (!(status = run_stage(&r, CLIFT_STAGE_REFERENCE, first, references)))
-            status = download(&r, first, references);
+    clift_status status = run_stage(q, CLIFT_STAGE_SAMPLE, once);
+    for (int first = references.begin; !status && first < references.end; first += group) {
+        const clift_span some = {first, CLIFT_MIN(first + group, references.end)};
+        if (!(status = run_stage(q, CLIFT_STAGE_REFERENCE, some)))
+            status = download(q, true, some);
     }
-    if (!status && !(status = run_stage(&r, CLIFT_STAGE_FINISH, 0, 1)))
-        status = download(&r, 0, 0);
+    if (!status && references.begin == 0 && !(status = run_stage(q, CLIFT_STAGE_FINISH, once)))
+        status = download(q, false, once);
 
     /* Even after a failure, nothing may still be using the caller's memory. */
     clift_error later;
-    const clift_status waited = executor->backend->wait(r.queue, status ? &later : err);
+    const clift_status waited =
+        q->run->executor->backend->wait(q->queue, status ? &later : &q->err);
     return status ? status : waited;
 }
 
-clift_status clift_executor_run(clift_executor *executor, int queue, int samples,
+/* Each member of a team runs the samples for itself, so that it never waits for another. */
+static void run_on_queue(void *context, int member)
+{
+    batch_run *run = context;
+    clift_executor *executor = run->executor;
+    const int each = CLIFT_CEIL_DIV(run->batch.references, executor->team_size);
+    const clift_span references = {member * each,
+                                   CLIFT_MIN((member + 1) * each, run->batch.references)};
+
+    if (member > 0 && clift_span_empty(references))
+        return;
+    pooled_queue *queue = take_queue(executor, run->worker * executor->team_size + member);
+    queue_run q = {.run = run, .queue = queue->handle};
+    const clift_status status = run_stages(&q, references);
+
+    pthread_mutex_lock(&executor->lock);
+    if (status && !run->status) {
+        run->status = status;
+        *run->err = q.err;
+    }
+    queue->busy = false;
+    pthread_cond_signal(&executor->queue_freed);
+    pthread_mutex_unlock(&executor->lock);
+}
+
+clift_status clift_executor_run_batch(clift_executor *executor, int worker, clift_batch_size batch,
+                                      const void *const *inputs, float *const *outputs,
+                                      clift_error *err)
+{
+    batch_run run = {executor, worker, batch, inputs, outputs, CLIFT_OK, err};
+    clift_team_run(executor->teams[worker], run_on_queue, &run);
+    return run.status;
+}
+
+clift_status clift_executor_run(clift_executor *executor, int worker, int samples,
                                 const void *const *inputs, float *const *outputs, clift_error *err)
 {
     return clift_executor_run_batch(
-        executor, queue, (clift_batch_size){samples, executor->references}, inputs, outputs, err);
+        executor, worker, (clift_batch_size){samples, executor->references}, inputs, outputs, err);
 }

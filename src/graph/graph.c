@@ -6,22 +6,11 @@
 
 #include "graph/op.h"
 
-/* Weights start on one, for the kernels that read them where they lie. */
-enum { CACHE_LINE = 64 };
-
-struct clift_weights {
-    struct clift_weights *next;
-    char memory[];
-};
-
 void clift_graph_release(clift_graph *graph)
 {
-    while (graph->weights) {
-        struct clift_weights *next = graph->weights->next;
-        free(graph->weights);
-        graph->weights = next;
-    }
+    clift_allocations_release(&graph->memory);
     free(graph->nodes);
+    free(graph->inputs);
     free(graph->outputs);
     *graph = (clift_graph){0};
 }
@@ -46,20 +35,14 @@ clift_value clift_graph_fail(clift_graph *graph, clift_status status, const char
     return CLIFT_NO_VALUE;
 }
 
-float *clift_graph_floats(clift_graph *graph, size_t count)
+void *clift_graph_allocate(clift_graph *graph, size_t count, size_t size)
 {
     if (count > CLIFT_MAX_CELLS)
         clift_graph_fail(graph, CLIFT_EFORMAT, "%zu weights are too many for one tensor", count);
-    if (graph->status)
-        return NULL;
-    struct clift_weights *block = calloc(1, sizeof *block + CACHE_LINE + count * sizeof(float));
-    if (!block) {
-        graph->status = clift_out_of_memory(&graph->error);
-        return NULL;
-    }
-    block->next = graph->weights;
-    graph->weights = block;
-    return (float *)(block->memory + -(uintptr_t)block->memory % CACHE_LINE);
+    void *block = graph->status ? NULL : clift_allocate(&graph->memory, count, size);
+    if (!block)
+        clift_graph_fail(graph, CLIFT_ENOMEM, "out of memory");
+    return block;
 }
 
 static clift_status check_size(clift_shape shape, clift_error *err)
@@ -119,32 +102,60 @@ clift_value clift_graph_append(clift_graph *graph, clift_node node)
     return graph->count - 1;
 }
 
-void clift_graph_output(clift_graph *graph, clift_value value)
+static void add_port(clift_graph *graph, clift_port **ports, int *count, clift_port port)
 {
-    if (value == CLIFT_NO_VALUE)
+    clift_port *more = graph->status ? NULL : realloc(*ports, (*count + 1) * sizeof *more);
+    if (!more) {
+        clift_graph_fail(graph, CLIFT_ENOMEM, "out of memory");
+        return;
+    }
+    *ports = more;
+    more[(*count)++] = port;
+}
+
+clift_value clift_graph_add_input(clift_graph *graph, clift_port port)
+{
+    port.value = clift_graph_append(graph, (clift_node){.op = &clift_op_input,
+                                                        .shape = port.shape,
+                                                        .type = port.type,
+                                                        .stage = port.stage,
+                                                        .port = graph->input_count});
+    add_port(graph, &graph->inputs, &graph->input_count, port);
+    return graph->status ? CLIFT_NO_VALUE : port.value;
+}
+
+void clift_graph_add_output(clift_graph *graph, clift_port port)
+{
+    if (port.value == CLIFT_NO_VALUE)
         clift_graph_fail(graph, CLIFT_EINVAL, "an output is missing");
     if (graph->status)
         return;
-    clift_value *outputs = realloc(graph->outputs, (graph->output_count + 1) * sizeof *outputs);
-    if (!outputs) {
-        graph->status = clift_out_of_memory(&graph->error);
-        return;
-    }
-    graph->outputs = outputs;
-    outputs[graph->output_count++] = value;
+    const clift_node *node = &graph->nodes[port.value];
+    port.type = node->type;
+    port.shape = node->shape;
+    port.stage = node->op->role == CLIFT_ACCUMULATES ? CLIFT_STAGE_FINISH : node->stage;
+    add_port(graph, &graph->outputs, &graph->output_count, port);
+}
+
+void clift_graph_name_port(clift_graph *graph, clift_port *port, const char *name, int repeat,
+                           int rank)
+{
+    port->rank = rank;
+    if (!(port->name = clift_allocate_text(&graph->memory, repeat ? "%s_%d" : "%s", name, repeat)))
+        clift_graph_fail(graph, CLIFT_ENOMEM, "out of memory");
+}
+
+int clift_find_port(const clift_port *ports, int count, clift_port_role role, int index)
+{
+    for (int port = 0; port < count; port++)
+        if (ports[port].role == role && ports[port].index == index)
+            return port;
+    return CLIFT_NO_PORT;
 }
 
 clift_shape clift_graph_shape(const clift_graph *graph, clift_value value)
 {
     return value == CLIFT_NO_VALUE ? (clift_shape){0} : graph->nodes[value].shape;
-}
-
-clift_value clift_graph_input(const clift_graph *graph, int port)
-{
-    for (clift_value value = 0; value < graph->count; value++)
-        if (graph->nodes[value].op == &clift_op_input && graph->nodes[value].port == port)
-            return value;
-    return CLIFT_NO_VALUE;
 }
 
 double clift_graph_flops(const clift_graph *graph)

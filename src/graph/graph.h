@@ -2,6 +2,7 @@
 #ifndef CLIFT_GRAPH_GRAPH_H
 #define CLIFT_GRAPH_GRAPH_H
 
+#include "base/allocations.h"
 #include "base/error.h"
 #include "graph/activation.h"
 #include "graph/tensor.h"
@@ -80,14 +81,45 @@ typedef struct {
     };
 } clift_node;
 
+/** What an input or an output holds. graph/method.h says which of these each method has. */
+typedef enum {
+    CLIFT_PORT_NETWORK,          /* the network's own input or output, number `index` */
+    CLIFT_PORT_TARGET_WEIGHTS,   /* in: how each target weighs the cells of `part` */
+    CLIFT_PORT_REFERENCES,       /* in: a reference sequence */
+    CLIFT_PORT_POSITION,         /* in: where a mutation is, counted from the first that may be */
+    CLIFT_PORT_SUBSTITUTION,     /* in: a mutation's new one-hot symbol minus the old */
+    CLIFT_PORT_SCORES,           /* out: hypothetical scores, as means over the references */
+    CLIFT_PORT_REFERENCE_SCORES, /* out: the same for each reference */
+    CLIFT_PORT_EXPECTED_SUM,     /* out: what the scores of the sample's symbols must add up to */
+    CLIFT_PORT_TARGET_CHANGE,    /* out: the change that a mutation makes to each target */
+    CLIFT_PORT_OUTPUT_CHANGE     /* out: the change that it makes to output number `index` */
+} clift_port_role;
+
+/** An input or an output of a graph. */
+typedef struct {
+    const char *name; /* lasts as long as the network; null if it was given none */
+    clift_port_role role;
+    int index;
+    clift_element_type type;
+    clift_shape shape;
+    /** As its framework shows it: 1 is (channels), 2 is (rows, channels) and 3 is (rows, columns,
+     *  channels). */
+    int rank;
+    clift_stage stage; /* in the reference stage, there is a tensor for each reference */
+    clift_value value; /* CLIFT_NO_VALUE for an input that a pass dropped as unused */
+    const struct clift_output_part *part;
+} clift_port;
+
+enum { CLIFT_NO_PORT = -1 };
+
 /** Starts as {0}. The first failure while building sticks: later calls do nothing and give
  *  CLIFT_NO_VALUE, so a run of calls needs one clift_graph_status at its end. */
 typedef struct {
     clift_node *nodes;
     int count, capacity;
-    clift_value *outputs;
-    int output_count, input_count;
-    struct clift_weights *weights;
+    clift_port *inputs, *outputs;
+    int input_count, output_count;
+    clift_allocations memory;
     clift_status status;
     clift_error error;
 } clift_graph;
@@ -102,21 +134,33 @@ CLIFT_NODISCARD clift_status clift_graph_status(const clift_graph *graph, clift_
 CLIFT_PRINTF(3)
 clift_value clift_graph_fail(clift_graph *graph, clift_status status, const char *format, ...);
 
-/** Zeroed floats that live as long as the graph; null once the graph has failed. Nodes only point
+/** Zeroed memory that lives as long as the graph; null once the graph has failed. Nodes only point
  *  at their weights, which may as well belong to anything else that outlives the graph. */
-float *clift_graph_floats(clift_graph *graph, size_t count);
+void *clift_graph_allocate(clift_graph *graph, size_t count, size_t size);
+
+static inline float *clift_graph_floats(clift_graph *graph, size_t count)
+{
+    return (float *)clift_graph_allocate(graph, count, sizeof(float));
+}
 
 /** Appends `node` after checking it with its op's shape rule. graph/build.h has a call an op. */
 clift_value clift_graph_append(clift_graph *graph, clift_node node);
 
-/** Makes `value` the graph's next output. */
-void clift_graph_output(clift_graph *graph, clift_value value);
+/** Appends an input of the port's type, shape and stage. */
+clift_value clift_graph_add_input(clift_graph *graph, clift_port port);
+/** Makes `port.value` the next output. Its type, shape and stage are filled in. */
+void clift_graph_add_output(clift_graph *graph, clift_port port);
+
+/** Gives one of the graph's ports its rank and a copy of a name, as NAME_REPEAT unless that is 0.
+ */
+void clift_graph_name_port(clift_graph *graph, clift_port *port, const char *name, int repeat,
+                           int rank);
+
+/** The number of the port with that role and index, or CLIFT_NO_PORT. */
+int clift_find_port(const clift_port *ports, int count, clift_port_role role, int index);
 
 /** All zeros for CLIFT_NO_VALUE. */
 clift_shape clift_graph_shape(const clift_graph *graph, clift_value value);
-
-/** The node of input number `port`; CLIFT_NO_VALUE if a pass dropped it as unused. */
-clift_value clift_graph_input(const clift_graph *graph, int port);
 
 /** The floating-point operations of one pass, as direct dense convolutions. */
 double clift_graph_flops(const clift_graph *graph);

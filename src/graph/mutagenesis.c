@@ -9,7 +9,6 @@
 #include "graph/build.h"
 #include "graph/derivation.h"
 #include "graph/op.h"
-#include "graph/passes.h"
 #include "graph/patch.h"
 
 /* What is known of one tensor of the network. */
@@ -22,7 +21,7 @@ typedef struct {
 
 typedef struct {
     clift_graph *graph;
-    const clift_mutagenesis *request;
+    const clift_request *request;
     int network_size; /* the graph's first nodes are the network, run on the sample */
     trace *traces;
     clift_patcher patcher;
@@ -43,17 +42,6 @@ static void find_what_varies(derivation *d)
     }
 }
 
-static void start_from(derivation *d, const clift_target *target, int number)
-{
-    clift_graph *graph = d->graph;
-    const clift_value output = graph->outputs[target->output];
-    const clift_value x = clift_target_part(graph, target, output);
-    const clift_value m = clift_target_multipliers(graph, target, x, x);
-    if (d->traces[output].varies)
-        clift_add_by_target(graph, &d->traces[output].gradient,
-                            (clift_by_target){clift_target_in_output(graph, target, m), number});
-}
-
 static void carry_back(derivation *d, const clift_node *node, clift_by_target gradient)
 {
     clift_rule rule = {.graph = d->graph, .node = node, .m = gradient.value};
@@ -70,8 +58,12 @@ static void carry_back(derivation *d, const clift_node *node, clift_by_target gr
 /* Gradients go back until they meet a node that is not linear, or that feeds one. */
 static void find_gradients(derivation *d)
 {
-    for (int t = 0; t < d->request->target_count; t++)
-        start_from(d, &d->request->targets[t], t);
+    for (int i = 0; i < d->graph->output_count; i++) {
+        const clift_port part = d->graph->outputs[i];
+        if (part.part && d->traces[part.value].varies)
+            clift_add_by_target(d->graph, &d->traces[part.value].gradient,
+                                clift_part_multipliers(d->graph, part, part.value));
+    }
 
     for (clift_value value = d->network_size - 1; value >= 0 && !d->graph->status; value--) {
         const clift_node node = d->graph->nodes[value]; /* a copy: appending moves the nodes */
@@ -202,22 +194,24 @@ static clift_patch follow(const derivation *d, clift_value value)
     return (clift_patch){general_change(d, &cut, value), cut.out};
 }
 
-static clift_value mutation_input(clift_graph *graph, int port, int channels)
+static clift_value mutation_input(clift_graph *graph, const char *name, clift_port_role role,
+                                  int channels)
 {
-    return clift_graph_append(graph, (clift_node){.op = &clift_op_input,
-                                                  .shape = {1, 1, channels},
-                                                  .stage = CLIFT_STAGE_REFERENCE,
-                                                  .port = graph->input_count + port});
+    return clift_graph_add_input(graph, (clift_port){.name = name,
+                                                     .role = role,
+                                                     .shape = {1, 1, channels},
+                                                     .stage = CLIFT_STAGE_REFERENCE});
 }
 
-static void add_inputs(derivation *d, int symbols)
+static void add_inputs(derivation *d)
 {
-    const clift_span sites = d->request->sites;
-    d->patcher = (clift_patcher){d->graph, mutation_input(d->graph, CLIFT_MUTATION_SITE, 1),
-                                 sites.end - sites.begin};
-    d->mutation.value = mutation_input(d->graph, CLIFT_MUTATION_CHANGE, symbols);
-    d->mutation.frame = clift_site_frame(&d->patcher, sites.begin);
-    d->graph->input_count += CLIFT_MUTATION_PORTS;
+    clift_graph *graph = d->graph;
+    const clift_span positions = d->request->positions;
+    const int symbols = graph->inputs[d->request->sequence_input].shape.channels;
+    d->patcher = (clift_patcher){graph, mutation_input(graph, "position", CLIFT_PORT_POSITION, 1),
+                                 positions.end - positions.begin};
+    d->mutation.value = mutation_input(graph, "substitution", CLIFT_PORT_SUBSTITUTION, symbols);
+    d->mutation.frame = clift_site_frame(&d->patcher, positions.begin);
 }
 
 static void derive_effects(derivation *d)
@@ -237,8 +231,7 @@ static void derive_effects(derivation *d)
     }
     if (effects.value == CLIFT_NO_VALUE)
         clift_graph_fail(graph, CLIFT_EINVAL, "no target depends on the positions to be mutated");
-    graph->output_count = 0;
-    clift_graph_output(graph, clift_widen_to_targets(graph, effects, 0, d->request->target_count));
+    clift_output_by_target(graph, d->request, "target_change", CLIFT_PORT_TARGET_CHANGE, effects);
 }
 
 /* Whole outputs are wanted, so the change is followed to the end. */
@@ -250,49 +243,46 @@ static void derive_changes(derivation *d)
         if (d->traces[value].varies)
             d->traces[value].change = follow(d, value);
     for (int i = 0, count = graph->output_count; i < count && !graph->status; i++) {
-        const clift_value output = graph->outputs[i];
-        const clift_shape shape = clift_graph_shape(graph, output);
-        const clift_patch change = d->traces[output].change;
-        clift_graph_output(graph,
-                           changes(d, output)
-                               ? clift_reframe(&d->patcher, change, clift_whole_frame(shape.rows))
-                               : clift_build_repeat(graph, d->patcher.site, shape, 0));
+        const clift_port output = graph->outputs[i];
+        const clift_frame whole = clift_whole_frame(output.shape.rows);
+        const clift_value change =
+            changes(d, output.value)
+                ? clift_reframe(&d->patcher, d->traces[output.value].change, whole)
+                : clift_build_repeat(graph, d->patcher.site, output.shape, 0);
+        clift_graph_add_output(graph, (clift_port){.name = "output_change",
+                                                   .role = CLIFT_PORT_OUTPUT_CHANGE,
+                                                   .index = output.index,
+                                                   .value = change});
     }
 }
 
-static clift_status transform(const clift_graph *network, const clift_mutagenesis *mutagenesis,
+static clift_status transform(const clift_graph *network, const clift_request *request,
                               void (*derive)(derivation *), clift_graph *program, clift_error *err)
 {
-    clift_copy_network(network, mutagenesis->one_hot_port, program);
-    clift_simplify(program);
-    if (program->status)
-        return clift_graph_status(program, err);
-
+    clift_begin_derivation(network, request, program);
     derivation d = {.graph = program,
-                    .request = mutagenesis,
+                    .request = request,
                     .network_size = program->count,
-                    .traces = calloc(program->count, sizeof *d.traces)};
+                    .traces = calloc(program->count + 1, sizeof *d.traces)};
     if (!d.traces)
         return clift_out_of_memory(err);
-    const clift_value sequence = clift_graph_input(network, mutagenesis->one_hot_port);
-    add_inputs(&d, clift_graph_shape(network, sequence).channels);
-    find_what_varies(&d);
-    derive(&d);
+    if (!program->status) {
+        add_inputs(&d);
+        find_what_varies(&d);
+        derive(&d);
+    }
     free(d.traces);
-    clift_optimise(program);
-    return clift_graph_status(program, err);
+    return clift_end_derivation(program, err);
 }
 
-clift_status clift_derive_mutagenesis(const clift_graph *network,
-                                      const clift_mutagenesis *mutagenesis, clift_graph *program,
-                                      clift_error *err)
+clift_status clift_derive_mutagenesis(const clift_graph *network, const clift_request *request,
+                                      clift_graph *program, clift_error *err)
 {
-    return transform(network, mutagenesis, derive_effects, program, err);
+    return transform(network, request, derive_effects, program, err);
 }
 
-clift_status clift_derive_variation(const clift_graph *network, int one_hot_port, clift_span sites,
-                                    clift_graph *program, clift_error *err)
+clift_status clift_derive_output_changes(const clift_graph *network, const clift_request *request,
+                                         clift_graph *program, clift_error *err)
 {
-    const clift_mutagenesis request = {.one_hot_port = one_hot_port, .sites = sites};
-    return transform(network, &request, derive_changes, program, err);
+    return transform(network, request, derive_changes, program, err);
 }

@@ -37,6 +37,8 @@ struct clift_op {
     clift_role role;
     /** Apart from a bias or shift. Its multiplier rule then needs no values. */
     bool linear;
+    /** Where input and output have the same channels, each is computed without the others. */
+    bool channelwise;
     /** Checks the input shapes, and sets node->shape unless the node was given it. */
     clift_status (*shape)(clift_node *node, const clift_shape *in, clift_error *err);
     /** The rows of an input that each output row depends on. A stride of 0 is all of them. */

@@ -68,7 +68,7 @@ int *clift_count_readers(const clift_graph *graph)
     if (!readers)
         return NULL;
     for (int i = 0; i < graph->output_count; i++)
-        readers[graph->outputs[i]]++;
+        readers[graph->outputs[i].value]++;
     for (clift_value value = graph->count - 1; value >= 0; value--)
         for (int i = 0; readers[value] && i < graph->nodes[value].op->arity; i++)
             readers[graph->nodes[value].inputs[i]]++;
@@ -94,8 +94,7 @@ static void apply(clift_graph *graph, rewrite *change)
     free(readers);
 }
 
-/* Drops the nodes on which no output depends, and renumbers the rest. */
-static void prune(clift_graph *graph)
+void clift_prune(clift_graph *graph)
 {
     int *readers = count_readers(graph);
     if (!readers)
@@ -103,8 +102,10 @@ static void prune(clift_graph *graph)
     clift_value *renamed = readers; /* each count is used once, before it is overwritten */
     int kept = 0;
     for (clift_value value = 0; value < graph->count; value++) {
-        if (!readers[value])
+        if (!readers[value]) {
+            renamed[value] = CLIFT_NO_VALUE;
             continue;
+        }
         clift_node node = graph->nodes[value];
         for (int i = 0; i < node.op->arity; i++)
             node.inputs[i] = renamed[node.inputs[i]];
@@ -112,7 +113,10 @@ static void prune(clift_graph *graph)
         renamed[value] = kept++;
     }
     for (int i = 0; i < graph->output_count; i++)
-        graph->outputs[i] = renamed[graph->outputs[i]];
+        graph->outputs[i].value = renamed[graph->outputs[i].value];
+    for (clift_port *port = graph->inputs; port < graph->inputs + graph->input_count; port++)
+        if (port->value != CLIFT_NO_VALUE)
+            port->value = renamed[port->value];
     graph->count = kept;
     free(readers);
 }
@@ -120,7 +124,7 @@ static void prune(clift_graph *graph)
 void clift_simplify(clift_graph *graph)
 {
     apply(graph, fold_affine);
-    prune(graph);
+    clift_prune(graph);
 }
 
 void clift_optimise(clift_graph *graph)
@@ -128,5 +132,5 @@ void clift_optimise(clift_graph *graph)
     apply(graph, fold_affine);
     apply(graph, fold_padding);
     apply(graph, read_indices);
-    prune(graph);
+    clift_prune(graph);
 }

@@ -4,6 +4,14 @@
 
 #include "graph/graph.h"
 
+/** Drops the nodes on which no output depends, and renumbers the rest. */
+void clift_prune(clift_graph *graph);
+
+/** Appends nodes that compute only `count` channels of `value`, which are listed in rising order.
+ *  @return CLIFT_NO_VALUE, without failing, if some of the others are needed to compute them. */
+clift_value clift_select_channels(clift_graph *graph, clift_value value, const int *channels,
+                                  int count);
+
 /** The rewrites that leave only ops with multiplier rules. */
 void clift_simplify(clift_graph *graph);
 

@@ -98,7 +98,8 @@ static void limit_rows(clift_plan *plan, clift_span *needed)
 {
     const clift_graph *graph = plan->graph;
     for (int i = 0; i < graph->output_count; i++)
-        needed[graph->outputs[i]] = (clift_span){0, graph->nodes[graph->outputs[i]].shape.rows};
+        needed[graph->outputs[i].value] =
+            (clift_span){0, graph->nodes[graph->outputs[i].value].shape.rows};
 
     for (int s = plan->step_count - 1; s >= 0; s--) {
         clift_step *step = &plan->steps[s];

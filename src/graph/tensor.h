@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "base/util.h"
+#include "clift/element.h"
 
 /** One sample, row-major with channels last. An image is {height, width, channels}, a sequence
  *  {positions, 1, channels} and a vector {1, 1, channels}. The multipliers of a sequence have a
@@ -17,11 +18,6 @@ typedef struct {
 
 /** Tensors hold at most this many cells, so that an int indexes any of them. */
 #define CLIFT_MAX_CELLS (1 << 30)
-
-typedef enum {
-    CLIFT_FLOAT32,      /* a float for each cell */
-    CLIFT_ONE_HOT_INDEX /* a byte for each row: the channel that is 1, or `channels` when none is */
-} clift_element_type;
 
 /** Rows [begin, end). */
 typedef struct {
@@ -62,7 +58,9 @@ CLIFT_PORTABLE bool clift_inside(clift_shape shape, clift_cell at)
 
 static inline size_t clift_tensor_bytes(clift_shape shape, clift_element_type type)
 {
-    return type == CLIFT_ONE_HOT_INDEX ? (size_t)shape.rows : clift_cells(shape) * sizeof(float);
+    if (type == CLIFT_ONE_HOT_INDEX)
+        return shape.rows;
+    return clift_cells(shape) * (type == CLIFT_FLOAT64 ? sizeof(double) : sizeof(float));
 }
 
 CLIFT_PORTABLE float *clift_row_data(clift_view view, int row)

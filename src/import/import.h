@@ -6,14 +6,6 @@
 #include "import/archive/unpack.h"
 #include "import/simclr/simclr.h"
 
-/** An input or an output. Batch aside, rank 1 is (channels), rank 2 is (rows, channels) and
- *  rank 3 is (rows, columns, channels). */
-typedef struct {
-    char *name;
-    int rank;
-    clift_shape shape;
-} clift_port;
-
 /** One call of a layer, for people to read. */
 typedef struct {
     char *name; /* "outer/inner" inside a nested model */
@@ -25,9 +17,7 @@ typedef struct {
 } clift_network_layer;
 
 typedef struct {
-    clift_graph graph;
-    clift_port *inputs,
-        *outputs; /* graph.input_count and graph.output_count, in the file's order */
+    clift_graph graph; /* its ports are named, and in the file's order */
     clift_network_layer *layers;
     int layer_count;
     const char *format; /* such as "Keras H5"; static */

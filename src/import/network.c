@@ -36,17 +36,9 @@ clift_status clift_network_add_layer(clift_network *network, const char *name,
     return row.name && row.class_name ? CLIFT_OK : clift_out_of_memory(err);
 }
 
-static void free_ports(clift_port *ports, int count)
-{
-    for (int i = 0; ports && i < count; i++)
-        free(ports[i].name);
-    free(ports);
-}
-
 void clift_network_release(clift_network *network)
 {
-    free_ports(network->inputs, network->graph.input_count);
-    free_ports(network->outputs, network->graph.output_count);
+
     for (int i = 0; i < network->layer_count; i++) {
         free(network->layers[i].name);
         free(network->layers[i].class_name);

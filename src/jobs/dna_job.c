@@ -2,76 +2,44 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/crc32c.h"
 #include "base/log.h"
 #include "tools/tracks/contigs.h"
 
-typedef struct {
-    const clift_job *job;
-    const clift_dna_inputs *inputs;
-    clift_work own; /* as the job gave it */
-} window_job;
-
-clift_status clift_list_contigs(clift_lists *lists, const clift_genome *genome, clift_error *err)
+static clift_status list_regions(const clift_dna_inputs *inputs, clift_lists *lists,
+                                 clift_error *err)
 {
-    const clift_contig *contigs = clift_genome_contigs(genome);
+    const clift_contig *contigs = clift_genome_contigs(inputs->genome);
+    clift_status status;
     FILE *file;
-    const clift_status status = clift_lists_add(lists, CLIFT_CONTIGS, &file, err);
-    for (int i = 0; !status && i < clift_genome_contig_count(genome); i++)
+
+    if ((status = clift_lists_add(lists, "regions.bed", &file, err)) ||
+        (status = clift_samples_write_regions(inputs->samples, file, err)) ||
+        (status = clift_lists_add(lists, CLIFT_CONTIGS, &file, err)))
+        return status;
+    for (int i = 0; i < clift_genome_contig_count(inputs->genome); i++)
         fprintf(file, "%s\t%" PRId64 "\n", contigs[i].name, contigs[i].length);
-    return status;
+    return CLIFT_OK;
 }
 
-static clift_status write_lists(void *context, clift_lists *lists, clift_error *err)
+static clift_status write_lists(const clift_dna_inputs *inputs, clift_lists *lists,
+                                clift_error *err)
 {
-    const window_job *w = context;
-    const clift_dna_inputs *inputs = w->inputs;
     clift_status status;
     FILE *file;
 
     if ((status = clift_lists_add(lists, CLIFT_CENTRES, &file, err)))
         return status;
     for (size_t i = 0; i < inputs->count; i++) {
-        const clift_sample row = clift_samples_at(inputs->rows, i);
-        fprintf(file, "%s\t%" PRId64 "\n", row.name, row.centre);
+        const clift_sample sample = clift_samples_at(inputs->samples, i);
+        fprintf(file, "%s\t%" PRId64 "\n", sample.name, sample.centre);
     }
     if ((status = clift_lists_add(lists, "skipped.tsv", &file, err)) ||
-        (status = clift_samples_write_skipped(inputs->rows, file, err)))
+        (status = clift_samples_write_skipped(inputs->samples, file, err)))
         return status;
-    if (inputs->genome && ((status = clift_lists_add(lists, "regions.bed", &file, err)) ||
-                           (status = clift_samples_write_regions(inputs->rows, file, err)) ||
-                           (status = clift_list_contigs(lists, inputs->genome, err))))
-        return status;
-    return w->own.write_lists ? w->own.write_lists(w->own.context, lists, err) : CLIFT_OK;
-}
-
-void clift_log_inputs(const clift_observer *observer, const clift_dna_inputs *inputs,
-                      const char *what, const char *list)
-{
-    const size_t skipped = clift_samples_skipped_count(inputs->rows);
-    if (clift_samples_notice(inputs->rows))
-        clift_log(observer, CLIFT_NOTE, "%s", clift_samples_notice(inputs->rows));
-    if (inputs->controls && clift_controls_notice(inputs->controls))
-        clift_log(observer, CLIFT_NOTE, "%s", clift_controls_notice(inputs->controls));
-    if (skipped)
-        clift_log(observer, CLIFT_WARNING, "skipping %zu of %zu %s; %s says why", skipped,
-                  skipped + inputs->count, what, list);
-}
-
-static void advise(void *context)
-{
-    const window_job *w = context;
-    clift_log_inputs(&w->job->observer, w->inputs, w->job->tile ? "tiles" : "regions",
-                     "skipped.tsv");
-    if (w->own.advise)
-        w->own.advise(w->own.context);
-}
-
-static clift_status compute(void *context, clift_block block, clift_error *err)
-{
-    const window_job *w = context;
-    return w->own.compute(w->own.context, block, err);
+    return inputs->genome ? list_regions(inputs, lists, err) : CLIFT_OK;
 }
 
 /* A bigWig begins with the offsets of its parts and a summary of all its values, so that much
@@ -90,100 +58,95 @@ static uint32_t add_track(uint32_t crc, const clift_control_track *track)
     return crc;
 }
 
-clift_status clift_dna_inputs_checksum(const clift_dna_inputs *inputs, uint32_t *crc,
-                                       clift_error *err)
+clift_status clift_work_add_dna(clift_work *work, const clift_dna_inputs *inputs, clift_error *err)
 {
     const size_t length = inputs->model->info.sequence_length;
-    uint8_t *bases = malloc(length);
+    uint8_t *bases = clift_allocate(&work->memory, length, 1);
     clift_status status = bases ? CLIFT_OK : clift_out_of_memory(err);
 
-    for (size_t row = 0; !status && row < inputs->count; row++)
-        if (!(status = clift_dna_inputs_bases(inputs, row, bases, err)))
-            *crc = clift_crc32c(*crc, bases, length);
-    for (size_t i = 0; i < inputs->tracks.count; i++)
-        *crc = add_track(*crc, &inputs->tracks.tracks[i]);
-    free(bases);
+    for (size_t i = 0; !status && i < inputs->count; i++)
+        if (!(status = clift_dna_inputs_bases(inputs, i, bases, err)))
+            work->input_crc = clift_crc32c(work->input_crc, bases, length);
+    for (size_t i = 0; i < inputs->tracks.count; i++) {
+        work->input_crc = add_track(work->input_crc, &inputs->tracks.tracks[i]);
+        clift_work_add_input(work, inputs->tracks.tracks[i].path);
+    }
     return status;
 }
 
-static const char **list_other_inputs(const clift_dna_inputs *inputs, const char *const *own)
+void clift_add_to_amount(clift_work *work, const char *before, size_t count, const char *noun)
 {
-    size_t count = 0;
-    while (own && own[count])
-        count++;
-    const char **paths = calloc(count + inputs->tracks.count + 1, sizeof *paths);
-    for (size_t i = 0; paths && i < count + inputs->tracks.count; i++)
-        paths[i] = i < count ? own[i] : inputs->tracks.tracks[i - count].path;
-    return paths;
+    const size_t used = strlen(work->amount);
+    snprintf(work->amount + used, sizeof work->amount - used, "%s%zu %s%s", before, count, noun,
+             count == 1 ? "" : "s");
 }
 
-clift_status clift_run_on_windows(const clift_job *job, const clift_dna_inputs *inputs,
-                                  clift_work work, clift_error *err)
+clift_status clift_dna_job_start(clift_dna_job *dna, clift_work *work, clift_engine_setup setup,
+                                 clift_error *err)
 {
-    window_job w = {job, inputs, work};
-    clift_file_layout *files = calloc(work.file_count + 1, sizeof *files);
-    const char **others = list_other_inputs(inputs, work.other_inputs);
-    char amount[256];
-    clift_status status = files && others ? clift_dna_inputs_checksum(inputs, &work.input_crc, err)
-                                          : clift_out_of_memory(err);
+    const clift_job *job = dna->job = work->job;
+    clift_status status;
 
-    if (status) {
-        json_decref(work.settings);
-        goto done;
-    }
-    for (int i = 0; i < work.file_count; i++) {
-        files[i] = work.files[i];
-        files[i].rows = files[i].rows ? files[i].rows : inputs->count;
-    }
-    snprintf(amount, sizeof amount, "%zu %s%s%s", inputs->count,
-             job->fasta  ? "sequence"
-             : job->tile ? "tile"
-                         : "region",
-             inputs->count == 1 ? "" : "s", work.amount ? work.amount : "");
-    work.amount = amount;
-    work.rows = work.rows ? work.rows : inputs->count;
-    work.skipped = clift_samples_skipped_count(inputs->rows);
-    work.other_inputs = others;
-    work.files = files;
-    work.write_lists = write_lists;
-    work.advise = advise;
-    work.compute = compute;
-    work.context = &w;
-    status = clift_work_run(job, &work, err);
-done:
-    free(others);
-    free(files);
-    return status;
+    setup.options.samples = work->samples = dna->inputs.count;
+    setup.batch_size = work->batch_size;
+    if ((status = clift_engine_start(job->model, job->device, setup, &dna->engine, err)) ||
+        (status = clift_work_add_dna(work, &dna->inputs, err)))
+        return status;
+    work->workers = dna->engine->workers;
+    work->batch_size = dna->engine->batch_size;
+    work->skipped = clift_samples_skipped_count(dna->inputs.samples);
+    clift_add_to_amount(work, "", work->samples,
+                        job->fasta  ? "sequence"
+                        : job->tile ? "tile"
+                                    : "region");
+    return write_lists(&dna->inputs, &work->lists, err);
 }
 
-clift_status clift_compute_windows(const clift_job *job, const clift_dna_inputs *inputs,
-                                   const clift_engine *engine, clift_block block, clift_error *err)
+void clift_dna_job_close(void *state)
 {
-    const clift_status status = clift_engine_compute(engine, block.worker, block.count, err);
-    for (int row = 0; !status && row < block.count; row++)
-        if (!clift_engine_row_is_finite(engine, block.worker, row))
+    clift_dna_job *dna = state;
+    clift_engine_close(dna->engine);
+    clift_dna_inputs_release(&dna->inputs);
+}
+
+void clift_log_inputs(const clift_observer *observer, const clift_dna_inputs *inputs,
+                      const char *what, const char *list)
+{
+    const size_t skipped = clift_samples_skipped_count(inputs->samples);
+
+    if (clift_samples_notice(inputs->samples))
+        clift_log(observer, CLIFT_NOTE, "%s", clift_samples_notice(inputs->samples));
+    if (inputs->controls && clift_controls_notice(inputs->controls))
+        clift_log(observer, CLIFT_NOTE, "%s", clift_controls_notice(inputs->controls));
+    if (skipped)
+        clift_log(observer, CLIFT_WARNING, "skipping %zu of %zu %s; %s says why", skipped,
+                  skipped + inputs->count, what, list);
+}
+
+void clift_dna_job_advise(const void *state)
+{
+    const clift_dna_job *dna = state;
+    clift_log_inputs(&dna->job->observer, &dna->inputs, dna->job->tile ? "tiles" : "regions",
+                     "skipped.tsv");
+}
+
+clift_status clift_dna_job_load(const clift_dna_job *dna, clift_block block, clift_error *err)
+{
+    return clift_dna_inputs_load(&dna->inputs, block.first, block.count,
+                                 clift_dna_job_batch(dna, block), err);
+}
+
+clift_status clift_dna_job_compute(const clift_dna_job *dna, clift_block block, clift_error *err)
+{
+    clift_batch *batch = clift_dna_job_batch(dna, block);
+    const clift_status status = clift_batch_compute(batch, err);
+
+    for (int sample = 0; !status && sample < block.count; sample++)
+        if (!clift_batch_is_finite(batch, sample))
             return clift_fail(err, CLIFT_EINVAL,
-                              "%s: line %" PRId64 ": the model's results overflow; check its "
-                              "weights and controls",
-                              job->fasta ? job->fasta : job->regions,
-                              clift_samples_at(inputs->rows, block.first + row).line);
+                              "%s: line %" PRId64
+                              ": the model's results overflow; check its weights and controls",
+                              dna->job->fasta ? dna->job->fasta : dna->job->regions,
+                              clift_samples_at(dna->inputs.samples, block.first + sample).line);
     return status;
-}
-
-void clift_advise_on_heads(const clift_job *job, int task, bool per_strand)
-{
-    const clift_observer *observer = &job->observer;
-    const clift_model_info *info = &job->model->info;
-
-    if (info->kind == CLIFT_MODEL_CHROMBPNET_FULL)
-        clift_log(observer, CLIFT_WARNING,
-                  "this is a full ChromBPNet model, so the scores include the enzyme's bias; "
-                  "the one to explain is its no-bias part, chrombpnet_nobias.h5");
-    if (info->tasks > 1)
-        clift_log(observer, CLIFT_NOTE, "explaining task %d of %d, counted from 0; see --task",
-                  task, info->tasks);
-    if (info->counts_per_task > 1 && !per_strand)
-        clift_log(observer, CLIFT_NOTE,
-                  "the model has a count for each strand; if it was trained with "
-                  "--orig-multi-loss, give --per-strand");
 }

@@ -1,37 +1,53 @@
-/* What the jobs on windows of DNA share: shap, predict, ism and footprint. */
+/* What the jobs on windows of DNA share. */
 #ifndef CLIFT_JOBS_DNA_JOB_H
 #define CLIFT_JOBS_DNA_JOB_H
 
 #include "engine/dna_inputs.h"
-#include "run/runner.h"
+#include "run/job_type.h"
 
-/** As clift_work_run, but it supplies the lists (regions.bed, skipped.tsv, contigs.tsv and the
- *  centres), `skipped`, `input_crc`, the control tracks as other inputs, and the inputs' notices.
- *  `rows` of 0, in the work or a file, means those of the inputs. `amount` is what follows their
- *  count, such as " x 20 shuffles". */
-CLIFT_NODISCARD clift_status clift_run_on_windows(const clift_job *job,
-                                                  const clift_dna_inputs *inputs, clift_work work,
-                                                  clift_error *err);
+/** The lists that they all write, as part of a job type's `results`. */
+#define CLIFT_DNA_LISTS "regions.bed|skipped.tsv|contigs.tsv"
 
-/** Runs the engine on a block's tray. A result that is not finite is an error. */
-CLIFT_NODISCARD clift_status clift_compute_windows(const clift_job *job,
-                                                   const clift_dna_inputs *inputs,
-                                                   const clift_engine *engine, clift_block block,
+/** The first member of such a job's state. */
+typedef struct {
+    const clift_job *job;
+    clift_dna_inputs inputs;
+    clift_engine *engine;
+} clift_dna_job;
+
+/** Once the inputs are open: starts the engine, and describes all of the work but its settings and
+ *  files.  */
+CLIFT_NODISCARD clift_status clift_dna_job_start(clift_dna_job *dna, clift_work *work,
+                                                 clift_engine_setup setup, clift_error *err);
+
+/* These two suit a job type. */
+void clift_dna_job_close(void *state);
+void clift_dna_job_advise(const void *state);
+
+static inline clift_batch *clift_dna_job_batch(const clift_dna_job *dna, clift_block block)
+{
+    return &dna->engine->batches[block.worker];
+}
+
+/** Fills the worker's batch with the block's samples. */
+CLIFT_NODISCARD clift_status clift_dna_job_load(const clift_dna_job *dna, clift_block block,
+                                                clift_error *err);
+
+/** Computes that batch. A result that is not finite is an error. */
+CLIFT_NODISCARD clift_status clift_dna_job_compute(const clift_dna_job *dna, clift_block block,
                                                    clift_error *err);
 
-/** Passes on the inputs' notices, and warns of skipped rows: `what` they are, and their `list`. */
+/** Adds to the work's `amount`, as in " x 2 heads". */
+void clift_add_to_amount(clift_work *work, const char *before, size_t count, const char *noun);
+
+/** Continues the work's checksum over every sample's bases and the control tracks, and names the
+ *  tracks as inputs. */
+CLIFT_NODISCARD clift_status clift_work_add_dna(clift_work *work, const clift_dna_inputs *inputs,
+                                                clift_error *err);
+
+/** Passes on the inputs' notices, and warns of skipped samples: `what` they are, and their `list`.
+ */
 void clift_log_inputs(const clift_observer *observer, const clift_dna_inputs *inputs,
                       const char *what, const char *list);
-
-/** Tells what a user who explains this model's heads may have overlooked. */
-void clift_advise_on_heads(const clift_job *job, int task, bool per_strand);
-
-/** Continues `crc` over every row's bases, and the control tracks. */
-CLIFT_NODISCARD clift_status clift_dna_inputs_checksum(const clift_dna_inputs *inputs,
-                                                       uint32_t *crc, clift_error *err);
-
-/** Writes contigs.tsv, from which tracks take their header. */
-CLIFT_NODISCARD clift_status clift_list_contigs(clift_lists *lists, const clift_genome *genome,
-                                                clift_error *err);
 
 #endif

@@ -1,38 +1,89 @@
 /* The shap job: a file of hypothetical scores for each head. */
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "base/log.h"
-#include "base/safe_name.h"
+#include "engine/scores.h"
 #include "genome/bases.h"
 #include "jobs/dna_job.h"
-#include "jobs/predicted.h"
-#include "run/finish.h"
-#include "run/record.h"
+#include "jobs/head_files.h"
+#include "jobs/jobs.h"
+#include "model/bpnet.h"
+#include "tools/report/content.h"
+#include "tools/tracks/tracks.h"
 
-enum { HYP_SCORES, INPUT_SEQS, DEVIATIONS, STANDARD_ERRORS, SERIES };
+/* The last two datasets are optional. */
+enum { HYP_SCORES, INPUT_SEQS, DEVIATIONS, MOST_DATASETS = 4 };
 
-/* How well contributions add up, over some rows. Each block leaves one as its notes. */
+typedef struct {
+    clift_dna_job dna;
+    const clift_shap_job_options *options;
+    clift_dataset datasets[MOST_DATASETS];
+    int dataset_count;
+} shap_job;
+
+/* How well contributions add up, over some samples. Each block leaves one as its notes. */
 typedef struct {
     double worst_error;
     int64_t worst_line, worst_head, beyond_tolerance;
 } sum_report;
 
-typedef struct {
-    const clift_job *job;
-    const clift_shap_job_options *options;
-    clift_dna_inputs inputs;
-    clift_engine *engine;
-    size_t length;
+static void add_files(shap_job *shap, clift_work *work)
+{
+    const clift_engine *engine = shap->dna.engine;
+    const int length = clift_engine_scored_length(engine);
+    const clift_stored_type type =
+        shap->options->float32 ? CLIFT_STORED_FLOAT32 : CLIFT_STORED_FLOAT16;
+    clift_dataset *next = shap->datasets;
 
-    /* Room for a batch of each series that is wanted, for each worker; else null. */
-    float *series[SERIES];
-    clift_dataset datasets[SERIES];
-    clift_name_buffer names[CLIFT_MAX_HEADS];
-    clift_file_layout files[CLIFT_MAX_HEADS + 1];
-    int file_count;
-    clift_predicted predicted;
-} shap_job;
+    *next++ = (clift_dataset){"hyp_scores", type, 2, {length, CLIFT_ACGT}};
+    *next++ = (clift_dataset){"input_seqs", CLIFT_STORED_INT8, 2, {length, CLIFT_ACGT}};
+    if (engine->fold_count > 1)
+        *next++ = (clift_dataset){"hyp_scores_sd", type, 2, {length, CLIFT_ACGT}};
+    if (shap->options->standard_errors)
+        *next++ = (clift_dataset){"standard_errors", type, 1, {length}};
+    shap->dataset_count = (int)(next - shap->datasets);
+    clift_add_head_files(
+        work, engine,
+        (clift_file_layout){"_scores.h5", shap->datasets, shap->dataset_count, .width = length});
+    clift_add_predicted_file(work);
+}
+
+static clift_status open_shap(void *state, clift_work *work, clift_error *err)
+{
+    shap_job *shap = state;
+    clift_dna_job *dna = &shap->dna;
+    const clift_shap_job_options *options = shap->options = work->options;
+    clift_engine_setup setup = {clift_options_for_shap(&options->shap, 0),
+                                .each_reference = options->standard_errors};
+    clift_status status;
+
+    setup.options.outputs = clift_outputs_beside_scores(&work->job->model->info);
+    /* bpnet-shap leaves the count of a smoothed control at zero. */
+    if ((status =
+             clift_dna_inputs_open(work->job, CLIFT_SMOOTHED_COUNTS_ZERO, &dna->inputs, err)) ||
+        (options->stand_ins &&
+         (status = clift_dna_inputs_replace_bases(&dna->inputs, options->stand_ins, err))) ||
+        (status = clift_dna_job_start(dna, work, setup, err)))
+        return status;
+    add_files(shap, work);
+    clift_add_to_amount(work, " x ", options->shap.shuffles, "shuffle");
+    clift_add_to_amount(work, " x ", dna->engine->heads->count, "head");
+    work->settings =
+        json_pack("{so si sb si sI ss sb}", "heads", clift_head_names(dna->engine), "task",
+                  options->shap.task, "per_strand", options->shap.per_strand, "shuffles",
+                  options->shap.shuffles, "seed", (json_int_t)options->shap.seed, "dtype",
+                  options->float32 ? "float32" : "float16", "stderr", options->standard_errors);
+    return CLIFT_OK;
+}
+
+static void advise(const void *state)
+{
+    const shap_job *shap = state;
+    const clift_job *job = shap->dna.job;
+    clift_dna_job_advise(state);
+    clift_advise_on_bpnet(&job->model->info, shap->options->shap.task,
+                          !shap->options->shap.per_strand, &job->observer);
+}
 
 static void merge(sum_report *total, sum_report part)
 {
@@ -49,69 +100,48 @@ static bool adds_up(clift_sum_check check, clift_precision precision)
     return check.error <= tolerance * (1 + check.magnitude);
 }
 
-static size_t row_cells(const shap_job *shap, int series)
-{
-    return shap->length * (series == STANDARD_ERRORS ? 1 : CLIFT_ACGT);
-}
-
-static float *row_of(const shap_job *shap, int series, int worker, int row)
-{
-    const size_t place = (size_t)worker * shap->engine->batch_rows + row;
-    return shap->series[series] ? shap->series[series] + place * row_cells(shap, series) : NULL;
-}
-
 static clift_status store_head(const shap_job *shap, clift_block block, int head, sum_report *sums,
                                clift_error *err)
 {
-    const int worker = block.worker;
-    const void *values[SERIES];
+    const clift_batch *batch = clift_dna_job_batch(&shap->dna, block);
+    const bool has_folds = batch->engine->fold_count > 1;
 
-    for (int row = 0; row < block.count; row++) {
-        const clift_sum_check check = clift_engine_scores(shap->engine, worker, row, head,
-                                                          row_of(shap, HYP_SCORES, worker, row),
-                                                          row_of(shap, DEVIATIONS, worker, row));
-        merge(sums,
-              (sum_report){check.error, clift_samples_at(shap->inputs.rows, block.first + row).line,
-                           head, !adds_up(check, shap->job->device->precision)});
-        if (shap->series[STANDARD_ERRORS])
-            clift_engine_standard_errors(shap->engine, worker, block.count, row, head,
-                                         row_of(shap, STANDARD_ERRORS, worker, row));
+    for (int sample = 0; sample < block.count; sample++) {
+        const clift_sum_check check = clift_batch_scores(
+            batch, head, sample, clift_block_values(block, head, HYP_SCORES, sample),
+            has_folds ? clift_block_values(block, head, DEVIATIONS, sample) : NULL);
+        const int64_t line = clift_samples_at(shap->dna.inputs.samples, block.first + sample).line;
+        merge(sums, (sum_report){check.error, line, head,
+                                 !adds_up(check, shap->dna.job->device->precision)});
+        if (shap->options->standard_errors)
+            clift_batch_standard_errors(
+                batch, head, sample,
+                clift_block_values(block, head, shap->dataset_count - 1, sample));
     }
-    for (int series = 0, count = 0; series < SERIES; series++)
-        if (shap->series[series])
-            values[count++] = row_of(shap, series, worker, 0);
-    return clift_block_store(block, head, values, err);
+    return clift_block_store(block, head, err);
 }
 
-static void read_output(const void *engine, int worker, int row, int output, float *mean)
+static clift_status score_block(void *state, clift_block block, clift_error *err)
 {
-    clift_engine_output(engine, worker, row, output, mean);
-}
-
-static clift_status score_block(void *context, clift_block block, clift_error *err)
-{
-    const shap_job *shap = context;
-    const clift_engine *engine = shap->engine;
-    const clift_tray *tray = &engine->trays[block.worker];
-    const int heads = engine->heads->count;
-    int8_t *one_hot = (int8_t *)row_of(shap, INPUT_SEQS, block.worker, 0);
+    const shap_job *shap = state;
+    const clift_engine *engine = shap->dna.engine;
+    const clift_batch *batch = clift_dna_job_batch(&shap->dna, block);
     sum_report sums = {.worst_error = -1};
     clift_status status;
 
-    if ((status = clift_dna_inputs_load(&shap->inputs, block.first, block.count, tray, err)))
+    if ((status = clift_dna_job_load(&shap->dna, block, err)))
         return status;
-    clift_one_hot(tray->bases, block.count * shap->length, one_hot);
-    clift_engine_shuffle(engine, block.worker, block.count);
-    status = clift_compute_windows(shap->job, &shap->inputs, engine, block, err);
-    for (int head = 0; !status && head < heads; head++)
+    clift_one_hot(batch->bases, (size_t)block.count * clift_engine_scored_length(engine),
+                  clift_block_values(block, 0, INPUT_SEQS, 0));
+    clift_batch_shuffle(batch);
+    status = clift_dna_job_compute(&shap->dna, block, err);
+    for (int head = 0; !status && head < engine->heads->count; head++)
         status = store_head(shap, block, head, &sums, err);
-    if (!status && shap->predicted.model)
-        status = clift_predicted_store(&shap->predicted, block, heads, read_output, engine, err);
     fwrite(&sums, sizeof sums, 1, block.notes);
-    return status;
+    return status ? status : clift_store_predicted(block, batch, err);
 }
 
-clift_status clift_shap_finish(const clift_finish *finish, clift_error *err)
+static clift_status report_sums(const clift_finish *finish, clift_error *err)
 {
     sum_report sums = {.worst_error = -1};
     for (sum_report part; fread(&part, sizeof part, 1, finish->notes);)
@@ -125,113 +155,23 @@ clift_status clift_shap_finish(const clift_finish *finish, clift_error *err)
     if (sums.beyond_tolerance)
         clift_log(finish->observer, CLIFT_WARNING,
                   "%" PRId64
-                  " sums miss by more than rounding should; treat these scores with care",
+                  " sums are off by more than rounding explains; treat these scores with care",
                   sums.beyond_tolerance);
     return json_object_set_new(finish->record, "worst_sum_error", json_real(sums.worst_error))
                ? clift_out_of_memory(err)
                : CLIFT_OK;
 }
 
-static clift_status lay_out_files(shap_job *shap, clift_error *err)
-{
-    const clift_engine *engine = shap->engine;
-    const clift_model_info *model = &engine->model->info;
-    const size_t length = shap->length = model->sequence_length;
-    const size_t rows = (size_t)engine->workers * engine->batch_rows;
-    const clift_stored_type type =
-        shap->options->float32 ? CLIFT_STORED_FLOAT32 : CLIFT_STORED_FLOAT16;
-    const clift_dataset all[SERIES] = {
-        [HYP_SCORES] = {"hyp_scores", type, 2, {length, CLIFT_ACGT}},
-        [INPUT_SEQS] = {"input_seqs", CLIFT_STORED_INT8, 2, {length, CLIFT_ACGT}},
-        [DEVIATIONS] = {"hyp_scores_sd", type, 2, {length, CLIFT_ACGT}},
-        [STANDARD_ERRORS] = {"standard_errors", type, 1, {length}},
-    };
-    const bool wanted[SERIES] = {true, true, engine->fold_count > 1,
-                                 shap->options->standard_errors};
-    int count = 0;
-
-    for (int series = 0; series < SERIES; series++) {
-        if (!wanted[series])
-            continue;
-        if (!(shap->series[series] = calloc(rows * row_cells(shap, series), sizeof(float))))
-            return clift_out_of_memory(err);
-        shap->datasets[count++] = all[series];
-    }
-    for (int head = 0; head < engine->heads->count; head++) {
-        shap->names[head] = clift_safe_name("", engine->heads->names[head], "_scores.h5");
-        shap->files[shap->file_count++] =
-            (clift_file_layout){shap->names[head].text, 0, shap->datasets, count, (int)length};
-    }
-    if (!model->profile_length)
-        return CLIFT_OK;
-    const clift_status status =
-        clift_predicted_open(&shap->predicted, model, engine->workers, engine->batch_rows, err);
-    shap->files[shap->file_count++] = shap->predicted.layout;
-    return status;
-}
-
-static void advise(void *context)
-{
-    const shap_job *shap = context;
-    clift_advise_on_heads(shap->job, shap->options->shap.task, shap->options->shap.per_strand);
-}
-
-static json_t *settings_of(const shap_job *shap)
-{
-    const clift_shap_job_options *options = shap->options;
-    const clift_heads *heads = shap->engine->heads;
-    json_t *names = json_array();
-    for (int head = 0; head < heads->count; head++)
-        names = clift_json_append(names, clift_json_text(heads->names[head]));
-    return json_pack("{so si sb si sI ss sb}", "heads", names, "task", options->shap.task,
-                     "per_strand", options->shap.per_strand, "shuffles", options->shap.shuffles,
-                     "seed", (json_int_t)options->shap.seed, "dtype",
-                     options->float32 ? "float32" : "float16", "stderr", options->standard_errors);
-}
-
-static clift_status run(shap_job *shap, clift_error *err)
-{
-    const int heads = shap->engine->heads->count;
-    char amount[64];
-    snprintf(amount, sizeof amount, " x %d shuffles x %d head%s", shap->engine->references, heads,
-             heads == 1 ? "" : "s");
-    const clift_work work = {.command = "shap",
-                             .activity = "scoring",
-                             .amount = amount,
-                             .workers = shap->engine->workers,
-                             .batch_rows = shap->engine->batch_rows,
-                             .settings = settings_of(shap),
-                             .files = shap->files,
-                             .file_count = shap->file_count,
-                             .advise = advise,
-                             .compute = score_block,
-                             .context = shap};
-    return clift_run_on_windows(shap->job, &shap->inputs, work, err);
-}
-
-clift_status clift_shap_job(const clift_job *job, const clift_shap_job_options *options,
-                            clift_error *err)
-{
-    shap_job shap = {.job = job, .options = options};
-    clift_engine_options engine = {.shap = &options->shap,
-                                   .each_reference = options->standard_errors};
-    clift_status status;
-
-    /* bpnet-shap leaves the count of a smoothed control at zero. */
-    if ((status = clift_work_begin(job, &engine.batch_rows, err)) ||
-        (status = clift_dna_inputs_open(job, CLIFT_SMOOTHED_COUNTS_ZERO, &shap.inputs, err)) ||
-        (options->stand_ins &&
-         (status = clift_dna_inputs_replace_bases(&shap.inputs, options->stand_ins, err))))
-        goto done;
-    engine.rows = shap.inputs.count;
-    if (!(status = clift_engine_start(job->model, job->device, engine, &shap.engine, err)) &&
-        !(status = lay_out_files(&shap, err)))
-        status = run(&shap, err);
-done:
-    clift_predicted_release(&shap.predicted);
-    for (int series = 0; series < SERIES; series++)
-        free(shap.series[series]);
-    clift_engine_close(shap.engine);
-    clift_dna_inputs_release(&shap.inputs);
-    return status;
-}
+const clift_job_type clift_shap_type = {
+    .name = "shap",
+    .activity = "scoring",
+    .results = "@(*_scores.@(h5|bw)|" CLIFT_PREDICTED "|" CLIFT_DNA_LISTS ")",
+    .state_size = sizeof(shap_job),
+    .open = open_shap,
+    .close = clift_dna_job_close,
+    .advise = advise,
+    .compute = score_block,
+    .finish = report_sums,
+    .add_tracks = clift_add_missing_tracks,
+    .report = clift_gather_scores,
+};

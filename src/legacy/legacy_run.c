@@ -65,7 +65,7 @@ clift_status clift_legacy_open(clift_legacy_run *run, const clift_job *job,
         return clift_fail(err, CLIFT_EINVAL,
                           "%s has no profile and counts heads; clift shap and clift predict take "
                           "such models",
-                          job->model->path);
+                          job->model->info.path);
     *run = (clift_legacy_run){.given = job,
                               .options = options,
                               .model = &job->model->info,

@@ -37,7 +37,7 @@ typedef struct {
 static const char *path_of(validation *v, const char *name, const char *suffix)
 {
     const size_t size = strlen(v->folder) + strlen(name) + strlen(suffix) + 2;
-    char *path = clift_trial_allocate(&v->inputs, size, 1);
+    char *path = clift_allocate(&v->inputs.memory, size, 1);
     if (path)
         snprintf(path, size, "%s/%s%s", v->folder, name, suffix);
     return path;
@@ -147,11 +147,11 @@ static bool decode(const float *one_hot, size_t length, uint8_t *bases)
 static clift_status sample_rows(validation *v, size_t wanted, clift_error *err)
 {
     const size_t length = v->job.model->info.sequence_length, parts = CLIFT_MIN(wanted, v->rows);
-    uint8_t *bases = clift_trial_allocate(&v->inputs, parts, length);
+    uint8_t *bases = clift_allocate(&v->inputs.memory, parts, length);
     size_t count = 0;
 
-    v->sampled = clift_trial_allocate(&v->inputs, parts, sizeof *v->sampled);
-    v->row = clift_trial_allocate(&v->inputs, length * CLIFT_ACGT, sizeof *v->row);
+    v->sampled = clift_allocate(&v->inputs.memory, parts, sizeof *v->sampled);
+    v->row = clift_allocate(&v->inputs.memory, length * CLIFT_ACGT, sizeof *v->row);
     if (!bases || !v->sampled || !v->row)
         return clift_out_of_memory(err);
     for (size_t part = 0; part < parts; part++)
@@ -168,33 +168,6 @@ static clift_status sample_rows(validation *v, size_t wanted, clift_error *err)
     v->inputs.arrays = (clift_arrays){.rows = count, .bases = bases};
     return count ? CLIFT_OK
                  : clift_fail(err, CLIFT_EFORMAT, "%s: every base is N", v->file_names[0]);
-}
-
-/* Each task's channels go beside the others'. */
-static clift_status fetch_controls(validation *v, const clift_dna_inputs *inputs, clift_error *err)
-{
-    const clift_model *model = v->job.model;
-    const size_t rows = v->inputs.arrays.rows, length = model->info.control_length;
-    const size_t stride = model->info.control_channels;
-    float *profile = clift_trial_allocate(&v->inputs, rows * length * stride, sizeof *profile);
-    float *counts = clift_trial_allocate(&v->inputs, rows * stride, sizeof *counts);
-    float *task = clift_trial_allocate(&v->inputs, length * stride, sizeof *task);
-    clift_status status = profile && counts && task ? CLIFT_OK : clift_out_of_memory(err);
-
-    v->inputs.arrays.control_profile = profile;
-    v->inputs.arrays.control_counts = counts;
-    for (size_t row = 0; !status && row < rows; row++) {
-        size_t channel = 0;
-        for (int p = 0; !status && p < model->pair_count; channel += model->pairs[p++].channels) {
-            const size_t channels = model->pairs[p].channels;
-            status = clift_controls_fetch(inputs->controls, model->pairs[p].task, v->sampled[row],
-                                          length, task, counts + row * stride + channel, err);
-            for (size_t i = 0; i < length; i++)
-                memcpy(profile + (row * length + i) * stride + channel, task + i * channels,
-                       channels * sizeof *task);
-        }
-    }
-    return status;
 }
 
 /* The coordinates come from the BED file, since the HDF5 files cut names to eight characters. */
@@ -220,7 +193,7 @@ static clift_status load_controls(validation *v, clift_error *err)
             clift_fail(err, CLIFT_EINVAL, "%s has %zu regions on %s, but the scores have %zu rows",
                        v->job.regions, inputs.count, v->job.genome, v->rows);
     else if (inputs.controls)
-        status = fetch_controls(v, &inputs, err);
+        status = clift_trial_load_controls(&v->inputs, &inputs, v->sampled, err);
     clift_dna_inputs_release(&inputs);
     return status;
 }
@@ -290,7 +263,7 @@ clift_status clift_validate_legacy_folder(const clift_job *job,
     clift_status status;
 
     *passed = false;
-    clift_log(&job->observer, CLIFT_NOTE, "model: %s (%s)", job->model->path,
+    clift_log(&job->observer, CLIFT_NOTE, "model: %s (%s)", job->model->info.path,
               job->model->info.kind_name);
     clift_log(&job->observer, CLIFT_NOTE, "device: %s, %s precision", job->device->name,
               clift_precision_name(job->device->precision));

@@ -1,29 +1,18 @@
-/* Model files do not say which input is DNA or which output is a profile; shapes and names do. */
+/* BPNet's reading of a model's ports. ChromBPNet's models are read the same way. */
+#include "model/bpnet.h"
+
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/log.h"
 #include "graph/op.h"
-#include "model/model.h"
-
-/* Four control channels look like DNA too, but BPNet's controls are shorter or come later. */
-static void find_sequence(clift_model *model)
-{
-    model->sequence_port = -1;
-    for (int port = 0; port < model->info.input_count; port++) {
-        const clift_tensor_info *input = &model->info.inputs[port];
-        if (input->rank == 2 && input->shape[1] == CLIFT_ACGT &&
-            input->shape[0] > model->info.sequence_length) {
-            model->sequence_port = port;
-            model->info.sequence_length = input->shape[0];
-        }
-    }
-}
 
 static int next_control(const clift_model *model, int after, int rank)
 {
     for (int port = after + 1; port < model->info.input_count; port++)
-        if (port != model->sequence_port && model->info.inputs[port].rank == rank)
+        if (port != model->sequence_input && model->info.inputs[port].rank == rank)
             return port;
     return -1;
 }
@@ -53,21 +42,11 @@ static void pair_controls(clift_model *model)
         length = shape[0];
         channels += shape[1];
     }
-    if (model->sequence_port < 0 || 1 + 2 * count != model->info.input_count)
+    if (model->sequence_input < 0 || 1 + 2 * count != model->info.input_count)
         return;
     model->pair_count = count;
     model->info.control_length = length;
     model->info.control_channels = channels;
-}
-
-int clift_model_output_positions(const clift_model *model, int output)
-{
-    const clift_graph *graph = &model->network.graph;
-    const clift_node *node = &graph->nodes[graph->outputs[output]];
-    while (node->shape.rows == 1 &&
-           (node->op->role == CLIFT_ELEMENTWISE || node->op == &clift_op_reshape))
-        node = &graph->nodes[node->inputs[0]];
-    return node->shape.rows;
 }
 
 /* A profile that a Dense layer makes has no positions to trace, and so one track. */
@@ -82,19 +61,6 @@ static int profile_tracks(const clift_model *model, int logits)
     return (int)model->info.outputs[logits].size / profile_length(model, logits);
 }
 
-/* A profile has a value for each position and track. Its tracks share the counts evenly, and if it
- * is flat they share one. */
-static bool are_heads(const clift_model *model, int logits, int counts)
-{
-    const clift_tensor_info *profile = &model->info.outputs[logits];
-    const clift_tensor_info *count = &model->info.outputs[counts];
-    const bool named = strcasestr(profile->name, "profile") && strcasestr(count->name, "count");
-    const bool positional = clift_model_output_positions(model, logits) == profile->shape[0];
-    const int columns = profile->rank == 2 ? profile->shape[1] : 1;
-    return profile->shape[0] > 1 && (named || positional) && count->rank == 1 &&
-           columns % count->shape[0] == 0;
-}
-
 /* A task has one count, or else two strands. Controls may show that there are more tasks than that,
  * but never fewer, since the last ones may have none. @return 0 if the tasks differ in size. */
 static int count_tasks(const clift_model *model, int tracks, int counts)
@@ -107,59 +73,203 @@ static int count_tasks(const clift_model *model, int tracks, int counts)
     return counts % tasks == 0 ? tasks : 0;
 }
 
-static void find_heads(clift_model *model)
+/* A profile has a value for each position and track. Its tracks share the counts evenly, and if it
+ * is flat they share one. */
+static bool are_head_shapes(const clift_model *model, int logits, int counts)
+{
+    const clift_tensor_info *profile = &model->info.outputs[logits],
+                            *count = &model->info.outputs[counts];
+    const int columns = profile->rank == 2 ? profile->shape[1] : 1;
+    return logits != counts && profile->shape[0] > 1 && count->rank == 1 &&
+           columns % count->shape[0] == 0;
+}
+
+static bool are_heads(const clift_model *model, int logits, int counts)
+{
+    const clift_tensor_info *outputs = model->info.outputs;
+    const bool named =
+        strcasestr(outputs[logits].name, "profile") && strcasestr(outputs[counts].name, "count");
+    const bool positional = clift_model_output_positions(model, logits) == outputs[logits].shape[0];
+    return (named || positional) && are_head_shapes(model, logits, counts);
+}
+
+static void set_heads(clift_model *model, int logits, int logcounts, int tasks)
 {
     clift_model_info *info = &model->info;
-    if (model->sequence_port < 0 || info->output_count != 2)
-        return;
-    const int logits = are_heads(model, 0, 1) ? 0 : 1, logcounts = 1 - logits;
-    if (!are_heads(model, logits, logcounts))
-        return;
-
     const clift_graph *graph = &model->network.graph;
     const int tracks = profile_tracks(model, logits), counts = info->outputs[logcounts].shape[0];
-    if (!(info->tasks = count_tasks(model, tracks, counts)))
+
+    if (!(info->tasks = tasks ? tasks : count_tasks(model, tracks, counts)))
         return;
     info->logits_output = logits;
     info->logcounts_output = logcounts;
     info->profile_length = profile_length(model, logits);
     info->tracks_per_task = tracks / info->tasks;
     info->counts_per_task = counts / info->tasks;
-    if (graph->nodes[graph->outputs[logcounts]].op == &clift_op_log_sum_exp)
+    if (graph->nodes[graph->outputs[logcounts].value].op == &clift_op_log_sum_exp)
         info->kind = CLIFT_MODEL_CHROMBPNET_FULL;
     else
         info->kind = tracks > 1 || model->pair_count ? CLIFT_MODEL_BPNET : CLIFT_MODEL_CHROMBPNET;
 }
 
-static void find_images(clift_model *model)
+/* Leaves *logits at CLIFT_NO_PORT if the model has no such heads. */
+static clift_status find_heads(const clift_model *model, const clift_model_roles *roles,
+                               int *logits, int *logcounts, clift_error *err)
 {
-    const clift_simclr *simclr = &model->network.simclr;
-    clift_model_info *info = &model->info;
-    if (!simclr->image_size)
-        return;
-    info->kind = CLIFT_MODEL_SIMCLR;
-    info->variant = simclr->description;
-    info->global_step = simclr->global_step;
-    info->image_size = simclr->image_size;
-    info->image_size_origin = simclr->image_size_origin;
-    info->proj_selector = simclr->proj_selector;
-    info->proj_selector_origin = simclr->proj_selector_origin;
-    info->classes = simclr->classes;
+    clift_status status;
+
+    if (!roles->profile_output != !roles->counts_output ||
+        (roles->no_profile && roles->profile_output))
+        return clift_fail(
+            err, CLIFT_EINVAL,
+            "give `profile_output` and `counts_output` together, and without `no_profile`");
+    if (!roles->profile_output) {
+        const bool may_have =
+            !roles->no_profile && model->info.sequence_length && model->info.output_count == 2;
+        for (int output = 1; may_have && output >= 0; output--)
+            if (are_heads(model, output, 1 - output)) {
+                *logits = output;
+                *logcounts = 1 - output;
+            }
+        return CLIFT_OK;
+    }
+    if ((status = clift_model_find_output(model, roles->profile_output, logits, err)) ||
+        (status = clift_model_find_output(model, roles->counts_output, logcounts, err)))
+        return status;
+    if (model->info.sequence_length && model->info.outputs[*logits].rank < 3 &&
+        are_head_shapes(model, *logits, *logcounts))
+        return CLIFT_OK;
+    return clift_fail(
+        err, CLIFT_EINVAL,
+        "%s and %s cannot be the profile and counts of a DNA model; expected the shapes "
+        "(positions, tracks) and (counts), with the same number of tracks for each count",
+        roles->profile_output, roles->counts_output);
 }
 
-clift_status clift_model_assign_roles(clift_model *model, clift_error *err)
+clift_status clift_read_as_bpnet(clift_model *model, const clift_model_roles *roles,
+                                 clift_error *err)
 {
-    static const char *const kind_names[] = {
-        [CLIFT_MODEL_OTHER] = "Keras network",   [CLIFT_MODEL_BPNET] = "BPNet",
-        [CLIFT_MODEL_CHROMBPNET] = "ChromBPNet", [CLIFT_MODEL_CHROMBPNET_FULL] = "full ChromBPNet",
-        [CLIFT_MODEL_SIMCLR] = "SimCLR",
-    };
-    if (!(model->pairs = calloc(model->info.input_count + 1, sizeof *model->pairs)))
+    clift_model_info *info = &model->info;
+    int logits = CLIFT_NO_PORT, logcounts = CLIFT_NO_PORT;
+
+    info->kind = CLIFT_MODEL_OTHER;
+    model->pair_count = info->control_length = info->control_channels = 0;
+    info->logits_output = info->logcounts_output = info->profile_length = 0;
+    info->tasks = info->tracks_per_task = info->counts_per_task = 0;
+    if (!model->pairs &&
+        !(model->pairs = clift_allocate(&model->memory, info->input_count, sizeof *model->pairs)))
         return clift_out_of_memory(err);
-    find_sequence(model);
     pair_controls(model);
-    find_heads(model);
-    find_images(model);
-    model->info.kind_name = kind_names[model->info.kind];
+
+    const clift_status status = find_heads(model, roles, &logits, &logcounts, err);
+    if (status)
+        return status;
+    const int counts = logits < 0 ? 0 : info->outputs[logcounts].shape[0];
+    if (roles->tasks && (roles->tasks < 0 || !counts || counts % roles->tasks))
+        return clift_fail(err, CLIFT_EINVAL, "`tasks` is %d, but must divide the model's %d counts",
+                          roles->tasks, counts);
+    if (counts)
+        set_heads(model, logits, logcounts, roles->tasks);
+    if (roles->profile_output && !info->tasks)
+        return clift_fail(err, CLIFT_EINVAL, "cannot tell how many tasks there are; give `tasks`");
     return CLIFT_OK;
+}
+
+void clift_describe_bpnet_roles(const clift_model *model, char *text, size_t size)
+{
+    const clift_model_info *info = &model->info;
+    snprintf(text, size,
+             info->tasks ? "sequence %d, profile %d, counts %d, tasks %d"
+                         : "sequence %d, no profile",
+             model->sequence_input, info->logits_output, info->logcounts_output, info->tasks);
+}
+
+bool clift_same_bpnet_roles(const clift_model *a, const clift_model *b)
+{
+    return a->info.tasks == b->info.tasks && a->info.profile_length == b->info.profile_length &&
+           a->pair_count == b->pair_count &&
+           memcmp(a->pairs, b->pairs, a->pair_count * sizeof *a->pairs) == 0;
+}
+
+const char *clift_bpnet_output_name(const clift_model_info *info, int output)
+{
+    if (!info->profile_length)
+        return NULL;
+    return output == info->logits_output      ? "logits"
+           : output == info->logcounts_output ? "logcounts"
+                                              : NULL;
+}
+
+clift_status clift_check_bpnet_task(const clift_model_info *info, int task, bool per_strand,
+                                    clift_error *err)
+{
+    const int tasks = CLIFT_MAX(1, info->tasks);
+    if (task < 0 || task >= tasks)
+        return clift_fail(err, CLIFT_EINVAL, "there is no task %d: the model has %d, from 0", task,
+                          tasks);
+    if (per_strand && info->tracks_per_task > 1 && info->outputs[info->logits_output].rank == 1)
+        return clift_fail(err, CLIFT_EINVAL, "`per_strand` cannot apply to a flattened profile");
+    return CLIFT_OK;
+}
+
+bool clift_bpnet_target(const clift_model_info *info, const char *head, int task, bool per_strand,
+                        clift_target *target)
+{
+    const bool is_counts = strcmp(head, "counts") == 0;
+    if (!info->profile_length || (!is_counts && strcmp(head, "profile") != 0))
+        return false;
+    const clift_tensor_info *logits = &info->outputs[info->logits_output];
+    const int each = is_counts ? info->counts_per_task : info->tracks_per_task;
+    const clift_span channels = {task * each, (task + 1) * each};
+
+    if (is_counts)
+        *target = (clift_target){CLIFT_TARGET_SUM, info->logcounts_output, {0, 1}, channels};
+    else if (logits->rank == 1)
+        *target = (clift_target){
+            CLIFT_TARGET_SOFTMAX, info->logits_output, {0, 1}, {0, (int)logits->size}};
+    else
+        *target =
+            (clift_target){per_strand ? CLIFT_TARGET_SOFTMAX_BY_CHANNEL : CLIFT_TARGET_SOFTMAX,
+                           info->logits_output,
+                           {0, info->profile_length},
+                           channels};
+    return true;
+}
+
+void clift_split_controls(const clift_model *model, const clift_arrays *arrays,
+                          clift_allocations *memory, const void **inputs)
+{
+    const size_t stride = model->info.control_channels;
+    const struct {
+        const float *values;
+        size_t pixels;
+    } given[] = {{arrays->control_profile, arrays->rows * model->info.control_length},
+                 {arrays->control_counts, arrays->rows}};
+
+    for (int p = 0, first = 0; p < model->pair_count; first += model->pairs[p++].channels)
+        for (int kind = 0; kind < 2; kind++) {
+            const size_t channels = model->pairs[p].channels, pixels = given[kind].pixels;
+            float *own =
+                given[kind].values ? clift_allocate(memory, pixels, channels * sizeof *own) : NULL;
+            for (size_t i = 0; own && i < pixels; i++)
+                memcpy(own + i * channels, given[kind].values + i * stride + first,
+                       channels * sizeof *own);
+            inputs[kind ? model->pairs[p].counts_port : model->pairs[p].profile_port] = own;
+        }
+}
+
+void clift_advise_on_bpnet(const clift_model_info *info, int task, bool may_need_per_strand,
+                           const clift_observer *observer)
+{
+    if (info->kind == CLIFT_MODEL_CHROMBPNET_FULL)
+        clift_log(observer, CLIFT_WARNING,
+                  "this is a full ChromBPNet model, so the scores include the enzyme's bias; use "
+                  "its no-bias part, chrombpnet_nobias.h5");
+    if (info->tasks > 1)
+        clift_log(observer, CLIFT_NOTE, "using task %d of %d, counted from 0; see `task`", task,
+                  info->tasks);
+    if (info->counts_per_task > 1 && may_need_per_strand)
+        clift_log(observer, CLIFT_NOTE,
+                  "the model has a count for each strand; if it was trained with "
+                  "--orig-multi-loss, give `per_strand`");
 }

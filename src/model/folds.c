@@ -2,7 +2,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "model/model.h"
+#include "model/bpnet.h"
 
 /* Keras numbers unnamed layers through a session: one fold's dense is the next one's dense_1. */
 static size_t length_without_number(const char *name)
@@ -49,13 +49,6 @@ static clift_status compare_ports(const clift_model *a, const clift_model *b, cl
     return CLIFT_OK;
 }
 
-static bool same_roles(const clift_model *a, const clift_model *b)
-{
-    return a->info.tasks == b->info.tasks && a->info.profile_length == b->info.profile_length &&
-           a->pair_count == b->pair_count &&
-           memcmp(a->pairs, b->pairs, a->pair_count * sizeof *a->pairs) == 0;
-}
-
 clift_status clift_model_check_folds(const clift_model *a, const clift_model *b, clift_error *err)
 {
     if (a->info.kind == CLIFT_MODEL_SIMCLR || b->info.kind == CLIFT_MODEL_SIMCLR)
@@ -66,7 +59,7 @@ clift_status clift_model_check_folds(const clift_model *a, const clift_model *b,
     const clift_status status = compare_ports(a, b, err);
     if (status)
         return status;
-    if (!same_roles(a, b))
+    if (!clift_same_bpnet_roles(a, b))
         return clift_fail(err, CLIFT_EINVAL, "their tracks or controls belong to different tasks");
     if (a->network.weights_signature == b->network.weights_signature)
         return clift_fail(err, CLIFT_EINVAL,

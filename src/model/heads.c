@@ -5,145 +5,190 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* `index` below 0 is left out of the name. */
-static clift_status add(clift_heads *heads, const char *name, long index, clift_target target,
-                        clift_error *err)
+#include "model/bpnet.h"
+
+typedef struct {
+    const clift_model *model;
+    const clift_engine_options *options;
+    clift_heads *heads;
+    clift_error *err;
+} head_parser;
+
+/* One sample's scores for all heads are held at once, and may be as large as any tensor. */
+static clift_status make_room(const head_parser *p, const char *name, size_t more)
 {
-    char *label;
-    if (heads->count == CLIFT_MAX_HEADS)
-        return clift_fail(err, CLIFT_EINVAL,
-                          "at most %d values can be explained at once; choose some with --heads, "
-                          "as in %s:0",
-                          CLIFT_MAX_HEADS, name);
-    if ((index < 0 ? asprintf(&label, "%s", name) : asprintf(&label, "%s:%ld", name, index)) < 0)
-        return clift_out_of_memory(err);
-    heads->targets[heads->count] = target;
-    heads->names[heads->count++] = label;
-    for (int i = 0; i < heads->count - 1; i++)
-        if (strcmp(heads->names[i], label) == 0)
-            return clift_fail(err, CLIFT_EINVAL, "the head %s is named twice", label);
+    clift_heads *heads = p->heads;
+    const size_t count = heads->count + more;
+    const size_t most = CLIFT_MAX_CELLS / (CLIFT_ACGT + 1) / p->model->info.sequence_length;
+
+    if (count > most)
+        return clift_fail(p->err, CLIFT_EINVAL,
+                          "%s makes %zu heads, but the scores of only %zu fit in memory at once; "
+                          "choose some with `heads`, as in %s:0",
+                          name, count, most, name);
+    clift_target *targets = realloc(heads->targets, count * sizeof *targets);
+    heads->targets = targets ? targets : heads->targets;
+    char **names = realloc(heads->names, count * sizeof *names);
+    heads->names = names ? names : heads->names;
+    return targets && names ? CLIFT_OK : clift_out_of_memory(p->err);
+}
+
+/* `index` below 0 is left out of the name. */
+static clift_status add(const head_parser *p, const char *name, int index, clift_target target)
+{
+    clift_heads *heads = p->heads;
+    if (asprintf(&heads->names[heads->count], index < 0 ? "%s" : "%s:%d", name, index) < 0)
+        return clift_out_of_memory(p->err);
+    heads->targets[heads->count++] = target;
     return CLIFT_OK;
 }
 
-static clift_span share_of_task(int task, int each)
+static clift_status add_values(const head_parser *p, int output, clift_span values, bool numbered)
 {
-    return (clift_span){task * each, (task + 1) * each};
-}
+    const char *name = p->model->info.outputs[output].name;
+    const int width = p->model->network.graph.outputs[output].shape.channels;
+    clift_status status = make_room(p, name, values.end - values.begin);
 
-static clift_target counts_target(const clift_model *model, const clift_shap_options *options)
-{
-    return (clift_target){CLIFT_TARGET_SUM,
-                          model->info.logcounts_output,
-                          {0, 1},
-                          share_of_task(options->task, model->info.counts_per_task)};
-}
-
-static clift_target profile_target(const clift_model *model, const clift_shap_options *options)
-{
-    const clift_model_info *info = &model->info;
-    const clift_tensor_info *logits = &info->outputs[info->logits_output];
-    const clift_span positions = {0, info->profile_length}, all = {0, (int)logits->size};
-    if (logits->rank == 1)
-        return (clift_target){CLIFT_TARGET_SOFTMAX, info->logits_output, {0, 1}, all};
-    return (clift_target){
-        options->per_strand ? CLIFT_TARGET_SOFTMAX_BY_CHANNEL : CLIFT_TARGET_SOFTMAX,
-        info->logits_output, positions, share_of_task(options->task, info->tracks_per_task)};
-}
-
-static clift_target value_target(const clift_model *model, int output, int index)
-{
-    const int channels = model->network.outputs[output].shape.channels;
-    const int row = index / channels, channel = index % channels;
-    return (clift_target){CLIFT_TARGET_SUM, output, {row, row + 1}, {channel, channel + 1}};
-}
-
-static clift_status add_output(const clift_model *model, int output, clift_heads *heads,
-                               clift_error *err)
-{
-    const clift_tensor_info *info = &model->info.outputs[output];
-    clift_status status = CLIFT_OK;
-    for (int i = 0; !status && i < (int)info->size; i++)
+    for (int i = values.begin; !status && i < values.end; i++) {
+        const int row = i / width, channel = i % width;
         status =
-            add(heads, info->name, info->size == 1 ? -1 : i, value_target(model, output, i), err);
+            add(p, name, numbered ? i : -1,
+                (clift_target){CLIFT_TARGET_SUM, output, {row, row + 1}, {channel, channel + 1}});
+    }
     return status;
 }
 
-static clift_status add_value(const clift_model *model, int output, const char *digits,
-                              clift_heads *heads, clift_error *err)
+static clift_status add_output(const head_parser *p, int output)
 {
-    const clift_tensor_info *info = &model->info.outputs[output];
+    const int size = (int)p->model->info.outputs[output].size;
+    return add_values(p, output, (clift_span){0, size}, size > 1);
+}
+
+static clift_status add_one_value(const head_parser *p, int output, const char *digits)
+{
+    const clift_tensor_info *info = &p->model->info.outputs[output];
     char *end;
     const long index = strtol(digits, &end, 10);
     if (!isdigit((unsigned char)*digits) || *end || (size_t)index >= info->size)
-        return clift_fail(err, CLIFT_EINVAL, "the output %s has the indices 0 to %zu, not \"%s\"",
-                          info->name, info->size - 1, digits);
-    return add(heads, info->name, index, value_target(model, output, (int)index), err);
+        return clift_fail(p->err, CLIFT_EINVAL,
+                          "the output %s has the indices 0 to %zu, not \"%s\"", info->name,
+                          info->size - 1, digits);
+    return add_values(p, output, (clift_span){(int)index, (int)index + 1}, true);
 }
 
-static clift_status no_such_head(const clift_model *model, const char *name, clift_error *err)
+static clift_status add_named(const head_parser *p, const char *name)
 {
+    const clift_model_info *info = &p->model->info;
     clift_error list = {"counts, profile"};
-    for (int i = 0; !model->info.profile_length && i < model->info.output_count; i++) {
-        const clift_error so_far = list;
-        clift_error_set(&list, "%s%s%s", i ? so_far.message : "", i ? ", " : "",
-                        model->info.outputs[i].name);
+    clift_target target;
+
+    if (clift_bpnet_target(info, name, p->options->task, p->options->per_strand, &target)) {
+        const clift_status status = make_room(p, name, 1);
+        return status ? status : add(p, name, -1, target);
     }
-    return clift_fail(err, CLIFT_EINVAL, "there is no head \"%s\"; the heads are %s", name,
+    for (int output = 0; output < info->output_count; output++) {
+        const char *known = info->outputs[output].name;
+        const size_t length = strlen(known);
+        const clift_error so_far = list;
+        if (strcmp(name, known) == 0)
+            return add_output(p, output);
+        if (strncmp(name, known, length) == 0 && name[length] == ':')
+            return add_one_value(p, output, name + length + 1);
+        if (info->kind == CLIFT_MODEL_OTHER)
+            clift_error_set(&list, "%s%s%s", output ? so_far.message : "", output ? ", " : "",
+                            known);
+    }
+    return clift_fail(p->err, CLIFT_EINVAL, "there is no head \"%s\"; the heads are %s", name,
                       list.message);
 }
 
-static clift_status add_named(const clift_model *model, const clift_shap_options *options,
-                              const char *name, clift_heads *heads, clift_error *err)
+static clift_status add_list(const head_parser *p, const char *names)
 {
-    if (model->info.profile_length > 0 && strcmp(name, "counts") == 0)
-        return add(heads, name, -1, counts_target(model, options), err);
-    if (model->info.profile_length > 0 && strcmp(name, "profile") == 0)
-        return add(heads, name, -1, profile_target(model, options), err);
-
-    for (int output = 0; output < model->info.output_count; output++) {
-        const size_t length = strlen(model->info.outputs[output].name);
-        if (strncmp(name, model->info.outputs[output].name, length) != 0)
-            continue;
-        if (name[length] == '\0')
-            return add_output(model, output, heads, err);
-        if (name[length] == ':')
-            return add_value(model, output, name + length + 1, heads, err);
-    }
-    return no_such_head(model, name, err);
-}
-
-clift_status clift_heads_choose(const clift_model *model, const clift_shap_options *options,
-                                clift_heads *heads, clift_error *err)
-{
-    const int tasks = CLIFT_MAX(1, model->info.tasks);
-    clift_status status = CLIFT_OK;
-
-    if (options->task < 0 || options->task >= tasks)
-        return clift_fail(err, CLIFT_EINVAL, "there is no task %d: the model has %d, from 0",
-                          options->task, tasks);
-    if (options->per_strand && model->info.tracks_per_task > 1 &&
-        model->info.outputs[model->info.logits_output].rank == 1)
-        return clift_fail(err, CLIFT_EINVAL, "--per-strand cannot apply to a flattened profile");
-    if (!options->heads && !model->info.profile_length) {
-        for (int output = 0; !status && output < model->info.output_count; output++)
-            status = add_output(model, output, heads, err);
-        return status;
-    }
-
-    char *list = strdup(options->heads ? options->heads : "counts,profile");
-    if (!list)
-        return clift_out_of_memory(err);
+    char *list = strdup(names);
+    clift_status status = list ? CLIFT_OK : clift_out_of_memory(p->err);
     for (char *rest = list; !status && rest;) {
         const char *name = strsep(&rest, ",");
-        status = add_named(model, options, name + strspn(name, " "), heads, err);
+        status = add_named(p, name + strspn(name, " "));
     }
     free(list);
     return status;
+}
+
+static clift_status add_defaults(const head_parser *p)
+{
+    clift_status status = CLIFT_OK;
+    if (p->model->info.kind != CLIFT_MODEL_OTHER)
+        return add_list(p, CLIFT_BPNET_HEADS);
+    for (int output = 0; !status && output < p->model->info.output_count; output++)
+        status = add_output(p, output);
+    return status;
+}
+
+static clift_status add_weighted(const head_parser *p)
+{
+    const int count = p->options->weighted_heads;
+    clift_status status;
+    int output;
+
+    if (count < 1 || !p->options->weighted_output)
+        return clift_fail(p->err, CLIFT_EINVAL,
+                          "give `weighted_output` together with one or more `weighted_heads`");
+    if ((status =
+             clift_model_find_output(p->model, p->options->weighted_output, &output, p->err)) ||
+        (status = make_room(p, "weighted", count)))
+        return status;
+    const clift_shape shape = p->model->network.graph.outputs[output].shape;
+    for (; !status && p->heads->weighted < count; p->heads->weighted++)
+        status =
+            add(p, "weighted", p->heads->weighted,
+                (clift_target){CLIFT_TARGET_SUM, output, {0, shape.rows}, {0, shape.channels}});
+    return status;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static clift_status check_distinct(const clift_heads *heads, clift_error *err)
+{
+    char **sorted = calloc(heads->count + 1, sizeof *sorted);
+    clift_status status = CLIFT_OK;
+
+    if (!sorted)
+        return clift_out_of_memory(err);
+    for (int i = 0; i < heads->count; i++)
+        sorted[i] = heads->names[i];
+    qsort(sorted, heads->count, sizeof *sorted, compare_names);
+    for (int i = 1; !status && i < heads->count; i++)
+        if (strcmp(sorted[i - 1], sorted[i]) == 0)
+            status = clift_fail(err, CLIFT_EINVAL, "the head %s is named twice", sorted[i]);
+    free(sorted);
+    return status;
+}
+
+clift_status clift_heads_choose(const clift_model *model, const clift_engine_options *options,
+                                clift_heads *heads, clift_error *err)
+{
+    const head_parser p = {model, options, heads, err};
+    const bool has_weighted = options->weighted_output || options->weighted_heads;
+    clift_status status =
+        clift_check_bpnet_task(&model->info, options->task, options->per_strand, err);
+
+    if (!status && options->heads)
+        status = add_list(&p, options->heads);
+    else if (!status && !has_weighted)
+        status = add_defaults(&p);
+    if (!status && has_weighted)
+        status = add_weighted(&p);
+    return status ? status : check_distinct(heads, err);
 }
 
 void clift_heads_release(clift_heads *heads)
 {
     for (int i = 0; i < heads->count; i++)
         free(heads->names[i]);
-    heads->count = 0;
+    free(heads->names);
+    free(heads->targets);
+    *heads = (clift_heads){0};
 }

@@ -26,33 +26,35 @@ static clift_status describe(clift_model *model, const char *path, const char *m
     const clift_network *network = &model->network;
     const int inputs = network->graph.input_count, outputs = network->graph.output_count;
 
-    model->path = strdup(path);
-    model->name = member ? clift_import_format("%s:%s", path, member) : strdup(path);
-    model->tensors = calloc(inputs + outputs, sizeof *model->tensors);
-    model->layers = calloc(network->layer_count + 1, sizeof *model->layers);
-    if (!model->path || !model->name || !model->tensors || !model->layers)
+    clift_allocations *memory = &model->memory;
+    const char *own_path = clift_allocate_text(memory, "%s", path);
+    const char *name = member ? clift_allocate_text(memory, "%s:%s", path, member) : own_path;
+    clift_layer_info *layers = clift_allocate(memory, network->layer_count, sizeof *layers);
+
+    model->tensors = clift_allocate(memory, inputs + outputs, sizeof *model->tensors);
+    if (memory->failed)
         return clift_out_of_memory(err);
-    model->info = (clift_model_info){.path = model->path,
-                                     .name = model->name,
-                                     .member = member ? model->name + strlen(path) + 1 : NULL,
+    model->info = (clift_model_info){.path = own_path,
+                                     .name = name,
+                                     .member = member ? name + strlen(path) + 1 : NULL,
                                      .fold_count = 1,
                                      .format = network->format,
                                      .inputs = model->tensors,
                                      .outputs = model->tensors + inputs,
-                                     .layers = model->layers,
+                                     .layers = layers,
                                      .input_count = inputs,
                                      .output_count = outputs,
                                      .layer_count = network->layer_count};
 
     for (int i = 0; i < inputs + outputs; i++) {
-        const clift_port *port = i < inputs ? &network->inputs[i] : &network->outputs[i - inputs];
+        const clift_port *port =
+            i < inputs ? &network->graph.inputs[i] : &network->graph.outputs[i - inputs];
         model->tensors[i] = describe_tensor(port->name, port->rank, port->shape);
     }
     for (int i = 0; i < network->layer_count; i++) {
         const clift_network_layer *layer = &network->layers[i];
-        model->layers[i] =
-            (clift_layer_info){describe_tensor(layer->name, layer->rank, layer->shape),
-                               layer->class_name, layer->parameters, layer->flops};
+        layers[i] = (clift_layer_info){describe_tensor(layer->name, layer->rank, layer->shape),
+                                       layer->class_name, layer->parameters, layer->flops};
         model->info.parameters += layer->parameters;
     }
     model->info.flops = clift_graph_flops(&network->graph);
@@ -62,11 +64,7 @@ static clift_status describe(clift_model *model, const char *path, const char *m
 static void free_fold(clift_model *fold)
 {
     clift_network_release(&fold->network);
-    free(fold->pairs);
-    free(fold->layers);
-    free(fold->tensors);
-    free(fold->name);
-    free(fold->path);
+    clift_allocations_release(&fold->memory);
     free(fold);
 }
 
@@ -77,7 +75,7 @@ static clift_status load_fold(const clift_model_source *source, int number, clif
     clift_status status;
     if ((status = clift_model_source_import(source, number, &fold->network, err)) ||
         (status = describe(fold, source->path, clift_model_source_member(source, number), err)) ||
-        (status = clift_model_assign_roles(fold, err)))
+        (status = clift_model_assign_roles(fold, &(clift_model_roles){0}, err)))
         return status;
     return clift_digest_files((const char *const *)network->files, network->file_count,
                               &fold->digest, err);
@@ -90,7 +88,7 @@ static clift_status join_fold(clift_model *model, clift_model *fold, clift_error
         const clift_status status = clift_model_check_folds(model->folds[i], fold, err);
         if (status)
             return clift_wrap(err, status, "%s and %s cannot be folds of one model",
-                              model->folds[i]->name, fold->name);
+                              model->folds[i]->info.name, fold->info.name);
     }
     for (int i = 0; i < model->info.input_count + model->info.output_count; i++)
         fold->tensors[i].name = model->tensors[i].name;
@@ -145,8 +143,9 @@ clift_status clift_model_load_folds(const char *const *paths, size_t count,
     for (size_t i = 0; !status && i < count; i++)
         status = add_source(paths[i], options, out, err);
     if (!status && options && options->member && !has_members(*out))
-        status = clift_fail(err, CLIFT_EINVAL, "--member chooses within an archive, and %s is none",
-                            paths[0]);
+        status = clift_fail(
+            err, CLIFT_EINVAL,
+            "`member` chooses among the models in an archive, but %s is not an archive", paths[0]);
     if (status) {
         clift_model_free(*out);
         *out = NULL;

@@ -2,9 +2,11 @@
 
 #include <math.h>
 
-/* Shares `count` among `width` adjacent tracks of `tracks`. */
-static void share_count(const float *logits, int positions, int tracks, int width, double count,
-                        float *profile, float *totals)
+#include "model/bpnet.h"
+
+/* Distributes `count` over `width` adjacent tracks of `tracks`. */
+static void distribute_count(const float *logits, int positions, int tracks, int width,
+                             double count, float *profile, float *totals)
 {
     float largest = logits[0];
     double sum = 0;
@@ -15,12 +17,14 @@ static void share_count(const float *logits, int positions, int tracks, int widt
         double track_sum = 0;
         for (int i = t; i < positions * tracks; i += tracks)
             track_sum += profile[i] = expf(logits[i] - largest);
-        totals[t] = (float)track_sum;
+        if (totals)
+            totals[t] = (float)track_sum;
         sum += track_sum;
     }
     const double scale = count / sum;
     for (int t = 0; t < width; t++) {
-        totals[t] = (float)(totals[t] * scale);
+        if (totals)
+            totals[t] = (float)(totals[t] * scale);
         for (int i = t; i < positions * tracks; i += tracks)
             profile[i] = (float)(profile[i] * scale);
     }
@@ -32,13 +36,14 @@ void clift_expected_profile(const clift_model_info *info, const float *logits,
     const int tracks = clift_track_count(info);
     const int width = info->tracks_per_task / info->counts_per_task;
     for (int first = 0; first < tracks; first += width)
-        share_count(logits + first, info->profile_length, tracks, width,
-                    exp((double)logcounts[first / width]), profile + first, totals + first);
+        distribute_count(logits + first, info->profile_length, tracks, width,
+                         exp((double)logcounts[first / width]), profile + first,
+                         totals ? totals + first : NULL);
 }
 
 int clift_mirror_index(const clift_model_info *info, int output, int index)
 {
-    if (!info->profile_length)
+    if (!clift_bpnet_output_name(info, output))
         return index;
     if (output == info->logcounts_output)
         return info->tracks_per_task == 2 && info->counts_per_task == 2 ? index ^ 1 : index;

@@ -2,11 +2,26 @@
 #ifndef CLIFT_MODEL_PROFILE_H
 #define CLIFT_MODEL_PROFILE_H
 
-#include "clift.h"
+#include "clift/model.h"
+
+static inline bool clift_has_profile(const clift_model_info *info)
+{
+    return info->profile_length > 0;
+}
 
 static inline int clift_track_count(const clift_model_info *info)
 {
     return info->tasks * info->tracks_per_task;
+}
+
+static inline size_t clift_logit_count(const clift_model_info *info)
+{
+    return info->outputs[info->logits_output].size;
+}
+
+static inline size_t clift_logcount_count(const clift_model_info *info)
+{
+    return info->outputs[info->logcounts_output].size;
 }
 
 /** How many central bases the outputs speak of. */
@@ -16,7 +31,7 @@ static inline int clift_output_width(const clift_model_info *info)
 }
 
 /** Expected counts: each count is shared among the tracks that it covers, by one softmax.
- *  @param totals the sum of each track. */
+ *  @param profile may be `logits`. @param totals the sum of each track; may be null. */
 void clift_expected_profile(const clift_model_info *info, const float *logits,
                             const float *logcounts, float *profile, float *totals);
 

@@ -1,1 +1,1 @@
-clift_folder(run LINKS PUBLIC clift_model PkgConfig::JANSSON PRIVATE clift_jobs)
+clift_folder(run LINKS PUBLIC clift_model PkgConfig::JANSSON)

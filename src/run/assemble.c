@@ -11,16 +11,22 @@
 #include "base/paths.h"
 #include "base/util.h"
 #include "run/existing_files.h"
-#include "run/finish.h"
+#include "run/job_type.h"
 #include "run/journal.h"
 #include "run/layouts.h"
 #include "run/record.h"
 
+/* Far below the usual limit of 1,024 descriptors. More files take more passes over the journals. */
+enum { MOST_OPEN_FILES = 256 };
+
 typedef struct {
+    const clift_job_type *type;
     const clift_workspace *space;
     const json_t *work;
     clift_finish finish;
     size_t file_count;
+    size_t first_open; /* the file that tables[0] is */
+    clift_table *tables[MOST_OPEN_FILES];
     double seconds; /* of all parts together */
 } assembly;
 
@@ -32,8 +38,9 @@ int clift_part_count(const json_t *record)
 
 static clift_status open_part(const assembly *a, int part, clift_journal *journal, clift_error *err)
 {
-    const clift_part rows = clift_part_of(a->finish.rows, part, clift_part_count(a->space->record));
-    return clift_journal_open(journal, a->space->path, part, rows, err);
+    const clift_part samples =
+        clift_part_of(a->finish.samples, part, clift_part_count(a->space->record));
+    return clift_journal_open(journal, a->space->path, part, samples, err);
 }
 
 /* Names the unfinished shards as sbatch --array takes them, such as 0,3-5. */
@@ -87,6 +94,8 @@ static bool note_device(json_t *device, clift_section section)
 
 static clift_status take_section(assembly *a, clift_section section, clift_error *err)
 {
+    if (section.tag < 0 && a->first_open > 0)
+        return CLIFT_OK;
     if (section.tag == CLIFT_SECTION_DEVICE)
         return note_device(json_object_get(a->finish.record, "device"), section)
                    ? CLIFT_OK
@@ -97,7 +106,10 @@ static clift_status take_section(assembly *a, clift_section section, clift_error
                    : clift_write_failed(a->space->path, "notes", errno, err);
     if ((size_t)section.tag >= a->file_count)
         return clift_fail(err, CLIFT_EFORMAT, "%s: a journal is another job's", a->space->path);
-    return clift_table_append_encoded(a->finish.tables[section.tag],
+    const size_t place = section.tag - a->first_open;
+    if (place >= MOST_OPEN_FILES)
+        return CLIFT_OK;
+    return clift_table_append_encoded(a->tables[place],
                                       (clift_encoded_rows){section.bytes, section.size}, err);
 }
 
@@ -109,14 +121,14 @@ static clift_status take_part(assembly *a, int part, clift_error *err)
 
     while (!status && journal.left.first < journal.left.end &&
            !(status = clift_log_progress(a->finish.observer, "writing the results",
-                                         journal.left.first, a->finish.rows, err)) &&
+                                         journal.left.first, a->finish.samples, err)) &&
            !(status = clift_journal_next(&journal, &entry, err))) {
-        if (!entry.rows)
+        if (!entry.samples)
             status = clift_fail(err, CLIFT_EFORMAT,
                                 "%s/%s is damaged; run shard %d again, which redoes only the rows "
                                 "from there on",
                                 journal.folder, journal.name, part);
-        a->seconds += entry.seconds;
+        a->seconds += a->first_open ? 0 : entry.seconds;
         for (clift_section section; !status && clift_section_take(&entry, &section);)
             status = take_section(a, section, err);
     }
@@ -124,18 +136,37 @@ static clift_status take_part(assembly *a, int part, clift_error *err)
     return status;
 }
 
-static clift_status fill_tables(assembly *a, clift_error *err)
+/* Writes the files from `first_open` on, as many as may be open. */
+static clift_status write_some_tables(assembly *a, json_t *layouts, clift_error *err)
 {
-    const json_t *layouts = json_object_get(a->work, "files");
-    clift_status status = clift_folder_scratch(a->finish.folder, &a->finish.notes, err);
+    const size_t count = CLIFT_MIN(a->file_count - a->first_open, MOST_OPEN_FILES);
+    clift_status status = CLIFT_OK;
 
-    if (!(a->finish.tables = calloc(json_array_size(layouts) + 1, sizeof(clift_table *))))
-        return clift_out_of_memory(err);
-    for (; !status && a->file_count < json_array_size(layouts); a->file_count++)
-        status = clift_layout_create_table(json_array_get(layouts, a->file_count), a->space->path,
-                                           a->finish.folder, &a->finish.tables[a->file_count], err);
+    for (size_t i = 0; !status && i < count; i++)
+        status = clift_layout_create_table(json_array_get(layouts, a->first_open + i),
+                                           a->space->path, a->finish.folder, &a->tables[i], err);
     for (int part = 0; !status && part < clift_part_count(a->space->record); part++)
         status = take_part(a, part, err);
+    for (size_t i = 0; i < count; i++) {
+        if (!status)
+            status = clift_table_finish(a->tables[i], err);
+        clift_table_free(a->tables[i]);
+        a->tables[i] = NULL;
+    }
+    a->first_open += count;
+    return status;
+}
+
+static clift_status write_tables(assembly *a, clift_error *err)
+{
+    json_t *layouts = json_object_get(a->work, "files");
+    clift_status status = clift_folder_scratch(a->finish.folder, &a->finish.notes, err);
+
+    a->file_count = json_array_size(layouts);
+    if (!status)
+        do
+            status = write_some_tables(a, layouts, err);
+        while (!status && a->first_open < a->file_count);
     if (!status && fseek(a->finish.notes, 0, SEEK_SET))
         return clift_write_failed(a->space->path, "notes", errno, err);
     return status;
@@ -157,11 +188,8 @@ static clift_status copy_list(const assembly *a, const char *name, clift_error *
 static clift_status finish_files(assembly *a, clift_error *err)
 {
     const json_t *lists = json_object_get(a->work, "lists");
-    const char *command = json_string_value(json_object_get(a->finish.record, "command"));
-    clift_status status = clift_run_finisher(command ? command : "", &a->finish, err);
+    clift_status status = a->type->finish ? a->type->finish(&a->finish, err) : CLIFT_OK;
 
-    for (size_t i = 0; !status && i < a->file_count; i++)
-        status = clift_table_finish(a->finish.tables[i], err);
     for (size_t i = 0; !status && i < json_array_size(lists); i++) {
         const char *name = json_string_value(json_array_get(lists, i));
         if (name && *name != '.')
@@ -175,7 +203,7 @@ static clift_status write_record(const assembly *a, clift_error *err)
 {
     json_t *record = a->finish.record;
     const double seconds = ceil(a->seconds * 1000) / 1000;
-    const double rate = round((double)a->finish.rows / seconds * 1000) / 1000;
+    const double rate = round((double)a->finish.samples / seconds * 1000) / 1000;
     FILE *file;
 
     if (json_object_set_new(record, "timing",
@@ -187,39 +215,39 @@ static clift_status write_record(const assembly *a, clift_error *err)
     return status ? status : clift_json_write(record, file, err);
 }
 
-clift_status clift_assemble(clift_workspace *space, const clift_observer *observer, int threads,
-                            clift_error *err)
+clift_status clift_assemble(clift_job_types types, clift_workspace *space,
+                            const clift_observer *observer, int threads, clift_error *err)
 {
     const double began = clift_seconds();
-    json_t *earlier = clift_record_load(space->folder, CLIFT_RECORD);
+    json_t *replaced = clift_record_load(space->folder, CLIFT_RECORD);
     assembly a = {.space = space,
                   .work = json_object_get(space->record, "work"),
                   .finish = {.observer = observer,
                              .threads = threads,
                              .lists = space->path,
                              .settings = json_object_get(space->record, "settings"),
-                             .rows = clift_json_count(space->record, "rows"),
+                             .samples = clift_json_count(space->record, "rows"),
                              .record = json_deep_copy(space->record)}};
     clift_status status = a.finish.record ? CLIFT_OK : clift_out_of_memory(err);
 
     clift_workspace_sweep(space);
-    if (status || (status = check_parts(&a, err)) ||
+    if (status ||
+        (status = clift_find_job_type(types, space->record, space->folder, &a.type, err)) ||
+        (status = check_parts(&a, err)) ||
         (status = clift_folder_open_staged(space->folder, space->path, &a.finish.folder, err)) ||
-        (status = fill_tables(&a, err)) || (status = finish_files(&a, err)))
+        (status = write_tables(&a, err)) || (status = finish_files(&a, err)))
         goto done;
     a.seconds += clift_seconds() - began;
     if ((status = write_record(&a, err)) || (status = clift_folder_publish(a.finish.folder, err)))
         goto done;
-    clift_remove_replaced_results(space->folder, earlier, a.finish.folder, observer);
+    clift_remove_replaced_results(types, space->folder, replaced, a.finish.folder, observer);
 done:
-    for (size_t i = 0; i < a.file_count; i++)
-        clift_table_free(a.finish.tables[i]);
-    free(a.finish.tables);
+
     if (a.finish.notes)
         fclose(a.finish.notes);
     clift_folder_free(a.finish.folder);
     json_decref(a.finish.record);
-    json_decref(earlier);
+    json_decref(replaced);
     if (!status)
         clift_workspace_clear(space);
     return status;

@@ -26,38 +26,72 @@ struct clift_slot {
     buffer sections, notes;
 };
 
+/* What a worker has for one file. */
+typedef struct {
+    void **values; /* by dataset */
+    clift_table *table;
+    clift_table_batch *encoder;
+    bool is_shared; /* with the file before */
+} file_buffers;
+
 struct block_pass {
-    const clift_job *job;
+    const clift_job_type *type;
+    void *state;
     const clift_work *work;
     clift_journal *journal;
-    clift_part rows;
-    clift_table **tables;        /* by file */
-    clift_table_batch **batches; /* [worker][file] */
+    clift_part samples;
+    clift_allocations memory;
+    file_buffers *buffers; /* [worker][file] */
+    void **scratch;        /* by worker */
     struct clift_slot *slots;
     int slot_count;
     double last_saved;
 };
 
-clift_status clift_block_store(clift_block block, int file, const void *const *values,
-                               clift_error *err)
+/* Of one sample, before any conversion to float16. */
+static size_t value_bytes(const clift_dataset *dataset)
+{
+    size_t bytes = dataset->type == CLIFT_STORED_INT8    ? 1
+                   : dataset->type == CLIFT_STORED_INT64 ? 8
+                                                         : 4;
+    for (int axis = 0; axis < dataset->rank; axis++)
+        bytes *= dataset->shape[axis];
+    return bytes;
+}
+
+static file_buffers *buffers_of(const block_pass *pass, int worker, int file)
+{
+    return &pass->buffers[(size_t)worker * pass->work->file_count + file];
+}
+
+void *clift_block_values(clift_block block, int file, int dataset, int sample)
 {
     const block_pass *pass = block.slot->pass;
-    const size_t end = CLIFT_MIN(block.first + block.count, pass->work->files[file].rows);
-    clift_table_batch *batch = pass->batches[block.worker * pass->work->file_count + file];
+    char *values = buffers_of(pass, block.worker, file)->values[dataset];
+    return values + sample * value_bytes(&pass->work->files[file].datasets[dataset]);
+}
+
+clift_status clift_block_store(clift_block block, int file, clift_error *err)
+{
+    const block_pass *pass = block.slot->pass;
+    const size_t end = CLIFT_MIN(block.first + block.count, pass->work->files[file].samples);
+    const file_buffers *buffers = buffers_of(pass, block.worker, file);
 
     if (end <= block.first)
         return CLIFT_OK;
     const clift_status status =
-        clift_table_batch_encode(batch, block.first, end - block.first, values, err);
-    const clift_encoded_rows rows = clift_table_batch_rows(batch);
-    clift_section_put((clift_section){file, rows.bytes, rows.size}, block.slot->sections.stream);
-    return status;
+        clift_table_batch_encode(buffers->encoder, block.first, end - block.first,
+                                 (const void *const *)buffers->values, err);
+    const clift_encoded_rows encoded = clift_table_batch_rows(buffers->encoder);
+    clift_section_put((clift_section){file, encoded.bytes, encoded.size},
+                      block.slot->sections.stream);
+    return status ? clift_wrap(err, status, "%s", pass->work->files[file].name) : CLIFT_OK;
 }
 
-static int rows_in(const block_pass *pass, size_t number)
+static int samples_in(const block_pass *pass, size_t number)
 {
-    const size_t size = pass->work->batch_rows;
-    return (int)CLIFT_MIN(size, pass->rows.end - pass->rows.first - number * size);
+    const size_t size = pass->work->batch_size;
+    return (int)CLIFT_MIN(size, pass->samples.end - pass->samples.first - number * size);
 }
 
 static bool settle(buffer *b)
@@ -69,13 +103,17 @@ static clift_status compute(void *context, size_t number, int worker, int place,
 {
     const block_pass *pass = context;
     struct clift_slot *slot = &pass->slots[place];
-    const clift_block block = {pass->rows.first + number * pass->work->batch_rows,
-                               rows_in(pass, number), worker, slot->notes.stream, slot};
-    const char *device = pass->job->device->name;
+    const clift_block block = {pass->samples.first + number * pass->work->batch_size,
+                               samples_in(pass, number),
+                               worker,
+                               pass->scratch[worker],
+                               slot->notes.stream,
+                               slot};
+    const char *device = pass->work->job->device->name;
 
     rewind(slot->sections.stream);
     rewind(slot->notes.stream);
-    const clift_status status = pass->work->compute(pass->work->context, block, err);
+    const clift_status status = pass->type->compute(pass->state, block, err);
     if (status || !settle(&slot->notes))
         return status ? status : clift_out_of_memory(err);
     clift_section_put(
@@ -90,9 +128,9 @@ static clift_status compute(void *context, size_t number, int worker, int place,
 
 static clift_status log_progress(const block_pass *pass, clift_error *err)
 {
-    return clift_log_progress(&pass->job->observer, pass->work->activity,
-                              pass->journal->left.first - pass->rows.first,
-                              pass->rows.end - pass->rows.first, err);
+    return clift_log_progress(&pass->work->job->observer, pass->type->activity,
+                              pass->journal->left.first - pass->samples.first,
+                              pass->samples.end - pass->samples.first, err);
 }
 
 static clift_status save(void *context, size_t number, int place, clift_error *err)
@@ -100,7 +138,7 @@ static clift_status save(void *context, size_t number, int place, clift_error *e
     block_pass *pass = context;
     const buffer *sections = &pass->slots[place].sections;
     const double now = clift_seconds();
-    const clift_entry entry = {rows_in(pass, number), now - pass->last_saved,
+    const clift_entry entry = {samples_in(pass, number), now - pass->last_saved,
                                (const uint8_t *)sections->bytes, sections->size};
 
     pass->last_saved = now;
@@ -120,30 +158,49 @@ static void close_buffer(buffer *b)
     free(b->bytes);
 }
 
+static clift_status allocate_file(block_pass *pass, int worker, int number, clift_error *err)
+{
+    const clift_file_layout *file = &pass->work->files[number];
+    file_buffers *buffers = buffers_of(pass, worker, number);
+
+    if (number > 0 && file->datasets == file[-1].datasets && file->samples == file[-1].samples) {
+        *buffers = (file_buffers){buffers[-1].values, NULL, buffers[-1].encoder, true};
+        return CLIFT_OK;
+    }
+    buffers->values = clift_allocate(&pass->memory, file->dataset_count, sizeof(void *));
+    for (int d = 0; buffers->values && d < file->dataset_count; d++)
+        buffers->values[d] =
+            clift_allocate(&pass->memory, pass->work->batch_size, value_bytes(&file->datasets[d]));
+    const clift_status status = clift_table_create(NULL, file->name, file->samples, file->datasets,
+                                                   file->dataset_count, &buffers->table, err);
+    return status ? status
+                  : clift_table_batch_create(buffers->table, pass->work->batch_size,
+                                             &buffers->encoder, err);
+}
+
 static clift_status prepare(block_pass *pass, clift_error *err)
 {
     const clift_work *work = pass->work;
-    const int files = work->file_count;
     clift_status status = CLIFT_OK;
 
-    if (!(pass->tables = calloc(files + 1, sizeof(clift_table *))) ||
-        !(pass->batches = calloc(work->workers * files + 1, sizeof(clift_table_batch *))) ||
-        !(pass->slots = calloc(pass->slot_count, sizeof *pass->slots)))
+    pass->buffers = clift_allocate(&pass->memory, (size_t)work->workers * work->file_count,
+                                   sizeof *pass->buffers);
+    pass->scratch = clift_allocate(&pass->memory, work->workers, sizeof *pass->scratch);
+    pass->slots = clift_allocate(&pass->memory, pass->slot_count, sizeof *pass->slots);
+    if (!pass->buffers || !pass->scratch || !pass->slots)
         return clift_out_of_memory(err);
     for (struct clift_slot *slot = pass->slots; slot < pass->slots + pass->slot_count; slot++) {
         slot->pass = pass;
         if (!open_buffer(&slot->sections) || !open_buffer(&slot->notes))
             return clift_out_of_memory(err);
     }
-    for (int f = 0; !status && f < files; f++) {
-        const clift_file_layout *file = &work->files[f];
-        status = clift_table_create(NULL, file->name, file->rows, file->datasets,
-                                    file->dataset_count, &pass->tables[f], err);
-        for (int worker = 0; !status && worker < work->workers; worker++)
-            status = clift_table_batch_create(pass->tables[f], work->batch_rows,
-                                              &pass->batches[worker * files + f], err);
+    for (int worker = 0; worker < work->workers; worker++) {
+        if (pass->type->make_scratch)
+            pass->scratch[worker] = pass->type->make_scratch(pass->state, &pass->memory);
+        for (int file = 0; !status && file < work->file_count; file++)
+            status = allocate_file(pass, worker, file, err);
     }
-    return status;
+    return pass->memory.failed ? clift_out_of_memory(err) : status;
 }
 
 static void release(block_pass *pass)
@@ -152,26 +209,26 @@ static void release(block_pass *pass)
         close_buffer(&pass->slots[i].sections);
         close_buffer(&pass->slots[i].notes);
     }
-    for (int i = 0; pass->batches && i < pass->work->workers * pass->work->file_count; i++)
-        clift_table_batch_free(pass->batches[i]);
-    for (int i = 0; pass->tables && i < pass->work->file_count; i++)
-        clift_table_free(pass->tables[i]);
-    free(pass->slots);
-    free(pass->batches);
-    free(pass->tables);
+    for (int i = 0; pass->buffers && i < pass->work->workers * pass->work->file_count; i++)
+        if (!pass->buffers[i].is_shared) {
+            clift_table_batch_free(pass->buffers[i].encoder);
+            clift_table_free(pass->buffers[i].table);
+        }
+    clift_allocations_release(&pass->memory);
 }
 
-clift_status clift_compute_blocks(const clift_job *job, const clift_work *work,
+clift_status clift_compute_blocks(const clift_job_type *type, void *state, const clift_work *work,
                                   clift_journal *journal, clift_error *err)
 {
-    block_pass pass = {.job = job,
+    block_pass pass = {.type = type,
+                       .state = state,
                        .work = work,
                        .journal = journal,
-                       .rows = journal->left,
+                       .samples = journal->left,
                        .slot_count = SLOTS_PER_WORKER * work->workers,
                        .last_saved = clift_seconds()};
     const clift_pipeline pipeline = {
-        .blocks = CLIFT_CEIL_DIV(pass.rows.end - pass.rows.first, work->batch_rows),
+        .blocks = CLIFT_CEIL_DIV(pass.samples.end - pass.samples.first, work->batch_size),
         .workers = work->workers,
         .slots = pass.slot_count,
         .context = &pass,

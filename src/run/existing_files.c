@@ -12,24 +12,22 @@
 #include "base/paths.h"
 #include "base/util.h"
 #include "model/model.h"
+#include "run/record.h"
 
-static const char *const RESULTS[] = {
-    "@(run.json|regions.bed|skipped.tsv|contigs.tsv)",
-    "*_@(scores|ism).@(h5|bw)",
-    "predicted.h5",
-    "predictions?(_+([0-9])).@(h5|tsv|bw)",
-    "@(variant|peak)_@(scores|predictions)*.@(tsv|h5)",
-    "footprints.@(h5|svg)",
-    "@(embeddings.h5|metrics.json)",
-};
+static bool is_result(clift_job_types types, const char *name)
+{
+    bool found = strcmp(name, CLIFT_RECORD) == 0;
+    for (; *types; types++)
+        found |= fnmatch((*types)->results, name, FNM_EXTMATCH) == 0;
+    return found;
+}
 
 /* Null at the end, and for a folder that could not be opened. */
-static const char *next_result(DIR *folder)
+static const char *next_result(clift_job_types types, DIR *folder)
 {
     for (const struct dirent *entry; folder && (entry = readdir(folder));)
-        for (size_t i = 0; i < CLIFT_COUNT(RESULTS); i++)
-            if (fnmatch(RESULTS[i], entry->d_name, FNM_EXTMATCH) == 0)
-                return entry->d_name;
+        if (is_result(types, entry->d_name))
+            return entry->d_name;
     return NULL;
 }
 
@@ -40,45 +38,46 @@ static bool leads_to(const char *path, const struct stat *file)
            target.st_ino == file->st_ino;
 }
 
-static bool is_input(const clift_job *job, const char *const *others, const struct stat *file)
+static bool is_input(const clift_work *work, const struct stat *file)
 {
+    const clift_job *job = work->job;
     const char *const paths[] = {job->genome, job->regions, job->fasta, job->input_data};
     bool found = false;
     for (size_t i = 0; i < CLIFT_COUNT(paths); i++)
         found |= leads_to(paths[i], file);
     for (int fold = 0; fold < job->model->info.fold_count; fold++)
-        found |= leads_to(job->model->folds[fold]->path, file);
-    for (; others && *others; others++)
-        found |= leads_to(*others, file);
+        found |= leads_to(job->model->folds[fold]->info.path, file);
+    for (int i = 0; i < work->input_count; i++)
+        found |= leads_to(work->inputs[i], file);
     return found;
 }
 
-clift_status clift_protect_inputs(const clift_job *job, const char *const *others, clift_error *err)
+clift_status clift_protect_inputs(clift_job_types types, const clift_work *work, clift_error *err)
 {
-    DIR *folder = opendir(job->output);
+    DIR *folder = opendir(work->job->output);
     clift_status status = CLIFT_OK;
     struct stat file;
 
-    for (const char *name; !status && (name = next_result(folder));)
-        if (fstatat(dirfd(folder), name, &file, AT_SYMLINK_NOFOLLOW) == 0 &&
-            is_input(job, others, &file))
+    for (const char *name; !status && (name = next_result(types, folder));)
+        if (fstatat(dirfd(folder), name, &file, AT_SYMLINK_NOFOLLOW) == 0 && is_input(work, &file))
             status = clift_fail(err, CLIFT_EINVAL,
                                 "%s in the output folder %s is an input, and a result could "
                                 "replace it; choose another folder, or rename the file",
-                                name, job->output);
+                                name, work->job->output);
     if (folder)
         closedir(folder);
     return status;
 }
 
-clift_status clift_protect_existing_files(const char *folder, clift_error *err)
+clift_status clift_protect_existing_files(clift_job_types types, const char *folder,
+                                          clift_error *err)
 {
     DIR *listing = opendir(folder);
-    const char *name = next_result(listing);
+    const char *name = next_result(types, listing);
     const clift_status status =
         name ? clift_fail(err, CLIFT_EINVAL,
                           "%s already holds %s, which a result could replace; choose another "
-                          "folder, or give --overwrite",
+                          "folder, or give `overwrite`",
                           folder, name)
              : CLIFT_OK;
     if (listing)
@@ -115,21 +114,22 @@ static void delete_listed(const char *folder, const json_t *list, const clift_fo
     }
 }
 
-void clift_remove_replaced_results(const char *folder, const json_t *earlier,
-                                   const clift_folder *published, const clift_observer *observer)
+void clift_remove_replaced_results(clift_job_types types, const char *folder,
+                                   const json_t *replaced, const clift_folder *published,
+                                   const clift_observer *observer)
 {
-    delete_listed(folder, json_object_get(earlier, "files"), published);
-    delete_listed(folder, json_object_get(earlier, "tracks"), published);
+    delete_listed(folder, json_object_get(replaced, "files"), published);
+    delete_listed(folder, json_object_get(replaced, "tracks"), published);
 
     DIR *listing = opendir(folder);
-    for (const char *name; (name = next_result(listing));)
+    for (const char *name; (name = next_result(types, listing));)
         if (!clift_folder_has_claimed(published, name))
             clift_log(observer, CLIFT_WARNING,
                       "%s was in the folder before, and run.json does not describe it", name);
     if (listing)
         closedir(listing);
 
-    char *report = earlier ? clift_join_path(folder, "report.html") : NULL;
+    char *report = replaced ? clift_join_path(folder, "report.html") : NULL;
     if (report && access(report, F_OK) == 0)
         clift_log(observer, CLIFT_WARNING,
                   "%s shows the results that were replaced; run clift report again", report);

@@ -17,7 +17,7 @@ enum { SYNC_SECONDS = 10 };
 /* Both are stored as they lie in memory: little-endian, on every machine that clift runs on. */
 
 typedef struct {
-    uint64_t first, rows, size;
+    uint64_t first, samples, size;
     float seconds;
     uint32_t crc; /* of the members above, then the sections */
 } entry_header;
@@ -27,9 +27,9 @@ typedef struct {
     uint64_t size;
 } section_header;
 
-clift_part clift_part_of(size_t rows, int part, int parts)
+clift_part clift_part_of(size_t samples, int part, int parts)
 {
-    const size_t size = rows / parts, longer = rows % parts, number = part;
+    const size_t size = samples / parts, longer = samples % parts, number = part;
     const size_t first = number * size + CLIFT_MIN(number, longer);
     return (clift_part){first, first + size + (number < longer)};
 }
@@ -93,13 +93,14 @@ static bool read_header(const clift_journal *journal, entry_header *header)
 {
     const off_t room = journal->size - journal->end - (off_t)sizeof *header;
     return room >= 0 && fread(header, sizeof *header, 1, journal->file) &&
-           header->first == journal->left.first && header->rows > 0 &&
-           header->rows <= journal->left.end - journal->left.first && header->size <= (size_t)room;
+           header->first == journal->left.first && header->samples > 0 &&
+           header->samples <= journal->left.end - journal->left.first &&
+           header->size <= (size_t)room;
 }
 
 static void advance(clift_journal *journal, const entry_header *header)
 {
-    journal->left.first += header->rows;
+    journal->left.first += header->samples;
     journal->end += (off_t)(sizeof *header + header->size);
 }
 
@@ -116,7 +117,7 @@ clift_status clift_journal_next(clift_journal *journal, clift_entry *entry, clif
         }
         if (fread(journal->buffer, 1, header.size, journal->file) == header.size &&
             checksum(&header, journal->buffer) == header.crc) {
-            *entry = (clift_entry){header.rows, header.seconds, journal->buffer, header.size};
+            *entry = (clift_entry){header.samples, header.seconds, journal->buffer, header.size};
             advance(journal, &header);
         }
     }
@@ -144,7 +145,7 @@ clift_status clift_journal_resume(clift_journal *journal, clift_error *err)
     do
         if ((status = clift_journal_next(journal, &entry, err)))
             return status;
-    while (entry.rows);
+    while (entry.samples);
     if (journal->file)
         fclose(journal->file);
     if (!(journal->file = clift_open_in(journal->folder, journal->name, "ae")) ||
@@ -155,7 +156,7 @@ clift_status clift_journal_resume(clift_journal *journal, clift_error *err)
 
 clift_status clift_journal_append(clift_journal *journal, clift_entry entry, clift_error *err)
 {
-    entry_header header = {journal->left.first, entry.rows, entry.size, (float)entry.seconds, 0};
+    entry_header header = {journal->left.first, entry.samples, entry.size, (float)entry.seconds, 0};
     header.crc = checksum(&header, entry.sections);
 
     if (!fwrite(&header, sizeof header, 1, journal->file) ||

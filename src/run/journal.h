@@ -1,4 +1,4 @@
-/* The saved work of one part of a job: a file of entries, each for the rows that follow the last
+/* The saved work of one part of a job: a file of entries, each for the samples that follow the last
  * one's. An entry carries a checksum, so one that a kill or a crash tore is simply not there. */
 #ifndef CLIFT_RUN_JOURNAL_H
 #define CLIFT_RUN_JOURNAL_H
@@ -9,15 +9,16 @@
 
 #define CLIFT_JOURNALS "part-*.journal"
 
-/** Rows [first, end) of a job. */
+/** Samples [first, end) of a job. */
 typedef struct {
     size_t first, end;
 } clift_part;
 
-/** Parts are runs of rows whose sizes differ by one at most. */
-clift_part clift_part_of(size_t rows, int part, int parts);
+/** Parts are runs of samples whose sizes differ by one at most. */
+clift_part clift_part_of(size_t samples, int part, int parts);
 
-/** An entry holds sections: the encoded rows of a file, tagged with its number, or one of these. */
+/** An entry holds sections: the encoded samples of a file, tagged with its number, or one of these.
+ */
 enum { CLIFT_SECTION_NOTES = -1, CLIFT_SECTION_DEVICE = -2 };
 
 typedef struct {
@@ -27,7 +28,7 @@ typedef struct {
 } clift_section;
 
 typedef struct {
-    size_t rows;
+    size_t samples;
     double seconds; /* that they took */
     const uint8_t *sections;
     size_t size;
@@ -40,7 +41,7 @@ bool clift_section_take(clift_entry *entry, clift_section *section);
 
 /** Starts as {0}. */
 typedef struct {
-    clift_part left; /* the rows after the entries read or written so far */
+    clift_part left; /* the samples after the entries read or written so far */
 
     const char *folder;
     char name[32];
@@ -56,7 +57,7 @@ CLIFT_NODISCARD clift_status clift_journal_open(clift_journal *journal, const ch
                                                 int number, clift_part part, clift_error *err);
 void clift_journal_close(clift_journal *journal);
 
-/** After the last whole entry, gives one of no rows. An entry lasts until the next call. */
+/** After the last whole entry, gives one of no samples. An entry lasts until the next call. */
 CLIFT_NODISCARD clift_status clift_journal_next(clift_journal *journal, clift_entry *entry,
                                                 clift_error *err);
 

@@ -30,9 +30,10 @@ json_t *clift_layouts_save(const clift_file_layout *files, int count)
         json_t *datasets = json_array();
         for (int d = 0; d < file->dataset_count; d++)
             datasets = clift_json_append(datasets, save_dataset(&file->datasets[d]));
-        layouts = clift_json_append(
-            layouts, json_pack("{so sI si so}", "name", clift_json_text(file->name), "rows",
-                               (json_int_t)file->rows, "width", file->width, "datasets", datasets));
+        layouts = clift_json_append(layouts,
+                                    json_pack("{so sI si so}", "name", clift_json_text(file->name),
+                                              "rows", (json_int_t)file->samples, "width",
+                                              file->width, "datasets", datasets));
     }
     return layouts;
 }
@@ -59,16 +60,16 @@ typedef struct {
     int64_t *positions;
 } centres;
 
-static bool read_centres(const char *lists, size_t rows, centres *c)
+static bool read_centres(const char *lists, size_t samples, centres *c)
 {
     FILE *file = clift_open_in(lists, CLIFT_CENTRES, "re");
     bool whole = file && getdelim(&c->text, &(size_t){0}, '\0', file) > 0;
     char *next = c->text;
 
-    for (size_t row = 0; whole && row < rows; row++) {
-        c->names[row] = strsep(&next, "\t");
+    for (size_t sample = 0; whole && sample < samples; sample++) {
+        c->names[sample] = strsep(&next, "\t");
         if (next)
-            c->positions[row] = strtoll(next, &next, 10);
+            c->positions[sample] = strtoll(next, &next, 10);
         whole = next && *next++ == '\n';
     }
     if (file)
@@ -76,44 +77,44 @@ static bool read_centres(const char *lists, size_t rows, centres *c)
     return whole;
 }
 
-static const char *name_of(const void *names, size_t row)
+static const char *name_of(const void *names, size_t sample)
 {
-    return ((const char *const *)names)[row];
+    return ((const char *const *)names)[sample];
 }
 
-static clift_status write_coordinates(clift_table *table, const centres *c, size_t rows, int width,
-                                      clift_error *err)
+static clift_status write_coordinates(clift_table *table, const centres *c, size_t samples,
+                                      int width, clift_error *err)
 {
     /* bpnet-shap's are int32, which a few plants' and amphibians' chromosomes outgrow. */
     clift_stored_type type = CLIFT_STORED_INT32;
     clift_status status;
 
-    for (size_t row = 0; row < rows; row++) {
-        c->positions[row] -= width / 2;
-        if (c->positions[row] + width > INT32_MAX)
+    for (size_t sample = 0; sample < samples; sample++) {
+        c->positions[sample] -= width / 2;
+        if (c->positions[sample] + width > INT32_MAX)
             type = CLIFT_STORED_INT64;
     }
     if ((status = clift_table_add_strings(table, "coords_chrom", name_of, c->names, err)) ||
         (status = clift_table_add_integers(table, "coords_start", type, c->positions, err)))
         return status;
-    for (size_t row = 0; row < rows; row++)
-        c->positions[row] += width;
+    for (size_t sample = 0; sample < samples; sample++)
+        c->positions[sample] += width;
     return clift_table_add_integers(table, "coords_end", type, c->positions, err);
 }
 
-static clift_status add_coordinates(clift_table *table, const char *lists, size_t rows, int width,
-                                    clift_error *err)
+static clift_status add_coordinates(clift_table *table, const char *lists, size_t samples,
+                                    int width, clift_error *err)
 {
-    centres c = {NULL, calloc(rows, sizeof *c.names), calloc(rows, sizeof *c.positions)};
+    centres c = {NULL, calloc(samples, sizeof *c.names), calloc(samples, sizeof *c.positions)};
     clift_status status;
 
     if (!c.names || !c.positions)
         status = clift_out_of_memory(err);
-    else if (!read_centres(lists, rows, &c))
+    else if (!read_centres(lists, samples, &c))
         status =
             clift_fail(err, CLIFT_EFORMAT, "%s/" CLIFT_CENTRES " is missing or damaged", lists);
     else
-        status = write_coordinates(table, &c, rows, width, err);
+        status = write_coordinates(table, &c, samples, width, err);
     free(c.positions);
     free(c.names);
     free(c.text);
@@ -125,7 +126,7 @@ clift_status clift_layout_create_table(json_t *layout, const char *lists, clift_
 {
     const char *name = json_string_value(json_object_get(layout, "name"));
     const json_t *saved = json_object_get(layout, "datasets");
-    const size_t rows = clift_json_count(layout, "rows"), count = json_array_size(saved);
+    const size_t samples = clift_json_count(layout, "rows"), count = json_array_size(saved);
     const int width = (int)clift_json_count(layout, "width");
     clift_dataset *datasets = calloc(count + 1, sizeof *datasets);
     clift_status status;
@@ -138,8 +139,9 @@ clift_status clift_layout_create_table(json_t *layout, const char *lists, clift_
         whole = load_dataset(json_array_get(saved, d), &datasets[d]);
     if (!whole)
         status = clift_fail(err, CLIFT_EFORMAT, "%s: its record is damaged", lists);
-    else if (!(status = clift_table_create(folder, name, rows, datasets, count, out, err)) && width)
-        status = add_coordinates(*out, lists, rows, width, err);
+    else if (!(status = clift_table_create(folder, name, samples, datasets, count, out, err)) &&
+             width)
+        status = add_coordinates(*out, lists, samples, width, err);
     free(datasets);
     return status;
 }

@@ -2,7 +2,7 @@
 #ifndef CLIFT_RUN_LAYOUTS_H
 #define CLIFT_RUN_LAYOUTS_H
 
-#include "run/runner.h"
+#include "run/job_type.h"
 
 /** An array. Null if memory runs out. */
 json_t *clift_layouts_save(const clift_file_layout *files, int count);

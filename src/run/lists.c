@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/paths.h"
 #include "genome/file.h"
+#include "store/folder.h"
 
 clift_status clift_lists_add(clift_lists *lists, const char *name, FILE **out, clift_error *err)
 {

@@ -1,25 +1,33 @@
-/* A job's lists wait in temporary files until the output folder is known to want them. */
+/* Lists are files that are known before any work, such as skipped.tsv. They are published with the
+ * results unless the name begins with a dot, and their checksum tells this job's samples from
+ * another's. They wait in temporary files until the run has its output folder. */
 #ifndef CLIFT_RUN_LISTS_H
 #define CLIFT_RUN_LISTS_H
 
-#include "run/runner.h"
+#include <jansson.h>
+#include <stdio.h>
+
+#include "clift/status.h"
 
 enum { CLIFT_MAX_LISTS = 16 };
 
 /** Starts as {0}. */
-struct clift_lists {
+typedef struct {
     char *names[CLIFT_MAX_LISTS];
     FILE *files[CLIFT_MAX_LISTS];
     int count;
-};
+} clift_lists;
+
+/** The stream is closed for the caller, and its writes need no checks. */
+CLIFT_NODISCARD clift_status clift_lists_add(clift_lists *lists, const char *name, FILE **out,
+                                             clift_error *err);
 
 /** Ends the writing, and continues `crc` over every list. */
 CLIFT_NODISCARD clift_status clift_lists_seal(clift_lists *lists, uint32_t *crc, clift_error *err);
 
-/** Copies the lists into `folder`, for good, and adds their names to `names`. */
+/** Copies the lists into `folder`, syncs them, and adds their names to `names`. */
 CLIFT_NODISCARD clift_status clift_lists_save(const clift_lists *lists, const char *folder,
                                               json_t *names, clift_error *err);
-
 void clift_lists_release(clift_lists *lists);
 
 #endif

@@ -5,26 +5,30 @@
 #include "base/log.h"
 #include "run/assemble.h"
 #include "run/record.h"
-#include "tools/tracks/tracks.h"
+#include "run/runner.h"
 
-static clift_status merge(clift_workspace *space, const clift_observer *observer, clift_error *err)
+static clift_status merge(clift_job_types types, clift_workspace *space,
+                          const clift_observer *observer, clift_error *err)
 {
     const bool unfinished = space->record != NULL;
     json_t *record =
         unfinished ? json_incref(space->record) : clift_record_load(space->folder, CLIFT_RECORD);
+    const clift_job_type *type = NULL;
     clift_status status;
 
     if (!record)
         status = clift_fail(err, CLIFT_EINVAL, "%s holds no work of clift's; run the shards first",
                             space->folder);
-    else if (!(status = clift_record_check_format(record, space->folder, err)) && unfinished)
-        status = clift_assemble(space, observer, 0, err);
-    if (!status && json_is_true(json_object_get(record, "bigwig")))
-        status = clift_add_missing_tracks(space, observer, err);
+    else if (!(status = clift_record_check_format(record, space->folder, err)) &&
+             !(status = clift_find_job_type(types, record, space->folder, &type, err)) &&
+             unfinished)
+        status = clift_assemble(types, space, observer, 0, err);
+    if (!status && json_is_true(json_object_get(record, "bigwig")) && type->add_tracks)
+        status = type->add_tracks(space, observer, err);
     if (!status && unfinished)
         clift_log(observer, CLIFT_NOTE, "merged %zu rows in %s", clift_json_count(record, "rows"),
                   space->folder);
-    else if (!status) /* Shards that failed before saving a row leave no other sign. */
+    else if (!status) /* Shards that failed before saving a sample leave no other sign. */
         clift_log(observer, CLIFT_WARNING,
                   "no shards to merge: %s holds the results of an earlier run or merge",
                   space->folder);
@@ -32,18 +36,19 @@ static clift_status merge(clift_workspace *space, const clift_observer *observer
     return status;
 }
 
-clift_status clift_merge(const char *folder, clift_observer observer, clift_error *err)
+clift_status clift_merge_shards(clift_job_types types, const char *folder,
+                                const clift_observer *observer, clift_error *err)
 {
     clift_workspace space = {0};
     clift_status status;
 
     if (access(folder, F_OK))
         return clift_fail(err, CLIFT_EIO, "%s: %s", folder, strerror(errno));
-    if (!(status = clift_log_progress(&observer, "starting", 0, 1, err)) &&
+    if (!(status = clift_log_progress(observer, "starting", 0, 1, err)) &&
         !(status = clift_workspace_open(&space, folder, err)) &&
         !(status = clift_workspace_lock(&space, CLIFT_ALL_PARTS, err))) {
         clift_workspace_end_turn(&space);
-        status = merge(&space, &observer, err);
+        status = merge(types, &space, observer, err);
     }
     clift_workspace_close(&space);
     return status;

@@ -43,22 +43,27 @@ static json_t *as_saved(const json_t *settings)
     return copy;
 }
 
-clift_status clift_record_create(const clift_job *job, const clift_work *work, uint32_t inputs,
-                                 json_t **out, clift_error *err)
+clift_status clift_record_create(const char *command, const clift_work *work, json_t **out,
+                                 clift_error *err)
 {
+    const clift_job *job = work->job;
+    const char *roles = job->model->chosen_roles;
+
+    if (*roles && json_object_set_new(work->settings, "roles", json_string(roles)))
+        return clift_out_of_memory(err);
     // clang-format off
     *out = json_pack("{ss si ss so s[] s{ss ss si} so so sI sI sb}",
         "version", clift_version(),
         "format_version", FORMAT_VERSION,
-        "command", work->command,
+        "command", command,
         "arguments", list_arguments(job->arguments),
         "models",
         "device", "name", job->device->name,
                   "precision", clift_precision_name(job->device->precision),
-                  "batch_rows", work->batch_rows,
+                  "batch_rows", work->batch_size,
         "settings", as_saved(work->settings),
-        "inputs_crc32c", json_sprintf("%08x", inputs),
-        "rows", (json_int_t)work->rows,
+        "inputs_crc32c", json_sprintf("%08x", work->input_crc),
+        "rows", (json_int_t)work->samples,
         "skipped", (json_int_t)work->skipped,
         "bigwig", job->bigwig);
     // clang-format on

@@ -3,13 +3,13 @@
 #define CLIFT_RUN_RECORD_H
 
 #include "base/json.h"
-#include "run/runner.h"
+#include "run/job_type.h"
 
 #define CLIFT_RECORD "run.json"
 
-/** All that is known of a job before its work. `inputs` is a checksum of its rows. */
-CLIFT_NODISCARD clift_status clift_record_create(const clift_job *job, const clift_work *work,
-                                                 uint32_t inputs, json_t **out, clift_error *err);
+/** All that is known of a job before its work.  */
+CLIFT_NODISCARD clift_status clift_record_create(const char *command, const clift_work *work,
+                                                 json_t **out, clift_error *err);
 
 /** What keeps two records from being of one job, such as "seed"; null if nothing does. */
 const char *clift_record_difference(const json_t *a, const json_t *b);

@@ -1,4 +1,5 @@
-/* The course of a job: what the folder already holds, the rows that are left, and the results. */
+/* The course of a job: what the folder already holds, the samples that are left, and the results.
+ */
 #include "run/runner.h"
 
 #include <fnmatch.h>
@@ -14,41 +15,47 @@
 #include "run/layouts.h"
 #include "run/lists.h"
 #include "run/record.h"
-#include "tools/tracks/tracks.h"
 
-enum { TRIFLING_SECONDS = 60 };
+/* A run that fails on bad input within this time leaves no work behind. */
+enum { SHORT_RUN_SECONDS = 60 };
 
 typedef struct {
+    clift_job_types types;
+    const clift_job_type *type;
     const clift_job *job;
-    const clift_work *work;
-    clift_lists lists;
+    void *state;
+    clift_work work;
     json_t *record;
     clift_workspace space;
-    size_t saved; /* rows in the journals that this run has opened */
+    size_t saved; /* samples in the journals that this run has opened */
 } job_run;
 
-clift_status clift_work_begin(const clift_job *job, int *batch_rows, clift_error *err)
+static clift_status check_job(const clift_job *job, clift_error *err)
 {
-    *batch_rows = 0;
     if (!job->model || !job->device || !job->output)
         return clift_fail(err, CLIFT_EINVAL, "a job needs a model, a device and an output folder");
     if (job->shard_count && (job->shard < 0 || job->shard >= job->shard_count))
         return clift_fail(err, CLIFT_EINVAL, "there is no shard %d of %d; they count from 0",
                           job->shard, job->shard_count);
-
-    json_t *record = clift_workspace_peek(job->output);
-    const char *name;
-    int rows;
-    if (!job->overwrite &&
-        !json_unpack(record, "{s{ss si}}", "device", "name", &name, "batch_rows", &rows) &&
-        strcmp(name, job->device->name) == 0 && rows > 0)
-        *batch_rows = rows;
-    json_decref(record);
     return CLIFT_OK;
 }
 
-static void introduce(const clift_job *job, const clift_work *work)
+static int unfinished_batch_size(const clift_job *job)
 {
+    json_t *record = clift_workspace_peek(job->output);
+    const char *name;
+    int size;
+    if (job->overwrite ||
+        json_unpack(record, "{s{ss si}}", "device", "name", &name, "batch_rows", &size) ||
+        strcmp(name, job->device->name) != 0)
+        size = 0;
+    json_decref(record);
+    return CLIFT_MAX(size, 0);
+}
+
+static void log_start(const job_run *run)
+{
+    const clift_job *job = run->job;
     const clift_observer *observer = &job->observer;
     for (int fold = 0; fold < job->model->info.fold_count; fold++) {
         const clift_model_info *info = &job->model->folds[fold]->info;
@@ -58,19 +65,30 @@ static void introduce(const clift_job *job, const clift_work *work)
     }
     clift_log(observer, CLIFT_NOTE, "device: %s, %s precision", job->device->name,
               clift_precision_name(job->device->precision));
-    clift_log(observer, CLIFT_NOTE, "work: %s", work->amount);
-    if (work->advise)
-        work->advise(work->context);
+    clift_log(observer, CLIFT_NOTE, "work: %s", run->work.amount);
+    if (run->type->advise)
+        run->type->advise(run->state);
 }
 
-static clift_status identify(job_run *run, clift_error *err)
+/* Opens the job, and makes the record by which its work is known. */
+static clift_status open_job(job_run *run, clift_error *err)
 {
-    uint32_t crc = run->work->input_crc;
+    clift_work *work = &run->work;
     clift_status status;
-    if ((status = run->work->write_lists(run->work->context, &run->lists, err)) ||
-        (status = clift_lists_seal(&run->lists, &crc, err)))
+
+    work->batch_size = unfinished_batch_size(run->job);
+    if (!(run->state = clift_allocate(&work->memory, 1, run->type->state_size)))
+        return clift_out_of_memory(err);
+    if ((status = run->type->open(run->state, work, err)))
         return status;
-    return clift_record_create(run->job, run->work, crc, &run->record, err);
+    if (work->memory.failed)
+        return clift_out_of_memory(err);
+    for (clift_file_layout *file = work->files; file < work->files + work->file_count; file++)
+        file->samples = file->samples ? file->samples : work->samples;
+    if ((status = clift_protect_inputs(run->types, work, err)) ||
+        (status = clift_lists_seal(&work->lists, &work->input_crc, err)))
+        return status;
+    return clift_record_create(run->type->name, work, &run->record, err);
 }
 
 static clift_status refuse(const clift_job *job, const char *what, const char *difference,
@@ -78,14 +96,14 @@ static clift_status refuse(const clift_job *job, const char *what, const char *d
 {
     return clift_fail(err, CLIFT_EINVAL,
                       "%s holds %s with other settings (they differ in: %s); choose another "
-                      "folder, or give --overwrite",
+                      "folder, or give `overwrite`",
                       job->output, what, difference);
 }
 
 /* Begins the job afresh in the workspace. */
 static clift_status set_up(job_run *run, clift_error *err)
 {
-    const clift_work *work = run->work;
+    const clift_work *work = &run->work;
     json_t *plan = json_pack("{si so s[]}", "parts", CLIFT_MAX(run->job->shard_count, 1), "files",
                              clift_layouts_save(work->files, work->file_count), "lists");
     clift_status status;
@@ -96,7 +114,7 @@ static clift_status set_up(job_run *run, clift_error *err)
         return status;
     clift_workspace_clear(&run->space);
     run->space.record = json_incref(run->record);
-    status = clift_lists_save(&run->lists, run->space.path, json_object_get(plan, "lists"), err);
+    status = clift_lists_save(&work->lists, run->space.path, json_object_get(plan, "lists"), err);
     return status ? status : clift_workspace_save_record(&run->space, err);
 }
 
@@ -137,7 +155,7 @@ static clift_status start_work(job_run *run, clift_error *err)
     if (job->overwrite)
         keep = keep && job->bigwig && was_cut_off_in_tracks(finished);
     else if (!json_object_get(finished, "format_version"))
-        status = clift_protect_existing_files(job->output, err);
+        status = clift_protect_existing_files(run->types, job->output, err);
     else if (difference)
         status = refuse(job, "results", difference, err);
     json_decref(finished);
@@ -146,23 +164,23 @@ static clift_status start_work(job_run *run, clift_error *err)
 
 static clift_status do_part(job_run *run, int part, clift_error *err)
 {
-    const clift_part rows =
-        clift_part_of(run->work->rows, part, clift_part_count(run->space.record));
+    const clift_part samples =
+        clift_part_of(run->work.samples, part, clift_part_count(run->space.record));
     clift_journal journal;
     clift_status status;
 
-    if (!(status = clift_journal_open(&journal, run->space.path, part, rows, err)) &&
+    if (!(status = clift_journal_open(&journal, run->space.path, part, samples, err)) &&
         !(status = clift_journal_resume(&journal, err))) {
-        if (journal.left.first > rows.first)
+        if (journal.left.first > samples.first)
             clift_log(&run->job->observer, CLIFT_NOTE,
                       "resuming: %zu of %zu rows%s are done already",
-                      journal.left.first - rows.first, rows.end - rows.first,
+                      journal.left.first - samples.first, samples.end - samples.first,
                       clift_part_count(run->space.record) > 1 ? " of a shard" : "");
-        status = clift_compute_blocks(run->job, run->work, &journal, err);
+        status = clift_compute_blocks(run->type, run->state, &run->work, &journal, err);
     }
     if (!status && run->job->shard_count)
         status = clift_journal_sync(&journal, err);
-    run->saved += journal.left.first - rows.first;
+    run->saved += journal.left.first - samples.first;
     clift_journal_close(&journal);
     return status;
 }
@@ -184,12 +202,12 @@ static clift_status do_all(job_run *run, clift_error *err)
     clift_status status = CLIFT_OK;
     for (int part = 0; !status && part < clift_part_count(run->space.record); part++)
         status = do_part(run, part, err);
-    return status
-               ? status
-               : clift_assemble(&run->space, &run->job->observer, run->work->finish_threads, err);
+    return status ? status
+                  : clift_assemble(run->types, &run->space, &run->job->observer,
+                                   run->work.finish_threads, err);
 }
 
-static clift_status take_place(job_run *run, clift_error *err)
+static clift_status enter_workspace(job_run *run, clift_error *err)
 {
     const clift_job *job = run->job;
     clift_status status;
@@ -213,27 +231,29 @@ static void log_end(const clift_job *job, double seconds)
         clift_log(&job->observer, CLIFT_NOTE, "wrote %s in %.2f s", job->output, seconds);
 }
 
-clift_status clift_work_run(const clift_job *job, const clift_work *work, clift_error *err)
+clift_status clift_runner_run(clift_job_types types, const clift_job_type *type,
+                              const clift_job *job, const void *options, clift_error *err)
 {
     const double began = clift_seconds();
-    job_run run = {.job = job, .work = work};
+    job_run run = {
+        .types = types, .type = type, .job = job, .work = {.job = job, .options = options}};
     clift_status status;
 
-    if ((status = clift_protect_inputs(job, work->other_inputs, err)) ||
-        (status = identify(&run, err)) || (status = take_place(&run, err)))
+    if ((status = check_job(job, err)) || (status = open_job(&run, err)) ||
+        (status = enter_workspace(&run, err)))
         goto done;
-    introduce(job, work);
+    log_start(&run);
     if (!run.space.record)
         clift_log(&job->observer, CLIFT_NOTE, "%s holds this job's results already%s", job->output,
-                  job->overwrite ? ", but for the tracks" : "; --overwrite computes them again");
+                  job->overwrite ? ", but for the tracks" : "; `overwrite` computes them again");
     else
         status = job->shard_count ? do_shard(&run, err) : do_all(&run, err);
     /* The same command would fail again, and a corrected one should not have to overwrite. */
     if ((status == CLIFT_EINVAL || status == CLIFT_EFORMAT) && run.space.record == run.record &&
-        !job->shard_count && clift_seconds() < began + TRIFLING_SECONDS)
+        !job->shard_count && clift_seconds() < began + SHORT_RUN_SECONDS)
         clift_workspace_clear(&run.space);
-    if (!status && !job->shard_count && job->bigwig)
-        status = clift_add_missing_tracks(&run.space, &job->observer, err);
+    if (!status && !job->shard_count && job->bigwig && type->add_tracks)
+        status = type->add_tracks(&run.space, &job->observer, err);
     if (!status && !job->shard_count && run.saved)
         log_end(job, clift_seconds() - began);
     if ((status == CLIFT_ESTOPPED || status == CLIFT_EIO) && run.saved)
@@ -242,8 +262,11 @@ clift_status clift_work_run(const clift_job *job, const clift_work *work, clift_
                   run.saved == 1 ? "row is" : "rows are");
 done:
     clift_workspace_close(&run.space);
-    clift_lists_release(&run.lists);
+    if (run.state && type->close)
+        type->close(run.state);
+    clift_lists_release(&run.work.lists);
+    json_decref(run.work.settings);
+    clift_allocations_release(&run.work.memory);
     json_decref(run.record);
-    json_decref(work->settings);
     return status;
 }

@@ -19,7 +19,7 @@
 enum { CLIFT_ALL_PARTS = -1 };
 
 /** Starts as {0}. */
-typedef struct {
+typedef struct clift_workspace {
     const char *folder; /* DIR */
     char *path;
     size_t made_from;
@@ -31,7 +31,7 @@ typedef struct {
 CLIFT_NODISCARD clift_status clift_workspace_open(clift_workspace *space, const char *folder,
                                                   clift_error *err);
 
-/** Removes the workspace unless it holds saved rows, or another run is using it. */
+/** Removes the workspace unless it holds saved samples, or another run is using it. */
 void clift_workspace_close(clift_workspace *space);
 
 /** Makes `part` the only one that this run holds. Fails at once if another run has it. */

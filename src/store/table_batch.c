@@ -61,10 +61,9 @@ static clift_status convert(clift_table_batch *batch, const clift_table_column *
     *out = batch->halves;
     if (clift_halves_from_floats(values, column->row_values, batch->halves))
         return CLIFT_OK;
-    return clift_fail(err, CLIFT_EINVAL,
-                      "%s: row %zu of %s holds %g, too large for float16; use --dtype float32",
-                      batch->table->name, first_row + index + 1, column->name,
-                      largest_finite(values, column->row_values));
+    return clift_fail(
+        err, CLIFT_EINVAL, "row %zu of %s holds %g, too large for float16; use --dtype float32",
+        first_row + index + 1, column->name, largest_finite(values, column->row_values));
 }
 
 clift_status clift_table_batch_encode(clift_table_batch *batch, size_t first_row, size_t count,

@@ -8,12 +8,15 @@
 #include "graph/executor.h"
 #include "graph/method.h"
 #include "support/conformance.h"
+#include "support/evaluate.h"
 
 enum { PROFILE = 0, COUNTS = 1, SCORES = 2, MOST_OUTPUTS = 4 };
 
 typedef struct {
     clift_graph network, program;
     test_random random;
+    clift_target targets[2];
+    clift_request request;
 } model;
 
 static clift_slide slide(int taps, int stride, int dilation, int before, int after)
@@ -54,14 +57,16 @@ static void make_chrombpnet(model *m, int length, int filters, int layers, int r
         x = clift_build_pad(graph, x, (clift_padding){.rows = {-dilation, -dilation}});
         x = clift_build_add(graph, x, y);
     }
-    clift_graph_output(graph, conv_1d(m, x, 75, 1, 1));
-    clift_graph_output(graph, conv_1d(m, clift_build_mean(graph, x), 1, 1, 1));
+    clift_build_output(graph, conv_1d(m, x, 75, 1, 1));
+    clift_build_output(graph, conv_1d(m, clift_build_mean(graph, x), 1, 1, 1));
 
-    const int rows = clift_graph_shape(graph, graph->outputs[PROFILE]).rows;
+    const int rows = graph->outputs[PROFILE].shape.rows;
     const clift_target targets[] = {{CLIFT_TARGET_SOFTMAX, PROFILE, {0, rows}, {0, 1}},
                                     {CLIFT_TARGET_SUM, COUNTS, {0, 1}, {0, 1}}};
-    const clift_explanation explanation = {0, targets, 2, references, false};
-    assert_ok(clift_derive_explanation(graph, &explanation, &m->program, &err), &err);
+    m->request = (clift_request){.targets = memcpy(m->targets, targets, sizeof targets),
+                                 .target_count = 2,
+                                 .references = references};
+    assert_ok(clift_derive_deepshap(graph, &m->request, &m->program, &err), &err);
 }
 
 /* A stem, a pool with TensorFlow's uneven padding, and strided blocks padded both ways. */
@@ -82,8 +87,10 @@ static void make_resnet(model *m, int size)
             conv(m, relu(m, conv(m, x, down, down, filters)), same, same, filters);
         x = relu(m, clift_build_add(graph, y, conv(m, x, skip, skip, filters)));
     }
-    clift_graph_output(graph, conv_1d(m, clift_build_mean(graph, x), 1, 1, 10));
-    assert_ok(clift_derive_prediction(graph, CLIFT_NO_PORT, &m->program, &err), &err);
+    clift_build_output(graph, conv_1d(m, clift_build_mean(graph, x), 1, 1, 10));
+    assert_ok(clift_derive_prediction(graph, &(clift_request){.sequence_input = CLIFT_NO_PORT},
+                                      &m->program, &err),
+              &err);
 }
 
 static void release(model *m)
@@ -102,7 +109,7 @@ static uint8_t *random_bases(model *m, size_t count)
 
 static size_t output_cells(const model *m, int output)
 {
-    return clift_cells(clift_graph_shape(&m->program, m->program.outputs[output]));
+    return clift_cells(m->program.outputs[output].shape);
 }
 
 static clift_executor *open_executor(clift_device *device, const model *m, clift_workload workload)
@@ -120,7 +127,10 @@ static float *run(clift_executor *executor, const model *m, int queue, int sampl
     float *outputs[MOST_OUTPUTS] = {0};
     clift_error err;
     outputs[output] = allocate(samples * output_cells(m, output), sizeof(float));
-    assert_ok(clift_executor_run(executor, queue, samples, inputs, outputs, &err), &err);
+    assert_ok(clift_executor_run(executor, queue, samples,
+                                 with_target_weights(&m->program, &m->request, inputs, samples),
+                                 outputs, &err),
+              &err);
     return outputs[output];
 }
 
@@ -320,8 +330,8 @@ static void folds_share_memory(void **state)
 
     setenv("CLIFT_SIM_MEMORY", text("%d", MIB), 1);
     for (int fold = 0, batch = 0; fold < FOLDS; fold++) {
-        folds[fold] =
-            open_executor(device, &m, (clift_workload){100000, 20, batch, FOLDS - 1 - fold});
+        folds[fold] = open_executor(
+            device, &m, (clift_workload){100000, 20, batch, .others = FOLDS - 1 - fold});
         const clift_schedule schedule = clift_executor_schedule(folds[fold]);
         batch = schedule.batch.samples;
         assert_int_equal(schedule.queues, 3);
@@ -370,7 +380,7 @@ static void a_wide_layer_needs_only_the_lean_kernel(void **state)
     const clift_value x = clift_build_input(&m.network, (clift_shape){ROWS, 1, CHANNELS});
     const clift_value y = relu(&m, conv_1d(&m, x, 3, 2, CHANNELS));
     const clift_value cropped = clift_build_pad(&m.network, x, (clift_padding){.rows = {-2, -2}});
-    clift_graph_output(&m.network, clift_build_add(&m.network, y, cropped));
+    clift_build_output(&m.network, clift_build_add(&m.network, y, cropped));
     float in[ROWS * CHANNELS];
     random_floats(&m.random, in, CLIFT_COUNT(in), 1);
 
@@ -392,9 +402,9 @@ static void a_launch_writes_only_its_rows(void **state)
     model m = {.random = {3}};
     const clift_value x = clift_build_input(&m.network, (clift_shape){ROWS, 1, CHANNELS});
     const clift_value y = relu(&m, conv(&m, x, slide(3, 1, 2, 2, 2), CLIFT_NO_SLIDE, CHANNELS));
-    clift_graph_output(&m.network, y);
+    clift_build_output(&m.network, y);
 
-    const clift_schedule schedule = {1, {1, 1}};
+    const clift_schedule schedule = {1, {1, 1}, 1};
     const clift_span some = {11, 23}, spans[] = {{0, ROWS}, {0, ROWS}, some};
     float in[2][CELLS], out[3][CELLS];
     clift_plan plan;

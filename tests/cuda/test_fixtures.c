@@ -2,7 +2,7 @@
 #include <hdf5.h>
 #include <stdlib.h>
 
-#include "engine/engine.h"
+#include "engine/scores.h"
 #include "gpu.h"
 #include "support/conformance.h"
 #include "support/conformance_simclr.h"
@@ -51,8 +51,8 @@ static const fold_results *explain_folds(clift_device *device, int shuffles)
     const char *paths[FOLDS] = {fixture_path("models/bpnet.h5"), altered_bpnet()};
     const clift_shap_options shap = {.heads = "profile", .shuffles = shuffles};
     /* The batch is left short, as a job's last one is. */
-    const clift_engine_options options = {
-        .shap = &shap, .each_reference = true, .rows = 2 * ROWS, .batch_rows = ROWS + 1};
+    const clift_engine_setup options = {clift_options_for_shap(&shap, 2 * ROWS),
+                                        .each_reference = true, .batch_size = ROWS + 1};
     fold_results *results = allocate(1, sizeof *results);
     test_random random = {5};
     clift_model *model;
@@ -62,15 +62,16 @@ static const fold_results *explain_folds(clift_device *device, int shuffles)
     assert_ok(clift_model_load_folds(paths, FOLDS, NULL, &model, &err), &err);
     assert_ok(clift_engine_start(model, device, options, &engine, &err), &err);
     for (int first = 0, rows; first < ROWS; first += rows) {
-        rows = CLIFT_MIN(engine->batch_rows, ROWS - first);
+        clift_batch *batch = engine->batches;
+        batch->count = rows = CLIFT_MIN(engine->batch_size, ROWS - first);
         for (int i = 0; i < rows * LENGTH; i++)
-            engine->trays->bases[i] = random_int(&random, 0, 3);
-        clift_engine_shuffle(engine, 0, rows);
-        assert_ok(clift_engine_compute(engine, 0, rows, &err), &err);
+            batch->bases[i] = random_int(&random, 0, 3);
+        clift_batch_shuffle(batch);
+        assert_ok(clift_batch_compute(batch, &err), &err);
         for (int row = 0; row < rows; row++) {
-            clift_engine_scores(engine, 0, row, 0, results->scores[first + row],
-                                results->deviations[first + row]);
-            clift_engine_standard_errors(engine, 0, rows, row, 0, results->errors[first + row]);
+            clift_batch_scores(batch, 0, row, results->scores[first + row],
+                               results->deviations[first + row]);
+            clift_batch_standard_errors(batch, 0, row, results->errors[first + row]);
         }
     }
     clift_engine_close(engine);

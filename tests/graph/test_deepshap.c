@@ -44,7 +44,7 @@ static double profile_change(const float *x, const float *r, clift_shape shape, 
 static double target_change(const clift_graph *graph, const clift_target *target, float **outputs_x,
                             float **outputs_r)
 {
-    const clift_shape shape = clift_graph_shape(graph, graph->outputs[target->output]);
+    const clift_shape shape = graph->outputs[target->output].shape;
     const float *x = outputs_x[target->output], *r = outputs_r[target->output];
     double change = 0;
     if (target->kind == CLIFT_TARGET_SOFTMAX)
@@ -87,14 +87,14 @@ static void check_network(int seed, bool with_control)
     const uint8_t *references = network.inputs[REFERENCE_PORT];
     const void *inputs[] = {network.inputs[SEQUENCE_PORT],
                             with_control ? network.inputs[CONTROL_PORT] : zeros, references};
-    assert_ok(clift_derive_explanation(&network.graph, &network.explanation, &program, &err), &err);
-    float **results = evaluate_stages(&program, inputs, NETWORK_REFERENCES);
+    assert_ok(clift_derive_deepshap(&network.graph, &network.request, &program, &err), &err);
+    float **results = evaluate_stages(
+        &program, with_target_weights(&program, &network.request, inputs, 1), NETWORK_REFERENCES);
     float **x = run_network(&network, inputs[SEQUENCE_PORT], inputs[CONTROL_PORT]);
 
     for (int o = 0; o < 2; o++)
-        assert_below(largest_error(results[o], x[o],
-                                   clift_cells(clift_graph_shape(&program, program.outputs[o]))),
-                     1e-4, text("what the passes change in network %d", seed));
+        assert_below(largest_error(results[o], x[o], clift_cells(program.outputs[o].shape)), 1e-4,
+                     text("what the passes change in network %d", seed));
     double changes[NETWORK_TARGETS] = {0};
     for (int r = 0; !with_control && r < NETWORK_REFERENCES; r++) {
         float **reference = run_network(&network, references + r * network.length, zeros);

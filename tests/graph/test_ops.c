@@ -62,7 +62,7 @@ static void a_change_stays_within_its_reach(void **state)
         for (int seed = 0; seed < CASES; seed++) {
             op_case c;
             make_op_case(&c, *op, seed);
-            clift_graph_output(&c.graph, c.value);
+            clift_build_output(&c.graph, c.value);
             for (int input = 0; input < (*op)->arity; input++)
                 changed += check_reach(&c, input);
             clift_graph_release(&c.graph);

@@ -28,7 +28,7 @@ static void build_network(clift_graph *graph)
         x = clift_build_add(graph, branch,
                             clift_build_pad(graph, x, (clift_padding){.rows = {-1, -1}}));
     }
-    clift_graph_output(graph, clift_build_pad(graph, convolve(graph, x, 2),
+    clift_build_output(graph, clift_build_pad(graph, convolve(graph, x, 2),
                                               (clift_padding){.rows = {-CROP, -CROP}}));
 }
 
@@ -53,7 +53,7 @@ static void prediction_is_fused_cropped_and_small(void **state)
     clift_error err;
 
     build_network(&network);
-    assert_ok(clift_derive_prediction(&network, 0, &program, &err), &err);
+    assert_ok(clift_derive_prediction(&network, &(clift_request){0}, &program, &err), &err);
     assert_ok(clift_plan_make(&program, clift_measure_plain, &plan, &err), &err);
 
     assert_int_equal(count_steps(&plan, CLIFT_STAGE_SAMPLE, "one_hot_conv activation"), 1);
@@ -81,8 +81,10 @@ static void targets_share_one_pass_each_way(void **state)
     clift_error err;
 
     build_network(&network);
-    assert_ok(clift_derive_explanation(&network, &(clift_explanation){0, targets, 2, 20, false},
-                                       &program, &err),
+    assert_ok(clift_derive_deepshap(
+                  &network,
+                  &(clift_request){.targets = targets, .target_count = 2, .references = 20},
+                  &program, &err),
               &err);
     assert_ok(clift_plan_make(&program, clift_measure_plain, &plan, &err), &err);
 

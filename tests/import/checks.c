@@ -47,15 +47,16 @@ void assert_predicts(const char *path, const char *expected)
     const void **inputs = allocate(network.graph.input_count, sizeof *inputs);
     int used_by_rank[3] = {0};
 
-    inputs[0] = one_hot(expected, network.inputs[0].shape);
+    inputs[0] = one_hot(expected, network.graph.inputs[0].shape);
     for (int i = 1; i < network.graph.input_count; i++)
-        inputs[i] = control(expected, network.inputs[i], &used_by_rank[network.inputs[i].rank]);
+        inputs[i] =
+            control(expected, network.graph.inputs[i], &used_by_rank[network.graph.inputs[i].rank]);
     float **outputs = evaluate_graph(&network.graph, inputs);
 
     const bool has_heads = h5_has(expected, "logits");
     assert_true(has_heads ? network.graph.output_count == 2 : network.graph.output_count > 0);
     for (int i = 0; i < network.graph.output_count; i++) {
-        const clift_port port = network.outputs[i];
+        const clift_port port = network.graph.outputs[i];
         const char *name = !has_heads ? text("outputs/%s", port.name) : i ? "logcounts" : "logits";
         const h5_array want = h5_floats(expected, name);
         assert_int_equal(port.rank, want.rank - 1);
@@ -75,7 +76,7 @@ void check_refused(const char *path, const clift_model_options *options, const c
 
     if (clift_import(path, options, &network, &err) == CLIFT_OK)
         fail_test("%s was accepted, and should have been refused with \"%s\"", path, *phrases);
-    assert_true(!network.graph.nodes && !network.inputs && !network.layers && !network.files);
+    assert_true(!network.graph.nodes && !network.graph.inputs && !network.layers && !network.files);
     assert_memory_equal(err.message, prefix, strlen(prefix));
     const char *cause = err.message + strlen(prefix);
     assert_null(strstr(cause, path));

@@ -41,7 +41,7 @@ static void pools_ignore_their_padding(void **state)
         const char *path =
             single("3, 1", "GlobalAveragePooling1D", rank == 2 ? "'keepdims': true" : "");
         clift_network network = imported(path);
-        assert_int_equal(network.outputs[0].rank, rank);
+        assert_int_equal(network.graph.outputs[0].rank, rank);
         clift_network_release(&network);
         assert_gives(path, x, -3);
     }
@@ -75,7 +75,7 @@ static void a_plain_relu_is_the_fast_kind(void **state)
     (void)state;
     for (size_t i = 0; i < CLIFT_COUNT(cases); i++) {
         clift_network network = imported(single("4", cases[i][0], cases[i][1]));
-        const clift_node *node = &network.graph.nodes[network.graph.outputs[0]];
+        const clift_node *node = &network.graph.nodes[network.graph.outputs[0].value];
         assert_ptr_equal(node->op, &clift_op_activation);
         assert_int_equal(node->activation.kind, CLIFT_RELU);
         clift_network_release(&network);

@@ -185,12 +185,12 @@ static void ports_are_named_and_ordered_as_in_keras(void **state)
         imported(toy_write((toy_file){.config = toy_layer("Mine", "m", outer, "")}));
     (void)state;
 
-    assert_string_equal(network.inputs[0].name, "wide");
-    assert_string_equal(network.inputs[1].name, "narrow");
-    assert_string_equal(network.outputs[0].name, "swap");
-    assert_string_equal(network.outputs[1].name, "swap_1");
-    assert_int_equal(network.graph.outputs[0], clift_graph_input(&network.graph, 1));
-    assert_int_equal(network.graph.outputs[1], clift_graph_input(&network.graph, 0));
+    assert_string_equal(network.graph.inputs[0].name, "wide");
+    assert_string_equal(network.graph.inputs[1].name, "narrow");
+    assert_string_equal(network.graph.outputs[0].name, "swap");
+    assert_string_equal(network.graph.outputs[1].name, "swap_1");
+    assert_int_equal(network.graph.outputs[0].value, network.graph.inputs[1].value);
+    assert_int_equal(network.graph.outputs[1].value, network.graph.inputs[0].value);
     clift_network_release(&network);
 }
 

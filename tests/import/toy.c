@@ -138,7 +138,7 @@ void check_gives(const char *path, const float *input, const float *expected, si
 {
     clift_network network = imported(path);
     assert_int_equal(network.graph.input_count, 1);
-    assert_int_equal(clift_cells(network.outputs[0].shape), count);
+    assert_int_equal(clift_cells(network.graph.outputs[0].shape), count);
     float **outputs = evaluate_graph(&network.graph, &(const void *){input});
     assert_below(largest_error(outputs[0], expected, count), 1e-5, "the error");
     clift_network_release(&network);

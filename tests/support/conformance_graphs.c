@@ -14,7 +14,7 @@ static const void **take_samples(const clift_graph *program, void *const *inputs
 {
     const void **taken = allocate(program->input_count + 1, sizeof *taken);
     for (int port = 0; port < program->input_count; port++) {
-        const clift_value value = clift_graph_input(program, port);
+        const clift_value value = program->inputs[port].value;
         if (value == CLIFT_NO_VALUE)
             continue;
         const size_t bytes = clift_measure_plain(program, value);
@@ -31,7 +31,7 @@ static const void **take_samples(const clift_graph *program, void *const *inputs
 
 static size_t output_cells(const clift_graph *program, int output)
 {
-    return clift_cells(clift_graph_shape(program, program->outputs[output]));
+    return clift_cells(program->outputs[output].shape);
 }
 
 /* Relative L2, but with a floor: a lone sum that nearly cancels is no test of relative accuracy. */
@@ -54,7 +54,7 @@ void check_program(clift_device *device, const clift_graph *program, void *const
         float **actual = allocate(program->output_count, sizeof *actual);
         for (int o = 0; o < program->output_count; o++)
             actual[o] = allocate(count * output_cells(program, o), sizeof(float));
-        assert_ok(clift_executor_run(executor, turn++ % schedule.queues, count,
+        assert_ok(clift_executor_run(executor, turn++ % schedule.workers, count,
                                      take_samples(program, inputs, all, first, count), actual,
                                      &err),
                   &err);
@@ -87,7 +87,7 @@ static void check_op(clift_device *device, const clift_op *op, int seed)
     if (c.graph.nodes[value].stage == CLIFT_STAGE_REFERENCE && op != &clift_op_accumulate)
         value = clift_graph_append(&c.graph,
                                    (clift_node){.op = &clift_op_accumulate, .inputs = {value}});
-    clift_graph_output(&c.graph, value);
+    clift_build_output(&c.graph, value);
 
     const bool coarse = device->precision == CLIFT_PRECISION_FAST && op == &clift_op_conv;
     check_program(device, &c.graph, c.inputs,
@@ -113,15 +113,20 @@ void check_random_networks(clift_device *device, int count)
         clift_error err;
 
         make_random_network(&network, seed, exact);
-        assert_ok(clift_derive_prediction(&network.graph, SEQUENCE_PORT, &prediction, &err), &err);
-        assert_ok(
-            clift_derive_explanation(&network.graph, &network.explanation, &explanation, &err),
-            &err);
+        assert_ok(clift_derive_prediction(&network.graph,
+                                          &(clift_request){.sequence_input = SEQUENCE_PORT},
+                                          &prediction, &err),
+                  &err);
+        assert_ok(clift_derive_deepshap(&network.graph, &network.request, &explanation, &err),
+                  &err);
         check_program(device, &prediction, network.inputs,
                       (clift_workload){.samples = NETWORK_SAMPLES, .references = 0},
                       exact ? 1e-4 : 1e-2, text("predicting network %d", seed));
         check_program(
-            device, &explanation, network.inputs,
+            device, &explanation,
+            (void *const *)with_target_weights(&explanation, &network.request,
+                                               (const void *const *)network.inputs,
+                                               NETWORK_SAMPLES),
             (clift_workload){.samples = NETWORK_SAMPLES, .references = NETWORK_REFERENCES},
             exact ? 1e-4 : 1e-2, text("explaining network %d", seed));
         clift_graph_release(&explanation);

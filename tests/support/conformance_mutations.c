@@ -64,7 +64,7 @@ static double part_change(const clift_target *target, clift_span channels, int w
 static double target_change(const clift_graph *graph, const clift_target *target, float **before,
                             float **after)
 {
-    const int width = clift_graph_shape(graph, graph->outputs[target->output]).channels;
+    const int width = graph->outputs[target->output].shape.channels;
     const clift_span all = target->channels;
     const int step = target->kind == CLIFT_TARGET_SOFTMAX_BY_CHANNEL ? 1 : all.end - all.begin;
     double change = 0;
@@ -76,8 +76,8 @@ static double target_change(const clift_graph *graph, const clift_target *target
 
 static void run_mutations(clift_device *device, const mutation_case *c, float *effects)
 {
-    const clift_mutagenesis request = {SEQUENCE_PORT, c->network.targets, NETWORK_TARGETS,
-                                       c->sites};
+    const clift_request request = {SEQUENCE_PORT, (bool[2]){false}, c->network.targets,
+                                   NETWORK_TARGETS, .positions = c->sites};
     const void *inputs[] = {c->network.inputs[SEQUENCE_PORT], c->network.inputs[CONTROL_PORT],
                             c->site, c->change};
     const clift_workload workload = {.samples = 1, .references = MUTATIONS};
@@ -87,7 +87,9 @@ static void run_mutations(clift_device *device, const mutation_case *c, float *e
 
     assert_ok(clift_derive_mutagenesis(&c->network.graph, &request, &program, &err), &err);
     assert_ok(clift_executor_open(device, &program, workload, &executor, &err), &err);
-    assert_ok(clift_executor_run(executor, 0, 1, inputs, &effects, &err), &err);
+    assert_ok(clift_executor_run(executor, 0, 1, with_target_weights(&program, &request, inputs, 1),
+                                 &effects, &err),
+              &err);
     clift_executor_close(executor);
     clift_graph_release(&program);
 }
@@ -105,11 +107,11 @@ static void check_variation(clift_device *device, const mutation_case *c, double
     clift_executor *executor;
     clift_error err;
 
-    assert_ok(clift_derive_variation(network, SEQUENCE_PORT, c->sites, &program, &err), &err);
+    assert_ok(clift_derive_output_changes(
+                  network, &(clift_request){SEQUENCE_PORT, .positions = c->sites}, &program, &err),
+              &err);
     for (int i = 0; i < 2 * count; i++)
-        outputs[i] =
-            allocate(MUTATIONS * clift_cells(clift_graph_shape(&program, program.outputs[i])),
-                     sizeof(float));
+        outputs[i] = allocate(MUTATIONS * clift_cells(program.outputs[i].shape), sizeof(float));
     assert_ok(clift_executor_open(device, &program, workload, &executor, &err), &err);
     assert_ok(clift_executor_run(executor, 0, 1, inputs, outputs, &err), &err);
     clift_executor_close(executor);
@@ -118,7 +120,7 @@ static void check_variation(clift_device *device, const mutation_case *c, double
     for (int m = 0; m < MUTATIONS; m++) {
         float **after = predict(c, c->sites.begin + (int)c->site[m], c->symbol[m]);
         for (int i = 0; i < count; i++) {
-            const size_t cells = clift_cells(clift_graph_shape(network, network->outputs[i]));
+            const size_t cells = clift_cells(network->outputs[i].shape);
             float *changed = outputs[count + i] + m * cells;
             for (size_t cell = 0; cell < cells; cell++)
                 changed[cell] += outputs[i][cell];

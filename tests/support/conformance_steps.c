@@ -38,12 +38,9 @@ static float *floats(step_case *c, size_t count, float scale, int percent_nonzer
 
 static clift_value input(step_case *c, clift_shape shape, int percent_nonzero)
 {
-    const int port = c->graph.input_count++;
-    c->inputs[port] =
+    c->inputs[c->graph.input_count] =
         floats(c, (size_t)SAMPLES * REFERENCES * clift_cells(shape), 1, percent_nonzero);
-    return clift_graph_append(
-        &c->graph,
-        (clift_node){.op = &clift_op_input, .shape = shape, .stage = c->stage, .port = port});
+    return clift_graph_add_input(&c->graph, (clift_port){.shape = shape, .stage = c->stage});
 }
 
 static void output(step_case *c, clift_value value)
@@ -51,7 +48,7 @@ static void output(step_case *c, clift_value value)
     if (c->stage == CLIFT_STAGE_REFERENCE)
         value = clift_graph_append(&c->graph,
                                    (clift_node){.op = &clift_op_accumulate, .inputs = {value}});
-    clift_graph_output(&c->graph, value);
+    clift_build_output(&c->graph, value);
 }
 
 static clift_value convolution(step_case *c)

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "graph/build.h"
+
 static int any(op_case *c, int low, int high)
 {
     return random_int(&c->random, low, high);
@@ -36,13 +38,10 @@ static float *floats(op_case *c, size_t count)
 
 static clift_value input_of(op_case *c, clift_shape shape, clift_element_type type, void *data)
 {
-    const int port = c->graph.input_count++;
     const clift_stage stage = any(c, 0, 1) ? CLIFT_STAGE_REFERENCE : CLIFT_STAGE_SAMPLE;
-    c->inputs[port] = data;
-    return clift_graph_append(
-        &c->graph,
-        (clift_node){
-            .op = &clift_op_input, .shape = shape, .type = type, .stage = stage, .port = port});
+    c->inputs[c->graph.input_count] = data;
+    return clift_graph_add_input(&c->graph,
+                                 (clift_port){.type = type, .shape = shape, .stage = stage});
 }
 
 /* A third of the values are whole, which makes ties and zeros. */
@@ -279,8 +278,7 @@ static void excerpt_dot_case(op_case *c, clift_node *node)
 static void input_case(op_case *c, clift_node *node)
 {
     node->shape = any_shape(c);
-    node->port = c->graph.input_count++;
-    c->inputs[node->port] = floats(c, CASE_SAMPLES * clift_cells(node->shape));
+    c->inputs[0] = floats(c, CASE_SAMPLES * clift_cells(node->shape));
 }
 
 static const struct {
@@ -323,7 +321,8 @@ void make_op_case(op_case *made, const clift_op *op, int seed)
         if (cases[i].op == op) {
             clift_node node = {.op = op};
             cases[i].fill(made, &node);
-            made->value = clift_graph_append(&made->graph, node);
+            made->value = op == &clift_op_input ? clift_build_input(&made->graph, node.shape)
+                                                : clift_graph_append(&made->graph, node);
             assert_ok(made->graph.status, &made->graph.error);
             return;
         }

@@ -148,8 +148,8 @@ void make_random_network(random_network *made, int seed, bool with_max_pools)
     const clift_value mean = clift_build_mean(graph, body);
     const clift_value features = clift_build_concatenate(
         graph, mean, clift_build_log_sum_exp(graph, control), CLIFT_CHANNELS);
-    clift_graph_output(graph, profile);
-    clift_graph_output(graph, activate(&b, convolve(&b, features, CLIFT_NO_SLIDE, 6)));
+    clift_build_output(graph, profile);
+    clift_build_output(graph, activate(&b, convolve(&b, features, CLIFT_NO_SLIDE, 6)));
     assert_ok(graph->status, &graph->error);
 
     const clift_span all = {0, shape_of(&b, profile).rows};
@@ -157,8 +157,9 @@ void make_random_network(random_network *made, int seed, bool with_max_pools)
         seed % 2 ? CLIFT_TARGET_SOFTMAX : CLIFT_TARGET_SOFTMAX_BY_CHANNEL, 0, all, {0, 2}};
     made->targets[1] = (clift_target){CLIFT_TARGET_SUM, 1, {0, 1}, {1, 6}};
     made->targets[2] = (clift_target){CLIFT_TARGET_SUM, 0, {1, 3}, {1, 2}};
-    made->explanation = (clift_explanation){SEQUENCE_PORT, made->targets, NETWORK_TARGETS,
-                                            NETWORK_REFERENCES, false};
+    made->request =
+        (clift_request){SEQUENCE_PORT, .targets = made->targets, .target_count = NETWORK_TARGETS,
+                        .references = NETWORK_REFERENCES};
     made->inputs[SEQUENCE_PORT] = symbols(&b, NETWORK_SAMPLES * made->length);
     made->inputs[CONTROL_PORT] = floats(&b, NETWORK_SAMPLES * 2, 1);
     made->inputs[REFERENCE_PORT] = symbols(&b, NETWORK_REFERENCES * NETWORK_SAMPLES * made->length);

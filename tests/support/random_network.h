@@ -13,7 +13,7 @@ typedef struct {
     clift_graph graph;
     int length;
     clift_target targets[NETWORK_TARGETS]; /* a profile of output 0, then sums of outputs 1 and 0 */
-    clift_explanation explanation;
+    clift_request request;                 /* to explain them */
     void *inputs[3]; /* by port, as an executor takes them for NETWORK_SAMPLES */
 } random_network;
 

@@ -58,6 +58,7 @@ static clift_value average_pool_multipliers(const clift_rule *rule)
 const clift_op clift_op_max_pool = {
     .name = "max_pool",
     .arity = 1,
+    .channelwise = true,
     .shape = pool_shape,
     .reach = pool_reach,
     .define = max_pool_define,
@@ -68,6 +69,7 @@ const clift_op clift_op_average_pool = {
     .name = "average_pool",
     .arity = 1,
     .linear = true,
+    .channelwise = true,
     .shape = pool_shape,
     .reach = pool_reach,
     .define = average_pool_define,

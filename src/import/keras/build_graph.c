@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/crc32c.h"
+#include "graph/build.h"
 #include "import/files.h"
 #include "import/keras/architecture.h"
 #include "import/keras/layers/layers.h"
@@ -168,23 +169,16 @@ static clift_status call_model(assembly *a, clift_layer *model, const clift_laye
 }
 
 /* As in Keras, ports that come from one layer are NAME, NAME_1, NAME_2 and so on. */
-static clift_status describe_ports(const assembly *a, const clift_layer *model,
-                                   clift_operands operands, const clift_layer_tensor *tensors,
-                                   clift_port *ports)
+static void name_ports(const assembly *a, const clift_layer *model, clift_operands operands,
+                       const clift_layer_tensor *tensors, clift_port *ports)
 {
     for (int i = 0; i < operands.count; i++) {
         const clift_layer *maker = maker_of(model, operands.tensors[i]);
         int repeat = 0;
         for (int earlier = 0; earlier < i; earlier++)
             repeat += maker_of(model, operands.tensors[earlier]) == maker;
-        ports[i] = (clift_port){.name = repeat ? clift_import_format("%s_%d", maker->path, repeat)
-                                               : strdup(maker->path),
-                                .rank = tensors[i].rank,
-                                .shape = tensors[i].shape};
-        if (!ports[i].name)
-            return clift_out_of_memory(a->err);
+        clift_graph_name_port(&a->network->graph, &ports[i], maker->path, repeat, tensors[i].rank);
     }
-    return CLIFT_OK;
 }
 
 static clift_status make_inputs(assembly *a, clift_layer *model, clift_layer_tensor *inputs)
@@ -205,7 +199,7 @@ static clift_status mark_outputs(const assembly *a, const clift_layer *model,
         if (!clift_cells(outputs[i].shape))
             return refuse(a, maker_of(model, model->outputs.tensors[i]),
                           "it gives an empty slice as an output of the model");
-        clift_graph_output(&a->network->graph, outputs[i].value);
+        clift_build_output(&a->network->graph, outputs[i].value);
     }
     return clift_graph_status(&a->network->graph, a->err);
 }
@@ -217,14 +211,11 @@ clift_status clift_architecture_assemble(clift_layer *model, clift_network *netw
     assembly a = {.network = network, .err = err};
     clift_status status;
 
-    network->inputs = calloc(model->inputs.count, sizeof *network->inputs);
-    network->outputs = calloc(model->outputs.count, sizeof *network->outputs);
-    if (!network->inputs || !network->outputs)
-        return clift_out_of_memory(err);
     if ((status = make_inputs(&a, model, inputs)) ||
         (status = call_model(&a, model, inputs, model->inputs.count, outputs)) ||
-        (status = mark_outputs(&a, model, outputs)) ||
-        (status = describe_ports(&a, model, model->inputs, inputs, network->inputs)))
+        (status = mark_outputs(&a, model, outputs)))
         return status;
-    return describe_ports(&a, model, model->outputs, outputs, network->outputs);
+    name_ports(&a, model, model->inputs, inputs, network->graph.inputs);
+    name_ports(&a, model, model->outputs, outputs, network->graph.outputs);
+    return clift_graph_status(&network->graph, err);
 }

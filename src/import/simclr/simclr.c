@@ -6,7 +6,7 @@
 #include "graph/build.h"
 #include "import/simclr/reader.h"
 
-enum { RGB = 3, STANDARD_WIDTH = 64, MAX_OUTPUTS = 3 };
+enum { RGB = 3, STANDARD_WIDTH = 64 };
 
 static clift_variable_name projection_scope(const clift_reader *reader, int layer)
 {
@@ -79,21 +79,13 @@ static clift_value classifier_input(clift_reader *reader, const clift_bundle_ent
     return last;
 }
 
-static clift_port make_port(clift_graph *graph, const char *name, int rank, clift_value value)
-{
-    const clift_port port = {graph->status ? NULL : strdup(name), rank,
-                             clift_graph_shape(graph, value)};
-    if (!port.name)
-        clift_graph_fail(graph, CLIFT_ENOMEM, "out of memory");
-    return port;
-}
-
 /* @return its number. */
 static int add_output(clift_reader *reader, const char *name, clift_value value)
 {
     const int number = reader->graph->output_count;
-    clift_graph_output(reader->graph, value);
-    reader->network->outputs[number] = make_port(reader->graph, name, 1, value);
+    clift_build_output(reader->graph, value);
+    if (!reader->graph->status)
+        clift_graph_name_port(reader->graph, &reader->graph->outputs[number], name, 0, 1);
     return number;
 }
 
@@ -136,7 +128,8 @@ static clift_status build(clift_reader *reader, clift_error *err)
 {
     const int size = reader->simclr->image_size;
     const clift_value images = clift_build_input(reader->graph, (clift_shape){size, size, RGB});
-    reader->network->inputs[0] = make_port(reader->graph, "images", 3, images);
+    if (!reader->graph->status)
+        clift_graph_name_port(reader->graph, reader->graph->inputs, "images", 0, 3);
     add_heads(reader, clift_resnet_build(reader, images));
     clift_reader_refuse_leftovers(reader);
     return clift_graph_status(reader->graph, err);
@@ -209,11 +202,8 @@ clift_status clift_simclr_import(const clift_checkpoint *checkpoint,
     clift_bundle_entries(bundle, &count);
     clift_reader reader = {bundle, calloc(count + 1, sizeof *reader.taken), network,
                            &network->graph, &network->simclr};
-    network->inputs = calloc(1, sizeof *network->inputs);
-    network->outputs = calloc(MAX_OUTPUTS, sizeof *network->outputs);
-    status = reader.taken && network->inputs && network->outputs
-                 ? read_model(&reader, checkpoint->folder, options, err)
-                 : clift_out_of_memory(err);
+    status = reader.taken ? read_model(&reader, checkpoint->folder, options, err)
+                          : clift_out_of_memory(err);
     free(reader.taken);
     clift_bundle_close(bundle);
     return status;

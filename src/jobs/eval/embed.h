@@ -8,24 +8,24 @@
 
 #include <stdatomic.h>
 
-#include "engine/decoder_pool.h"
-#include "engine/engine.h"
+#include "engine/batch.h"
 #include "jobs/eval/sets.h"
-#include "run/runner.h"
+#include "run/job_type.h"
 
 typedef struct {
-    const clift_engine *engine;
+    clift_engine *engine;
     const clift_image_set *sets[2]; /* test, then training */
     atomic_size_t skipped[2];
-    clift_tray_filler **fillers;  /* by worker */
-    clift_unreadable *unreadable; /* a batch for each worker */
+    clift_image_loader **loaders; /* by worker */
 } clift_embedder;
 
-/** Set `engine` and `sets` first. Release it even on failure.
- *  @param threads that may decode at once. */
-CLIFT_NODISCARD clift_status clift_embedder_open(clift_embedder *embedder, int threads,
+/** Set `sets` first. It starts an engine for the work's samples. Release it even on failure. */
+CLIFT_NODISCARD clift_status clift_embedder_open(clift_embedder *embedder, clift_work *work,
                                                  clift_error *err);
 void clift_embedder_release(clift_embedder *embedder);
+
+/** What clift_embed_block needs as a block's scratch. */
+void *clift_embedder_scratch(const clift_embedder *embedder, clift_allocations *memory);
 
 /** Fails as soon as more than half of a set's images have been found unreadable. */
 CLIFT_NODISCARD clift_status clift_embed_block(clift_embedder *embedder, clift_block block,

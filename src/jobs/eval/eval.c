@@ -6,9 +6,12 @@
 #include "base/log.h"
 #include "jobs/eval/classes.h"
 #include "jobs/eval/embed.h"
+#include "jobs/eval/evaluation.h"
 #include "jobs/eval/network_facts.h"
 #include "jobs/eval/settings.h"
+#include "jobs/jobs.h"
 #include "run/record.h"
+#include "tools/report/content.h"
 
 enum { DEFAULT_NEIGHBOURS = 20 };
 static const double DEFAULT_PROBE_L2 = 1;
@@ -25,7 +28,7 @@ static bool uses_classifier(const eval_job *e)
     return e->job->model->info.classes && !e->options.ignore_classifier;
 }
 
-static clift_status settle_options(eval_job *e, clift_error *err)
+static clift_status fill_in_defaults(eval_job *e, clift_error *err)
 {
     clift_eval_job_options *options = &e->options;
     const clift_model_info *info = &e->job->model->info;
@@ -107,9 +110,9 @@ static void name_assumptions(const eval_job *e)
                   model->info.proj_selector);
 }
 
-static void advise(void *context)
+static void advise(const void *state)
 {
-    const eval_job *e = context;
+    const eval_job *e = state;
     const clift_job *job = e->job;
     const clift_model_info *info = &job->model->info;
     const int classes = clift_images_class_count(e->test.images);
@@ -133,9 +136,8 @@ static void advise(void *context)
                                 : "this checkpoint has no classifier");
 }
 
-static clift_status write_lists(void *context, clift_lists *lists, clift_error *err)
+static clift_status write_lists(const eval_job *e, clift_lists *lists, clift_error *err)
 {
-    const eval_job *e = context;
     clift_status status;
     FILE *file;
 
@@ -155,57 +157,55 @@ static clift_status write_lists(void *context, clift_lists *lists, clift_error *
     return status;
 }
 
-static clift_status embed_block(void *context, clift_block block, clift_error *err)
+static clift_status open_eval(void *state, clift_work *work, clift_error *err)
 {
-    eval_job *e = context;
-    return clift_embed_block(&e->embedder, block, err);
-}
-
-static clift_status run(eval_job *e, size_t rows, clift_error *err)
-{
-    const size_t count = clift_image_set_size(&e->test);
-    char amount[96];
-    const int length = snprintf(amount, sizeof amount, "%zu image%s", count, count == 1 ? "" : "s");
-
-    if (e->train.images)
-        snprintf(amount + length, sizeof amount - length, ", and %zu to train the probes",
-                 rows - count);
-    const clift_work work = {.command = "eval",
-                             .activity = "evaluating",
-                             .amount = amount,
-                             .rows = rows,
-                             .workers = e->embedder.engine->workers,
-                             .batch_rows = e->embedder.engine->batch_rows,
-                             .finish_threads = e->options.threads,
-                             .settings = clift_eval_settings_save(e->job->model, &e->options),
-                             .write_lists = write_lists,
-                             .advise = advise,
-                             .compute = embed_block,
-                             .context = e};
-    return clift_work_run(e->job, &work, err);
-}
-
-clift_status clift_eval_job(const clift_job *job, const clift_eval_job_options *options,
-                            clift_error *err)
-{
-    eval_job e = {.job = job, .options = *options, .embedder.sets = {&e.test, &e.train}};
-    clift_engine_options sizes = {0};
-    clift_engine *engine = NULL;
+    eval_job *e = state;
     clift_status status;
 
-    if ((status = clift_work_begin(job, &sizes.batch_rows, err)) ||
-        (status = settle_options(&e, err)) || (status = open_sets(&e, err)))
-        goto done;
-    sizes.rows = clift_image_set_size(&e.test) + clift_image_set_size(&e.train);
-    if ((status = clift_engine_start(job->model, job->device, sizes, &engine, err)))
-        goto done;
-    e.embedder.engine = engine;
-    if (!(status = clift_embedder_open(&e.embedder, e.options.threads, err)))
-        status = run(&e, sizes.rows, err);
-done:
-    clift_embedder_release(&e.embedder);
-    clift_engine_close(engine);
-    clift_image_set_release(&e.train);
-    clift_image_set_release(&e.test);
-    return status;
+    *e = (eval_job){.job = work->job,
+                    .options = *(const clift_eval_job_options *)work->options,
+                    .embedder.sets = {&e->test, &e->train}};
+    if ((status = fill_in_defaults(e, err)) || (status = open_sets(e, err)))
+        return status;
+    const size_t tests = clift_image_set_size(&e->test), training = clift_image_set_size(&e->train);
+    snprintf(work->amount, sizeof work->amount,
+             e->train.images ? "%zu image%s, and %zu to train the probes" : "%zu image%s", tests,
+             tests == 1 ? "" : "s", training);
+    work->samples = tests + training;
+    work->finish_threads = e->options.threads;
+    work->settings = clift_eval_settings_save(e->job->model, &e->options);
+    status = clift_embedder_open(&e->embedder, work, err);
+    return status ? status : write_lists(e, &work->lists, err);
 }
+
+static void close_eval(void *state)
+{
+    eval_job *e = state;
+    clift_embedder_release(&e->embedder);
+    clift_image_set_release(&e->train);
+    clift_image_set_release(&e->test);
+}
+
+static void *make_scratch(const void *state, clift_allocations *memory)
+{
+    return clift_embedder_scratch(&((const eval_job *)state)->embedder, memory);
+}
+
+static clift_status embed_block(void *state, clift_block block, clift_error *err)
+{
+    return clift_embed_block(&((eval_job *)state)->embedder, block, err);
+}
+
+const clift_job_type clift_eval_type = {
+    .name = "eval",
+    .activity = "evaluating",
+    .results = "@(embeddings.h5|metrics.json|predictions.tsv|skipped.tsv)",
+    .state_size = sizeof(eval_job),
+    .open = open_eval,
+    .close = close_eval,
+    .advise = advise,
+    .make_scratch = make_scratch,
+    .compute = embed_block,
+    .finish = clift_eval_finish,
+    .report = clift_gather_evaluation,
+};

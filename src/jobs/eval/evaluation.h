@@ -6,7 +6,7 @@
 #include "jobs/eval/losses.h"
 #include "jobs/eval/probe.h"
 #include "jobs/eval/settings.h"
-#include "run/finish.h"
+#include "run/job_type.h"
 #include "run/record.h"
 
 /** A way to classify the test images. */
@@ -35,6 +35,9 @@ typedef struct {
     int *probe_labels; /* by test row, likewise */
     clift_fit fit;
 } clift_evaluation;
+
+/** Reads the embeddings from the notes, classifies the images, and writes every result. */
+CLIFT_NODISCARD clift_status clift_eval_finish(const clift_finish *finish, clift_error *err);
 
 /** Fits both probes to the embedded training images, and has them judge the test images. */
 CLIFT_NODISCARD clift_status clift_run_probes(clift_evaluation *e, clift_error *err);

@@ -179,7 +179,7 @@ static clift_status load_set(const clift_evaluation *e, const char *list, clift_
 static clift_status load_sets(clift_evaluation *e, clift_error *err)
 {
     clift_status status = load_set(e, CLIFT_TEST_LIST, &e->test, err);
-    if (status || clift_image_set_size(&e->test) == e->finish->rows ||
+    if (status || clift_image_set_size(&e->test) == e->finish->samples ||
         (status = load_set(e, CLIFT_TRAIN_LIST, &e->train, err)))
         return status;
     return clift_match_classes(&e->test, &e->train, &e->partners, err);

@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "clift.h"
+#include "clift/eval.h"
 
 /** Loss settings that the options lack are taken from flags.json. Null if memory runs out. */
 json_t *clift_eval_settings_save(const clift_model *model, const clift_eval_job_options *options);

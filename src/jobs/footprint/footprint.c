@@ -1,46 +1,50 @@
-/* The footprint job: each row's profile with each motif at its centre, over both strands. */
+/* The footprint job: each sample's profile with each motif at its centre, over both strands. */
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "clift/footprint.h"
+#include "engine/scores.h"
 #include "genome/bases.h"
 #include "jobs/dna_job.h"
 #include "jobs/footprint/means.h"
+#include "jobs/jobs.h"
 #include "model/profile.h"
+#include "tools/report/content.h"
 
 typedef struct {
-    const clift_job *job;
-    clift_dna_inputs inputs;
-    clift_engine *engine;
+    clift_dna_job dna;
     const clift_model_info *model;
-    const char *path; /* of the motifs */
     json_t *motifs;
-    size_t size;       /* of one footprint */
-    size_t row_size;   /* of a footprint for each motif */
-    float *footprints; /* a batch of rows for each worker */
-    float *scratch;    /* SCRATCH_PARTS for each worker, each as large as a footprint */
+    size_t size;        /* of one footprint */
+    size_t sample_size; /* of a footprint for each motif */
 } footprint_job;
 
-enum { LOGITS, LOGCOUNTS, TOTALS, OTHER_STRAND, SCRATCH_PARTS };
+/* A worker's scratch is these, each as large as a footprint, then the footprints of a batch. */
+enum { LOGCOUNTS, OTHER_STRAND, FOOTPRINTS };
 
-static float *scratch_of(const footprint_job *job, int worker, int part)
+static float *scratch_of(const footprint_job *job, clift_block block, int part)
 {
-    return job->scratch + ((size_t)worker * SCRATCH_PARTS + part) * job->size;
+    return (float *)block.scratch + part * job->size;
+}
+
+static void *make_scratch(const void *state, clift_allocations *memory)
+{
+    const footprint_job *job = state;
+    return clift_allocate(memory,
+                          FOOTPRINTS * job->size + job->dna.engine->batch_size * job->sample_size,
+                          sizeof(float));
 }
 
 /* The model was trained on ln(1 + counts). Here, unlike in `predict`, the 1 is taken off again. */
-static void predict_reads(const footprint_job *job, int worker, int row, float *profile)
+static void predict_reads(const footprint_job *job, clift_block block, int sample, float *profile)
 {
     const clift_model_info *model = job->model;
     const int tracks = clift_track_count(model);
     const int tracks_per_count = model->tracks_per_task / model->counts_per_task;
-    float *logits = scratch_of(job, worker, LOGITS),
-          *logcounts = scratch_of(job, worker, LOGCOUNTS);
+    float *logcounts = scratch_of(job, block, LOGCOUNTS);
 
-    clift_engine_output(job->engine, worker, row, model->logits_output, logits);
-    clift_engine_output(job->engine, worker, row, model->logcounts_output, logcounts);
-    clift_expected_profile(model, logits, logcounts, profile, scratch_of(job, worker, TOTALS));
+    clift_batch_profile(clift_dna_job_batch(&job->dna, block), sample, profile, logcounts);
     for (int track = 0; track < tracks; track++) {
         const float kept = -expm1f(-logcounts[track / tracks_per_count]);
         for (int i = track; i < model->profile_length * tracks; i += tracks)
@@ -48,7 +52,7 @@ static void predict_reads(const footprint_job *job, int worker, int row, float *
     }
 }
 
-/* From the mean of both strands' reads to shares of them, and their sum. */
+/* From the mean of both strands' reads to fractions of them, and their sum. */
 static bool normalise(const clift_model_info *model, float *footprint)
 {
     const int tracks = clift_track_count(model), values = model->profile_length * tracks;
@@ -68,121 +72,102 @@ static bool normalise(const clift_model_info *model, float *footprint)
     return is_finite;
 }
 
-/* `footprints` are the motif's for the block's first row. */
+/* `footprints` are the motif's for the block's first sample. */
 static clift_status try_motif(const footprint_job *job, clift_block block, clift_motif motif,
                               float *footprints, clift_error *err)
 {
-    const clift_tray *tray = &job->engine->trays[block.worker];
+    const clift_batch *batch = clift_dna_job_batch(&job->dna, block);
     const size_t length = job->model->sequence_length, width = strlen(motif.sequence);
-    float *other = scratch_of(job, block.worker, OTHER_STRAND);
+    float *other = scratch_of(job, block, OTHER_STRAND);
     clift_status status;
 
-    if ((status = clift_dna_inputs_load(&job->inputs, block.first, block.count, tray, err)))
+    if ((status = clift_dna_job_load(&job->dna, block, err)))
         return status;
-    for (int row = 0; row < block.count; row++)
+    for (int sample = 0; sample < block.count; sample++)
         clift_encode_bases(motif.sequence, width,
-                           tray->bases + row * length + length / 2 - width / 2);
-    if ((status = clift_compute_windows(job->job, &job->inputs, job->engine, block, err)))
+                           batch->bases + sample * length + length / 2 - width / 2);
+    if ((status = clift_dna_job_compute(&job->dna, block, err)))
         return status;
-    for (int row = 0; row < block.count; row++)
-        predict_reads(job, block.worker, row, footprints + row * job->row_size);
+    for (int sample = 0; sample < block.count; sample++)
+        predict_reads(job, block, sample, footprints + sample * job->sample_size);
 
-    clift_dna_inputs_reverse_complement(&job->inputs, block.count, tray);
-    if ((status = clift_compute_windows(job->job, &job->inputs, job->engine, block, err)))
+    clift_dna_inputs_reverse_complement(&job->dna.inputs, batch);
+    if ((status = clift_dna_job_compute(&job->dna, block, err)))
         return status;
-    for (int row = 0; row < block.count; row++) {
-        float *footprint = footprints + row * job->row_size;
-        predict_reads(job, block.worker, row, other);
+    for (int sample = 0; sample < block.count; sample++) {
+        float *footprint = footprints + sample * job->sample_size;
+        predict_reads(job, block, sample, other);
         clift_average_strands(job->model, job->model->logits_output, footprint, other);
         if (!normalise(job->model, footprint))
             return clift_fail(
                 err, CLIFT_EINVAL,
-                "line %" PRId64 ", with %s: the predicted counts are 0 or not finite, "
-                "so there is no profile",
-                clift_samples_at(job->inputs.rows, block.first + row).line, motif.name);
+                "line %" PRId64
+                ", with %s: the predicted counts are 0 or not finite, so there is no profile",
+                clift_samples_at(job->dna.inputs.samples, block.first + sample).line, motif.name);
     }
     return CLIFT_OK;
 }
 
-static clift_status compute_block(void *context, clift_block block, clift_error *err)
+static clift_status compute_block(void *state, clift_block block, clift_error *err)
 {
-    const footprint_job *job = context;
-    float *footprints =
-        job->footprints + (size_t)block.worker * job->engine->batch_rows * job->row_size;
+    const footprint_job *job = state;
+    float *footprints = scratch_of(job, block, FOOTPRINTS);
     clift_status status = CLIFT_OK;
 
     for (size_t m = 0; !status && m < json_array_size(job->motifs); m++)
         status =
             try_motif(job, block, clift_motif_at(job->motifs, m), footprints + m * job->size, err);
     if (!status)
-        fwrite(footprints, sizeof *footprints, block.count * job->row_size, block.notes);
+        fwrite(footprints, sizeof *footprints, block.count * job->sample_size, block.notes);
     return status;
 }
 
-static clift_status run(footprint_job *footprint, clift_error *err)
+static clift_status open_footprint(void *state, clift_work *work, clift_error *err)
 {
-    const clift_model_info *model = footprint->model;
-    const clift_engine *engine = footprint->engine;
+    footprint_job *job = state;
+    const char *path = ((const clift_footprint_job_options *)work->options)->motifs;
+    const clift_model_info *model = job->model = &work->job->model->info;
     const clift_footprint_shape shape = {model->profile_length, clift_track_count(model),
                                          model->tasks};
-    const size_t motifs = json_array_size(footprint->motifs), workers = engine->workers;
-    char amount[64];
+    clift_status status;
 
-    footprint->size = clift_footprint_size(shape);
-    footprint->row_size = motifs * footprint->size;
-    footprint->footprints =
-        calloc(workers * engine->batch_rows, footprint->row_size * sizeof(float));
-    footprint->scratch = calloc(workers * SCRATCH_PARTS, footprint->size * sizeof(float));
-    if (!footprint->footprints || !footprint->scratch)
-        return clift_out_of_memory(err);
-    snprintf(amount, sizeof amount, " x %zu motif%s and a control", motifs - 1,
-             motifs > 2 ? "s" : "");
-    return clift_run_on_windows(
-        footprint->job, &footprint->inputs,
-        (clift_work){.command = "footprint",
-                     .activity = "predicting",
-                     .amount = amount,
-                     .workers = engine->workers,
-                     .batch_rows = engine->batch_rows,
-                     .settings =
-                         json_pack("{sO si si si}", "motifs", footprint->motifs, "positions",
-                                   shape.positions, "tracks", shape.tracks, "tasks", shape.tasks),
-                     .other_inputs = (const char *const[]){footprint->path, NULL},
-                     .compute = compute_block,
-                     .context = footprint},
-        err);
-}
-
-clift_status clift_footprint_job(const clift_job *job, const clift_footprint_job_options *options,
-                                 clift_error *err)
-{
-    footprint_job footprint = {.job = job, .path = options->motifs};
-    int batch_rows;
-
-    clift_status status = clift_work_begin(job, &batch_rows, err);
-    if (status)
-        return status;
-    footprint.model = &job->model->info;
-    if (!footprint.model->profile_length)
+    if (!clift_has_profile(model))
         return clift_fail(err, CLIFT_EINVAL,
-                          "%s has no profile and counts heads, which footprints need",
-                          job->model->path);
-    if (!options->motifs || job->bigwig)
+                          "%s has no profile and counts heads, which footprints need", model->path);
+    if (!path || work->job->bigwig)
         return clift_fail(err, CLIFT_EINVAL,
                           "footprints need a file of motifs, and have no tracks");
-    if (!(status = clift_motifs_read(options->motifs, footprint.model->sequence_length,
-                                     &job->observer, &footprint.motifs, err)) &&
-        !(status =
-              clift_dna_inputs_open(job, CLIFT_SMOOTHED_COUNTS_SUMMED, &footprint.inputs, err)) &&
-        !(status = clift_engine_start(
-              job->model, job->device,
-              (clift_engine_options){.rows = footprint.inputs.count, .batch_rows = batch_rows},
-              &footprint.engine, err)))
-        status = run(&footprint, err);
-    free(footprint.scratch);
-    free(footprint.footprints);
-    clift_engine_close(footprint.engine);
-    clift_dna_inputs_release(&footprint.inputs);
-    json_decref(footprint.motifs);
-    return status;
+    if ((status = clift_motifs_read(path, model->sequence_length, &work->job->observer,
+                                    &job->motifs, err)) ||
+        (status = clift_dna_inputs_open(work->job, CLIFT_SMOOTHED_COUNTS_SUMMED, &job->dna.inputs,
+                                        err)) ||
+        (status = clift_dna_job_start(&job->dna, work, (clift_engine_setup){0}, err)))
+        return status;
+    job->size = clift_footprint_size(shape);
+    job->sample_size = json_array_size(job->motifs) * job->size;
+    clift_work_add_input(work, path);
+    clift_add_to_amount(work, " x a control and ", json_array_size(job->motifs) - 1, "motif");
+    work->settings = json_pack("{sO si si si}", "motifs", job->motifs, "positions", shape.positions,
+                               "tracks", shape.tracks, "tasks", shape.tasks);
+    return CLIFT_OK;
 }
+
+static void close_footprint(void *state)
+{
+    clift_dna_job_close(state);
+    json_decref(((footprint_job *)state)->motifs);
+}
+
+const clift_job_type clift_footprint_type = {
+    .name = "footprint",
+    .activity = "predicting",
+    .results = "@(footprints.@(h5|svg)|" CLIFT_DNA_LISTS ")",
+    .state_size = sizeof(footprint_job),
+    .open = open_footprint,
+    .close = close_footprint,
+    .advise = clift_dna_job_advise,
+    .make_scratch = make_scratch,
+    .compute = compute_block,
+    .finish = clift_footprint_finish,
+    .report = clift_gather_footprints,
+};

@@ -6,7 +6,7 @@
 #include "base/safe_name.h"
 #include "base/util.h"
 #include "jobs/footprint/plot.h"
-#include "run/finish.h"
+#include "run/job_type.h"
 #include "store/h5_arrays.h"
 
 enum { POSITIONS_DRAWN = 200 };
@@ -57,7 +57,7 @@ bool clift_footprint_draw(FILE *file, size_t panel, clift_footprint_shape shape,
 static clift_status average(const clift_finish *finish, const footprints *f, clift_error *err)
 {
     const size_t values = f->count * f->size;
-    for (size_t row = 0; row < finish->rows; row++) {
+    for (size_t row = 0; row < finish->samples; row++) {
         if (fread(f->row, sizeof *f->row, values, finish->notes) != values)
             return clift_fail(err, CLIFT_EIO, "cannot read back the footprints of row %zu",
                               row + 1);
@@ -65,7 +65,7 @@ static clift_status average(const clift_finish *finish, const footprints *f, cli
             f->means[i] += f->row[i];
     }
     for (size_t i = 0; i < values; i++)
-        f->row[i] = (float)(f->means[i] /= (double)finish->rows);
+        f->row[i] = (float)(f->means[i] /= (double)finish->samples);
     return CLIFT_OK;
 }
 

@@ -3,6 +3,7 @@
 #define CLIFT_JOBS_FOOTPRINT_MEANS_H
 
 #include "jobs/footprint/motifs.h"
+#include "run/job_type.h"
 
 /** A footprint is a profile of (positions, tracks), and then a count for each task. A row's notes
  *  are its footprint for each motif, as floats. */
@@ -19,5 +20,8 @@ static inline size_t clift_footprint_size(clift_footprint_shape shape)
  *  @return false if memory runs out. */
 bool clift_footprint_draw(FILE *file, size_t panel, clift_footprint_shape shape, clift_motif motif,
                           const double *footprint, const double *control);
+
+/** Averages the notes, and writes footprints.h5 and footprints.svg. */
+CLIFT_NODISCARD clift_status clift_footprint_finish(const clift_finish *finish, clift_error *err);
 
 #endif

@@ -1,170 +1,155 @@
 #include "jobs/variants/alleles.h"
 
 #include <math.h>
+#include <string.h>
 
-#include "genome/bases.h"
 #include "model/profile.h"
 
-static size_t logit_cells(const clift_model_info *model)
-{
-    return model->outputs[model->logits_output].size;
-}
+typedef struct {
+    const clift_alleles *results;
+    const clift_model_info *model;
+    clift_batch *batch;
+    const clift_variant_sample *samples;
+    int allele;
+} allele_run;
 
-static size_t count_cells(const clift_model_info *model)
+/* The variant's place on the reverse strand, and on the forward one. */
+clift_span clift_variant_positions(const clift_model_info *model)
 {
-    return model->outputs[model->logcounts_output].size;
-}
-
-clift_status clift_passes_open(const clift_job *job, clift_engine_options options,
-                               bool forward_only, clift_passes *passes, clift_error *err)
-{
-    const clift_model_info *model = &job->model->info;
     const int length = model->sequence_length;
-
-    /* The variant's place on the reverse strand, and on the forward one. */
-    options.sites = (clift_span){length - 1 - length / 2, length / 2 + 1};
-    const clift_status status =
-        clift_engine_start(job->model, job->device, options, &passes->engine, err);
-    if (status)
-        return status;
-
-    const size_t rows = (size_t)passes->engine->workers * passes->engine->batch_rows;
-    const size_t predictions = rows * CLIFT_ALLELES * model->fold_count;
-    passes->forward_only = forward_only;
-    passes->logits = calloc(predictions * logit_cells(model), sizeof *passes->logits);
-    passes->counts = calloc(predictions * count_cells(model), sizeof *passes->counts);
-    passes->chosen = calloc(rows, sizeof *passes->chosen);
-    return passes->logits && passes->counts && passes->chosen ? CLIFT_OK : clift_out_of_memory(err);
+    return (clift_span){length - 1 - length / 2, length / 2 + 1};
 }
 
-void clift_passes_release(clift_passes *passes)
+clift_alleles clift_alleles_allocate(const clift_engine *engine, clift_allocations *memory)
 {
-    free(passes->chosen);
-    free(passes->counts);
-    free(passes->logits);
-    clift_engine_close(passes->engine);
+    const clift_model_info *model = &engine->model->info;
+    const size_t predictions = (size_t)engine->batch_size * CLIFT_ALLELES * model->fold_count;
+    clift_alleles alleles;
+    alleles.logits = clift_allocate(memory, predictions * clift_logit_count(model), sizeof(float));
+    alleles.counts =
+        clift_allocate(memory, predictions * clift_logcount_count(model), sizeof(double));
+    alleles.chosen = clift_allocate(memory, engine->batch_size, sizeof(int));
+    return alleles;
 }
 
-clift_allele_prediction clift_passes_result(const clift_passes *passes, int worker, int row,
-                                            int allele, int fold)
+clift_allele_prediction clift_alleles_result(const clift_alleles *alleles,
+                                             const clift_model_info *model, int sample, int allele,
+                                             int fold)
 {
-    const clift_model_info *model = &passes->engine->model->info;
-    const size_t site = (size_t)worker * passes->engine->batch_rows + row;
-    const size_t place = (site * CLIFT_ALLELES + allele) * model->fold_count + fold;
-    return (clift_allele_prediction){passes->logits + place * logit_cells(model),
-                                     passes->counts + place * count_cells(model)};
+    const size_t place = ((size_t)sample * CLIFT_ALLELES + allele) * model->fold_count + fold;
+    return (clift_allele_prediction){alleles->logits + place * clift_logit_count(model),
+                                     alleles->counts + place * clift_logcount_count(model)};
 }
 
 /* Takes in one strand's outputs: the forward one's first. Counts are averaged, not their logs. */
-static void take_strand(const clift_model_info *model, float *const *outputs, int row, bool reverse,
-                        clift_allele_prediction result)
+static void take_strand(const allele_run *run, int place, int allele, int fold, bool reverse)
 {
-    const float *logits = outputs[model->logits_output] + row * logit_cells(model);
-    const float *logcounts = outputs[model->logcounts_output] + row * count_cells(model);
+    const clift_model_info *model = run->model;
+    const clift_allele_prediction result =
+        clift_alleles_result(run->results, model, run->results->chosen[place], allele, fold);
+    const float *logits = clift_batch_fold_output(run->batch, fold, model->logits_output, place);
+    const float *logcounts =
+        clift_batch_fold_output(run->batch, fold, model->logcounts_output, place);
 
     if (reverse)
         clift_average_strands(model, model->logits_output, result.logits, logits);
     else
-        memcpy(result.logits, logits, logit_cells(model) * sizeof *logits);
-    for (int c = 0; c < (int)count_cells(model); c++) {
+        memcpy(result.logits, logits, clift_logit_count(model) * sizeof *logits);
+    for (int c = 0; c < (int)clift_logcount_count(model); c++) {
         const int own = reverse ? clift_mirror_index(model, model->logcounts_output, c) : c;
         const double count = exp((double)logcounts[own]);
         result.counts[c] = reverse ? (result.counts[c] + count) / 2 : count;
     }
 }
 
-/* Allele 2 then needs no pass of its own: only the rows that its one base reaches are computed. */
-static bool is_point(const clift_variant_sample *site)
+/* Allele 2 then needs no pass of its own: only the positions that its base reaches are computed. */
+static bool is_substitution(const clift_variant_sample *sample)
 {
-    return site->kind != CLIFT_SAMPLE_PEAK && site->variant.lengths[0] == 1 &&
-           site->variant.lengths[1] == 1;
+    return sample->kind != CLIFT_SAMPLE_PEAK && sample->variant.lengths[0] == 1 &&
+           sample->variant.lengths[1] == 1;
 }
 
-static void load_mutation(const clift_engine *engine, const clift_tray *tray, int row,
-                          const clift_variant_sample *site, bool reverse)
+static void load_substitution(clift_batch *batch, int place, const clift_variant_sample *sample,
+                              bool reverse)
 {
-    const int centre = engine->sites.end - 1;
-    float *change = tray->changes + row * CLIFT_ACGT;
+    const clift_span positions = batch->engine->positions;
+    const int centre = positions.end - 1;
+    float *change = batch->substitutions + place * CLIFT_ACGT;
 
-    tray->sites[row] = reverse ? 0 : (float)(centre - engine->sites.begin);
+    batch->positions[place] = reverse ? 0 : (float)(centre - positions.begin);
     memset(change, 0, CLIFT_ACGT * sizeof *change);
-    for (int allele = 0; is_point(site) && allele < CLIFT_ALLELES; allele++) {
-        const int base = site->windows[allele][centre];
+    for (int allele = 0; is_substitution(sample) && allele < CLIFT_ALLELES; allele++) {
+        const int base = sample->windows[allele][centre];
         change[reverse ? CLIFT_ACGT - 1 - base : base] += allele ? 1 : -1;
+        batch->substitution_count = 1;
     }
 }
 
-/* Turns a row's outputs into allele 2's. */
-static void add_changes(const clift_model_info *model, float *const *outputs, int row)
+/* Turns a sample's outputs into allele 2's. */
+static void add_changes(const allele_run *run, int place, int fold)
 {
-    for (int output = 0; output < model->output_count; output++) {
-        const size_t cells = model->outputs[output].size;
-        for (size_t i = row * cells; i < (row + 1) * cells; i++)
-            outputs[output][i] += outputs[model->output_count + output][i];
+    for (int output = 0; output < run->model->output_count; output++) {
+        float *values = clift_batch_fold_output(run->batch, fold, output, place);
+        const float *changes =
+            clift_batch_result(run->batch, fold, CLIFT_PORT_OUTPUT_CHANGE, output, 0, place);
+        for (size_t i = 0; i < run->model->outputs[output].size; i++)
+            values[i] += changes[i];
     }
 }
 
-/* Runs the `count` chosen sites, which are on the tray. */
-static clift_status run_strand(const clift_passes *passes, int worker,
-                               const clift_variant_sample *sites, int count, int allele,
-                               bool reverse, clift_error *err)
+static clift_status run_strand(const allele_run *run, bool reverse, clift_error *err)
 {
-    const clift_engine *engine = passes->engine;
-    const clift_model_info *model = &engine->model->info;
-    const clift_tray *tray = &engine->trays[worker];
-    const int *chosen = passes->chosen + worker * engine->batch_rows;
-    bool has_points = false;
+    clift_batch *batch = run->batch;
+    const int *chosen = run->results->chosen;
 
-    for (int row = 0; row < count; row++) {
-        load_mutation(engine, tray, row, &sites[chosen[row]], reverse);
-        has_points |= is_point(&sites[chosen[row]]);
-    }
-    const clift_status status = has_points
-                                    ? clift_engine_compute_changes(engine, worker, count, err)
-                                    : clift_engine_compute(engine, worker, count, err);
-    for (int row = 0; !status && row < count; row++)
-        for (int fold = 0; fold < engine->fold_count; fold++) {
-            take_strand(model, tray->folds[fold], row, reverse,
-                        clift_passes_result(passes, worker, chosen[row], allele, fold));
-            if (!is_point(&sites[chosen[row]]))
+    batch->substitution_count = 0;
+    for (int place = 0; place < batch->count; place++)
+        load_substitution(batch, place, &run->samples[chosen[place]], reverse);
+    const clift_status status = clift_batch_compute(batch, err);
+    for (int place = 0; !status && place < batch->count; place++)
+        for (int fold = 0; fold < run->model->fold_count; fold++) {
+            take_strand(run, place, run->allele, fold, reverse);
+            if (!is_substitution(&run->samples[chosen[place]]))
                 continue;
-            add_changes(model, tray->folds[fold], row);
-            take_strand(model, tray->folds[fold], row, reverse,
-                        clift_passes_result(passes, worker, chosen[row], 1, fold));
+            add_changes(run, place, fold);
+            take_strand(run, place, 1, fold, reverse);
         }
     return status;
 }
 
-static clift_status run_allele(const clift_passes *passes, int worker,
-                               const clift_variant_sample *sites, int site_count, int allele,
+static clift_status run_allele(const allele_run *run, int count, bool forward_only,
                                clift_error *err)
 {
-    const clift_engine *engine = passes->engine;
-    const clift_tray *tray = &engine->trays[worker];
-    const size_t length = engine->model->info.sequence_length;
-    int *chosen = passes->chosen + worker * engine->batch_rows, count = 0;
+    const size_t length = run->model->sequence_length;
+    clift_batch *batch = run->batch;
     clift_status status;
 
-    for (const clift_variant_sample *site = sites; site < sites + site_count; site++) {
-        if (allele && (site->kind == CLIFT_SAMPLE_PEAK || is_point(site)))
+    batch->count = 0;
+    for (const clift_variant_sample *sample = run->samples; sample < run->samples + count;
+         sample++) {
+        if (run->allele && (sample->kind == CLIFT_SAMPLE_PEAK || is_substitution(sample)))
             continue;
-        memcpy(tray->bases + count * length, site->windows[allele], length);
-        if ((status = clift_dna_inputs_load_controls(site->inputs, site->index, tray, count, err)))
+        memcpy(batch->bases + batch->count * length, sample->windows[run->allele], length);
+        if ((status = clift_dna_inputs_load_controls(sample->inputs, sample->index, batch,
+                                                     batch->count, err)))
             return status;
-        chosen[count++] = (int)(site - sites);
+        run->results->chosen[batch->count++] = (int)(sample - run->samples);
     }
-    if (count == 0)
+    if (batch->count == 0)
         return CLIFT_OK;
-    if ((status = run_strand(passes, worker, sites, count, allele, false, err)) ||
-        passes->forward_only)
+    if ((status = run_strand(run, false, err)) || forward_only)
         return status;
-    clift_dna_inputs_reverse_complement(sites->inputs, count, tray);
-    return run_strand(passes, worker, sites, count, allele, true, err);
+    clift_dna_inputs_reverse_complement(run->samples->inputs, batch);
+    return run_strand(run, true, err);
 }
 
-clift_status clift_passes_run(const clift_passes *passes, int worker,
-                              const clift_variant_sample *sites, int count, clift_error *err)
+clift_status clift_alleles_predict(const clift_alleles *alleles, clift_batch *batch,
+                                   const clift_variant_sample *samples, int count,
+                                   bool forward_only, clift_error *err)
 {
-    const clift_status status = run_allele(passes, worker, sites, count, 0, err);
-    return status ? status : run_allele(passes, worker, sites, count, 1, err);
+    allele_run run = {alleles, &batch->engine->model->info, batch, samples, 0};
+    clift_status status = CLIFT_OK;
+    for (; !status && run.allele < CLIFT_ALLELES; run.allele++)
+        status = run_allele(&run, count, forward_only, err);
+    return status;
 }

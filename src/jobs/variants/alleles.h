@@ -1,32 +1,28 @@
-/* Predicting both alleles of a batch of sites, on both strands, with every fold. */
+/* Predicting both alleles of a block of samples, on both strands, with every fold. */
 #ifndef CLIFT_JOBS_VARIANTS_ALLELES_H
 #define CLIFT_JOBS_VARIANTS_ALLELES_H
 
 #include "jobs/variants/effects.h"
 #include "jobs/variants/samples.h"
 
-/** Starts as {0}. */
+/** A worker's results. */
 typedef struct {
-    clift_engine *engine;
-    bool forward_only;
-    float *logits; /* [worker][row][allele][fold] */
+    float *logits; /* [sample][allele][fold] */
     double *counts;
-    int *chosen; /* [worker][row]: the sites that are on the tray */
-} clift_passes;
+    int *chosen; /* by place in the batch: the sample that is there */
+} clift_alleles;
 
-/** Release the passes even on failure. */
-CLIFT_NODISCARD clift_status clift_passes_open(const clift_job *job, clift_engine_options options,
-                                               bool forward_only, clift_passes *passes,
-                                               clift_error *err);
-void clift_passes_release(clift_passes *passes);
+/** The positions at which the engine must take a substitution. */
+clift_span clift_variant_positions(const clift_model_info *model);
 
-/** Runs up to the engine's batch of sites. */
-CLIFT_NODISCARD clift_status clift_passes_run(const clift_passes *passes, int worker,
-                                              const clift_variant_sample *sites, int count,
-                                              clift_error *err);
+clift_alleles clift_alleles_allocate(const clift_engine *engine, clift_allocations *memory);
 
-/** For one of the sites that the worker last ran. */
-clift_allele_prediction clift_passes_result(const clift_passes *passes, int worker, int row,
-                                            int allele, int fold);
+CLIFT_NODISCARD clift_status clift_alleles_predict(const clift_alleles *alleles, clift_batch *batch,
+                                                   const clift_variant_sample *samples, int count,
+                                                   bool forward_only, clift_error *err);
+
+clift_allele_prediction clift_alleles_result(const clift_alleles *alleles,
+                                             const clift_model_info *model, int sample, int allele,
+                                             int fold);
 
 #endif

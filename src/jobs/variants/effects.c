@@ -5,9 +5,9 @@
 #include "base/util.h"
 #include "model/profile.h"
 
-/* Shares `count` among `width` adjacent tracks, by one softmax. */
-static void share_count(const clift_model_info *model, const float *logits, int width, double count,
-                        double *profile)
+/* Distributes `count` over `width` adjacent tracks, by one softmax. */
+static void distribute_count(const clift_model_info *model, const float *logits, int width,
+                             double count, double *profile)
 {
     const int from = clift_track_count(model), to = model->tracks_per_task;
     float largest = logits[0];
@@ -34,7 +34,7 @@ double clift_task_profile(const clift_model_info *model, int task,
     double total = 0;
 
     for (int c = 0; c < model->counts_per_task; c++) {
-        share_count(model, logits + c * width, width, counts[c], profile + c * width);
+        distribute_count(model, logits + c * width, width, counts[c], profile + c * width);
         total += counts[c];
     }
     return total;

@@ -1,78 +1,61 @@
 #include "jobs/variants/explain.h"
 
+#include <string.h>
+
+#include "engine/scores.h"
 #include "genome/bases.h"
+#include "jobs/head_files.h"
 
-enum { DIFFERENCE = CLIFT_ALLELES, SCORE_KINDS };
+/* The datasets. Scores and sequences have one for each allele. */
+enum { SCORES, DIFFERENCE = CLIFT_ALLELES, SEQUENCES };
 
-static size_t row_cells(const clift_explainer *explainer)
+clift_status clift_explainer_open(clift_explainer *explainer, clift_work *work,
+                                  const clift_variant_samples *samples, clift_error *err)
 {
-    return (size_t)explainer->engine->model->info.sequence_length * CLIFT_ACGT;
-}
-
-static float *scores_of(const clift_explainer *explainer, int worker, int kind, int head, int row)
-{
-    const clift_engine *engine = explainer->engine;
-    const size_t batch = ((size_t)worker * SCORE_KINDS + kind) * engine->heads->count + head;
-    return explainer->scores + (batch * engine->batch_rows + row) * row_cells(explainer);
-}
-
-static int8_t *one_hot_of(const clift_explainer *explainer, int worker, int allele, int row)
-{
-    const size_t batch = (size_t)worker * CLIFT_ALLELES + allele;
-    return explainer->one_hot +
-           (batch * explainer->engine->batch_rows + row) * row_cells(explainer);
-}
-
-clift_status clift_explainer_open(const clift_job *job, const clift_variants_options *options,
-                                  const clift_variant_samples *sites, int batch_rows,
-                                  clift_explainer *explainer, clift_error *err)
-{
-    const size_t length = job->model->info.sequence_length;
+    static const char *const names[CLIFT_EXPLAINED_DATASETS] = {
+        "allele1_hyp_scores", "allele2_hyp_scores", "difference", "allele1_seqs", "allele2_seqs"};
+    const clift_job *job = work->job;
+    const clift_variants_options *options = work->options;
     const clift_stored_type type = options->float32 ? CLIFT_STORED_FLOAT32 : CLIFT_STORED_FLOAT16;
-    const clift_dataset datasets[CLIFT_EXPLAINED_DATASETS] = {
-        {"allele1_hyp_scores", type, 2, {length, CLIFT_ACGT}},
-        {"allele2_hyp_scores", type, 2, {length, CLIFT_ACGT}},
-        {"difference", type, 2, {length, CLIFT_ACGT}},
-        {"allele1_seqs", CLIFT_STORED_INT8, 2, {length, CLIFT_ACGT}},
-        {"allele2_seqs", CLIFT_STORED_INT8, 2, {length, CLIFT_ACGT}},
-    };
-    const clift_engine_options engine_options = {.shap = &options->shap,
-                                                 .rows = clift_variant_samples_total(sites),
-                                                 .batch_rows = batch_rows};
+    const clift_engine_setup setup = {clift_options_for_shap(&options->shap, work->samples),
+                                      .batch_size = work->batch_size};
     clift_status status;
 
-    memcpy(explainer->datasets, datasets, sizeof datasets);
-    explainer->inputs = sites->variant_inputs;
+    explainer->inputs = samples->variant_inputs;
     explainer->inputs.controls = NULL;
     /* As in the shap job, the count of a smoothed control stays at zero. */
     if ((status =
              clift_dna_inputs_open_controls(&explainer->inputs, CLIFT_SMOOTHED_COUNTS_ZERO, err)) ||
-        (status =
-             clift_engine_start(job->model, job->device, engine_options, &explainer->engine, err)))
+        (status = clift_engine_start(job->model, job->device, setup, &explainer->engine, err)))
         return status;
-
-    const clift_engine *engine = explainer->engine;
-    const size_t cells = (size_t)engine->workers * engine->batch_rows * row_cells(explainer);
-    for (int head = 0; head < engine->heads->count; head++)
-        explainer->names[head] =
-            clift_safe_name("", engine->heads->names[head], "_variant_scores.h5");
-    explainer->scores = calloc(cells * SCORE_KINDS * engine->heads->count, sizeof(float));
-    explainer->one_hot = calloc(cells, CLIFT_ALLELES);
-    return explainer->scores && explainer->one_hot ? CLIFT_OK : clift_out_of_memory(err);
+    for (int d = 0; d < CLIFT_EXPLAINED_DATASETS; d++)
+        explainer->datasets[d] = (clift_dataset){names[d],
+                                                 d < SEQUENCES ? type : CLIFT_STORED_INT8,
+                                                 2,
+                                                 {job->model->info.sequence_length, CLIFT_ACGT}};
+    clift_add_head_files(work, explainer->engine,
+                         (clift_file_layout){"_variant_scores.h5", explainer->datasets,
+                                             CLIFT_EXPLAINED_DATASETS,
+                                             .samples = explainer->inputs.count});
+    return CLIFT_OK;
 }
 
 void clift_explainer_release(clift_explainer *explainer)
 {
-    free(explainer->one_hot);
-    free(explainer->scores);
     clift_engine_close(explainer->engine);
     clift_controls_close(explainer->inputs.controls);
 }
 
-clift_file_layout clift_explainer_layout(const clift_explainer *explainer, int head)
+static size_t score_cells(const clift_engine *engine)
 {
-    return (clift_file_layout){explainer->names[head].text, explainer->inputs.count,
-                               explainer->datasets, CLIFT_EXPLAINED_DATASETS, 0};
+    return (size_t)clift_engine_scored_length(engine) * CLIFT_ACGT;
+}
+
+float *clift_explainer_scratch(const clift_explainer *explainer, clift_allocations *memory)
+{
+    const clift_engine *engine = explainer->engine;
+    return clift_allocate(memory, (size_t)engine->heads->count * engine->batch_size,
+                          score_cells(engine) * sizeof(float));
 }
 
 /* Where the two windows fall out of step, and by how many bases. */
@@ -100,56 +83,43 @@ static void follow_indel(gap at, size_t length, uint8_t *reference, uint8_t *scr
     memcpy(tail + size - turn, scratch, turn);
 }
 
-static void load_allele(const clift_explainer *explainer, int worker,
-                        const clift_variant_sample *sites, int count, int allele)
-{
-    const clift_engine *engine = explainer->engine;
-    const clift_tray *tray = &engine->trays[worker];
-    const size_t length = engine->model->info.sequence_length;
-    int8_t *one_hot = one_hot_of(explainer, worker, allele, 0);
-
-    for (int row = 0; row < count; row++)
-        memcpy(tray->bases + row * length, sites[row].windows[allele], length);
-    clift_one_hot(tray->bases, count * length, one_hot);
-    if (allele == 0)
-        clift_engine_shuffle(engine, worker, count);
-    for (int r = 0; allele == 1 && r < engine->references * count; r++)
-        follow_indel(gap_of(&sites[r % count].variant, length), length,
-                     tray->references + r * length, tray->shuffle_scratch);
-}
-
-static clift_status explain_allele(const clift_explainer *explainer, int worker,
-                                   const clift_variant_sample *sites, int count, int allele,
+static clift_status explain_allele(clift_batch *batch, clift_block block,
+                                   const clift_variant_sample *samples, int allele,
                                    clift_error *err)
 {
-    const clift_engine *engine = explainer->engine;
+    const size_t length = clift_engine_scored_length(batch->engine);
+    const int count = batch->count;
 
-    load_allele(explainer, worker, sites, count, allele);
-    const clift_status status = clift_engine_compute(engine, worker, count, err);
-    for (int row = 0; !status && row < count; row++) {
-        if (!clift_engine_row_is_finite(engine, worker, row))
-            return clift_variant_sample_overflows(&sites[row], err);
-        for (int head = 0; head < engine->heads->count; head++)
-            clift_engine_scores(engine, worker, row, head,
-                                scores_of(explainer, worker, allele, head, row), NULL);
-    }
+    for (int i = 0; i < count; i++)
+        memcpy(batch->bases + i * length, samples[i].windows[allele], length);
+    clift_one_hot(batch->bases, count * length,
+                  clift_block_values(block, 0, SEQUENCES + allele, 0));
+    if (allele == 0)
+        clift_batch_shuffle(batch);
+    for (int r = 0; allele == 1 && r < batch->engine->references * count; r++)
+        follow_indel(gap_of(&samples[r % count].variant, length), length,
+                     batch->references + r * length, batch->shuffle_scratch);
+
+    const clift_status status = clift_batch_compute(batch, err);
+    for (int i = 0; !status && i < count; i++)
+        if (!clift_batch_is_finite(batch, i))
+            return clift_variant_sample_overflows(&samples[i], err);
     return status;
 }
 
 /* Projected scores, allele 2's minus allele 1's, at the longer allele's positions. */
-static void subtract(const clift_explainer *explainer, int worker, int head, int row,
-                     const clift_variant_sample *site)
+static void subtract(clift_block block, int head, int number, const clift_variant_sample *sample,
+                     size_t length)
 {
-    const size_t length = explainer->engine->model->info.sequence_length;
-    const gap at = gap_of(&site->variant, length);
-    float *difference = scores_of(explainer, worker, DIFFERENCE, head, row);
+    const gap at = gap_of(&sample->variant, length);
+    float *difference = clift_block_values(block, head, DIFFERENCE, number);
 
-    memset(difference, 0, row_cells(explainer) * sizeof *difference);
+    memset(difference, 0, length * CLIFT_ACGT * sizeof *difference);
     for (int allele = 0; allele < CLIFT_ALLELES; allele++) {
-        const float *scores = scores_of(explainer, worker, allele, head, row);
+        const float *scores = clift_block_values(block, head, SCORES + allele, number);
         const size_t shift = allele == at.longer ? 0 : at.extra;
         for (size_t i = 0; i < length - shift; i++) {
-            const uint8_t base = site->windows[allele][i];
+            const uint8_t base = sample->windows[allele][i];
             if (base == CLIFT_BASE_UNKNOWN)
                 continue;
             const float score = scores[i * CLIFT_ACGT + base];
@@ -160,27 +130,34 @@ static void subtract(const clift_explainer *explainer, int worker, int head, int
 }
 
 clift_status clift_explain_block(const clift_explainer *explainer, clift_block block,
-                                 const clift_variant_sample *sites, clift_error *err)
+                                 const clift_variant_sample *samples, float *scratch,
+                                 clift_error *err)
 {
     const clift_engine *engine = explainer->engine;
-    const int worker = block.worker;
+    const size_t cells = score_cells(engine);
+    clift_batch *batch = &engine->batches[block.worker];
     clift_status status = CLIFT_OK;
     int count = 0;
 
-    for (; !status && count < block.count && sites[count].kind == CLIFT_SAMPLE_VARIANT; count++)
-        status = clift_dna_inputs_load_controls(&explainer->inputs, sites[count].index,
-                                                &engine->trays[worker], count, err);
-    for (int allele = 0; !status && count && allele < CLIFT_ALLELES; allele++)
-        status = explain_allele(explainer, worker, sites, count, allele, err);
+    for (; !status && count < block.count && samples[count].kind == CLIFT_SAMPLE_VARIANT; count++)
+        status = clift_dna_inputs_load_controls(&explainer->inputs, samples[count].index, batch,
+                                                count, err);
+    batch->count = count;
+    if (status || !count || (status = explain_allele(batch, block, samples, 0, err)))
+        return status;
+    for (int i = 0; i < engine->heads->count * count; i++)
+        clift_batch_scores(batch, i / count, i % count, scratch + i * cells, NULL);
 
+    status = explain_allele(batch, block, samples, 1, err);
     for (int head = 0; !status && head < engine->heads->count; head++) {
-        const void *values[CLIFT_EXPLAINED_DATASETS] = {
-            scores_of(explainer, worker, 0, head, 0), scores_of(explainer, worker, 1, head, 0),
-            scores_of(explainer, worker, DIFFERENCE, head, 0), one_hot_of(explainer, worker, 0, 0),
-            one_hot_of(explainer, worker, 1, 0)};
-        for (int row = 0; row < count; row++)
-            subtract(explainer, worker, head, row, &sites[row]);
-        status = clift_block_store(block, head, values, err);
+        memcpy(clift_block_values(block, head, SCORES, 0), scratch + head * cells * count,
+               count * cells * sizeof *scratch);
+        for (int i = 0; i < count; i++) {
+            clift_batch_scores(batch, head, i, clift_block_values(block, head, SCORES + 1, i),
+                               NULL);
+            subtract(block, head, i, &samples[i], cells / CLIFT_ACGT);
+        }
+        status = clift_block_store(block, head, err);
     }
     return status;
 }

@@ -70,14 +70,14 @@ static bool write_id(const clift_variant *variant, const char *contig, bool lega
     return true;
 }
 
-static bool write_variant(const clift_variants_options *options, const clift_variant_sample *site,
+static bool write_variant(const clift_variants_options *options, const clift_variant_sample *sample,
                           FILE *file)
 {
     static const char *const CHECKS[CLIFT_ALLELE_CHECKS] = {"match", "swapped", "neither"};
     const clift_variant_layout layout = layout_of(options);
-    const clift_variant *variant = &site->variant;
-    const char *contig = clift_samples_at(site->inputs->rows, site->index).name;
-    const bool is_null = site->kind == CLIFT_SAMPLE_NULL;
+    const clift_variant *variant = &sample->variant;
+    const char *contig = clift_samples_at(sample->inputs->samples, sample->index).name;
+    const bool is_null = sample->kind == CLIFT_SAMPLE_NULL;
 
     clift_write_text_cell(contig, file);
     for (int column = 1; column < layout.columns; column++) {
@@ -94,7 +94,7 @@ static bool write_variant(const clift_variants_options *options, const clift_var
             return false;
     }
     if (is_null)
-        fprintf(file, "\t%" PRIu32, site->seed);
+        fprintf(file, "\t%" PRIu32, sample->seed);
     fputc('\0', file);
     if (!is_null && !options->legacy_layout)
         fprintf(file, "\t%s", CHECKS[variant->check]);
@@ -112,12 +112,12 @@ static bool write_peak(const clift_variant_peak *peak, FILE *file)
 }
 
 clift_status clift_write_labels(const clift_variants_options *options,
-                                const clift_variant_samples *sites,
-                                const clift_variant_sample *site, FILE *notes, clift_error *err)
+                                const clift_variant_samples *samples,
+                                const clift_variant_sample *sample, FILE *notes, clift_error *err)
 {
-    const bool written = site->kind == CLIFT_SAMPLE_PEAK
-                             ? write_peak(&sites->peaks.items[site->index], notes)
-                             : write_variant(options, site, notes);
+    const bool written = sample->kind == CLIFT_SAMPLE_PEAK
+                             ? write_peak(&samples->peaks.items[sample->index], notes)
+                             : write_variant(options, sample, notes);
     fputc('\0', notes);
     return written ? CLIFT_OK : clift_out_of_memory(err);
 }

@@ -12,10 +12,10 @@
 /** The headings of a variant's two texts, as an array. Null if memory runs out. */
 json_t *clift_label_headings(const clift_variants_options *options);
 
-/** Writes the site's two texts. */
+/** Writes the sample's two texts. */
 CLIFT_NODISCARD clift_status clift_write_labels(const clift_variants_options *options,
-                                                const clift_variant_samples *sites,
-                                                const clift_variant_sample *site, FILE *notes,
+                                                const clift_variant_samples *samples,
+                                                const clift_variant_sample *sample, FILE *notes,
                                                 clift_error *err);
 
 #endif

@@ -1,29 +1,18 @@
 #include "jobs/variants/profiles.h"
 
-#include <stdlib.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "base/util.h"
+#include "model/model.h"
 #include "model/profile.h"
 
 enum { COUNTS = CLIFT_ALLELES }; /* the first dataset of them */
 
-static size_t row_cells(const clift_profiles *profiles, int dataset)
+void clift_profiles_add_file(clift_profiles *profiles, clift_work *work, size_t variants)
 {
-    const clift_model_info *model = profiles->model;
-    return dataset >= COUNTS ? 1 : (size_t)model->profile_length * model->tracks_per_task;
-}
-
-static float *row_of(const clift_profiles *profiles, int dataset, int worker, int row)
-{
-    const size_t place = (size_t)worker * profiles->batch_rows + row;
-    return profiles->values[dataset] + place * row_cells(profiles, dataset);
-}
-
-clift_status clift_profiles_open(const clift_model_info *model,
-                                 const clift_variants_options *options, const clift_work *work,
-                                 size_t variants, clift_profiles *profiles, clift_error *err)
-{
+    const clift_model_info *model = profiles->model = &work->job->model->info;
+    const clift_variants_options *options = profiles->options = work->options;
     const size_t length = model->profile_length, tracks = model->tracks_per_task;
     const clift_stored_type type = options->float32 ? CLIFT_STORED_FLOAT32 : CLIFT_STORED_FLOAT16;
     const int rank = tracks > 1 ? 2 : 1;
@@ -39,24 +28,10 @@ clift_status clift_profiles_open(const clift_model_info *model,
     };
     const int count = options->legacy_layout ? CLIFT_COUNT(legacy) : CLIFT_COUNT(own);
 
-    profiles->model = model;
-    profiles->options = options;
-    profiles->batch_rows = work->batch_rows;
-    profiles->layout =
-        (clift_file_layout){"variant_predictions.h5", variants, profiles->datasets, count, 0};
-    for (int d = 0; d < count; d++) {
-        const size_t rows = (size_t)work->workers * work->batch_rows;
-        profiles->datasets[d] = options->legacy_layout ? legacy[d] : own[d];
-        if (!(profiles->values[d] = calloc(rows * row_cells(profiles, d), sizeof(float))))
-            return clift_out_of_memory(err);
-    }
-    return CLIFT_OK;
-}
-
-void clift_profiles_release(clift_profiles *profiles)
-{
-    for (size_t d = 0; d < CLIFT_COUNT(profiles->values); d++)
-        free(profiles->values[d]);
+    memcpy(profiles->datasets, options->legacy_layout ? legacy : own, count * sizeof *own);
+    profiles->file =
+        clift_work_add_file(work, (clift_file_layout){"variant_predictions.h5", profiles->datasets,
+                                                      count, .samples = variants});
 }
 
 static void add_to_mean(float *mean, double value, int fold, int folds)
@@ -64,30 +39,21 @@ static void add_to_mean(float *mean, double value, int fold, int folds)
     *mean = (float)((fold ? *mean : 0) + value / folds);
 }
 
-void clift_profiles_add(const clift_profiles *profiles, clift_profile_share share)
+void clift_profiles_add(const clift_profiles *profiles, clift_block block, clift_fold_profile part)
 {
     const clift_model_info *model = profiles->model;
     const int tracks = model->tracks_per_task, folds = model->fold_count;
     const bool legacy = profiles->options->legacy_layout;
-    const float *logits = share.logits + profiles->options->shap.task * tracks;
-    float *mean = row_of(profiles, share.allele, share.worker, share.row);
+    const float *logits = part.logits + profiles->options->shap.task * tracks;
+    float *mean = clift_block_values(block, profiles->file, part.allele, part.sample);
 
     for (int i = 0; i < model->profile_length; i++)
         for (int t = 0; t < tracks; t++)
             add_to_mean(&mean[i * tracks + t],
                         legacy ? logits[i * clift_track_count(model) + t]
-                               : share.profile[i * tracks + t],
-                        share.fold, folds);
+                               : part.profile[i * tracks + t],
+                        part.fold, folds);
     if (legacy)
-        add_to_mean(row_of(profiles, COUNTS + share.allele, share.worker, share.row), share.count,
-                    share.fold, folds);
-}
-
-clift_status clift_profiles_store(const clift_profiles *profiles, clift_block block, int file,
-                                  clift_error *err)
-{
-    const void *values[CLIFT_COUNT(profiles->values)];
-    for (int d = 0; d < profiles->layout.dataset_count; d++)
-        values[d] = row_of(profiles, d, block.worker, 0);
-    return clift_block_store(block, file, values, err);
+        add_to_mean(clift_block_values(block, profiles->file, COUNTS + part.allele, part.sample),
+                    part.count, part.fold, folds);
 }

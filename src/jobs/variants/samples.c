@@ -42,7 +42,7 @@ static clift_status read_listed(const char *path, const clift_genome *genome, bo
 }
 
 static clift_status open_rows(const clift_job *job, const clift_variants_options *options,
-                              clift_variant_sample_kind kind, clift_variant_samples *sites,
+                              clift_variant_sample_kind kind, clift_variant_samples *samples,
                               clift_error *err)
 {
     const clift_model_info *model = &job->model->info;
@@ -50,7 +50,7 @@ static clift_status open_rows(const clift_job *job, const clift_variants_options
     const char *genome = peaks ? options->peak_genome : job->genome;
     const char *sizes =
         peaks && options->peak_chrom_sizes ? options->peak_chrom_sizes : options->chrom_sizes;
-    clift_dna_inputs *inputs = peaks ? &sites->peak_inputs : &sites->variant_inputs;
+    clift_dna_inputs *inputs = peaks ? &samples->peak_inputs : &samples->variant_inputs;
     clift_variant_source source = {
         .options = options,
         .edge = job->edge,
@@ -63,18 +63,18 @@ static clift_status open_rows(const clift_job *job, const clift_variants_options
     if ((status = clift_dna_inputs_choose_controls(job, inputs, err)) ||
         (genome && (status = clift_genome_open(genome, &inputs->genome, err))))
         return status;
-    source.genome = genome ? inputs->genome : sites->variant_inputs.genome;
+    source.genome = genome ? inputs->genome : samples->variant_inputs.genome;
     if (sizes)
         status = read_listed(sizes, source.genome, &listed, err);
     source.listed = listed;
     if (!status)
-        status = peaks ? clift_variant_peaks_read(source, &sites->peaks, &inputs->rows, err)
-                       : clift_variant_set_read(source, &sites->variants, &inputs->rows, err);
+        status = peaks ? clift_variant_peaks_read(source, &samples->peaks, &inputs->samples, err)
+                       : clift_variant_set_read(source, &samples->variants, &inputs->samples, err);
     free(listed);
     if (status ||
         (status = clift_dna_inputs_open_controls(inputs, CLIFT_SMOOTHED_COUNTS_SUMMED, err)))
         return status;
-    sites->counts[kind] = inputs->count;
+    samples->counts[kind] = inputs->count;
     return CLIFT_OK;
 }
 
@@ -108,58 +108,50 @@ static uint32_t *draws(size_t below, size_t count, uint32_t seed)
 }
 
 /* These are variant-scorer's very draws. */
-static clift_status draw_null(const clift_variants_options *options, clift_variant_samples *sites,
+static clift_status draw_null(const clift_variants_options *options, clift_variant_samples *samples,
                               clift_error *err)
 {
-    const size_t variants = sites->counts[CLIFT_SAMPLE_VARIANT];
+    const size_t variants = samples->counts[CLIFT_SAMPLE_VARIANT];
     size_t count = options->null_total;
 
     if ((!count && __builtin_mul_overflow(options->null_each, variants, &count)) ||
         count > UINT32_MAX || (count && variants > UINT32_MAX))
         return clift_fail(err, CLIFT_EINVAL, "a null can have at most %" PRIu32 " rows",
                           UINT32_MAX);
-    if ((sites->counts[CLIFT_SAMPLE_NULL] = count) == 0)
+    if ((samples->counts[CLIFT_SAMPLE_NULL] = count) == 0)
         return CLIFT_OK;
-    sites->null_variants = count < variants ? permutation(variants, options->seed)
-                                            : draws(variants, count, options->seed);
-    sites->null_seeds = permutation(count, options->seed);
-    return sites->null_variants && sites->null_seeds ? CLIFT_OK : clift_out_of_memory(err);
+    samples->null_variants = count < variants ? permutation(variants, options->seed)
+                                              : draws(variants, count, options->seed);
+    samples->null_seeds = permutation(count, options->seed);
+    return samples->null_variants && samples->null_seeds ? CLIFT_OK : clift_out_of_memory(err);
 }
 
 clift_status clift_variant_samples_open(const clift_job *job, const clift_variants_options *options,
-                                        clift_variant_samples *sites, clift_error *err)
+                                        clift_variant_samples *samples, clift_error *err)
 {
-    clift_status status = open_rows(job, options, CLIFT_SAMPLE_VARIANT, sites, err);
+    clift_status status = open_rows(job, options, CLIFT_SAMPLE_VARIANT, samples, err);
     if (!status && options->peaks)
-        status = open_rows(job, options, CLIFT_SAMPLE_PEAK, sites, err);
-    return status ? status : draw_null(options, sites, err);
+        status = open_rows(job, options, CLIFT_SAMPLE_PEAK, samples, err);
+    return status ? status : draw_null(options, samples, err);
 }
 
-void clift_variant_samples_release(clift_variant_samples *sites)
+void clift_variant_samples_release(clift_variant_samples *samples)
 {
-    free(sites->null_seeds);
-    free(sites->null_variants);
-    clift_variant_peaks_release(&sites->peaks);
-    clift_variant_set_release(&sites->variants);
-    clift_dna_inputs_release(&sites->peak_inputs);
-    clift_dna_inputs_release(&sites->variant_inputs);
+    free(samples->null_seeds);
+    free(samples->null_variants);
+    clift_variant_peaks_release(&samples->peaks);
+    clift_variant_set_release(&samples->variants);
+    clift_dna_inputs_release(&samples->peak_inputs);
+    clift_dna_inputs_release(&samples->variant_inputs);
 }
 
 /* The scratch holds a flank, its shuffle and the shuffle's own scratch, each up to two windows. */
-bool clift_variant_sample_allocate(clift_variant_sample *site, size_t length)
+void clift_variant_sample_allocate(clift_variant_sample *sample, size_t length,
+                                   clift_allocations *memory)
 {
-    site->scratch = calloc(3 * 2, length);
-    site->windows[0] = calloc(1, length);
-    site->windows[1] = calloc(1, length);
-    return site->scratch && site->windows[0] && site->windows[1];
-}
-
-void clift_variant_sample_release(clift_variant_sample *site)
-{
-    free(site->windows[1]);
-    free(site->windows[0]);
-    free(site->scratch);
-    ks_free(&site->text);
+    sample->scratch = clift_allocate(memory, 3 * 2, length);
+    sample->windows[0] = clift_allocate(memory, 1, length);
+    sample->windows[1] = clift_allocate(memory, 1, length);
 }
 
 static const uint8_t *shuffle_flank(uint8_t *flank, size_t count, uint32_t seed)
@@ -171,53 +163,53 @@ static const uint8_t *shuffle_flank(uint8_t *flank, size_t count, uint32_t seed)
     return shuffled;
 }
 
-static clift_status load_variant(const clift_variant_samples *sites, clift_variant_sample *site,
+static clift_status load_variant(const clift_variant_samples *samples, clift_variant_sample *sample,
                                  clift_error *err)
 {
-    const clift_dna_inputs *inputs = site->inputs;
-    const clift_variant *variant = &site->variant;
+    const clift_dna_inputs *inputs = sample->inputs;
+    const clift_variant *variant = &sample->variant;
     const size_t length = inputs->model->info.sequence_length;
-    const uint8_t *flank = site->scratch;
+    const uint8_t *flank = sample->scratch;
     clift_status status;
 
-    if ((status = clift_variant_set_fetch(&sites->variants, inputs->rows, site->index, &site->text,
-                                          &site->variant, err)))
+    if ((status = clift_variant_set_fetch(&samples->variants, inputs->samples, sample->index,
+                                          &sample->text, &sample->variant, err)))
         return status;
     const size_t count = clift_flank_length(variant, length);
     if ((status = clift_genome_fetch(inputs->genome, variant->contig,
                                      variant->position - (int64_t)(length / 2), count,
-                                     site->scratch, err)))
+                                     sample->scratch, err)))
         return status;
-    if (site->kind == CLIFT_SAMPLE_NULL)
-        flank = shuffle_flank(site->scratch, count, site->seed);
+    if (sample->kind == CLIFT_SAMPLE_NULL)
+        flank = shuffle_flank(sample->scratch, count, sample->seed);
     for (int allele = 0; allele < CLIFT_ALLELES; allele++)
-        clift_cut_window(variant, allele, flank, length, site->windows[allele]);
+        clift_cut_window(variant, allele, flank, length, sample->windows[allele]);
     return CLIFT_OK;
 }
 
-clift_status clift_variant_sample_load(const clift_variant_samples *sites, size_t row,
-                                       clift_variant_sample *site, clift_error *err)
+clift_status clift_variant_sample_load(const clift_variant_samples *samples, size_t row,
+                                       clift_variant_sample *sample, clift_error *err)
 {
-    for (site->kind = CLIFT_SAMPLE_VARIANT; row >= sites->counts[site->kind]; site->kind++)
-        row -= sites->counts[site->kind];
-    site->index = row;
-    if (site->kind == CLIFT_SAMPLE_PEAK) {
-        site->inputs = &sites->peak_inputs;
-        return clift_samples_fetch(site->inputs->rows, row, site->windows[0], err);
+    for (sample->kind = CLIFT_SAMPLE_VARIANT; row >= samples->counts[sample->kind]; sample->kind++)
+        row -= samples->counts[sample->kind];
+    sample->index = row;
+    if (sample->kind == CLIFT_SAMPLE_PEAK) {
+        sample->inputs = &samples->peak_inputs;
+        return clift_samples_fetch(sample->inputs->samples, row, sample->windows[0], err);
     }
-    if (site->kind == CLIFT_SAMPLE_NULL) {
-        site->index = sites->null_variants[row];
-        site->seed = sites->null_seeds[row];
+    if (sample->kind == CLIFT_SAMPLE_NULL) {
+        sample->index = samples->null_variants[row];
+        sample->seed = samples->null_seeds[row];
     }
-    site->inputs = &sites->variant_inputs;
-    return load_variant(sites, site, err);
+    sample->inputs = &samples->variant_inputs;
+    return load_variant(samples, sample, err);
 }
 
-clift_status clift_variant_sample_overflows(const clift_variant_sample *site, clift_error *err)
+clift_status clift_variant_sample_overflows(const clift_variant_sample *sample, clift_error *err)
 {
     return clift_fail(err, CLIFT_EINVAL,
                       "the %s on line %" PRId64 ": the model's results overflow; check its weights "
                       "and controls",
-                      site->kind == CLIFT_SAMPLE_PEAK ? "peak" : "variant",
-                      clift_samples_at(site->inputs->rows, site->index).line);
+                      sample->kind == CLIFT_SAMPLE_PEAK ? "peak" : "variant",
+                      clift_samples_at(sample->inputs->samples, sample->index).line);
 }

@@ -24,7 +24,7 @@ typedef struct {
 /** One row, ready to be predicted. */
 typedef struct {
     clift_variant_sample_kind kind;
-    const clift_dna_inputs *inputs; /* whose row `index` has the site's place and controls */
+    const clift_dna_inputs *inputs; /* whose row `index` has the sample's place and controls */
     size_t index;
     clift_variant variant;           /* unless it is a peak */
     uint32_t seed;                   /* of a null row's shuffle */
@@ -34,29 +34,29 @@ typedef struct {
     uint8_t *scratch;
 } clift_variant_sample;
 
-/** Reads and checks the inputs. Release the sites even on failure. */
+/** Reads and checks the inputs. Release the samples even on failure. */
 CLIFT_NODISCARD clift_status clift_variant_samples_open(const clift_job *job,
                                                         const clift_variants_options *options,
-                                                        clift_variant_samples *sites,
+                                                        clift_variant_samples *samples,
                                                         clift_error *err);
-void clift_variant_samples_release(clift_variant_samples *sites);
+void clift_variant_samples_release(clift_variant_samples *samples);
 
-static inline size_t clift_variant_samples_total(const clift_variant_samples *sites)
+static inline size_t clift_variant_samples_total(const clift_variant_samples *samples)
 {
-    return sites->counts[CLIFT_SAMPLE_VARIANT] + sites->counts[CLIFT_SAMPLE_NULL] +
-           sites->counts[CLIFT_SAMPLE_PEAK];
+    return samples->counts[CLIFT_SAMPLE_VARIANT] + samples->counts[CLIFT_SAMPLE_NULL] +
+           samples->counts[CLIFT_SAMPLE_PEAK];
 }
 
-/** Makes room in a zeroed site for windows of `length` bases. Release it even on failure. */
-bool clift_variant_sample_allocate(clift_variant_sample *site, size_t length);
-void clift_variant_sample_release(clift_variant_sample *site);
+/** Makes room for windows of `length` bases. */
+void clift_variant_sample_allocate(clift_variant_sample *sample, size_t length,
+                                   clift_allocations *memory);
 
-/** Any thread may call it. */
-CLIFT_NODISCARD clift_status clift_variant_sample_load(const clift_variant_samples *sites,
-                                                       size_t row, clift_variant_sample *site,
+/** Any thread may call it. The caller frees the sample's `text`. */
+CLIFT_NODISCARD clift_status clift_variant_sample_load(const clift_variant_samples *samples,
+                                                       size_t row, clift_variant_sample *sample,
                                                        clift_error *err);
 
-/** Reports that the model's results for the site are not finite. @return CLIFT_EINVAL */
-clift_status clift_variant_sample_overflows(const clift_variant_sample *site, clift_error *err);
+/** Reports that the model's results for the sample are not finite. @return CLIFT_EINVAL */
+clift_status clift_variant_sample_overflows(const clift_variant_sample *sample, clift_error *err);
 
 #endif

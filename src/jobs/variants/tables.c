@@ -4,7 +4,8 @@
 
 #include "jobs/variants/columns.h"
 #include "jobs/variants/samples.h"
-#include "run/finish.h"
+#include "jobs/variants/tables.h"
+#include "run/job_type.h"
 #include "run/record.h"
 
 enum { MEAN = -1 }; /* as a fold */

@@ -1,123 +1,131 @@
-/* The variants job. Workers note each row's effects; tables.c makes the tables from those. */
+/* The variants job. Workers note each sample's effects; tables.c makes the tables from those. */
 #include <math.h>
 
 #include "base/log.h"
 #include "jobs/dna_job.h"
+#include "jobs/head_files.h"
+#include "jobs/jobs.h"
 #include "jobs/variants/alleles.h"
 #include "jobs/variants/explain.h"
 #include "jobs/variants/labels.h"
 #include "jobs/variants/profiles.h"
-#include "run/record.h"
+#include "jobs/variants/tables.h"
+#include "model/bpnet.h"
+#include "model/profile.h"
+#include "tools/report/content.h"
 
 typedef struct {
     const clift_job *job;
     const clift_variants_options *options;
-    clift_variant_samples sites;
-    clift_passes passes;
+    clift_variant_samples samples;
+    clift_engine *engine;
     clift_explainer explainer; /* without an engine unless it is wanted */
     clift_profiles profiles;   /* without a model unless they are wanted */
-
-    clift_work work;
-    clift_file_layout files[CLIFT_MAX_HEADS + 1]; /* the explainer's, then the profiles' */
-    clift_variant_sample *batches;                /* [worker][row] */
-    double *expected;                             /* [worker][allele]: a task's profile */
 } variants_job;
 
-static size_t profile_cells(const clift_model_info *model)
+typedef struct {
+    clift_variant_sample *samples;
+    clift_alleles alleles;
+    double *expected[CLIFT_ALLELES]; /* a task's profile */
+    float *explainer;
+} variants_scratch;
+
+static void *make_scratch(const void *state, clift_allocations *memory)
 {
-    return (size_t)model->profile_length * model->tracks_per_task;
+    const variants_job *v = state;
+    const clift_model_info *model = &v->job->model->info;
+    variants_scratch *scratch = clift_allocate(memory, 1, sizeof *scratch);
+
+    if (!scratch)
+        return NULL;
+    scratch->samples = clift_allocate(memory, v->engine->batch_size, sizeof *scratch->samples);
+    for (int i = 0; scratch->samples && i < v->engine->batch_size; i++)
+        clift_variant_sample_allocate(&scratch->samples[i], model->sequence_length, memory);
+    scratch->alleles = clift_alleles_allocate(v->engine, memory);
+    for (int allele = 0; allele < CLIFT_ALLELES; allele++)
+        scratch->expected[allele] =
+            clift_allocate(memory, clift_logit_count(model), sizeof(double));
+    if (v->explainer.engine)
+        scratch->explainer = clift_explainer_scratch(&v->explainer, memory);
+    return scratch;
 }
 
-static clift_effect measure(const variants_job *v, int worker, int row,
-                            const clift_variant_sample *site, int fold)
+static clift_effect measure(const variants_job *v, clift_block block, int number, int fold)
 {
     const clift_model_info *model = &v->job->model->info;
-    const int alleles = site->kind == CLIFT_SAMPLE_PEAK ? 1 : CLIFT_ALLELES;
-    double *first = v->expected + (size_t)worker * CLIFT_ALLELES * profile_cells(model);
-    double *const expected[CLIFT_ALLELES] = {first, first + profile_cells(model)};
+    const variants_scratch *scratch = block.scratch;
+    const clift_variant_sample *sample = &scratch->samples[number];
+    const int alleles = sample->kind == CLIFT_SAMPLE_PEAK ? 1 : CLIFT_ALLELES;
     clift_effect effect = {.counts = {1, 1}};
 
     for (int allele = 0; allele < alleles; allele++) {
         const clift_allele_prediction prediction =
-            clift_passes_result(&v->passes, worker, row, allele, fold);
+            clift_alleles_result(&scratch->alleles, model, number, allele, fold);
         effect.counts[allele] =
-            clift_task_profile(model, v->options->shap.task, prediction, expected[allele]);
-        if (v->profiles.model && site->kind == CLIFT_SAMPLE_VARIANT)
-            clift_profiles_add(&v->profiles,
-                               (clift_profile_share){worker, row, allele, fold, prediction.logits,
-                                                     expected[allele], effect.counts[allele]});
+            clift_task_profile(model, v->options->shap.task, prediction, scratch->expected[allele]);
+        if (v->profiles.model && sample->kind == CLIFT_SAMPLE_VARIANT)
+            clift_profiles_add(&v->profiles, block,
+                               (clift_fold_profile){number, allele, fold, prediction.logits,
+                                                    scratch->expected[allele],
+                                                    effect.counts[allele]});
     }
     if (alleles == CLIFT_ALLELES)
-        clift_compare_profiles(model, &site->variant, expected, &effect);
+        clift_compare_profiles(model, &sample->variant, scratch->expected, &effect);
     return effect;
 }
 
-static clift_status note_row(const variants_job *v, clift_block block, int row,
-                             const clift_variant_sample *site, clift_error *err)
+static clift_status note_sample(const variants_job *v, clift_block block, int number,
+                                clift_error *err)
 {
+    const clift_variant_sample *sample =
+        &((const variants_scratch *)block.scratch)->samples[number];
     for (int fold = 0; fold < v->job->model->info.fold_count; fold++) {
-        const clift_effect effect = measure(v, block.worker, row, site, fold);
+        const clift_effect effect = measure(v, block, number, fold);
         if (!isfinite(log(effect.counts[1] / effect.counts[0]) + effect.jsd + effect.original_jsd))
-            return clift_variant_sample_overflows(site, err);
+            return clift_variant_sample_overflows(sample, err);
         fwrite(&effect, sizeof effect, 1, block.notes);
     }
-    return clift_write_labels(v->options, &v->sites, site, block.notes, err);
+    return clift_write_labels(v->options, &v->samples, sample, block.notes, err);
 }
 
-static clift_status score_block(void *context, clift_block block, clift_error *err)
+static clift_status score_block(void *state, clift_block block, clift_error *err)
 {
-    const variants_job *v = context;
-    clift_variant_sample *sites = v->batches + block.worker * v->work.batch_rows;
+    const variants_job *v = state;
+    const variants_scratch *scratch = block.scratch;
     clift_status status = CLIFT_OK;
 
-    for (int row = 0; !status && row < block.count; row++)
-        status = clift_variant_sample_load(&v->sites, block.first + row, &sites[row], err);
+    for (int i = 0; !status && i < block.count; i++)
+        status = clift_variant_sample_load(&v->samples, block.first + i, &scratch->samples[i], err);
     if (!status)
-        status = clift_passes_run(&v->passes, block.worker, sites, block.count, err);
-    for (int row = 0; !status && row < block.count; row++)
-        status = note_row(v, block, row, &sites[row], err);
+        status =
+            clift_alleles_predict(&scratch->alleles, &v->engine->batches[block.worker],
+                                  scratch->samples, block.count, v->options->forward_only, err);
+    for (int i = 0; !status && i < block.count; i++)
+        status = note_sample(v, block, i, err);
     if (!status && v->profiles.model)
-        status = clift_profiles_store(&v->profiles, block, v->work.file_count - 1, err);
+        status = clift_block_store(block, v->profiles.file, err);
     if (!status && v->explainer.engine)
-        status = clift_explain_block(&v->explainer, block, sites, err);
+        status =
+            clift_explain_block(&v->explainer, block, scratch->samples, scratch->explainer, err);
+    for (int i = 0; i < block.count; i++)
+        ks_free(&scratch->samples[i].text);
     return status;
 }
 
-static clift_status write_lists(void *context, clift_lists *lists, clift_error *err)
+static void advise(const void *state)
 {
-    const clift_variant_samples *sites = &((const variants_job *)context)->sites;
-    clift_status status;
-    FILE *file;
-
-    if ((status = clift_lists_add(lists, "skipped.tsv", &file, err)) ||
-        (status = clift_samples_write_skipped(sites->variant_inputs.rows, file, err)) ||
-        !sites->peak_inputs.rows ||
-        (status = clift_lists_add(lists, "peak_scores.skipped.tsv", &file, err)))
-        return status;
-    return clift_samples_write_skipped(sites->peak_inputs.rows, file, err);
-}
-
-static void advise(void *context)
-{
-    const variants_job *v = context;
+    const variants_job *v = state;
     const clift_observer *observer = &v->job->observer;
-    const clift_model_info *model = &v->job->model->info;
-    const size_t *checks = v->sites.variants.census.checks;
+    const size_t *checks = v->samples.variants.census.checks;
 
     clift_log(observer, checks[CLIFT_ALLELE_NEITHER] ? CLIFT_WARNING : CLIFT_NOTE,
               "alleles against the genome: %zu match, %zu swapped, %zu neither",
               checks[CLIFT_ALLELE_MATCH], checks[CLIFT_ALLELE_SWAPPED],
               checks[CLIFT_ALLELE_NEITHER]);
-    clift_log_inputs(observer, &v->sites.variant_inputs, "variants", "skipped.tsv");
+    clift_log_inputs(observer, &v->samples.variant_inputs, "variants", "skipped.tsv");
     if (v->options->peaks)
-        clift_log_inputs(observer, &v->sites.peak_inputs, "peaks", "peak_scores.skipped.tsv");
-    if (model->kind == CLIFT_MODEL_CHROMBPNET_FULL)
-        clift_log(observer, CLIFT_WARNING,
-                  "this is a full ChromBPNet model, so the scores include the enzyme's bias; "
-                  "the one to score with is its no-bias part, chrombpnet_nobias.h5");
-    if (model->tasks > 1)
-        clift_log(observer, CLIFT_NOTE, "scoring task %d of %d, counted from 0; see --task",
-                  v->options->shap.task, model->tasks);
+        clift_log_inputs(observer, &v->samples.peak_inputs, "peaks", "peak_scores.skipped.tsv");
+    clift_advise_on_bpnet(&v->job->model->info, v->options->shap.task, false, observer);
 }
 
 static json_t *explanation_settings(const variants_job *v)
@@ -125,18 +133,14 @@ static json_t *explanation_settings(const variants_job *v)
     const clift_shap_options *shap = &v->options->shap;
     if (!v->explainer.engine)
         return json_false();
-    const clift_heads *heads = v->explainer.engine->heads;
-    json_t *names = json_array();
-    for (int head = 0; head < heads->count; head++)
-        names = clift_json_append(names, clift_json_text(heads->names[head]));
-    return json_pack("{so sb si sI}", "heads", names, "per_strand", shap->per_strand, "shuffles",
-                     shap->shuffles, "seed", (json_int_t)shap->seed);
+    return json_pack("{so sb si sI}", "heads", clift_head_names(v->explainer.engine), "per_strand",
+                     shap->per_strand, "shuffles", shap->shuffles, "seed", (json_int_t)shap->seed);
 }
 
 static json_t *settings_of(const variants_job *v)
 {
     const clift_variants_options *options = v->options;
-    const size_t *counts = v->sites.counts;
+    const size_t *counts = v->samples.counts;
     // clang-format off
     return json_pack("{sI sI sI sI si sb sb so ss so}",
         "variants", (json_int_t)counts[CLIFT_SAMPLE_VARIANT],
@@ -153,86 +157,50 @@ static json_t *settings_of(const variants_job *v)
 }
 
 /* The two engines share the workers and the blocks, so the smaller of each counts. */
-static clift_status start_engines(variants_job *v, int batch_rows, clift_error *err)
+static clift_status start_engines(variants_job *v, clift_work *work, clift_error *err)
 {
-    const clift_variants_options *options = v->options;
-    clift_engine_options engine = {.rows = clift_variant_samples_total(&v->sites),
-                                   .batch_rows = batch_rows};
     clift_status status;
 
-    if (options->explain &&
-        (status = clift_explainer_open(v->job, options, &v->sites, batch_rows, &v->explainer, err)))
+    if (v->options->explain &&
+        (status = clift_explainer_open(&v->explainer, work, &v->samples, err)))
         return status;
     const clift_engine *explaining = v->explainer.engine;
-    if (explaining)
-        engine.batch_rows = explaining->batch_rows;
-    if ((status = clift_passes_open(v->job, engine, options->forward_only, &v->passes, err)))
+    const clift_engine_setup setup = {.options.samples = work->samples,
+                                      .positions = clift_variant_positions(&v->job->model->info),
+                                      .batch_size =
+                                          explaining ? explaining->batch_size : work->batch_size};
+    if ((status = clift_engine_start(v->job->model, v->job->device, setup, &v->engine, err)))
         return status;
-    const clift_engine *predicting = v->passes.engine,
-                       *other = explaining ? explaining : predicting;
-    v->work.workers = CLIFT_MIN(predicting->workers, other->workers);
-    v->work.batch_rows = CLIFT_MIN(predicting->batch_rows, other->batch_rows);
+    const clift_engine *other = explaining ? explaining : v->engine;
+    work->workers = CLIFT_MIN(v->engine->workers, other->workers);
+    work->batch_size = CLIFT_MIN(v->engine->batch_size, other->batch_size);
     return CLIFT_OK;
 }
 
-static clift_status make_room(variants_job *v, clift_error *err)
+static clift_status add_inputs(clift_work *work, const clift_dna_inputs *inputs, const char *path,
+                               const char *skipped_list, clift_error *err)
 {
-    const clift_model_info *model = &v->job->model->info;
-    const int workers = v->work.workers, rows = workers * v->work.batch_rows;
-
-    if (!(v->batches = calloc(rows, sizeof *v->batches)) ||
-        !(v->expected = calloc(workers * profile_cells(model), CLIFT_ALLELES * sizeof(double))))
-        return clift_out_of_memory(err);
-    for (int row = 0; row < rows; row++)
-        if (!clift_variant_sample_allocate(&v->batches[row], model->sequence_length))
-            return clift_out_of_memory(err);
-
-    for (int head = 0; v->explainer.engine && head < v->explainer.engine->heads->count; head++)
-        v->files[v->work.file_count++] = clift_explainer_layout(&v->explainer, head);
-    if (!v->options->profiles && !v->options->explain)
-        return CLIFT_OK;
-    const clift_status status = clift_profiles_open(
-        model, v->options, &v->work, v->sites.counts[CLIFT_SAMPLE_VARIANT], &v->profiles, err);
-    v->files[v->work.file_count++] = v->profiles.layout;
-    return status;
-}
-
-static void describe_amount(const variants_job *v, char *text, size_t size)
-{
-    const size_t *counts = v->sites.counts;
-    int used = snprintf(text, size, "%zu variant%s", counts[CLIFT_SAMPLE_VARIANT],
-                        counts[CLIFT_SAMPLE_VARIANT] == 1 ? "" : "s");
-    if (v->explainer.engine)
-        used += snprintf(text + used, size - used, " explained against %d shuffles",
-                         v->explainer.engine->references);
-    if (counts[CLIFT_SAMPLE_NULL])
-        used += snprintf(text + used, size - used, ", a null of %zu", counts[CLIFT_SAMPLE_NULL]);
-    if (counts[CLIFT_SAMPLE_PEAK])
-        snprintf(text + used, size - used, ", %zu peaks", counts[CLIFT_SAMPLE_PEAK]);
-}
-
-static clift_status run(variants_job *v, clift_error *err)
-{
-    const clift_variant_samples *sites = &v->sites;
-    const char *const others[] = {v->options->variants, v->options->peaks, NULL};
-    clift_work *work = &v->work;
-    char amount[160];
     clift_status status;
+    FILE *file;
 
-    work->input_crc = sites->variants.crc ^ sites->peaks.crc;
-    if ((status = clift_dna_inputs_checksum(&sites->variant_inputs, &work->input_crc, err)) ||
-        (v->options->peaks &&
-         (status = clift_dna_inputs_checksum(&sites->peak_inputs, &work->input_crc, err))))
+    clift_work_add_input(work, path);
+    if ((status = clift_work_add_dna(work, inputs, err)) ||
+        (status = clift_lists_add(&work->lists, skipped_list, &file, err)))
         return status;
-    describe_amount(v, amount, sizeof amount);
+    return clift_samples_write_skipped(inputs->samples, file, err);
+}
 
-    clift_work whole = *work;
-    whole.amount = amount;
-    whole.other_inputs = others;
-    whole.rows = clift_variant_samples_total(sites);
-    whole.skipped = clift_samples_skipped_count(sites->variant_inputs.rows);
-    whole.settings = settings_of(v);
-    return clift_work_run(v->job, &whole, err);
+static void describe_amount(const variants_job *v, clift_work *work)
+{
+    const size_t *counts = v->samples.counts;
+    clift_add_to_amount(work, "", counts[CLIFT_SAMPLE_VARIANT], "variant");
+    if (v->explainer.engine)
+        clift_add_to_amount(work, " explained against ", v->explainer.engine->references,
+                            "shuffle");
+    if (counts[CLIFT_SAMPLE_NULL])
+        clift_add_to_amount(work, ", a null of ", counts[CLIFT_SAMPLE_NULL], "shuffled variant");
+    if (counts[CLIFT_SAMPLE_PEAK])
+        clift_add_to_amount(work, ", ", counts[CLIFT_SAMPLE_PEAK], "peak");
 }
 
 static clift_status check_request(const clift_job *job, const clift_variants_options *options,
@@ -245,7 +213,7 @@ static clift_status check_request(const clift_job *job, const clift_variants_opt
         return clift_fail(err, CLIFT_EINVAL,
                           "give a genome, and variants in a known schema; regions, sequences, "
                           "tiles and tracks do not apply");
-    if (!model->sequence_length || !model->profile_length)
+    if (!clift_has_profile(model))
         return clift_fail(err, CLIFT_EINVAL,
                           "%s has no counts and profile heads, which variant scores compare; "
                           "clift ism gives the effect of substitutions on any output",
@@ -256,34 +224,52 @@ static clift_status check_request(const clift_job *job, const clift_variants_opt
     return CLIFT_OK;
 }
 
-clift_status clift_variants_job(const clift_job *job, const clift_variants_options *options,
-                                clift_error *err)
+static clift_status open_variants(void *state, clift_work *work, clift_error *err)
 {
-    variants_job v = {.job = job,
-                      .options = options,
-                      .work = {.command = "variants",
-                               .activity = "scoring",
-                               .files = v.files,
-                               .write_lists = write_lists,
-                               .advise = advise,
-                               .compute = score_block,
-                               .context = &v}};
+    variants_job *v = state;
+    const clift_variants_options *options = v->options = work->options;
+    const clift_variant_samples *samples = &v->samples;
     clift_status status;
-    int batch_rows;
 
-    if (!(status = clift_work_begin(job, &batch_rows, err)) &&
-        !(status = check_request(job, options, err)) &&
-        !(status = clift_variant_samples_open(job, options, &v.sites, err)) &&
-        !(status = start_engines(&v, batch_rows, err)) && !(status = make_room(&v, err)))
-        status = run(&v, err);
-
-    for (int row = 0; v.batches && row < v.work.workers * v.work.batch_rows; row++)
-        clift_variant_sample_release(&v.batches[row]);
-    free(v.batches);
-    free(v.expected);
-    clift_profiles_release(&v.profiles);
-    clift_passes_release(&v.passes);
-    clift_explainer_release(&v.explainer);
-    clift_variant_samples_release(&v.sites);
-    return status;
+    v->job = work->job;
+    if ((status = check_request(v->job, options, err)) ||
+        (status = clift_variant_samples_open(v->job, options, &v->samples, err)))
+        return status;
+    work->samples = clift_variant_samples_total(samples);
+    work->skipped = clift_samples_skipped_count(samples->variant_inputs.samples);
+    work->input_crc = samples->variants.crc ^ samples->peaks.crc;
+    if ((status = start_engines(v, work, err)) ||
+        (status =
+             add_inputs(work, &samples->variant_inputs, options->variants, "skipped.tsv", err)) ||
+        (options->peaks && (status = add_inputs(work, &samples->peak_inputs, options->peaks,
+                                                "peak_scores.skipped.tsv", err))))
+        return status;
+    if (options->profiles || options->explain)
+        clift_profiles_add_file(&v->profiles, work, samples->counts[CLIFT_SAMPLE_VARIANT]);
+    describe_amount(v, work);
+    work->settings = settings_of(v);
+    return CLIFT_OK;
 }
+
+static void close_variants(void *state)
+{
+    variants_job *v = state;
+    clift_engine_close(v->engine);
+    clift_explainer_release(&v->explainer);
+    clift_variant_samples_release(&v->samples);
+}
+
+const clift_job_type clift_variants_type = {
+    .name = "variants",
+    .activity = "scoring",
+    .results =
+        "@(@(variant|peak)_@(scores|predictions)*.@(tsv|h5)|*_variant_scores.h5|skipped.tsv)",
+    .state_size = sizeof(variants_job),
+    .open = open_variants,
+    .close = close_variants,
+    .advise = advise,
+    .make_scratch = make_scratch,
+    .compute = score_block,
+    .finish = clift_variants_finish,
+    .report = clift_gather_variants,
+};

@@ -9,7 +9,7 @@
 #include "store/h5_input.h"
 #include "tools/report/selection.h"
 
-typedef struct {
+typedef struct clift_report {
     const char *folder;
     const clift_report_options *options;
     const json_t *run; /* run.json */

@@ -13,15 +13,7 @@
 #include "run/workspace.h"
 #include "tools/report/content.h"
 #include "tools/report/page.h"
-
-static const struct {
-    const char *command;
-    clift_gatherer *gather;
-} KINDS[] = {
-    {"shap", clift_gather_scores},          {"ism", clift_gather_scores},
-    {"predict", clift_gather_predictions},  {"variants", clift_gather_variants},
-    {"footprint", clift_gather_footprints}, {"eval", clift_gather_evaluation},
-};
+#include "tools/report/report.h"
 
 /* bpnet-shap writes no record, so this makes one up. */
 static json_t *record_of_bpnet_shap(int folder)
@@ -73,19 +65,6 @@ static clift_status open_run(const char *folder, const clift_observer *observer,
     return status;
 }
 
-static clift_status find_gatherer(const char *folder, const json_t *record, clift_gatherer **out,
-                                  clift_error *err)
-{
-    const char *command = json_string_value(json_object_get(record, "command"));
-    for (size_t i = 0; command && i < CLIFT_COUNT(KINDS); i++)
-        if (!strcmp(command, KINDS[i].command)) {
-            *out = KINDS[i].gather;
-            return CLIFT_OK;
-        }
-    return clift_fail(err, CLIFT_EINVAL, "%s: there is no report for the command \"%s\"", folder,
-                      command ? command : "");
-}
-
 /* Insisting on the suffix keeps a slip from replacing a result. */
 static clift_status name_page(const char *output, char **path, clift_error *err)
 {
@@ -123,11 +102,11 @@ static json_t *start_content(const char *folder, json_t *record)
     return content;
 }
 
-clift_status clift_write_report(const char *folder, const clift_report_options *options,
-                                clift_error *err)
+clift_status clift_report_on_run(clift_job_types types, const char *folder,
+                                 const clift_report_options *options, clift_error *err)
 {
     clift_report report = {.folder = folder, .options = options};
-    clift_gatherer *gather;
+    const clift_job_type *type;
     clift_folder *output = NULL;
     json_t *record = NULL;
     char *path = NULL;
@@ -135,7 +114,7 @@ clift_status clift_write_report(const char *folder, const clift_report_options *
     clift_status status;
 
     if ((status = open_run(folder, &options->observer, &record, err)) ||
-        (status = find_gatherer(folder, record, &gather, err)) ||
+        (status = clift_find_job_type(types, record, folder, &type, err)) ||
         (status = clift_choice_create(options, &report.choice, err)) ||
         (status = name_page(options->output ? options->output : folder, &path, err)) ||
         /* From here on there is something to clean up, so the observer must be able to stop us. */
@@ -145,7 +124,7 @@ clift_status clift_write_report(const char *folder, const clift_report_options *
     report.run = record;
     if (!(report.content = start_content(folder, record)))
         status = clift_out_of_memory(err);
-    else if (!(status = gather(&report, err)) &&
+    else if (!(status = type->report(&report, err)) &&
              !(status = clift_write_page(report.content, file, err)) &&
              !(status = clift_folder_publish(output, err)))
         clift_log(&options->observer, CLIFT_NOTE, "wrote %s", path);

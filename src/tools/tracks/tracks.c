@@ -10,7 +10,6 @@
 #include "base/log.h"
 #include "base/paths.h"
 #include "base/util.h"
-#include "jobs/predicted.h"
 #include "run/existing_files.h"
 #include "run/record.h"
 #include "tools/tracks/contigs.h"

@@ -5,6 +5,9 @@
 
 #include "run/workspace.h"
 
+/** What jobs that explain a profile model write for the report to draw. It gets no track. */
+#define CLIFT_PREDICTED "predicted.h5"
+
 /** Writes the tracks of the results beside a workspace, unless they are there. All parts must be
  *  locked. */
 CLIFT_NODISCARD clift_status clift_add_missing_tracks(const clift_workspace *space,

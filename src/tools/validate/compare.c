@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "graph/op.h"
+#include "model/bpnet.h"
 
 /* Each is {exact, fast}; docs/accuracy.md gives the reasons. */
 static const double OUTPUT_TOLERANCE[] = {1e-4, 5e-2}, EMBEDDING_TOLERANCE[] = {1e-4, 2e-2},
@@ -13,8 +14,8 @@ static const double POOLED_MEDIAN_TOLERANCE = 1e-5, POOLED_SUM_TOLERANCE = 1e-4;
 
 clift_name_buffer clift_output_dataset(const clift_model_info *info, int output)
 {
-    if (info->profile_length)
-        return clift_safe_name("", output == info->logits_output ? "logits" : "logcounts", "");
+    if (clift_bpnet_output_name(info, output))
+        return clift_safe_name("", clift_bpnet_output_name(info, output), "");
     return clift_safe_name(info->image_size ? "" : "outputs/", info->outputs[output].name, "");
 }
 

@@ -1,5 +1,6 @@
 #include "tools/validate/expected.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -149,7 +150,7 @@ static void *read_rows(reader *r, const char *name, size_t row_size, hid_t type)
                        name, d.row_size, row_size);
     else if (d.dims[0] < rows)
         r->status = clift_fail(r->err, CLIFT_EFORMAT, "%s has fewer rows than the input", name);
-    else if (!(values = clift_trial_allocate(r->trial, rows, row_size * H5Tget_size(type))))
+    else if (!(values = clift_allocate(&r->trial->memory, rows, row_size * H5Tget_size(type))))
         r->status = clift_out_of_memory(r->err);
     else
         r->status = read_first_rows(&d, name, rows, type, values, r->err);
@@ -181,7 +182,7 @@ clift_status clift_expected_read(hid_t file, const clift_model *model, size_t ro
 {
     const clift_model_info *info = &model->info;
     reader r = {file, trial, CLIFT_OK, err};
-    float **outputs = clift_trial_allocate(trial, info->output_count, sizeof *outputs);
+    float **outputs = clift_allocate(&trial->memory, info->output_count, sizeof *outputs);
     if (!outputs)
         return clift_out_of_memory(err);
 
@@ -198,11 +199,9 @@ clift_status clift_expected_read(hid_t file, const clift_model *model, size_t ro
     return r.status;
 }
 
-/* Adds a head to a list that has room for CLIFT_MAX_HEADS + 1, which is enough to be refused. */
-static void list_head(char *list, const char *head)
+static void list_head(FILE *list, const char *head)
 {
-    const size_t used = strlen(list), room = (CLIFT_MAX_HEADS + 1) * (NAME_MAX + 1);
-    snprintf(list + used, room - used, "%s%.*s", used ? "," : "", NAME_MAX, head);
+    fprintf(list, ftell(list) ? ",%s" : "%s", head);
 }
 
 static herr_t list_dataset(hid_t group, const char *name, const H5L_info_t *info, void *list)
@@ -215,18 +214,25 @@ static herr_t list_dataset(hid_t group, const char *name, const H5L_info_t *info
 clift_status clift_expected_heads(hid_t file, clift_trial *trial, const char **heads,
                                   clift_error *err)
 {
-    char *list = clift_trial_allocate(trial, CLIFT_MAX_HEADS + 1, NAME_MAX + 1);
+    char *text = NULL;
+    size_t size;
+    FILE *list = open_memstream(&text, &size);
+
     if (!list)
         return clift_out_of_memory(err);
     if (holds(file, "counts_hyp"))
         list_head(list, "counts");
     if (holds(file, "profile_hyp"))
         list_head(list, "profile");
-    if (holds(file, "hyp") && H5Literate_by_name(file, "hyp", H5_INDEX_NAME, H5_ITER_INC, NULL,
-                                                 list_dataset, list, H5P_DEFAULT) < 0)
+    const bool damaged =
+        holds(file, "hyp") && H5Literate_by_name(file, "hyp", H5_INDEX_NAME, H5_ITER_INC, NULL,
+                                                 list_dataset, list, H5P_DEFAULT) < 0;
+    const bool listed = fclose(list) == 0 && text;
+    *heads = listed && size ? clift_allocate_text(&trial->memory, "%s", text) : NULL;
+    free(text);
+    if (damaged)
         return clift_fail(err, CLIFT_EFORMAT, "the group hyp is damaged");
-    *heads = *list ? list : NULL;
-    return CLIFT_OK;
+    return listed && !trial->memory.failed ? CLIFT_OK : clift_out_of_memory(err);
 }
 
 clift_status clift_expected_read_scores(hid_t file, const clift_engine *engine, clift_trial *trial,
@@ -234,7 +240,7 @@ clift_status clift_expected_read_scores(hid_t file, const clift_engine *engine, 
 {
     const clift_model_info *info = &engine->model->info;
     reader r = {file, trial, CLIFT_OK, err};
-    float **scores = clift_trial_allocate(trial, engine->heads->count, sizeof *scores);
+    float **scores = clift_allocate(&trial->memory, engine->heads->count, sizeof *scores);
     if (!scores)
         return clift_out_of_memory(err);
     for (int head = 0; head < engine->heads->count; head++)

@@ -1,6 +1,7 @@
 /* Timing an engine, from input in host memory to results in host memory. */
 #include "base/clock.h"
 #include "cpu/cpu.h"
+#include "engine/arrays.h"
 #include "tools/validate/compare.h"
 #include "tools/validate/trial.h"
 
@@ -13,7 +14,7 @@ static clift_status time_run(clift_engine *engine, const clift_arrays *inputs, d
                              clift_error *err)
 {
     const double began = clift_seconds();
-    const clift_status status = clift_engine_run(engine, inputs, err);
+    const clift_status status = clift_engine_run_with_zeros(engine, inputs, err);
     *seconds += clift_seconds() - began;
     return status;
 }
@@ -22,7 +23,7 @@ static clift_status measure_rate(clift_engine *engine, size_t rows, double secon
                                  clift_timing *timing, clift_error *err)
 {
     const clift_model *model = engine->model;
-    const size_t round = rows ? rows : (size_t)engine->workers * engine->batch_rows;
+    const size_t round = rows ? rows : (size_t)engine->workers * engine->batch_size;
     const size_t row_bytes = model->info.image_size ? model->info.inputs[0].size * sizeof(float)
                                                     : (size_t)model->info.sequence_length;
     clift_trial warm_up = {0}, work = {0};

@@ -4,45 +4,19 @@
 #include <string.h>
 
 #include "cpu/cpu.h"
-#include "engine/decoder_pool.h"
+#include "engine/arrays.h"
 #include "engine/dna_inputs.h"
+#include "engine/image_inputs.h"
 #include "genome/mt19937.h"
-
-struct clift_trial_block {
-    struct clift_trial_block *next;
-    max_align_t data[];
-};
-
-void *clift_trial_allocate(clift_trial *trial, size_t count, size_t size)
-{
-    size_t bytes;
-    if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX)
-        return NULL;
-    struct clift_trial_block *block = calloc(1, sizeof *block + bytes);
-    if (!block)
-        return NULL;
-    block->next = trial->blocks;
-    trial->blocks = block;
-    return block->data;
-}
-
-void clift_trial_release(clift_trial *trial)
-{
-    while (trial->blocks) {
-        struct clift_trial_block *next = trial->blocks->next;
-        free(trial->blocks);
-        trial->blocks = next;
-    }
-    *trial = (clift_trial){0};
-}
+#include "model/bpnet.h"
 
 clift_status clift_trial_invent(clift_trial *trial, const clift_model *model, size_t rows,
                                 clift_error *err)
 {
     const size_t bases = rows * model->info.sequence_length;
     const size_t samples = model->info.image_size ? rows * model->info.inputs[0].size : 0;
-    uint8_t *sequence = clift_trial_allocate(trial, bases, 1);
-    float *images = clift_trial_allocate(trial, samples, sizeof *images);
+    uint8_t *sequence = clift_allocate(&trial->memory, bases, 1);
+    float *images = clift_allocate(&trial->memory, samples, sizeof *images);
     clift_mt19937 generator;
 
     if (!sequence || !images)
@@ -57,15 +31,15 @@ clift_status clift_trial_invent(clift_trial *trial, const clift_model *model, si
 }
 
 /* Each task's channels go beside the others'. */
-static clift_status load_controls(clift_trial *trial, const clift_dna_inputs *inputs,
-                                  clift_error *err)
+clift_status clift_trial_load_controls(clift_trial *trial, const clift_dna_inputs *inputs,
+                                       const size_t *numbers, clift_error *err)
 {
     const clift_model *model = inputs->model;
     const size_t rows = trial->arrays.rows, length = model->info.control_length;
     const size_t stride = model->info.control_channels;
-    float *profile = clift_trial_allocate(trial, rows * length * stride, sizeof *profile);
-    float *counts = clift_trial_allocate(trial, rows * stride, sizeof *counts);
-    float *task = clift_trial_allocate(trial, length * stride, sizeof *task);
+    float *profile = clift_allocate(&trial->memory, rows * length * stride, sizeof *profile);
+    float *counts = clift_allocate(&trial->memory, rows * stride, sizeof *counts);
+    float *task = clift_allocate(&trial->memory, length * stride, sizeof *task);
     clift_status status = profile && counts && task ? CLIFT_OK : clift_out_of_memory(err);
 
     trial->arrays.control_profile = profile;
@@ -74,7 +48,8 @@ static clift_status load_controls(clift_trial *trial, const clift_dna_inputs *in
         size_t channel = 0;
         for (int p = 0; !status && p < model->pair_count; channel += model->pairs[p++].channels) {
             const size_t channels = model->pairs[p].channels;
-            status = clift_controls_fetch(inputs->controls, model->pairs[p].task, row, length, task,
+            status = clift_controls_fetch(inputs->controls, model->pairs[p].task,
+                                          numbers ? numbers[row] : row, length, task,
                                           counts + row * stride + channel, err);
             for (size_t i = 0; i < length; i++)
                 memcpy(profile + (row * length + i) * stride + channel, task + i * channels,
@@ -93,13 +68,13 @@ clift_status clift_trial_load(clift_trial *trial, const clift_job *job, size_t r
 
     clift_status status = clift_dna_inputs_open(job, CLIFT_SMOOTHED_COUNTS_SUMMED, &inputs, err);
     rows = CLIFT_MIN(rows, inputs.count);
-    if (!status && !(bases = clift_trial_allocate(trial, rows, length)))
+    if (!status && !(bases = clift_allocate(&trial->memory, rows, length)))
         status = clift_out_of_memory(err);
     trial->arrays = (clift_arrays){.rows = rows, .bases = bases};
     for (size_t row = 0; !status && row < rows; row++)
-        status = clift_samples_fetch(inputs.rows, row, bases + row * length, err);
+        status = clift_samples_fetch(inputs.samples, row, bases + row * length, err);
     if (!status && inputs.controls)
-        status = load_controls(trial, &inputs, err);
+        status = clift_trial_load_controls(trial, &inputs, NULL, err);
     clift_dna_inputs_release(&inputs);
     return status;
 }
@@ -109,31 +84,32 @@ clift_status clift_trial_load_images(clift_trial *trial, const clift_model *mode
 {
     const size_t size = model->info.inputs[0].size;
     clift_images *images = NULL;
-    clift_tray_filler *filler = NULL;
-    clift_unreadable unreadable = {""};
+    clift_image_loader *loader = NULL;
+    const char *unreadable = "";
     size_t loaded = 0;
     clift_status status;
 
     if (!model->info.image_size)
-        return clift_fail(err, CLIFT_EINVAL, "%s takes DNA, not images; give -g and -r, or --fasta",
-                          model->path);
+        return clift_fail(err, CLIFT_EINVAL,
+                          "%s takes DNA, not images; give a `genome` and regions, or `fasta`",
+                          model->info.path);
     if ((status = clift_images_open(path, split, &images, err)) ||
-        (status = clift_tray_filler_open(model, 1, &filler, err)))
+        (status = clift_model_image_loader(model, &loader, err)))
         goto done;
     const size_t count = clift_images_count(images);
-    float *pixels = clift_trial_allocate(trial, CLIFT_MIN(rows, count), size * sizeof *pixels);
+    float *pixels = clift_allocate(&trial->memory, CLIFT_MIN(rows, count), size * sizeof *pixels);
     if (!pixels)
         status = clift_out_of_memory(err);
     for (size_t i = 0; !status && i < count && loaded < rows; i++) {
-        status = clift_tray_fill(filler, images, i, 1, pixels + loaded * size, &unreadable, err);
-        loaded += !*unreadable.text;
+        status = clift_image_load(loader, images, i, pixels + loaded * size, &unreadable, err);
+        loaded += !unreadable;
     }
     trial->arrays = (clift_arrays){.rows = loaded, .images = pixels};
     if (!status && !loaded)
         status = clift_fail(err, CLIFT_EFORMAT, "%s: no image can be read, among them %s: %s", path,
-                            clift_images_name(images, count - 1), unreadable.text);
+                            clift_images_name(images, count - 1), unreadable);
 done:
-    clift_tray_filler_close(filler);
+    clift_image_loader_close(loader);
     clift_images_close(images);
     return status;
 }
@@ -143,19 +119,19 @@ clift_status clift_trial_run(clift_trial *trial, clift_engine *engine, clift_arr
 {
     const clift_model_info *info = &engine->model->info;
     const int count = info->output_count + engine->heads->count;
-    float **results = clift_trial_allocate(trial, count, sizeof *results);
+    float **results = clift_allocate(&trial->memory, count, sizeof *results);
     if (!results)
         return clift_out_of_memory(err);
     for (int i = 0; i < count; i++) {
         const size_t size = i < info->output_count ? info->outputs[i].size
                                                    : (size_t)info->sequence_length * CLIFT_ACGT;
-        if (!(results[i] = clift_trial_allocate(trial, inputs.rows * size, sizeof(float))))
+        if (!(results[i] = clift_allocate(&trial->memory, inputs.rows * size, sizeof(float))))
             return clift_out_of_memory(err);
     }
     trial->arrays = inputs;
     trial->arrays.outputs = results;
     trial->arrays.scores = results + info->output_count;
-    return clift_engine_run(engine, &trial->arrays, err);
+    return clift_engine_run_with_zeros(engine, &trial->arrays, err);
 }
 
 clift_status clift_trial_run_on_cpu(clift_trial *trial, const clift_model *model,

@@ -2,17 +2,19 @@
 #ifndef CLIFT_TOOLS_VALIDATE_TRIAL_H
 #define CLIFT_TOOLS_VALIDATE_TRIAL_H
 
-#include "engine/engine.h"
+#include "engine/dna_inputs.h"
 
-/** Starts as {0}. It owns what clift_trial_allocate gives; its arrays may also borrow. */
+/** Starts as {0}. Its arrays are in its `memory`, or borrowed. */
 typedef struct {
     clift_arrays arrays;
-    struct clift_trial_block *blocks;
+    clift_allocations memory;
 } clift_trial;
 
-/** Zeroed. Null if memory runs out. */
-void *clift_trial_allocate(clift_trial *trial, size_t count, size_t size);
-void clift_trial_release(clift_trial *trial);
+static inline void clift_trial_release(clift_trial *trial)
+{
+    clift_allocations_release(&trial->memory);
+    trial->arrays = (clift_arrays){0};
+}
 
 /** Seeded random input, with controls of zeros. */
 CLIFT_NODISCARD clift_status clift_trial_invent(clift_trial *trial, const clift_model *model,
@@ -21,6 +23,12 @@ CLIFT_NODISCARD clift_status clift_trial_invent(clift_trial *trial, const clift_
 /** The first `rows` of a job's input, or all if there are fewer. */
 CLIFT_NODISCARD clift_status clift_trial_load(clift_trial *trial, const clift_job *job, size_t rows,
                                               clift_error *err);
+
+/** Adds the controls of the trial's samples. `numbers` are their places in `inputs`; null for the
+ *  first ones. */
+CLIFT_NODISCARD clift_status clift_trial_load_controls(clift_trial *trial,
+                                                       const clift_dna_inputs *inputs,
+                                                       const size_t *numbers, clift_error *err);
 
 /** The first `rows` images that can be read, or all if there are fewer. `split` may be null. */
 CLIFT_NODISCARD clift_status clift_trial_load_images(clift_trial *trial, const clift_model *model,

@@ -140,7 +140,7 @@ clift_status clift_validate_job(const clift_job *job, const clift_validate_optio
     validation v = {.job = job, .shap = options->shap};
     clift_agreement verdict = {0};
 
-    clift_log(&job->observer, CLIFT_NOTE, "model: %s (%s)", job->model->path,
+    clift_log(&job->observer, CLIFT_NOTE, "model: %s (%s)", job->model->info.path,
               job->model->info.kind_name);
     clift_log(&job->observer, CLIFT_NOTE, "device: %s, %s precision", job->device->name,
               clift_precision_name(job->device->precision));

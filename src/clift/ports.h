@@ -1,0 +1,77 @@
+/* Engines whose arrays are bound by name. Part of clift.h. */
+#ifndef CLIFT_API_PORTS_H
+#define CLIFT_API_PORTS_H
+
+#include "element.h"
+#include "engine.h"
+
+typedef enum { CLIFT_METHOD_PREDICT, CLIFT_METHOD_DEEPSHAP, CLIFT_METHOD_MUTAGENESIS } clift_method;
+
+typedef struct {
+    size_t size; /* sizeof(clift_engine_options) */
+    clift_method method;
+    size_t samples; /* how many will be run at once, roughly; it limits nothing */
+    /** The names of the outputs that are wanted, then null. Null for all. What neither these nor
+     *  the heads need is not computed. */
+    const char *const *outputs;
+
+    /* The heads of DeepSHAP and mutagenesis. The first three are as in clift_shap_options. */
+    const char *heads;
+    int task;
+    bool per_strand;
+    /** Adds the heads weighted:0, weighted:1 and so on: sums over this output, whose weights are
+     *  the input clift/weights. With these, null `heads` means no others. */
+    const char *weighted_output;
+    int weighted_heads;
+
+    int shuffles; /* these two are as in clift_shap_options */
+    uint32_t seed;
+    int window; /* these two are as in clift_ism_options */
+    bool full;
+} clift_engine_options;
+
+/** As clift_engine_open, for any method. */
+CLIFT_API CLIFT_NODISCARD clift_status clift_engine_create(const clift_model *model,
+                                                           clift_device *device,
+                                                           const clift_engine_options *options,
+                                                           clift_engine **out, clift_error *err);
+
+/** An input or an output, for one sample. Besides the model's own, an engine may have:
+ *
+ *      clift/references   input, optional   (shuffles, sequence_length)
+ *      clift/weights      input             (weighted_heads, the output's size)
+ *      clift/scores/HEAD  output            (sequence_length or window, 4)
+ *      clift/sum_errors   output            (heads) */
+typedef struct {
+    const char *name;
+    clift_element_type type;
+    int rank;
+    int shape[3];
+    size_t bytes;
+} clift_port_info;
+
+/** These last as long as the engine. @return null past the last. */
+CLIFT_API const clift_port_info *clift_engine_input(const clift_engine *engine, int number);
+CLIFT_API const clift_port_info *clift_engine_output(const clift_engine *engine, int number);
+
+/** A row-major array whose first axis is the samples, and its whole size. */
+typedef struct {
+    const char *port;
+    const void *data;
+    size_t bytes;
+} clift_input_binding;
+
+typedef struct {
+    const char *port;
+    void *data;
+    size_t bytes;
+} clift_output_binding;
+
+/** Each list ends with a null `port`. Outputs may be left out, but inputs may not.
+ *  @return CLIFT_EINVAL for a wrong name or size, or as clift_engine_run does. */
+CLIFT_API CLIFT_NODISCARD clift_status clift_engine_run_ports(clift_engine *engine, size_t samples,
+                                                              const clift_input_binding *inputs,
+                                                              const clift_output_binding *outputs,
+                                                              clift_error *err);
+
+#endif

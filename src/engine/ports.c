@@ -1,0 +1,153 @@
+/* An engine's public ports, and binding arrays to them by name.
+ *
+ * The inputs are the model's, then any references and weights. The outputs are the model's wanted
+ * ones, then the scores of each head, then DeepSHAP's sum errors. */
+#include <string.h>
+
+#include "engine/arrays.h"
+
+#define REFERENCES "clift/references"
+#define WEIGHTS "clift/weights"
+
+static clift_port_info port_of_tensor(const clift_tensor_info *tensor)
+{
+    return (clift_port_info){tensor->name,
+                             CLIFT_FLOAT32,
+                             tensor->rank,
+                             {tensor->shape[0], tensor->shape[1], tensor->shape[2]},
+                             tensor->size * sizeof(float)};
+}
+
+static clift_port_info matrix(const char *name, int rows, int columns)
+{
+    return (clift_port_info){
+        name, CLIFT_FLOAT32, 2, {rows, columns}, sizeof(float) * rows * columns};
+}
+
+void clift_engine_list_ports(clift_engine *engine)
+{
+    const clift_model_info *info = &engine->model->info;
+    const clift_heads *heads = engine->heads;
+    const int length = info->sequence_length;
+    clift_allocations *memory = &engine->memory;
+    clift_port_info *in = clift_allocate(memory, info->input_count + 3, sizeof *in);
+    clift_port_info *out =
+        clift_allocate(memory, info->output_count + heads->count + 2, sizeof *out);
+
+    if (!(engine->inputs = in) || !(engine->outputs = out))
+        return;
+    for (int i = 0; i < info->input_count; i++)
+        *in++ =
+            i == engine->model->sequence_input
+                ? (clift_port_info){info->inputs[i].name, CLIFT_ONE_HOT_INDEX, 1, {length}, length}
+                : port_of_tensor(&info->inputs[i]);
+    if (engine->method == CLIFT_METHOD_DEEPSHAP)
+        *in++ = (clift_port_info){REFERENCES,
+                                  CLIFT_ONE_HOT_INDEX,
+                                  2,
+                                  {engine->references, length},
+                                  (size_t)engine->references * length};
+    if (heads->weighted)
+        *in = matrix(WEIGHTS, heads->weighted,
+                     (int)info->outputs[heads->targets[heads->count - 1].output].size);
+
+    for (int i = 0; i < info->output_count; i++)
+        if (engine->wanted[i])
+            *out++ = port_of_tensor(&info->outputs[i]);
+    for (int head = 0; head < heads->count; head++)
+        *out++ = matrix(clift_allocate_text(memory, "clift/scores/%s", heads->names[head]),
+                        clift_engine_scored_length(engine), CLIFT_ACGT);
+    if (engine->method == CLIFT_METHOD_DEEPSHAP)
+        *out = (clift_port_info){
+            "clift/sum_errors", CLIFT_FLOAT64, 1, {heads->count}, heads->count * sizeof(double)};
+}
+
+static int count_ports(const clift_port_info *ports)
+{
+    int count = 0;
+    while (ports[count].name)
+        count++;
+    return count;
+}
+
+const clift_port_info *clift_engine_input(const clift_engine *engine, int number)
+{
+    return number >= 0 && number < count_ports(engine->inputs) ? &engine->inputs[number] : NULL;
+}
+
+const clift_port_info *clift_engine_output(const clift_engine *engine, int number)
+{
+    return number >= 0 && number < count_ports(engine->outputs) ? &engine->outputs[number] : NULL;
+}
+
+/* Puts an array in its port's place in `bound`. */
+static clift_status bind(const clift_port_info *ports, const char *kind, clift_input_binding array,
+                         size_t samples, const void **bound, clift_error *err)
+{
+    const clift_port_info *port = ports;
+    size_t bytes;
+
+    while (port->name && strcmp(port->name, array.port) != 0)
+        port++;
+    if (!port->name)
+        return clift_fail(err, CLIFT_EINVAL,
+                          "the engine has no %s \"%s\"; clift_engine_%s lists them", kind,
+                          array.port, kind);
+    if (bound[port - ports])
+        return clift_fail(err, CLIFT_EINVAL, "the %s %s is bound twice", kind, port->name);
+    if (!array.data || __builtin_mul_overflow(samples, port->bytes, &bytes) || array.bytes != bytes)
+        return clift_fail(
+            err, CLIFT_EINVAL,
+            "the %s %s takes %zu bytes for each of %zu samples, but its array has %zu", kind,
+            port->name, port->bytes, samples, array.data ? array.bytes : 0);
+    bound[port - ports] = array.data;
+    return CLIFT_OK;
+}
+
+static clift_status bind_inputs(const clift_engine *engine, const clift_input_binding *given,
+                                clift_bound_arrays *arrays, clift_error *err)
+{
+    clift_status status = CLIFT_OK;
+    for (; !status && given && given->port; given++)
+        status = bind(engine->inputs, "input", *given, arrays->samples, arrays->inputs, err);
+    for (int i = 0; !status && engine->inputs[i].name; i++) {
+        const char *name = engine->inputs[i].name;
+        const bool is_own = i >= engine->model->info.input_count;
+        if (is_own && strcmp(name, REFERENCES) == 0)
+            arrays->references = arrays->inputs[i];
+        else if (!arrays->inputs[i])
+            status = clift_fail(err, CLIFT_EINVAL, "no array is bound to the input %s", name);
+        else if (is_own)
+            arrays->weights = arrays->inputs[i];
+    }
+    return status;
+}
+
+clift_status clift_engine_run_ports(clift_engine *engine, size_t samples,
+                                    const clift_input_binding *inputs,
+                                    const clift_output_binding *outputs, clift_error *err)
+{
+    const int model_outputs = engine->model->info.output_count, heads = engine->heads->count;
+    clift_allocations memory = {0};
+    const void **bound = clift_allocate(&memory, count_ports(engine->outputs) + 1, sizeof *bound);
+    float **results = clift_allocate(&memory, model_outputs + heads, sizeof *results);
+    clift_bound_arrays arrays = {
+        .samples = samples,
+        .inputs = clift_allocate(&memory, count_ports(engine->inputs), sizeof(void *))};
+    clift_status status =
+        memory.failed ? clift_out_of_memory(err) : bind_inputs(engine, inputs, &arrays, err);
+
+    for (const clift_output_binding *o = outputs; !status && o && o->port; o++)
+        status = bind(engine->outputs, "output", (clift_input_binding){o->port, o->data, o->bytes},
+                      samples, bound, err);
+    if (!status) {
+        for (int i = 0; i < model_outputs + heads; i++)
+            results[i] = i >= model_outputs || engine->wanted[i] ? (float *)*bound++ : NULL;
+        arrays.outputs = results;
+        arrays.scores = results + model_outputs;
+        arrays.sum_errors = (double *)*bound;
+        status = clift_engine_run_bound(engine, &arrays, err);
+    }
+    clift_allocations_release(&memory);
+    return status;
+}

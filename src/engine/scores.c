@@ -1,0 +1,85 @@
+#include "engine/scores.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "engine/fold_means.h"
+#include "genome/bases.h"
+#include "model/profile.h"
+
+/* An unknown base has no stored score, but it too replaces a base of the reference, so it counts in
+ * the sum. */
+static clift_sum_check fold_scores(const clift_batch *batch, int fold, int head, int sample,
+                                   float *scores)
+{
+    const int length = batch->engine->model->info.sequence_length,
+              slots = batch->engine->group_size;
+    const int group = head / slots, slot = head % slots;
+    const uint8_t *bases = batch->bases + (size_t)sample * length;
+    const float *all = clift_batch_result(batch, fold, CLIFT_PORT_SCORES, group, 0, sample);
+    const float *expected =
+        clift_batch_result(batch, fold, CLIFT_PORT_EXPECTED_SUM, group, 0, sample);
+    double sum = 0, magnitude = 0;
+
+    for (int i = 0; i < length; i++) {
+        const float *symbols = all + (i * slots + slot) * CLIFT_BASE_CODES;
+        memcpy(scores + i * CLIFT_ACGT, symbols, CLIFT_ACGT * sizeof *scores);
+        sum += symbols[bases[i]];
+        magnitude += fabsf(symbols[bases[i]]);
+    }
+    return (clift_sum_check){fabs(sum - expected[slot]), magnitude};
+}
+
+clift_sum_check clift_batch_scores(const clift_batch *batch, int head, int sample, float *mean,
+                                   float *deviation)
+{
+    const clift_engine *engine = batch->engine;
+    const size_t cells = (size_t)engine->model->info.sequence_length * CLIFT_ACGT;
+    clift_sum_check worst = {-1, 0};
+
+    for (int fold = 0; fold < engine->fold_count; fold++) {
+        const clift_sum_check check =
+            fold_scores(batch, fold, head, sample, batch->fold_scratch + fold * cells);
+        if (check.error > worst.error)
+            worst = check;
+    }
+    if (mean)
+        clift_fold_statistics(batch->fold_scratch, engine->fold_count, cells, mean, deviation);
+    return worst;
+}
+
+void clift_batch_standard_errors(const clift_batch *batch, int head, int sample, float *errors)
+{
+    const clift_engine *engine = batch->engine;
+    const int n = engine->references, slots = engine->group_size;
+    const size_t length = engine->model->info.sequence_length;
+    const size_t step =
+        batch->count * length * slots * CLIFT_BASE_CODES; /* to the next reference */
+    const float *folds[CLIFT_MAX_FOLDS];
+
+    for (int fold = 0; fold < engine->fold_count; fold++)
+        folds[fold] =
+            clift_batch_result(batch, fold, CLIFT_PORT_REFERENCE_SCORES, head / slots, 0, sample);
+    for (size_t i = 0; i < length; i++) {
+        const uint8_t base = batch->bases[sample * length + i];
+        const size_t cell = (i * slots + head % slots) * CLIFT_BASE_CODES + base;
+        double mean = 0, squares = 0;
+        for (int r = 0; r < n && base != CLIFT_BASE_UNKNOWN; r++) {
+            double score = 0;
+            for (int fold = 0; fold < engine->fold_count; fold++)
+                score += folds[fold][r * step + cell];
+            const double change = score / engine->fold_count - mean; /* Welford's update */
+            mean += change / (r + 1);
+            squares += change * change * r / (r + 1);
+        }
+        errors[i] = (float)sqrt(squares / (n - 1) / n);
+    }
+}
+
+void clift_batch_profile(const clift_batch *batch, int sample, float *profile, float *logcounts)
+{
+    const clift_model_info *info = &batch->engine->model->info;
+    clift_batch_output(batch, info->logits_output, sample, profile);
+    clift_batch_output(batch, info->logcounts_output, sample, logcounts);
+    clift_expected_profile(info, profile, logcounts, profile, NULL);
+}

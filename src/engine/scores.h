@@ -1,0 +1,25 @@
+/* Scores and profiles, read from a computed batch. */
+#ifndef CLIFT_ENGINE_SCORES_H
+#define CLIFT_ENGINE_SCORES_H
+
+#include "engine/batch.h"
+
+typedef struct {
+    double error;     /* between the sum of the contributions and the change that they explain */
+    double magnitude; /* the sum of their absolute values */
+} clift_sum_check;
+
+/** Writes DeepSHAP's hypothetical scores, each (length, 4): their mean over the folds, and their
+ *  deviation. The second, or both, may be null.
+ *  @return the check of the fold that adds up worst. */
+clift_sum_check clift_batch_scores(const clift_batch *batch, int head, int sample, float *mean,
+                                   float *deviation);
+
+/** Writes the standard error, over the references, of the folds' mean score of each base. */
+void clift_batch_standard_errors(const clift_batch *batch, int head, int sample, float *errors);
+
+/** For a model with a profile: writes the folds' mean log counts, and the expected counts that
+ *  follow from those and their mean logits. */
+void clift_batch_profile(const clift_batch *batch, int sample, float *profile, float *logcounts);
+
+#endif

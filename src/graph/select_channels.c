@@ -1,0 +1,86 @@
+/* Computing a few channels of a wide output, by slicing the weights of the layer that makes it. */
+#include "graph/build.h"
+#include "graph/op.h"
+#include "graph/passes.h"
+
+/* Bounds the work on a graph whose paths divide and join again and again. */
+enum { MOST_NEW_NODES = 4096 };
+
+typedef struct {
+    clift_graph *graph;
+    const int *channels; /* each is `offset` above its place in the tensor at hand */
+    int count, offset;
+    int *budget;
+} selection;
+
+/* The selected columns of a matrix, or null for null. */
+static const float *select_weights(selection s, const float *weights, size_t rows, int width)
+{
+    float *selected = weights ? clift_graph_floats(s.graph, rows * s.count) : NULL;
+    for (size_t row = 0; selected && row < rows; row++)
+        for (int i = 0; i < s.count; i++)
+            selected[row * s.count + i] = weights[row * width + s.channels[i] - s.offset];
+    return selected;
+}
+
+static clift_value select_from(selection s, clift_value value);
+
+/* Concatenation pads its parts, so this is what drops a head that nothing reads. */
+static clift_value select_from_pad(selection s, clift_node pad)
+{
+    const int first = s.offset + pad.padding.channels.before;
+    const int end = first + s.graph->nodes[pad.inputs[0]].shape.channels;
+    int before = 0, after = 0;
+
+    for (int i = 0; i < s.count; i++) {
+        before += s.channels[i] < first;
+        after += s.channels[i] >= end;
+    }
+    pad.shape.channels = s.count;
+    if (before + after == s.count)
+        return clift_build_constant(s.graph, pad.shape, NULL);
+    const selection inner = {s.graph, s.channels + before, s.count - before - after, first,
+                             s.budget};
+    const clift_value x = select_from(inner, pad.inputs[0]);
+    pad.padding.channels = (clift_margin){before, after};
+    return x == CLIFT_NO_VALUE ? x : clift_build_pad(s.graph, x, pad.padding);
+}
+
+static clift_value select_from(selection s, clift_value value)
+{
+    clift_node node = s.graph->nodes[value];
+    const int width = node.shape.channels;
+
+    if (s.count == width)
+        return value;
+    if (--*s.budget < 0)
+        return CLIFT_NO_VALUE;
+    if (node.op == &clift_op_pad)
+        return select_from_pad(s, node);
+    if (node.op == &clift_op_conv) {
+        const size_t depth = (size_t)node.conv.rows.taps * node.conv.columns.taps *
+                             s.graph->nodes[node.inputs[0]].shape.channels;
+        node.conv.weights = select_weights(s, node.conv.weights, depth, width);
+        node.conv.bias = select_weights(s, node.conv.bias, 1, width);
+        node.conv.filters = s.count;
+        return clift_graph_append(s.graph, node);
+    }
+    if (!node.op->channelwise)
+        return CLIFT_NO_VALUE;
+    if (node.op == &clift_op_affine) {
+        node.affine.scale = select_weights(s, node.affine.scale, 1, width);
+        node.affine.shift = select_weights(s, node.affine.shift, 1, width);
+    }
+    for (int i = 0; i < node.op->arity; i++)
+        if (s.graph->nodes[node.inputs[i]].shape.channels != width ||
+            (node.inputs[i] = select_from(s, node.inputs[i])) == CLIFT_NO_VALUE)
+            return CLIFT_NO_VALUE;
+    node.shape.channels = s.count;
+    return clift_graph_append(s.graph, node);
+}
+
+clift_value clift_select_channels(clift_graph *graph, clift_value value, const int *channels,
+                                  int count)
+{
+    return select_from((selection){graph, channels, count, 0, &(int){MOST_NEW_NODES}}, value);
+}

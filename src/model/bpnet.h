@@ -1,0 +1,47 @@
+/* BPNet's conventions: which ports are its controls, profile and counts, and what its heads mean.
+ * model/profile.h has the arithmetic of those outputs. */
+#ifndef CLIFT_MODEL_BPNET_H
+#define CLIFT_MODEL_BPNET_H
+
+#include "clift/engine.h"
+#include "clift/observer.h"
+#include "graph/targets.h"
+#include "model/model.h"
+
+/** The two control inputs of one task. */
+typedef struct clift_control_pair {
+    int task;
+    int profile_port, counts_port;
+    int channels;
+} clift_control_pair;
+
+/** The heads that are explained unless others are named. */
+#define CLIFT_BPNET_HEADS "counts,profile"
+
+/** Sets the model's kind, its pairs, and the members of its `info` for controls and heads. They are
+ *  zero for a model that has none. */
+CLIFT_NODISCARD clift_status clift_read_as_bpnet(clift_model *model, const clift_model_roles *roles,
+                                                 clift_error *err);
+void clift_describe_bpnet_roles(const clift_model *model, char *text, size_t size);
+bool clift_same_bpnet_roles(const clift_model *a, const clift_model *b);
+
+/** "logits" or "logcounts", as files name them; null for any other output. */
+const char *clift_bpnet_output_name(const clift_model_info *info, int output);
+
+CLIFT_NODISCARD clift_status clift_check_bpnet_task(const clift_model_info *info, int task,
+                                                    bool per_strand, clift_error *err);
+
+/** @return false unless `head` is "counts" or "profile", and the model has those. */
+bool clift_bpnet_target(const clift_model_info *info, const char *head, int task, bool per_strand,
+                        clift_target *target);
+
+/** Copies each task's controls out of `arrays`, and points its `inputs` at them. Null stays null.
+ */
+void clift_split_controls(const clift_model *model, const clift_arrays *arrays,
+                          clift_allocations *memory, const void **inputs);
+
+/** Logs what a user who scores with this model may have overlooked. */
+void clift_advise_on_bpnet(const clift_model_info *info, int task, bool may_need_per_strand,
+                           const clift_observer *observer);
+
+#endif

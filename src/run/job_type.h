@@ -1,0 +1,127 @@
+/* What the runner needs to know of a kind of job, so that all of them resume, shard and merge
+ * alike.
+ *
+ * A job opens its inputs and describes its work. Blocks of samples are computed side by side, and
+ * saved in a journal. When all are there, in this process or in a later `clift merge`, the results
+ * are assembled from the journals alone. */
+#ifndef CLIFT_RUN_JOB_TYPE_H
+#define CLIFT_RUN_JOB_TYPE_H
+
+#include <jansson.h>
+
+#include "base/allocations.h"
+#include "clift/job.h"
+#include "run/lists.h"
+#include "store/table.h"
+
+/** An HDF5 file of results. Neighbouring files that point at the same datasets share a worker's
+ * buffers. */
+typedef struct {
+    const char *name;
+    const clift_dataset *datasets;
+    int dataset_count;
+    /** If not 0, the file also gets coords_chrom, coords_start and coords_end, for this many bases
+     *  around each centre in the list CLIFT_CENTRES. */
+    int width;
+    size_t samples; /* it covers that many of the job's, from the first; 0 for all */
+} clift_file_layout;
+
+/** A line for each sample: a name, a tab, and the position of its centre. */
+#define CLIFT_CENTRES ".centres"
+
+/** A job's description of its work. The runner sets the first three members, and frees all. */
+typedef struct {
+    const clift_job *job;
+    const void *options;
+    /** That of the folder's unfinished work, which a GPU must keep to repeat its bits; or 0. The
+     * job replaces it with its own. */
+    int batch_size;
+    int workers;
+    int finish_threads; /* as clift_finish.threads */
+
+    size_t samples, skipped;
+    char amount[256]; /* for the first lines, such as "8 regions x 20 shuffles" */
+    /** Every option that a result depends on, beyond the models and the precision. Null stands for
+     *  having run out of memory. */
+    json_t *settings;
+    uint32_t input_crc; /* of the input that the lists do not show, such as the bases */
+    clift_lists lists;
+
+    clift_allocations memory; /* for anything of the job's; the runner checks it for failure */
+    clift_file_layout *files;
+    int file_count;
+    const char **inputs; /* paths */
+    int input_count;
+} clift_work;
+
+/** The name is copied, but the datasets must last. @return the file's number. */
+int clift_work_add_file(clift_work *work, clift_file_layout file);
+
+/** Names an input that is no member of the clift_job, so that no result replaces it. May be null.
+ */
+void clift_work_add_input(clift_work *work, const char *path);
+
+/** Samples that are computed together. Where a block begins and ends must not change any result. */
+typedef struct {
+    size_t first;
+    int count, worker;
+    void *scratch; /* what `make_scratch` gave for this worker */
+    FILE *notes;   /* for whatever else the job's `finish` needs of these samples */
+    struct clift_slot *slot;
+} clift_block;
+
+/** The worker's buffer for one sample of one dataset. The next sample's follows it. */
+void *clift_block_values(clift_block block, int file, int dataset, int sample);
+
+/** Compresses those buffers. Call it once for each file, in any order. */
+CLIFT_NODISCARD clift_status clift_block_store(clift_block block, int file, clift_error *err);
+
+/** The last step may run in `clift merge`, without the model, the device or any input file, so all
+ *  that it needs must be in the settings, the lists or the notes. */
+typedef struct {
+    const clift_observer *observer;
+    const json_t *settings;
+    size_t samples;
+    int threads;          /* that it may use; 0 for every permitted core */
+    const char *lists;    /* the folder that holds them */
+    FILE *notes;          /* those of every block, in order; it can be rewound */
+    clift_folder *folder; /* for further files */
+    json_t *record;       /* run.json, for further members */
+} clift_finish;
+
+struct clift_report;
+struct clift_workspace;
+
+/** Any of its functions but `open`, `compute` and `report` may be null. */
+typedef struct {
+    const char *name;     /* the command, as run.json has it */
+    const char *activity; /* for progress, such as "scoring" */
+    /** An extended glob for the files that it writes. No run replaces such a file unasked. */
+    const char *results;
+
+    size_t state_size; /* `state` is this many bytes, zeroed at first */
+    clift_status (*open)(void *state, clift_work *work, clift_error *err);
+    void (*close)(void *state); /* called even if `open` failed */
+    /** Logs notes and warnings, after the run's first lines. */
+    void (*advise)(const void *state);
+    /** Called for each worker. The runner frees `memory`, and checks it for failure. */
+    void *(*make_scratch)(const void *state, clift_allocations *memory);
+    clift_status (*compute)(void *state, clift_block block, clift_error *err);
+
+    clift_status (*finish)(const clift_finish *finish, clift_error *err);
+    /** Writes the finished results' bigWigs, unless they are there. */
+    clift_status (*add_tracks)(const struct clift_workspace *space, const clift_observer *observer,
+                               clift_error *err);
+    /** Adds the finished run's own content to its report. */
+    clift_status (*report)(const struct clift_report *report, clift_error *err);
+} clift_job_type;
+
+/** Every type, then null. The layers below the jobs are handed this, and know no job themselves. */
+typedef const clift_job_type *const *clift_job_types;
+
+/** The type of the job that a record describes. `folder` is for the message. */
+CLIFT_NODISCARD clift_status clift_find_job_type(clift_job_types types, const json_t *record,
+                                                 const char *folder, const clift_job_type **out,
+                                                 clift_error *err);
+
+#endif

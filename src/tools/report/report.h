@@ -1,0 +1,13 @@
+/* From a finished run to its page. */
+#ifndef CLIFT_TOOLS_REPORT_REPORT_H
+#define CLIFT_TOOLS_REPORT_REPORT_H
+
+#include "clift/report.h"
+#include "run/job_type.h"
+
+/** As clift_write_report. */
+CLIFT_NODISCARD clift_status clift_report_on_run(clift_job_types types, const char *folder,
+                                                 const clift_report_options *options,
+                                                 clift_error *err);
+
+#endif
