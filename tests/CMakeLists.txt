@@ -37,7 +37,7 @@ function(clift_test name)
 endfunction()
 
 foreach(module base graph cpu import genome image store engine cli runs eval ism variants
-               footprint report legacy fuzz python install compat)
+               footprint report legacy fuzz python install compat layers)
   add_subdirectory(${module})
 endforeach()
 if(CLIFT_HAS_CUDA)

@@ -34,6 +34,17 @@ class clift_model_options(Structure):
     ]
 
 
+class clift_model_roles(Structure):
+    _fields_ = [
+        ("size", c_size_t),
+        ("sequence_input", c_char_p),
+        ("profile_output", c_char_p),
+        ("counts_output", c_char_p),
+        ("tasks", c_int),
+        ("no_profile", c_bool),
+    ]
+
+
 class clift_tensor_info(Structure):
     _fields_ = [("name", c_char_p), ("rank", c_int), ("shape", c_int * 3), ("size", c_size_t)]
 
@@ -126,6 +137,7 @@ FUNCTIONS: dict[str, list[Any]] = {
         _NEW_HANDLE,
         _ERROR,
     ],
+    "clift_model_set_roles": [c_int, _HANDLE, POINTER(clift_model_roles), _ERROR],
     "clift_model_free": [None, _HANDLE],
     "clift_model_describe": [POINTER(clift_model_info), _HANDLE],
     "clift_device_open": [c_int, POINTER(clift_device_options), _NEW_HANDLE, _ERROR],

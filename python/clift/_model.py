@@ -23,7 +23,7 @@ from ._inputs import (
     read_references,
     read_sequences,
 )
-from ._library import Handle, c_integer, c_string, call, open_device, text
+from ._library import Handle, attempt, c_integer, c_string, call, open_device, text
 
 Path = Union[str, os.PathLike[str]]
 Inputs = Union[str, Iterable[str], ArrayLike]
@@ -42,6 +42,11 @@ def load(
     member: str | None = None,
     image_size: int | None = None,
     proj_selector: int | None = None,
+    sequence_input: str | None = None,
+    profile_output: str | None = None,
+    counts_output: str | None = None,
+    tasks: int | None = None,
+    no_profile: bool = False,
 ) -> Model:
     """Loads a model, or several as folds whose results are averaged.
 
@@ -60,6 +65,14 @@ def load(
         has_proj_selector=proj_selector is not None,
         proj_selector=c_integer("proj_selector", proj_selector or 0, -1),
     )
+    roles = _abi.clift_model_roles(
+        size=ctypes.sizeof(_abi.clift_model_roles),
+        sequence_input=c_string("sequence_input", sequence_input),
+        profile_output=c_string("profile_output", profile_output),
+        counts_output=c_string("counts_output", counts_output),
+        tasks=0 if tasks is None else c_integer("tasks", tasks, 1),
+        no_profile=no_profile,
+    )
     device_options = _abi.clift_device_options(
         name=c_string("device", device),
         threads=0 if threads is None else c_integer("threads", threads, 1, 4096),
@@ -70,6 +83,7 @@ def load(
         model = Handle(
             "clift_model_load_folds", "clift_model_free", names, len(paths), model_options
         )
+    attempt("clift_model_set_roles", model, roles)
     return Model(model, opened, threads or len(os.sched_getaffinity(0)))
 
 
@@ -137,10 +151,13 @@ class Model:
         with self._lock:
             self._engine_for(None, rows).run(arrays, "outputs", values, self._threads)
 
-        if self.profile_length:
-            results = self._profile_heads(values)
-        else:
-            results = {text(output.name): value for output, value in zip(outputs, values)}
+        heads = (
+            (self._info.logits_output, self._info.logcounts_output) if self.profile_length else ()
+        )
+        results = self._profile_heads(values) if heads else {}
+        for number, output in enumerate(outputs):
+            if number not in heads:
+                results[text(output.name)] = values[number]
         return {name: value if leading else value[0] for name, value in results.items()}
 
     def shap(

@@ -1,2 +1,4 @@
 clift_folder(base LINKS PUBLIC PkgConfig::JANSSON Threads::Threads m)
 target_include_directories(clift_base PUBLIC ${PROJECT_SOURCE_DIR}/src)
+set_source_files_properties(version.c PROPERTIES
+  COMPILE_DEFINITIONS CLIFT_VERSION="${PROJECT_VERSION}")

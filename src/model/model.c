@@ -5,10 +5,7 @@
 
 #include "import/files.h"
 
-const char *clift_version(void)
-{
-    return CLIFT_VERSION;
-}
+
 
 static clift_tensor_info describe_tensor(const char *name, int rank, clift_shape shape)
 {

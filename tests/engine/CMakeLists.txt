@@ -1,1 +1,3 @@
-clift_test(engine LIBRARIES clift_jobs clift_test_h5)
+clift_test(engine LIBRARIES clift_engine clift_test_h5)
+clift_test(ports LIBRARIES clift_engine)
+clift_test(roles LIBRARIES clift_engine clift_test_command)

@@ -151,12 +151,12 @@ static clift_status schedule_like_a_gpu(clift_device *device, const clift_plan *
                                         clift_error *err)
 {
     (void)device, (void)plan, (void)workload, (void)err;
-    *schedule = (clift_schedule){.queues = 2, .batch = {5, 1}};
+    *schedule = (clift_schedule){.queues = 1, .batch = {5, 1}, .workers = 3};
     return CLIFT_OK;
 }
 
 /* Of the three batches, two have gaps, and the last has no image that can be read. */
-static void large_batches_are_decoded_by_several_threads(void **state)
+static void several_workers_feed_one_queue(void **state)
 {
     (void)state;
     clift_error err;
@@ -300,7 +300,7 @@ int main(void)
         cmocka_unit_test(unreadable_images_are_listed_and_have_no_row),
         cmocka_unit_test(no_more_than_half_may_be_unreadable),
         cmocka_unit_test(threads_change_no_byte),
-        cmocka_unit_test(large_batches_are_decoded_by_several_threads),
+        cmocka_unit_test(several_workers_feed_one_queue),
         cmocka_unit_test(names_stay_text),
         cmocka_unit_test(classes_are_matched_by_name_or_number),
         cmocka_unit_test(classes_are_never_matched_by_rank),

@@ -111,7 +111,7 @@ static void unlike_or_repeated_models_are_no_folds(void **state)
     assert_error(PATHS(model("bpnet.h5"), model("bpnet-perstrand.h5")), NULL,
                  "input sequence (200 x 4) where the other has sequence (160 x 4)");
     assert_error(PATHS(checkpoint, checkpoint), NULL, "one at a time");
-    assert_error(PATHS(fold_file(0)), "*", "is none");
+    assert_error(PATHS(fold_file(0)), "*", "is not an archive");
 }
 
 /* Replaces every occurrence of a text by one of the same length. */

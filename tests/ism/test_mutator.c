@@ -66,7 +66,7 @@ static void bad_requests_are_refused(void **state)
         clift_ism_options options;
         const char *message;
     } cases[] = {
-        {"models/bpnet.h5", {.window = 201}, "--window must be 1 to 200, not 201"},
+        {"models/bpnet.h5", {.window = 201}, "`window` must be 1 to 200, not 201"},
         {"models/bpnet.h5", {.window = -1}, "--window must be 1 to 200, not -1"},
         {"models/bpnet.h5", {.heads = "shape"}, "there is no head \"shape\""},
         {"models/bpnet.h5", {.task = 1}, "there is no task 1"},

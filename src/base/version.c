@@ -1,0 +1,6 @@
+#include "clift/status.h"
+
+const char *clift_version(void)
+{
+    return CLIFT_VERSION;
+}
