@@ -1,2 +1,2 @@
-clift_folder(base LINKS PUBLIC PkgConfig::JANSSON Threads::Threads m)
+clift_folder(base LINKS PUBLIC PkgConfig::JANSSON PkgConfig::HTSLIB Threads::Threads m)
 target_include_directories(clift_base PUBLIC ${PROJECT_SOURCE_DIR}/src)

@@ -1,4 +1,4 @@
 clift_folder(genome LINKS
   PUBLIC clift_base
-  PRIVATE PkgConfig::HTSLIB ${BIGWIG_LIBRARY})
+  PRIVATE ${BIGWIG_LIBRARY})
 target_include_directories(clift_genome SYSTEM PRIVATE ${BIGWIG_INCLUDE_DIR})

@@ -11,8 +11,8 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/util.h"
-#include "genome/file.h"
 #include "genome/names.h"
 
 struct clift_bigwig_reader {

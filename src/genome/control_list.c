@@ -5,8 +5,8 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "base/buffer.h"
 #include "base/error.h"
-#include "genome/grow.h"
 #include "genome/json_file.h"
 
 enum { WIDTH_MAX = 100000 };

@@ -18,7 +18,7 @@ typedef struct {
 } control;
 
 struct clift_controls {
-    const clift_samples *rows;
+    const clift_samples *samples;
     clift_smoothed_counts smoothed_counts;
     clift_error notice;
     size_t count;
@@ -46,18 +46,18 @@ static void add_notice(clift_controls *controls, const char *path, const clift_e
 
 static clift_status check_coverage(clift_controls *controls, const control *item, clift_error *err)
 {
-    const size_t count = clift_samples_count(controls->rows);
+    const size_t count = clift_samples_count(controls->samples);
     size_t absent_count = 0;
     const char *absent = NULL;
     clift_error remark = {""};
     for (size_t i = 0; i < count; i++) {
-        const clift_sample row = clift_samples_at(controls->rows, i);
-        const char *name = clift_bigwig_reader_contig_name(item->track, row.contig);
+        const clift_sample sample = clift_samples_at(controls->samples, i);
+        const char *name = clift_bigwig_reader_contig_name(item->track, sample.contig);
         if (!name && absent_count++ == 0)
-            absent = row.name;
-        if (name && !*remark.message && strcmp(name, row.name) != 0)
+            absent = sample.name;
+        if (name && !*remark.message && strcmp(name, sample.name) != 0)
             clift_error_set(&remark, "names contigs otherwise than the genome: reading %s as %s",
-                            name, row.name);
+                            name, sample.name);
     }
     if (absent && absent_count == count)
         return clift_fail(err, CLIFT_EINVAL,
@@ -80,7 +80,7 @@ static clift_status open_control(clift_controls *controls, const clift_control_t
     clift_status status = clift_control_track_check(track, err);
     if (status)
         return status;
-    const clift_genome *genome = clift_samples_genome(controls->rows);
+    const clift_genome *genome = clift_samples_genome(controls->samples);
     if (!genome)
         return clift_fail(err, CLIFT_EINVAL,
                           "FASTA records have no place in a track; give a genome and regions, or "
@@ -97,14 +97,15 @@ static clift_status open_control(clift_controls *controls, const clift_control_t
 }
 
 clift_status clift_controls_open(const clift_control_track *tracks, size_t count,
-                                 const clift_samples *rows, clift_smoothed_counts smoothed_counts,
-                                 clift_controls **out, clift_error *err)
+                                 const clift_samples *samples,
+                                 clift_smoothed_counts smoothed_counts, clift_controls **out,
+                                 clift_error *err)
 {
     *out = NULL;
     clift_controls *controls = calloc(1, sizeof *controls + count * sizeof(control));
     if (!controls)
         return clift_out_of_memory(err);
-    controls->rows = rows;
+    controls->samples = samples;
     controls->smoothed_counts = smoothed_counts;
     for (size_t i = 0; i < count; i++) {
         const clift_status status = open_control(controls, &tracks[i], err);
@@ -186,10 +187,10 @@ static clift_status log_count(channel of, float *count, clift_error *err)
                       sum);
 }
 
-clift_status clift_controls_fetch(clift_controls *controls, int task, size_t row, size_t length,
+clift_status clift_controls_fetch(clift_controls *controls, int task, size_t sample, size_t length,
                                   float *profile, float *counts, clift_error *err)
 {
-    const clift_sample place = clift_samples_at(controls->rows, row);
+    const clift_sample place = clift_samples_at(controls->samples, sample);
     const int64_t start = place.centre - (int64_t)(length / 2);
     const size_t channels = clift_controls_channels(controls, task);
     size_t raw = 0, smoothed = count_tracks(controls, task, false);

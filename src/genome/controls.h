@@ -19,7 +19,7 @@ typedef enum {
 /** Opens the tracks and checks them against the genome and the contigs of `rows`, which must come
  *  from regions and outlive the controls. Nothing of `tracks` is kept. */
 CLIFT_NODISCARD clift_status clift_controls_open(const clift_control_track *tracks, size_t count,
-                                                 const clift_samples *rows,
+                                                 const clift_samples *samples,
                                                  clift_smoothed_counts smoothed_counts,
                                                  clift_controls **out, clift_error *err);
 void clift_controls_close(clift_controls *controls);
@@ -34,7 +34,7 @@ size_t clift_controls_channels(const clift_controls *controls, int task);
  *  the contig are 0.
  *  @param profile (length, channels)
  *  @param counts (channels): ln(1 + sum) */
-CLIFT_NODISCARD clift_status clift_controls_fetch(clift_controls *controls, int task, size_t row,
+CLIFT_NODISCARD clift_status clift_controls_fetch(clift_controls *controls, int task, size_t sample,
                                                   size_t length, float *profile, float *counts,
                                                   clift_error *err);
 

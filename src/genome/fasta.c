@@ -6,9 +6,9 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/lines.h"
 #include "base/util.h"
 #include "genome/bases.h"
-#include "genome/lines.h"
 
 enum { QUOTED_MAX = 40 };
 
@@ -19,9 +19,9 @@ typedef struct {
     int64_t header_line; /* 0 before the first record */
     bool has_bases;
     uint8_t bases[CLIFT_PIECE_MAX];
-} reader;
+} fasta_reader;
 
-static clift_status read_header(reader *state, clift_piece piece, clift_error *err)
+static clift_status read_header(fasta_reader *state, clift_piece piece, clift_error *err)
 {
     const clift_status status = clift_lines_gather(state->lines, piece, &state->header, err);
     if (status)
@@ -34,7 +34,8 @@ static clift_status read_header(reader *state, clift_piece piece, clift_error *e
     return state->visitor->begin_record(name, piece.line, state->visitor->context, err);
 }
 
-static clift_status fail_text(const reader *state, clift_piece piece, size_t at, clift_error *err)
+static clift_status fail_text(const fasta_reader *state, clift_piece piece, size_t at,
+                              clift_error *err)
 {
     return clift_fail(err, CLIFT_EFORMAT,
                       "line %" PRId64 ": this is not FASTA: expected %s, but found \"%.*s\"",
@@ -42,7 +43,7 @@ static clift_status fail_text(const reader *state, clift_piece piece, size_t at,
                       (int)CLIFT_MIN(piece.size - at, QUOTED_MAX), piece.text + at);
 }
 
-static clift_status read_bases(reader *state, clift_piece piece, clift_error *err)
+static clift_status read_bases(fasta_reader *state, clift_piece piece, clift_error *err)
 {
     const clift_fasta_visitor *visitor = state->visitor;
     for (size_t at = 0; at < piece.size;) {
@@ -63,7 +64,7 @@ static clift_status read_bases(reader *state, clift_piece piece, clift_error *er
     return CLIFT_OK;
 }
 
-static clift_status read_records(reader *state, clift_error *err)
+static clift_status read_records(fasta_reader *state, clift_error *err)
 {
     clift_piece piece;
     clift_status status;
@@ -85,7 +86,7 @@ static clift_status read_records(reader *state, clift_error *err)
 clift_status clift_fasta_read(const char *path, const clift_fasta_visitor *visitor,
                               clift_error *err)
 {
-    reader *state = calloc(1, sizeof *state);
+    fasta_reader *state = calloc(1, sizeof *state);
     if (!state)
         return clift_out_of_memory(err);
     state->visitor = visitor;

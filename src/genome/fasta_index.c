@@ -7,12 +7,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/buffer.h"
 #include "base/error.h"
+#include "base/lines.h"
+#include "base/text_table.h"
 #include "base/util.h"
 #include "genome/bases.h"
-#include "genome/grow.h"
-#include "genome/lines.h"
-#include "genome/text_table.h"
 
 enum { HEADER_MAX = 1 << 16, LINE_END_MAX = 256 };
 static const char WHITE_SPACE[] = " \t\r\n";

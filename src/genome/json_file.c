@@ -1,7 +1,7 @@
 #include "genome/json_file.h"
 
 #include "base/error.h"
-#include "genome/lines.h"
+#include "base/lines.h"
 
 enum { JSON_MAX = 4 << 20 };
 

@@ -7,8 +7,8 @@
 #include <strings.h>
 
 #include "base/error.h"
+#include "base/text_table.h"
 #include "base/util.h"
-#include "genome/text_table.h"
 
 enum { CONTIG, START, END, NAME, SCORE, STRAND, SIGNAL, P_VALUE, Q_VALUE, SUMMIT };
 /* What BED has in place of narrowPeak's last columns. */
@@ -21,7 +21,7 @@ typedef struct {
     char *header;
     int64_t first_line; /* of the first region; 0 before it */
     int first_columns;
-} reader;
+} bed_reader;
 
 static bool is_missing(const char *field)
 {
@@ -73,7 +73,7 @@ static clift_status check_header(const clift_text_row *header, clift_error *err)
     return CLIFT_OK;
 }
 
-static clift_status read_header(reader *state, const clift_text_row *row, clift_error *err)
+static clift_status read_header(bed_reader *state, const clift_text_row *row, clift_error *err)
 {
     const clift_status status = check_header(row, err);
     return status || (state->header = strdup(row->text)) ? status : clift_out_of_memory(err);
@@ -257,7 +257,7 @@ static clift_status parse_region(const clift_text_row *row, clift_region *region
 }
 
 /* A row that lost its summit, as the last of a truncated file does, would get another centre. */
-static clift_status check_columns(reader *state, const clift_text_row *row, clift_error *err)
+static clift_status check_columns(bed_reader *state, const clift_text_row *row, clift_error *err)
 {
     if (!state->first_line) {
         state->first_line = row->line;
@@ -271,7 +271,7 @@ static clift_status check_columns(reader *state, const clift_text_row *row, clif
                       row->count, state->first_line, state->first_columns);
 }
 
-static clift_status read_row(reader *state, const clift_text_row *row, clift_error *err)
+static clift_status read_row(bed_reader *state, const clift_text_row *row, clift_error *err)
 {
     if (!state->first_line && !state->header && is_header(row))
         return read_header(state, row, err);
@@ -288,7 +288,7 @@ static clift_status read_row(reader *state, const clift_text_row *row, clift_err
 clift_status clift_regions_read(const char *path, clift_region_visitor *visit, void *context,
                                 clift_error *err)
 {
-    reader state = {.visit = visit, .context = context};
+    bed_reader state = {.visit = visit, .context = context};
     clift_text_row row;
     clift_status status = clift_text_table_open(path, &state.table, err);
     while (!status && !(status = clift_text_table_next(state.table, &row, err)) && row.count > 0)

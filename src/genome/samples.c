@@ -5,25 +5,25 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/buffer.h"
 #include "base/error.h"
-#include "genome/grow.h"
 
-clift_status clift_samples_add(clift_samples *rows, clift_sample_entry entry, clift_error *err)
+clift_status clift_samples_add(clift_samples *samples, clift_sample_entry entry, clift_error *err)
 {
-    clift_sample_entry *entries = clift_grow(rows->entries, rows->count, sizeof entry);
+    clift_sample_entry *entries = clift_grow(samples->entries, samples->count, sizeof entry);
     if (!entries)
         return clift_out_of_memory(err);
-    rows->entries = entries;
-    entries[rows->count++] = entry;
+    samples->entries = entries;
+    entries[samples->count++] = entry;
     return CLIFT_OK;
 }
 
-int clift_samples_find_contig(clift_samples *rows, const char *path, const char *name)
+int clift_samples_find_contig(clift_samples *samples, const char *path, const char *name)
 {
-    const int index = clift_genome_find(rows->genome, name);
-    const char *found = index < 0 ? name : clift_genome_contigs(rows->genome)[index].name;
-    if (!clift_samples_notice(rows) && strcmp(found, name) != 0)
-        clift_error_set(&rows->notice,
+    const int index = clift_genome_find(samples->genome, name);
+    const char *found = index < 0 ? name : clift_genome_contigs(samples->genome)[index].name;
+    if (!clift_samples_notice(samples) && strcmp(found, name) != 0)
+        clift_error_set(&samples->notice,
                         "%s names contigs otherwise than the genome: reading %s as %s, and so on",
                         path, name, found);
     return index;
@@ -36,81 +36,83 @@ void clift_samples_write_cell(const char *text, FILE *file)
         putc_unlocked(*c < ' ' || *c == 0x7f ? ' ' : *c == '"' ? '\'' : *c, file);
 }
 
-void clift_samples_skip(clift_samples *rows, int64_t line, const char *text, const char *reason)
+void clift_samples_skip(clift_samples *samples, int64_t line, const char *text, const char *reason)
 {
     text += strspn(text, " \t");
     const bool looks_like_formula = strspn(text, "=+-@") > 0;
-    fprintf(rows->skipped, "%" PRId64 "\t%s", line, looks_like_formula ? "'" : "");
-    clift_samples_write_cell(text, rows->skipped);
-    fputc('\t', rows->skipped);
-    clift_samples_write_cell(reason, rows->skipped);
-    fputc('\n', rows->skipped);
-    rows->skipped_count++;
+    fprintf(samples->skipped, "%" PRId64 "\t%s", line, looks_like_formula ? "'" : "");
+    clift_samples_write_cell(text, samples->skipped);
+    fputc('\t', samples->skipped);
+    clift_samples_write_cell(reason, samples->skipped);
+    fputc('\n', samples->skipped);
+    samples->skipped_count++;
 }
 
-clift_status clift_samples_conclude(clift_samples *rows, clift_status status, const char *path,
+clift_status clift_samples_conclude(clift_samples *samples, clift_status status, const char *path,
                                     clift_samples **out, clift_error *err)
 {
-    *out = status ? NULL : rows;
+    *out = status ? NULL : samples;
     if (!status)
         return CLIFT_OK;
-    clift_samples_close(rows);
+    clift_samples_close(samples);
     return clift_wrap(err, status, "%s", path);
 }
 
-void clift_samples_close(clift_samples *rows)
+void clift_samples_close(clift_samples *samples)
 {
-    if (!rows)
+    if (!samples)
         return;
-    if (rows->regions)
-        fclose(rows->regions);
-    if (rows->skipped)
-        fclose(rows->skipped);
-    clift_spool_close(&rows->bases);
-    ks_free(&rows->names);
-    free(rows->entries);
-    free(rows);
+    if (samples->regions)
+        fclose(samples->regions);
+    if (samples->skipped)
+        fclose(samples->skipped);
+    clift_spool_close(&samples->bases);
+    ks_free(&samples->names);
+    free(samples->entries);
+    free(samples);
 }
 
-size_t clift_samples_count(const clift_samples *rows)
+size_t clift_samples_count(const clift_samples *samples)
 {
-    return rows->count;
+    return samples->count;
 }
 
-clift_sample clift_samples_at(const clift_samples *rows, size_t index)
+clift_sample clift_samples_at(const clift_samples *samples, size_t index)
 {
-    const clift_sample_entry *entry = &rows->entries[index];
-    return (clift_sample){.name = rows->genome
-                                      ? clift_genome_contigs(rows->genome)[entry->source].name
-                                      : rows->names.s + entry->source,
-                          .contig = rows->genome ? (int)entry->source : -1,
-                          .start = entry->centre - (int64_t)(rows->length / 2),
+    const clift_sample_entry *entry = &samples->entries[index];
+    return (clift_sample){.name = samples->genome
+                                      ? clift_genome_contigs(samples->genome)[entry->source].name
+                                      : samples->names.s + entry->source,
+                          .contig = samples->genome ? (int)entry->source : -1,
+                          .start = entry->centre - (int64_t)(samples->length / 2),
                           .centre = entry->centre,
                           .line = entry->line};
 }
 
-clift_status clift_samples_fetch(const clift_samples *rows, size_t index, uint8_t *bases,
+clift_status clift_samples_fetch(const clift_samples *samples, size_t index, uint8_t *bases,
                                  clift_error *err)
 {
-    if (!rows->genome)
-        return clift_spool_read(&rows->bases, index * rows->length, rows->length, bases, err);
-    const clift_sample row = clift_samples_at(rows, index);
-    return clift_genome_fetch(rows->genome, row.contig, row.start, rows->length, bases, err);
+    if (!samples->genome)
+        return clift_spool_read(&samples->bases, index * samples->length, samples->length, bases,
+                                err);
+    const clift_sample sample = clift_samples_at(samples, index);
+    return clift_genome_fetch(samples->genome, sample.contig, sample.start, samples->length, bases,
+                              err);
 }
 
-const clift_genome *clift_samples_genome(const clift_samples *rows)
+const clift_genome *clift_samples_genome(const clift_samples *samples)
 {
-    return rows->genome;
+    return samples->genome;
 }
 
-size_t clift_samples_skipped_count(const clift_samples *rows)
+size_t clift_samples_skipped_count(const clift_samples *samples)
 {
-    return rows->skipped_count;
+    return samples->skipped_count;
 }
 
-const char *clift_samples_notice(const clift_samples *rows)
+const char *clift_samples_notice(const clift_samples *samples)
 {
-    return *rows->notice.message ? rows->notice.message : NULL;
+    return *samples->notice.message ? samples->notice.message : NULL;
 }
 
 static clift_status write_table(const char *header, FILE *body, FILE *file, clift_error *err)
@@ -130,12 +132,12 @@ static clift_status write_table(const char *header, FILE *body, FILE *file, clif
     return CLIFT_OK;
 }
 
-clift_status clift_samples_write_regions(const clift_samples *rows, FILE *file, clift_error *err)
+clift_status clift_samples_write_regions(const clift_samples *samples, FILE *file, clift_error *err)
 {
-    return write_table("", rows->regions, file, err);
+    return write_table("", samples->regions, file, err);
 }
 
-clift_status clift_samples_write_skipped(const clift_samples *rows, FILE *file, clift_error *err)
+clift_status clift_samples_write_skipped(const clift_samples *samples, FILE *file, clift_error *err)
 {
-    return write_table("line\trow\treason\n", rows->skipped, file, err);
+    return write_table("line\trow\treason\n", samples->skipped, file, err);
 }

@@ -33,28 +33,28 @@ CLIFT_NODISCARD clift_status clift_samples_from_tiles(const char *path, clift_ge
 /** The records of a FASTA file. There must be at least one, and each must be `length` long. */
 CLIFT_NODISCARD clift_status clift_samples_from_fasta(const char *path, size_t length,
                                                       clift_samples **out, clift_error *err);
-void clift_samples_close(clift_samples *rows);
+void clift_samples_close(clift_samples *samples);
 
-size_t clift_samples_count(const clift_samples *rows);
-clift_sample clift_samples_at(const clift_samples *rows, size_t index);
+size_t clift_samples_count(const clift_samples *samples);
+clift_sample clift_samples_at(const clift_samples *samples, size_t index);
 /** Writes the `length` codes of a row. */
-CLIFT_NODISCARD clift_status clift_samples_fetch(const clift_samples *rows, size_t index,
+CLIFT_NODISCARD clift_status clift_samples_fetch(const clift_samples *samples, size_t index,
                                                  uint8_t *bases, clift_error *err);
 
 /** Null for records. */
-const clift_genome *clift_samples_genome(const clift_samples *rows);
-size_t clift_samples_skipped_count(const clift_samples *rows);
+const clift_genome *clift_samples_genome(const clift_samples *samples);
+size_t clift_samples_skipped_count(const clift_samples *samples);
 /** A line for the user if "chr" was added to or taken from any name, or else null. */
-const char *clift_samples_notice(const clift_samples *rows);
+const char *clift_samples_notice(const clift_samples *samples);
 
 /* The caller flushes and closes `file`, and adds its name to an error. */
 
 /** regions.bed: ten narrowPeak columns for each row, where start + summit is the row's centre.
  *  Records have no regions, so nothing is written for them. */
-CLIFT_NODISCARD clift_status clift_samples_write_regions(const clift_samples *rows, FILE *file,
+CLIFT_NODISCARD clift_status clift_samples_write_regions(const clift_samples *samples, FILE *file,
                                                          clift_error *err);
 /** skipped.tsv: a header, then the line number, text and reason of each region left out. */
-CLIFT_NODISCARD clift_status clift_samples_write_skipped(const clift_samples *rows, FILE *file,
+CLIFT_NODISCARD clift_status clift_samples_write_skipped(const clift_samples *samples, FILE *file,
                                                          clift_error *err);
 
 #endif

@@ -29,18 +29,18 @@ struct clift_samples {
     clift_spool bases;
 };
 
-CLIFT_NODISCARD clift_status clift_samples_add(clift_samples *rows, clift_sample_entry entry,
+CLIFT_NODISCARD clift_status clift_samples_add(clift_samples *samples, clift_sample_entry entry,
                                                clift_error *err);
 
 /** As clift_genome_find; the first name that the genome spells otherwise makes the notice. */
-int clift_samples_find_contig(clift_samples *rows, const char *path, const char *name);
+int clift_samples_find_contig(clift_samples *samples, const char *path, const char *name);
 
 /** Lists a line of the user's file as left out. */
-void clift_samples_skip(clift_samples *rows, int64_t line, const char *text, const char *reason);
+void clift_samples_skip(clift_samples *samples, int64_t line, const char *text, const char *reason);
 void clift_samples_write_cell(const char *text, FILE *file);
 
 /** The end of a constructor: hands over the rows, or closes them and adds the path to the error. */
-CLIFT_NODISCARD clift_status clift_samples_conclude(clift_samples *rows, clift_status status,
+CLIFT_NODISCARD clift_status clift_samples_conclude(clift_samples *samples, clift_status status,
                                                     const char *path, clift_samples **out,
                                                     clift_error *err);
 

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "genome/file.h"
+#include "base/file.h"
 
 enum { CACHE_BYTES = 16 * BGZF_MAX_BLOCK_SIZE };
 

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/text_table.h"
 #include "base/util.h"
-#include "genome/text_table.h"
 
 enum { NAME, LENGTH, FAI_COLUMNS = 5 };
 

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/util.h"
-#include "genome/file.h"
 
 clift_status clift_spool_open(clift_spool *spool, clift_error *err)
 {

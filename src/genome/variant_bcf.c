@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "genome/file.h"
+#include "base/file.h"
 #include "genome/variant_file.h"
 
 static clift_status fail_damaged(clift_error *err)

@@ -34,26 +34,26 @@ static bool spells(const uint8_t *bases, const char *allele)
 }
 
 clift_allele_check clift_census_check(clift_variant_census *census, const clift_variant *variant,
-                                      const uint8_t *site)
+                                      const uint8_t *bases)
 {
     const char *const *alleles = variant->alleles;
     /* An empty second allele fits anywhere, and so shows nothing. */
-    const clift_allele_check check = spells(site, alleles[0]) ? CLIFT_ALLELE_MATCH
-                                     : *alleles[1] && spells(site, alleles[1])
+    const clift_allele_check check = spells(bases, alleles[0]) ? CLIFT_ALLELE_MATCH
+                                     : *alleles[1] && spells(bases, alleles[1])
                                          ? CLIFT_ALLELE_SWAPPED
                                          : CLIFT_ALLELE_NEITHER;
     census->checks[check]++;
     if (check != CLIFT_ALLELE_NEITHER || variant->lengths[0] != 1 || variant->lengths[1] != 1)
         return check;
 
-    const uint8_t meant[CLIFT_SLIPS] = {[CLIFT_SLIP_LATE] = site[-1],
-                                        [CLIFT_SLIP_EARLY] = site[1],
-                                        [CLIFT_SLIP_STRAND] = 3 - *site};
-    census->misfit_bases++;
+    const uint8_t meant[CLIFT_MISTAKES] = {[CLIFT_MISTAKE_ONE_TOO_LARGE] = bases[-1],
+                                           [CLIFT_MISTAKE_ONE_TOO_SMALL] = bases[1],
+                                           [CLIFT_MISTAKE_STRAND] = 3 - *bases};
+    census->mismatched_snvs++;
     uint8_t given = CLIFT_BASE_CODES;
     clift_encode_bases(alleles[0], 1, &given);
-    for (int slip = 0; slip < CLIFT_SLIPS; slip++)
-        census->explained[slip] += meant[slip] == given;
+    for (int mistake = 0; mistake < CLIFT_MISTAKES; mistake++)
+        census->explained[mistake] += meant[mistake] == given;
     return check;
 }
 
@@ -95,16 +95,18 @@ static clift_status fail_mostly_skipped(const clift_variant_census *census, size
 }
 
 /* By chance a slip puts right a quarter of the misfits, or for the strand up to half. */
-static const char *likely_slip(const clift_variant_census *census)
+static const char *likely_mistake(const clift_variant_census *census)
 {
-    static const char *const SLIPS[CLIFT_SLIPS] = {
-        [CLIFT_SLIP_LATE] = "the positions look one too large, as if read as counting from 0",
-        [CLIFT_SLIP_EARLY] = "the positions look one too small, as if they counted from 0",
-        [CLIFT_SLIP_STRAND] = "the alleles look like those of the minus strand",
+    static const char *const MISTAKES[CLIFT_MISTAKES] = {
+        [CLIFT_MISTAKE_ONE_TOO_LARGE] =
+            "the positions look one too large, as if read as counting from 0",
+        [CLIFT_MISTAKE_ONE_TOO_SMALL] =
+            "the positions look one too small, as if they counted from 0",
+        [CLIFT_MISTAKE_STRAND] = "the alleles look like those of the minus strand",
     };
-    for (int slip = 0; census->misfit_bases >= 5 && slip < CLIFT_SLIPS; slip++)
-        if (4 * census->explained[slip] > 3 * census->misfit_bases)
-            return SLIPS[slip];
+    for (int mistake = 0; census->mismatched_snvs >= 5 && mistake < CLIFT_MISTAKES; mistake++)
+        if (4 * census->explained[mistake] > 3 * census->mismatched_snvs)
+            return MISTAKES[mistake];
     return NULL;
 }
 
@@ -123,12 +125,12 @@ clift_status clift_census_judge(const clift_variant_census *census, const clift_
      * lets a short list have a few strays. */
     if (allow_mismatch || neither <= 2 + checked / 4)
         return CLIFT_OK;
-    const char *slip = likely_slip(census);
+    const char *mistake = likely_mistake(census);
     return clift_fail(
         err, CLIFT_EINVAL,
         "%s has neither allele of %zu of %zu variants (%zu match, %zu swapped); %s%s"
         "the variants are%s for another assembly. --allow-mismatch scores them anyway",
         clift_genome_path(genome), neither, checked, checks[CLIFT_ALLELE_MATCH],
-        checks[CLIFT_ALLELE_SWAPPED], slip ? slip : "", slip ? ", or else " : "",
-        slip ? "" : " probably");
+        checks[CLIFT_ALLELE_SWAPPED], mistake ? mistake : "", mistake ? ", or else " : "",
+        mistake ? "" : " probably");
 }

@@ -20,25 +20,25 @@ const char *clift_fate_reason(clift_variant_fate fate);
 
 /** Ways in which a whole file can be wrong about the right genome. */
 typedef enum {
-    CLIFT_SLIP_LATE,  /* positions are one too large */
-    CLIFT_SLIP_EARLY, /* or one too small */
-    CLIFT_SLIP_STRAND,
-    CLIFT_SLIPS
-} clift_slip;
+    CLIFT_MISTAKE_ONE_TOO_LARGE, /* positions are one too large */
+    CLIFT_MISTAKE_ONE_TOO_SMALL, /* or one too small */
+    CLIFT_MISTAKE_STRAND,
+    CLIFT_MISTAKES
+} clift_mistake;
 
 /** Starts as {0}. */
 typedef struct {
     size_t fates[CLIFT_VARIANT_KEPT + 1];
     size_t checks[CLIFT_ALLELE_CHECKS]; /* of all that could be checked, kept or not */
-    size_t misfit_bases;                /* variants of single bases that are `neither` */
-    size_t explained[CLIFT_SLIPS];      /* how many of those each slip would put right */
+    size_t mismatched_snvs;             /* variants of single bases that are `neither` */
+    size_t explained[CLIFT_MISTAKES];   /* how many of those each slip would put right */
     char first_unknown[64];
 } clift_variant_census;
 
 /** Compares the alleles with a window of the genome, and counts the outcome.
- *  @param site where the variant begins; the bases just before and after the alleles are read. */
+ *  @param bases where the variant begins; the bases just before and after the alleles are read. */
 clift_allele_check clift_census_check(clift_variant_census *census, const clift_variant *variant,
-                                      const uint8_t *site);
+                                      const uint8_t *bases);
 
 /** Counts a row on the contig `name`. Fails if `edge` forbids its fate. */
 CLIFT_NODISCARD clift_status clift_census_count(clift_variant_census *census,

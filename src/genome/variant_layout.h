@@ -2,7 +2,7 @@
 #ifndef CLIFT_GENOME_VARIANT_LAYOUT_H
 #define CLIFT_GENOME_VARIANT_LAYOUT_H
 
-#include "genome/text_table.h"
+#include "base/text_table.h"
 
 enum { CLIFT_NO_COLUMN = -1 };
 

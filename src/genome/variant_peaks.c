@@ -3,21 +3,21 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/buffer.h"
 #include "base/crc32c.h"
 #include "base/error.h"
-#include "genome/file.h"
-#include "genome/grow.h"
+#include "base/file.h"
+#include "base/text_table.h"
 #include "genome/mt19937.h"
 #include "genome/regions.h"
 #include "genome/samples_private.h"
-#include "genome/text_table.h"
 
 typedef struct {
     clift_variant_source source;
     clift_variant_peaks *peaks;
-    clift_samples *rows;
+    clift_samples *samples;
     clift_variant_census census;
-} sorter;
+} peak_filter;
 
 /* variant-scorer takes a summit for a position that counts from 1, and its quantiles show it. */
 static int64_t window_centre(int64_t summit)
@@ -40,7 +40,8 @@ static clift_variant_fate judge(const clift_variant_source *source, int contig, 
                : CLIFT_VARIANT_OVERHANGING;
 }
 
-static clift_status keep(sorter *state, const clift_region *region, int contig, clift_error *err)
+static clift_status keep(peak_filter *state, const clift_region *region, int contig,
+                         clift_error *err)
 {
     clift_variant_peaks *peaks = state->peaks;
     const char *const *given = region->statistics;
@@ -65,18 +66,18 @@ static clift_status keep(sorter *state, const clift_region *region, int contig, 
     return CLIFT_OK;
 }
 
-static clift_status sort_peak(const clift_region *region, void *context, clift_error *err)
+static clift_status filter_peak(const clift_region *region, void *context, clift_error *err)
 {
-    sorter *state = context;
+    peak_filter *state = context;
     const int contig =
-        clift_samples_find_contig(state->rows, state->source.options->peaks, region->contig);
+        clift_samples_find_contig(state->samples, state->source.options->peaks, region->contig);
     const clift_variant_fate fate = judge(&state->source, contig, region->centre);
     const clift_status status =
         clift_census_count(&state->census, fate, region->contig, state->source.edge, err);
 
     if (status || fate == CLIFT_VARIANT_KEPT)
         return status ? status : keep(state, region, contig, err);
-    clift_samples_skip(state->rows, region->line, region->text, clift_fate_reason(fate));
+    clift_samples_skip(state->samples, region->line, region->text, clift_fate_reason(fate));
     return CLIFT_OK;
 }
 
@@ -111,7 +112,7 @@ static void drop_repeats(clift_variant_peaks *peaks)
 }
 
 /* peaks[RandomState(seed).permutation(count)[:most]] */
-static void sample(clift_variant_peaks *peaks, size_t most, uint32_t seed)
+static void subsample(clift_variant_peaks *peaks, size_t most, uint32_t seed)
 {
     clift_mt19937 generator;
     clift_mt19937_seed(&generator, seed);
@@ -125,7 +126,8 @@ static void sample(clift_variant_peaks *peaks, size_t most, uint32_t seed)
         free(peaks->items[--peaks->count].statistics);
 }
 
-static clift_status add_rows(clift_variant_peaks *peaks, clift_samples *rows, clift_error *err)
+static clift_status add_samples(clift_variant_peaks *peaks, clift_samples *samples,
+                                clift_error *err)
 {
     clift_status status = CLIFT_OK;
     for (const clift_variant_peak *peak = peaks->items;
@@ -134,35 +136,37 @@ static clift_status add_rows(clift_variant_peaks *peaks, clift_samples *rows, cl
         peaks->crc = clift_crc32c(peaks->crc, place, sizeof place);
         peaks->crc = clift_crc32c(peaks->crc, peak->statistics, strlen(peak->statistics));
         status = clift_samples_add(
-            rows, (clift_sample_entry){peak->line, window_centre(peak->centre), peak->contig}, err);
+            samples, (clift_sample_entry){peak->line, window_centre(peak->centre), peak->contig},
+            err);
     }
     return status;
 }
 
-static clift_status read_peaks(sorter *state, clift_error *err)
+static clift_status read_peaks(peak_filter *state, clift_error *err)
 {
     const clift_variants_options *options = state->source.options;
     clift_status status;
 
-    if ((status = clift_temporary_open(&state->rows->skipped, err)) ||
-        (status = clift_regions_read(options->peaks, sort_peak, state, err)) ||
-        (status = clift_temporary_flush(state->rows->skipped, err)) ||
+    if ((status = clift_temporary_open(&state->samples->skipped, err)) ||
+        (status = clift_regions_read(options->peaks, filter_peak, state, err)) ||
+        (status = clift_temporary_flush(state->samples->skipped, err)) ||
         (status = clift_census_judge(&state->census, state->source.genome, false, err)))
         return status;
     drop_repeats(state->peaks);
     if (options->max_peaks && options->max_peaks < state->peaks->count)
-        sample(state->peaks, options->max_peaks, options->seed);
-    return add_rows(state->peaks, state->rows, err);
+        subsample(state->peaks, options->max_peaks, options->seed);
+    return add_samples(state->peaks, state->samples, err);
 }
 
 clift_status clift_variant_peaks_read(clift_variant_source source, clift_variant_peaks *peaks,
                                       clift_samples **out, clift_error *err)
 {
-    sorter state = {.source = source, .peaks = peaks, .rows = malloc(sizeof *state.rows)};
-    if (state.rows)
-        *state.rows = (clift_samples){.length = source.length, .genome = source.genome};
-    const clift_status status = state.rows ? read_peaks(&state, err) : clift_out_of_memory(err);
-    return clift_samples_conclude(state.rows, status, source.options->peaks, out, err);
+    peak_filter state = {
+        .source = source, .peaks = peaks, .samples = malloc(sizeof *state.samples)};
+    if (state.samples)
+        *state.samples = (clift_samples){.length = source.length, .genome = source.genome};
+    const clift_status status = state.samples ? read_peaks(&state, err) : clift_out_of_memory(err);
+    return clift_samples_conclude(state.samples, status, source.options->peaks, out, err);
 }
 
 void clift_variant_peaks_release(clift_variant_peaks *peaks)

@@ -4,11 +4,11 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "base/buffer.h"
 #include "base/crc32c.h"
 #include "base/error.h"
+#include "base/file.h"
 #include "base/util.h"
-#include "genome/file.h"
-#include "genome/grow.h"
 #include "genome/samples_private.h"
 #include "genome/variant_file.h"
 #include "genome/variant_layout.h"
@@ -16,11 +16,11 @@
 typedef struct {
     clift_variant_source source;
     clift_variant_set *set;
-    clift_samples *rows;
+    clift_samples *samples;
     int only_contig; /* -1 for all */
     kstring_t text;
     uint8_t *flank; /* two windows long */
-} sorter;
+} variant_filter;
 
 /* A variant's text is a byte for its check, then its alleles, id and end, each with a terminator.
  */
@@ -53,8 +53,8 @@ static bool is_allele(const char *text)
     return clift_is_bases(text) || strcmp(text, "-") == 0;
 }
 
-static clift_variant_fate judge_record(const sorter *state, const clift_variant_record *record,
-                                       int contig)
+static clift_variant_fate judge_record(const variant_filter *state,
+                                       const clift_variant_record *record, int contig)
 {
     if (!is_allele(record->alleles[0]) || !is_allele(record->alleles[1]))
         return CLIFT_VARIANT_NOT_BASES;
@@ -68,8 +68,8 @@ static clift_variant_fate judge_record(const sorter *state, const clift_variant_
 }
 
 /* Sets the variant's check, and leaves its flank in the sorter. */
-static clift_status judge_alleles(sorter *state, clift_variant *variant, clift_variant_fate *fate,
-                                  clift_error *err)
+static clift_status judge_alleles(variant_filter *state, clift_variant *variant,
+                                  clift_variant_fate *fate, clift_error *err)
 {
     const clift_variant_source *source = &state->source;
     const size_t half = source->length / 2;
@@ -97,11 +97,11 @@ static clift_status judge_alleles(sorter *state, clift_variant *variant, clift_v
     return CLIFT_OK;
 }
 
-static clift_status keep(sorter *state, const clift_variant *variant, int64_t line,
+static clift_status keep(variant_filter *state, const clift_variant *variant, int64_t line,
                          clift_error *err)
 {
     clift_variant_set *set = state->set;
-    const size_t count = state->rows->count;
+    const size_t count = state->samples->count;
     const char *name = clift_genome_contigs(state->source.genome)[variant->contig].name;
     int64_t *ends = clift_grow(set->ends, count, sizeof *ends);
 
@@ -117,26 +117,26 @@ static clift_status keep(sorter *state, const clift_variant *variant, int64_t li
     set->crc = clift_crc32c(set->crc, state->text.s, state->text.l);
     set->crc =
         clift_crc32c(set->crc, state->flank, clift_flank_length(variant, state->source.length));
-    return clift_samples_add(state->rows,
+    return clift_samples_add(state->samples,
                              (clift_sample_entry){line, variant->position, variant->contig}, err);
 }
 
-static void skip(sorter *state, const clift_variant_record *record, clift_variant_fate fate)
+static void skip(variant_filter *state, const clift_variant_record *record, clift_variant_fate fate)
 {
     /* A VCF's line may go on for thousands of samples, and list other alleles that are scored. */
     char text[256], reason[256];
     snprintf(text, sizeof text, "%s", record->text);
     snprintf(reason, sizeof reason, "%s (%.20s to %.20s)", clift_fate_reason(fate),
              record->alleles[0], record->alleles[1]);
-    clift_samples_skip(state->rows, record->line, text, reason);
+    clift_samples_skip(state->samples, record->line, text, reason);
 }
 
-static clift_status sort_variant(const clift_variant_record *record, void *context,
-                                 clift_error *err)
+static clift_status filter_variant(const clift_variant_record *record, void *context,
+                                   clift_error *err)
 {
-    sorter *state = context;
+    variant_filter *state = context;
     const int contig =
-        clift_samples_find_contig(state->rows, state->source.options->variants, record->contig);
+        clift_samples_find_contig(state->samples, state->source.options->variants, record->contig);
     if (state->only_contig >= 0 && contig != state->only_contig)
         return CLIFT_OK;
 
@@ -157,7 +157,7 @@ static clift_status sort_variant(const clift_variant_record *record, void *conte
     return CLIFT_OK;
 }
 
-static clift_status read_variants(sorter *state, clift_error *err)
+static clift_status read_variants(variant_filter *state, clift_error *err)
 {
     const clift_variants_options *options = state->source.options;
     const clift_genome *genome = state->source.genome;
@@ -168,14 +168,14 @@ static clift_status read_variants(sorter *state, clift_error *err)
         return clift_fail(err, CLIFT_EINVAL, "the chromosome asked for, %s, is not in %s",
                           options->chromosome, clift_genome_path(genome));
     if ((status = clift_temporary_open(&state->set->texts, err)) ||
-        (status = clift_temporary_open(&state->rows->skipped, err)) ||
-        (status = clift_variant_file_read(options->variants, options->schema, sort_variant, state,
+        (status = clift_temporary_open(&state->samples->skipped, err)) ||
+        (status = clift_variant_file_read(options->variants, options->schema, filter_variant, state,
                                           err)) ||
         (status = clift_temporary_flush(state->set->texts, err)) ||
-        (status = clift_temporary_flush(state->rows->skipped, err)) ||
+        (status = clift_temporary_flush(state->samples->skipped, err)) ||
         (status = clift_census_judge(&state->set->census, genome, options->allow_mismatch, err)))
         return status;
-    if (state->rows->count == 0)
+    if (state->samples->count == 0)
         return clift_fail(err, CLIFT_EINVAL, "no variant is on %s", options->chromosome);
     return CLIFT_OK;
 }
@@ -183,18 +183,18 @@ static clift_status read_variants(sorter *state, clift_error *err)
 clift_status clift_variant_set_read(clift_variant_source source, clift_variant_set *set,
                                     clift_samples **out, clift_error *err)
 {
-    sorter state = {.source = source,
-                    .set = set,
-                    .rows = malloc(sizeof *state.rows),
-                    .only_contig = -1,
-                    .flank = malloc(2 * source.length + 1)};
-    if (state.rows)
-        *state.rows = (clift_samples){.length = source.length, .genome = source.genome};
+    variant_filter state = {.source = source,
+                            .set = set,
+                            .samples = malloc(sizeof *state.samples),
+                            .only_contig = -1,
+                            .flank = malloc(2 * source.length + 1)};
+    if (state.samples)
+        *state.samples = (clift_samples){.length = source.length, .genome = source.genome};
     const clift_status status =
-        state.rows && state.flank ? read_variants(&state, err) : clift_out_of_memory(err);
+        state.samples && state.flank ? read_variants(&state, err) : clift_out_of_memory(err);
     free(state.flank);
     ks_free(&state.text);
-    return clift_samples_conclude(state.rows, status, source.options->variants, out, err);
+    return clift_samples_conclude(state.samples, status, source.options->variants, out, err);
 }
 
 void clift_variant_set_release(clift_variant_set *set)
@@ -204,17 +204,17 @@ void clift_variant_set_release(clift_variant_set *set)
     free(set->ends);
 }
 
-clift_status clift_variant_set_fetch(const clift_variant_set *set, const clift_samples *rows,
+clift_status clift_variant_set_fetch(const clift_variant_set *set, const clift_samples *samples,
                                      size_t index, kstring_t *text, clift_variant *variant,
                                      clift_error *err)
 {
     const int64_t start = index ? set->ends[index - 1] : 0, size = set->ends[index] - start;
-    const clift_sample row = clift_samples_at(rows, index);
+    const clift_sample sample = clift_samples_at(samples, index);
 
     if (ks_resize(text, size))
         return clift_out_of_memory(err);
     if (pread(fileno(set->texts), text->s, size, start) != size)
         return clift_fail(err, CLIFT_EIO, "cannot read a temporary file: %s", strerror(errno));
-    *variant = unpack(text->s, row.contig, row.centre);
+    *variant = unpack(text->s, sample.contig, sample.centre);
     return CLIFT_OK;
 }

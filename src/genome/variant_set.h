@@ -34,7 +34,7 @@ void clift_variant_set_release(clift_variant_set *set);
 
 /** The variant's strings point into `text`. */
 CLIFT_NODISCARD clift_status clift_variant_set_fetch(const clift_variant_set *set,
-                                                     const clift_samples *rows, size_t index,
+                                                     const clift_samples *samples, size_t index,
                                                      kstring_t *text, clift_variant *variant,
                                                      clift_error *err);
 

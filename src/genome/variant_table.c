@@ -21,7 +21,7 @@ typedef struct {
     clift_counting counting; /* of starts, as the first row shows it */
     int64_t first_line;      /* of the first variant; 0 before it */
     int needed_columns;
-} reader;
+} table_reader;
 
 static const char *field(const clift_text_row *row, int column)
 {
@@ -53,7 +53,7 @@ static clift_status fail_unnamed(const clift_variant_layout *named, clift_error 
             : "columns are the alleles; name them ref and alt, or allele1 and allele2");
 }
 
-static clift_status choose_layout(reader *state, const clift_text_row *row, clift_error *err)
+static clift_status choose_layout(table_reader *state, const clift_text_row *row, clift_error *err)
 {
     clift_variant_layout *layout = &state->layout, *named = &state->named;
     clift_text_row heading;
@@ -88,7 +88,7 @@ static clift_status choose_layout(reader *state, const clift_text_row *row, clif
     return CLIFT_OK;
 }
 
-static clift_status begin_variants(reader *state, const clift_text_row *row, clift_error *err)
+static clift_status begin_variants(table_reader *state, const clift_text_row *row, clift_error *err)
 {
     const clift_variant_layout *layout = &state->layout;
     const clift_status status = choose_layout(state, row, err);
@@ -101,7 +101,8 @@ static clift_status begin_variants(reader *state, const clift_text_row *row, cli
     return status;
 }
 
-static clift_status check_columns(const reader *state, const clift_text_row *row, clift_error *err)
+static clift_status check_columns(const table_reader *state, const clift_text_row *row,
+                                  clift_error *err)
 {
     const bool ends_in_empty_cell = strchr("\t,;\"", row->text[strlen(row->text) - 1]);
     if (state->layout.name && row->count > state->layout.columns)
@@ -118,7 +119,7 @@ static clift_status check_columns(const reader *state, const clift_text_row *row
 }
 
 /* Sets what the row's position counts from, where there is a start and an end. */
-static clift_status follow_span(reader *state, const clift_text_row *row, int *first,
+static clift_status follow_span(table_reader *state, const clift_text_row *row, int *first,
                                 clift_error *err)
 {
     const clift_counting shown = clift_span_counting(&state->layout, row);
@@ -137,7 +138,7 @@ static clift_status follow_span(reader *state, const clift_text_row *row, int *f
     return CLIFT_OK;
 }
 
-static clift_status read_variant(reader *state, const clift_text_row *row, clift_error *err)
+static clift_status read_variant(table_reader *state, const clift_text_row *row, clift_error *err)
 {
     const clift_variant_layout *layout = &state->layout;
     clift_variant_record record = {
@@ -165,7 +166,7 @@ static clift_status read_variant(reader *state, const clift_text_row *row, clift
     return state->visit(&record, state->context, err);
 }
 
-static clift_status read_row(reader *state, const clift_text_row *row, clift_error *err)
+static clift_status read_row(table_reader *state, const clift_text_row *row, clift_error *err)
 {
     if (state->header && strcmp(row->text, state->header) == 0)
         return CLIFT_OK; /* of a concatenated file */
@@ -186,7 +187,7 @@ clift_status clift_variant_table_read(const char *path, clift_schema schema,
                                       clift_variant_visitor *visit, void *context, clift_error *err)
 {
     clift_text_row row = {0};
-    reader state = {
+    table_reader state = {
         .schema = schema, .visit = visit, .context = context, .named = clift_header_layout(&row)};
     clift_status status = clift_text_table_open(path, &state.table, err);
 

@@ -8,8 +8,8 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/util.h"
-#include "genome/file.h"
 #include "genome/regions.h"
 
 typedef enum { UNKNOWN_CONTIG, BEYOND_END, OVERHANGING, KEPT } verdict;
@@ -21,13 +21,13 @@ static const char *const REASONS[KEPT] = {
 };
 
 typedef struct {
-    clift_samples *rows;
+    clift_samples *samples;
     const char *path;
     clift_edge edge;
     int tile;
     size_t skipped[KEPT];
     char first_unknown[64];
-} sorter;
+} region_filter;
 
 static void write_region(const clift_region *region, const char *contig, FILE *file)
 {
@@ -40,46 +40,47 @@ static void write_region(const clift_region *region, const char *contig, FILE *f
     fprintf(file, "\t%" PRId64 "\n", region->centre - region->start);
 }
 
-static verdict judge(const sorter *state, const clift_region *region, const clift_contig *contig)
+static verdict judge(const region_filter *state, const clift_region *region,
+                     const clift_contig *contig)
 {
     if (!contig)
         return UNKNOWN_CONTIG;
     if (region->centre >= contig->length)
         return BEYOND_END;
-    const int64_t length = state->rows->length, start = region->centre - length / 2;
+    const int64_t length = state->samples->length, start = region->centre - length / 2;
     const bool fits = start >= 0 && start + length <= contig->length;
     return fits || state->edge == CLIFT_EDGE_PAD ? KEPT : OVERHANGING;
 }
 
-static clift_status sort_region(const clift_region *region, void *context, clift_error *err)
+static clift_status filter_region(const clift_region *region, void *context, clift_error *err)
 {
-    sorter *state = context;
-    clift_samples *rows = state->rows;
-    const int index = clift_samples_find_contig(rows, state->path, region->contig);
-    const clift_contig *contig = index < 0 ? NULL : &clift_genome_contigs(rows->genome)[index];
+    region_filter *state = context;
+    clift_samples *samples = state->samples;
+    const int index = clift_samples_find_contig(samples, state->path, region->contig);
+    const clift_contig *contig = index < 0 ? NULL : &clift_genome_contigs(samples->genome)[index];
 
     const verdict outcome = judge(state, region, contig);
     if (outcome == KEPT) {
-        write_region(region, contig->name, rows->regions);
-        return clift_samples_add(rows, (clift_sample_entry){region->line, region->centre, index},
+        write_region(region, contig->name, samples->regions);
+        return clift_samples_add(samples, (clift_sample_entry){region->line, region->centre, index},
                                  err);
     }
     if (contig && state->edge == CLIFT_EDGE_ERROR)
         return clift_fail(err, CLIFT_EINVAL,
                           "%s (%zu bases around %s:%" PRId64 ", of %" PRId64 "); use --edge %s",
-                          REASONS[outcome], rows->length, contig->name, region->centre,
+                          REASONS[outcome], samples->length, contig->name, region->centre,
                           contig->length, outcome == OVERHANGING ? "skip or --edge pad" : "skip");
     if (!contig && state->skipped[UNKNOWN_CONTIG] == 0)
         snprintf(state->first_unknown, sizeof state->first_unknown, "%s", region->contig);
     state->skipped[outcome]++;
-    clift_samples_skip(rows, region->line, region->text, REASONS[outcome]);
+    clift_samples_skip(samples, region->line, region->text, REASONS[outcome]);
     return CLIFT_OK;
 }
 
-static clift_status sort_tiles(const clift_region *region, void *context, clift_error *err)
+static clift_status filter_tiles(const clift_region *region, void *context, clift_error *err)
 {
-    const sorter *state = context;
-    const clift_genome *genome = state->rows->genome;
+    const region_filter *state = context;
+    const clift_genome *genome = state->samples->genome;
     const int contig = clift_genome_find(genome, region->contig);
     const int64_t width = state->tile, last = region->end - width;
     clift_region tile = *region;
@@ -89,56 +90,56 @@ static clift_status sort_tiles(const clift_region *region, void *context, clift_
         /* One window will do, as near the summit as still covers the region. */
         tile.centre = CLIFT_MAX(region->centre, last + width / 2);
         tile.centre = CLIFT_MIN(tile.centre, region->start + width / 2);
-        return sort_region(&tile, context, err);
+        return filter_region(&tile, context, err);
     }
     for (int64_t start = region->start; !status && start < region->end; start += width) {
         tile.start = CLIFT_MIN(start, last);
         tile.end = tile.start + width;
         tile.centre = tile.start + width / 2;
-        status = sort_region(&tile, context, err);
+        status = filter_region(&tile, context, err);
         if (tile.centre >= clift_genome_contigs(genome)[contig].length)
             break; /* one line of skipped.tsv stands for all the rest */
     }
     return status;
 }
 
-static clift_status fail_mostly_skipped(const sorter *state, clift_error *err)
+static clift_status fail_mostly_skipped(const region_filter *state, clift_error *err)
 {
-    const clift_samples *rows = state->rows;
+    const clift_samples *samples = state->samples;
     const size_t *skipped = state->skipped;
-    const char *genome = clift_genome_path(rows->genome);
+    const char *genome = clift_genome_path(samples->genome);
     if (skipped[OVERHANGING] > skipped[UNKNOWN_CONTIG] + skipped[BEYOND_END])
         clift_error_set(err,
                         "in %zu the model's window of %zu bases overhangs the contig; --edge pad "
                         "fills the overhang with N",
-                        skipped[OVERHANGING], rows->length);
+                        skipped[OVERHANGING], samples->length);
     else if (skipped[UNKNOWN_CONTIG] >= skipped[BEYOND_END])
         clift_error_set(err,
                         "%zu are on unknown contigs such as %s; the regions are probably for "
                         "another assembly than %s, whose first contig is %s",
                         skipped[UNKNOWN_CONTIG], state->first_unknown, genome,
-                        clift_genome_contigs(rows->genome)->name);
+                        clift_genome_contigs(samples->genome)->name);
     else
         clift_error_set(err,
                         "%zu lie beyond the contig ends; the regions are probably for another "
                         "assembly than %s",
                         skipped[BEYOND_END], genome);
-    return clift_wrap(err, CLIFT_EINVAL, "%zu of %zu rows would be skipped", rows->skipped_count,
-                      rows->skipped_count + rows->count);
+    return clift_wrap(err, CLIFT_EINVAL, "%zu of %zu rows would be skipped", samples->skipped_count,
+                      samples->skipped_count + samples->count);
 }
 
-static clift_status read_windows(sorter *state, clift_error *err)
+static clift_status read_windows(region_filter *state, clift_error *err)
 {
-    clift_samples *rows = state->rows;
-    clift_region_visitor *sort = state->tile ? sort_tiles : sort_region;
+    clift_samples *samples = state->samples;
+    clift_region_visitor *filter = state->tile ? filter_tiles : filter_region;
     clift_status status;
-    if ((status = clift_temporary_open(&rows->regions, err)) ||
-        (status = clift_temporary_open(&rows->skipped, err)) ||
-        (status = clift_regions_read(state->path, sort, state, err)) ||
-        (status = clift_temporary_flush(rows->regions, err)) ||
-        (status = clift_temporary_flush(rows->skipped, err)))
+    if ((status = clift_temporary_open(&samples->regions, err)) ||
+        (status = clift_temporary_open(&samples->skipped, err)) ||
+        (status = clift_regions_read(state->path, filter, state, err)) ||
+        (status = clift_temporary_flush(samples->regions, err)) ||
+        (status = clift_temporary_flush(samples->skipped, err)))
         return status;
-    return rows->skipped_count > rows->count ? fail_mostly_skipped(state, err) : CLIFT_OK;
+    return samples->skipped_count > samples->count ? fail_mostly_skipped(state, err) : CLIFT_OK;
 }
 
 clift_status clift_samples_from_regions(const char *path, clift_genome *genome, size_t length,
@@ -151,10 +152,10 @@ clift_status clift_samples_from_tiles(const char *path, clift_genome *genome, si
                                       int tile, clift_edge edge, clift_samples **out,
                                       clift_error *err)
 {
-    clift_samples *rows = malloc(sizeof *rows);
-    if (rows)
-        *rows = (clift_samples){.length = length, .genome = genome};
-    sorter state = {.rows = rows, .path = path, .edge = edge, .tile = tile};
-    const clift_status status = rows ? read_windows(&state, err) : clift_out_of_memory(err);
-    return clift_samples_conclude(rows, status, path, out, err);
+    clift_samples *samples = malloc(sizeof *samples);
+    if (samples)
+        *samples = (clift_samples){.length = length, .genome = genome};
+    region_filter state = {.samples = samples, .path = path, .edge = edge, .tile = tile};
+    const clift_status status = samples ? read_windows(&state, err) : clift_out_of_memory(err);
+    return clift_samples_conclude(samples, status, path, out, err);
 }

@@ -18,7 +18,7 @@ static intmax_t size_of(const clift_images *set, size_t index)
 
     if (set->in_records)
         return clift_set_entry(set, index)->size;
-    return clift_path_join(&path, folder, clift_images_name(set, index), &ignored) ||
+    return clift_path_set(&path, folder, clift_images_name(set, index), &ignored) ||
                    stat(path.text, &info)
                ? -1
                : info.st_size;

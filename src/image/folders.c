@@ -23,22 +23,22 @@ typedef struct {
     size_t results; /* folders that clift has written to */
     size_t others;  /* files that are not images */
     clift_path first_other;
-} walk;
+} folder_walk;
 
 /** A folder on the way down from the root. */
-typedef struct level {
-    const struct level *parent;
+typedef struct open_folder {
+    const struct open_folder *parent;
     const char *name; /* relative to the root */
     struct stat info;
-} level;
+} open_folder;
 
 /* A file named like an image is not opened yet: if it is none, it is reported when loaded. */
-static clift_status visit_file(walk *w, const char *name, clift_error *err)
+static clift_status visit_file(folder_walk *w, const char *name, clift_error *err)
 {
     bool is_image = clift_has_image_extension(name);
     if (!is_image) {
         clift_path path;
-        clift_status status = clift_path_join(&path, w->root, name, err);
+        clift_status status = clift_path_set(&path, w->root, name, err);
         clift_error cause;
         if (status)
             return status;
@@ -49,12 +49,12 @@ static clift_status visit_file(walk *w, const char *name, clift_error *err)
     }
     if (is_image)
         return clift_set_add(w->set, name, (clift_image_entry){.label = CLIFT_NO_LABEL}, err);
-    return w->others++ ? CLIFT_OK : clift_path_join(&w->first_other, "", name, err);
+    return w->others++ ? CLIFT_OK : clift_path_set(&w->first_other, "", name, err);
 }
 
-static bool closes_a_loop(const level *folder)
+static bool closes_a_loop(const open_folder *folder)
 {
-    for (const level *above = folder->parent; above; above = above->parent)
+    for (const open_folder *above = folder->parent; above; above = above->parent)
         if (above->info.st_dev == folder->info.st_dev && above->info.st_ino == folder->info.st_ino)
             return true;
     return false;
@@ -69,17 +69,18 @@ static bool holds_results(const clift_listing *listing)
     return false;
 }
 
-static clift_status visit_entries(walk *w, const level *folder, const clift_listing *listing,
-                                  clift_error *err);
+static clift_status visit_entries(folder_walk *w, const open_folder *folder,
+                                  const clift_listing *listing, clift_error *err);
 
-static clift_status visit_folder(walk *w, level *folder, const char *leaf, clift_error *err)
+static clift_status visit_folder(folder_walk *w, open_folder *folder, const char *leaf,
+                                 clift_error *err)
 {
     const size_t first = clift_images_count(w->set), results = w->results;
     clift_listing listing;
     clift_path path;
     clift_status status;
 
-    if ((status = clift_path_join(&path, w->root, folder->name, err)))
+    if ((status = clift_path_set(&path, w->root, folder->name, err)))
         return status;
     if (stat(path.text, &folder->info))
         return clift_fail(err, CLIFT_EIO, "%s: %s", path.text, strerror(errno));
@@ -97,19 +98,19 @@ static clift_status visit_folder(walk *w, level *folder, const char *leaf, clift
     return status;
 }
 
-static clift_status visit_entries(walk *w, const level *folder, const clift_listing *listing,
-                                  clift_error *err)
+static clift_status visit_entries(folder_walk *w, const open_folder *folder,
+                                  const clift_listing *listing, clift_error *err)
 {
     clift_status status = CLIFT_OK;
     for (int i = 0; !status && i < listing->count; i++) {
         const struct dirent *entry = listing->entries[i];
         clift_path name;
-        if ((status = clift_path_join(&name, folder->name, entry->d_name, err)))
+        if ((status = clift_path_set(&name, folder->name, entry->d_name, err)))
             break;
-        status =
-            entry->d_type == DT_DIR
-                ? visit_folder(w, &(level){.parent = folder, .name = name.text}, entry->d_name, err)
-                : visit_file(w, name.text, err);
+        status = entry->d_type == DT_DIR
+                     ? visit_folder(w, &(open_folder){.parent = folder, .name = name.text},
+                                    entry->d_name, err)
+                     : visit_file(w, name.text, err);
     }
     return status;
 }
@@ -136,7 +137,7 @@ static const class_folder *label_by_number(class_folder *classes, int count)
     return NULL;
 }
 
-static void choose_labels(walk *w)
+static void choose_labels(folder_walk *w)
 {
     const class_folder *obstacle = label_by_number(w->classes, w->class_count);
     clift_error *notice = clift_set_new_notice(w->set);
@@ -156,7 +157,7 @@ static void choose_labels(walk *w)
                     w->class_count - 1, w->classes[w->class_count - 1].name, obstacle->name);
 }
 
-static clift_status label_images(walk *w, clift_error *err)
+static clift_status label_images(folder_walk *w, clift_error *err)
 {
     size_t labelled = 0;
     for (int i = 0; i < w->class_count; i++)
@@ -183,8 +184,8 @@ static clift_status label_images(walk *w, clift_error *err)
 clift_status clift_read_image_folder(clift_images *set, const char *folder,
                                      const clift_listing *listing, clift_error *err)
 {
-    walk w = {.set = set, .root = folder};
-    level root = {.name = ""};
+    folder_walk w = {.set = set, .root = folder};
+    open_folder root = {.name = ""};
     clift_status status;
 
     if (stat(folder, &root.info))

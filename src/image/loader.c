@@ -58,8 +58,8 @@ static clift_status load_file(clift_image_loader *loader, const clift_images *se
 {
     clift_path path;
     clift_status status;
-    if ((status = clift_path_join(&path, clift_set_string(set, set->folder),
-                                  clift_set_string(set, entry->name), err)) ||
+    if ((status = clift_path_set(&path, clift_set_string(set, set->folder),
+                                 clift_set_string(set, entry->name), err)) ||
         (status = clift_source_load(path.text, LARGEST_FILE, &loader->bytes, err)))
         return status;
     return convert(loader, loader->bytes.data, loader->bytes.size, input, err);
@@ -69,18 +69,18 @@ static clift_status load_record(clift_image_loader *loader, const clift_images *
                                 const clift_image_entry *entry, float *input, clift_error *err)
 {
     const char *path = clift_set_string(set, entry->shard);
-    clift_record record = {0};
+    clift_tfrecord record = {0};
     clift_source source;
     clift_status status;
 
     if (!(status = clift_source_open(path, &source, err)))
-        status = clift_record_read(&source, entry->offset, &loader->bytes, &record, err);
+        status = clift_tfrecord_read(&source, entry->offset, &loader->bytes, &record, err);
     clift_source_close(&source);
     if (status == CLIFT_EFORMAT)
         status = clift_wrap(err, CLIFT_EIO, "%s has changed since it was listed", path);
     if (!status)
         status = convert(loader, record.image, record.image_size, input, err);
-    clift_record_free(&record);
+    clift_tfrecord_free(&record);
     return status;
 }
 

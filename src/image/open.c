@@ -73,7 +73,7 @@ static clift_status read_split_folder(clift_images *set, const char *parent,
         return clift_fail(err, CLIFT_EINVAL,
                           "%s has a folder for each split, but none for \"%s\"; name another split",
                           parent, split);
-    if (!(status = clift_path_join(&path, parent, name, err)) &&
+    if (!(status = clift_path_set(&path, parent, name, err)) &&
         !(status = clift_list_folder(path.text, &listing, err))) {
         clift_error_set(clift_set_new_notice(set), "reading the split in %s", path.text);
         status = read_plain_folder(set, path.text, &listing, err);

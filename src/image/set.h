@@ -2,8 +2,8 @@
 #ifndef CLIFT_IMAGE_SET_H
 #define CLIFT_IMAGE_SET_H
 
-#include "image/files.h"
 #include "image/images.h"
+#include "image/listing.h"
 
 /** A place in a set's pool of strings. */
 typedef size_t clift_string;

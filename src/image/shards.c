@@ -8,7 +8,7 @@
 #include "image/tfrecord.h"
 
 static clift_status add_record(clift_images *set, clift_image_entry entry, size_t number,
-                               clift_record *record, clift_error *err)
+                               clift_tfrecord *record, clift_error *err)
 {
     if (!*record->name) /* padded, so that sorting keeps the order of the file */
         snprintf(record->name, sizeof record->name, "%s#%07zu",
@@ -33,12 +33,12 @@ clift_status clift_read_shard(clift_images *set, const char *path, clift_error *
     if (!(status = clift_source_open(path, &source, err)))
         status = clift_set_keep(set, path, &entry.shard, err);
     for (size_t number = 1; !status && entry.offset < source.size; number++) {
-        clift_record record;
-        if ((status = clift_record_read(&source, entry.offset, &scratch, &record, err)) ||
+        clift_tfrecord record;
+        if ((status = clift_tfrecord_read(&source, entry.offset, &scratch, &record, err)) ||
             (status = add_record(set, entry, number, &record, err)))
             clift_error_prefix(err, "record %zu", number);
         entry.offset = record.next;
-        clift_record_free(&record);
+        clift_tfrecord_free(&record);
     }
     clift_source_close(&source);
     free(scratch.data);
@@ -126,7 +126,7 @@ clift_status clift_read_shard_folder(clift_images *set, const char *folder,
         if (!is_in_split(listing->entries[i], split))
             continue;
         series = series_length(name);
-        if (!(status = clift_path_join(&path, folder, name, err)))
+        if (!(status = clift_path_set(&path, folder, name, err)))
             status = clift_read_shard(set, path.text, err);
     }
     clift_error_set(clift_set_new_notice(set), "reading %d of the %d TFRecord files in %s", count,

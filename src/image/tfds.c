@@ -17,7 +17,7 @@ typedef struct {
     clift_path *found;
     int count;
     clift_error choices;
-} search;
+} tfds_search;
 
 /* Other libraries write a file of this name too, beside images. */
 static bool is_version_folder(const char *folder, const clift_listing *listing)
@@ -36,14 +36,14 @@ static void add_choice(clift_error *choices, const char *choice)
     clift_error_set(choices, "%s%s%s", before.message, *before.message ? ", " : "", choice);
 }
 
-static clift_status search_folder(search *s, const char *folder, const clift_listing *listing,
+static clift_status search_folder(tfds_search *s, const char *folder, const clift_listing *listing,
                                   int depth, clift_error *err)
 {
     clift_status status = CLIFT_OK;
     if (is_version_folder(folder, listing)) {
         s->count++;
         add_choice(&s->choices, folder);
-        return clift_path_join(s->found, "", folder, err);
+        return clift_path_set(s->found, "", folder, err);
     }
     for (int i = 0; !status && depth < DEEPEST && i < listing->count; i++) {
         const char *name = listing->entries[i]->d_name;
@@ -53,7 +53,7 @@ static clift_status search_folder(search *s, const char *folder, const clift_lis
         if (listing->entries[i]->d_type != DT_DIR || !strcmp(name, "downloads") ||
             strstr(name, "incomplete"))
             continue;
-        if (!(status = clift_path_join(&path, folder, name, err)) &&
+        if (!(status = clift_path_set(&path, folder, name, err)) &&
             !(status = clift_list_folder(path.text, &inner, err)))
             status = search_folder(s, path.text, &inner, depth + 1, err);
         clift_listing_free(&inner);
@@ -64,7 +64,7 @@ static clift_status search_folder(search *s, const char *folder, const clift_lis
 clift_status clift_find_tfds(const char *folder, const clift_listing *listing,
                              clift_path *version_folder, clift_error *err)
 {
-    search s = {.found = version_folder};
+    tfds_search s = {.found = version_folder};
     *version_folder->text = '\0';
     const clift_status status = search_folder(&s, folder, listing, 0, err);
     if (!status && s.count > 1)
@@ -78,7 +78,7 @@ static clift_status load_json(const char *folder, const char *name, json_t **roo
 {
     clift_path path;
     json_error_t cause;
-    const clift_status status = clift_path_join(&path, folder, name, err);
+    const clift_status status = clift_path_set(&path, folder, name, err);
     *root = NULL;
     if (status || access(path.text, F_OK) || (*root = json_load_file(path.text, 0, &cause)))
         return status;
@@ -151,7 +151,7 @@ static clift_status read_shards(clift_images *set, const char *folder, const cha
         clift_path path;
         snprintf(name, sizeof name, "%s-%s.tfrecord-%05lld-of-%05lld", dataset,
                  text_of(split, "name"), i, count);
-        if (!(status = clift_path_join(&path, folder, name, err)))
+        if (!(status = clift_path_set(&path, folder, name, err)))
             status = read_listed_shard(set, path.text, count_of(json_array_get(lengths, i)), err);
     }
     return status;
@@ -173,7 +173,7 @@ static clift_status read_class_names(clift_images *set, const char *folder, clif
 {
     clift_buffer text = {0};
     clift_path path;
-    clift_status status = clift_path_join(&path, folder, "label.labels.txt", err);
+    clift_status status = clift_path_set(&path, folder, "label.labels.txt", err);
     if (status || access(path.text, F_OK))
         return status;
     if (!(status = clift_source_load(path.text, INT32_MAX, &text, err)) &&

@@ -90,7 +90,7 @@ static const int64_t *sole_integer(const Clift__Pb__Feature *feature)
                : NULL;
 }
 
-static clift_status take_image(const Clift__Pb__Features *features, clift_record *record,
+static clift_status take_image(const Clift__Pb__Features *features, clift_tfrecord *record,
                                clift_error *err)
 {
     const ProtobufCBinaryData *image = sole_string(find(features, image_keys));
@@ -108,7 +108,7 @@ static clift_status take_image(const Clift__Pb__Features *features, clift_record
                       *keys ? keys : " none");
 }
 
-static clift_status take_label(const Clift__Pb__Feature *feature, clift_record *record,
+static clift_status take_label(const Clift__Pb__Feature *feature, clift_tfrecord *record,
                                clift_error *err)
 {
     const int64_t *label = sole_integer(feature);
@@ -124,7 +124,7 @@ static clift_status take_label(const Clift__Pb__Feature *feature, clift_record *
     return CLIFT_OK;
 }
 
-static void take_name(const Clift__Pb__Feature *feature, clift_record *record)
+static void take_name(const Clift__Pb__Feature *feature, clift_tfrecord *record)
 {
     const ProtobufCBinaryData *text = sole_string(feature);
     const int64_t *number = sole_integer(feature);
@@ -134,13 +134,13 @@ static void take_name(const Clift__Pb__Feature *feature, clift_record *record)
         snprintf(record->name, sizeof record->name, "%" PRId64, *number);
 }
 
-clift_status clift_record_read(const clift_source *source, uint64_t offset, clift_buffer *scratch,
-                               clift_record *record, clift_error *err)
+clift_status clift_tfrecord_read(const clift_source *source, uint64_t offset, clift_buffer *scratch,
+                                 clift_tfrecord *record, clift_error *err)
 {
     Clift__Pb__Example *example;
     clift_status status;
 
-    *record = (clift_record){.label = CLIFT_NO_LABEL};
+    *record = (clift_tfrecord){.label = CLIFT_NO_LABEL};
     if ((status = read_payload(source, offset, scratch, err)))
         return status;
     record->next = offset + HEADER_BYTES + scratch->size + CRC_BYTES;
@@ -153,7 +153,7 @@ clift_status clift_record_read(const clift_source *source, uint64_t offset, clif
     return take_label(find(example->features, label_keys), record, err);
 }
 
-void clift_record_free(clift_record *record)
+void clift_tfrecord_free(clift_tfrecord *record)
 {
     if (record->message)
         clift__pb__example__free_unpacked(record->message, NULL);

@@ -2,7 +2,7 @@
 #ifndef CLIFT_IMAGE_TFRECORD_H
 #define CLIFT_IMAGE_TFRECORD_H
 
-#include "image/files.h"
+#include "image/listing.h"
 
 typedef struct {
     const uint8_t *image;
@@ -12,13 +12,13 @@ typedef struct {
     char name[1024]; /* empty if the record has none */
     uint64_t next;   /* the offset of the following record */
     void *message;
-} clift_record;
+} clift_tfrecord;
 
 /** Checks both CRCs. Free `record` whether or not this succeeds. */
-CLIFT_NODISCARD clift_status clift_record_read(const clift_source *source, uint64_t offset,
-                                               clift_buffer *scratch, clift_record *record,
-                                               clift_error *err);
-void clift_record_free(clift_record *record);
+CLIFT_NODISCARD clift_status clift_tfrecord_read(const clift_source *source, uint64_t offset,
+                                                 clift_buffer *scratch, clift_tfrecord *record,
+                                                 clift_error *err);
+void clift_tfrecord_free(clift_tfrecord *record);
 
 /** Whether a file that begins so is a TFRecord file. */
 bool clift_begins_like_record(const uint8_t *head, size_t size);

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "import/crash_guard.h"
-#include "import/files.h"
 #include "import/keras/container.h"
+#include "import/model_file.h"
 #include "import/simclr/reader.h"
 
 #define UNPACK_IT "; only tar, gzip and zip are read, so unpack it"
@@ -155,7 +155,7 @@ static void read_and_forget(const void *r)
 }
 
 /* HDF5 trusts a file's structure, which has no checksums: damage can make it crash or spin. */
-static clift_status rehearse(const reading *r, clift_error *err)
+static clift_status guard_against_crash(const reading *r, clift_error *err)
 {
     const double least_seconds = 3, bytes_a_second = 1e7;
     struct stat info = {0};
@@ -182,7 +182,7 @@ static clift_status import_keras(const char *path, const clift_model_options *op
     clift_status status = identify(path, &r.container, &root, err);
 
     r.root = root;
-    if (!status && !(status = rehearse(&r, err)))
+    if (!status && !(status = guard_against_crash(&r, err)))
         status = read_keras(&r, network, &config, &model, err);
     if (!status && (options->image_size || options->has_proj_selector))
         status = clift_fail(err, CLIFT_EINVAL, "%s is for SimCLR checkpoints, not for Keras models",

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "import/bounds.h"
-#include "import/files.h"
+#include "import/model_file.h"
 
 /* Python writes two words that JSON lacks. Their stand-ins are as long, so positions hold.
  * @return about how many values there are. */

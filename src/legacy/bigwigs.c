@@ -87,18 +87,19 @@ typedef struct {
     const clift_legacy_run *run;
     clift_track_source source;
     int track;
-    size_t width, rows_read;
+    size_t width, samples_read;
     float *whole; /* one row, before it is cropped */
-} track_reading;
+} cropped_track;
 
 static clift_status read_row(void *context, size_t row, float *values, clift_error *err)
 {
-    track_reading *reading = context;
-    const size_t rows = reading->source.rows, done = CLIFT_MIN(reading->rows_read, rows - 1);
+    cropped_track *reading = context;
+    const size_t samples = reading->source.rows,
+                 done = CLIFT_MIN(reading->samples_read, samples - 1);
     clift_status status;
 
-    reading->rows_read++;
-    if ((status = clift_log_progress(&reading->run->job.observer, "writing a bigWig", done, rows,
+    reading->samples_read++;
+    if ((status = clift_log_progress(&reading->run->job.observer, "writing a bigWig", done, samples,
                                      err)) ||
         (status =
              clift_track_source_read(&reading->source, row, reading->track, reading->whole, err)))
@@ -109,11 +110,11 @@ static clift_status read_row(void *context, size_t row, float *values, clift_err
 }
 
 /* As track.bw and track.stats.txt, in the working folder. */
-static clift_status write_in_work(track_reading *reading, clift_error *err)
+static clift_status write_in_work(cropped_track *reading, clift_error *err)
 {
     const clift_legacy_run *run = reading->run;
-    const size_t rows = run->peaks.count;
-    clift_track_window *windows = calloc(rows, sizeof *windows);
+    const size_t samples = run->peaks.count;
+    clift_track_window *windows = calloc(samples, sizeof *windows);
     int *places = place_contigs(run);
     clift_folder *work = NULL;
 
@@ -121,12 +122,12 @@ static clift_status write_in_work(track_reading *reading, clift_error *err)
     clift_status status = windows && places && reading->whole
                               ? clift_folder_open(run->work, &work, err)
                               : clift_out_of_memory(err);
-    for (size_t row = 0; !status && row < rows; row++) {
+    for (size_t row = 0; !status && row < samples; row++) {
         const clift_peak *peak = &run->peaks.items[row];
         windows[row] = (clift_track_window){places[peak->contig],
                                             peak->centre - (int64_t)(reading->width / 2)};
     }
-    const clift_track track = {run->sizes.contigs, run->sizes.count, windows, rows,
+    const clift_track track = {run->sizes.contigs, run->sizes.count, windows, samples,
                                reading->width,     read_row,         reading};
     if (!status && !(status = clift_track_write(&track, work, "track", err)))
         status = clift_folder_publish(work, err);
@@ -155,7 +156,7 @@ static clift_status copy_statistics(const clift_legacy_run *run, const char *pat
 clift_status clift_legacy_write_track(const clift_legacy_run *run, clift_legacy_track track,
                                       clift_error *err)
 {
-    track_reading reading = {.run = run, .track = track.track};
+    cropped_track reading = {.run = run, .track = track.track};
     clift_status status = clift_track_source_open(&reading.source, run->work, track.source, err);
 
     reading.width = track.width ? (size_t)track.width : reading.source.width;

@@ -86,12 +86,13 @@ void clift_bpnet_measure(const clift_bpnet_metrics *metrics, size_t cell, clift_
 
 static clift_vector all_of(const clift_bpnet_metrics *metrics, int metric)
 {
-    return (clift_vector){clift_bpnet_metric(metrics, metric), metrics->rows * metrics->tracks, 1};
+    return (clift_vector){clift_bpnet_metric(metrics, metric), metrics->samples * metrics->tracks,
+                          1};
 }
 
 static clift_vector track_of(const clift_bpnet_metrics *metrics, int metric, size_t track)
 {
-    return (clift_vector){clift_bpnet_metric(metrics, metric) + track, metrics->rows,
+    return (clift_vector){clift_bpnet_metric(metrics, metric) + track, metrics->samples,
                           metrics->tracks};
 }
 
@@ -138,7 +139,7 @@ static clift_status write_counts(const clift_bpnet_metrics *metrics, clift_folde
 clift_status clift_bpnet_metrics_write(const clift_bpnet_metrics *metrics, clift_folder *folder,
                                        const clift_observer *observer, clift_error *err)
 {
-    double *scratch = calloc(metrics->rows, CLIFT_RANKING_SCRATCH * sizeof *scratch);
+    double *scratch = calloc(metrics->samples, CLIFT_RANKING_SCRATCH * sizeof *scratch);
     clift_status status = scratch ? CLIFT_OK : clift_out_of_memory(err);
 
     for (int metric = 0; !status && metric <= CLIFT_BPNET_MSE; metric++) {

@@ -20,13 +20,13 @@ enum {
 enum { CLIFT_BPNET_MOST_TRACKS = 2, CLIFT_BPNET_SCRATCH = CLIFT_RANKING_SCRATCH + 1 };
 
 typedef struct {
-    size_t rows, tracks;
+    size_t samples, tracks;
     double *values; /* (metric, row, track); they start as 0 */
 } clift_bpnet_metrics;
 
 static inline double *clift_bpnet_metric(const clift_bpnet_metrics *metrics, int metric)
 {
-    return metrics->values + metric * metrics->rows * metrics->tracks;
+    return metrics->values + metric * metrics->samples * metrics->tracks;
 }
 
 /** Fills in all but the log counts, for one track of one row.

@@ -14,7 +14,7 @@ typedef struct {
     json_t *input_data, *signal, *loci;
     clift_observed observed;
     clift_bpnet_metrics metrics;
-} prediction;
+} bpnet_prediction;
 
 /* The model's base name, up to its first dot. */
 static clift_file_name tag_of(const char *path)
@@ -27,7 +27,7 @@ static clift_file_name tag_of(const char *path)
     return clift_name_file("%.*s", (int)strcspn(path + start, "./"), path + start);
 }
 
-static clift_status check_model(const prediction *p, clift_error *err)
+static clift_status check_model(const bpnet_prediction *p, clift_error *err)
 {
     const clift_model_info *model = p->run.model;
     if (model->tasks > 1 || model->tracks_per_task > CLIFT_BPNET_MOST_TRACKS)
@@ -47,7 +47,7 @@ static clift_status check_model(const prediction *p, clift_error *err)
     return CLIFT_OK;
 }
 
-static clift_status read_input_data(prediction *p, clift_error *err)
+static clift_status read_input_data(bpnet_prediction *p, clift_error *err)
 {
     const char *path = p->run.given->input_data;
     const size_t tracks = p->run.model->tracks_per_task;
@@ -69,7 +69,7 @@ static clift_status read_input_data(prediction *p, clift_error *err)
     return CLIFT_OK;
 }
 
-static clift_status choose_peaks(prediction *p, clift_error *err)
+static clift_status choose_peaks(bpnet_prediction *p, clift_error *err)
 {
     clift_legacy_run *run = &p->run;
     const char *indices = run->options->chrom_count ? NULL : p->options->test_indices;
@@ -84,7 +84,7 @@ static clift_status choose_peaks(prediction *p, clift_error *err)
                  clift_legacy_read(run, json_string_value(json_array_get(p->loci, file)), err)) ||
             (indices && (status = clift_peaks_keep_listed(&run->peaks, first, indices, err))))
             return status;
-        clift_legacy_drop_unfit(run, first);
+        clift_legacy_drop_unusable(run, first);
         clift_peaks_sort(&run->peaks, first, CLIFT_BY_POSITION);
     }
     const size_t count = run->peaks.count;
@@ -101,7 +101,7 @@ static clift_status choose_peaks(prediction *p, clift_error *err)
 
 static void measure(void *context, clift_profile_pair row)
 {
-    const prediction *p = context;
+    const bpnet_prediction *p = context;
     const size_t tracks = p->metrics.tracks, positions = p->run.model->profile_length;
     const size_t width = p->options->window, margin = (positions / 2 - width / 2) * tracks;
 
@@ -117,7 +117,7 @@ static void measure(void *context, clift_profile_pair row)
     }
 }
 
-static clift_status write_predictions(prediction *p, clift_error *err)
+static clift_status write_predictions(bpnet_prediction *p, clift_error *err)
 {
     const clift_file_name name = clift_name_file("%s_predictions.h5", p->tag.text);
     const int positions = p->run.model->profile_length;
@@ -151,7 +151,7 @@ static clift_status write_predictions(prediction *p, clift_error *err)
     return clift_h5_arrays_close(&file, status, err);
 }
 
-static clift_status write_tracks(prediction *p, clift_error *err)
+static clift_status write_tracks(bpnet_prediction *p, clift_error *err)
 {
     clift_status status = clift_legacy_narrow_sizes(&p->run, err);
     for (int track = 0; !status && track < p->observed.count; track++) {
@@ -169,7 +169,7 @@ static clift_status write_tracks(prediction *p, clift_error *err)
 clift_status clift_bpnet_predict(const clift_job *job, const clift_legacy_options *legacy,
                                  const clift_bpnet_predict_options *options, clift_error *err)
 {
-    prediction p = {.options = options};
+    bpnet_prediction p = {.options = options};
     clift_legacy_run *run = &p.run;
     clift_status status;
 

@@ -24,7 +24,7 @@ static clift_status choose_peaks(clift_legacy_run *run, const clift_bpnet_shap_o
         clift_peaks_sort(&run->peaks, 0, CLIFT_BY_SIGNAL);
     /* bpnet-shap keeps a row that overhangs, and users count on rows to match their BED file. */
     run->job.edge = CLIFT_EDGE_PAD;
-    clift_legacy_drop_unfit(run, 0);
+    clift_legacy_drop_unusable(run, 0);
     return CLIFT_OK;
 }
 
@@ -32,7 +32,7 @@ static clift_status choose_peaks(clift_legacy_run *run, const clift_bpnet_shap_o
 static clift_status write_shuffles(const clift_legacy_run *run, uint32_t seed, FILE *fasta,
                                    clift_error *err)
 {
-    const size_t length = run->model->sequence_length, rows = run->peaks.count;
+    const size_t length = run->model->sequence_length, samples = run->peaks.count;
     uint8_t *bases = malloc(3 * length);
     clift_status status = CLIFT_OK;
     clift_mt19937 generator;
@@ -41,10 +41,10 @@ static clift_status write_shuffles(const clift_legacy_run *run, uint32_t seed, F
         return clift_out_of_memory(err);
     uint8_t *shuffled = bases + length;
     clift_mt19937_seed(&generator, seed);
-    for (size_t row = 0; row < rows; row++) {
+    for (size_t row = 0; row < samples; row++) {
         const clift_peak *peak = &run->peaks.items[row];
         const int64_t start = peak->centre - (int64_t)(length / 2);
-        if ((status = clift_log_progress(&run->job.observer, "shuffling", row, rows, err)) ||
+        if ((status = clift_log_progress(&run->job.observer, "shuffling", row, samples, err)) ||
             (status = clift_genome_fetch(run->genome, peak->contig, start, length, bases, err)))
             break;
         clift_shuffle_as_text(bases, length, &generator, shuffled, shuffled + length);

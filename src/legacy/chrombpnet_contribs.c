@@ -3,7 +3,7 @@
 
 #include "base/util.h"
 #include "legacy/bigwigs.h"
-#include "legacy/chrombpnet.h"
+#include "legacy/chrombpnet_run.h"
 #include "model/model.h"
 
 enum { RAW, SHAP, PROJECTED, DATASETS };
@@ -41,7 +41,7 @@ static clift_status write_scores(const clift_legacy_run *run, const char *source
                                  clift_error *err)
 {
     const size_t length = run->model->sequence_length, cells = length * CLIFT_ACGT;
-    const size_t rows = run->peaks.count;
+    const size_t samples = run->peaks.count;
     const clift_dataset datasets[DATASETS] = {
         [RAW] = {"raw/seq", CLIFT_STORED_INT8, 2, {CLIFT_ACGT, length}},
         [SHAP] = {"shap/seq", CLIFT_STORED_FLOAT16, 2, {CLIFT_ACGT, length}},
@@ -54,15 +54,15 @@ static clift_status write_scores(const clift_legacy_run *run, const char *source
     if (!t.scores || !t.raw) {
         status = clift_out_of_memory(err);
     } else if (!(status = clift_legacy_open_result(run, source, &t.source, err)) &&
-               !(status = clift_table_create(run->folder, name, rows, datasets, DATASETS, &t.table,
-                                             err))) {
+               !(status = clift_table_create(run->folder, name, samples, datasets, DATASETS,
+                                             &t.table, err))) {
         t.one_hot = t.scores + cells;
         t.shap = t.one_hot + cells;
         t.projected = t.shap + cells;
         status = clift_table_batch_create(t.table, 1, &t.batch, err);
     }
-    for (size_t row = 0; !status && row < rows; row++)
-        if (!(status = clift_log_progress(&run->job.observer, "converting", row, rows, err)))
+    for (size_t row = 0; !status && row < samples; row++)
+        if (!(status = clift_log_progress(&run->job.observer, "converting", row, samples, err)))
             status = transpose_row(&t, row, err);
     if (!status)
         status = clift_table_finish(t.table, err);

@@ -5,7 +5,7 @@
 #include "genome/json_file.h"
 #include "jobs/footprint/means.h"
 #include "jobs/footprint/plot.h"
-#include "legacy/chrombpnet.h"
+#include "legacy/chrombpnet_run.h"
 #include "run/record.h"
 #include "store/h5_arrays.h"
 
@@ -20,7 +20,7 @@ typedef struct {
     size_t size;    /* of one footprint */
     double *values; /* by motif */
     float *stored;  /* one footprint */
-} footprints;
+} footprint_files;
 
 /* `chroms` is to be freed, and its strings belong to `fold`. */
 static clift_status read_fold(const char *path, json_t **fold, const char ***chroms, size_t *count,
@@ -47,7 +47,7 @@ static clift_status run_job(const clift_job *job, const void *options, clift_err
 }
 
 /* To deepdish, a group with such a title is a list. */
-static clift_status convert_motif(const footprints *f, size_t index, clift_h5_input *source,
+static clift_status convert_motif(const footprint_files *f, size_t index, clift_h5_input *source,
                                   clift_h5_arrays *file, clift_error *err)
 {
     const char *group = clift_motif_at(f->motifs, index).group;
@@ -69,7 +69,7 @@ static clift_status convert_motif(const footprints *f, size_t index, clift_h5_in
     return CLIFT_OK;
 }
 
-static clift_status convert(const footprints *f, clift_error *err)
+static clift_status convert(const footprint_files *f, clift_error *err)
 {
     const clift_file_name name = clift_name_file("%s_footprints.h5", f->run.options->prefix);
     clift_h5_arrays file = {0};
@@ -84,7 +84,7 @@ static clift_status convert(const footprints *f, clift_error *err)
     return clift_h5_arrays_close(&file, status, err);
 }
 
-static clift_status write_plot(const footprints *f, size_t index, clift_error *err)
+static clift_status write_plot(const footprint_files *f, size_t index, clift_error *err)
 {
     const clift_motif motif = clift_motif_at(f->motifs, index);
     const clift_file_name name =
@@ -102,7 +102,7 @@ static clift_status write_plot(const footprints *f, size_t index, clift_error *e
 }
 
 /* The footprint's peak in whole thousandths, or NaN if the motif is not an enzyme's. */
-static double bias_response(const footprints *f, size_t index)
+static double bias_response(const footprint_files *f, size_t index)
 {
     const char *name = clift_motif_at(f->motifs, index).name;
     double peak = NAN;
@@ -117,7 +117,7 @@ static void write_thousandths(FILE *file, const char *before, double value)
     fprintf(file, fmod(value, 1000) == 0 ? "%s%.1f" : "%s%g", before, value / 1000);
 }
 
-static clift_status write_bias_response(const footprints *f, clift_error *err)
+static clift_status write_bias_response(const footprint_files *f, clift_error *err)
 {
     const clift_file_name name =
         clift_name_file("%s_max_bias_response.txt", f->run.options->prefix);
@@ -147,7 +147,7 @@ static clift_status write_bias_response(const footprints *f, clift_error *err)
     return CLIFT_OK;
 }
 
-static clift_status write_files(footprints *f, clift_error *err)
+static clift_status write_files(footprint_files *f, clift_error *err)
 {
     json_t *record = clift_record_load(f->run.work, CLIFT_RECORD);
     clift_status status;
@@ -176,7 +176,7 @@ clift_status clift_chrombpnet_footprints(const clift_job *job, const clift_legac
 {
     const clift_file_name stem = clift_name_file("%s_footprints", legacy->prefix);
     clift_legacy_options options = *legacy;
-    footprints f = {0};
+    footprint_files f = {0};
     json_t *splits;
     const char **chroms = NULL;
 

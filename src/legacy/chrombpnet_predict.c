@@ -4,7 +4,7 @@
 #include "base/util.h"
 #include "jobs/footprint/plot.h"
 #include "legacy/bigwigs.h"
-#include "legacy/chrombpnet.h"
+#include "legacy/chrombpnet_run.h"
 #include "legacy/comparison.h"
 #include "legacy/statistics.h"
 
@@ -16,14 +16,14 @@ typedef struct {
     clift_file_name stem;
     clift_observed observed;
     double *values; /* each column, then scratch for ranking one */
-} prediction;
+} chrombpnet_prediction;
 
-static double *column(const prediction *p, int which)
+static double *column(const chrombpnet_prediction *p, int which)
 {
     return p->values + which * p->run.peaks.count;
 }
 
-static clift_vector vector(const prediction *p, int which)
+static clift_vector vector(const chrombpnet_prediction *p, int which)
 {
     return (clift_vector){column(p, which), p->run.peaks.count, 1};
 }
@@ -31,7 +31,7 @@ static clift_vector vector(const prediction *p, int which)
 /* It leaves probabilities in place of the predicted counts. */
 static void measure(void *context, clift_profile_pair row)
 {
-    const prediction *p = context;
+    const chrombpnet_prediction *p = context;
     const size_t positions = p->run.model->profile_length;
     const clift_vector observed = {row.observed, positions, 1},
                        predicted = {row.predicted, positions, 1};
@@ -46,11 +46,11 @@ static void measure(void *context, clift_profile_pair row)
         row.predicted[i] /= total;
 }
 
-static clift_status write_predictions(prediction *p, clift_error *err)
+static clift_status write_predictions(chrombpnet_prediction *p, clift_error *err)
 {
     const clift_file_name name = clift_name_file("%s_predictions.h5", p->stem.text);
     const clift_coordinate coordinates[] = {{"coords_center", 0}, {0}};
-    const size_t rows = p->run.peaks.count;
+    const size_t samples = p->run.peaks.count;
     clift_h5_arrays file = {0};
     const clift_profile_pass pass = {.observed = &p->observed,
                                      .measure = measure,
@@ -61,13 +61,13 @@ static clift_status write_predictions(prediction *p, clift_error *err)
                                      .flat = true};
     clift_status status;
 
-    if (!(p->values = calloc(rows, (COLUMNS + CLIFT_RANKING_SCRATCH) * sizeof *p->values)))
+    if (!(p->values = calloc(samples, (COLUMNS + CLIFT_RANKING_SCRATCH) * sizeof *p->values)))
         return clift_out_of_memory(err);
     if (!(status = clift_h5_arrays_create(&file, p->run.folder, name.text, err)) &&
         !(status = clift_save_coordinates(&p->run, &file, coordinates, err)) &&
         !(status = clift_profile_pass_run(&p->run, &pass, err)))
         clift_h5_arrays_put(&file, "predictions/logcounts", H5T_NATIVE_DOUBLE,
-                            (clift_h5_shape){{rows}}, column(p, PREDICTED_COUNTS));
+                            (clift_h5_shape){{samples}}, column(p, PREDICTED_COUNTS));
     return clift_h5_arrays_close(&file, status, err);
 }
 
@@ -81,7 +81,7 @@ static void write_metric(FILE *file, const char *name, double value, const char 
         fprintf(file, "NaN%s\n", end);
 }
 
-static clift_status write_metrics(const prediction *p, clift_error *err)
+static clift_status write_metrics(const chrombpnet_prediction *p, clift_error *err)
 {
     const clift_vector observed = vector(p, OBSERVED_COUNTS),
                        predicted = vector(p, PREDICTED_COUNTS);
@@ -103,7 +103,7 @@ static clift_status write_metrics(const prediction *p, clift_error *err)
     return CLIFT_OK;
 }
 
-static clift_status write_plot(const prediction *p, const char *kind, clift_panel panel,
+static clift_status write_plot(const chrombpnet_prediction *p, const char *kind, clift_panel panel,
                                clift_series series, clift_error *err)
 {
     FILE *file;
@@ -119,17 +119,17 @@ static clift_status write_plot(const prediction *p, const char *kind, clift_pane
     return CLIFT_OK;
 }
 
-static clift_status plot_counts(const prediction *p, clift_error *err)
+static clift_status plot_counts(const chrombpnet_prediction *p, clift_error *err)
 {
-    const size_t rows = p->run.peaks.count, stride = CLIFT_CEIL_DIV(rows, MOST_POINTS);
+    const size_t samples = p->run.peaks.count, stride = CLIFT_CEIL_DIV(samples, MOST_POINTS);
     const clift_series points = {.mark = CLIFT_POINTS,
-                                 .count = CLIFT_CEIL_DIV(rows, stride),
+                                 .count = CLIFT_CEIL_DIV(samples, stride),
                                  .stride = stride,
                                  .x = column(p, OBSERVED_COUNTS),
                                  .y = column(p, PREDICTED_COUNTS)};
     char subtitle[128];
     snprintf(subtitle, sizeof subtitle, "Pearson's r %.3f over %zu regions; %zu are drawn",
-             clift_pearson(vector(p, OBSERVED_COUNTS), vector(p, PREDICTED_COUNTS)), rows,
+             clift_pearson(vector(p, OBSERVED_COUNTS), vector(p, PREDICTED_COUNTS)), samples,
              points.count);
     return write_plot(
         p, "counts_pearsonr",
@@ -137,7 +137,7 @@ static clift_status plot_counts(const prediction *p, clift_error *err)
         points, err);
 }
 
-static clift_status plot_distances(const prediction *p, clift_error *err)
+static clift_status plot_distances(const chrombpnet_prediction *p, clift_error *err)
 {
     double bins[BINS] = {0};
     for (size_t row = 0; row < p->run.peaks.count; row++)
@@ -154,7 +154,7 @@ static clift_status plot_distances(const prediction *p, clift_error *err)
 clift_status clift_chrombpnet_predict(const clift_job *job, const clift_legacy_options *legacy,
                                       const char *tag, const char *observed, clift_error *err)
 {
-    prediction p = {.stem = clift_name_file("%s_%s", legacy->prefix, tag)};
+    chrombpnet_prediction p = {.stem = clift_name_file("%s_%s", legacy->prefix, tag)};
     const clift_file_name bigwig = clift_name_file("%s.bw", p.stem.text);
     clift_legacy_run *run = &p.run;
     clift_status status;

@@ -166,20 +166,20 @@ clift_status clift_profile_pass_run(const clift_legacy_run *run, const clift_pro
 clift_status clift_save_coordinates(const clift_legacy_run *run, clift_h5_arrays *file,
                                     const clift_coordinate *coordinates, clift_error *err)
 {
-    const size_t rows = run->peaks.count;
-    const char **names = calloc(rows, sizeof *names);
-    int64_t *positions = calloc(rows, sizeof *positions);
+    const size_t samples = run->peaks.count;
+    const char **names = calloc(samples, sizeof *names);
+    int64_t *positions = calloc(samples, sizeof *positions);
     const bool allocated = names && positions;
 
-    for (size_t row = 0; allocated && row < rows; row++)
+    for (size_t row = 0; allocated && row < samples; row++)
         names[row] = run->peaks.items[row].contig_name;
     if (allocated)
-        clift_h5_arrays_put_strings(file, "coords/coords_chrom", rows, names);
+        clift_h5_arrays_put_strings(file, "coords/coords_chrom", samples, names);
     for (const clift_coordinate *c = coordinates; allocated && c->name; c++) {
-        for (size_t row = 0; row < rows; row++)
+        for (size_t row = 0; row < samples; row++)
             positions[row] = run->peaks.items[row].centre + c->offset;
         clift_h5_arrays_put(file, clift_name_file("coords/%s", c->name).text, H5T_NATIVE_INT64,
-                            (clift_h5_shape){{rows}}, positions);
+                            (clift_h5_shape){{samples}}, positions);
     }
     free(positions);
     free(names);

@@ -10,7 +10,7 @@
 #include "model/model.h"
 #include "run/workspace.h"
 
-static const char ROWS[] = "rows.bed";
+static const char REGIONS[] = "rows.bed";
 
 clift_file_name clift_name_file(const char *format, ...)
 {
@@ -43,7 +43,7 @@ static clift_status make_folders(clift_legacy_run *run, clift_error *err)
     run->path = subfolder ? clift_join_path(output, subfolder) : strdup(output);
     run->work =
         clift_join_path(output, clift_name_file("%s" CLIFT_INTERIM_SUFFIX, run->stem.text).text);
-    if (!run->path || !run->work || !(run->rows = clift_join_path(run->work, ROWS)))
+    if (!run->path || !run->work || !(run->regions = clift_join_path(run->work, REGIONS)))
         return clift_out_of_memory(err);
     run->is_resumed = access(run->work, F_OK) == 0;
     clift_status status;
@@ -80,7 +80,7 @@ clift_status clift_legacy_open(clift_legacy_run *run, const clift_job *job,
     run->job = (clift_job){.model = job->model,
                            .device = job->device,
                            .genome = job->genome,
-                           .regions = run->rows,
+                           .regions = run->regions,
                            .input_data = job->input_data,
                            .output = run->work,
                            .arguments = job->arguments,
@@ -99,10 +99,10 @@ clift_status clift_legacy_read(clift_legacy_run *run, const char *path, clift_er
     return status;
 }
 
-void clift_legacy_drop_unfit(clift_legacy_run *run, size_t first)
+void clift_legacy_drop_unusable(clift_legacy_run *run, size_t first)
 {
     const int length = run->job.edge == CLIFT_EDGE_PAD ? 0 : run->model->sequence_length;
-    run->skipped_count += clift_peaks_drop_unfit(&run->peaks, first, length, run->skipped);
+    run->skipped_count += clift_peaks_drop_unusable(&run->peaks, first, length, run->skipped);
 }
 
 static clift_status report_choice(const clift_legacy_run *run, clift_error *err)
@@ -139,13 +139,13 @@ static clift_status report_choice(const clift_legacy_run *run, clift_error *err)
     return CLIFT_OK;
 }
 
-static clift_status write_rows(const clift_legacy_run *run, clift_error *err)
+static clift_status write_regions(const clift_legacy_run *run, clift_error *err)
 {
     clift_folder *work;
-    FILE *rows;
+    FILE *regions;
     clift_status status = clift_folder_open(run->work, &work, err);
-    if (!status && !(status = clift_folder_stream(work, ROWS, &rows, err))) {
-        clift_peaks_write(&run->peaks, 0, rows);
+    if (!status && !(status = clift_folder_stream(work, REGIONS, &regions, err))) {
+        clift_peaks_write(&run->peaks, 0, regions);
         status = clift_folder_publish(work, err);
     }
     clift_folder_free(work);
@@ -157,7 +157,7 @@ clift_status clift_legacy_run_job(clift_legacy_run *run, clift_legacy_job *job, 
 {
     clift_status status;
     if ((status = report_choice(run, err)) ||
-        (status = clift_legacy_check_sizes(run, tracks, err)) || (status = write_rows(run, err)))
+        (status = clift_legacy_check_sizes(run, tracks, err)) || (status = write_regions(run, err)))
         return status;
     /* The tools replace what an earlier run left. Not at once, as it may be this job's results. */
     status = job(&run->job, options, err);
@@ -249,14 +249,14 @@ clift_status clift_legacy_finish(clift_legacy_run *run, clift_status status, cli
     clift_folder_free(run->folder);
     if (!status) {
         remove_leftovers(run);
-    } else if (run->rows) { /* the folder goes too, unless it holds saved work */
-        unlink(run->rows);
+    } else if (run->regions) { /* the folder goes too, unless it holds saved work */
+        unlink(run->regions);
         clift_unmake_folders(run->work, run->made_from);
     }
     clift_contigs_release(&run->sizes);
     clift_peaks_release(&run->peaks);
     clift_genome_close(run->genome);
-    free(run->rows);
+    free(run->regions);
     free(run->work);
     free(run->path);
     return status;

@@ -30,7 +30,7 @@ typedef struct {
     clift_folder *folder;    /* of the tool's files */
 
     clift_file_name stem;
-    char *path, *work, *rows;
+    char *path, *work, *regions;
     size_t made_from, skipped_count;
     bool is_resumed;
     FILE *log, *skipped;
@@ -48,7 +48,7 @@ CLIFT_NODISCARD clift_status clift_legacy_read(clift_legacy_run *run, const char
                                                clift_error *err);
 
 /** Leaves out the peaks, from `first` on, that the job could not use. */
-void clift_legacy_drop_unfit(clift_legacy_run *run, size_t first);
+void clift_legacy_drop_unusable(clift_legacy_run *run, size_t first);
 
 typedef clift_status clift_legacy_job(const clift_job *job, const void *options, clift_error *err);
 

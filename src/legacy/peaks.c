@@ -6,9 +6,9 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/text_table.h"
 #include "genome/mt19937.h"
 #include "genome/regions.h"
-#include "genome/text_table.h"
 
 void clift_peaks_release(clift_peaks *peaks)
 {
@@ -182,7 +182,7 @@ static const char *reason_to_skip(const clift_peaks *peaks, const clift_peak *pe
     return start < 0 || start + length > end ? "the window overhangs the contig" : NULL;
 }
 
-size_t clift_peaks_drop_unfit(clift_peaks *peaks, size_t first, int length, FILE *skipped)
+size_t clift_peaks_drop_unusable(clift_peaks *peaks, size_t first, int length, FILE *skipped)
 {
     for (clift_peak *peak = peaks->items + first; peak < peaks->items + peaks->count; peak++) {
         const char *reason = reason_to_skip(peaks, peak, length);

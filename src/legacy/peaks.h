@@ -59,7 +59,7 @@ void clift_peaks_drop_repeats(clift_peaks *peaks);
 
 /** Drops those that are off the genome, or whose window of `length` overhangs, and lists them in
  *  `skipped` as skipped.tsv does. @return how many. */
-size_t clift_peaks_drop_unfit(clift_peaks *peaks, size_t first, int length, FILE *skipped);
+size_t clift_peaks_drop_unusable(clift_peaks *peaks, size_t first, int length, FILE *skipped);
 
 /** Ten narrowPeak columns, with numbers as pandas prints them.
  *  @param window unless 0, two more columns give a window of that length. */

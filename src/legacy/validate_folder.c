@@ -31,10 +31,10 @@ typedef struct {
     size_t *sampled; /* the rows of `inputs` */
     float *row;      /* one row as read, (length, 4) */
     clift_trial inputs, actual;
-} validation;
+} folder_check;
 
 /* Null if memory runs out; otherwise it lasts as long as the inputs. */
-static const char *path_of(validation *v, const char *name, const char *suffix)
+static const char *path_of(folder_check *v, const char *name, const char *suffix)
 {
     const size_t size = strlen(v->folder) + strlen(name) + strlen(suffix) + 2;
     char *path = clift_trial_allocate(&v->inputs, size, 1);
@@ -43,7 +43,7 @@ static const char *path_of(validation *v, const char *name, const char *suffix)
     return path;
 }
 
-static clift_status read_config(validation *v, clift_error *err)
+static clift_status read_config(folder_check *v, clift_error *err)
 {
     const char *path = path_of(v, "config", ".json"), *genome = NULL;
     json_t *input_data = NULL;
@@ -82,7 +82,7 @@ static clift_status read_config(validation *v, clift_error *err)
     return CLIFT_OK;
 }
 
-static clift_status check_extent(validation *v, int head, const char *dataset, clift_error *err)
+static clift_status check_extent(folder_check *v, int head, const char *dataset, clift_error *err)
 {
     const clift_model_info *model = &v->job.model->info;
     clift_extent extent;
@@ -103,7 +103,7 @@ static clift_status check_extent(validation *v, int head, const char *dataset, c
 }
 
 /* Of the heads that are asked for, or else of those that are there. */
-static clift_status open_scores(validation *v, clift_error *err)
+static clift_status open_scores(folder_check *v, clift_error *err)
 {
     for (int h = 0; h < HEADS; h++) {
         const char *path = path_of(v, HEAD_NAMES[h], "_scores.h5");
@@ -144,7 +144,7 @@ static bool decode(const float *one_hot, size_t length, uint8_t *bases)
 
 /* One row from each of equal parts. A row of nothing but N is what bpnet-shap puts in place of a
  * window that it could not read, so the next is taken. */
-static clift_status sample_rows(validation *v, size_t wanted, clift_error *err)
+static clift_status sample_rows(folder_check *v, size_t wanted, clift_error *err)
 {
     const size_t length = v->job.model->info.sequence_length, parts = CLIFT_MIN(wanted, v->rows);
     uint8_t *bases = clift_trial_allocate(&v->inputs, parts, length);
@@ -171,7 +171,8 @@ static clift_status sample_rows(validation *v, size_t wanted, clift_error *err)
 }
 
 /* Each task's channels go beside the others'. */
-static clift_status fetch_controls(validation *v, const clift_dna_inputs *inputs, clift_error *err)
+static clift_status fetch_controls(folder_check *v, const clift_dna_inputs *inputs,
+                                   clift_error *err)
 {
     const clift_model *model = v->job.model;
     const size_t rows = v->inputs.arrays.rows, length = model->info.control_length;
@@ -198,7 +199,7 @@ static clift_status fetch_controls(validation *v, const clift_dna_inputs *inputs
 }
 
 /* The coordinates come from the BED file, since the HDF5 files cut names to eight characters. */
-static clift_status load_controls(validation *v, clift_error *err)
+static clift_status load_controls(folder_check *v, clift_error *err)
 {
     clift_dna_inputs inputs = {0};
     clift_status status;
@@ -233,7 +234,7 @@ static float rounding_of(float stored)
 
 /* float16 is coarser than the tolerance, so each stored score first moves as near to ours as its
  * rounding allows. */
-static clift_status worst_error(const validation *v, int head, double *worst, clift_error *err)
+static clift_status worst_error(const folder_check *v, int head, double *worst, clift_error *err)
 {
     const size_t size = (size_t)v->job.model->info.sequence_length * CLIFT_ACGT;
     for (size_t row = 0; row < v->actual.arrays.rows; row++) {
@@ -252,7 +253,7 @@ static clift_status worst_error(const validation *v, int head, double *worst, cl
     return CLIFT_OK;
 }
 
-static clift_status compare(validation *v, const clift_validate_options *options, bool *passed,
+static clift_status compare(folder_check *v, const clift_validate_options *options, bool *passed,
                             clift_error *err)
 {
     const double tolerance = TOLERANCES[v->job.device->precision];
@@ -285,7 +286,7 @@ clift_status clift_validate_legacy_folder(const clift_job *job,
                                           const clift_validate_options *options, bool *passed,
                                           clift_error *err)
 {
-    validation v = {.job = *job, .shap = options->shap, .folder = options->expected};
+    folder_check v = {.job = *job, .shap = options->shap, .folder = options->expected};
     clift_engine *engine = NULL;
     clift_status status;
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "import/files.h"
+#include "import/model_file.h"
 
 const char *clift_version(void)
 {

@@ -7,8 +7,8 @@
 
 #include "base/crc32c.h"
 #include "base/error.h"
+#include "base/file.h"
 #include "base/paths.h"
-#include "genome/file.h"
 
 clift_status clift_lists_add(clift_lists *lists, const char *name, FILE **out, clift_error *err)
 {

@@ -31,11 +31,11 @@ typedef struct {
 typedef struct {
     uint32_t contig, start, end;
     clift_bw_summary summary;
-} stretch;
+} zoom_span;
 
 typedef struct {
     uint32_t bases_per_record; /* a record never crosses a multiple of this */
-    stretch open;              /* the record still growing, unless it has no bases */
+    zoom_span open;            /* the record still growing, unless it has no bases */
     clift_bw_zoom_record records[BLOCK_RECORDS];
     size_t held, record_count;
     clift_bw_stream blocks, entries;
@@ -186,7 +186,7 @@ static void flush_records(clift_bigwig_writer *writer, zoom_level *zoom)
 
 static void close_record(clift_bigwig_writer *writer, zoom_level *zoom)
 {
-    const stretch *open = &zoom->open;
+    const zoom_span *open = &zoom->open;
     if (!open->summary.bases)
         return;
     if (zoom->held == BLOCK_RECORDS || zoom->records[0].contig != open->contig)
@@ -210,16 +210,16 @@ static clift_bw_summary merge(clift_bw_summary a, clift_bw_summary b)
 }
 
 /* `part` lies within one record of the first level, and so of every level. */
-static void add_to_zooms(clift_bigwig_writer *writer, const stretch *part)
+static void add_to_zooms(clift_bigwig_writer *writer, const zoom_span *part)
 {
     for (size_t level = 0; level < writer->header.zoom_count; level++) {
         zoom_level *zoom = &writer->zooms[level];
-        stretch *open = &zoom->open;
+        zoom_span *open = &zoom->open;
         if (open->contig != part->contig ||
             open->start / zoom->bases_per_record != part->start / zoom->bases_per_record)
             close_record(writer, zoom);
-        *open = (stretch){part->contig, open->summary.bases ? open->start : part->start, part->end,
-                          merge(open->summary, part->summary)};
+        *open = (zoom_span){part->contig, open->summary.bases ? open->start : part->start,
+                            part->end, merge(open->summary, part->summary)};
     }
     writer->header.summary = merge(writer->header.summary, part->summary);
 }
@@ -249,7 +249,7 @@ static void flush_values(clift_bigwig_writer *writer)
         count = CLIFT_MIN(section->end - start, FIRST_ZOOM - start % FIRST_ZOOM);
         const float *values = &writer->block.values[start - section->start];
         add_to_zooms(writer,
-                     &(stretch){section->contig, start, start + count, summarise(values, count)});
+                     &(zoom_span){section->contig, start, start + count, summarise(values, count)});
     }
     section->start = section->end;
     section->count = 0;

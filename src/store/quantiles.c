@@ -14,7 +14,7 @@ typedef struct {
     uint32_t head;
     uint64_t rank; /* among the values with that head */
     uint64_t tails[TAILS];
-} neighbour;
+} order_statistic;
 
 struct clift_quantiles {
     const double *fractions;
@@ -24,12 +24,12 @@ struct clift_quantiles {
     uint64_t heads[HEADS];
     bool wanted[HEADS];
     size_t neighbour_count;
-    neighbour neighbours[]; /* below and above each quantile */
+    order_statistic neighbours[]; /* below and above each quantile */
 };
 
 clift_quantiles *clift_quantiles_create(const double *fractions, size_t count)
 {
-    clift_quantiles *quantiles = calloc(1, sizeof *quantiles + 2 * count * sizeof(neighbour));
+    clift_quantiles *quantiles = calloc(1, sizeof *quantiles + 2 * count * sizeof(order_statistic));
     if (quantiles) {
         quantiles->fractions = fractions;
         quantiles->neighbour_count = 2 * count;
@@ -83,7 +83,7 @@ bool clift_quantiles_end_round(clift_quantiles *quantiles)
     if (quantiles->second_round || !quantiles->total)
         return false;
     for (size_t n = 0; n < quantiles->neighbour_count; n++) {
-        neighbour *near = &quantiles->neighbours[n];
+        order_statistic *near = &quantiles->neighbours[n];
         near->rank = CLIFT_MIN((uint64_t)position(quantiles, n / 2) + n % 2, quantiles->total - 1);
         near->head = find_bin(quantiles->heads, HEADS, HEADS / 2, &near->rank);
         quantiles->wanted[near->head] = true;
@@ -92,7 +92,7 @@ bool clift_quantiles_end_round(clift_quantiles *quantiles)
     return quantiles->second_round;
 }
 
-static double value_of(const clift_quantiles *quantiles, const neighbour *near)
+static double value_of(const clift_quantiles *quantiles, const order_statistic *near)
 {
     uint64_t rank = near->rank;
     const uint32_t negative = near->head >= HEADS / 2 ? TAILS : 0;

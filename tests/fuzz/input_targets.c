@@ -49,15 +49,15 @@ static bool run_tfrecord(const uint8_t *data, size_t size)
 {
     uint8_t *bytes = copy_input(data, size);
     clift_buffer scratch = {0};
-    clift_record record = {0};
+    clift_tfrecord record = {0};
     clift_source source;
     clift_error err;
 
     sign_records(bytes, size);
     clift_status status = clift_source_open(put_input(input_path(), bytes, size), &source, &err);
     while (!status && record.next < size) {
-        status = clift_record_read(&source, record.next, &scratch, &record, &err);
-        clift_record_free(&record);
+        status = clift_tfrecord_read(&source, record.next, &scratch, &record, &err);
+        clift_tfrecord_free(&record);
     }
     clift_source_close(&source);
     free(scratch.data);

@@ -1,8 +1,8 @@
 /* Each case of cases.tsv for clift predict, through the command line. */
 #include <string.h>
 
+#include "base/text_table.h"
 #include "cli/results.h"
-#include "genome/text_table.h"
 
 enum { PATH, FLAG, OUTCOME, SAME_AS, SKIPPED_LINES, ERROR_NAMES };
 

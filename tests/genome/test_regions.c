@@ -1,8 +1,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "genome/file.h"
-#include "genome/lines.h"
+#include "base/file.h"
+#include "base/lines.h"
 #include "genome/regions.h"
 #include "inputs.h"
 

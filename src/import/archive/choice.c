@@ -7,7 +7,7 @@
 
 #include "base/util.h"
 #include "import/bounds.h"
-#include "import/files.h"
+#include "import/model_file.h"
 
 #define SEE_LIST "; `clift inspect` lists the models, and --member chooses among them"
 

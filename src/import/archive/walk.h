@@ -3,7 +3,7 @@
 #define CLIFT_IMPORT_ARCHIVE_WALK_H
 
 #include "import/archive/stream.h"
-#include "import/files.h"
+#include "import/model_file.h"
 
 /** Whether a file that starts with these CLIFT_STREAM_HEAD bytes is an archive. */
 bool clift_is_packed(const char *head);

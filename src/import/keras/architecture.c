@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "import/files.h"
 #include "import/keras/layers/layers.h"
+#include "import/model_file.h"
 
 static clift_status read_model(json_t *config, clift_layer *model, int depth, clift_error *err);
 

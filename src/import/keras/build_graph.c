@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "base/crc32c.h"
-#include "import/files.h"
 #include "import/keras/architecture.h"
 #include "import/keras/layers/layers.h"
+#include "import/model_file.h"
 #include "import/network.h"
 
 typedef struct {

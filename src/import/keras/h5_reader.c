@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "import/files.h"
+#include "import/model_file.h"
 
 enum { MAX_STRINGS = CLIFT_MAX_LAYER_CALLS * CLIFT_MAX_LAYER_WEIGHTS };
 

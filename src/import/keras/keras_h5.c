@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "import/files.h"
 #include "import/keras/container.h"
 #include "import/keras/h5_store.h"
+#include "import/model_file.h"
 
 /* One of the outermost model's layers, as stored. A nested model has all its weights in one. */
 typedef struct {

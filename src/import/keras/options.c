@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "import/files.h"
+#include "import/model_file.h"
 
 void clift_options_fail(clift_options *options, const char *format, ...)
 {

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "import/files.h"
 #include "import/keras/container.h"
+#include "import/model_file.h"
 #include "import/tensorflow/bundle.h"
 #include "import/tensorflow/message.h"
 #include "tensorflow.pb-c.h"

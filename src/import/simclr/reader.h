@@ -50,7 +50,7 @@ clift_variable clift_reader_take(clift_reader *reader, clift_variable_name scope
 /** Fails for a variable that was not taken, unless it belongs to training. */
 void clift_reader_refuse_leftovers(clift_reader *reader);
 
-/* ---- layers.c ---- */
+/* ---- linear_layers.c ---- */
 
 /** A convolution or a dense layer, then its batch norm and ReLU. */
 typedef struct {
@@ -78,7 +78,7 @@ bool clift_resnet_identify(clift_reader *reader);
 /** From the images to the hidden vector. Fills in the variant, but for its projection head. */
 clift_value clift_resnet_build(clift_reader *reader, clift_value images);
 
-/* ---- settings.c ---- */
+/* ---- flags_json.c ---- */
 
 /** Fills in the flags, the image size, and the selector, which may still be negative. Needs the
  *  stem. */

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "import/files.h"
+#include "import/model_file.h"
 #include "import/simclr/reader.h"
 
 #define TF2_SUFFIX "/.ATTRIBUTES/VARIABLE_VALUE"

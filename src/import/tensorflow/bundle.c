@@ -7,7 +7,7 @@
 #include "base/crc32c.h"
 #include "base/util.h"
 #include "import/bounds.h"
-#include "import/files.h"
+#include "import/model_file.h"
 #include "import/tensorflow/message.h"
 #include "import/tensorflow/sstable.h"
 #include "tensorflow.pb-c.h"

@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 
 #include "base/util.h"
-#include "import/files.h"
+#include "import/model_file.h"
 
 #define STATE_FILE "checkpoint"
 #define NAME_ONE "; give the .index file of the checkpoint that you want"

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/crc32c.h"
-#include "import/files.h"
+#include "import/model_file.h"
 
 #define MAGIC 0xdb4775248b80fb57U
 enum { FOOTER_BYTES = 48, MAGIC_BYTES = 8, MAX_KEY_BYTES = 4095 };

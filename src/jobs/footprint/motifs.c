@@ -6,7 +6,7 @@
 
 #include "base/log.h"
 #include "base/safe_name.h"
-#include "genome/text_table.h"
+#include "base/text_table.h"
 #include "run/record.h"
 
 enum { LONGEST_NAME = 150 }; /* it must fit into file names */

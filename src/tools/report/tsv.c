@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/lines.h"
 #include "base/paths.h"
-#include "genome/lines.h"
-#include "genome/text_table.h"
+#include "base/text_table.h"
 #include "run/record.h"
 
 enum { MOST_COLUMNS = 256 };

@@ -3,10 +3,10 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/buffer.h"
 #include "base/error.h"
 #include "base/util.h"
 #include "genome/genome.h"
-#include "genome/grow.h"
 #include "genome/sizes.h"
 
 static clift_status add(const char *name, int64_t length, void *context, clift_error *err)

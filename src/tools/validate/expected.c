@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "import/files.h"
+#include "import/model_file.h"
 #include "tools/validate/compare.h"
 
 clift_status clift_expected_open(const char *path, hid_t *file, clift_error *err)

@@ -1,4 +1,4 @@
-#include "legacy/chrombpnet.h"
+#include "legacy/chrombpnet_run.h"
 
 #include "model/profile.h"
 
@@ -15,6 +15,6 @@ clift_status clift_chrombpnet_open(clift_legacy_run *run, const clift_job *job,
                           "clift shap, predict or footprint",
                           run->model->path);
     if (!(status = clift_legacy_read(run, job->regions, err)))
-        clift_legacy_drop_unfit(run, 0);
+        clift_legacy_drop_unusable(run, 0);
     return status;
 }

@@ -1,4 +1,4 @@
-#include "image/files.h"
+#include "image/listing.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -24,8 +24,8 @@ clift_status clift_buffer_resize(clift_buffer *buffer, size_t size, clift_error 
     return CLIFT_OK;
 }
 
-clift_status clift_path_join(clift_path *path, const char *folder, const char *name,
-                             clift_error *err)
+clift_status clift_path_set(clift_path *path, const char *folder, const char *name,
+                            clift_error *err)
 {
     const char *slash = *folder && folder[strlen(folder) - 1] != '/' ? "/" : "";
     if (snprintf(path->text, sizeof path->text, "%s%s%s", folder, slash, name) >= PATH_MAX)
@@ -91,7 +91,7 @@ clift_status clift_list_folder(const char *path, clift_listing *listing, clift_e
         if ((entry->d_type != DT_LNK && entry->d_type != DT_UNKNOWN) ||
             clift_has_image_extension(entry->d_name))
             continue;
-        if (clift_path_join(&target, path, entry->d_name, err))
+        if (clift_path_set(&target, path, entry->d_name, err))
             return CLIFT_EIO;
         if (!stat(target.text, &info))
             entry->d_type = IFTODT(info.st_mode);

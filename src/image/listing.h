@@ -1,6 +1,6 @@
 /* Folders and files, as this module sees them. */
-#ifndef CLIFT_IMAGE_FILES_H
-#define CLIFT_IMAGE_FILES_H
+#ifndef CLIFT_IMAGE_LISTING_H
+#define CLIFT_IMAGE_LISTING_H
 
 #include <dirent.h>
 #include <limits.h>
@@ -21,8 +21,8 @@ typedef struct {
     char text[PATH_MAX];
 } clift_path;
 
-CLIFT_NODISCARD clift_status clift_path_join(clift_path *path, const char *folder, const char *name,
-                                             clift_error *err);
+CLIFT_NODISCARD clift_status clift_path_set(clift_path *path, const char *folder, const char *name,
+                                            clift_error *err);
 const char *clift_path_leaf(const char *path);
 bool clift_has_image_extension(const char *name);
 

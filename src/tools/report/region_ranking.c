@@ -1,12 +1,12 @@
-#include "tools/report/regions.h"
+#include "tools/report/region_ranking.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/log.h"
 #include "base/paths.h"
+#include "base/text_table.h"
 #include "base/util.h"
-#include "genome/text_table.h"
 
 enum { BLOCK_ROWS = 1024, NAME_COLUMN = 3, SUMMIT_COLUMN = 9 };
 
@@ -17,10 +17,11 @@ typedef struct {
     size_t rows;
     char *regions_path;
     clift_text_table *regions; /* null for the records of a FASTA file */
-} survey;
+} region_scan;
 
 /* A list that was sorted or filtered since the run would give rows each other's names. */
-static clift_status name_from_regions(const survey *s, clift_candidate *window, clift_error *err)
+static clift_status name_from_regions(const region_scan *s, clift_candidate *window,
+                                      clift_error *err)
 {
     clift_text_row region;
     int64_t start, summit;
@@ -41,7 +42,7 @@ static clift_status name_from_regions(const survey *s, clift_candidate *window, 
     return CLIFT_OK;
 }
 
-static clift_status consider(const survey *s, clift_candidate window, clift_error *err)
+static clift_status consider(const region_scan *s, clift_candidate window, clift_error *err)
 {
     const clift_report *report = s->report;
     clift_status status;
@@ -57,7 +58,8 @@ static clift_status consider(const survey *s, clift_candidate window, clift_erro
     return clift_choice_offer(report->choice, &window, strength, &item, err);
 }
 
-static clift_status consider_block(const survey *s, size_t first, size_t count, clift_error *err)
+static clift_status consider_block(const region_scan *s, size_t first, size_t count,
+                                   clift_error *err)
 {
     char **chroms = NULL;
     int64_t *starts = NULL, *ends = NULL;
@@ -82,7 +84,7 @@ static clift_status consider_block(const survey *s, size_t first, size_t count, 
     return status;
 }
 
-static clift_status open_regions(survey *s, clift_error *err)
+static clift_status open_regions(region_scan *s, clift_error *err)
 {
     const char *name = clift_report_file(s->report, ".bed", 0);
     if (!name)
@@ -100,7 +102,7 @@ clift_status clift_choose_windows(const clift_report *report, clift_h5_input *fi
     clift_status status = clift_h5_input_extent(file, "coords_start", &extent, err);
     if (status)
         return status;
-    survey s = {.report = report, .file = file, .ranking = ranking, .rows = extent.rows};
+    region_scan s = {.report = report, .file = file, .ranking = ranking, .rows = extent.rows};
     status = open_regions(&s, err);
     for (size_t first = 0; !status && first < s.rows; first += BLOCK_ROWS)
         status = consider_block(&s, first, CLIFT_MIN(s.rows - first, BLOCK_ROWS), err);

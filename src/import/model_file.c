@@ -1,4 +1,4 @@
-#include "import/files.h"
+#include "import/model_file.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -10,7 +10,7 @@
 #include "base/util.h"
 #include "import/bounds.h"
 
-static clift_status refuse_stand_in(const clift_model_file *file, clift_error *err)
+static clift_status refuse_placeholder(const clift_model_file *file, clift_error *err)
 {
     const char *text = file->head + strspn(file->head, " \t\r\n");
     if (!file->size)
@@ -39,7 +39,7 @@ clift_status clift_model_file_open(const char *path, clift_model_file *file, cli
     file->size = info.st_size;
     const size_t head_size = CLIFT_MIN((size_t)file->size, sizeof file->head - 1);
     const clift_status status = clift_model_file_read(file, 0, file->head, head_size, err);
-    return status ? status : refuse_stand_in(file, err);
+    return status ? status : refuse_placeholder(file, err);
 }
 
 void clift_model_file_close(clift_model_file *file)

@@ -1,5 +1,5 @@
-#ifndef CLIFT_GENOME_GROW_H
-#define CLIFT_GENOME_GROW_H
+#ifndef CLIFT_BASE_BUFFER_H
+#define CLIFT_BASE_BUFFER_H
 
 #include <stdlib.h>
 

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "base/text_table.h"
 #include "base/util.h"
-#include "genome/text_table.h"
 #include "tools/report/content.h"
 #include "tools/report/tsv.h"
 
@@ -24,9 +24,9 @@ typedef struct {
     bool ranks_by_p_value;
     size_t rows, stride;
     json_t *points;
-} survey;
+} variant_scan;
 
-static clift_status add_point(const survey *s, const char *const *cells, clift_error *err)
+static clift_status add_point(const variant_scan *s, const char *const *cells, clift_error *err)
 {
     const double logfc = clift_tsv_number(cells[s->at[LOGFC]]);
     const double jsd = clift_tsv_number(cells[s->at[JSD]]);
@@ -41,7 +41,7 @@ static bool is_undefined(const char *cell)
     return !strcmp(cell, "nan") || !strcmp(cell, "inf");
 }
 
-static clift_status consider(const survey *s, size_t row, const char *const *cells,
+static clift_status consider(const variant_scan *s, size_t row, const char *const *cells,
                              clift_error *err)
 {
     const clift_report *report = s->report;
@@ -87,11 +87,11 @@ static clift_status choose(const clift_report *report, clift_error *err)
     const char *const names[] = {"chr",   "pos", "allele1", "variant_id",
                                  "logfc", "jsd", rank_by,   p_value ? score : "logfc"};
     const size_t rows = clift_json_count(json_object_get(report->run, "settings"), "variants");
-    survey s = {.report = report,
-                .ranks_by_p_value = p_value != NULL,
-                .rows = rows,
-                .stride = rows / MOST_POINTS + 1,
-                .points = json_array()};
+    variant_scan s = {.report = report,
+                      .ranks_by_p_value = p_value != NULL,
+                      .rows = rows,
+                      .stride = rows / MOST_POINTS + 1,
+                      .points = json_array()};
     const char *const *cells;
     clift_status status;
 

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "base/util.h"
-#include "tools/report/regions.h"
+#include "tools/report/region_ranking.h"
 
 static const char *const OPTIONAL_DATASETS[] = {"delta", "standard_errors", "hyp_scores_sd"};
 

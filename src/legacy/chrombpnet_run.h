@@ -1,6 +1,6 @@
 /* What chrombpnet's three commands share. */
-#ifndef CLIFT_LEGACY_CHROMBPNET_H
-#define CLIFT_LEGACY_CHROMBPNET_H
+#ifndef CLIFT_LEGACY_CHROMBPNET_RUN_H
+#define CLIFT_LEGACY_CHROMBPNET_RUN_H
 
 #include "legacy/legacy_run.h"
 

@@ -10,7 +10,7 @@
 /* The first that the table has ranks the images. */
 static const struct {
     const char *confidence, *prediction, *label;
-} JUDGES[] = {
+} CLASSIFIERS[] = {
     {"probability", "prediction", "label"},
     {"linear_probability", "linear_prediction", "train_label"},
     {"knn_vote_share", "knn_prediction", "train_label"},
@@ -26,14 +26,14 @@ static clift_status find_columns(const clift_report *report, const clift_tsv *ta
     const char *rank_by = report->options->rank_by;
     *at = (columns){-1, -1, -1, -1};
     clift_status status = clift_tsv_require(table, "name", &at->name, err);
-    for (size_t j = 0; !status && j < CLIFT_COUNT(JUDGES); j++) {
-        if ((rank_by && strcmp(rank_by, JUDGES[j].confidence) != 0) ||
-            (at->confidence = clift_tsv_column(table, JUDGES[j].confidence)) < 0)
+    for (size_t j = 0; !status && j < CLIFT_COUNT(CLASSIFIERS); j++) {
+        if ((rank_by && strcmp(rank_by, CLASSIFIERS[j].confidence) != 0) ||
+            (at->confidence = clift_tsv_column(table, CLASSIFIERS[j].confidence)) < 0)
             continue;
-        if ((status = clift_tsv_require(table, JUDGES[j].prediction, &at->prediction, err)) ||
-            (status = clift_tsv_require(table, JUDGES[j].label, &at->label, err)))
+        if ((status = clift_tsv_require(table, CLASSIFIERS[j].prediction, &at->prediction, err)) ||
+            (status = clift_tsv_require(table, CLASSIFIERS[j].label, &at->label, err)))
             return status;
-        return clift_put(report->content, "rankedBy", json_string(JUDGES[j].confidence), err);
+        return clift_put(report->content, "rankedBy", json_string(CLASSIFIERS[j].confidence), err);
     }
     if (!status && rank_by)
         return clift_fail(err, CLIFT_EINVAL,

@@ -1,12 +1,12 @@
-#include "genome/lines.h"
+#include "base/lines.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/util.h"
-#include "genome/file.h"
 
 struct clift_lines {
     BGZF *file;

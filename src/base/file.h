@@ -1,6 +1,6 @@
 /* The one way in which this module opens files. Callers add the path to an error. */
-#ifndef CLIFT_GENOME_FILE_H
-#define CLIFT_GENOME_FILE_H
+#ifndef CLIFT_BASE_FILE_H
+#define CLIFT_BASE_FILE_H
 
 #include <htslib/bgzf.h>
 #include <stdio.h>

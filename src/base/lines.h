@@ -1,7 +1,7 @@
 /* The lines of a text file or pipe: plain, gzip or bgzip; ended by LF, CRLF or CR. A line may be a
  * whole chromosome, so it comes in pieces. Callers add the path to an error. */
-#ifndef CLIFT_GENOME_LINES_H
-#define CLIFT_GENOME_LINES_H
+#ifndef CLIFT_BASE_LINES_H
+#define CLIFT_BASE_LINES_H
 
 #include <htslib/kstring.h>
 #include <stdbool.h>

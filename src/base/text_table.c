@@ -1,4 +1,4 @@
-#include "genome/text_table.h"
+#include "base/text_table.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "genome/lines.h"
+#include "base/lines.h"
 
 static const double LARGEST_WHOLE = 1e15; /* doubles are exact up to here */
 

@@ -1,8 +1,8 @@
 /* Rows of a text table, however it was saved. Columns are parted by tabs; on a line without one,
  * by commas, semicolons or runs of spaces. Fields may be in double quotes. Blank, comment, track
  * and browser lines are passed over. Callers add the path to an error. */
-#ifndef CLIFT_GENOME_TEXT_TABLE_H
-#define CLIFT_GENOME_TEXT_TABLE_H
+#ifndef CLIFT_BASE_TEXT_TABLE_H
+#define CLIFT_BASE_TEXT_TABLE_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 /* Choosing among the rows of a job on windows of DNA. */
-#ifndef CLIFT_TOOLS_REPORT_REGIONS_H
-#define CLIFT_TOOLS_REPORT_REGIONS_H
+#ifndef CLIFT_TOOLS_REPORT_REGION_RANKING_H
+#define CLIFT_TOOLS_REPORT_REGION_RANKING_H
 
 #include "tools/report/content.h"
 

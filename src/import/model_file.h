@@ -1,6 +1,6 @@
 /* Opening the files of a model. Messages leave it to the caller to name the file. */
-#ifndef CLIFT_IMPORT_FILES_H
-#define CLIFT_IMPORT_FILES_H
+#ifndef CLIFT_IMPORT_MODEL_FILE_H
+#define CLIFT_IMPORT_MODEL_FILE_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -5,8 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "import/files.h"
 #include "import/json.h"
+#include "import/model_file.h"
 #include "import/simclr/reader.h"
 
 enum { CIFAR_SIZE = 32, IMAGENET_SIZE = 224 };

@@ -5,7 +5,7 @@
 
 #include "base/log.h"
 #include "base/paths.h"
-#include "tools/report/regions.h"
+#include "tools/report/region_ranking.h"
 
 enum { MOST_OUTPUT_VALUES = 1 << 16 };
 
