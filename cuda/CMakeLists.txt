@@ -30,7 +30,7 @@ target_include_directories(clift_cuda_headers SYSTEM INTERFACE
 add_library(clift_cuda MODULE
   conv.c device.c libraries.c memory.c nvidia.c queue.c schedule.c search.c status.c step.c)
 target_link_libraries(clift_cuda PRIVATE clift_cuda_headers clift_graph ${CMAKE_DL_LIBS})
-target_link_options(clift_cuda PRIVATE LINKER:--exclude-libs,ALL)
+target_link_options(clift_cuda PRIVATE LINKER:--exclude-libs,ALL LINKER:--as-needed)
 set_target_properties(clift_cuda PROPERTIES
   C_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_compile_definitions(clift_cuda PRIVATE CLIFT_VERSION="${PROJECT_VERSION}"

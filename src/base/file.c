@@ -2,8 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <htslib/hfile.h>
-#include <htslib/hts_log.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,75 +9,106 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/paths.h"
 
-clift_status clift_file_open(const char *path, int *descriptor, clift_error *err)
+clift_status clift_file_open(const char *path, clift_file *file, clift_error *err)
+{
+    struct stat info;
+    *file = (clift_file){0};
+    /* Without O_NONBLOCK, a named pipe would make this wait for ever. */
+    const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0 || fstat(descriptor, &info) || !(file->stream = fdopen(descriptor, "r"))) {
+        file->cause = errno;
+        if (descriptor >= 0)
+            close(descriptor);
+        return clift_fail(err, CLIFT_EIO, "%s", strerror(file->cause));
+    }
+    file->size = info.st_size;
+    return S_ISREG(info.st_mode) ? CLIFT_OK
+                                 : clift_fail(err, CLIFT_EIO, "this is not a regular file");
+}
+
+void clift_file_close(clift_file *file)
+{
+    if (file->stream)
+        fclose(file->stream);
+    file->stream = NULL;
+}
+
+static clift_status truncated(clift_error *err)
+{
+    return clift_fail(err, CLIFT_EFORMAT, "the file is truncated" CLIFT_FETCH_AGAIN);
+}
+
+clift_status clift_file_read(const clift_file *file, uint64_t offset, void *data, size_t size,
+                             clift_error *err)
+{
+    for (size_t done = 0; done < size;) {
+        const ssize_t count =
+            pread(fileno(file->stream), (char *)data + done, size - done, offset + done);
+        if (count == 0)
+            return truncated(err);
+        if (count > 0)
+            done += count;
+        else if (errno != EINTR)
+            return clift_fail(err, CLIFT_EIO, "%s", strerror(errno));
+    }
+    return CLIFT_OK;
+}
+
+clift_status clift_file_fill(const clift_file *file, uint64_t offset, uint64_t size,
+                             clift_buffer *buffer, clift_error *err)
+{
+    if (offset > file->size || size > file->size - offset) /* before allocating that much */
+        return truncated(err);
+    if (clift_buffer_resize(buffer, size, err))
+        return CLIFT_ENOMEM;
+    buffer->data[size] = '\0';
+    return clift_file_read(file, offset, buffer->data, size, err);
+}
+
+clift_status clift_descriptor_open(const char *path, int *descriptor, clift_error *err)
 {
     *descriptor = -1;
     if (strstr(path, "://"))
         return clift_fail(err, CLIFT_EINVAL, "URLs are not fetched; download the file first");
-    struct stat info;
-    if (!stat(path, &info) && S_ISDIR(info.st_mode))
+    if (clift_path_probe("%s", path) == CLIFT_PATH_FOLDER)
         return clift_fail(err, CLIFT_EIO, "this is a folder, not a file");
     if ((*descriptor = open(path, O_RDONLY | O_CLOEXEC)) < 0)
         return clift_fail(err, CLIFT_EIO, "cannot open: %s", strerror(errno));
     return CLIFT_OK;
 }
 
-clift_status clift_file_open_bgzf(const char *path, BGZF **out, clift_error *err)
-{
-    *out = NULL;
-    int descriptor;
-    const clift_status status = clift_file_open(path, &descriptor, err);
-    if (status)
-        return status;
-    hts_set_log_level(HTS_LOG_OFF); /* it would print the failures that it also returns */
-    hFILE *file = hdopen(descriptor, "r");
-    if (!file) {
-        close(descriptor);
-        return clift_out_of_memory(err);
-    }
-    if (!(*out = bgzf_hopen(file, "r"))) {
-        hclose_abruptly(file);
-        return clift_fail(err, CLIFT_EIO, "cannot read: %s", strerror(errno));
-    }
-    return CLIFT_OK;
-}
-
-void clift_file_close_bgzf(BGZF *file)
-{
-    if (!file)
-        return;
-    hclearerr(file->fp); /* or htslib returns early, and keeps its buffers */
-    bgzf_close(file);
-}
-
-static const char *temporary_folder(void)
-{
-    const char *folder = getenv("TMPDIR");
-    return folder && *folder ? folder : P_tmpdir;
-}
-
 static clift_status fail_temporary(clift_error *err)
 {
     return clift_fail(err, CLIFT_EIO,
                       "cannot write a temporary file in %s: %s; set TMPDIR to a folder with room",
-                      temporary_folder(), strerror(errno));
+                      clift_temporary_folder(), strerror(errno));
+}
+
+FILE *clift_temporary_create(const char *folder)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/.clift-XXXXXX", folder);
+    const int descriptor = mkostemp(path, O_CLOEXEC);
+    FILE *file = descriptor < 0 || unlink(path) ? NULL : fdopen(descriptor, "w+");
+    if (!file && descriptor >= 0)
+        close(descriptor);
+    return file;
 }
 
 clift_status clift_temporary_open(FILE **out, clift_error *err)
 {
-    *out = NULL;
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/clift-XXXXXX", temporary_folder());
-    const int descriptor = mkostemp(path, O_CLOEXEC);
-    if (descriptor < 0)
-        return fail_temporary(err);
-    unlink(path);
-    if (!(*out = fdopen(descriptor, "w+"))) {
-        close(descriptor);
-        return clift_out_of_memory(err);
-    }
-    return CLIFT_OK;
+    return (*out = clift_temporary_create(clift_temporary_folder())) ? CLIFT_OK
+                                                                     : fail_temporary(err);
+}
+
+clift_status clift_temporary_read(FILE *file, uint64_t offset, void *data, size_t size,
+                                  clift_error *err)
+{
+    return clift_file_read(&(clift_file){.stream = file}, offset, data, size, err)
+               ? clift_wrap(err, CLIFT_EIO, "cannot read a temporary file")
+               : CLIFT_OK;
 }
 
 clift_status clift_temporary_flush(FILE *file, clift_error *err)

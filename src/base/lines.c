@@ -1,11 +1,15 @@
 #include "base/lines.h"
 
 #include <errno.h>
+#include <htslib/hfile.h>
+#include <htslib/hts_log.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "base/util.h"
 
 struct clift_lines {
@@ -17,12 +21,44 @@ struct clift_lines {
     char buffer[CLIFT_PIECE_MAX + 1];
 };
 
+clift_status clift_hfile_open(const char *path, hFILE **out, clift_error *err)
+{
+    int descriptor;
+    const clift_status status = clift_descriptor_open(path, &descriptor, err);
+    if (status)
+        return status;
+    hts_set_log_level(HTS_LOG_OFF); /* it would print the failures that it also returns */
+    if ((*out = hdopen(descriptor, "r")))
+        return CLIFT_OK;
+    close(descriptor);
+    return clift_out_of_memory(err);
+}
+
+clift_status clift_bgzf_open(const char *path, BGZF **out, clift_error *err)
+{
+    hFILE *file;
+    *out = NULL;
+    const clift_status status = clift_hfile_open(path, &file, err);
+    if (status || (*out = bgzf_hopen(file, "r")))
+        return status;
+    hclose_abruptly(file);
+    return clift_fail(err, CLIFT_EIO, "cannot read: %s", strerror(errno));
+}
+
+void clift_bgzf_close(BGZF *file)
+{
+    if (!file)
+        return;
+    hclearerr(file->fp); /* or htslib returns early, and keeps its buffers */
+    bgzf_close(file);
+}
+
 clift_status clift_lines_open(const char *path, clift_lines **out, clift_error *err)
 {
     clift_lines *lines = *out = calloc(1, sizeof *lines);
     if (!lines)
         return clift_out_of_memory(err);
-    const clift_status status = clift_file_open_bgzf(path, &lines->file, err);
+    const clift_status status = clift_bgzf_open(path, &lines->file, err);
     if (status) {
         free(lines);
         *out = NULL;
@@ -34,13 +70,8 @@ void clift_lines_close(clift_lines *lines)
 {
     if (!lines)
         return;
-    clift_file_close_bgzf(lines->file);
+    clift_bgzf_close(lines->file);
     free(lines);
-}
-
-size_t clift_byte_order_mark(const char *text)
-{
-    return strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
 }
 
 static clift_status fail_binary(const char *head, clift_error *err)
@@ -51,7 +82,7 @@ static clift_status fail_binary(const char *head, clift_error *err)
         {"PK\3\4", "this is a spreadsheet or a zip archive; save it as text, or unpack it"},
     };
     for (size_t i = 0; i < CLIFT_COUNT(FORMATS); i++)
-        if (strncmp(head, FORMATS[i][0], strlen(FORMATS[i][0])) == 0)
+        if (clift_has_prefix(head, FORMATS[i][0]))
             return clift_fail(err, CLIFT_EFORMAT, "%s", FORMATS[i][1]);
     return clift_fail(err, CLIFT_EFORMAT,
                       "this is UTF-16 or binary data; save it as UTF-8 text, plain or gzipped");

@@ -3,11 +3,19 @@
 #ifndef CLIFT_BASE_LINES_H
 #define CLIFT_BASE_LINES_H
 
+#include <htslib/bgzf.h>
 #include <htslib/kstring.h>
 #include <stdbool.h>
 #include <stdint.h>
 
 #include "clift.h"
+
+/** As clift_descriptor_open, but for htslib. */
+CLIFT_NODISCARD clift_status clift_hfile_open(const char *path, struct hFILE **out,
+                                              clift_error *err);
+/** The same, but gzip and bgzip are inflated. Anything else passes through. */
+CLIFT_NODISCARD clift_status clift_bgzf_open(const char *path, BGZF **out, clift_error *err);
+void clift_bgzf_close(BGZF *file);
 
 enum { CLIFT_PIECE_MAX = 1 << 16, CLIFT_LINE_MAX = 1 << 26 };
 
@@ -32,8 +40,5 @@ CLIFT_NODISCARD clift_status clift_lines_next(clift_lines *lines, clift_piece *p
 /** Replaces `text` with the piece just read and the rest of its line, up to CLIFT_LINE_MAX. */
 CLIFT_NODISCARD clift_status clift_lines_gather(clift_lines *lines, clift_piece piece,
                                                 kstring_t *text, clift_error *err);
-
-/** The size of the UTF-8 byte-order mark that starts a terminated text, or 0. */
-size_t clift_byte_order_mark(const char *text);
 
 #endif

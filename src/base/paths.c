@@ -2,17 +2,80 @@
 
 #include <errno.h>
 #include <ftw.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/text.h"
+
+bool clift_is_missing(int cause)
+{
+    return cause == ENOENT || cause == ENOTDIR;
+}
+
+clift_path_kind clift_path_probe(const char *format, ...)
+{
+    char path[PATH_MAX + 1]; /* so that stat() refuses one that was cut short */
+    struct stat info;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(path, sizeof path, format, arguments);
+    va_end(arguments);
+    if (stat(path, &info))
+        return clift_is_missing(errno) ? CLIFT_PATH_MISSING : CLIFT_PATH_UNREADABLE;
+    if (S_ISDIR(info.st_mode))
+        return CLIFT_PATH_FOLDER;
+    return S_ISREG(info.st_mode) ? CLIFT_PATH_FILE : CLIFT_PATH_SPECIAL;
+}
+
+clift_status clift_path_set(clift_path *path, const char *folder, const char *name,
+                            clift_error *err)
+{
+    const char *slash = *folder && folder[strlen(folder) - 1] != '/' ? "/" : "";
+    if (snprintf(path->text, sizeof path->text, "%s%s%s", folder, slash, name) >= PATH_MAX)
+        return clift_fail(err, CLIFT_EIO, "the path of \"%s\" is too long", name);
+    return CLIFT_OK;
+}
+
+char *clift_folder_path(const char *path, size_t length)
+{
+    while (length > 1 && path[length - 1] == '/')
+        length--;
+    return length ? strndup(path, length) : strdup(".");
+}
+
+const char *clift_temporary_folder(void)
+{
+    const char *folder = getenv("TMPDIR");
+    return folder && *folder ? folder : P_tmpdir;
+}
+
+clift_status clift_list_folder(const char *path, int (*keep)(const struct dirent *),
+                               int (*order)(const struct dirent **, const struct dirent **),
+                               clift_listing *listing, clift_error *err)
+{
+    *listing = (clift_listing){0};
+    const int count = scandir(path, &listing->entries, keep, order);
+    if (count < 0)
+        return clift_fail(err, CLIFT_EIO, "cannot list %s: %s", path, strerror(errno));
+    listing->count = count;
+    return CLIFT_OK;
+}
+
+void clift_listing_free(clift_listing *listing)
+{
+    for (int i = 0; i < listing->count; i++)
+        free(listing->entries[i]);
+    free(listing->entries);
+    *listing = (clift_listing){0};
+}
 
 char *clift_join_path(const char *folder, const char *name)
 {
-    char *path;
-    return asprintf(&path, "%s/%s", folder, name) < 0 ? NULL : path;
+    return clift_format("%s/%s", folder, name);
 }
 
 FILE *clift_open_in(const char *folder, const char *name, const char *mode)

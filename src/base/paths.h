@@ -1,10 +1,55 @@
-/* Paths, folders and streams. */
+/* Paths and folders. */
 #ifndef CLIFT_BASE_PATHS_H
 #define CLIFT_BASE_PATHS_H
 
+#include <dirent.h>
+#include <limits.h>
 #include <stdio.h>
 
-#include "clift.h"
+#include "base/error.h"
+
+/** What a path leads to, after following links. */
+typedef enum {
+    CLIFT_PATH_MISSING,
+    CLIFT_PATH_UNREADABLE, /* the system would not say, so something may well be there */
+    CLIFT_PATH_FILE,
+    CLIFT_PATH_FOLDER,
+    CLIFT_PATH_SPECIAL /* a pipe, a device or a socket */
+} clift_path_kind;
+
+/** Takes the path as printf does. For the first two kinds, errno has the cause. */
+CLIFT_PRINTF(1) clift_path_kind clift_path_probe(const char *format, ...);
+/** False also for an unreadable path. Use clift_path_probe where that difference matters. */
+#define clift_path_exists(...) (clift_path_probe(__VA_ARGS__) >= CLIFT_PATH_FILE)
+/** Whether an errno says that nothing is there, and not that it could not be read. */
+bool clift_is_missing(int cause);
+
+typedef struct {
+    char text[PATH_MAX];
+} clift_path;
+
+/** Sets `path` to "folder/name" without allocating. An empty folder gives the name alone. */
+CLIFT_NODISCARD clift_status clift_path_set(clift_path *path, const char *folder, const char *name,
+                                            clift_error *err);
+
+/** The first `length` bytes of `path` without trailing slashes, or "." if `length` is 0. To be
+ * freed; null if memory runs out. */
+char *clift_folder_path(const char *path, size_t length);
+
+/** $TMPDIR, or else /tmp. */
+const char *clift_temporary_folder(void);
+
+typedef struct {
+    struct dirent **entries;
+    int count;
+} clift_listing;
+
+/** The entries that `keep` accepts, sorted by `order`, as scandir gives them. */
+CLIFT_NODISCARD clift_status clift_list_folder(const char *path, int (*keep)(const struct dirent *),
+                                               int (*order)(const struct dirent **,
+                                                            const struct dirent **),
+                                               clift_listing *listing, clift_error *err);
+void clift_listing_free(clift_listing *listing);
 
 /** "folder/name", to be freed; null if memory runs out. */
 char *clift_join_path(const char *folder, const char *name);
@@ -16,7 +61,7 @@ FILE *clift_open_in(const char *folder, const char *name, const char *mode);
  *  @param made_from if 0, becomes the length of the outermost prefix of `path` that was made. */
 CLIFT_NODISCARD clift_status clift_make_folders(char *path, size_t *made_from, clift_error *err);
 
-/** Removes those folders again, if they are empty. `path` is spoilt. */
+/** Removes those folders again, if they are empty. It overwrites `path`. */
 void clift_unmake_folders(char *path, size_t made_from);
 
 /** Removes a file, or a folder and all that it holds, as far as it can. It follows no link. */

@@ -64,7 +64,7 @@ static clift_status check_signatures(int descriptor, clift_error *err)
 static clift_status open_file(clift_bigwig_reader *track, const char *path, clift_error *err)
 {
     int descriptor;
-    clift_status status = clift_file_open(path, &descriptor, err);
+    clift_status status = clift_descriptor_open(path, &descriptor, err);
     if (status)
         return status;
     status = check_signatures(descriptor, err);

@@ -7,7 +7,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
-#include "genome/json_file.h"
+#include "base/json.h"
 
 enum { WIDTH_MAX = 100000 };
 
@@ -30,12 +30,9 @@ clift_status clift_control_track_check(const clift_control_track *track, clift_e
 clift_status clift_control_list_add(clift_control_list *list, clift_control_track track,
                                     clift_error *err)
 {
-    clift_control_track *tracks = clift_grow(list->tracks, list->count, sizeof track);
-    if (tracks)
-        list->tracks = tracks;
-    if (!tracks || !(track.path = strdup(track.path)))
+    if (!CLIFT_GROW(list->tracks, list->count) || !(track.path = strdup(track.path)))
         return clift_out_of_memory(err);
-    tracks[list->count++] = track;
+    list->tracks[list->count++] = track;
     return CLIFT_OK;
 }
 
@@ -47,18 +44,13 @@ void clift_control_list_clear(clift_control_list *list)
     *list = (clift_control_list){0};
 }
 
-static bool is_absent(const json_t *value)
-{
-    return !value || json_is_null(value);
-}
-
 static clift_status add_track(clift_control_list *list, int task, const json_t *source,
                               json_t *smoothing, clift_error *err)
 {
     if (json_string_length(source) == 0)
         return clift_fail(err, CLIFT_EFORMAT, "bias.source must list the paths of bigWigs");
     double sigma = 0, width = 0;
-    if (!is_absent(smoothing)) {
+    if (!clift_json_absent(smoothing)) {
         if (json_unpack(smoothing, "[FF!]", &sigma, &width))
             return clift_fail(err, CLIFT_EFORMAT,
                               "each entry of bias.smoothing must be null or [sigma, width]");
@@ -74,14 +66,14 @@ static clift_status add_task(clift_control_list *list, int task, const json_t *e
                              clift_error *err)
 {
     const json_t *bias = json_object_get(entry, "bias");
-    if (json_is_object(entry) && is_absent(bias))
+    if (json_is_object(entry) && clift_json_absent(bias))
         return CLIFT_OK;
     const json_t *sources = json_object_get(bias, "source");
     const json_t *smoothing = json_object_get(bias, "smoothing");
     if (!json_is_array(sources))
         return clift_fail(err, CLIFT_EFORMAT, "bias.source must be a list of bigWigs");
     const size_t count = json_array_size(sources);
-    if (count > 0 && !is_absent(smoothing) && json_array_size(smoothing) != count)
+    if (count > 0 && !clift_json_absent(smoothing) && json_array_size(smoothing) != count)
         return clift_fail(err, CLIFT_EFORMAT,
                           "bias.smoothing must have an entry, null or [sigma, width], for each of "
                           "the %zu in bias.source",

@@ -10,6 +10,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/lines.h"
+#include "base/text.h"
 #include "base/text_table.h"
 #include "base/util.h"
 #include "genome/bases.h"
@@ -22,16 +23,11 @@ clift_status clift_fasta_index_add(clift_fasta_index *index, clift_contig contig
 {
     if (index->count == INT_MAX)
         return clift_fail(err, CLIFT_EFORMAT, "too many contigs");
-    clift_contig *contigs = clift_grow(index->contigs, index->count, sizeof *contigs);
-    if (contigs)
-        index->contigs = contigs;
-    clift_fasta_layout *layouts = clift_grow(index->layouts, index->count, sizeof *layouts);
-    if (layouts)
-        index->layouts = layouts;
-    if (!contigs || !layouts || !(contig.name = strdup(contig.name)))
+    if (!CLIFT_GROW(index->contigs, index->count) || !CLIFT_GROW(index->layouts, index->count) ||
+        !(contig.name = strdup(contig.name)))
         return clift_out_of_memory(err);
-    contigs[index->count] = contig;
-    layouts[index->count++] = layout;
+    index->contigs[index->count] = contig;
+    index->layouts[index->count++] = layout;
     return CLIFT_OK;
 }
 

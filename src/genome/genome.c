@@ -4,9 +4,9 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/error.h"
+#include "base/paths.h"
 #include "base/util.h"
 #include "genome/bases.h"
 #include "genome/fasta.h"
@@ -83,7 +83,7 @@ static clift_status locate_contigs(clift_genome *genome, clift_error *err)
         return status;
     char index_path[PATH_MAX];
     snprintf(index_path, sizeof index_path, "%s.fai", genome->path);
-    if (genome->file && access(index_path, F_OK) == 0)
+    if (genome->file && clift_path_exists("%s", index_path))
         return clift_fasta_index_load(&genome->index, index_path, genome->file, err);
     if (genome->file && !clift_seekable_is_compressed(genome->file)) {
         const clift_fasta_visitor visitor = {begin_contig, measure_bases, genome};

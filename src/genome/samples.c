@@ -10,11 +10,9 @@
 
 clift_status clift_samples_add(clift_samples *samples, clift_sample_entry entry, clift_error *err)
 {
-    clift_sample_entry *entries = clift_grow(samples->entries, samples->count, sizeof entry);
-    if (!entries)
+    if (!CLIFT_GROW(samples->entries, samples->count))
         return clift_out_of_memory(err);
-    samples->entries = entries;
-    entries[samples->count++] = entry;
+    samples->entries[samples->count++] = entry;
     return CLIFT_OK;
 }
 

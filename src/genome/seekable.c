@@ -12,6 +12,8 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/lines.h"
+#include "base/paths.h"
 
 enum { CACHE_BYTES = 16 * BGZF_MAX_BLOCK_SIZE };
 
@@ -46,13 +48,13 @@ static clift_status read_blocks(clift_seekable *file, FILE *index, clift_error *
 
 static clift_status open_regular(clift_seekable *file, const char *path, clift_error *err)
 {
-    clift_status status = clift_file_open_bgzf(path, &file->bgzip, err);
+    clift_status status = clift_bgzf_open(path, &file->bgzip, err);
     if (status || file->bgzip->is_gzip)
         return status;
     if (!file->bgzip->is_compressed) {
-        clift_file_close_bgzf(file->bgzip);
+        clift_bgzf_close(file->bgzip);
         file->bgzip = NULL;
-        return clift_file_open(path, &file->descriptor, err);
+        return clift_descriptor_open(path, &file->descriptor, err);
     }
     char index_path[PATH_MAX];
     snprintf(index_path, sizeof index_path, "%s.gzi", path);
@@ -68,8 +70,7 @@ static clift_status open_regular(clift_seekable *file, const char *path, clift_e
 clift_status clift_seekable_open(const char *path, clift_seekable **out, clift_error *err)
 {
     *out = NULL;
-    struct stat info;
-    if (stat(path, &info) || !S_ISREG(info.st_mode))
+    if (clift_path_probe("%s", path) != CLIFT_PATH_FILE)
         return CLIFT_OK;
     clift_seekable *file = malloc(sizeof *file);
     if (!file)
@@ -89,7 +90,7 @@ void clift_seekable_close(clift_seekable *file)
         return;
     if (file->descriptor >= 0)
         close(file->descriptor);
-    clift_file_close_bgzf(file->bgzip);
+    clift_bgzf_close(file->bgzip);
     free(file->blocks);
     pthread_mutex_destroy(&file->lock);
     free(file);

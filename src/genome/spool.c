@@ -1,9 +1,5 @@
 #include "genome/spool.h"
 
-#include <errno.h>
-#include <string.h>
-#include <unistd.h>
-
 #include "base/error.h"
 #include "base/file.h"
 #include "base/util.h"
@@ -42,8 +38,8 @@ clift_status clift_spool_read(const clift_spool *spool, int64_t start, size_t co
     for (const int64_t end = start + count; start < end;) {
         const int64_t first = start / 2;
         const int64_t size = CLIFT_MIN(CLIFT_CEIL_DIV(end, 2) - first, (int64_t)sizeof pairs);
-        if (pread(fileno(spool->file), pairs, size, first) != size)
-            return clift_fail(err, CLIFT_EIO, "cannot read a temporary file: %s", strerror(errno));
+        if (clift_temporary_read(spool->file, first, pairs, size, err))
+            return CLIFT_EIO;
         for (const int64_t stop = CLIFT_MIN(end, 2 * (first + size)); start < stop; start++)
             *bases++ = (pairs[start / 2 - first] >> (start % 2 * 4)) & 0xf;
     }

@@ -3,10 +3,10 @@
 #include <htslib/vcf.h>
 #include <inttypes.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/error.h"
-#include "base/file.h"
+#include "base/lines.h"
+#include "base/paths.h"
 #include "genome/variant_file.h"
 
 static clift_status fail_damaged(clift_error *err)
@@ -17,22 +17,15 @@ static clift_status fail_damaged(clift_error *err)
 /* Leaves *out null for any other format. */
 static clift_status open_bcf(const char *path, htsFile **out, clift_error *err)
 {
-    struct stat info;
     htsFormat format;
-    int descriptor;
+    hFILE *file;
 
     *out = NULL;
-    if (stat(path, &info) || !S_ISREG(info.st_mode)) /* a look would use up a pipe's text */
+    if (clift_path_probe("%s", path) != CLIFT_PATH_FILE) /* peeking would consume a pipe's text */
         return CLIFT_OK;
-    const clift_status status = clift_file_open(path, &descriptor, err);
+    const clift_status status = clift_hfile_open(path, &file, err);
     if (status)
         return status;
-    hts_set_log_level(HTS_LOG_OFF);
-    hFILE *file = hdopen(descriptor, "r");
-    if (!file) {
-        close(descriptor);
-        return clift_out_of_memory(err);
-    }
     const bool is_bcf = !hts_detect_format(file, &format) && format.format == bcf;
     if (!is_bcf || !(*out = hts_hopen(file, "variants", "r")))
         hclose_abruptly(file);

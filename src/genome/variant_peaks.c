@@ -3,10 +3,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/buffer.h"
 #include "base/crc32c.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "base/text_table.h"
 #include "genome/mt19937.h"
 #include "genome/regions.h"
@@ -52,17 +52,14 @@ static clift_status keep(peak_filter *state, const clift_region *region, int con
                                .start = region->start,
                                .end = region->end,
                                .centre = region->centre};
-    clift_variant_peak *items = clift_grow(peaks->items, peaks->count, sizeof peak);
-
-    if (!items)
-        return clift_out_of_memory(err);
-    peaks->items = items;
     if (!given[2] || !clift_parse_number(given[2], &peak.rank))
         peak.rank = -INFINITY;
-    if (asprintf(&peak.statistics, "%c\t%s\t%s\t%s", region->strand, given[0] ? given[0] : ".",
-                 given[1] ? given[1] : ".", given[2] ? given[2] : ".") < 0)
+    if (!CLIFT_GROW(peaks->items, peaks->count) ||
+        !(peak.statistics =
+              clift_format("%c\t%s\t%s\t%s", region->strand, given[0] ? given[0] : ".",
+                           given[1] ? given[1] : ".", given[2] ? given[2] : ".")))
         return clift_out_of_memory(err);
-    items[peaks->count++] = peak;
+    peaks->items[peaks->count++] = peak;
     return CLIFT_OK;
 }
 

@@ -1,10 +1,7 @@
 #include "genome/variant_set.h"
 
 #include <ctype.h>
-#include <errno.h>
-#include <unistd.h>
 
-#include "base/buffer.h"
 #include "base/crc32c.h"
 #include "base/error.h"
 #include "base/file.h"
@@ -103,12 +100,9 @@ static clift_status keep(variant_filter *state, const clift_variant *variant, in
     clift_variant_set *set = state->set;
     const size_t count = state->samples->count;
     const char *name = clift_genome_contigs(state->source.genome)[variant->contig].name;
-    int64_t *ends = clift_grow(set->ends, count, sizeof *ends);
-
-    if (!ends)
+    if (!CLIFT_GROW(set->ends, count))
         return clift_out_of_memory(err);
-    set->ends = ends;
-    ends[count] = (count ? ends[count - 1] : 0) + state->text.l;
+    set->ends[count] = (count ? set->ends[count - 1] : 0) + state->text.l;
     state->text.s[0] = (char)variant->check;
     fwrite(state->text.s, 1, state->text.l, set->texts);
 
@@ -213,8 +207,8 @@ clift_status clift_variant_set_fetch(const clift_variant_set *set, const clift_s
 
     if (ks_resize(text, size))
         return clift_out_of_memory(err);
-    if (pread(fileno(set->texts), text->s, size, start) != size)
-        return clift_fail(err, CLIFT_EIO, "cannot read a temporary file: %s", strerror(errno));
+    if (clift_temporary_read(set->texts, start, text->s, size, err))
+        return CLIFT_EIO;
     *variant = unpack(text->s, sample.contig, sample.centre);
     return CLIFT_OK;
 }

@@ -42,7 +42,7 @@ static clift_status visit_file(folder_walk *w, const char *name, clift_error *er
         clift_error cause;
         if (status)
             return status;
-        status = clift_source_load(path.text, CLIFT_IMAGE_HEAD_BYTES, &w->head, &cause);
+        status = clift_image_file_load(path.text, CLIFT_IMAGE_HEAD_BYTES, &w->head, &cause);
         if (status && status != CLIFT_EFORMAT)
             return clift_fail(err, status, "%s: %s", path.text, cause.message);
         is_image = !status && clift_begins_like_image(w->head.data, w->head.size);
@@ -86,7 +86,7 @@ static clift_status visit_folder(folder_walk *w, open_folder *folder, const char
         return clift_fail(err, CLIFT_EIO, "%s: %s", path.text, strerror(errno));
     if (closes_a_loop(folder))
         return CLIFT_OK;
-    if (!(status = clift_list_folder(path.text, &listing, err)))
+    if (!(status = clift_list_images(path.text, &listing, err)))
         status = visit_entries(w, folder, &listing, err);
     w->results += holds_results(&listing);
     clift_listing_free(&listing);

@@ -60,7 +60,7 @@ static clift_status load_file(clift_image_loader *loader, const clift_images *se
     clift_status status;
     if ((status = clift_path_set(&path, clift_set_string(set, set->folder),
                                  clift_set_string(set, entry->name), err)) ||
-        (status = clift_source_load(path.text, LARGEST_FILE, &loader->bytes, err)))
+        (status = clift_image_file_load(path.text, LARGEST_FILE, &loader->bytes, err)))
         return status;
     return convert(loader, loader->bytes.data, loader->bytes.size, input, err);
 }
@@ -70,12 +70,12 @@ static clift_status load_record(clift_image_loader *loader, const clift_images *
 {
     const char *path = clift_set_string(set, entry->shard);
     clift_tfrecord record = {0};
-    clift_source source;
+    clift_file file;
     clift_status status;
 
-    if (!(status = clift_source_open(path, &source, err)))
-        status = clift_tfrecord_read(&source, entry->offset, &loader->bytes, &record, err);
-    clift_source_close(&source);
+    if (!(status = clift_image_file_open(path, &file, err)))
+        status = clift_tfrecord_read(&file, entry->offset, &loader->bytes, &record, err);
+    clift_file_close(&file);
     if (status == CLIFT_EFORMAT)
         status = clift_wrap(err, CLIFT_EIO, "%s has changed since it was listed", path);
     if (!status)

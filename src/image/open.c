@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "image/decoder.h"
 #include "image/set.h"
@@ -16,9 +15,9 @@ static clift_status refuse_split(const char *path, const char *split, clift_erro
 
 static clift_status read_file(clift_images *set, const char *path, clift_error *err)
 {
-    const char *name = clift_path_leaf(path);
+    const char *name = basename(path);
     clift_buffer head = {0};
-    clift_status status = clift_source_load(path, CLIFT_IMAGE_HEAD_BYTES, &head, err);
+    clift_status status = clift_image_file_load(path, CLIFT_IMAGE_HEAD_BYTES, &head, err);
     const bool is_image =
         !status && !clift_begins_like_record(head.data, head.size) &&
         (clift_begins_like_image(head.data, head.size) || clift_has_image_extension(name));
@@ -74,7 +73,7 @@ static clift_status read_split_folder(clift_images *set, const char *parent,
                           "%s has a folder for each split, but none for \"%s\"; name another split",
                           parent, split);
     if (!(status = clift_path_set(&path, parent, name, err)) &&
-        !(status = clift_list_folder(path.text, &listing, err))) {
+        !(status = clift_list_images(path.text, &listing, err))) {
         clift_error_set(clift_set_new_notice(set), "reading the split in %s", path.text);
         status = read_plain_folder(set, path.text, &listing, err);
     }
@@ -90,7 +89,7 @@ static clift_status read_folder(clift_images *set, const char *path, const char 
     clift_path tfds;
     clift_status status;
 
-    if ((status = clift_list_folder(path, &listing, err)) ||
+    if ((status = clift_list_images(path, &listing, err)) ||
         (status = clift_find_tfds(path, &listing, &tfds, err)))
         goto done;
     if (*tfds.text)
@@ -111,12 +110,12 @@ done:
 static clift_status read_path(clift_images *set, const char *path, const char *split,
                               clift_error *err)
 {
-    struct stat info;
-    if (stat(path, &info))
+    const clift_path_kind kind = clift_path_probe("%s", path);
+    if (kind < CLIFT_PATH_FILE)
         return clift_fail(err, CLIFT_EIO, "%s: %s", path,
                           strstr(path, "://") ? "URLs are not read; download the images first"
                                               : strerror(errno));
-    if (S_ISDIR(info.st_mode))
+    if (kind == CLIFT_PATH_FOLDER)
         return read_folder(set, path, split, err);
     return split ? refuse_split(path, split, err) : read_file(set, path, err);
 }

@@ -12,7 +12,7 @@ static clift_status add_record(clift_images *set, clift_image_entry entry, size_
 {
     if (!*record->name) /* padded, so that sorting keeps the order of the file */
         snprintf(record->name, sizeof record->name, "%s#%07zu",
-                 clift_path_leaf(clift_set_string(set, entry.shard)), number);
+                 basename(clift_set_string(set, entry.shard)), number);
     if (!clift_images_count(set) && !record->has_label_feature)
         clift_error_set(clift_set_new_notice(set),
                         "the records have no feature \"label\" or \"image/class/label\"");
@@ -26,21 +26,21 @@ clift_status clift_read_shard(clift_images *set, const char *path, clift_error *
 {
     clift_image_entry entry = {0};
     clift_buffer scratch = {0};
-    clift_source source;
+    clift_file file;
     clift_status status;
 
     set->in_records = true;
-    if (!(status = clift_source_open(path, &source, err)))
+    if (!(status = clift_image_file_open(path, &file, err)))
         status = clift_set_keep(set, path, &entry.shard, err);
-    for (size_t number = 1; !status && entry.offset < source.size; number++) {
+    for (size_t number = 1; !status && entry.offset < file.size; number++) {
         clift_tfrecord record;
-        if ((status = clift_tfrecord_read(&source, entry.offset, &scratch, &record, err)) ||
+        if ((status = clift_tfrecord_read(&file, entry.offset, &scratch, &record, err)) ||
             (status = add_record(set, entry, number, &record, err)))
             clift_error_prefix(err, "record %zu", number);
         entry.offset = record.next;
         clift_tfrecord_free(&record);
     }
-    clift_source_close(&source);
+    clift_file_close(&file);
     free(scratch.data);
     return status ? clift_wrap(err, status, "%s", path) : CLIFT_OK;
 }

@@ -3,10 +3,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include <jansson.h>
 
+#include "base/json.h"
 #include "image/set.h"
 
 #define INFO_FILE "dataset_info.json"
@@ -22,7 +22,7 @@ typedef struct {
 /* Other libraries write a file of this name too, beside images. */
 static bool is_version_folder(const char *folder, const clift_listing *listing)
 {
-    const char *leaf = clift_path_leaf(folder);
+    const char *leaf = basename(folder);
     const bool named_so = strchr(leaf, '.') && !leaf[strspn(leaf, "0123456789.")];
     for (int i = 0; i < listing->count; i++)
         if (!strcmp(listing->entries[i]->d_name, INFO_FILE))
@@ -54,7 +54,7 @@ static clift_status search_folder(tfds_search *s, const char *folder, const clif
             strstr(name, "incomplete"))
             continue;
         if (!(status = clift_path_set(&path, folder, name, err)) &&
-            !(status = clift_list_folder(path.text, &inner, err)))
+            !(status = clift_list_images(path.text, &inner, err)))
             status = search_folder(s, path.text, &inner, depth + 1, err);
         clift_listing_free(&inner);
     }
@@ -77,18 +77,12 @@ clift_status clift_find_tfds(const char *folder, const clift_listing *listing,
 static clift_status load_json(const char *folder, const char *name, json_t **root, clift_error *err)
 {
     clift_path path;
-    json_error_t cause;
-    const clift_status status = clift_path_set(&path, folder, name, err);
+    clift_status status = clift_path_set(&path, folder, name, err);
     *root = NULL;
-    if (status || access(path.text, F_OK) || (*root = json_load_file(path.text, 0, &cause)))
-        return status;
-    return clift_fail(err, CLIFT_EFORMAT, "%s: line %d: %s", path.text, cause.line, cause.text);
-}
-
-static const char *text_of(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
+    if (!status && clift_path_exists("%s", path.text) &&
+        (status = clift_json_load(path.text, root, err)))
+        clift_error_prefix(err, "%s", path.text);
+    return status;
 }
 
 /** Protobuf writes 64-bit integers as strings. @return -1 for anything but a count. */
@@ -103,7 +97,7 @@ static long long count_of(const json_t *json)
 static clift_status find_split(const char *folder, const json_t *info, const char *name,
                                const json_t **out, clift_error *err)
 {
-    const char *format = text_of(info, "fileFormat");
+    const char *format = clift_json_member_text(info, "fileFormat");
     const json_t *splits = json_object_get(info, "splits");
     clift_error choices = {""};
     if (*format && strcmp(format, "tfrecord") != 0)
@@ -111,9 +105,9 @@ static clift_status find_split(const char *folder, const json_t *info, const cha
                           "%s is stored as %s; prepare it with file_format=\"tfrecord\"", folder,
                           format);
     for (size_t i = 0; (*out = json_array_get(splits, i)); i++) {
-        if (!strcmp(text_of(*out, "name"), name))
+        if (!strcmp(clift_json_member_text(*out, "name"), name))
             return CLIFT_OK;
-        add_choice(&choices, text_of(*out, "name"));
+        add_choice(&choices, clift_json_member_text(*out, "name"));
     }
     return clift_fail(err, CLIFT_EINVAL, "%s has no split \"%s\"; its " INFO_FILE " lists %s",
                       folder, name, *choices.message ? choices.message : "none");
@@ -124,7 +118,7 @@ static clift_status read_listed_shard(clift_images *set, const char *path, long 
                                       clift_error *err)
 {
     const size_t before = clift_images_count(set);
-    if (access(path, F_OK))
+    if (!clift_path_exists("%s", path))
         return clift_fail(err, CLIFT_EFORMAT,
                           "%s is missing, though " INFO_FILE " lists it; copy the folder again",
                           path);
@@ -132,8 +126,7 @@ static clift_status read_listed_shard(clift_images *set, const char *path, long 
     const long long found = clift_images_count(set) - before;
     if (!status && length >= 0 && found != length)
         return clift_fail(err, CLIFT_EFORMAT,
-                          "%s has %lld records where " INFO_FILE
-                          " lists %lld; copy or download it again",
+                          "%s has %lld records where " INFO_FILE " lists %lld" CLIFT_FETCH_AGAIN,
                           path, found, length);
     return status;
 }
@@ -150,7 +143,7 @@ static clift_status read_shards(clift_images *set, const char *folder, const cha
         char name[2 * NAME_MAX];
         clift_path path;
         snprintf(name, sizeof name, "%s-%s.tfrecord-%05lld-of-%05lld", dataset,
-                 text_of(split, "name"), i, count);
+                 clift_json_member_text(split, "name"), i, count);
         if (!(status = clift_path_set(&path, folder, name, err)))
             status = read_listed_shard(set, path.text, count_of(json_array_get(lengths, i)), err);
     }
@@ -174,12 +167,10 @@ static clift_status read_class_names(clift_images *set, const char *folder, clif
     clift_buffer text = {0};
     clift_path path;
     clift_status status = clift_path_set(&path, folder, "label.labels.txt", err);
-    if (status || access(path.text, F_OK))
+    if (status || !clift_path_exists("%s", path.text))
         return status;
-    if (!(status = clift_source_load(path.text, INT32_MAX, &text, err)) &&
-        !(status = clift_buffer_resize(&text, text.size + 1, err))) {
+    if (!(status = clift_image_file_load(path.text, INT32_MAX, &text, err))) {
         char *rest, *name;
-        text.data[text.size - 1] = '\0';
         name = strtok_r((char *)text.data, "\r\n", &rest);
         for (int label = 0; !status && name; label++, name = strtok_r(NULL, "\r\n", &rest))
             status = clift_set_add_class(set, label, name, err);
@@ -215,7 +206,8 @@ clift_status clift_read_tfds(clift_images *set, const char *version_folder, cons
     const int declared = clift_images_class_count(set);
     clift_error_set(clift_set_new_notice(set), "reading the split \"%s\" of %s", split,
                     version_folder);
-    status = read_shards(set, version_folder, text_of(info, "name"), description, err);
+    status =
+        read_shards(set, version_folder, clift_json_member_text(info, "name"), description, err);
     if (!status && declared && clift_images_class_count(set) > declared)
         status =
             clift_fail(err, CLIFT_EFORMAT, "%s declares %d classes, but a record has the label %d",

@@ -48,21 +48,20 @@ static clift_status damaged(const char *part, clift_error *err)
                       part);
 }
 
-static clift_status read_payload(const clift_source *source, uint64_t offset, clift_buffer *payload,
+static clift_status read_payload(const clift_file *file, uint64_t offset, clift_buffer *payload,
                                  clift_error *err)
 {
     uint64_t length;
     clift_status status;
 
-    if ((status = clift_source_read(source, offset, HEADER_BYTES, payload, err)))
+    if ((status = clift_file_fill(file, offset, HEADER_BYTES, payload, err)))
         return status;
     if (!clift_begins_like_record(payload->data, payload->size))
         return offset ? damaged("length", err) : refuse_file(payload->data, err);
     memcpy(&length, payload->data, sizeof length);
     if ((length = le64toh(length)) > INT32_MAX)
         return clift_fail(err, CLIFT_EFORMAT, "no Example is %" PRIu64 " bytes long", length);
-    if ((status =
-             clift_source_read(source, offset + HEADER_BYTES, length + CRC_BYTES, payload, err)))
+    if ((status = clift_file_fill(file, offset + HEADER_BYTES, length + CRC_BYTES, payload, err)))
         return status;
     payload->size = length;
     return is_followed_by_its_crc(payload->data, length) ? CLIFT_OK : damaged("content", err);
@@ -134,14 +133,14 @@ static void take_name(const Clift__Pb__Feature *feature, clift_tfrecord *record)
         snprintf(record->name, sizeof record->name, "%" PRId64, *number);
 }
 
-clift_status clift_tfrecord_read(const clift_source *source, uint64_t offset, clift_buffer *scratch,
+clift_status clift_tfrecord_read(const clift_file *file, uint64_t offset, clift_buffer *scratch,
                                  clift_tfrecord *record, clift_error *err)
 {
     Clift__Pb__Example *example;
     clift_status status;
 
     *record = (clift_tfrecord){.label = CLIFT_NO_LABEL};
-    if ((status = read_payload(source, offset, scratch, err)))
+    if ((status = read_payload(file, offset, scratch, err)))
         return status;
     record->next = offset + HEADER_BYTES + scratch->size + CRC_BYTES;
     record->message = example = clift__pb__example__unpack(NULL, scratch->size, scratch->data);

@@ -15,7 +15,7 @@ typedef struct {
 } clift_tfrecord;
 
 /** Checks both CRCs. Free `record` whether or not this succeeds. */
-CLIFT_NODISCARD clift_status clift_tfrecord_read(const clift_source *source, uint64_t offset,
+CLIFT_NODISCARD clift_status clift_tfrecord_read(const clift_file *file, uint64_t offset,
                                                  clift_buffer *scratch, clift_tfrecord *record,
                                                  clift_error *err);
 void clift_tfrecord_free(clift_tfrecord *record);

@@ -5,7 +5,6 @@
 enum {
     /* Bytes of anything that is read whole: JSON, a protobuf message, a checkpoint's index. */
     CLIFT_MAX_DESCRIPTION = 1 << 28,
-    CLIFT_MAX_JSON_VALUES = 2000000,
 
     CLIFT_MAX_LAYER_CALLS = 10000, /* also layers; nested ones included */
     CLIFT_MAX_NESTING = 16,

@@ -1,10 +1,12 @@
 #include "import/import.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/paths.h"
 #include "import/crash_guard.h"
 #include "import/keras/container.h"
 #include "import/model_file.h"
@@ -38,7 +40,7 @@ static clift_status identify_file(const char *path, const clift_container **cont
 {
     clift_model_file file;
     const clift_status status = clift_model_file_open(path, &file, err);
-    clift_model_file_close(&file);
+    clift_file_close(&file.file);
     if (status)
         return status;
     for (size_t i = 0; i < CLIFT_COUNT(SIGNATURES); i++)
@@ -53,9 +55,8 @@ static clift_status identify_file(const char *path, const clift_container **cont
 
 static bool is_keras_folder(const char *path)
 {
-    struct stat info;
-    return clift_stat_within(path, CLIFT_KERAS_WEIGHTS, &info) &&
-           !clift_stat_within(path, "saved_model.pb", &info);
+    return clift_path_exists("%s/" CLIFT_KERAS_WEIGHTS, path) &&
+           !clift_path_exists("%s/saved_model.pb", path);
 }
 
 /* `*root` is the path for the container, which the caller frees. */
@@ -87,7 +88,7 @@ static clift_status unquote(json_t **config, clift_error *err)
     json_decref(*config);
     *config = NULL;
     const clift_status status =
-        text ? clift_json_parse(text, config, err) : clift_out_of_memory(err);
+        text ? clift_json_parse_python(text, config, err) : clift_out_of_memory(err);
     free(text);
     return status;
 }
@@ -95,7 +96,7 @@ static clift_status unquote(json_t **config, clift_error *err)
 static clift_status load_json(const char *path, const char *name, clift_network *network,
                               json_t **config, clift_error *err)
 {
-    clift_status status = clift_json_load(path, config, err);
+    clift_status status = clift_model_json_load(path, config, err);
     if (!status && json_is_string(*config))
         status = unquote(config, err);
     return status ? clift_wrap(err, status, "%s", name)
@@ -107,12 +108,12 @@ static clift_status load_json_beside(const char *path, clift_network *network, j
 {
     const char *dot = strrchr(basename(path), '.');
     const int stem = (int)(dot ? (size_t)(dot - path) : strlen(path));
-    char *json_path = clift_import_format("%.*s.json", stem, path);
+    char *json_path = clift_format("%.*s.json", stem, path);
     clift_status status;
 
     if (!json_path)
         status = clift_out_of_memory(err);
-    else if (access(json_path, F_OK))
+    else if (!clift_path_exists("%s", json_path))
         status = clift_fail(err, CLIFT_EINVAL,
                             "the file holds weights only, and there is no %s beside it; give the "
                             "architecture, as model.to_json() writes it, with --model-json",
@@ -139,7 +140,7 @@ static clift_status read_keras(const reading *r, clift_network *network, json_t 
 
     if (!status)
         status = r->json ? load_json(r->json, r->json, network, config, err)
-                 : text  ? clift_json_parse(text, config, err)
+                 : text  ? clift_json_parse_python(text, config, err)
                          : load_json_beside(r->root, network, config, err);
     if (!status && !(status = clift_architecture_read(*config, model, err)))
         status = r->container->read_weights(state, model, network, err);
@@ -161,10 +162,10 @@ static clift_status guard_against_crash(const reading *r, clift_error *err)
     struct stat info = {0};
     if (r->container == &clift_saved_model)
         return CLIFT_OK;
-    if (r->container == &clift_keras_folder)
-        clift_stat_within(r->root, CLIFT_KERAS_WEIGHTS, &info);
-    else
-        stat(r->root, &info);
+    char weights[PATH_MAX];
+    snprintf(weights, sizeof weights, "%s%s", r->root,
+             r->container == &clift_keras_folder ? "/" CLIFT_KERAS_WEIGHTS : "");
+    stat(weights, &info);
     if (!clift_crashes_in_child(read_and_forget, r, least_seconds + info.st_size / bytes_a_second))
         return CLIFT_OK;
     return clift_fail(

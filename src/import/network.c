@@ -3,13 +3,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/buffer.h"
+
 clift_status clift_network_add_file(clift_network *network, const char *path, clift_error *err)
 {
-    char **files = realloc(network->files, (network->file_count + 1) * sizeof *files);
-    if (!files)
+    if (!CLIFT_GROW(network->files, network->file_count))
         return clift_out_of_memory(err);
-    network->files = files;
-    return (files[network->file_count++] = strdup(path)) ? CLIFT_OK : clift_out_of_memory(err);
+    return (network->files[network->file_count++] = strdup(path)) ? CLIFT_OK
+                                                                  : clift_out_of_memory(err);
 }
 
 clift_status clift_network_add_bundle(clift_network *network, const clift_bundle *bundle,
@@ -25,14 +26,11 @@ clift_status clift_network_add_layer(clift_network *network, const char *name,
                                      const char *class_name, clift_network_layer row,
                                      clift_error *err)
 {
-    clift_network_layer *layers =
-        realloc(network->layers, (network->layer_count + 1) * sizeof *layers);
-    if (!layers)
+    if (!CLIFT_GROW(network->layers, network->layer_count))
         return clift_out_of_memory(err);
-    network->layers = layers;
     row.name = strdup(name);
     row.class_name = strdup(class_name);
-    layers[network->layer_count++] = row;
+    network->layers[network->layer_count++] = row;
     return row.name && row.class_name ? CLIFT_OK : clift_out_of_memory(err);
 }
 

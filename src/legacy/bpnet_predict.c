@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "genome/json_file.h"
+#include "base/json.h"
 #include "legacy/bigwigs.h"
 #include "legacy/bpnet_metrics.h"
 #include "legacy/comparison.h"

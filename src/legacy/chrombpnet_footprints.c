@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "genome/json_file.h"
+#include "base/json.h"
 #include "jobs/footprint/means.h"
 #include "jobs/footprint/plot.h"
 #include "legacy/chrombpnet_run.h"

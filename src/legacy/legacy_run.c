@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/paths.h"
+#include "base/text.h"
 #include "legacy/bigwigs.h"
 #include "model/model.h"
 #include "run/workspace.h"
@@ -41,11 +42,10 @@ static clift_status make_folders(clift_legacy_run *run, clift_error *err)
 {
     const char *output = run->given->output, *subfolder = run->options->subfolder;
     run->path = subfolder ? clift_join_path(output, subfolder) : strdup(output);
-    run->work =
-        clift_join_path(output, clift_name_file("%s" CLIFT_INTERIM_SUFFIX, run->stem.text).text);
+    run->work = clift_format("%s/%s" CLIFT_INTERIM_SUFFIX, output, run->stem.text);
     if (!run->path || !run->work || !(run->regions = clift_join_path(run->work, REGIONS)))
         return clift_out_of_memory(err);
-    run->is_resumed = access(run->work, F_OK) == 0;
+    run->is_resumed = clift_path_exists("%s", run->work);
     clift_status status;
     if ((status = clift_make_folders(run->work, &run->made_from, err)) ||
         (status = clift_folder_open_staged(run->path, run->work, &run->folder, err)))
@@ -232,8 +232,7 @@ clift_status clift_legacy_record(const clift_legacy_run *run, const char *name, 
 
 static void remove_leftovers(const clift_legacy_run *run)
 {
-    char *stale =
-        clift_join_path(run->path, clift_name_file("%s.skipped.tsv", run->stem.text).text);
+    char *stale = clift_format("%s/%s.skipped.tsv", run->path, run->stem.text);
     if (stale && !run->skipped_count)
         unlink(stale);
     free(stale);

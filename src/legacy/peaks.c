@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/buffer.h"
 #include "base/error.h"
 #include "base/text_table.h"
 #include "genome/mt19937.h"
@@ -41,13 +42,8 @@ static clift_status add_peak(const clift_region *region, void *context, clift_er
         }
     }
 
-    if (peaks->count == peaks->capacity) {
-        clift_peak *items = reallocarray(peaks->items, 2 * peaks->count + 1, sizeof *items);
-        if (!items)
-            return clift_out_of_memory(err);
-        peaks->items = items;
-        peaks->capacity = 2 * peaks->count + 1;
-    }
+    if (!CLIFT_GROW(peaks->items, peaks->count))
+        return clift_out_of_memory(err);
     peaks->items[peaks->count++] = peak;
     if (ksprintf(&peaks->text, "%s%c%s%c", region->contig, 0, *region->name ? region->name : ".",
                  0) < 0)

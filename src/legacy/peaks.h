@@ -24,7 +24,7 @@ typedef struct {
 typedef struct {
     const clift_genome *genome;
     clift_peak *items;
-    size_t count, capacity;
+    size_t count;
     kstring_t text;
     bool is_real[CLIFT_PEAK_NUMBERS]; /* pandas would read the column as floats */
     bool renamed;                     /* "chr" was added to or taken from a name */

@@ -2,12 +2,11 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "base/json.h"
 #include "base/log.h"
 #include "base/paths.h"
 #include "engine/dna_inputs.h"
-#include "genome/json_file.h"
 #include "store/h5_input.h"
 #include "tools/validate/compare.h"
 #include "tools/validate/trial.h"
@@ -52,7 +51,7 @@ static clift_status read_config(folder_check *v, clift_error *err)
 
     if (!path)
         return clift_out_of_memory(err);
-    if (access(path, F_OK)) {
+    if (!clift_path_exists("%s", path)) {
         clift_log(&v->job.observer, CLIFT_WARNING,
                   "there is no %s, so give any --seed, --shuffles, --task or --per-strand that "
                   "the run had",
@@ -110,7 +109,7 @@ static clift_status open_scores(folder_check *v, clift_error *err)
         clift_status status;
         if (!path)
             return clift_out_of_memory(err);
-        if (v->shap.heads ? !strstr(v->shap.heads, HEAD_NAMES[h]) : access(path, F_OK) != 0)
+        if (v->shap.heads ? !strstr(v->shap.heads, HEAD_NAMES[h]) : !clift_path_exists("%s", path))
             continue;
         const int head = v->head_count++;
         v->file_names[head] = path;
@@ -324,7 +323,7 @@ clift_status clift_legacy_folder_model(const char *folder, char **path, clift_er
         clift_error_prefix(err, "name the model with -m");
     else if (!model)
         status = clift_fail(err, CLIFT_EINVAL, "%s names no model; name it with -m", config_path);
-    else if (access(model, F_OK))
+    else if (!clift_path_exists("%s", model))
         status = clift_fail(err, CLIFT_EIO,
                             "%s names the model %s, which is not there; run where bpnet-shap ran, "
                             "or name it with -m",

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/paths.h"
+#include "base/text.h"
 #include "base/util.h"
 #include "model/model.h"
 #include "run/record.h"
@@ -22,18 +23,12 @@ static const char *const RESULTS[] = {
     "variant_scores.tsv", /* last, since pipelines take it for the sign of success */
 };
 
-static char *with_prefix(const char *prefix, const char *name)
-{
-    char *path;
-    return asprintf(&path, "%s.%s", prefix, name) < 0 ? NULL : path;
-}
-
 static clift_status protect_inputs(const char *prefix, const clift_variants_options *options,
                                    clift_error *err)
 {
     clift_status status = CLIFT_OK;
     for (size_t i = 0; !status && i < CLIFT_COUNT(RESULTS); i++) {
-        char *path = with_prefix(prefix, RESULTS[i]);
+        char *path = clift_format("%s.%s", prefix, RESULTS[i]);
         if (!path)
             status = clift_out_of_memory(err);
         else if (clift_is_same_file(path, options->variants) ||
@@ -51,10 +46,11 @@ static clift_status move_results(const char *folder, const char *prefix, clift_e
 {
     clift_status status = CLIFT_OK;
     for (size_t i = 0; !status && i < CLIFT_COUNT(RESULTS); i++) {
-        char *from = clift_join_path(folder, RESULTS[i]), *to = with_prefix(prefix, RESULTS[i]);
+        char *from = clift_join_path(folder, RESULTS[i]),
+             *to = clift_format("%s.%s", prefix, RESULTS[i]);
         if (!from || !to)
             status = clift_out_of_memory(err);
-        else if (access(from, F_OK) == 0 && rename(from, to))
+        else if (clift_path_exists("%s", from) && rename(from, to))
             status =
                 clift_fail(err, CLIFT_EIO, "cannot rename %s to %s: %s", from, to, strerror(errno));
         free(to);
@@ -75,8 +71,8 @@ clift_status clift_variant_scorer(const clift_job *job, const clift_variants_opt
 
     clift_variants_options legacy = *options;
     clift_job inner = *job;
-    char *folder;
-    if (asprintf(&folder, "%s" CLIFT_INTERIM_SUFFIX, job->output) < 0)
+    char *folder = clift_format("%s" CLIFT_INTERIM_SUFFIX, job->output);
+    if (!folder)
         return clift_out_of_memory(err);
     clift_status status = protect_inputs(job->output, options, err);
 

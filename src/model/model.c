@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "import/model_file.h"
+#include "base/text.h"
 
 const char *clift_version(void)
 {
@@ -27,7 +27,7 @@ static clift_status describe(clift_model *model, const char *path, const char *m
     const int inputs = network->graph.input_count, outputs = network->graph.output_count;
 
     model->path = strdup(path);
-    model->name = member ? clift_import_format("%s:%s", path, member) : strdup(path);
+    model->name = member ? clift_format("%s:%s", path, member) : strdup(path);
     model->tensors = calloc(inputs + outputs, sizeof *model->tensors);
     model->layers = calloc(network->layer_count + 1, sizeof *model->layers);
     if (!model->path || !model->name || !model->tensors || !model->layers)

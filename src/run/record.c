@@ -1,6 +1,5 @@
 #include "run/record.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -113,12 +112,13 @@ clift_status clift_record_check_format(const json_t *record, const char *folder,
 
 json_t *clift_record_load(const char *folder, const char *name)
 {
-    FILE *file = clift_open_in(folder, name, "re");
-    if (!file)
-        return errno == ENOENT || errno == ENOTDIR ? NULL : json_object();
-    json_t *record = json_loadf(file, 0, NULL);
-    fclose(file);
-    return record ? record : json_object();
+    clift_path path;
+    clift_error ignored;
+    json_t *record;
+    if (clift_path_set(&path, folder, name, &ignored) ||
+        clift_json_load(path.text, &record, &ignored))
+        return json_object();
+    return record;
 }
 
 json_t *clift_record_claims(const clift_folder *folder)

@@ -10,7 +10,9 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/paths.h"
+#include "base/text.h"
 
 typedef struct claim {
     struct claim *next;
@@ -27,12 +29,6 @@ struct clift_folder {
     size_t made_from; /* see clift_make_folders */
     claim *claims;
 };
-
-static char *join(const char *folder, const char *prefix, const char *name)
-{
-    char *path;
-    return asprintf(&path, "%s/%s%s", folder, prefix, name) < 0 ? NULL : path;
-}
 
 clift_status clift_folder_write_failed(const clift_folder *folder, const char *name, int cause,
                                        clift_error *err)
@@ -59,13 +55,10 @@ clift_status clift_folder_open_staged(const char *path, const char *parent, clif
                                       clift_error *err)
 {
     *out = NULL;
-    size_t length = strlen(path);
-    while (length > 1 && path[length - 1] == '/')
-        length--;
 
     clift_status status;
     clift_folder *folder = calloc(1, sizeof *folder);
-    if (!folder || !(folder->path = strndup(path, length)))
+    if (!folder || !(folder->path = *path ? clift_folder_path(path, strlen(path)) : strdup("")))
         status = clift_out_of_memory(err);
     else if (!(status = clift_make_folders(folder->path, &folder->made_from, err)))
         status = make_staging(folder, parent, err);
@@ -115,9 +108,9 @@ static claim *make_claim(const clift_folder *folder, const char *name)
 {
     const size_t size = strlen(name) + 1;
     claim *file = calloc(1, sizeof *file + size);
-    if (file && (file->final = join(folder->path, "", name)) &&
-        (file->temporary = join(folder->staging, "", name)) &&
-        (file->earlier = join(folder->staging, ".earlier.", name))) {
+    if (file && (file->final = clift_join_path(folder->path, name)) &&
+        (file->temporary = clift_join_path(folder->staging, name)) &&
+        (file->earlier = clift_format("%s/.earlier.%s", folder->staging, name))) {
         memcpy(file->name, name, size);
         return file;
     }
@@ -206,19 +199,10 @@ clift_status clift_folder_check(const clift_folder *folder, clift_error *err)
 
 clift_status clift_folder_scratch(clift_folder *folder, FILE **out, clift_error *err)
 {
-    *out = NULL;
-    char *path = join(folder->staging, "", ".scratch-XXXXXX");
-    if (!path)
-        return clift_out_of_memory(err);
-    const int descriptor = mkostemp(path, O_CLOEXEC);
-    if (descriptor < 0 || unlink(path) || !(*out = fdopen(descriptor, "w+"))) {
-        clift_error_set(err, "cannot make a temporary file in %s: %s", folder->path,
-                        strerror(errno));
-        if (descriptor >= 0)
-            close(descriptor);
-    }
-    free(path);
-    return *out ? CLIFT_OK : CLIFT_EIO;
+    if ((*out = clift_temporary_create(folder->staging)))
+        return CLIFT_OK;
+    return clift_fail(err, CLIFT_EIO, "cannot make a temporary file in %s: %s", folder->path,
+                      strerror(errno));
 }
 
 /* The steps of publishing, each over all the files before the next. They return an errno, or 0. */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "base/util.h"
 #include "store/quantiles.h"
 
@@ -79,12 +80,6 @@ static clift_status read_track(const track_reader *reader, clift_bigwig_writer *
     return CLIFT_OK;
 }
 
-static char *with_suffix(const char *stem, const char *suffix)
-{
-    char *name;
-    return asprintf(&name, "%s%s", stem, suffix) < 0 ? NULL : name;
-}
-
 static clift_status write_bigwig(const track_reader *reader, clift_folder *folder, const char *name,
                                  clift_error *err)
 {
@@ -117,7 +112,7 @@ clift_status clift_track_write(const clift_track *track, clift_folder *folder, c
         .sorted = calloc(CLIFT_MAX(track->window_count, 1), sizeof(window_ref)),
         .values = calloc(CLIFT_MAX(track->width, 1), sizeof(float)),
         .quantiles = clift_quantiles_create(FRACTIONS, CLIFT_COUNT(FRACTIONS))};
-    char *bigwig = with_suffix(stem, ".bw"), *statistics = with_suffix(stem, ".stats.txt");
+    char *bigwig = clift_format("%s.bw", stem), *statistics = clift_format("%s.stats.txt", stem);
     clift_status status;
     if (!reader.sorted || !reader.values || !reader.quantiles || !bigwig || !statistics)
         status = clift_out_of_memory(err);

@@ -50,16 +50,16 @@ static bool run_tfrecord(const uint8_t *data, size_t size)
     uint8_t *bytes = copy_input(data, size);
     clift_buffer scratch = {0};
     clift_tfrecord record = {0};
-    clift_source source;
+    clift_file file;
     clift_error err;
 
     sign_records(bytes, size);
-    clift_status status = clift_source_open(put_input(input_path(), bytes, size), &source, &err);
+    clift_status status = clift_image_file_open(put_input(input_path(), bytes, size), &file, &err);
     while (!status && record.next < size) {
-        status = clift_tfrecord_read(&source, record.next, &scratch, &record, &err);
+        status = clift_tfrecord_read(&file, record.next, &scratch, &record, &err);
         clift_tfrecord_free(&record);
     }
-    clift_source_close(&source);
+    clift_file_close(&file);
     free(scratch.data);
     free(bytes);
     return !status;
@@ -109,7 +109,7 @@ static void seed_archive(seed_taker *take)
     for (pack_format format = PACK_TAR; format <= PACK_ZIP; format++) {
         size_t size;
         const char *path = pack("seed", format, {.name = "./fold_0/model.nobias.fold_0.ENC.h5"},
-                                {"./fold_0/model.nobias.fold_0.ENC.tar", .source = inner},
+                                {"./fold_0/model.nobias.fold_0.ENC.tar", .file = inner},
                                 {.name = "fold_1/nobias.json"}, {.name = "fold_1/nobias.h5"});
         const char *content = read_file(path, &size);
         take(content, size);

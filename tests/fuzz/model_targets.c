@@ -188,7 +188,7 @@ static bool run_layer_graph(const uint8_t *data, size_t size)
     clift_network network = {0};
     clift_error err;
 
-    const bool accepted = !clift_json_parse(json, &config, &err) &&
+    const bool accepted = !clift_json_parse_python(json, &config, &err) &&
                           !clift_architecture_read(config, &model, &err) &&
                           !clift_architecture_assemble(&model, &network, &err);
     clift_network_release(&network);

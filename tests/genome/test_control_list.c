@@ -39,7 +39,7 @@ static void faults_are_named(void **state)
     (void)state;
     static const char *const CASES[][2] = {
         {"", "not valid JSON"},
-        {"{\n'0': {},\n}", "line 3: not valid JSON"},
+        {"{\n'0': {},\n}", "not valid JSON: line 3"},
         {"{'0': {}, '0': {}}", "duplicate"},
         {"[]", "no task \"0\""},
         {"{'train': ['chr1']}", "no task \"0\""},

@@ -30,12 +30,13 @@ static bool fails(void)
 WRAP(void *, malloc, (size_t size), (size), NULL)
 WRAP(void *, calloc, (size_t count, size_t size), (count, size), NULL)
 WRAP(void *, realloc, (void *old, size_t size), (old, size), NULL)
+WRAP(void *, reallocarray, (void *old, size_t count, size_t size), (old, count, size), NULL)
 WRAP(char *, strdup, (const char *s), (s), NULL)
 WRAP(char *, strndup, (const char *s, size_t size), (s, size), NULL)
 WRAP(int, vasprintf, (char **s, const char *format, va_list list), (s, format, list), -1)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* A load goes on when it cannot rehearse, in half the time. */
+/* A load goes on when it cannot fork its crash guard, in half the time. */
 pid_t no_fork(void) __asm__("__wrap_fork");
 pid_t no_fork(void)
 {

@@ -323,7 +323,7 @@ SHAP_PEAKS = f"{SHAP} -b genome/peaks.bed -o OUT"
         (f"{PREDICT_BPNET} genome/control.json --output-w 9 --orig", "", "one count for both"),
         (f"{PREDICT_BPNET} genome/control.json --output-w 9 --test FILE", "6\n", "from 0 to 5"),
         (f"{PREDICT_BPNET} FILE --output-w 9", '{"0": {}}', "signal.source and loci.source"),
-        (f"{PREDICT_BPNET} FILE --output-w 9", "{\n'0'", "line 2: not valid JSON"),
+        (f"{PREDICT_BPNET} FILE --output-w 9", "{\n'0'", "not valid JSON: line 2"),
         (
             f"{PREDICT_BPNET} genome/twotask.json --output-w 9 --model models/bpnet-twotask.h5",
             "",

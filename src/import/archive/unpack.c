@@ -75,9 +75,8 @@ static clift_status cannot_write(const char *folder, clift_error *err)
 
 static clift_status make_private_folder(clift_unpacked *found, clift_error *err)
 {
-    const char *parent = getenv("TMPDIR");
-    parent = parent && *parent ? parent : P_tmpdir;
-    char *folder = clift_import_format("%s/clift-XXXXXX", parent);
+    const char *parent = clift_temporary_folder();
+    char *folder = clift_format("%s/clift-XXXXXX", parent);
     const clift_status status = !folder            ? clift_out_of_memory(err)
                                 : !mkdtemp(folder) ? cannot_write(parent, err)
                                                    : CLIFT_OK;
@@ -95,9 +94,9 @@ static clift_status make_home(scan *s, const part *p, char **home, clift_error *
         json_object_set_new_nocheck(s->folders, p->folder, json_integer(s->files)))
         return clift_out_of_memory(err);
     const int number = (int)json_integer_value(json_object_get(s->folders, p->folder));
-    if (!(*home = clift_import_format("%s/%d", s->found->folder, number)))
+    if (!(*home = clift_format("%s/%d", s->found->folder, number)))
         return clift_out_of_memory(err);
-    char *variables = clift_import_format("%s/variables", *home);
+    char *variables = clift_format("%s/variables", *home);
     clift_status status = variables ? CLIFT_OK : clift_out_of_memory(err);
     if (!status && ((mkdir(*home, S_IRWXU) && errno != EEXIST) ||
                     (p->in_variables && mkdir(variables, S_IRWXU) && errno != EEXIST)))
@@ -131,8 +130,8 @@ static clift_status copy_part(scan *s, clift_packed_entry entry, const part *p,
     clift_status status = s->found->folder ? CLIFT_OK : make_private_folder(s->found, err);
 
     if (!status && !(status = make_home(s, p, &home, err))) {
-        path = clift_import_format("%s/%s%s", home, p->in_variables ? "variables/" : "",
-                                   *p->file ? p->file : "model");
+        path = clift_format("%s/%s%s", home, p->in_variables ? "variables/" : "",
+                            *p->file ? p->file : "model");
         status = path ? write_copy(s, entry, path, err) : clift_out_of_memory(err);
     }
     if (!status && model && !model->path && !(model->path = strdup(p->is_file ? path : home)))
@@ -148,10 +147,9 @@ static clift_packed_model *find_or_add(clift_unpacked *found, const char *name, 
     for (int i = 0; i < found->count; i++)
         if (found->models[i].is_file == p->is_file && strcmp(found->models[i].name, name) == 0)
             return &found->models[i];
-    clift_packed_model *models = realloc(found->models, (found->count + 1) * sizeof *models);
-    if (!models)
+    if (!CLIFT_GROW(found->models, found->count))
         return NULL;
-    found->models = models;
+    clift_packed_model *models = found->models;
     models[found->count] = (clift_packed_model){strdup(name), p->format, .is_file = p->is_file};
     return models[found->count].name ? &models[found->count++] : NULL;
 }
@@ -197,16 +195,16 @@ static clift_status visit(void *context, clift_packed_entry entry, clift_error *
 /* What cannot be opened is left for the importer to explain. */
 static clift_status scan_file(const char *path, scan *s, bool *is_archive, clift_error *err)
 {
-    clift_model_file file;
+    clift_model_file archive;
     clift_error ignored;
     clift_status status = CLIFT_OK;
 
-    *is_archive = !clift_model_file_open(path, &file, &ignored) && clift_is_packed(file.head);
+    *is_archive = !clift_model_file_open(path, &archive, &ignored) && clift_is_packed(archive.head);
     if (*is_archive)
-        status = (s->folders = json_object()) ? clift_walk_packed(&file, visit, s, err)
+        status = (s->folders = json_object()) ? clift_walk_packed(&archive.file, visit, s, err)
                                               : clift_out_of_memory(err);
     json_decref(s->folders);
-    clift_model_file_close(&file);
+    clift_file_close(&archive.file);
     return status;
 }
 

@@ -185,8 +185,8 @@ static size_t read_file(clift_stream_group *group, void *file, uint8_t *bytes, s
     return count;
 }
 
-clift_status clift_walk_packed(const clift_model_file *file, clift_packed_visitor *visit,
-                               void *context, clift_error *err)
+clift_status clift_walk_packed(const clift_file *file, clift_packed_visitor *visit, void *context,
+                               clift_error *err)
 {
     const int64_t allowed = CLIFT_MAX_EXPANSION * file->size + CLIFT_EXPANSION_SLACK;
     walker w = {{.bytes_left = allowed, .err = err}, .visit = visit, .context = context};

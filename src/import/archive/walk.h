@@ -20,8 +20,7 @@ typedef clift_status clift_packed_visitor(void *context, clift_packed_entry entr
                                           clift_error *err);
 
 /** Checks every checksum, but perhaps only after the visits that it covers. */
-CLIFT_NODISCARD clift_status clift_walk_packed(const clift_model_file *file,
-                                               clift_packed_visitor *visit, void *context,
-                                               clift_error *err);
+CLIFT_NODISCARD clift_status clift_walk_packed(const clift_file *file, clift_packed_visitor *visit,
+                                               void *context, clift_error *err);
 
 #endif

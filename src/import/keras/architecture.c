@@ -45,8 +45,7 @@ static clift_status name_layer(clift_layer *layer, const clift_layer *model, con
         strlen(layer->class_name) > CLIFT_MAX_LAYER_PATH)
         return clift_fail(err, CLIFT_EFORMAT, "a layer's name or class has over %d bytes",
                           CLIFT_MAX_LAYER_PATH);
-    layer->path =
-        clift_import_format("%s%s%s%s", model->path, *model->path ? "/" : "", name, suffix);
+    layer->path = clift_format("%s%s%s%s", model->path, *model->path ? "/" : "", name, suffix);
     return layer->path ? CLIFT_OK : clift_out_of_memory(err);
 }
 

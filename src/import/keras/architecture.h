@@ -3,9 +3,9 @@
 #ifndef CLIFT_IMPORT_KERAS_ARCHITECTURE_H
 #define CLIFT_IMPORT_KERAS_ARCHITECTURE_H
 
+#include "base/json.h"
 #include "import/bounds.h"
 #include "import/import.h"
-#include "import/json.h"
 
 enum { CLIFT_MAX_LAYER_WEIGHTS = 4, CLIFT_MAX_WEIGHT_RANK = 3, CLIFT_MAX_INDICES = 4 };
 

@@ -268,8 +268,8 @@ static clift_status read_weights(void *state, clift_layer *model, clift_network 
 static clift_status open_keras_folder(const char *path, clift_network *network, void **state,
                                       char **config, clift_error *err)
 {
-    char *weights = clift_import_format("%s/" CLIFT_KERAS_WEIGHTS, path);
-    char *json = clift_import_format("%s/" CLIFT_KERAS_CONFIG, path);
+    char *weights = clift_format("%s/" CLIFT_KERAS_WEIGHTS, path);
+    char *json = clift_format("%s/" CLIFT_KERAS_CONFIG, path);
     clift_status status;
     size_t size;
 

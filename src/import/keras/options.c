@@ -34,6 +34,16 @@ void clift_option_refuse(clift_options *options, const char *key)
     free(text);
 }
 
+json_t *clift_json_unwrap(json_t *json)
+{
+    const char *class_name = clift_json_member_text(json, "class_name");
+    if (strcmp(class_name, "__tuple__") != 0 && strcmp(class_name, "TensorShape") != 0)
+        return json;
+    json_t *items = json_object_get(json, "items");
+    items = items ? items : json_object_get(json, "config");
+    return json_is_array(items) ? items : json;
+}
+
 json_t *clift_option(clift_options *options, const char *key)
 {
     json_t *value = json_object_get(options->config, key);

@@ -3,7 +3,7 @@
 #ifndef CLIFT_IMPORT_KERAS_OPTIONS_H
 #define CLIFT_IMPORT_KERAS_OPTIONS_H
 
-#include "import/json.h"
+#include "base/json.h"
 
 typedef struct {
     json_t *config;
@@ -23,6 +23,9 @@ CLIFT_NODISCARD clift_status clift_options_end(clift_options *options);
 CLIFT_PRINTF(2) void clift_options_fail(clift_options *options, const char *format, ...);
 /** Fails, quoting the option's value. */
 void clift_option_refuse(clift_options *options, const char *key);
+
+/** The items of a wrapped tuple or TensorShape; anything else, null included, as it is. */
+json_t *clift_json_unwrap(json_t *json);
 
 /** Null if the option is missing or null. Tuples are unwrapped. */
 json_t *clift_option(clift_options *options, const char *key);

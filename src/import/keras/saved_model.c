@@ -78,8 +78,8 @@ static clift_status config_from_objects(const uint8_t *bytes, size_t size, char 
 static clift_status read_config(const char *folder, clift_network *network, char **config,
                                 clift_error *err)
 {
-    char *newer = clift_import_format("%s/keras_metadata.pb", folder);
-    char *older = clift_import_format("%s/saved_model.pb", folder);
+    char *newer = clift_format("%s/keras_metadata.pb", folder);
+    char *older = clift_format("%s/saved_model.pb", folder);
     char *bytes = NULL;
     size_t size;
     clift_status status;
@@ -114,7 +114,7 @@ done:
 static clift_status open_bundle(saved_model *self, const char *folder, clift_network *network,
                                 clift_error *err)
 {
-    char *prefix = clift_import_format("%s/variables/variables", folder);
+    char *prefix = clift_format("%s/variables/variables", folder);
     clift_status status =
         prefix ? clift_bundle_open(prefix, &self->bundle, err) : clift_out_of_memory(err);
     free(prefix);

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/buffer.h"
 #include "import/keras/architecture.h"
 #include "import/keras/layers/layers.h"
 
@@ -38,11 +39,9 @@ static clift_status add_operand(clift_operands *operands, int tensor, clift_erro
     if (operands->count == CLIFT_MAX_OPERANDS)
         return clift_fail(err, CLIFT_EFORMAT, "there are over %d inputs or outputs",
                           CLIFT_MAX_OPERANDS);
-    int *tensors = realloc(operands->tensors, (operands->count + 1) * sizeof *tensors);
-    if (!tensors)
+    if (!CLIFT_GROW(operands->tensors, operands->count))
         return clift_out_of_memory(err);
-    tensors[operands->count++] = tensor;
-    operands->tensors = tensors;
+    operands->tensors[operands->count++] = tensor;
     return CLIFT_OK;
 }
 

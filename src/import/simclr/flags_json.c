@@ -3,9 +3,9 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "import/json.h"
+#include "base/json.h"
+#include "base/paths.h"
 #include "import/model_file.h"
 #include "import/simclr/reader.h"
 
@@ -74,11 +74,12 @@ static clift_status read_flags(const json_t *json, clift_simclr *simclr, clift_e
 
 static clift_status load_flags(const char *folder, clift_network *network, clift_error *err)
 {
-    char *path = clift_import_format("%s/flags.json", folder);
+    char *path = clift_format("%s/flags.json", folder);
     json_t *json = NULL;
     clift_status status = path ? CLIFT_OK : clift_out_of_memory(err);
 
-    if (path && access(path, F_OK) == 0 && !(status = clift_json_load(path, &json, err)) &&
+    if (path && clift_path_exists("%s", path) &&
+        !(status = clift_model_json_load(path, &json, err)) &&
         !(status = read_flags(json, &network->simclr, err)))
         status = clift_network_add_file(network, path, err);
     json_decref(json);

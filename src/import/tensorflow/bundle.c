@@ -18,7 +18,7 @@ enum { MAX_SHARDS = 99999, MAX_ENTRIES = 1 << 18, MAX_KEY_TOTAL = 1 << 26 };
 
 typedef struct {
     char *path;
-    clift_model_file file;
+    clift_model_file data;
     int64_t used; /* where its last tensor ends */
 } shard;
 
@@ -27,7 +27,7 @@ struct clift_bundle {
     shard *shards;
     int shard_count;
     clift_bundle_entry *entries;
-    size_t count, capacity, key_bytes;
+    size_t count, key_bytes;
 };
 
 static clift_status add_header(clift_bundle *bundle, clift_cursor value, clift_error *err)
@@ -75,15 +75,7 @@ static clift_status append_entry(clift_bundle *bundle, const char *key, clift_bu
     if ((bundle->key_bytes += strlen(key)) > MAX_KEY_TOTAL)
         return clift_fail(err, CLIFT_EFORMAT, "its tensors' names have over %d MiB",
                           MAX_KEY_TOTAL >> 20);
-    if (bundle->count == bundle->capacity) {
-        const size_t capacity = 2 * bundle->capacity + 64;
-        clift_bundle_entry *entries = realloc(bundle->entries, capacity * sizeof *entries);
-        if (!entries)
-            return clift_out_of_memory(err);
-        bundle->entries = entries;
-        bundle->capacity = capacity;
-    }
-    if (!(entry.key = strdup(key)))
+    if (!CLIFT_GROW(bundle->entries, bundle->count) || !(entry.key = strdup(key)))
         return clift_out_of_memory(err);
     bundle->entries[bundle->count++] = entry;
     shard *home = &bundle->shards[entry.shard];
@@ -120,7 +112,7 @@ static clift_status read_index(clift_bundle *bundle, const char *prefix, clift_e
 {
     char *table;
     size_t size;
-    if (!(bundle->index_path = clift_import_format("%s.index", prefix)))
+    if (!(bundle->index_path = clift_format("%s.index", prefix)))
         return clift_out_of_memory(err);
     clift_status status = clift_model_file_load(bundle->index_path, &table, &size, err);
     if (!status)
@@ -133,15 +125,14 @@ static clift_status open_shard(clift_bundle *bundle, const char *prefix, int num
                                clift_error *err)
 {
     shard *s = &bundle->shards[number];
-    if (!(s->path =
-              clift_import_format("%s.data-%05d-of-%05d", prefix, number, bundle->shard_count)))
+    if (!(s->path = clift_format("%s.data-%05d-of-%05d", prefix, number, bundle->shard_count)))
         return clift_out_of_memory(err);
-    clift_status status = s->used ? clift_model_file_open(s->path, &s->file, err) : CLIFT_OK;
-    if (!status && s->file.size < s->used)
+    clift_status status = s->used ? clift_model_file_open(s->path, &s->data, err) : CLIFT_OK;
+    if (!status && s->data.file.size < (uint64_t)s->used)
         status = clift_fail(err, CLIFT_EFORMAT,
-                            "the file is truncated, to %" PRId64 " of %" PRId64
+                            "the file is truncated, to %" PRIu64 " of %" PRId64
                             " bytes" CLIFT_FETCH_AGAIN,
-                            s->file.size, s->used);
+                            s->data.file.size, s->used);
     return status ? clift_wrap(err, status, "%s", basename(s->path)) : CLIFT_OK;
 }
 
@@ -162,7 +153,7 @@ void clift_bundle_close(clift_bundle *bundle)
     if (!bundle)
         return;
     for (int i = 0; i < bundle->shard_count; i++) {
-        clift_model_file_close(&bundle->shards[i].file);
+        clift_file_close(&bundle->shards[i].data.file);
         free(bundle->shards[i].path);
     }
     for (size_t i = 0; i < bundle->count; i++)
@@ -203,7 +194,7 @@ static clift_status read_entry(const clift_bundle *bundle, const clift_bundle_en
 {
     const shard *s = &bundle->shards[entry->shard];
     const clift_status status =
-        clift_model_file_read(&s->file, entry->offset, data, entry->size, err);
+        clift_file_read(&s->data.file, entry->offset, data, entry->size, err);
     return status ? clift_wrap(err, status, "%s", basename(s->path)) : CLIFT_OK;
 }
 

@@ -2,27 +2,16 @@
 
 #include <ctype.h>
 #include <dirent.h>
-#include <errno.h>
 #include <fnmatch.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
+#include "base/paths.h"
 #include "base/util.h"
 #include "import/model_file.h"
 
 #define STATE_FILE "checkpoint"
 #define NAME_ONE "; give the .index file of the checkpoint that you want"
-
-static bool exists(const char *folder, const char *name, const char *suffix)
-{
-    char path[PATH_MAX];
-    struct stat info;
-    const int length =
-        snprintf(path, sizeof path, "%s%s%s%s", folder, *folder ? "/" : "", name, suffix);
-    return length < PATH_MAX && stat(path, &info) == 0;
-}
 
 /* Decodes in place a string of protobuf's text format, which starts at its quote. */
 static char *unescape(char *quoted)
@@ -67,11 +56,11 @@ static clift_status resolve(const char *named, clift_checkpoint *found, clift_er
     while (name > named && name[-1] != '/' && name[-1] != '\\')
         name--;
 
-    if (*named != '/' && exists(found->folder, named, ".index"))
-        found->prefix = clift_import_format("%s/%s", found->folder, named);
-    else if (exists(found->folder, name, ".index"))
-        found->prefix = clift_import_format("%s/%s", found->folder, name);
-    else if (*named == '/' && exists("", named, ".index"))
+    if (*named != '/' && clift_path_exists("%s/%s.index", found->folder, named))
+        found->prefix = clift_format("%s/%s", found->folder, named);
+    else if (clift_path_exists("%s/%s.index", found->folder, name))
+        found->prefix = clift_format("%s/%s", found->folder, name);
+    else if (*named == '/' && clift_path_exists("%s.index", named))
         found->prefix = strdup(named);
     else
         return clift_fail(err, CLIFT_EIO, "it names %s, but the folder has no %s.index" NAME_ONE,
@@ -81,7 +70,7 @@ static clift_status resolve(const char *named, clift_checkpoint *found, clift_er
 
 static clift_status follow_state_file(clift_checkpoint *found, clift_error *err)
 {
-    char *path = clift_import_format("%s/" STATE_FILE, found->folder), *state = NULL;
+    char *path = clift_format("%s/" STATE_FILE, found->folder), *state = NULL;
     size_t size;
     clift_status status =
         path ? clift_model_file_load(path, &state, &size, err) : clift_out_of_memory(err);
@@ -127,22 +116,19 @@ static clift_status choose_latest(struct dirent *const *names, int count, clift_
                               "%s and %s are not steps of one training run" NAME_ONE, other,
                               latest);
     }
-    found->prefix = clift_import_format("%s/%.*s", found->folder, prefix_length(latest), latest);
+    found->prefix = clift_format("%s/%.*s", found->folder, prefix_length(latest), latest);
     return found->prefix ? CLIFT_OK : clift_out_of_memory(err);
 }
 
 static clift_status search_folder(clift_checkpoint *found, clift_error *err)
 {
-    struct dirent **names;
-    if (exists(found->folder, STATE_FILE, ""))
+    clift_listing indexes;
+    if (clift_path_exists("%s/" STATE_FILE, found->folder))
         return follow_state_file(found, err);
-    const int count = scandir(found->folder, &names, is_index, versionsort);
-    if (count < 0)
-        return clift_fail(err, CLIFT_EIO, "%s", strerror(errno));
-    const clift_status status = count ? choose_latest(names, count, found, err) : CLIFT_OK;
-    for (int i = 0; i < count; i++)
-        free(names[i]);
-    free(names);
+    clift_status status = clift_list_folder(found->folder, is_index, versionsort, &indexes, err);
+    if (indexes.count)
+        status = choose_latest(indexes.entries, indexes.count, found, err);
+    clift_listing_free(&indexes);
     return status;
 }
 
@@ -157,8 +143,8 @@ static bool is_part_of_checkpoint(const char *name)
 
 clift_status clift_checkpoint_locate(const char *path, clift_checkpoint *found, clift_error *err)
 {
-    struct stat info;
-    const bool present = stat(path, &info) == 0, is_folder = present && S_ISDIR(info.st_mode);
+    const clift_path_kind kind = clift_path_probe("%s", path);
+    const bool present = kind >= CLIFT_PATH_FILE, is_folder = kind == CLIFT_PATH_FOLDER;
     const char *name = basename(path);
     const size_t length = is_folder ? strlen(path) : (size_t)(name - path);
 
@@ -166,10 +152,10 @@ clift_status clift_checkpoint_locate(const char *path, clift_checkpoint *found, 
     if (!found->folder)
         return clift_out_of_memory(err);
     if (is_folder)
-        return exists(path, "saved_model.pb", "") ? CLIFT_OK : search_folder(found, err);
+        return clift_path_exists("%s/saved_model.pb", path) ? CLIFT_OK : search_folder(found, err);
     if (present && strcmp(name, STATE_FILE) == 0)
         return follow_state_file(found, err);
-    if (present ? !is_part_of_checkpoint(name) : !exists("", path, ".index"))
+    if (present ? !is_part_of_checkpoint(name) : !clift_path_exists("%s.index", path))
         return CLIFT_OK;
     found->prefix = strndup(path, present ? (size_t)prefix_length(path) : strlen(path));
     return found->prefix ? CLIFT_OK : clift_out_of_memory(err);

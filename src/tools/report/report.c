@@ -1,14 +1,12 @@
 /* From a folder to its report: what kind of run it holds, and where the page goes. */
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/log.h"
 #include "base/paths.h"
+#include "base/text.h"
 #include "base/util.h"
 #include "run/workspace.h"
 #include "tools/report/content.h"
@@ -24,13 +22,13 @@ static const struct {
 };
 
 /* bpnet-shap writes no record, so this makes one up. */
-static json_t *record_of_bpnet_shap(int folder)
+static json_t *record_of_bpnet_shap(const char *folder)
 {
     static const char *const NAMES[] = {"counts_scores.h5", "profile_scores.h5",
                                         "peaks_valid_scores.bed"};
     json_t *record = json_pack("{ss ss s[]}", "command", "shap", "tool", "bpnet-shap", "files");
     for (size_t i = 0; record && i < CLIFT_COUNT(NAMES); i++)
-        if (!faccessat(folder, NAMES[i], F_OK, 0) &&
+        if (clift_path_exists("%s/%s", folder, NAMES[i]) &&
             json_array_append_new(json_object_get(record, "files"), json_string(NAMES[i]))) {
             json_decref(record);
             return NULL;
@@ -38,10 +36,14 @@ static json_t *record_of_bpnet_shap(int folder)
     return record;
 }
 
-static clift_status load_record(const char *folder, int descriptor, const clift_observer *observer,
-                                json_t **record, clift_error *err)
+static clift_status load_record(const char *folder, const clift_observer *observer, json_t **record,
+                                clift_error *err)
 {
-    const bool has_unfinished_work = !faccessat(descriptor, CLIFT_WORKSPACE, F_OK, 0);
+    const clift_path_kind kind = clift_path_probe("%s", folder);
+    if (kind != CLIFT_PATH_FOLDER)
+        return clift_fail(err, CLIFT_EIO, "cannot open the folder %s: %s", folder,
+                          strerror(kind < CLIFT_PATH_FILE ? errno : ENOTDIR));
+    const bool has_unfinished_work = clift_path_exists("%s/" CLIFT_WORKSPACE, folder);
     if ((*record = clift_record_load(folder, CLIFT_RECORD))) {
         if (has_unfinished_work)
             clift_log(observer, CLIFT_WARNING,
@@ -53,49 +55,37 @@ static clift_status load_record(const char *folder, int descriptor, const clift_
                           "the run in %s is unfinished; let it end or run its command again, and "
                           "if it has shards, run clift merge",
                           folder);
-    if (faccessat(descriptor, "peaks_valid_scores.bed", F_OK, 0))
+    if (!clift_path_exists("%s/peaks_valid_scores.bed", folder))
         return clift_fail(err, CLIFT_EINVAL,
                           "%s holds no finished run of clift or bpnet-shap: it has no " CLIFT_RECORD
                           "; name the folder that the run's -o named. The files of bpnet-predict, "
                           "chrombpnet and variant-scorer have no report",
                           folder);
-    return (*record = record_of_bpnet_shap(descriptor)) ? CLIFT_OK : clift_out_of_memory(err);
-}
-
-static clift_status open_run(const char *folder, const clift_observer *observer, json_t **record,
-                             clift_error *err)
-{
-    const int descriptor = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    if (descriptor < 0)
-        return clift_fail(err, CLIFT_EIO, "cannot open the folder %s: %s", folder, strerror(errno));
-    const clift_status status = load_record(folder, descriptor, observer, record, err);
-    close(descriptor);
-    return status;
+    return (*record = record_of_bpnet_shap(folder)) ? CLIFT_OK : clift_out_of_memory(err);
 }
 
 static clift_status find_gatherer(const char *folder, const json_t *record, clift_gatherer **out,
                                   clift_error *err)
 {
-    const char *command = json_string_value(json_object_get(record, "command"));
-    for (size_t i = 0; command && i < CLIFT_COUNT(KINDS); i++)
+    const char *command = clift_json_member_text(record, "command");
+    for (size_t i = 0; i < CLIFT_COUNT(KINDS); i++)
         if (!strcmp(command, KINDS[i].command)) {
             *out = KINDS[i].gather;
             return CLIFT_OK;
         }
     return clift_fail(err, CLIFT_EINVAL, "%s: there is no report for the command \"%s\"", folder,
-                      command ? command : "");
+                      command);
 }
 
 /* Insisting on the suffix keeps a slip from replacing a result. */
 static clift_status name_page(const char *output, char **path, clift_error *err)
 {
-    struct stat found;
     const char *suffix = strrchr(output, '.');
     if ((*output && output[strlen(output) - 1] == '/') ||
-        (!stat(output, &found) && S_ISDIR(found.st_mode))) {
+        clift_path_probe("%s", output) == CLIFT_PATH_FOLDER) {
         const char *slash = output[strlen(output) - 1] == '/' ? "" : "/";
-        return asprintf(path, "%s%sreport.html", output, slash) < 0 ? clift_out_of_memory(err)
-                                                                    : CLIFT_OK;
+        return (*path = clift_format("%s%sreport.html", output, slash)) ? CLIFT_OK
+                                                                        : clift_out_of_memory(err);
     }
     if (!suffix || (strcasecmp(suffix, ".html") != 0 && strcasecmp(suffix, ".htm") != 0))
         return clift_fail(err, CLIFT_EINVAL, "the output \"%s\" is neither a folder nor *.html",
@@ -134,7 +124,7 @@ clift_status clift_write_report(const char *folder, const clift_report_options *
     FILE *file;
     clift_status status;
 
-    if ((status = open_run(folder, &options->observer, &record, err)) ||
+    if ((status = load_record(folder, &options->observer, &record, err)) ||
         (status = find_gatherer(folder, record, &gather, err)) ||
         (status = clift_choice_create(options, &report.choice, err)) ||
         (status = name_page(options->output ? options->output : folder, &path, err)) ||

@@ -14,14 +14,12 @@ static clift_status add(const char *name, int64_t length, void *context, clift_e
     clift_contig_list *list = context;
     if (json_object_get(list->places, name))
         return clift_fail(err, CLIFT_EFORMAT, "%s is listed twice", name);
-    clift_track_contig *contigs = clift_grow(list->contigs, list->count, sizeof *contigs);
-    if (contigs)
-        list->contigs = contigs;
-    if (!contigs || (!list->places && !(list->places = json_object())) ||
+    if (!CLIFT_GROW(list->contigs, list->count) ||
+        (!list->places && !(list->places = json_object())) ||
         json_object_set_new_nocheck(list->places, name, json_integer((json_int_t)list->count)))
         return clift_out_of_memory(err);
     const char *kept = json_object_iter_key(json_object_iter_at(list->places, name));
-    contigs[list->count++] = (clift_track_contig){kept, length};
+    list->contigs[list->count++] = (clift_track_contig){kept, length};
     return CLIFT_OK;
 }
 

@@ -14,7 +14,7 @@ clift_status clift_expected_open(const char *path, hid_t *file, clift_error *err
                           "this is a folder; give a file that write_expected.py wrote");
     clift_model_file start;
     const clift_status status = clift_model_file_open(path, &start, err);
-    clift_model_file_close(&start);
+    clift_file_close(&start.file);
     if (status)
         return status;
     if (!clift_has_prefix(start.head, "\x89HDF"))
