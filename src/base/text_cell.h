@@ -1,29 +1,18 @@
+/* Writing a user's text as one cell of a table. */
 #ifndef CLIFT_BASE_TEXT_CELL_H
 #define CLIFT_BASE_TEXT_CELL_H
 
 #include <stdbool.h>
 #include <stdio.h>
-#include <string.h>
 
-/** Writes a user's text, or null for none, as one cell of a table. It is quoted as in CSV where it
- *  would break the row, and follows an apostrophe where a spreadsheet would take it for a formula.
- */
-static inline void clift_write_text_cell(const char *text, FILE *file)
-{
-    if (!text)
-        return;
-    const bool quoted = strpbrk(text, "\t\r\n\"") != NULL;
-    if (quoted)
-        fputc('"', file);
-    if (strspn(text + strspn(text, " \t\r\n"), "=+-@") > 0)
-        fputc('\'', file);
-    for (; *text; text++) {
-        if (*text == '"')
-            fputc('"', file);
-        fputc(*text, file);
-    }
-    if (quoted)
-        fputc('"', file);
-}
+/** Whether a spreadsheet would run it as a formula. */
+bool clift_looks_like_formula(const char *text);
+
+/** Null is an empty cell. Text that would break the row is quoted as in CSV, and a formula gets an
+ * apostrophe before it. */
+void clift_write_text_cell(const char *text, FILE *file);
+
+/** For BED and other formats without quoting: control characters become spaces, and " becomes '. */
+void clift_write_plain_cell(const char *text, FILE *file);
 
 #endif

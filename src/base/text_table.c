@@ -7,6 +7,8 @@
 
 #include "base/error.h"
 #include "base/lines.h"
+#include "base/paths.h"
+#include "base/text_cell.h"
 
 static const double LARGEST_WHOLE = 1e15; /* doubles are exact up to here */
 
@@ -15,6 +17,10 @@ struct clift_text_table {
     kstring_t line;
     kstring_t fields;  /* a copy of the line, cut up */
     kstring_t comment; /* the last before the row */
+    /* Only for a table that clift wrote. */
+    char *path;
+    kstring_t header_fields;
+    clift_text_row header;
 };
 
 clift_status clift_text_table_open(const char *path, clift_text_table **out, clift_error *err)
@@ -38,7 +44,21 @@ void clift_text_table_close(clift_text_table *table)
     ks_free(&table->line);
     ks_free(&table->fields);
     ks_free(&table->comment);
+    ks_free(&table->header_fields);
+    free(table->path);
     free(table);
+}
+
+/* Into `table->line`. `row->text` is null at the end of the file. */
+static clift_status read_line(clift_text_table *table, clift_text_row *row, clift_error *err)
+{
+    clift_piece piece;
+    clift_status status = clift_lines_next(table->lines, &piece, err);
+    if (!status)
+        status = clift_lines_gather(table->lines, piece, &table->line, err);
+    row->line = piece.line;
+    row->text = piece.text ? table->line.s : NULL;
+    return status;
 }
 
 static bool starts_with_word(const char *text, const char *word)
@@ -104,37 +124,130 @@ static clift_status split(char *cursor, clift_text_row *row, clift_error *err)
     return CLIFT_OK;
 }
 
-clift_status clift_text_table_next(clift_text_table *table, clift_text_row *row, clift_error *err)
+static clift_status read_user_row(clift_text_table *table, clift_text_row *row, clift_error *err)
 {
-    *row = (clift_text_row){0};
     ks_clear(&table->comment);
     while (row->count == 0) {
-        clift_piece piece;
-        clift_status status = clift_lines_next(table->lines, &piece, err);
-        if (status || !piece.text)
+        clift_status status = read_line(table, row, err);
+        if (status || !row->text)
             return status;
-        if ((status = clift_lines_gather(table->lines, piece, &table->line, err)))
-            return status;
-        row->line = piece.line;
-        row->text = table->line.s;
         kstring_t *copy = is_annotation(row->text) ? &table->comment : &table->fields;
         if (kputsn(table->line.s, table->line.l, ks_clear(copy)) < 0)
             return clift_out_of_memory(err);
         if (copy == &table->fields && (status = split(copy->s, row, err)))
             return status;
     }
+    row->comment = table->comment.l ? table->comment.s : NULL;
     return CLIFT_OK;
 }
 
-bool clift_text_table_heading(clift_text_table *table, clift_text_row *heading)
+static bool is_inside_quotes(const char *text)
 {
-    char *comment = table->comment.s;
-    const bool is_there = table->comment.l > 0;
-    clift_error unclosed_quote;
+    bool inside = false;
+    while ((text = strchr(text, '"')) && text++)
+        inside = !inside;
+    return inside;
+}
 
+/* Undoes clift_write_text_cell in place. @return the next cell, or null. */
+static char *take_cell(char *text, const char **cell)
+{
+    char *from = text, *to = text;
+    for (bool quoted = false; *from && (quoted || *from != '\t'); from++)
+        if (*from != '"')
+            *to++ = *from;
+        else if (quoted && from[1] == '"')
+            *to++ = *from++;
+        else
+            quoted = !quoted;
+    char *next = *from ? from + 1 : NULL;
+    *to = 0;
+    const bool guarded = *text == '\'' && clift_looks_like_formula(text + 1);
+    *cell = text + guarded;
+    return next;
+}
+
+/* A quoted cell may go on over several lines. */
+static clift_status read_result_row(clift_text_table *table, kstring_t *fields, clift_text_row *row,
+                                    clift_error *err)
+{
+    bool open = false;
+    ks_clear(fields);
+    do {
+        const clift_status status = read_line(table, row, err);
+        if (status || !row->text)
+            return status || !open ? status
+                                   : clift_fail(err, CLIFT_EFORMAT, "the file ends inside quotes");
+        if ((open && kputc('\n', fields) < 0) || kputs(row->text, fields) < 0)
+            return clift_out_of_memory(err);
+        open ^= is_inside_quotes(row->text);
+    } while (open);
+    for (char *rest = fields->s; rest && row->count < CLIFT_RESULT_COLUMNS;)
+        rest = take_cell(rest, &row->fields[row->count++]);
+    return CLIFT_OK;
+}
+
+clift_status clift_text_table_open_result(const char *folder, const char *name,
+                                          clift_text_table **out, clift_error *err)
+{
+    char *path = clift_join_path(folder, name);
+    clift_status status = path ? clift_text_table_open(path, out, err) : clift_out_of_memory(err);
+    if (status) {
+        free(path);
+    } else {
+        (*out)->path = path;
+        status = read_result_row(*out, &(*out)->header_fields, &(*out)->header, err);
+    }
+    return status ? clift_wrap(err, status, "%s/%s", folder, name) : CLIFT_OK;
+}
+
+clift_status clift_text_table_next(clift_text_table *table, clift_text_row *row, clift_error *err)
+{
+    *row = (clift_text_row){0};
+    if (!table->path)
+        return read_user_row(table, row, err);
+    clift_status status = read_result_row(table, &table->fields, row, err);
+    if (!status && row->count && row->count != table->header.count)
+        status =
+            clift_fail(err, CLIFT_EFORMAT, "line %" PRId64 " has %d columns, and the header %d",
+                       row->line, row->count, table->header.count);
+    return status ? clift_wrap(err, status, "%s", table->path) : CLIFT_OK;
+}
+
+const clift_text_row *clift_text_table_header(const clift_text_table *table)
+{
+    return &table->header;
+}
+
+clift_status clift_text_table_column(const clift_text_table *table, const char *name, int *column,
+                                     clift_error *err)
+{
+    for (*column = 0; *column < table->header.count; ++*column)
+        if (!strcmp(table->header.fields[*column], name))
+            return CLIFT_OK;
+    *column = -1;
+    return clift_fail(err, CLIFT_EFORMAT, "%s has no column %s", table->path, name);
+}
+
+clift_status clift_text_table_read(const char *path, clift_row_visitor *visit, void *context,
+                                   clift_error *err)
+{
+    clift_text_table *table;
+    clift_text_row row;
+    clift_status status = clift_text_table_open(path, &table, err);
+    while (!status && !(status = clift_text_table_next(table, &row, err)) && row.count > 0)
+        if ((status = visit(&row, context, err)))
+            clift_error_prefix(err, "line %" PRId64, row.line);
+    clift_text_table_close(table);
+    return status;
+}
+
+bool clift_text_row_heading(const clift_text_row *row, clift_text_row *heading)
+{
+    clift_error unclosed_quote;
     *heading = (clift_text_row){0};
-    ks_clear(&table->comment);
-    return is_there && !split(comment + strspn(comment, "# "), heading, &unclosed_quote);
+    return row->comment &&
+           !split(row->comment + strspn(row->comment, "# "), heading, &unclosed_quote);
 }
 
 bool clift_parse_number(const char *text, double *value)

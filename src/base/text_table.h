@@ -1,6 +1,11 @@
-/* Rows of a text table, however it was saved. Columns are parted by tabs; on a line without one,
- * by commas, semicolons or runs of spaces. Fields may be in double quotes. Blank, comment, track
- * and browser lines are passed over. Callers add the path to an error. */
+/* The one reader of text tables.
+ *
+ * A user's table may have been saved by anything. Columns are separated by tabs; on a line without
+ * one, by commas, semicolons or runs of spaces. Fields may be in double quotes. Blank, comment,
+ * track and browser lines are skipped. Callers add the path to an error.
+ *
+ * A result table, which clift wrote, has a header, tabs, and cells from clift_write_text_cell. No
+ * line is skipped, no field is trimmed, and errors name the file. */
 #ifndef CLIFT_BASE_TEXT_TABLE_H
 #define CLIFT_BASE_TEXT_TABLE_H
 
@@ -9,7 +14,8 @@
 
 #include "clift.h"
 
-enum { CLIFT_TEXT_COLUMNS = 64 }; /* later ones are ignored */
+/* Of a user's table, and of a result table. Later columns are ignored. */
+enum { CLIFT_TEXT_COLUMNS = 64, CLIFT_RESULT_COLUMNS = 256 };
 
 typedef struct clift_text_table clift_text_table;
 
@@ -17,21 +23,36 @@ typedef struct {
     int64_t line;     /* from 1 */
     const char *text; /* the line as written */
     int count;        /* up to the last field that is not empty; 0 at the end of the file */
-    const char *fields[CLIFT_TEXT_COLUMNS]; /* unquoted and trimmed; "" from `count` on */
+    char *comment;    /* the last since the previous row, or null */
+    const char *fields[CLIFT_RESULT_COLUMNS]; /* unquoted; a user's unused ones are "" */
 } clift_text_row;
 
 CLIFT_NODISCARD clift_status clift_text_table_open(const char *path, clift_text_table **out,
                                                    clift_error *err);
+/** Also reads the header. Start `*out` as null, and close it even on failure. */
+CLIFT_NODISCARD clift_status clift_text_table_open_result(const char *folder, const char *name,
+                                                          clift_text_table **out, clift_error *err);
 void clift_text_table_close(clift_text_table *table);
 
 /** The row's text lasts until the next call. */
 CLIFT_NODISCARD clift_status clift_text_table_next(clift_text_table *table, clift_text_row *row,
                                                    clift_error *err);
 
-/** Gives the fields of the last comment between the row just read and the one before, which is
- * where VCF and others name their columns. Call it once for a row. @return false if there is none.
- */
-bool clift_text_table_heading(clift_text_table *table, clift_text_row *heading);
+typedef clift_status clift_row_visitor(const clift_text_row *row, void *context, clift_error *err);
+/** Visits each row of a user's table. The visitor's errors get the line number. */
+CLIFT_NODISCARD clift_status clift_text_table_read(const char *path, clift_row_visitor *visit,
+                                                   void *context, clift_error *err);
+
+/** Splits the row's comment in place, so call it once. That is where VCF and others name their
+ * columns. @return false if there is none. */
+bool clift_text_row_heading(const clift_text_row *row, clift_text_row *heading);
+
+/** Of a result table. */
+const clift_text_row *clift_text_table_header(const clift_text_table *table);
+/** Finds a result table's column by name. If there is none, it fails and gives -1. */
+CLIFT_NODISCARD clift_status clift_text_table_column(const clift_text_table *table,
+                                                     const char *name, int *column,
+                                                     clift_error *err);
 
 /** Whether the whole text is a finite decimal number. */
 bool clift_parse_number(const char *text, double *value);

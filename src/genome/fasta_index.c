@@ -2,7 +2,6 @@
 #include "genome/fasta_index.h"
 
 #include <ctype.h>
-#include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -87,7 +86,7 @@ clift_status clift_fasta_layout_read(const clift_fasta_layout *layout, clift_see
                       "it was indexed");
 }
 
-static clift_status add_entry(clift_fasta_index *index, const clift_text_row *row, clift_error *err)
+static clift_status add_entry(const clift_text_row *row, void *index, clift_error *err)
 {
     clift_contig contig = {.name = row->fields[0]};
     clift_fasta_layout layout;
@@ -97,22 +96,10 @@ static clift_status add_entry(clift_fasta_index *index, const clift_text_row *ro
         valid &= clift_parse_whole(row->fields[i + 1], numbers[i]) && *numbers[i] >= 0;
     const int64_t line_end = layout.line_bytes - layout.line_bases;
     if (!valid || line_end < 0 || line_end > LINE_END_MAX)
-        return clift_fail(err, CLIFT_EFORMAT,
-                          "line %" PRId64 " is damaged; delete the index, or remake it with "
-                          "samtools faidx",
-                          row->line);
+        return clift_fail(
+            err, CLIFT_EFORMAT,
+            "the entry is damaged; delete the index, or remake it with samtools faidx");
     return clift_fasta_index_add(index, contig, layout, err);
-}
-
-static clift_status read_entries(clift_fasta_index *index, const char *path, clift_error *err)
-{
-    clift_text_table *table;
-    clift_text_row row;
-    clift_status status = clift_text_table_open(path, &table, err);
-    while (!status && !(status = clift_text_table_next(table, &row, err)) && row.count > 0)
-        status = add_entry(index, &row, err);
-    clift_text_table_close(table);
-    return status ? clift_wrap(err, status, "its index %s", path) : CLIFT_OK;
 }
 
 /* Whether [from, to) is this contig's header line, with nothing but white space around it. */
@@ -182,10 +169,11 @@ static clift_status verify(const clift_fasta_index *index, const char *path, cli
 clift_status clift_fasta_index_load(clift_fasta_index *index, const char *path,
                                     clift_seekable *fasta, clift_error *err)
 {
+    clift_status status = clift_text_table_read(path, add_entry, index, err);
+    if (status)
+        return clift_wrap(err, status, "its index %s", path);
     char *text = malloc(HEADER_MAX + 1);
-    clift_status status = text ? read_entries(index, path, err) : clift_out_of_memory(err);
-    if (!status)
-        status = verify(index, path, fasta, text, err);
+    status = text ? verify(index, path, fasta, text, err) : clift_out_of_memory(err);
     free(text);
     return status;
 }

@@ -15,7 +15,6 @@ enum { CONTIG, START, END, NAME, SCORE, STRAND, SIGNAL, P_VALUE, Q_VALUE, SUMMIT
 enum { THICK_START = SIGNAL, THICK_END, COLOUR, BLOCK_COUNT, BLOCK_SIZES, BLOCK_STARTS };
 
 typedef struct {
-    clift_text_table *table;
     clift_region_visitor *visit;
     void *context;
     char *header;
@@ -80,12 +79,11 @@ static clift_status read_header(bed_reader *state, const clift_text_row *row, cl
 }
 
 /* Prose may hold "start" and "end" too, but hardly "chr" as well, in a word for each column. */
-static clift_status check_commented_header(clift_text_table *table, const clift_text_row *row,
-                                           clift_error *err)
+static clift_status check_commented_header(const clift_text_row *row, clift_error *err)
 {
     clift_text_row comment;
     const bool names_columns =
-        clift_text_table_heading(table, &comment) && comment.count == row->count &&
+        clift_text_row_heading(row, &comment) && comment.count == row->count &&
         find_column(&comment, "start") >= 0 &&
         (find_column(&comment, "chr") >= 0 || find_column(&comment, "chrom") >= 0);
     return names_columns ? check_header(&comment, err) : CLIFT_OK;
@@ -271,15 +269,16 @@ static clift_status check_columns(bed_reader *state, const clift_text_row *row, 
                       row->count, state->first_line, state->first_columns);
 }
 
-static clift_status read_row(bed_reader *state, const clift_text_row *row, clift_error *err)
+static clift_status read_row(const clift_text_row *row, void *context, clift_error *err)
 {
+    bed_reader *state = context;
     if (!state->first_line && !state->header && is_header(row))
         return read_header(state, row, err);
     if (state->header && strcmp(row->text, state->header) == 0)
         return CLIFT_OK; /* of a concatenated file */
     clift_region region;
     clift_status status;
-    if ((!state->first_line && (status = check_commented_header(state->table, row, err))) ||
+    if ((!state->first_line && (status = check_commented_header(row, err))) ||
         (status = parse_region(row, &region, err)) || (status = check_columns(state, row, err)))
         return status;
     return state->visit(&region, state->context, err);
@@ -289,14 +288,9 @@ clift_status clift_regions_read(const char *path, clift_region_visitor *visit, v
                                 clift_error *err)
 {
     bed_reader state = {.visit = visit, .context = context};
-    clift_text_row row;
-    clift_status status = clift_text_table_open(path, &state.table, err);
-    while (!status && !(status = clift_text_table_next(state.table, &row, err)) && row.count > 0)
-        if ((status = read_row(&state, &row, err)))
-            clift_error_prefix(err, "line %" PRId64, row.line);
+    clift_status status = clift_text_table_read(path, read_row, &state, err);
     if (!status && !state.first_line)
         status = clift_fail(err, CLIFT_EFORMAT, "the file has no regions");
     free(state.header);
-    clift_text_table_close(state.table);
     return status;
 }

@@ -7,6 +7,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/text_cell.h"
 
 clift_status clift_samples_add(clift_samples *samples, clift_sample_entry entry, clift_error *err)
 {
@@ -27,21 +28,13 @@ int clift_samples_find_contig(clift_samples *samples, const char *path, const ch
     return index;
 }
 
-/* Tabs and line ends would add cells, and a double quote would join them for some readers. */
-void clift_samples_write_cell(const char *text, FILE *file)
-{
-    for (const unsigned char *c = (const unsigned char *)text; *c; c++)
-        putc_unlocked(*c < ' ' || *c == 0x7f ? ' ' : *c == '"' ? '\'' : *c, file);
-}
-
 void clift_samples_skip(clift_samples *samples, int64_t line, const char *text, const char *reason)
 {
     text += strspn(text, " \t");
-    const bool looks_like_formula = strspn(text, "=+-@") > 0;
-    fprintf(samples->skipped, "%" PRId64 "\t%s", line, looks_like_formula ? "'" : "");
-    clift_samples_write_cell(text, samples->skipped);
+    fprintf(samples->skipped, "%" PRId64 "\t%s", line, clift_looks_like_formula(text) ? "'" : "");
+    clift_write_plain_cell(text, samples->skipped);
     fputc('\t', samples->skipped);
-    clift_samples_write_cell(reason, samples->skipped);
+    clift_write_plain_cell(reason, samples->skipped);
     fputc('\n', samples->skipped);
     samples->skipped_count++;
 }

@@ -37,7 +37,6 @@ int clift_samples_find_contig(clift_samples *samples, const char *path, const ch
 
 /** Lists a line of the user's file as left out. */
 void clift_samples_skip(clift_samples *samples, int64_t line, const char *text, const char *reason);
-void clift_samples_write_cell(const char *text, FILE *file);
 
 /** The end of a constructor: hands over the rows, or closes them and adds the path to the error. */
 CLIFT_NODISCARD clift_status clift_samples_conclude(clift_samples *samples, clift_status status,

@@ -10,7 +10,6 @@
 #include "genome/variant_layout.h"
 
 typedef struct {
-    clift_text_table *table;
     clift_schema schema;
     clift_variant_visitor *visit;
     void *context;
@@ -59,7 +58,7 @@ static clift_status choose_layout(table_reader *state, const clift_text_row *row
     clift_text_row heading;
     clift_status status;
 
-    if (!clift_layout_is_whole(named) && clift_text_table_heading(state->table, &heading)) {
+    if (!clift_layout_is_whole(named) && clift_text_row_heading(row, &heading)) {
         const clift_variant_layout commented = clift_header_layout(&heading);
         if (clift_layout_is_whole(&commented))
             *named = commented;
@@ -166,8 +165,9 @@ static clift_status read_variant(table_reader *state, const clift_text_row *row,
     return state->visit(&record, state->context, err);
 }
 
-static clift_status read_row(table_reader *state, const clift_text_row *row, clift_error *err)
+static clift_status read_row(const clift_text_row *row, void *context, clift_error *err)
 {
+    table_reader *state = context;
     if (state->header && strcmp(row->text, state->header) == 0)
         return CLIFT_OK; /* of a concatenated file */
     if (state->first_line)
@@ -186,15 +186,11 @@ static clift_status read_row(table_reader *state, const clift_text_row *row, cli
 clift_status clift_variant_table_read(const char *path, clift_schema schema,
                                       clift_variant_visitor *visit, void *context, clift_error *err)
 {
-    clift_text_row row = {0};
-    table_reader state = {
-        .schema = schema, .visit = visit, .context = context, .named = clift_header_layout(&row)};
-    clift_status status = clift_text_table_open(path, &state.table, err);
-
-    while (!status && !(status = clift_text_table_next(state.table, &row, err)) && row.count > 0)
-        if ((status = read_row(&state, &row, err)))
-            clift_error_prefix(err, "line %" PRId64, row.line);
+    table_reader state = {.schema = schema,
+                          .visit = visit,
+                          .context = context,
+                          .named = clift_header_layout(&(clift_text_row){0})};
+    const clift_status status = clift_text_table_read(path, read_row, &state, err);
     free(state.header);
-    clift_text_table_close(state.table);
     return status;
 }

@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/text_cell.h"
 #include "base/util.h"
 #include "genome/regions.h"
 
@@ -33,7 +34,7 @@ static void write_region(const clift_region *region, const char *contig, FILE *f
 {
     static const char *const ABSENT_STATISTICS[] = {"0", "-1", "-1"};
     fprintf(file, "%s\t%" PRId64 "\t%" PRId64 "\t", contig, region->start, region->end);
-    clift_samples_write_cell(*region->name ? region->name : ".", file);
+    clift_write_plain_cell(*region->name ? region->name : ".", file);
     fprintf(file, "\t%ld\t%c", lround(fmin(fmax(region->score, 0), INT32_MAX)), region->strand);
     for (size_t i = 0; i < CLIFT_COUNT(ABSENT_STATISTICS); i++)
         fprintf(file, "\t%s", region->statistics[i] ? region->statistics[i] : ABSENT_STATISTICS[i]);

@@ -161,7 +161,7 @@ static void a_stale_index_is_refused(void **state)
     for (size_t i = 0; i < CLIFT_COUNT(CHANGED); i++)
         check_refused(write_scratch_text("stale.fa", CHANGED[i]), "stale.fa.fai does not match");
     write_scratch_text("stale.fa.fai", "a\t8\t3\n");
-    check_refused(scratch_path("stale.fa"), "line 1 is damaged");
+    check_refused(scratch_path("stale.fa"), "line 1: the entry is damaged");
 }
 
 static void a_stale_bgzip_index_is_refused(void **state)

@@ -1,5 +1,6 @@
 #include "tools/report/content.h"
 
+#include <math.h>
 #include <nettle/base64.h>
 #include <stdlib.h>
 #include <string.h>
@@ -54,6 +55,23 @@ clift_status clift_add_head(json_t *item, const char *file, const char *suffix, 
                                                                         : CLIFT_OK;
 }
 
+clift_status clift_put_cells(json_t *item, const clift_text_table *table, const clift_text_row *row,
+                             clift_error *err)
+{
+    const char *const *names = clift_text_table_header(table)->fields;
+    json_t *cells = json_object();
+    clift_status status = clift_put(item, "cells", cells, err);
+    for (int column = 0; !status && column < row->count; column++)
+        status = clift_put(cells, names[column], clift_json_text(row->fields[column]), err);
+    return status;
+}
+
+double clift_cell_number(const char *cell)
+{
+    double value;
+    return clift_parse_number(cell, &value) ? value : NAN;
+}
+
 typedef struct {
     clift_extent extent;
     size_t count;
@@ -78,11 +96,8 @@ static json_t *shape_of(const clift_extent *extent, bool with_rows)
 {
     json_t *shape = json_array();
     for (int axis = with_rows ? -1 : 0; shape && axis < extent->rank; axis++)
-        if (json_array_append_new(shape,
-                                  json_integer(axis < 0 ? extent->rows : extent->shape[axis]))) {
-            json_decref(shape);
-            return NULL;
-        }
+        shape =
+            clift_json_append(shape, json_integer(axis < 0 ? extent->rows : extent->shape[axis]));
     return shape;
 }
 

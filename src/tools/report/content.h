@@ -5,6 +5,7 @@
 
 #include <jansson.h>
 
+#include "base/text_table.h"
 #include "run/record.h"
 #include "store/h5_input.h"
 #include "tools/report/selection.h"
@@ -39,6 +40,13 @@ CLIFT_NODISCARD clift_status clift_put(json_t *object, const char *key, json_t *
 /** Appends an object to the item's `heads`, and names it after a file, less its suffix. */
 CLIFT_NODISCARD clift_status clift_add_head(json_t *item, const char *file, const char *suffix,
                                             json_t **head, clift_error *err);
+
+/** Sets the item's `cells` to a row of a result table, as texts by column name. */
+CLIFT_NODISCARD clift_status clift_put_cells(json_t *item, const clift_text_table *table,
+                                             const clift_text_row *row, clift_error *err);
+
+/** NaN unless the whole cell is a number. */
+double clift_cell_number(const char *cell);
 
 #define CLIFT_EVERY_ROW SIZE_MAX
 

@@ -5,7 +5,6 @@
 #include "base/error.h"
 #include "base/util.h"
 #include "tools/report/content.h"
-#include "tools/report/tsv.h"
 
 /* The first that the table has ranks the images. */
 static const struct {
@@ -20,18 +19,20 @@ typedef struct {
     int name, confidence, prediction, label; /* the last three are -1 without any judge */
 } columns;
 
-static clift_status find_columns(const clift_report *report, const clift_tsv *table, columns *at,
-                                 clift_error *err)
+static clift_status find_columns(const clift_report *report, const clift_text_table *table,
+                                 columns *at, clift_error *err)
 {
     const char *rank_by = report->options->rank_by;
+    clift_error absent;
     *at = (columns){-1, -1, -1, -1};
-    clift_status status = clift_tsv_require(table, "name", &at->name, err);
+    clift_status status = clift_text_table_column(table, "name", &at->name, err);
     for (size_t j = 0; !status && j < CLIFT_COUNT(CLASSIFIERS); j++) {
         if ((rank_by && strcmp(rank_by, CLASSIFIERS[j].confidence) != 0) ||
-            (at->confidence = clift_tsv_column(table, CLASSIFIERS[j].confidence)) < 0)
+            clift_text_table_column(table, CLASSIFIERS[j].confidence, &at->confidence, &absent))
             continue;
-        if ((status = clift_tsv_require(table, CLASSIFIERS[j].prediction, &at->prediction, err)) ||
-            (status = clift_tsv_require(table, CLASSIFIERS[j].label, &at->label, err)))
+        if ((status =
+                 clift_text_table_column(table, CLASSIFIERS[j].prediction, &at->prediction, err)) ||
+            (status = clift_text_table_column(table, CLASSIFIERS[j].label, &at->label, err)))
             return status;
         return clift_put(report->content, "rankedBy", json_string(CLASSIFIERS[j].confidence), err);
     }
@@ -49,22 +50,24 @@ static double strength_of(const char *const *cells, columns at)
     if (at.confidence < 0)
         return 0;
     const bool wrong = *cells[at.label] && strcmp(cells[at.label], cells[at.prediction]) != 0;
-    return clift_tsv_number(cells[at.confidence]) + wrong;
+    return clift_cell_number(cells[at.confidence]) + wrong;
 }
 
-static clift_status choose_images(const clift_report *report, clift_tsv *table, clift_error *err)
+static clift_status choose_images(const clift_report *report, clift_text_table *table,
+                                  clift_error *err)
 {
-    const char *const *cells;
+    clift_text_row line;
+    const char *const *cells = line.fields;
     columns at;
     clift_status status = find_columns(report, table, &at, err);
-    for (size_t row = 0; !status && !(status = clift_tsv_next(table, &cells, err)) && cells;
-         row++) {
+    for (size_t row = 0;
+         !status && !(status = clift_text_table_next(table, &line, err)) && line.count; row++) {
         const clift_candidate image = {.row = row, .name = cells[at.name]};
         json_t *item = NULL;
         if (clift_choice_wants(report->choice, &image))
             status = clift_choice_offer(report->choice, &image, strength_of(cells, at), &item, err);
         if (item)
-            status = clift_put(item, "cells", clift_tsv_row(table), err);
+            status = clift_put_cells(item, table, &line, err);
     }
     return status ? status : clift_choice_conclude(report->choice, report->content, err);
 }
@@ -77,11 +80,11 @@ clift_status clift_gather_evaluation(const clift_report *report, clift_error *er
         return clift_fail(err, CLIFT_EFORMAT, "%s/metrics.json is missing or damaged",
                           report->folder);
     }
-    clift_tsv *table = NULL;
+    clift_text_table *table = NULL;
     clift_status status;
     if (!(status = clift_put(report->content, "metrics", metrics, err)) &&
-        !(status = clift_tsv_open(report->folder, "predictions.tsv", &table, err)))
+        !(status = clift_text_table_open_result(report->folder, "predictions.tsv", &table, err)))
         status = choose_images(report, table, err);
-    clift_tsv_close(table);
+    clift_text_table_close(table);
     return status;
 }

@@ -6,7 +6,6 @@
 #include "base/text_table.h"
 #include "base/util.h"
 #include "tools/report/content.h"
-#include "tools/report/tsv.h"
 
 #define TABLE "variant_scores.tsv"
 #define PROFILES "variant_predictions.h5"
@@ -19,7 +18,7 @@ enum { CHR, POS, ALLELE1, ID, LOGFC, JSD, RANK, TIE_BREAK, COLUMN_COUNT };
 
 typedef struct {
     const clift_report *report;
-    clift_tsv *table;
+    clift_text_table *table;
     int at[COLUMN_COUNT];
     bool ranks_by_p_value;
     size_t rows, stride;
@@ -28,8 +27,8 @@ typedef struct {
 
 static clift_status add_point(const variant_scan *s, const char *const *cells, clift_error *err)
 {
-    const double logfc = clift_tsv_number(cells[s->at[LOGFC]]);
-    const double jsd = clift_tsv_number(cells[s->at[JSD]]);
+    const double logfc = clift_cell_number(cells[s->at[LOGFC]]);
+    const double jsd = clift_cell_number(cells[s->at[JSD]]);
     if (isfinite(logfc + jsd) && json_array_append_new(s->points, json_pack("[ff]", logfc, jsd)))
         return clift_out_of_memory(err);
     return CLIFT_OK;
@@ -41,11 +40,12 @@ static bool is_undefined(const char *cell)
     return !strcmp(cell, "nan") || !strcmp(cell, "inf");
 }
 
-static clift_status consider(const variant_scan *s, size_t row, const char *const *cells,
+static clift_status consider(const variant_scan *s, size_t row, const clift_text_row *line,
                              clift_error *err)
 {
+    const char *const *cells = line->fields;
     const clift_report *report = s->report;
-    const double value = clift_tsv_number(cells[s->at[RANK]]);
+    const double value = clift_cell_number(cells[s->at[RANK]]);
     int64_t position;
     clift_status status;
     json_t *item;
@@ -63,7 +63,7 @@ static clift_status consider(const variant_scan *s, size_t row, const char *cons
         .chrom = cells[s->at[CHR]],
         .start = position - 1,
         .end = position - 1 + (int64_t)strlen(cells[s->at[ALLELE1]]),
-        .tie_break = fabs(clift_tsv_number(cells[s->at[TIE_BREAK]])),
+        .tie_break = fabs(clift_cell_number(cells[s->at[TIE_BREAK]])),
     };
     if ((status = clift_log_progress(&report->options->observer, "ranking", row,
                                      CLIFT_MAX(s->rows, row + 1), err)) ||
@@ -74,7 +74,7 @@ static clift_status consider(const variant_scan *s, size_t row, const char *cons
                                 s->ranks_by_p_value ? -log10(value) : fabs(value), &item, err)) ||
         !item)
         return status;
-    return clift_put(item, "cells", clift_tsv_row(s->table), err);
+    return clift_put_cells(item, s->table, line, err);
 }
 
 static clift_status choose(const clift_report *report, clift_error *err)
@@ -92,18 +92,18 @@ static clift_status choose(const clift_report *report, clift_error *err)
                       .rows = rows,
                       .stride = rows / MOST_POINTS + 1,
                       .points = json_array()};
-    const char *const *cells;
+    clift_text_row line;
     clift_status status;
 
     if (!(status = clift_put(report->content, "points", s.points, err)) &&
         !(status = clift_put(report->content, "rankedBy", clift_json_text(rank_by), err)))
-        status = clift_tsv_open(report->folder, TABLE, &s.table, err);
+        status = clift_text_table_open_result(report->folder, TABLE, &s.table, err);
     for (int i = 0; !status && i < COLUMN_COUNT; i++)
-        status = clift_tsv_require(s.table, names[i], &s.at[i], err);
-    for (size_t row = 0; !status && !(status = clift_tsv_next(s.table, &cells, err)) && cells;
-         row++)
-        status = consider(&s, row, cells, err);
-    clift_tsv_close(s.table);
+        status = clift_text_table_column(s.table, names[i], &s.at[i], err);
+    for (size_t row = 0;
+         !status && !(status = clift_text_table_next(s.table, &line, err)) && line.count; row++)
+        status = consider(&s, row, &line, err);
+    clift_text_table_close(s.table);
     return status ? status : clift_choice_conclude(report->choice, report->content, err);
 }
 
