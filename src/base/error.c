@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* Messages quote users' files, whose control characters must not reach a terminal. */
-static void write_message(clift_error *err, const char *format, va_list arguments)
+void clift_error_vset(clift_error *err, const char *format, va_list arguments)
 {
     vsnprintf(err->message, sizeof err->message, format, arguments);
     for (char *c = err->message; *c; c++)
@@ -17,8 +17,19 @@ void clift_error_set(clift_error *err, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    write_message(err, format, arguments);
+    clift_error_vset(err, format, arguments);
     va_end(arguments);
+}
+
+void clift_error_append(clift_error *err, const char *format, ...)
+{
+    clift_error addition;
+    va_list arguments;
+    va_start(arguments, format);
+    clift_error_vset(&addition, format, arguments);
+    va_end(arguments);
+    const clift_error start = *err;
+    clift_error_set(err, "%s%s", start.message, addition.message);
 }
 
 void clift_error_prefix(clift_error *err, const char *format, ...)
@@ -27,7 +38,7 @@ void clift_error_prefix(clift_error *err, const char *format, ...)
     clift_error context;
     va_list arguments;
     va_start(arguments, format);
-    write_message(&context, format, arguments);
+    clift_error_vset(&context, format, arguments);
     va_end(arguments);
     clift_error_set(err, "%s: %s", context.message, cause.message);
 }

@@ -1,6 +1,9 @@
-/* Failures travel as a status and a message. Each layer adds only what it knows. */
+/* A failure is a status and a message, to which each caller may add context. A message names an
+ * option in backquotes, as in `image_size`, and never by its flag: cli/messages.c translates it. */
 #ifndef CLIFT_BASE_ERROR_H
 #define CLIFT_BASE_ERROR_H
+
+#include <stdarg.h>
 
 #include "clift.h"
 
@@ -8,6 +11,8 @@
     __attribute__((format(printf, (format_index), (format_index) + 1)))
 
 CLIFT_PRINTF(2) void clift_error_set(clift_error *err, const char *format, ...);
+void clift_error_vset(clift_error *err, const char *format, va_list arguments);
+CLIFT_PRINTF(2) void clift_error_append(clift_error *err, const char *format, ...);
 CLIFT_PRINTF(2) void clift_error_prefix(clift_error *err, const char *format, ...);
 
 /* Macros, so that compilers and analysers see which status comes back. */

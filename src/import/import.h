@@ -38,10 +38,13 @@ typedef struct {
     clift_simclr simclr;        /* all zeros for a Keras model */
 } clift_network;
 
+typedef struct clift_importer clift_importer;
+
 /** The models that a path stands for: one, or those chosen from an archive. */
 typedef struct {
     const char *path;
     clift_model_options options;
+    const clift_importer *importer; /* null for an archive */
     clift_unpacked archive;
     int count;
 } clift_model_source;

@@ -92,7 +92,8 @@ static void what_is_no_model_is_named_for_what_it_is(void **state)
     assert_refused(scratch_path("absent.h5"), "No such file");
     assert_refused(scratch_path("absent/saved_model.pb"), "No such file");
     assert_refused(fixture_path("genome"), "no model", "saved_model.pb");
-    assert_refused(fixture_path("genome/genome.fa"), "neither a Keras file nor a SavedModel");
+    assert_refused(fixture_path("genome/genome.fa"),
+                   "found no model here; looked for a SimCLR checkpoint");
     assert_refused(model("pooled.json"), "no weights", "--model-json");
     assert_refused(write_scratch_text("a.h5", ""), "empty");
     assert_refused(write_scratch_text("a.h5", LFS_POINTER), "Git LFS pointer", "git lfs pull");

@@ -1,9 +1,8 @@
 /* TensorFlow's SavedModel folders, as Keras 2 writes them. */
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "base/paths.h"
 #include "import/keras/container.h"
 #include "import/model_file.h"
 #include "import/tensorflow/bundle.h"
@@ -78,36 +77,21 @@ static clift_status config_from_objects(const uint8_t *bytes, size_t size, char 
 static clift_status read_config(const char *folder, clift_network *network, char **config,
                                 clift_error *err)
 {
-    char *newer = clift_format("%s/keras_metadata.pb", folder);
-    char *older = clift_format("%s/saved_model.pb", folder);
-    char *bytes = NULL;
+    const bool is_newer = clift_path_exists("%s/keras_metadata.pb", folder);
+    const char *name = is_newer ? "keras_metadata.pb" : "saved_model.pb";
+    char *path = clift_join_path(folder, name), *bytes = NULL;
     size_t size;
     clift_status status;
 
-    if (!newer || !older) {
-        status = clift_out_of_memory(err);
-        goto done;
-    }
-    if (access(older, F_OK)) {
-        status =
-            errno != ENOENT
-                ? clift_fail(err, CLIFT_EIO, "%s", strerror(errno))
-                : clift_fail(
-                      err, CLIFT_EFORMAT,
-                      "this folder is no model, as it has neither a saved_model.pb nor "
-                      "a checkpoint's .index file; give the folder that has one, or an .h5 file");
-        goto done;
-    }
-    const char *path = access(newer, F_OK) ? older : newer;
+    if (!path)
+        return clift_out_of_memory(err);
     if ((status = clift_model_file_load(path, &bytes, &size, err)))
-        clift_error_prefix(err, "%s", basename(path));
+        clift_error_prefix(err, "%s", name);
     else if (!(status = clift_network_add_file(network, path, err)))
-        status = (path == newer ? config_from_metadata : config_from_objects)((uint8_t *)bytes,
-                                                                              size, config, err);
-done:
+        status = (is_newer ? config_from_metadata : config_from_objects)((uint8_t *)bytes, size,
+                                                                         config, err);
     free(bytes);
-    free(older);
-    free(newer);
+    free(path);
     return status;
 }
 

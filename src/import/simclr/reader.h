@@ -7,11 +7,6 @@
 #include "import/tensorflow/bundle.h"
 #include "import/tensorflow/checkpoint.h"
 
-/** Messages leave out the model's own path. */
-CLIFT_NODISCARD clift_status clift_simclr_import(const clift_checkpoint *checkpoint,
-                                                 const clift_model_options *options,
-                                                 clift_network *network, clift_error *err);
-
 typedef struct {
     const clift_bundle *bundle;
     bool *taken; /* by entry */

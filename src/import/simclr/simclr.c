@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "graph/build.h"
+#include "import/archive/walk.h"
+#include "import/importer.h"
 #include "import/simclr/reader.h"
 
 enum { RGB = 3, STANDARD_WIDTH = 64, MAX_OUTPUTS = 3 };
@@ -196,9 +198,9 @@ static clift_status read_model(clift_reader *reader, const char *folder,
     return clift_simclr_check_image_size(reader->simclr, err);
 }
 
-clift_status clift_simclr_import(const clift_checkpoint *checkpoint,
-                                 const clift_model_options *options, clift_network *network,
-                                 clift_error *err)
+static clift_status import_checkpoint(const clift_checkpoint *checkpoint,
+                                      const clift_model_options *options, clift_network *network,
+                                      clift_error *err)
 {
     clift_bundle *bundle;
     size_t count;
@@ -218,3 +220,22 @@ clift_status clift_simclr_import(const clift_checkpoint *checkpoint,
     clift_bundle_close(bundle);
     return status;
 }
+
+static bool is_checkpoint(const clift_model_path *model)
+{
+    return !model->is_unpacked && !clift_is_packed(model->head) && clift_is_checkpoint(model->path);
+}
+
+static clift_status import_simclr(const char *path, const clift_model_options *options,
+                                  clift_network *network, clift_error *err)
+{
+    clift_checkpoint checkpoint;
+    clift_status status = clift_checkpoint_locate(path, &checkpoint, err);
+    if (!status)
+        status = import_checkpoint(&checkpoint, options, network, err);
+    clift_checkpoint_release(&checkpoint);
+    return status;
+}
+
+const clift_importer clift_simclr_importer = {"a SimCLR checkpoint (with an .index file)",
+                                              is_checkpoint, import_simclr};

@@ -126,8 +126,9 @@ static clift_status search_folder(clift_checkpoint *found, clift_error *err)
     if (clift_path_exists("%s/" STATE_FILE, found->folder))
         return follow_state_file(found, err);
     clift_status status = clift_list_folder(found->folder, is_index, versionsort, &indexes, err);
-    if (indexes.count)
-        status = choose_latest(indexes.entries, indexes.count, found, err);
+    if (!status)
+        status = indexes.count ? choose_latest(indexes.entries, indexes.count, found, err)
+                               : clift_fail(err, CLIFT_EFORMAT, "the folder has no .index file");
     clift_listing_free(&indexes);
     return status;
 }
@@ -141,6 +142,24 @@ static bool is_part_of_checkpoint(const char *name)
     return false;
 }
 
+bool clift_is_checkpoint(const char *path)
+{
+    const clift_path_kind kind = clift_path_probe("%s", path);
+    if (kind < CLIFT_PATH_FILE)
+        return clift_path_exists("%s.index", path);
+    if (kind != CLIFT_PATH_FOLDER)
+        return strcmp(basename(path), STATE_FILE) == 0 || is_part_of_checkpoint(basename(path));
+    if (clift_path_exists("%s/saved_model.pb", path))
+        return false;
+    /* A folder that cannot be listed may be one, and clift_checkpoint_locate reports the cause. */
+    clift_listing indexes;
+    const bool found =
+        clift_list_folder(path, is_index, versionsort, &indexes, &(clift_error){""}) ||
+        indexes.count;
+    clift_listing_free(&indexes);
+    return found || clift_path_exists("%s/" STATE_FILE, path);
+}
+
 clift_status clift_checkpoint_locate(const char *path, clift_checkpoint *found, clift_error *err)
 {
     const clift_path_kind kind = clift_path_probe("%s", path);
@@ -152,11 +171,9 @@ clift_status clift_checkpoint_locate(const char *path, clift_checkpoint *found, 
     if (!found->folder)
         return clift_out_of_memory(err);
     if (is_folder)
-        return clift_path_exists("%s/saved_model.pb", path) ? CLIFT_OK : search_folder(found, err);
+        return search_folder(found, err);
     if (present && strcmp(name, STATE_FILE) == 0)
         return follow_state_file(found, err);
-    if (present ? !is_part_of_checkpoint(name) : !clift_path_exists("%s.index", path))
-        return CLIFT_OK;
     found->prefix = strndup(path, present ? (size_t)prefix_length(path) : strlen(path));
     return found->prefix ? CLIFT_OK : clift_out_of_memory(err);
 }

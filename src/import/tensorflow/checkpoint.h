@@ -6,11 +6,14 @@
 
 typedef struct {
     char *folder; /* the model folder */
-    char *prefix; /* for clift_bundle_open; null if there is no checkpoint */
+    char *prefix; /* for clift_bundle_open */
 } clift_checkpoint;
 
-/** `path` is a model folder, its file "checkpoint", a prefix, or one of a prefix's files. Anything
- *  else, a SavedModel included, succeeds without a prefix. Release `found` in every case. */
+/** Whether `path` is a model folder, its file "checkpoint", a prefix, or one of a prefix's files. A
+ * SavedModel is not. */
+bool clift_is_checkpoint(const char *path);
+
+/** For such a path. Release `found` whether or not this succeeds. */
 CLIFT_NODISCARD clift_status clift_checkpoint_locate(const char *path, clift_checkpoint *found,
                                                      clift_error *err);
 void clift_checkpoint_release(clift_checkpoint *found);

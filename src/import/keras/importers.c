@@ -1,0 +1,175 @@
+/* The importers of Keras models, which differ only in their containers. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "import/archive/walk.h"
+#include "import/crash_guard.h"
+#include "import/importer.h"
+#include "import/keras/container.h"
+
+/* json.dump(model.to_json(), file) is a common mistake, which quotes the JSON once more. */
+static clift_status unquote(json_t **config, clift_error *err)
+{
+    char *text = strdup(json_string_value(*config));
+    json_decref(*config);
+    *config = NULL;
+    const clift_status status =
+        text ? clift_json_parse_python(text, config, err) : clift_out_of_memory(err);
+    free(text);
+    return status;
+}
+
+static clift_status load_json(const char *path, const char *name, clift_network *network,
+                              json_t **config, clift_error *err)
+{
+    clift_status status = clift_model_json_load(path, config, err);
+    if (!status && json_is_string(*config))
+        status = unquote(config, err);
+    return status ? clift_wrap(err, status, "%s", name)
+                  : clift_network_add_file(network, path, err);
+}
+
+static clift_status load_json_beside(const char *path, clift_network *network, json_t **config,
+                                     clift_error *err)
+{
+    const char *dot = strrchr(basename(path), '.');
+    const int stem = (int)(dot ? (size_t)(dot - path) : strlen(path));
+    char *json_path = clift_format("%.*s.json", stem, path);
+    clift_status status;
+
+    if (!json_path)
+        status = clift_out_of_memory(err);
+    else if (!clift_path_exists("%s", json_path))
+        status = clift_fail(err, CLIFT_EINVAL,
+                            "the file holds weights only, and there is no %s beside it; give the "
+                            "architecture, as model.to_json() writes it, with --model-json",
+                            basename(json_path));
+    else
+        status = load_json(json_path, basename(json_path), network, config, err);
+    free(json_path);
+    return status;
+}
+
+typedef struct {
+    const clift_container *container;
+    const char *root, *json;
+} keras_files;
+
+/* Release `*config` and `model` whether or not this succeeds. */
+static clift_status read_keras(const keras_files *r, clift_network *network, json_t **config,
+                               clift_layer *model, clift_error *err)
+{
+    char *text = NULL;
+    void *state = NULL;
+    clift_status status = r->container->open(r->root, network, &state, &text, err);
+
+    if (!status)
+        status = r->json ? load_json(r->json, r->json, network, config, err)
+                 : text  ? clift_json_parse_python(text, config, err)
+                         : load_json_beside(r->root, network, config, err);
+    if (!status && !(status = clift_architecture_read(*config, model, err)))
+        status = r->container->read_weights(state, model, network, err);
+    r->container->close(state);
+    free(text);
+    return status;
+}
+
+static void read_and_forget(const void *r)
+{
+    json_t *config = NULL;
+    read_keras(r, &(clift_network){0}, &config, &(clift_layer){0}, &(clift_error){""});
+}
+
+/* HDF5 trusts a file's structure, which has no checksums: damage can make it crash or hang. So a
+ * child process reads `h5_path` first. */
+static clift_status guard_against_crash(const keras_files *r, const char *h5_path, clift_error *err)
+{
+    const double least_seconds = 3, bytes_a_second = 1e7;
+    struct stat info = {0};
+    stat(h5_path, &info);
+    if (!clift_crashes_in_child(read_and_forget, r, least_seconds + info.st_size / bytes_a_second))
+        return CLIFT_OK;
+    return clift_fail(
+        err, CLIFT_EFORMAT,
+        "the file is damaged (the HDF5 library crashes or hangs on it)" CLIFT_FETCH_AGAIN);
+}
+
+/* `h5_path` is null if the container has no HDF5 file. */
+static clift_status import_keras(const clift_container *container, const char *root,
+                                 const char *h5_path, const clift_model_options *options,
+                                 clift_network *network, clift_error *err)
+{
+    const keras_files r = {container, root, options->json};
+    json_t *config = NULL;
+    clift_layer model = {0};
+    clift_status status = h5_path ? guard_against_crash(&r, h5_path, err) : CLIFT_OK;
+
+    if (!status)
+        status = read_keras(&r, network, &config, &model, err);
+    if (!status && (options->image_size || options->has_proj_selector))
+        status = clift_fail(err, CLIFT_EINVAL, "%s is for SimCLR checkpoints, not for Keras models",
+                            options->image_size ? "--image-size" : "--proj-selector");
+    if (!status)
+        status = clift_architecture_assemble(&model, network, err);
+    clift_architecture_release(&model);
+    json_decref(config);
+    return status;
+}
+
+static bool is_h5(const clift_model_path *model)
+{
+    return clift_has_prefix(model->head, "\x89HDF\r\n\x1a\n");
+}
+
+static clift_status import_h5(const char *path, const clift_model_options *options,
+                              clift_network *network, clift_error *err)
+{
+    return import_keras(&clift_keras_h5, path, path, options, network, err);
+}
+
+static bool is_keras_folder(const clift_model_path *model)
+{
+    return model->kind == CLIFT_PATH_FOLDER &&
+           clift_path_exists("%s/" CLIFT_KERAS_WEIGHTS, model->path);
+}
+
+static clift_status import_keras_folder(const char *path, const clift_model_options *options,
+                                        clift_network *network, clift_error *err)
+{
+    char *root = clift_folder_path(path, strlen(path)),
+         *weights = clift_join_path(path, CLIFT_KERAS_WEIGHTS);
+    const clift_status status =
+        root && weights ? import_keras(&clift_keras_folder, root, weights, options, network, err)
+                        : clift_out_of_memory(err);
+    free(weights);
+    free(root);
+    return status;
+}
+
+static bool is_saved_model(const clift_model_path *model)
+{
+    if (model->kind == CLIFT_PATH_FOLDER)
+        return clift_path_probe("%s/saved_model.pb", model->path) != CLIFT_PATH_MISSING;
+    return model->kind >= CLIFT_PATH_FILE && strcmp(basename(model->path), "saved_model.pb") == 0 &&
+           !clift_is_packed(model->head);
+}
+
+static clift_status import_saved_model(const char *path, const clift_model_options *options,
+                                       clift_network *network, clift_error *err)
+{
+    const bool is_folder = clift_path_probe("%s", path) == CLIFT_PATH_FOLDER;
+    char *root = clift_folder_path(path, strlen(path) - (is_folder ? 0 : strlen(basename(path))));
+    const clift_status status =
+        root ? import_keras(&clift_saved_model, root, NULL, options, network, err)
+             : clift_out_of_memory(err);
+    free(root);
+    return status;
+}
+
+const clift_importer clift_keras_h5_importer = {"a Keras .h5 file", is_h5, import_h5};
+const clift_importer clift_keras_folder_importer = {"a .keras file or its unzipped folder",
+                                                    is_keras_folder, import_keras_folder};
+const clift_importer clift_saved_model_importer = {"a SavedModel folder (with saved_model.pb)",
+                                                   is_saved_model, import_saved_model};
