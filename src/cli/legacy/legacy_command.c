@@ -3,48 +3,23 @@
 #include <stdlib.h>
 #include <time.h>
 
-static void write_string(FILE *file, const char *text)
-{
-    fputc('"', file);
-    for (const unsigned char *c = (const unsigned char *)text; *c; c++)
-        fprintf(file, *c < ' ' ? "\\u%04x" : *c == '"' || *c == '\\' ? "\\%c" : "%c", *c);
-    fputc('"', file);
-}
+#include "base/json.h"
 
-static void write_value(FILE *file, const clift_flag *flag)
+/* Null if memory runs out. */
+static json_t *value_of(const clift_flag *flag)
 {
-    if (flag->fallback && !flag->given) {
-        fputs(flag->fallback, file);
-    } else if (flag->on) {
-        fputs(*flag->on ? "true" : "false", file);
-    } else if (flag->integer && *flag->integer >= flag->least) {
-        fprintf(file, "%lld", *flag->integer);
-    } else if (flag->text && *flag->text) {
-        write_string(file, *flag->text);
-    } else if (flag->list && flag->list->count) {
-        for (size_t i = 0; i < flag->list->count; i++) {
-            fputs(i ? ", " : "[", file);
-            write_string(file, flag->list->words[i]);
-        }
-        fputc(']', file);
-    } else {
-        fputs("null", file);
-    }
-}
-
-static void write_flags(FILE *file, const clift_flag *flags, const char *command)
-{
-    fputc('{', file);
-    if (command)
-        fprintf(file, "\n    \"cmd\": \"%s\"", command);
-    for (const clift_flag *flag = flags; flag->name; flag++) {
-        fputs(command ? ",\n    \"" : flag > flags ? ", \"" : "\"", file);
-        for (const char *c = flag->name + 2; *c; c++)
-            fputc(*c == '-' ? '_' : *c, file);
-        fputs("\": ", file);
-        write_value(file, flag);
-    }
-    fputs(command ? "\n}" : "}", file);
+    if (flag->fallback && !flag->given)
+        return json_loads(flag->fallback, 0, NULL);
+    if (flag->on)
+        return json_boolean(*flag->on);
+    if (flag->integer && *flag->integer >= flag->least)
+        return json_integer(*flag->integer);
+    if (flag->text && *flag->text)
+        return clift_json_text(*flag->text);
+    json_t *list = flag->list && flag->list->count ? json_array() : json_null();
+    for (size_t i = 0; flag->list && i < flag->list->count; i++)
+        list = clift_json_append(list, clift_json_text(flag->list->words[i]));
+    return list;
 }
 
 clift_status clift_flags_as_json(const clift_flag *flags, const char *command, char **out,
@@ -53,14 +28,26 @@ clift_status clift_flags_as_json(const clift_flag *flags, const char *command, c
     size_t size;
     *out = NULL;
     FILE *file = open_memstream(out, &size);
-    if (file) {
-        write_flags(file, flags, command);
-        const bool is_whole = !ferror(file);
-        if (fclose(file) == 0 && is_whole)
-            return CLIFT_OK;
+    bool is_whole = true;
+    if (!file)
+        return clift_out_of_memory(err);
+    /* Jansson's indentation would give each item of a list a line, so the keys are laid out here.
+     */
+    fputc('{', file);
+    if (command)
+        fprintf(file, "\n    \"cmd\": \"%s\"", command);
+    for (const clift_flag *flag = flags; flag->name; flag++) {
+        json_t *value = value_of(flag);
+        fputs(command ? ",\n    \"" : flag > flags ? ", \"" : "\"", file);
+        for (const char *c = flag->name + 2; *c; c++)
+            fputc(*c == '-' ? '_' : *c, file);
+        fputs("\": ", file);
+        is_whole &= !json_dumpf(value, file, JSON_ENCODE_ANY);
+        json_decref(value);
     }
-    *err = (clift_error){"out of memory"};
-    return CLIFT_ENOMEM;
+    fputs(command ? "\n}" : "}", file);
+    is_whole &= !ferror(file);
+    return fclose(file) == 0 && is_whole ? CLIFT_OK : clift_out_of_memory(err);
 }
 
 clift_dated_name clift_name_by_date(const char *time_zone)

@@ -1,6 +1,7 @@
 #include "import/keras/python_code.h"
 
 #include <ctype.h>
+#include <nettle/base64.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -127,23 +128,15 @@ static bool print_object(printer *p, clift_cursor *in, int depth)
     }
 }
 
-/* Stops at padding, at anything else that is no digit, and after MAX_BYTES. */
+/* Stops at the first character that is not base64, and after MAX_BYTES. */
 static size_t decode_base64(const char *text, uint8_t *bytes)
 {
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    struct base64_decode_ctx decoder;
     size_t size = 0;
-    unsigned bits = 0, bit_count = 0;
-
-    for (; *text && size < MAX_BYTES; text++) {
-        const char *digit = strchr(digits, *text);
-        if (*text == '\n')
-            continue;
-        if (!digit)
-            break;
-        bits = bits << 6 | (unsigned)(digit - digits);
-        if ((bit_count += 6) >= 8)
-            bytes[size++] = bits >> (bit_count -= 8);
-    }
+    base64_decode_init(&decoder);
+    for (int made;
+         size < MAX_BYTES && (made = base64_decode_single(&decoder, bytes + size, *text++)) >= 0;)
+        size += made;
     return size;
 }
 
