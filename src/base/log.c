@@ -1,16 +1,14 @@
 #include "base/log.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 
 void clift_log(const clift_observer *observer, clift_severity severity, const char *format, ...)
 {
-    clift_error raw, line;
+    clift_error line;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(raw.message, sizeof raw.message, format, arguments);
+    clift_error_vset(&line, format, arguments);
     va_end(arguments);
-    clift_error_set(&line, "%s", raw.message);
     if (observer->message)
         observer->message(observer->context, severity, line.message);
 }

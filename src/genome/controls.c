@@ -39,9 +39,8 @@ static double *gaussian(double sigma, int radius)
 
 static void add_notice(clift_controls *controls, const char *path, const clift_error *remark)
 {
-    const clift_error earlier = controls->notice;
-    clift_error_set(&controls->notice, "%s%s%s %s", earlier.message, *earlier.message ? "; " : "",
-                    path, remark->message);
+    clift_error_append(&controls->notice, "%s%s %s", *controls->notice.message ? "; " : "", path,
+                       remark->message);
 }
 
 static clift_status check_coverage(clift_controls *controls, const control *item, clift_error *err)

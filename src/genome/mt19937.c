@@ -64,6 +64,21 @@ uint32_t clift_mt19937_up_to(clift_mt19937 *generator, uint32_t most)
     return drawn;
 }
 
+void clift_numpy_permute(uint32_t seed, void *items, size_t count, size_t size)
+{
+    clift_mt19937 generator;
+    clift_mt19937_seed(&generator, seed);
+    for (size_t i = count - 1; i > 0; i--) {
+        char *a = (char *)items + i * size,
+             *b = (char *)items + clift_mt19937_up_to(&generator, i) * size;
+        for (size_t byte = 0; byte < size; byte++) {
+            const char kept = a[byte];
+            a[byte] = b[byte];
+            b[byte] = kept;
+        }
+    }
+}
+
 /* NumPy masks a draw and repeats it while it exceeds i. No branch predictor can follow that, so
  * here a rejected draw swaps item i with itself and leaves i as it is. */
 void clift_mt19937_permute(clift_mt19937 *generator, uint8_t *items, size_t count)

@@ -18,6 +18,8 @@ void clift_mt19937_seed(clift_mt19937 *generator, uint32_t seed);
 uint32_t clift_mt19937_next(clift_mt19937 *generator);
 /** Uniform from 0 to `most`, as randint and permutation draw it. */
 uint32_t clift_mt19937_up_to(clift_mt19937 *generator, uint32_t most);
+/** items = items[RandomState(seed).permutation(count)], for 1 to 2^32 items of `size` bytes. */
+void clift_numpy_permute(uint32_t seed, void *items, size_t count, size_t size);
 /** items = items[permutation(count)], for a count below 2^32. */
 void clift_mt19937_permute(clift_mt19937 *generator, uint8_t *items, size_t count);
 

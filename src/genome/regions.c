@@ -141,10 +141,10 @@ static clift_status parse_interval(const clift_text_row *row, clift_region *regi
         const bool is_shifted = is_column_name(row->fields[START]) &&
                                 clift_parse_whole(row->fields[END], &number) &&
                                 clift_parse_whole(row->fields[END + 1], &number);
-        const clift_error cause = *err;
-        return clift_fail(err, status, "%s; %s", cause.message,
-                          is_shifted ? "if column 1 holds row names, save the table without them"
-                                     : "columns 2 and 3 must be the start and the end");
+        clift_error_append(err, "; %s",
+                           is_shifted ? "if column 1 holds row names, save the table without them"
+                                      : "columns 2 and 3 must be the start and the end");
+        return status;
     }
     if (region->start < 0)
         return clift_fail(err, CLIFT_EFORMAT, "the start is negative: %" PRId64, region->start);

@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/text_table.h"
+#include "base/util.h"
 #include "genome/mt19937.h"
 #include "genome/regions.h"
 #include "genome/samples_private.h"
@@ -78,22 +79,22 @@ static clift_status filter_peak(const clift_region *region, void *context, clift
     return CLIFT_OK;
 }
 
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
-
 static int compare_places(const clift_variant_peak *a, const clift_variant_peak *b)
 {
     const int names = strcmp(a->contig_name, b->contig_name);
     return names                  ? names
-           : a->start != b->start ? ORDER(a->start, b->start)
-           : a->end != b->end     ? ORDER(a->end, b->end)
-                                  : ORDER(a->centre, b->centre);
+           : a->start != b->start ? CLIFT_COMPARE(a->start, b->start)
+           : a->end != b->end     ? CLIFT_COMPARE(a->end, b->end)
+                                  : CLIFT_COMPARE(a->centre, b->centre);
 }
 
 static int compare_peaks(const void *left, const void *right)
 {
     const clift_variant_peak *a = left, *b = right;
     const int places = compare_places(a, b);
-    return places ? places : a->rank != b->rank ? ORDER(b->rank, a->rank) : ORDER(a->line, b->line);
+    return places               ? places
+           : a->rank != b->rank ? CLIFT_COMPARE(b->rank, a->rank)
+                                : CLIFT_COMPARE(a->line, b->line);
 }
 
 static void drop_repeats(clift_variant_peaks *peaks)
@@ -111,14 +112,7 @@ static void drop_repeats(clift_variant_peaks *peaks)
 /* peaks[RandomState(seed).permutation(count)[:most]] */
 static void subsample(clift_variant_peaks *peaks, size_t most, uint32_t seed)
 {
-    clift_mt19937 generator;
-    clift_mt19937_seed(&generator, seed);
-    for (size_t i = peaks->count - 1; i > 0; i--) {
-        clift_variant_peak *other = &peaks->items[clift_mt19937_up_to(&generator, i)];
-        const clift_variant_peak peak = *other;
-        *other = peaks->items[i];
-        peaks->items[i] = peak;
-    }
+    clift_numpy_permute(seed, peaks->items, peaks->count, sizeof *peaks->items);
     while (peaks->count > most)
         free(peaks->items[--peaks->count].statistics);
 }

@@ -32,8 +32,7 @@ static bool is_version_folder(const char *folder, const clift_listing *listing)
 
 static void add_choice(clift_error *choices, const char *choice)
 {
-    const clift_error before = *choices;
-    clift_error_set(choices, "%s%s%s", before.message, *before.message ? ", " : "", choice);
+    clift_error_append(choices, "%s%s", *choices->message ? ", " : "", choice);
 }
 
 static clift_status search_folder(tfds_search *s, const char *folder, const clift_listing *listing,

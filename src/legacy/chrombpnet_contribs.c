@@ -53,7 +53,7 @@ static clift_status write_scores(const clift_legacy_run *run, const char *source
 
     if (!t.scores || !t.raw) {
         status = clift_out_of_memory(err);
-    } else if (!(status = clift_legacy_open_result(run, source, &t.source, err)) &&
+    } else if (!(status = clift_h5_input_open_in(run->work, source, &t.source, err)) &&
                !(status = clift_table_create(run->folder, name, samples, datasets, DATASETS,
                                              &t.table, err))) {
         t.one_hot = t.scores + cells;

@@ -75,7 +75,7 @@ static clift_status convert(const footprint_files *f, clift_error *err)
     clift_h5_arrays file = {0};
     clift_h5_input *source;
 
-    clift_status status = clift_legacy_open_result(&f->run, "footprints.h5", &source, err);
+    clift_status status = clift_h5_input_open_in(f->run.work, "footprints.h5", &source, err);
     if (!status)
         status = clift_h5_arrays_create(&file, f->run.folder, name.text, err);
     for (size_t m = 0; !status && m < f->count; m++)

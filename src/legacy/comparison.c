@@ -144,7 +144,7 @@ clift_status clift_profile_pass_run(const clift_legacy_run *run, const clift_pro
     if (pass->observed_array)
         c.arrays[c.array_count++] =
             clift_h5_arrays_begin(pass->file, pass->observed_array, H5T_NATIVE_DOUBLE, shape);
-    clift_status status = clift_legacy_open_result(run, "predictions.h5", &c.predictions, err);
+    clift_status status = clift_h5_input_open_in(run->work, "predictions.h5", &c.predictions, err);
     for (int slot = 0; !status && slot < slots; slot++)
         if (!allocate_slot(&c, &c.slots[slot]))
             status = clift_out_of_memory(err);

@@ -175,17 +175,6 @@ clift_status clift_legacy_predict(const clift_job *job, const void *options, cli
     return clift_predict_job(job, options, err);
 }
 
-clift_status clift_legacy_open_result(const clift_legacy_run *run, const char *name,
-                                      clift_h5_input **out, clift_error *err)
-{
-    char *path = clift_join_path(run->work, name);
-    *out = NULL;
-    const clift_status status =
-        path ? clift_h5_input_open(path, out, err) : clift_out_of_memory(err);
-    free(path);
-    return status;
-}
-
 /* A link leaves the job's results in place should publishing fail. Not every disk has links. */
 clift_status clift_legacy_adopt(const clift_legacy_run *run, const char *from, const char *name,
                                 clift_error *err)

@@ -61,10 +61,6 @@ CLIFT_NODISCARD clift_status clift_legacy_run_job(clift_legacy_run *run, clift_l
 /** These two are jobs for it. */
 clift_legacy_job clift_legacy_shap, clift_legacy_predict;
 
-/** Opens one of the job's results. */
-CLIFT_NODISCARD clift_status clift_legacy_open_result(const clift_legacy_run *run, const char *name,
-                                                      clift_h5_input **out, clift_error *err);
-
 /** Makes a file in the working folder one of the tool's. */
 CLIFT_NODISCARD clift_status clift_legacy_adopt(const clift_legacy_run *run, const char *from,
                                                 const char *name, clift_error *err);

@@ -8,6 +8,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/text_table.h"
+#include "base/util.h"
 #include "genome/mt19937.h"
 #include "genome/regions.h"
 
@@ -115,23 +116,14 @@ clift_status clift_peaks_keep_listed(clift_peaks *peaks, size_t first, const cha
 /* The beginning of NumPy's legacy permutation. */
 void clift_peaks_sample(clift_peaks *peaks, size_t count, uint32_t seed)
 {
-    clift_mt19937 generator;
-    clift_mt19937_seed(&generator, seed);
-    for (uint32_t i = peaks->count - 1; i > 0; i--) {
-        const uint32_t j = clift_mt19937_up_to(&generator, i);
-        const clift_peak peak = peaks->items[i];
-        peaks->items[i] = peaks->items[j];
-        peaks->items[j] = peak;
-    }
+    clift_numpy_permute(seed, peaks->items, peaks->count, sizeof *peaks->items);
     peaks->count = count;
 }
-
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 static int by_place(const void *left, const void *right)
 {
     const clift_peak *a = left, *b = right;
-    return COMPARE(a->place, b->place);
+    return CLIFT_COMPARE(a->place, b->place);
 }
 
 static int by_position(const void *left, const void *right)
@@ -139,13 +131,13 @@ static int by_position(const void *left, const void *right)
     const clift_peak *a = left, *b = right;
     if (a->contig != b->contig)
         return strcmp(a->contig_name, b->contig_name);
-    return a->centre != b->centre ? COMPARE(a->centre, b->centre) : by_place(a, b);
+    return a->centre != b->centre ? CLIFT_COMPARE(a->centre, b->centre) : by_place(a, b);
 }
 
 static int by_signal(const void *left, const void *right)
 {
     const clift_peak *a = left, *b = right;
-    const int order = COMPARE(b->numbers[CLIFT_PEAK_SIGNAL], a->numbers[CLIFT_PEAK_SIGNAL]);
+    const int order = CLIFT_COMPARE(b->numbers[CLIFT_PEAK_SIGNAL], a->numbers[CLIFT_PEAK_SIGNAL]);
     return order ? order : by_place(a, b);
 }
 

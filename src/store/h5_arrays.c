@@ -37,19 +37,7 @@ static hid_t make_array(clift_h5_arrays *file, const char *path, hid_t type, cli
     for (size_t axis = 0; axis < CLIFT_COUNT(shape.axes); axis++)
         if (shape.axes[axis])
             dims[rank++] = shape.axes[axis];
-    const hid_t space = H5Screate_simple(rank, dims, NULL);
-    const hid_t links = H5Pcreate(H5P_LINK_CREATE), layout = H5Pcreate(H5P_DATASET_CREATE);
-    dims[0] = 1;
-
-    hid_t array = H5I_INVALID_HID;
-    if (H5Pset_create_intermediate_group(links, 1) >= 0 &&
-        H5Pset_obj_track_times(layout, false) >= 0 &&
-        (!by_rows || (H5Pset_chunk(layout, rank, dims) >= 0 && H5Pset_shuffle(layout) >= 0 &&
-                      H5Pset_deflate(layout, CLIFT_DEFLATE_LEVEL) >= 0)))
-        array = H5Dcreate2(file->output.file, path, type, space, links, layout, H5P_DEFAULT);
-    H5Pclose(layout);
-    H5Pclose(links);
-    H5Sclose(space);
+    const hid_t array = clift_h5_output_dataset(&file->output, path, type, rank, dims, by_rows);
     file->failed |= array < 0;
     return array;
 }

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/paths.h"
 #include "base/util.h"
 #include "store/blosc_filter.h"
 #include "store/h5_cache.h"
@@ -62,6 +63,17 @@ clift_status clift_h5_input_open(const char *path, clift_h5_input **out, clift_e
     }
     *out = file;
     return CLIFT_OK;
+}
+
+clift_status clift_h5_input_open_in(const char *folder, const char *name, clift_h5_input **out,
+                                    clift_error *err)
+{
+    char *path = clift_join_path(folder, name);
+    *out = NULL;
+    const clift_status status =
+        path ? clift_h5_input_open(path, out, err) : clift_out_of_memory(err);
+    free(path);
+    return status;
 }
 
 static void close_dataset(open_dataset *dataset)

@@ -16,6 +16,8 @@ typedef struct {
 
 CLIFT_NODISCARD clift_status clift_h5_input_open(const char *path, clift_h5_input **out,
                                                  clift_error *err);
+CLIFT_NODISCARD clift_status clift_h5_input_open_in(const char *folder, const char *name,
+                                                    clift_h5_input **out, clift_error *err);
 void clift_h5_input_close(clift_h5_input *file);
 
 bool clift_h5_input_holds(const clift_h5_input *file, const char *dataset);

@@ -10,6 +10,7 @@
 #endif
 
 #include "base/util.h"
+#include "store/chunk.h"
 #include "store/h5_cache.h"
 
 /* Fixed, because HDF5 would let its cache of chunk index nodes grow with the rows. */
@@ -142,4 +143,23 @@ bool clift_h5_output_close(clift_h5_output *output)
         H5FDunregister(output->driver);
     output->file = output->driver = H5I_INVALID_HID;
     return closed && !output->cause;
+}
+
+hid_t clift_h5_output_dataset(const clift_h5_output *output, const char *path, hid_t type, int rank,
+                              hsize_t *dims, size_t chunk_rows)
+{
+    const hid_t space = H5Screate_simple(rank, dims, NULL);
+    const hid_t links = H5Pcreate(H5P_LINK_CREATE), layout = H5Pcreate(H5P_DATASET_CREATE);
+    dims[0] = chunk_rows;
+
+    hid_t made = H5I_INVALID_HID;
+    if (H5Pset_create_intermediate_group(links, 1) >= 0 &&
+        H5Pset_obj_track_times(layout, false) >= 0 &&
+        (!chunk_rows || (H5Pset_chunk(layout, rank, dims) >= 0 && H5Pset_shuffle(layout) >= 0 &&
+                         H5Pset_deflate(layout, CLIFT_DEFLATE_LEVEL) >= 0)))
+        made = H5Dcreate2(output->file, path, type, space, links, layout, H5P_DEFAULT);
+    H5Pclose(layout);
+    H5Pclose(links);
+    H5Sclose(space);
+    return made;
 }

@@ -20,4 +20,9 @@ typedef struct {
 bool clift_h5_output_create(clift_h5_output *output, const char *path);
 bool clift_h5_output_close(clift_h5_output *output);
 
+/** Creates a dataset and the groups on its path. It is deflated in chunks of `chunk_rows`, or
+ * contiguous if that is 0. Closing the file closes it. `dims` is overwritten. */
+hid_t clift_h5_output_dataset(const clift_h5_output *output, const char *path, hid_t type, int rank,
+                              hsize_t *dims, size_t chunk_rows);
+
 #endif

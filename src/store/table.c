@@ -57,7 +57,6 @@ static hid_t make_type(clift_stored_type type)
     return type == CLIFT_STORED_FLOAT16 ? make_half_type() : H5Tcopy(standard[type]);
 }
 
-/* With `chunk_rows` 0 the dataset is contiguous. Closing the file closes it. */
 static hid_t make_dataset(const clift_table *table, const clift_dataset *dataset, hid_t type,
                           size_t chunk_rows)
 {
@@ -65,21 +64,7 @@ static hid_t make_dataset(const clift_table *table, const clift_dataset *dataset
     hsize_t dims[1 + CLIFT_MAX_ROW_RANK] = {table->row_count};
     for (int axis = 1; axis < rank; axis++)
         dims[axis] = dataset->shape[axis - 1];
-    const hid_t space = H5Screate_simple(rank, dims, NULL);
-    const hid_t links = H5Pcreate(H5P_LINK_CREATE), layout = H5Pcreate(H5P_DATASET_CREATE);
-    dims[0] = chunk_rows;
-
-    hid_t made = H5I_INVALID_HID;
-    if (H5Pset_create_intermediate_group(links, 1) >= 0 &&
-        H5Pset_obj_track_times(layout, false) >= 0 &&
-        (!chunk_rows || (H5Pset_chunk(layout, rank, dims) >= 0 && H5Pset_shuffle(layout) >= 0 &&
-                         H5Pset_deflate(layout, CLIFT_DEFLATE_LEVEL) >= 0)))
-        made =
-            H5Dcreate2(table->output.file, dataset->name, type, space, links, layout, H5P_DEFAULT);
-    H5Pclose(layout);
-    H5Pclose(links);
-    H5Sclose(space);
-    return made;
+    return clift_h5_output_dataset(&table->output, dataset->name, type, rank, dims, chunk_rows);
 }
 
 /* 0 if the shape is empty, too large or no shape at all. */

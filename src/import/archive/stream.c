@@ -1,7 +1,6 @@
 #include "import/archive/stream.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "import/bounds.h"
@@ -18,14 +17,13 @@ struct clift_stream {
 
 void clift_stream_fail(clift_stream_group *group, clift_status status, const char *format, ...)
 {
-    clift_error cause;
     va_list arguments;
     if (group->status)
         return;
     va_start(arguments, format);
-    vsnprintf(cause.message, sizeof cause.message, format, arguments);
+    clift_error_vset(group->err, format, arguments);
     va_end(arguments);
-    group->status = clift_fail(group->err, status, "%s", cause.message);
+    group->status = status;
 }
 
 clift_stream *clift_stream_open(clift_stream_group *group, clift_stream_source *source, void *state)

@@ -10,14 +10,13 @@
 
 void clift_options_fail(clift_options *options, const char *format, ...)
 {
-    clift_error cause;
     va_list arguments;
     if (options->status)
         return;
     va_start(arguments, format);
-    vsnprintf(cause.message, sizeof cause.message, format, arguments);
+    clift_error_vset(options->err, format, arguments);
     va_end(arguments);
-    options->status = clift_fail(options->err, CLIFT_EFORMAT, "%s", cause.message);
+    options->status = CLIFT_EFORMAT;
 }
 
 void clift_option_refuse(clift_options *options, const char *key)

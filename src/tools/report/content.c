@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "base/paths.h"
 
 const char *clift_report_file(const clift_report *report, const char *suffix, size_t index)
 {
@@ -27,17 +26,6 @@ bool clift_report_lists(const clift_report *report, const char *name)
         if (!strcmp(listed, name))
             return true;
     return false;
-}
-
-clift_status clift_report_open(const clift_report *report, const char *name, clift_h5_input **out,
-                               clift_error *err)
-{
-    char *path = clift_join_path(report->folder, name);
-    *out = NULL;
-    const clift_status status =
-        path ? clift_h5_input_open(path, out, err) : clift_out_of_memory(err);
-    free(path);
-    return status;
 }
 
 clift_status clift_put(json_t *object, const char *key, json_t *value, clift_error *err)

@@ -30,9 +30,6 @@ clift_gatherer clift_gather_scores, clift_gather_predictions, clift_gather_varia
 const char *clift_report_file(const clift_report *report, const char *suffix, size_t index);
 bool clift_report_lists(const clift_report *report, const char *name);
 
-CLIFT_NODISCARD clift_status clift_report_open(const clift_report *report, const char *name,
-                                               clift_h5_input **out, clift_error *err);
-
 /** Sets a member, taking over `value`; null stands for having run out of memory. */
 CLIFT_NODISCARD clift_status clift_put(json_t *object, const char *key, json_t *value,
                                        clift_error *err);

@@ -53,7 +53,7 @@ clift_status clift_gather_footprints(const clift_report *report, clift_error *er
                           "motifs are ranked by their counts; leave out --rank-by");
 
     clift_status status;
-    if (!(status = clift_report_open(report, "footprints.h5", &file, err)) &&
+    if (!(status = clift_h5_input_open_in(report->folder, "footprints.h5", &file, err)) &&
         !(status = clift_put_row(report->content, "controlProfile", file, "control/profile",
                                  CLIFT_EVERY_ROW, err)))
         status = clift_put_row(report->content, "controlCounts", file, "control/counts",

@@ -120,7 +120,7 @@ static clift_status gather_outputs(const clift_report *report, clift_h5_input *f
 clift_status clift_gather_predictions(const clift_report *report, clift_error *err)
 {
     clift_h5_input *file;
-    clift_status status = clift_report_open(report, "predictions.h5", &file, err);
+    clift_status status = clift_h5_input_open_in(report->folder, "predictions.h5", &file, err);
     if (!status)
         status = clift_h5_input_holds(file, "profile") ? gather_profiles(report, file, err)
                                                        : gather_outputs(report, file, err);

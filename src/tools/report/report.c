@@ -26,14 +26,11 @@ static json_t *record_of_bpnet_shap(const char *folder)
 {
     static const char *const NAMES[] = {"counts_scores.h5", "profile_scores.h5",
                                         "peaks_valid_scores.bed"};
-    json_t *record = json_pack("{ss ss s[]}", "command", "shap", "tool", "bpnet-shap", "files");
-    for (size_t i = 0; record && i < CLIFT_COUNT(NAMES); i++)
-        if (clift_path_exists("%s/%s", folder, NAMES[i]) &&
-            json_array_append_new(json_object_get(record, "files"), json_string(NAMES[i]))) {
-            json_decref(record);
-            return NULL;
-        }
-    return record;
+    json_t *files = json_array();
+    for (size_t i = 0; i < CLIFT_COUNT(NAMES); i++)
+        if (clift_path_exists("%s/%s", folder, NAMES[i]))
+            files = clift_json_append(files, json_string(NAMES[i]));
+    return json_pack("{ss ss so}", "command", "shap", "tool", "bpnet-shap", "files", files);
 }
 
 static clift_status load_record(const char *folder, const clift_observer *observer, json_t **record,

@@ -37,7 +37,7 @@ static clift_status open_head(const clift_report *report, const char *name, clif
 {
     clift_extent bases;
     clift_status status;
-    if ((status = clift_report_open(report, name, file, err)) ||
+    if ((status = clift_h5_input_open_in(report->folder, name, file, err)) ||
         (status = clift_h5_input_extent(*file, "hyp_scores", scores, err)) ||
         (status = clift_h5_input_extent(*file, "input_seqs", &bases, err)))
         return status;
@@ -100,7 +100,7 @@ static clift_status add_predictions(const clift_report *report, clift_error *err
 {
     const json_t *items = json_object_get(report->content, "items");
     clift_h5_input *file;
-    clift_status status = clift_report_open(report, "predicted.h5", &file, err);
+    clift_status status = clift_h5_input_open_in(report->folder, "predicted.h5", &file, err);
     for (size_t i = 0; !status && i < json_array_size(items); i++) {
         json_t *item = json_array_get(items, i);
         status = clift_put_prediction(item, file, clift_json_count(item, "row"), err);

@@ -131,7 +131,7 @@ static clift_status add_file(const clift_report *report, const char *name, clift
 {
     const json_t *items = json_object_get(report->content, "items");
     clift_h5_input *file;
-    clift_status status = clift_report_open(report, name, &file, err);
+    clift_status status = clift_h5_input_open_in(report->folder, name, &file, err);
     for (size_t i = 0; !status && i < json_array_size(items); i++) {
         json_t *item = json_array_get(items, i);
         const size_t row = clift_json_count(item, "row");
