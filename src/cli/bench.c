@@ -1,19 +1,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/model_options.h"
+#include "cli/job_options.h"
 
-enum { JSON = 0x300, SECONDS, ONLY_JOB, ROWS, MOST_ROWS = 10000 };
+enum { MOST_SECONDS = 3600, MOST_ROWS = 10000 };
 enum { PREDICT, SHAP, JOBS, EVERY = -1 };
-
-static const struct argp_option options[] = {
-    {NULL, 0, NULL, 0, "Timing:", 2},
-    {"json", JSON, NULL, 0, "Print JSON instead of a table", 0},
-    {"seconds", SECONDS, "S", 0, "The least time for each figure (default: 2)", 0},
-    {"job", ONLY_JOB, "predict|shap", 0, "What to time (default: both)", 0},
-    {"rows", ROWS, "N", 0, "Rows at a time; 1 gives the latency (default: enough to keep busy)", 0},
-    {0},
-};
 
 typedef struct {
     clift_model_arguments arguments; /* its precision may be EVERY */
@@ -30,31 +21,9 @@ typedef struct {
     clift_error err;
 } benchmark;
 
-static error_t parse(int key, char *text, struct argp_state *state)
+static void parse_job(void *job, const char *text)
 {
-    benchmark *b = state->input;
-    char *end;
-    switch (key) {
-    case ARGP_KEY_INIT:
-        state->child_inputs[0] = &b->arguments;
-        return 0;
-    case JSON:
-        b->json = true;
-        return 0;
-    case SECONDS:
-        b->seconds = strtod(text, &end);
-        if (*end || !(b->seconds > 0 && b->seconds <= 3600))
-            argp_error(state, "--seconds takes a number above 0, up to 3600, not \"%s\"", text);
-        return 0;
-    case ONLY_JOB:
-        b->job = clift_parse_choice(state, "--job", text, "predict|shap");
-        return 0;
-    case ROWS:
-        b->rows = (size_t)clift_parse_integer(state, "--rows", text, 1, MOST_ROWS);
-        return 0;
-    default:
-        return ARGP_ERR_UNKNOWN;
-    }
+    *(int *)job = clift_parse_choice("--job", text, "predict|shap");
 }
 
 static void print_line(benchmark *b, const char *device, clift_precision precision,
@@ -142,20 +111,30 @@ static void time_devices(benchmark *b)
 
 int clift_bench_command(int argc, char **argv)
 {
-    const struct argp_child children[] = {{.argp = &clift_any_model_argp}, {0}};
-    const struct argp argp = {
-        .options = options,
-        .parser = parse,
-        .args_doc = "-m MODEL",
-        .doc =
-            "Times a model on random input, on the CPU and every usable GPU, in both precisions, "
-            "and checks that they agree.\v--device and --precision narrow the choice.",
-        .children = children,
-    };
     benchmark b = {
         .arguments.device.precision = (clift_precision)EVERY, .seconds = 2, .job = EVERY};
+    const clift_cli_option options[] = {
+        {.help = "Timing:", .group = 2},
+        {"json", NULL, "Print JSON instead of a table", .given = &b.json},
+        {"seconds", "S", "The least time for each figure (default: 2)", .amount = &b.seconds},
+        {"job", "predict|shap", "What to time (default: both)", .parse = parse_job,
+         .context = &b.job},
+        {"rows", "N", "Rows at a time; 1 gives the latency (default: enough to keep busy)",
+         .size = &b.rows, .least = 1, .most = MOST_ROWS},
+        {0},
+    };
+    clift_command_line line = {
+        "-m MODEL",
+        .summary =
+            "Times a model on random input, on the CPU and every usable GPU, in both precisions, "
+            "and checks that they agree.\v--device and --precision narrow the choice."};
 
-    clift_parse_arguments(&argp, argc, argv, &b);
+    clift_add_options(&line, options);
+    clift_add_model_options(&line, &b.arguments, CLIFT_ANY_MODELS);
+    clift_parse_command_line(&line, argc, argv);
+    if (b.seconds > MOST_SECONDS)
+        clift_usage_error("--seconds takes a number above 0, up to %d, not %g", MOST_SECONDS,
+                          b.seconds);
     if (!(b.status = clift_load_named_model(&b.arguments, &b.model, &b.err)))
         time_devices(&b);
     if (b.json && b.lines)

@@ -1,4 +1,5 @@
 #include "cli/cli.h"
+#include "cli/options.h"
 
 static void print_device(const char *name, bool usable, const char *detail, void *context)
 {
@@ -11,10 +12,10 @@ static void print_device(const char *name, bool usable, const char *detail, void
 
 int clift_devices_command(int argc, char **argv)
 {
-    const struct argp argp = {.doc =
-                                  "Lists what --device can name, or says why it cannot be used."};
-    if (argp_parse(&argp, argc, argv, 0, NULL, NULL))
-        return EXIT_USAGE;
+    const clift_command_line line = {
+        .summary = "Lists what --device can name, or says why it cannot be used."};
+
+    clift_parse_command_line(&line, argc, argv);
     clift_devices_list(print_device, NULL);
     return clift_exit_status(CLIFT_OK, NULL);
 }

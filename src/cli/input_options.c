@@ -1,116 +1,93 @@
-#include "cli/input_options.h"
-
+/* The options that name sequences of DNA and their controls. */
 #include <stdlib.h>
 
-enum { FASTA = 0x200, EDGE, CONTROL, SMOOTH, INPUT_DATA, NO_CONTROL };
+#include "cli/job_options.h"
 
-static const struct argp_option options[] = {
-    {NULL, 0, NULL, 0, "Sequences:", 2},
-    {"genome", 'g', "GENOME", 0, "FASTA: plain, bgzip or gzip", 0},
-    {"regions", 'r', "REGIONS", 0, "BED or narrowPeak; a window is centred on each", 0},
-    {"fasta", FASTA, "SEQS", 0, "Instead of -g and -r: sequences as long as the model's input", 0},
-    {"edge", EDGE, "skip|pad|error", 0,
-     "For windows that overhang a contig; pad fills them with N (default: skip)", 0},
-    {0},
-};
-
-static const struct argp_option control_options[] = {
-    {NULL, 0, NULL, 0, "Controls, for a model that takes them:", 3},
-    {"control", CONTROL, "BW", 0, "A control bigWig; repeat it, in the model's order", 0},
-    {"smooth", SMOOTH, "SIGMA,WIDTH", 0, "Add a smoothed copy of the preceding --control", 0},
-    {"input-data", INPUT_DATA, "JSON", 0, "Take the controls from bpnet's own file", 0},
-    {"no-control", NO_CONTROL, NULL, 0, "Give the model zeros", 0},
-    {0},
-};
-
-static void parse_smoothing(struct argp_state *state, clift_input_arguments *arguments,
-                            const char *text)
+static void add_control(void *context, const char *text)
 {
-    const size_t count = arguments->job.control_count;
-    if (count == 0 || arguments->controls[count - 1].width) {
-        argp_error(state, "each --smooth must follow its own --control");
-        return;
-    }
-    clift_control *control = &arguments->controls[count - 1];
+    clift_job *job = context;
+    clift_control *controls =
+        clift_resize_list(job->controls, job->control_count + 1, sizeof *controls);
+    job->controls = controls;
+    controls[job->control_count] = (clift_control){0};
+    clift_set_once("--control", &controls[job->control_count++].path, text);
+}
+
+static void parse_smoothing(void *context, const char *text)
+{
+    const clift_job *job = context;
+    if (job->control_count == 0 || job->controls[job->control_count - 1].width)
+        clift_usage_error("each --smooth must follow its own --control");
+    clift_control *control = (clift_control *)&job->controls[job->control_count - 1];
     char *comma;
     control->sigma = strtod(text, &comma);
     if (!(control->sigma > 0) || *comma != ',')
-        argp_error(state, "--smooth takes SIGMA,WIDTH, as in 7,81, not \"%s\"", text);
-    control->width = (int)clift_parse_integer(state, "--smooth's width", comma + 1, 1, 100000);
+        clift_usage_error("--smooth takes SIGMA,WIDTH, as in 7,81, not \"%s\"", text);
+    control->width = (int)clift_parse_integer("--smooth's width", comma + 1, 1, 100000);
 }
 
-static int count_control_choices(const clift_job *job)
+static void check_controls(void *context)
 {
-    return (job->control_count > 0) + (job->input_data != NULL) + job->no_control;
+    const clift_job *job = context;
+    if ((job->control_count > 0) + (job->input_data != NULL) + job->no_control > 1)
+        clift_usage_error("give only one of --control, --input-data and --no-control");
 }
 
-static error_t parse_controls(int key, char *text, struct argp_state *state)
+void clift_add_control_options(clift_command_line *line, clift_job *job)
 {
-    clift_input_arguments *arguments = state->input;
-    clift_job *job = &arguments->job;
-    switch (key) {
-    case ARGP_KEY_INIT:
-        job->controls = arguments->controls = calloc(state->argc, sizeof *arguments->controls);
-        return job->controls ? 0 : ENOMEM;
-    case CONTROL:
-        clift_set_once(state, "--control", &arguments->controls[job->control_count++].path, text);
-        return 0;
-    case SMOOTH:
-        parse_smoothing(state, arguments, text);
-        return 0;
-    case INPUT_DATA:
-        clift_set_once(state, "--input-data", &job->input_data, text);
-        return 0;
-    case NO_CONTROL:
-        job->no_control = true;
-        return 0;
-    case ARGP_KEY_END:
-        if (count_control_choices(job) > 1)
-            argp_error(state, "give only one of --control, --input-data and --no-control");
-        return 0;
-    default:
-        return ARGP_ERR_UNKNOWN;
-    }
+    const clift_cli_option options[] = {
+        {.help = "Controls, for a model that takes them:", .group = 3},
+        {"control", "BW", "A control bigWig; repeat it, in the model's order", .parse = add_control,
+         .context = job},
+        {"smooth", "SIGMA,WIDTH", "Add a smoothed copy of the preceding --control",
+         .parse = parse_smoothing, .context = job},
+        {"input-data", "JSON", "Take the controls from bpnet's own file", .text = &job->input_data},
+        {"no-control", NULL, "Give the model zeros", .given = &job->no_control},
+        {.check = check_controls, .context = job},
+        {0},
+    };
+    clift_add_options(line, options);
 }
 
-const struct argp clift_control_argp = {.options = control_options, .parser = parse_controls};
-
-static void check_together(struct argp_state *state, const clift_input_arguments *arguments)
+clift_cli_option clift_genome_option(const char **genome)
 {
-    const clift_job *job = &arguments->job;
-    if (arguments->optional)
-        return;
-    if (job->fasta ? job->genome || job->regions : !job->genome || !job->regions)
-        argp_error(state, "give either -g and -r, or --fasta");
+    return (clift_cli_option){"genome", "GENOME", "FASTA: plain, bgzip or gzip", 'g',
+                              .text = genome};
 }
 
-static error_t parse(int key, char *text, struct argp_state *state)
+static void parse_edge(void *edge, const char *text)
 {
-    clift_input_arguments *arguments = state->input;
-    clift_job *job = &arguments->job;
-    switch (key) {
-    case ARGP_KEY_INIT:
-        state->child_inputs[0] = arguments;
-        return 0;
-    case 'g':
-        clift_set_once(state, "--genome", &job->genome, text);
-        return 0;
-    case 'r':
-        clift_set_once(state, "--regions", &job->regions, text);
-        return 0;
-    case FASTA:
-        clift_set_once(state, "--fasta", &job->fasta, text);
-        return 0;
-    case EDGE:
-        job->edge = clift_parse_choice(state, "--edge", text, "skip|pad|error");
-        return 0;
-    case ARGP_KEY_END:
-        check_together(state, arguments);
-        return 0;
-    default:
-        return ARGP_ERR_UNKNOWN;
-    }
+    *(clift_edge *)edge = clift_parse_choice("--edge", text, "skip|pad|error");
 }
 
-static const struct argp_child children[] = {{.argp = &clift_control_argp}, {0}};
-const struct argp clift_input_argp = {.options = options, .parser = parse, .children = children};
+clift_cli_option clift_edge_option(clift_edge *edge)
+{
+    return (clift_cli_option){
+        "edge", "skip|pad|error",
+        "For windows that overhang a contig; pad fills them with N (default: skip)",
+        .parse = parse_edge, .context = edge};
+}
+
+void clift_check_sequences(void *job)
+{
+    const clift_job *j = job;
+    if (j->fasta ? j->genome || j->regions : !j->genome || !j->regions)
+        clift_usage_error("give either -g and -r, or --fasta");
+}
+
+void clift_add_input_options(clift_command_line *line, clift_job *job, bool required)
+{
+    const clift_cli_option options[] = {
+        {.help = "Sequences:", .group = 2},
+        clift_genome_option(&job->genome),
+        {"regions", "REGIONS", "BED or narrowPeak; a window is centred on each", 'r',
+         .text = &job->regions},
+        {"fasta", "SEQS", "Instead of -g and -r: sequences as long as the model's input",
+         .text = &job->fasta},
+        clift_edge_option(&job->edge),
+        {.check = required ? clift_check_sequences : NULL, .context = job},
+        {0},
+    };
+    clift_add_options(line, options);
+    clift_add_control_options(line, job);
+}

@@ -1,35 +1,8 @@
+#include <argp.h>
 #include <inttypes.h>
 #include <string.h>
 
-#include "cli/model_options.h"
-
-static const struct argp_option options[] = {
-    {"model", 'm', "MODEL", OPTION_HIDDEN, NULL, 0},
-    {0},
-};
-
-typedef struct {
-    const char *paths[CLIFT_MAX_FOLDS];
-    size_t count;
-    clift_model_options options;
-} inspect_arguments;
-
-static error_t parse(int key, char *text, struct argp_state *state)
-{
-    inspect_arguments *arguments = state->input;
-    const bool is_model = key == ARGP_KEY_ARG || key == 'm';
-    if (is_model && arguments->count == CLIFT_MAX_FOLDS)
-        argp_error(state, "at most %d models can be folds of one", CLIFT_MAX_FOLDS);
-    else if (is_model)
-        clift_set_once(state, "the model", &arguments->paths[arguments->count++], text);
-    else if (key == ARGP_KEY_INIT)
-        state->child_inputs[0] = &arguments->options;
-    else if (key == ARGP_KEY_END && !arguments->count)
-        argp_error(state, "name a model");
-    else
-        return ARGP_ERR_UNKNOWN;
-    return 0;
-}
+#include "cli/job_options.h"
 
 /* @return the characters printed. */
 static int print_shape(const clift_tensor_info *tensor)
@@ -149,25 +122,30 @@ static void print_model(const clift_model *model)
 
 int clift_inspect_command(int argc, char **argv)
 {
-    const struct argp_child children[] = {{.argp = &clift_loading_argp}, {0}};
-    const struct argp argp = {
-        .options = options,
-        .parser = parse,
-        .children = children,
-        .args_doc = "MODEL...",
-        .doc = "Prints a model's kind, inputs, outputs, layers and cost, after the models in it if "
-               "it is an archive.\vSeveral models are checked as the folds of one."};
-    inspect_arguments arguments = {0};
+    clift_model_arguments arguments = {0};
     clift_model *model = NULL;
     clift_status status = CLIFT_OK;
     clift_error err;
+    const clift_cli_option options[] = {
+        {"model", "MODEL", .letter = 'm', .flags = OPTION_HIDDEN, .parse = clift_add_model_path,
+         .context = &arguments},
+        {0},
+    };
+    clift_command_line line = {
+        "MODEL...",
+        .summary =
+            "Prints a model's kind, inputs, outputs, layers and cost, after the models in it if "
+            "it is an archive.\vSeveral models are checked as the folds of one.",
+        .take_argument = clift_add_model_path, .context = &arguments, .options_first = true};
 
-    if (argp_parse(&argp, argc, argv, 0, NULL, &arguments))
-        return EXIT_USAGE;
-    for (size_t i = 0; !status && i < arguments.count; i++)
+    clift_add_options(&line, options);
+    clift_add_loading_options(&line, &arguments.model, CLIFT_ANY_MODELS);
+    clift_parse_command_line(&line, argc, argv);
+    if (!arguments.path_count)
+        clift_usage_error("name a model");
+    for (size_t i = 0; !status && i < arguments.path_count; i++)
         status = print_members(arguments.paths[i], &err);
-    if (!status && !(status = clift_model_load_folds(arguments.paths, arguments.count,
-                                                     &arguments.options, &model, &err)))
+    if (!status && !(status = clift_load_named_model(&arguments, &model, &err)))
         print_model(model);
     clift_model_free(model);
     return clift_exit_status(status, &err);

@@ -2,61 +2,25 @@
 
 #include <stdlib.h>
 
-#include "cli/input_options.h"
-
-enum { BIGWIG = 0x280, TILE };
-
-static const struct argp_option options[] = {
-    {"tile", TILE, NULL, 0, "Cover each region with as many windows as its length takes", 2},
-    {"bigwig", BIGWIG, NULL, 0, "Also write browser tracks", 5},
-    {0},
-};
-
-typedef struct {
-    const clift_job_command *command;
-    clift_model_arguments model;
-    clift_input_arguments input;
-} job_arguments;
-
-static error_t parse(int key, char *text, struct argp_state *state)
+static void take_folder(void *context, const char *text)
 {
-    job_arguments *arguments = state->input;
-    clift_job *job = &arguments->input.job;
-    switch (key) {
-    case ARGP_KEY_INIT:
-        state->child_inputs[0] = job;
-        state->child_inputs[1] = &arguments->input;
-        state->child_inputs[2] = &arguments->model;
-        state->child_inputs[3] = arguments->command->settings;
-        return 0;
-    case TILE:
-        job->tile = true;
-        return 0;
-    case BIGWIG:
-        job->bigwig = true;
-        return 0;
-    case ARGP_KEY_ARG:
-        argp_error(state, "\"%s\" follows no option", text);
-        return 0;
-    case ARGP_KEY_END:
-        if (job->fasta && (job->bigwig || job->tile))
-            argp_error(state, "%s needs regions on a genome, not --fasta",
-                       job->tile ? "--tile" : "--bigwig");
-        return 0;
-    default:
-        return ARGP_ERR_UNKNOWN;
-    }
+    const char **folder = context;
+    if (*folder)
+        clift_usage_error("unexpected argument \"%s\"; name one folder", text);
+    *folder = text;
 }
 
-error_t clift_parse_folder(int key, const char *text, struct argp_state *state, const char **folder)
+const char *clift_parse_folder_command(clift_command_line *line, int argc, char **argv)
 {
-    if (key == ARGP_KEY_ARG && !*folder)
-        *folder = text;
-    else if (key == ARGP_KEY_ARG || key == ARGP_KEY_NO_ARGS)
-        argp_error(state, "name one folder");
-    else
-        return ARGP_ERR_UNKNOWN;
-    return 0;
+    const char *folder = NULL;
+    line->usage = "DIR";
+    line->take_argument = take_folder;
+    line->context = &folder;
+    clift_parse_command_line(line, argc, argv);
+    line->context = NULL;
+    if (!folder)
+        clift_usage_error("name one folder, that of a run's results");
+    return folder;
 }
 
 int clift_conclude(clift_progress *progress, clift_status status, const clift_error *err)
@@ -84,31 +48,31 @@ int clift_run_job(const clift_model_arguments *arguments, clift_job job, clift_j
         job.device = device;
         status = run(&job, settings, &err);
     }
+    free((void *)job.controls);
     clift_device_close(device);
     clift_model_free(model);
     return clift_conclude(&progress, status, &err);
 }
 
-int clift_run_job_command(const clift_job_command *command, int argc, char **argv)
+int clift_run_dna_command(clift_command_line *line, clift_job_runner *run, void *settings, int argc,
+                          char **argv)
 {
-    const struct argp_child children[] = {{.argp = &clift_output_argp},
-                                          {.argp = &clift_input_argp},
-                                          {.argp = &clift_dna_model_argp},
-                                          {.argp = command->argp},
-                                          {0}};
-    const struct argp argp = {
-        .options = options,
-        .parser = parse,
-        .args_doc = "-m MODEL -g GENOME -r REGIONS -o DIR\n-m MODEL --fasta SEQS -o DIR",
-        .doc = command->summary,
-        .children = children,
+    clift_model_arguments model = {0};
+    clift_job job = {.arguments = (const char *const *)argv + 1};
+    const clift_cli_option options[] = {
+        {"tile", NULL, "Cover each region with as many windows as its length takes", .group = 2,
+         .given = &job.tile},
+        {"bigwig", NULL, "Also write browser tracks", .group = 5, .given = &job.bigwig},
+        {0},
     };
-    job_arguments arguments = {.command = command,
-                               .input.job.arguments = (const char *const *)argv + 1};
-
-    clift_parse_arguments(&argp, argc, argv, &arguments);
-    const int exit_status =
-        clift_run_job(&arguments.model, arguments.input.job, command->run, command->settings);
-    free(arguments.input.controls);
-    return exit_status;
+    line->usage = "-m MODEL -g GENOME -r REGIONS -o DIR\n-m MODEL --fasta SEQS -o DIR";
+    clift_add_options(line, options);
+    clift_add_output_options(line, &job);
+    clift_add_input_options(line, &job, true);
+    clift_add_model_options(line, &model, CLIFT_DNA_MODELS);
+    clift_parse_command_line(line, argc, argv);
+    if (job.fasta && (job.bigwig || job.tile))
+        clift_usage_error("%s needs regions on a genome, not --fasta",
+                          job.tile ? "--tile" : "--bigwig");
+    return clift_run_job(&model, job, run, settings);
 }

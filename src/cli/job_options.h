@@ -1,37 +1,67 @@
-/* The course of every command that runs a job. */
+/* The options that several commands share, and the steps of every command that runs a job. */
 #ifndef CLIFT_CLI_JOB_OPTIONS_H
 #define CLIFT_CLI_JOB_OPTIONS_H
 
-#include "cli/model_options.h"
+#include "cli/cli.h"
+#include "cli/options.h"
 #include "cli/progress.h"
 
-/** -o, --shard and --overwrite. Its input is a clift_job. */
-extern const struct argp clift_output_argp;
+/** Starts as {0}. */
+typedef struct {
+    const char *paths[CLIFT_MAX_FOLDS];
+    size_t path_count;
+    bool optional; /* set by a command that may find the model elsewhere */
+    clift_model_options model;
+    clift_device_options device;
+} clift_model_arguments;
 
-/** For the parser of a command whose one argument is a folder; pass it any key. */
-error_t clift_parse_folder(int key, const char *text, struct argp_state *state,
-                           const char **folder);
+typedef enum { CLIFT_DNA_MODELS, CLIFT_IMAGE_MODELS, CLIFT_ANY_MODELS } clift_model_family;
 
-/** Prints any error, and dies of the signal that stopped the work. @return the exit status. */
+/** -m, how to load that family of models, and the device. */
+void clift_add_model_options(clift_command_line *line, clift_model_arguments *arguments,
+                             clift_model_family family);
+/** Appends a fold to a clift_model_arguments. */
+void clift_add_model_path(void *context, const char *text);
+/** Only how to load. */
+void clift_add_loading_options(clift_command_line *line, clift_model_options *model,
+                               clift_model_family family);
+CLIFT_NODISCARD clift_status clift_load_named_model(const clift_model_arguments *arguments,
+                                                    clift_model **out, clift_error *err);
+
+/** The sequences and their controls. */
+void clift_add_input_options(clift_command_line *line, clift_job *job, bool required);
+void clift_add_control_options(clift_command_line *line, clift_job *job);
+/** Requires -g and -r, or --fasta, of a clift_job. */
+void clift_check_sequences(void *job);
+clift_cli_option clift_genome_option(const char **genome);
+clift_cli_option clift_edge_option(clift_edge *edge);
+
+/** -o, --shard and --overwrite. */
+void clift_add_output_options(clift_command_line *line, clift_job *job);
+
+/** What is explained. */
+void clift_add_head_options(clift_command_line *line, const char **heads, int *task,
+                            bool *per_strand);
+/** The same, and against which references. */
+void clift_add_shap_options(clift_command_line *line, clift_shap_options *shap);
+clift_cli_option clift_dtype_option(const char *help, bool *float32);
+
+/** Parses the arguments of a command whose one argument is a folder. @return the folder. */
+const char *clift_parse_folder_command(clift_command_line *line, int argc, char **argv);
+
+/** Prints any error, and re-raises a signal that stopped the work. @return the exit status. */
 int clift_conclude(clift_progress *progress, clift_status status, const clift_error *err);
 
 typedef clift_status clift_job_runner(const clift_job *job, void *settings, clift_error *err);
 
-/** Opens the model and the device, runs the job with progress shown, and prints any error.
- *  @return the exit status. */
+/** Opens the model and the device, runs the job with progress shown, and prints any error. It frees
+ * `job.controls`. @return the exit status. */
 int clift_run_job(const clift_model_arguments *arguments, clift_job job, clift_job_runner *run,
                   void *settings);
 
-typedef struct {
-    /** The command's own options. Its parser's input is `settings`. */
-    const struct argp *argp;
-    const char *summary;
-    void *settings;
-    clift_job_runner *run;
-} clift_job_command;
-
-/** Parses the arguments of a command that reads DNA and writes a folder, and runs it.
- *  @return the exit status. */
-int clift_run_job_command(const clift_job_command *command, int argc, char **argv);
+/** Adds the options of a command that reads DNA and writes a folder, parses, and runs it. @return
+ * the exit status. */
+int clift_run_dna_command(clift_command_line *line, clift_job_runner *run, void *settings, int argc,
+                          char **argv);
 
 #endif

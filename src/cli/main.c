@@ -1,3 +1,5 @@
+#include <argp.h>
+#include <errno.h>
 #include <fnmatch.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -82,9 +84,9 @@ int main(int argc, char **argv)
     const int first = script ? script : 1;
     for (int i = 0; i < COMMANDS; i++)
         if (strcmp(script ? "variant-scorer" : argv[1], commands[i].name) == 0) {
-            char program[32]; /* argp names the program after the first argument */
+            static char program[32]; /* argp names the program after the first argument */
             snprintf(program, sizeof program, "clift %s", commands[i].name);
-            argv[first] = program;
+            argv[first] = program_invocation_name = program;
             return commands[i].run(argc - first, argv + first);
         }
 

@@ -1,40 +1,44 @@
-#include "cli/shap_options.h"
+/* The options that say what is explained, against what, and how it is stored. */
+#include "cli/job_options.h"
 
-enum { HEADS = 0x380, TASK, SHUFFLES, SEED, PER_STRAND, MOST_SHUFFLES = 100000 };
+enum { MOST_SHUFFLES = 100000 };
 
-static const struct argp_option options[] = {
-    {NULL, 0, NULL, 0, "Scores:", 4},
-    {"heads", HEADS, "LIST", 0,
-     "counts and profile; for other models, outputs as NAME or NAME:INDEX (default: all)", 0},
-    {"task", TASK, "N", 0, "The task of a multi-task BPNet (default: 0)", 0},
-    {"shuffles", SHUFFLES, "N", 0, "References for each sequence (default: 20)", 0},
-    {"seed", SEED, "N", 0, "The seed of the shuffles (default: 20210304)", 0},
-    {"per-strand", PER_STRAND, NULL, 0, "A softmax for each strand, as --orig-multi-loss has", 0},
-    {0},
-};
-
-static error_t parse(int key, char *text, struct argp_state *state)
+void clift_add_head_options(clift_command_line *line, const char **heads, int *task,
+                            bool *per_strand)
 {
-    clift_shap_options *shap = state->input;
-    switch (key) {
-    case HEADS:
-        clift_set_once(state, "--heads", &shap->heads, text);
-        return 0;
-    case TASK:
-        shap->task = (int)clift_parse_integer(state, "--task", text, 0, INT32_MAX);
-        return 0;
-    case SHUFFLES:
-        shap->shuffles = (int)clift_parse_integer(state, "--shuffles", text, 1, MOST_SHUFFLES);
-        return 0;
-    case SEED:
-        shap->seed = (uint32_t)clift_parse_integer(state, "--seed", text, 0, UINT32_MAX);
-        return 0;
-    case PER_STRAND:
-        shap->per_strand = true;
-        return 0;
-    default:
-        return ARGP_ERR_UNKNOWN;
-    }
+    const clift_cli_option options[] = {
+        {.help = "Scores:", .group = 4},
+        {"heads", "LIST",
+         "counts and profile; for other models, outputs as NAME or NAME:INDEX (default: all)",
+         .text = heads},
+        {"task", "N", "The task of a multi-task BPNet (default: 0)", .integer = task,
+         .most = INT32_MAX},
+        {"per-strand", NULL, "A softmax for each strand, as --orig-multi-loss has",
+         .given = per_strand},
+        {0},
+    };
+    clift_add_options(line, options);
 }
 
-const struct argp clift_shap_argp = {.options = options, .parser = parse};
+void clift_add_shap_options(clift_command_line *line, clift_shap_options *shap)
+{
+    const clift_cli_option options[] = {
+        {"shuffles", "N", "References for each sequence (default: 20)", .integer = &shap->shuffles,
+         .least = 1, .most = MOST_SHUFFLES},
+        {"seed", "N", "The seed of the shuffles (default: 20210304)", .seed = &shap->seed},
+        {0},
+    };
+    clift_add_head_options(line, &shap->heads, &shap->task, &shap->per_strand);
+    clift_add_options(line, options);
+}
+
+static void parse_dtype(void *float32, const char *text)
+{
+    *(bool *)float32 = clift_parse_choice("--dtype", text, "float16|float32") == 1;
+}
+
+clift_cli_option clift_dtype_option(const char *help, bool *float32)
+{
+    return (clift_cli_option){"dtype",    "float16|float32",    help,
+                              .group = 5, .parse = parse_dtype, .context = float32};
+}

@@ -53,7 +53,7 @@ static void wrong_usage_is_told_apart(void **state)
         {"shap" NO_BIAS PEAKS "--fasta s.fa -o x", "either -g and -r, or --fasta"},
         {"shap" NO_BIAS PEAKS "-o x -o y", "only once"},
         {"shap" NO_BIAS "--fasta s.fa --bigwig -o x", "--bigwig needs regions"},
-        {"shap" NO_BIAS PEAKS "-o x --control a.bw b.bw", "\"b.bw\" follows no option"},
+        {"shap" NO_BIAS PEAKS "-o x --control a.bw b.bw", "unexpected argument \"b.bw\""},
         {"shap" NO_BIAS PEAKS CONTROLS "-o x --no-control", "only one of"},
         {"shap --smooth 7,81", "must follow"},
         {"shap --control a.bw --smooth 7", "SIGMA,WIDTH"},

@@ -44,7 +44,7 @@ def test_variant_scorer_is_found_as_its_users_type_it(tmp_path):
         (f"{SHAP} -o", "--output-directory needs a value"),
         (f"{SHAP} -o --sample 1", "--output-directory needs a value"),
         (f"{SHAP} -o ''", "--output-directory is empty"),
-        (f"{SHAP} -o OUT extra", '"extra" follows no option'),
+        (f"{SHAP} -o OUT extra", 'unexpected argument "extra"'),
         (f"{SHAP} -o OUT --chrom chr1", "could be --chroms or --chrom-sizes"),
         (f"{SHAP} -o OUT --shuffles 3", "there is no option --shuffles"),
         (f"{SHAP} -o OUT --dev cpu", "there is no option --dev"),

@@ -14,17 +14,6 @@ typedef struct {
     const char *attached; /* the value within the word, or null */
 } flag_match;
 
-void clift_argparse_error(const clift_parser *parser, const char *format, ...)
-{
-    va_list values;
-    va_start(values, format);
-    fprintf(stderr, "%s: ", parser->program);
-    vfprintf(stderr, format, values);
-    va_end(values);
-    fprintf(stderr, "\nTry '%s --help' for more information.\n", parser->program);
-    exit(EXIT_USAGE);
-}
-
 static bool is_named(const char *name, const char *word, size_t length)
 {
     return name && strncmp(name, word, length) == 0 && !name[length];
@@ -52,8 +41,8 @@ static flag_match match_part(const clift_parser *parser, const char *word)
                  (!flag->alias || strncmp(flag->alias, word, length) != 0))
             continue;
         if (found.flag)
-            clift_argparse_error(parser, "%s is ambiguous: it could be %s or %s", word,
-                                 found.flag->name, flag->name);
+            clift_usage_error("%s is ambiguous: it could be %s or %s", word, found.flag->name,
+                              flag->name);
         found = match;
     }
     return found;
@@ -94,7 +83,7 @@ static void print_flags(const clift_flag *flags, bool required)
 
 static _Noreturn void print_help(const clift_parser *parser, const clift_flag *own)
 {
-    printf("Usage: %s OPTION...\n%s\n\n Required:\n", parser->program, parser->summary);
+    printf("Usage: %s OPTION...\n%s\n\n Required:\n", program_invocation_name, parser->summary);
     print_flags(parser->flags, true);
     puts("\n Optional:");
     print_flags(parser->flags, false);
@@ -104,42 +93,22 @@ static _Noreturn void print_help(const clift_parser *parser, const clift_flag *o
     exit(clift_exit_status(CLIFT_OK, NULL));
 }
 
-static const char *checked_text(const clift_parser *parser, const clift_flag *flag,
-                                const char *text)
+static const char *checked_text(const clift_flag *flag, const char *text)
 {
     if (!*text)
-        clift_argparse_error(parser, "%s is empty", flag->name);
-    if (!flag->choices)
-        return text;
-    for (const char *choice = flag->choices; *choice; choice += *choice == '|') {
-        const size_t length = strcspn(choice, "|");
-        if (is_named(text, choice, length))
-            return text;
-        choice += length;
-    }
-    clift_argparse_error(parser, "%s takes %s, not \"%s\"", flag->name, flag->choices, text);
-}
-
-static long long checked_integer(const clift_parser *parser, const clift_flag *flag,
-                                 const char *text)
-{
-    const long long most = flag->most ? flag->most : INT32_MAX;
-    char *end;
-    errno = 0;
-    const long long value = strtoll(text, &end, 10);
-    if (errno || end == text || *end || value < flag->least || value > most)
-        clift_argparse_error(parser, "%s takes a whole number from %lld to %lld, not \"%s\"",
-                             flag->name, flag->least, most, text);
-    return value;
+        clift_usage_error("%s is empty", flag->name);
+    if (flag->choices)
+        clift_parse_choice(flag->name, text, flag->choices);
+    return text;
 }
 
 /* `next` are the words after the flag, and end with null. @return how many were used. */
-static size_t take_values(const clift_parser *parser, flag_match match, char **next)
+static size_t take_values(flag_match match, char **next)
 {
     clift_flag *flag = match.flag;
     if (flag->on) {
         if (match.attached)
-            clift_argparse_error(parser, "%s takes no value", flag->name);
+            clift_usage_error("%s takes no value", flag->name);
         *flag->on = true;
         return 0;
     }
@@ -148,20 +117,21 @@ static size_t take_values(const clift_parser *parser, flag_match match, char **n
     while (!match.attached && next[used] && !looks_like_flag(next[used]) && (flag->list || !used))
         used++;
     if (!match.attached && !used)
-        clift_argparse_error(parser, "%s needs a value", flag->name);
+        clift_usage_error("%s needs a value", flag->name);
     if (flag->given)
         fprintf(stderr, "clift: warning: %s is repeated, and only the last counts\n", flag->name);
 
     const char *first = match.attached ? match.attached : next[0];
     if (flag->integer) {
-        *flag->integer = checked_integer(parser, flag, first);
+        *flag->integer = clift_parse_integer(flag->name, first, flag->least,
+                                             flag->most ? flag->most : INT32_MAX);
     } else if (flag->text) {
-        *flag->text = checked_text(parser, flag, first);
+        *flag->text = checked_text(flag, first);
     } else if (flag->list) {
         *flag->list = used ? (clift_words){(const char *const *)next, used, NULL}
                            : (clift_words){&flag->list->attached, 1, first};
         for (size_t i = 0; i < flag->list->count; i++)
-            checked_text(parser, flag, flag->list->words[i]);
+            checked_text(flag, flag->list->words[i]);
     }
     return used;
 }
@@ -171,7 +141,7 @@ static void read_words(const clift_parser *parser, clift_flag *own, char **words
     while (*words) {
         const char *word = *words++;
         if (!looks_like_flag(word))
-            clift_argparse_error(parser, "\"%s\" follows no option", word);
+            clift_usage_error(CLIFT_UNEXPECTED_ARGUMENT, word);
         flag_match match = match_whole(parser->flags, word);
         if (!match.flag)
             match = match_whole(own, word);
@@ -180,21 +150,20 @@ static void read_words(const clift_parser *parser, clift_flag *own, char **words
         if (!match.flag && (strcmp(word, "-h") == 0 || strncmp(word, "--help", strlen(word)) == 0))
             print_help(parser, own);
         if (!match.flag)
-            clift_argparse_error(parser, "there is no option %s", word);
+            clift_usage_error("there is no option %s", word);
         if (match.flag->refused)
-            clift_argparse_error(parser, "%s is not supported: %s", match.flag->name,
-                                 match.flag->refused);
-        words += take_values(parser, match, words);
+            clift_usage_error("%s is not supported: %s", match.flag->name, match.flag->refused);
+        words += take_values(match, words);
         match.flag->given = true;
     }
 }
 
-static void check_device(const clift_parser *parser, const char *name)
+static void check_device(const char *name)
 {
     if (strncmp(name, "cuda:", strlen("cuda:")) == 0)
-        checked_integer(parser, &(clift_flag){.name = "--device cuda:N"}, name + strlen("cuda:"));
+        clift_parse_integer("--device cuda:N", name + strlen("cuda:"), 0, INT32_MAX);
     else
-        checked_text(parser, &(clift_flag){.name = "--device", .choices = "auto|cpu|cuda"}, name);
+        clift_parse_choice("--device", name, "auto|cpu|cuda");
 }
 
 void clift_argparse(const clift_parser *parser, int argc, char **argv)
@@ -217,11 +186,11 @@ void clift_argparse(const clift_parser *parser, int argc, char **argv)
     read_words(parser, own, argv + (argc > 0));
     for (const clift_flag *flag = parser->flags; flag->name; flag++)
         if (flag->required && !flag->given)
-            clift_argparse_error(parser, "%s is required", flag->name);
+            clift_usage_error("%s is required", flag->name);
     for (const clift_flag *flag = parser->flags; flag->name; flag++)
         if (flag->idle && flag->given)
             fprintf(stderr, "clift: %s has no effect: %s\n", flag->name, flag->idle);
-    check_device(parser, device);
+    check_device(device);
     if (parser->device)
         *parser->device = (clift_device_options){
             device, (int)threads,

@@ -3,6 +3,7 @@
 #ifndef CLIFT_CLI_LEGACY_ARGPARSE_H
 #define CLIFT_CLI_LEGACY_ARGPARSE_H
 
+#include "cli/options.h"
 #include "clift.h"
 
 /** The values after one flag. They point into argv, or at `attached`, so do not copy the struct. */
@@ -35,7 +36,7 @@ typedef struct {
 } clift_flag;
 
 typedef struct {
-    const char *program, *summary;
+    const char *summary;
     clift_flag *flags;
     /** Adds --device, --precision and, unless the table has it, --threads. These are never
      *  abbreviated, so that they spoil no abbreviation of the legacy tool's. May be null. */
@@ -44,9 +45,5 @@ typedef struct {
 
 /** Reads argv from 1. Returns only if the arguments are right, and ask for more than help. */
 void clift_argparse(const clift_parser *parser, int argc, char **argv);
-
-/** Ends the program as wrong usage. */
-__attribute__((format(printf, 2, 3))) _Noreturn void
-clift_argparse_error(const clift_parser *parser, const char *format, ...);
 
 #endif

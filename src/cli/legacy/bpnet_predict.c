@@ -83,8 +83,7 @@ int clift_bpnet_predict_command(int argc, char **argv)
          .on = &options->predict.per_strand},
         {0},
     };
-    const clift_parser parser = {argv[0],
-                                 "Predictions and metrics, with bpnet-predict's flags and files.",
+    const clift_parser parser = {"Predictions and metrics, with bpnet-predict's flags and files.",
                                  flags, &model.device};
 
     clift_argparse(&parser, argc, argv);

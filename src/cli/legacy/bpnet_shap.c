@@ -75,14 +75,14 @@ int clift_bpnet_shap_command(int argc, char **argv)
         {"--chrom-sizes", "-s", "For the tracks", .text = &settings.legacy.chrom_sizes},
         {0},
     };
-    const clift_parser parser = {argv[0], "DeepSHAP scores, with bpnet-shap's flags and files.",
-                                 flags, &model.device};
+    const clift_parser parser = {"DeepSHAP scores, with bpnet-shap's flags and files.", flags,
+                                 &model.device};
 
     clift_argparse(&parser, argc, argv);
     if (sample && chroms.count)
-        clift_argparse_error(&parser, "give only one of --chroms and --sample");
+        clift_usage_error("give only one of --chroms and --sample");
     if (options->bigwig && !settings.legacy.chrom_sizes)
-        clift_argparse_error(&parser, "--generate-shap-bigWigs needs --chrom-sizes");
+        clift_usage_error("--generate-shap-bigWigs needs --chrom-sizes");
 
     const clift_dated_name date = dated ? clift_name_by_date(time_zone) : (clift_dated_name){""};
     settings.flags = flags;

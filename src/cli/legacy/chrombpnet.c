@@ -47,12 +47,11 @@ static void parse(chrombpnet_settings *s, clift_flag *flags, bool dotted, int ar
     const char *slash = strrchr(s->prefix, '/');
     s->legacy.prefix = slash ? slash + 1 : s->prefix;
     if (*s->legacy.prefix == '.' || (dotted && !*s->legacy.prefix))
-        clift_argparse_error(
-            &s->parser,
+        clift_usage_error(
             "--output-prefix would make hidden files; end it with a name, as in out/k562");
     const int length = !slash ? 0 : slash == s->prefix ? 1 : (int)(slash - s->prefix);
     if (snprintf(s->folder, sizeof s->folder, "%.*s", length, s->prefix) >= PATH_MAX)
-        clift_argparse_error(&s->parser, "--output-prefix is too long");
+        clift_usage_error("--output-prefix is too long");
     s->job.output = slash ? s->folder : ".";
     s->legacy.chroms = s->chroms.words;
     s->legacy.chrom_count = s->chroms.count;
@@ -115,7 +114,7 @@ static int predict(chrombpnet_settings *s, int argc, char **argv)
     };
     parse(s, flags, false, argc, argv);
     if (!paths[0] && !paths[1] && !paths[2])
-        clift_argparse_error(&s->parser, "name a model with -cmb, -cm or -bm");
+        clift_usage_error("name a model with -cmb, -cm or -bm");
     for (int i = 0; i < MODELS; i++)
         if (paths[i] && access(paths[i], R_OK)) { /* now, not after the models before it */
             fprintf(stderr, "clift: error: cannot open %s: %s\n", paths[i], strerror(errno));
@@ -173,10 +172,11 @@ int clift_chrombpnet_command(int argc, char **argv)
     for (int i = 0; i < COMMANDS; i++) {
         if (strcmp(name, commands[i].name) != 0)
             continue;
-        char program[64];
+        static char program[64];
         snprintf(program, sizeof program, "%s %s", argv[0], name);
+        program_invocation_name = program;
         chrombpnet_settings s = {.command = name,
-                                 .parser = {program, commands[i].summary, NULL, &s.model.device},
+                                 .parser = {commands[i].summary, NULL, &s.model.device},
                                  .model.path_count = 1,
                                  .job.arguments = (const char *const *)argv + 1,
                                  .tqdm = 1};

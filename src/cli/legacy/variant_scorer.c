@@ -71,7 +71,6 @@ int clift_variant_scorer_command(int argc, char **argv)
         {0},
     };
     const clift_parser parser = {
-        "clift variant-scorer",
         "Scores variants, with the flags and the files of variant_scoring.py.", flags,
         &model.device};
 
