@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "cli/job_options.h"
+#include "cli/messages.h"
 
 enum { MOST_SECONDS = 3600, MOST_ROWS = 10000 };
 enum { PREDICT, SHAP, JOBS, EVERY = -1 };
@@ -94,7 +95,7 @@ static void time_listed(const char *name, bool usable, const char *detail, void 
     if (usable)
         time_device(b, name);
     else
-        fprintf(stderr, "clift: %s is not timed: %s\n", name, detail);
+        fprintf(stderr, "clift: %s is not timed: %s\n", name, clift_name_flags(detail).text);
 }
 
 static void time_devices(benchmark *b)

@@ -4,11 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/messages.h"
+
 int clift_exit_status(clift_status status, const clift_error *err)
 {
     const bool printed = fflush(stdout) == 0 && !ferror(stdout);
     if (status)
-        fprintf(stderr, "clift: error: %s\n", err->message);
+        fprintf(stderr, "clift: error: %s\n", clift_name_flags(err->message).text);
     else if (!printed)
         perror("clift: error: standard output");
     return !status && printed ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -1,4 +1,5 @@
 #include "cli/cli.h"
+#include "cli/messages.h"
 #include "cli/options.h"
 
 static void print_device(const char *name, bool usable, const char *detail, void *context)
@@ -7,7 +8,7 @@ static void print_device(const char *name, bool usable, const char *detail, void
     if (usable)
         puts(detail); /* it begins with the name */
     else
-        printf("%s unusable: %s\n", name, detail);
+        printf("%s unusable: %s\n", name, clift_name_flags(detail).text);
 }
 
 int clift_devices_command(int argc, char **argv)

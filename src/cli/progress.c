@@ -7,6 +7,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "cli/messages.h"
+
 enum { BAR_WIDTH = 20 };
 static const double BAR_SECONDS = 0.1, FIRST_LINE_SECONDS = 5, MOST_LINE_SECONDS = 300;
 
@@ -44,7 +46,8 @@ void clift_progress_clear(clift_progress *progress)
 static void show_message(void *progress, clift_severity severity, const char *line)
 {
     clift_progress_clear(progress);
-    fprintf(stderr, "clift: %s%s\n", severity == CLIFT_WARNING ? "warning: " : "", line);
+    fprintf(stderr, "clift: %s%s\n", severity == CLIFT_WARNING ? "warning: " : "",
+            clift_name_flags(line).text);
 }
 
 static void report(clift_progress *progress, const char *activity, size_t done, size_t total,

@@ -27,7 +27,7 @@ typedef struct {
 /** Appends a copy of `track`. */
 CLIFT_NODISCARD clift_status clift_control_list_add(clift_control_list *list,
                                                     clift_control_track track, clift_error *err);
-/** Appends bias.source and bias.smoothing of tasks "0", "1", ... of an --input-data file. Paths
+/** Appends bias.source and bias.smoothing of tasks "0", "1", ... of an `input_data` file. Paths
  *  stay as written, so they are relative to the working directory. A task may have no tracks. */
 CLIFT_NODISCARD clift_status clift_control_list_read(clift_control_list *list, const char *path,
                                                      clift_error *err);

@@ -83,7 +83,7 @@ static clift_status open_control(clift_controls *controls, const clift_control_t
     if (!genome)
         return clift_fail(err, CLIFT_EINVAL,
                           "FASTA records have no place in a track; give a genome and regions, or "
-                          "use --no-control");
+                          "set `no_control`");
     control *item = &controls->items[controls->count++];
     item->task = track->task;
     item->radius = (track->width - 1) / 2;

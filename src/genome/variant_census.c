@@ -17,7 +17,7 @@ static const struct {
     [CLIFT_VARIANT_TOO_LONG] = {"an allele reaches past the model's window", "remove those rows"},
     [CLIFT_VARIANT_MISMATCHED_INDEL] = {"the genome has neither allele of the indel", NULL},
     [CLIFT_VARIANT_OVERHANGING] = {"the window overhangs the contig",
-                                   "--edge pad fills the overhang with N"},
+                                   "set `edge` to pad to fill the overhang with N"},
 };
 
 const char *clift_fate_reason(clift_variant_fate fate)
@@ -62,8 +62,8 @@ clift_status clift_census_count(clift_variant_census *census, clift_variant_fate
 {
     if (edge == CLIFT_EDGE_ERROR &&
         (fate == CLIFT_VARIANT_OVERHANGING || fate == CLIFT_VARIANT_OFF_CONTIG))
-        return clift_fail(err, CLIFT_EINVAL, "%s, %.60s; use --edge %s", FATES[fate].reason, name,
-                          fate == CLIFT_VARIANT_OVERHANGING ? "skip or --edge pad" : "skip");
+        return clift_fail(err, CLIFT_EINVAL, "%s, %.60s; set `edge` to %s", FATES[fate].reason,
+                          name, fate == CLIFT_VARIANT_OVERHANGING ? "skip or pad" : "skip");
     if (census->fates[fate]++ == 0 && fate == CLIFT_VARIANT_UNKNOWN_CONTIG)
         snprintf(census->first_unknown, sizeof census->first_unknown, "%s", name);
     return CLIFT_OK;
@@ -129,7 +129,7 @@ clift_status clift_census_judge(const clift_variant_census *census, const clift_
     return clift_fail(
         err, CLIFT_EINVAL,
         "%s has neither allele of %zu of %zu variants (%zu match, %zu swapped); %s%s"
-        "the variants are%s for another assembly. --allow-mismatch scores them anyway",
+        "the variants are%s for another assembly. `allow_mismatch` scores them anyway",
         clift_genome_path(genome), neither, checked, checks[CLIFT_ALLELE_MATCH],
         checks[CLIFT_ALLELE_SWAPPED], mistake ? mistake : "", mistake ? ", or else " : "",
         mistake ? "" : " probably");

@@ -193,7 +193,7 @@ clift_status clift_guess_layout(const clift_text_row *row, clift_variant_layout 
     }
     if (rival)
         return clift_fail(err, CLIFT_EFORMAT,
-                          "the columns fit the layouts %s and %s alike; name one with --schema",
+                          "the columns fit the layouts %s and %s alike; name one with `schema`",
                           best->name, rival->name);
     if (!best)
         return clift_fail(

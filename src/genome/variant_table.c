@@ -71,7 +71,7 @@ static clift_status choose_layout(table_reader *state, const clift_text_row *row
         const clift_variant_layout asked = clift_schema_layout(state->schema);
         if (!clift_layout_agrees(named, &asked))
             return clift_fail(err, CLIFT_EFORMAT,
-                              "the header has other columns than the schema %s; leave out --schema",
+                              "the header has other columns than the schema %s; leave out `schema`",
                               asked.name);
         *layout = is_named ? *named : asked;
         layout->from_zero = asked.from_zero;
@@ -128,11 +128,11 @@ static clift_status follow_span(table_reader *state, const clift_text_row *row, 
     if (!state->counting)
         state->counting = shown ? shown : CLIFT_FROM_ZERO;
     if (shown && shown != state->counting)
-        return clift_fail(err, CLIFT_EFORMAT,
-                          "this start and end count from %d, but earlier ones were read as "
-                          "counting from %d; give only a column pos that counts from 1, or use "
-                          "--schema bed",
-                          shown == CLIFT_FROM_ONE, shown != CLIFT_FROM_ONE);
+        return clift_fail(
+            err, CLIFT_EFORMAT,
+            "this start and end count from %d, but earlier ones were read as "
+            "counting from %d; give only a column pos that counts from 1, or set `schema` to bed",
+            shown == CLIFT_FROM_ONE, shown != CLIFT_FROM_ONE);
     *first = state->counting == CLIFT_FROM_ONE;
     return CLIFT_OK;
 }

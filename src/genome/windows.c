@@ -68,9 +68,9 @@ static clift_status filter_region(const clift_region *region, void *context, cli
     }
     if (contig && state->edge == CLIFT_EDGE_ERROR)
         return clift_fail(err, CLIFT_EINVAL,
-                          "%s (%zu bases around %s:%" PRId64 ", of %" PRId64 "); use --edge %s",
+                          "%s (%zu bases around %s:%" PRId64 ", of %" PRId64 "); set `edge` to %s",
                           REASONS[outcome], samples->length, contig->name, region->centre,
-                          contig->length, outcome == OVERHANGING ? "skip or --edge pad" : "skip");
+                          contig->length, outcome == OVERHANGING ? "skip or pad" : "skip");
     if (!contig && state->skipped[UNKNOWN_CONTIG] == 0)
         snprintf(state->first_unknown, sizeof state->first_unknown, "%s", region->contig);
     state->skipped[outcome]++;
@@ -111,8 +111,8 @@ static clift_status fail_mostly_skipped(const region_filter *state, clift_error 
     const char *genome = clift_genome_path(samples->genome);
     if (skipped[OVERHANGING] > skipped[UNKNOWN_CONTIG] + skipped[BEYOND_END])
         clift_error_set(err,
-                        "in %zu the model's window of %zu bases overhangs the contig; --edge pad "
-                        "fills the overhang with N",
+                        "in %zu the model's window of %zu bases overhangs the contig; set `edge` "
+                        "to pad to fill the overhang with N",
                         skipped[OVERHANGING], samples->length);
     else if (skipped[UNKNOWN_CONTIG] >= skipped[BEYOND_END])
         clift_error_set(err,

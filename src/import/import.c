@@ -23,7 +23,7 @@ static const struct {
     {"\x28\xb5\x2f\xfd", "this is a Zstandard file" UNPACK_IT},
     {"7z\xbc\xaf", "this is a 7-Zip archive" UNPACK_IT},
     {"{", "this is JSON, which holds no weights; give the .h5 file as the model, and the "
-          "architecture with --model-json"},
+          "architecture with `model_json`"},
 };
 
 static clift_status refuse(const clift_model_path *model, clift_error *err)

@@ -53,7 +53,7 @@ static clift_status read_config(folder_check *v, clift_error *err)
         return clift_out_of_memory(err);
     if (!clift_path_exists("%s", path)) {
         clift_log(&v->job.observer, CLIFT_WARNING,
-                  "there is no %s, so give any --seed, --shuffles, --task or --per-strand that "
+                  "there is no %s, so give any `seed`, `shuffles`, `task` or `per_strand` that "
                   "the run had",
                   path);
         return CLIFT_OK;
@@ -213,8 +213,8 @@ static clift_status load_controls(folder_check *v, clift_error *err)
     else
         status = clift_dna_inputs_open(&v->job, CLIFT_SMOOTHED_COUNTS_ZERO, &inputs, err);
     if (status)
-        clift_error_prefix(err, "reading the controls (run where bpnet-shap ran, or give -g and "
-                                "--control or --input-data)");
+        clift_error_prefix(err, "reading the controls (run where bpnet-shap ran, or give `genome` "
+                                "and `control` or `input_data`)");
     else if (inputs.count != v->rows)
         status =
             clift_fail(err, CLIFT_EINVAL, "%s has %zu regions on %s, but the scores have %zu rows",
@@ -320,13 +320,14 @@ clift_status clift_legacy_folder_model(const char *folder, char **path, clift_er
 
     *path = NULL;
     if (status)
-        clift_error_prefix(err, "name the model with -m");
+        clift_error_prefix(err, "name the model with `model`");
     else if (!model)
-        status = clift_fail(err, CLIFT_EINVAL, "%s names no model; name it with -m", config_path);
+        status =
+            clift_fail(err, CLIFT_EINVAL, "%s names no model; name it with `model`", config_path);
     else if (!clift_path_exists("%s", model))
         status = clift_fail(err, CLIFT_EIO,
                             "%s names the model %s, which is not there; run where bpnet-shap ran, "
-                            "or name it with -m",
+                            "or name it with `model`",
                             config_path, model);
     else if (!(*path = strdup(model)))
         status = clift_out_of_memory(err);

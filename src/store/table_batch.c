@@ -62,7 +62,7 @@ static clift_status convert(clift_table_batch *batch, const clift_table_column *
     if (clift_halves_from_floats(values, column->row_values, batch->halves))
         return CLIFT_OK;
     return clift_fail(err, CLIFT_EINVAL,
-                      "%s: row %zu of %s holds %g, too large for float16; use --dtype float32",
+                      "%s: row %zu of %s holds %g, too large for float16; set `float32`",
                       batch->table->name, first_row + index + 1, column->name,
                       largest_finite(values, column->row_values));
 }

@@ -94,7 +94,7 @@ static void what_is_no_model_is_named_for_what_it_is(void **state)
     assert_refused(fixture_path("genome"), "no model", "saved_model.pb");
     assert_refused(fixture_path("genome/genome.fa"),
                    "found no model here; looked for a SimCLR checkpoint");
-    assert_refused(model("pooled.json"), "no weights", "--model-json");
+    assert_refused(model("pooled.json"), "no weights", "`model_json`");
     assert_refused(write_scratch_text("a.h5", ""), "empty");
     assert_refused(write_scratch_text("a.h5", LFS_POINTER), "Git LFS pointer", "git lfs pull");
     assert_refused(write_scratch_text("a.h5", "\n\n<!DOCTYPE HTML>"), "HTML page",
@@ -135,7 +135,7 @@ static void weights_find_their_json(void **state)
     clift_error err;
     (void)state;
 
-    assert_refused(path, "weights only", "net.model.json", "--model-json");
+    assert_refused(path, "weights only", "net.model.json", "`model_json`");
     check_refused(path, &(clift_model_options){.json = scratch_path("other.json")},
                   (const char *[]){"other.json: No such", NULL});
     assert_ok(clift_import(path, &(clift_model_options){.json = json}, &network, &err), &err);

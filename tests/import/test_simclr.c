@@ -130,17 +130,17 @@ static void settings_that_contradict_the_network_are_refused(void **state)
     (void)state;
 
     assert_refused_with(cifar, SIZE(33), "33 (as given)", "with the CIFAR stem", "1 to 32");
-    assert_refused_with(cifar, SIZE(-1), "--image-size");
+    assert_refused_with(cifar, SIZE(-1), "`image_size`");
     assert_refused_with(linear, SIZE(32), "without the CIFAR stem", "33 to 4096");
     assert_refused_with(linear, SIZE(100000), "33 to 4096");
     assert_refused_with(cifar, SELECTOR(4), "from -4 to 3");
     assert_refused_with(cifar, SELECTOR(-5), "from -4 to 3");
     assert_refused_with(simclr_fixture("tf1-pretrain"), SELECTOR(4), "from -4 to 3");
-    assert_refused_with(cifar, SELECTOR(-1), "gives 8 values", "takes 24", "--proj-selector");
-    assert_refused_with(linear, SELECTOR(0), "gives 28 values", "takes 8", "--proj-selector -1");
-    assert_refused_with(cifar, &(clift_model_options){.json = "a.json"}, "--model-json");
-    assert_refused_with(keras, SIZE(32), "--image-size is for SimCLR");
-    assert_refused_with(keras, SELECTOR(0), "--proj-selector is for SimCLR");
+    assert_refused_with(cifar, SELECTOR(-1), "gives 8 values", "takes 24", "`proj_selector`");
+    assert_refused_with(linear, SELECTOR(0), "gives 28 values", "takes 8", "`proj_selector` to -1");
+    assert_refused_with(cifar, &(clift_model_options){.json = "a.json"}, "`model_json`");
+    assert_refused_with(keras, SIZE(32), "`image_size` is for SimCLR");
+    assert_refused_with(keras, SELECTOR(0), "`proj_selector` is for SimCLR");
 }
 
 static const char *with_flags(const char *content)

@@ -239,7 +239,7 @@ static void float16_overflow_suggests_float32(void **state)
     assert_ok(clift_table_batch_encode(t.batch, 4, 1, &values, &err), &err);
     assert_int_equal(clift_table_batch_encode(t.batch, 4, 2, &values, &err), CLIFT_EINVAL);
     assert_contains(err.message, "t.h5: row 6 of scores holds -70000");
-    assert_contains(err.message, "--dtype float32");
+    assert_contains(err.message, "set `float32`");
     drop_table(t);
 }
 

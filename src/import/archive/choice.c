@@ -9,7 +9,7 @@
 #include "import/bounds.h"
 #include "import/model_file.h"
 
-#define SEE_LIST "; `clift inspect` lists the models, and --member chooses among them"
+#define SEE_LIST "; `clift inspect` lists the models, and `member` chooses among them"
 
 /* The digits of the next fold at or after `from`, in `name`; null if there is none. */
 static const char *next_fold(const char *name, const char *from, int *digit_count)
@@ -119,7 +119,7 @@ static clift_status check_none_missing(const clift_packed_model *models, int cou
         else if (would_match(pattern, models->name, fold))
             return clift_fail(err, CLIFT_EFORMAT,
                               "fold %d is missing: it has no model like %s; download the archive "
-                              "again, or name the folds to use with --member",
+                              "again, or name the folds to use with `member`",
                               fold, models->name);
     return CLIFT_OK;
 }

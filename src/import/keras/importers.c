@@ -44,7 +44,7 @@ static clift_status load_json_beside(const char *path, clift_network *network, j
     else if (!clift_path_exists("%s", json_path))
         status = clift_fail(err, CLIFT_EINVAL,
                             "the file holds weights only, and there is no %s beside it; give the "
-                            "architecture, as model.to_json() writes it, with --model-json",
+                            "architecture, as model.to_json() writes it, with `model_json`",
                             basename(json_path));
     else
         status = load_json(json_path, basename(json_path), network, config, err);
@@ -110,7 +110,7 @@ static clift_status import_keras(const clift_container *container, const char *r
         status = read_keras(&r, network, &config, &model, err);
     if (!status && (options->image_size || options->has_proj_selector))
         status = clift_fail(err, CLIFT_EINVAL, "%s is for SimCLR checkpoints, not for Keras models",
-                            options->image_size ? "--image-size" : "--proj-selector");
+                            options->image_size ? "`image_size`" : "`proj_selector`");
     if (!status)
         status = clift_architecture_assemble(&model, network, err);
     clift_architecture_release(&model);

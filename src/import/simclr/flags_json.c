@@ -103,7 +103,7 @@ clift_status clift_simclr_check_image_size(const clift_simclr *simclr, clift_err
         return CLIFT_OK;
     return clift_fail(err, CLIFT_EINVAL,
                       "the image size is %d (%s), but a network %s the CIFAR stem takes %d to %d; "
-                      "give --image-size the size that it was trained at, to which images of any "
+                      "set `image_size` to the size that it was trained at, to which images of any "
                       "size are then resized",
                       simclr->image_size, clift_simclr_origin_phrase(simclr->image_size_origin),
                       cifar ? "with" : "without", least, most);

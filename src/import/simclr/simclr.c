@@ -49,7 +49,7 @@ static void normalise_selector(clift_reader *reader)
     if (simclr->proj_selector < -1 - layers || simclr->proj_selector > layers)
         clift_graph_fail(reader->graph, CLIFT_EINVAL,
                          "the projection selector is %d (%s), but with %d projection layers "
-                         "--proj-selector goes from %d to %d",
+                         "`proj_selector` goes from %d to %d",
                          simclr->proj_selector,
                          clift_simclr_origin_phrase(simclr->proj_selector_origin), layers,
                          -1 - layers, layers);
@@ -73,7 +73,7 @@ static clift_value classifier_input(clift_reader *reader, const clift_bundle_ent
         return clift_graph_fail(
             reader->graph, CLIFT_EINVAL,
             "the projection selector %d (%s) gives %d values, but the "
-            "classifier takes %d; give --proj-selector %s",
+            "classifier takes %d; set `proj_selector` to %s",
             simclr->proj_selector, clift_simclr_origin_phrase(simclr->proj_selector_origin), width,
             (int)wanted, fits_last ? "-1" : "the value that it was trained with");
     simclr->proj_selector = simclr->variant.projection_layers;
@@ -188,7 +188,7 @@ static clift_status read_model(clift_reader *reader, const char *folder,
     if (!clift_resnet_identify(reader))
         return refuse_foreign(reader->bundle, err);
     if (options->json)
-        return clift_fail(err, CLIFT_EINVAL, "--model-json is for Keras models, not for SimCLR");
+        return clift_fail(err, CLIFT_EINVAL, "`model_json` is for Keras models, not for SimCLR");
     network->format = reader->simclr->tf2 ? "TensorFlow 2 checkpoint" : "TensorFlow 1 checkpoint";
     if ((status = clift_network_add_bundle(network, reader->bundle, err)) ||
         (status = clift_simclr_read_settings(folder, options, network, err)) ||

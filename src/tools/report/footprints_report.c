@@ -50,7 +50,7 @@ clift_status clift_gather_footprints(const clift_report *report, clift_error *er
     clift_h5_input *file;
     if (report->options->rank_by)
         return clift_fail(err, CLIFT_EINVAL,
-                          "motifs are ranked by their counts; leave out --rank-by");
+                          "motifs are ranked by their counts; leave out `rank_by`");
 
     clift_status status;
     if (!(status = clift_h5_input_open_in(report->folder, "footprints.h5", &file, err)) &&

@@ -51,7 +51,7 @@ static clift_status gather_profiles(const clift_report *report, clift_h5_input *
 {
     if (report->options->rank_by)
         return clift_fail(err, CLIFT_EINVAL,
-                          "predicted profiles are ranked by their counts; leave out --rank-by");
+                          "predicted profiles are ranked by their counts; leave out `rank_by`");
     clift_status status = choose(
         report, (ranking_output){.file = file, .dataset = "logcounts", .is_logcounts = true}, err);
     const json_t *items = json_object_get(report->content, "items");

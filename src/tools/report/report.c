@@ -55,7 +55,7 @@ static clift_status load_record(const char *folder, const clift_observer *observ
     if (!clift_path_exists("%s/peaks_valid_scores.bed", folder))
         return clift_fail(err, CLIFT_EINVAL,
                           "%s holds no finished run of clift or bpnet-shap: it has no " CLIFT_RECORD
-                          "; name the folder that the run's -o named. The files of bpnet-predict, "
+                          "; name the run's output folder. The files of bpnet-predict, "
                           "chrombpnet and variant-scorer have no report",
                           folder);
     return (*record = record_of_bpnet_shap(folder)) ? CLIFT_OK : clift_out_of_memory(err);

@@ -182,7 +182,7 @@ static clift_status check_found(const clift_choice *choice, clift_error *err)
             return clift_fail(err, CLIFT_EINVAL, "no row of the run overlaps %s", r->text);
         return clift_fail(err, CLIFT_EINVAL,
                           "no row of the run is named \"%s\", and that is not CHR:START-END or "
-                          "CHR:POSITION either; a row's number goes with --row",
+                          "CHR:POSITION either; to choose by number, use `rows`",
                           r->text);
     }
     return CLIFT_OK;

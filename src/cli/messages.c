@@ -1,0 +1,54 @@
+#include "cli/messages.h"
+
+#include <string.h>
+
+/* The flags of these are their names, with dashes for underscores. */
+static const char *const OPTIONS[] = {
+    "allow_mismatch", "bigwig",         "chrom_sizes",   "control",
+    "counts_output",  "device",         "edge",          "eval_batch_size",
+    "fasta",          "genome",         "heads",         "ignore_classifier",
+    "image_size",     "input_data",     "member",        "model",
+    "model_json",     "neighbours",     "no_control",    "no_profile",
+    "optimizer",      "output",         "overwrite",     "per_strand",
+    "probe_l2",       "profile_output", "proj_selector", "rank_by",
+    "rc_average",     "regions",        "schema",        "seed",
+    "sequence_input", "shuffles",       "task",          "tasks",
+    "temperature",    "tile",           "train",         "train_split",
+    "weight_decay",   "window"};
+
+static const char *const IRREGULAR[][2] = {{"float32", "dtype float32"}, {"rows", "row"}};
+
+static bool is_quoted(const char *text, const char *name)
+{
+    return *text == '`' && strncmp(text + 1, name, strlen(name)) == 0 &&
+           text[1 + strlen(name)] == '`';
+}
+
+/* Of the option that `text` starts with, or null. */
+static const char *find_flag(const char *text)
+{
+    for (size_t i = 0; i < sizeof IRREGULAR / sizeof *IRREGULAR; i++)
+        if (is_quoted(text, IRREGULAR[i][0]))
+            return IRREGULAR[i][1];
+    for (size_t i = 0; i < sizeof OPTIONS / sizeof *OPTIONS; i++)
+        if (is_quoted(text, OPTIONS[i]))
+            return OPTIONS[i];
+    return NULL;
+}
+
+clift_cli_message clift_name_flags(const char *message)
+{
+    enum { LONGEST_FLAG = 32 };
+    clift_cli_message shown = {""};
+    for (char *to = shown.text; *message && to < shown.text + sizeof shown.text - LONGEST_FLAG;) {
+        const char *flag = find_flag(message);
+        if (!flag) {
+            *to++ = *message++;
+            continue;
+        }
+        for (to = stpcpy(to, "--"); *flag; flag++)
+            *to++ = *flag == '_' ? '-' : *flag;
+        message = strchr(message + 1, '`') + 1;
+    }
+    return shown;
+}
