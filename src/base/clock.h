@@ -3,7 +3,7 @@
 
 #include <time.h>
 
-/** From some fixed moment, whatever happens to the calendar. */
+/** Monotonic: changes to the system clock do not affect it. */
 static inline double clift_seconds(void)
 {
     struct timespec now;

@@ -24,7 +24,7 @@ static void make_tables(void)
 #ifdef __x86_64__
 enum { BLOCK_BYTES = 64 };
 
-/* What is short of a block is left to the tables, which so are tested on every machine. */
+/* Bytes short of a whole block are left to the tables, so those are tested on every machine. */
 __attribute__((target("sse4.2"))) static uint32_t add_blocks(uint64_t crc, const uint8_t **data,
                                                              size_t *size)
 {

@@ -1,4 +1,4 @@
-/* A job's words to its observer. */
+/* Messages and progress, sent to a job's observer. */
 #ifndef CLIFT_BASE_LOG_H
 #define CLIFT_BASE_LOG_H
 
@@ -7,7 +7,7 @@
 CLIFT_PRINTF(3)
 void clift_log(const clift_observer *observer, clift_severity severity, const char *format, ...);
 
-/** @return CLIFT_ESTOPPED if the observer wants no more. */
+/** @return CLIFT_ESTOPPED if the observer asks to stop. */
 CLIFT_NODISCARD clift_status clift_log_progress(const clift_observer *observer,
                                                 const char *activity, size_t done, size_t total,
                                                 clift_error *err);

@@ -8,8 +8,8 @@ typedef struct {
     char text[NAME_MAX + 1];
 } clift_name_buffer;
 
-/** `name` between a prefix and a suffix, fit to be one file, dataset or column: a model's author
- *  chose it, so it may hold anything. */
+/** `name` between a prefix and a suffix, made safe to name a file, dataset or column: a model's
+ * author chose it, so it may hold anything. */
 static inline clift_name_buffer clift_safe_name(const char *prefix, const char *name,
                                                 const char *suffix)
 {

@@ -21,13 +21,14 @@ typedef struct {
 struct clift_team {
     pthread_mutex_t lock;
     counter rounds_started, tasks_finished;
-    clift_task *task; /* null dismisses the team */
+    clift_task *task; /* null makes the threads exit */
     void *context;
     int helper_count;
     helper helpers[];
 };
 
-/* A step may take less time than waking a thread does, so a waiter first stays awake this long. */
+/* A step may take less time than waking a thread does, so a waiting thread first spins this long.
+ */
 static const double SPIN_SECONDS = 200e-6;
 
 static void advance(clift_team *team, counter *count)

@@ -80,7 +80,7 @@ static bool show_progress(void *context, const char *activity, size_t done, size
         progress->next_report = time + (progress->on_terminal ? BAR_SECONDS : FIRST_LINE_SECONDS);
     } else if (time >= progress->next_report) {
         report(progress, activity, done, total, elapsed);
-        /* Lines thin out, so that a day's run has a short log. */
+        /* Lines get rarer, so that a day's run has a short log. */
         progress->next_report =
             time + (progress->on_terminal ? BAR_SECONDS : fmin(elapsed, MOST_LINE_SECONDS));
     }

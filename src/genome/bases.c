@@ -6,7 +6,7 @@
 #define UNKNOWN(upper) LETTER(upper, CLIFT_BASE_UNKNOWN)
 #define GAP(symbol) [symbol] = (CLIFT_BASE_UNKNOWN + 1)
 
-/* 0 for a character that is no base. */
+/* 0 for a character that is not a base. */
 static const uint8_t CODE_PLUS_ONE[UCHAR_MAX + 1] = {
     LETTER('A', 0), LETTER('C', 1), LETTER('G', 2), LETTER('T', 3), UNKNOWN('B'), UNKNOWN('D'),
     UNKNOWN('E'),   UNKNOWN('F'),   UNKNOWN('H'),   UNKNOWN('I'),   UNKNOWN('J'), UNKNOWN('K'),

@@ -36,7 +36,7 @@ static bool has_magic_at(int descriptor, uint64_t offset, uint32_t magic)
     return pread(descriptor, &found, sizeof found, offset) == sizeof found && found == magic;
 }
 
-/* libBigWig prints its complaints, and notices a truncated file only on reading the lost part. */
+/* libBigWig prints its errors, and notices a truncated file only on reading the lost part. */
 static clift_status check_signatures(int descriptor, clift_error *err)
 {
     struct stat info;

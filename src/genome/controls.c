@@ -55,7 +55,8 @@ static clift_status check_coverage(clift_controls *controls, const control *item
         if (!name && absent_count++ == 0)
             absent = sample.name;
         if (name && !*remark.message && strcmp(name, sample.name) != 0)
-            clift_error_set(&remark, "names contigs otherwise than the genome: reading %s as %s",
+            clift_error_set(&remark,
+                            "uses contig names such as %s, but the genome has %s; matching them",
                             name, sample.name);
     }
     if (absent && absent_count == count)
@@ -66,7 +67,7 @@ static clift_status check_coverage(clift_controls *controls, const control *item
     if (*remark.message)
         add_notice(controls, item->path, &remark);
     if (absent) {
-        clift_error_set(&remark, "lacks contigs such as %s, so it reads as 0 in %zu of %zu rows",
+        clift_error_set(&remark, "lacks contigs such as %s, so it reads as 0 in %zu of %zu samples",
                         absent, absent_count, count);
         add_notice(controls, item->path, &remark);
     }
@@ -82,7 +83,8 @@ static clift_status open_control(clift_controls *controls, const clift_control_t
     const clift_genome *genome = clift_samples_genome(controls->samples);
     if (!genome)
         return clift_fail(err, CLIFT_EINVAL,
-                          "FASTA records have no place in a track; give a genome and regions, or "
+                          "FASTA records have no coordinates at which to read a track; give a "
+                          "genome and regions, or "
                           "set `no_control`");
     control *item = &controls->items[controls->count++];
     item->task = track->task;

@@ -1,5 +1,5 @@
 /* The control inputs of a BPNet model, read from bigWigs. Any thread may call any function but
- * close; threads take turns on each track. */
+ * close; each track has a lock. */
 #ifndef CLIFT_GENOME_CONTROLS_H
 #define CLIFT_GENOME_CONTROLS_H
 
@@ -16,21 +16,22 @@ typedef enum {
     CLIFT_SMOOTHED_COUNTS_ZERO    /* as in bpnet-shap */
 } clift_smoothed_counts;
 
-/** Opens the tracks and checks them against the genome and the contigs of `rows`, which must come
- *  from regions and outlive the controls. Nothing of `tracks` is kept. */
+/** Opens the tracks and checks them against the genome and the contigs of `samples`, which must
+ * come from regions and outlive the controls. Nothing of `tracks` is kept. */
 CLIFT_NODISCARD clift_status clift_controls_open(const clift_control_track *tracks, size_t count,
                                                  const clift_samples *samples,
                                                  clift_smoothed_counts smoothed_counts,
                                                  clift_controls **out, clift_error *err);
 void clift_controls_close(clift_controls *controls);
 
-/** A line for the user if a track lacks a contig that has rows, or spells it otherwise; or null. */
+/** A line for the user if a track lacks a contig that has samples, or names it differently; or
+ * null. */
 const char *clift_controls_notice(const clift_controls *controls);
 
 /** A task's tracks in order, then a smoothed copy of each that asks for one. 0 if it has none. */
 size_t clift_controls_channels(const clift_controls *controls, int task);
 
-/** Reads `length` positions from centre - length / 2 of a row. Missing values and positions off
+/** Reads `length` positions from centre - length / 2 of a sample. Missing values and positions off
  *  the contig are 0.
  *  @param profile (length, channels)
  *  @param counts (channels): ln(1 + sum) */

@@ -81,9 +81,10 @@ clift_status clift_fasta_layout_read(const clift_fasta_layout *layout, clift_see
 {
     if (read_bases(layout, fasta, start, count, bases))
         return CLIFT_OK;
-    return clift_fail(err, CLIFT_EFORMAT,
-                      "no bases where they should be: the file is damaged, or has changed since "
-                      "it was indexed");
+    return clift_fail(
+        err, CLIFT_EFORMAT,
+        "found no bases where the index puts them: the file is damaged, or has changed since "
+        "it was indexed");
 }
 
 static clift_status add_entry(const clift_text_row *row, void *index, clift_error *err)

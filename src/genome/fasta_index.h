@@ -10,7 +10,7 @@ typedef struct {
     int64_t line_bases, line_bytes; /* both 0 may stand for a single line */
 } clift_fasta_layout;
 
-/** Starts zeroed. The two arrays run in step, and it owns them and the names. */
+/** Starts zeroed. It owns the two parallel arrays and the names. */
 typedef struct {
     clift_contig *contigs;
     clift_fasta_layout *layouts;

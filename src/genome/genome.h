@@ -30,7 +30,7 @@ const clift_contig *clift_genome_contigs(const clift_genome *genome);
 int clift_genome_find(const clift_genome *genome, const char *name);
 
 /** Writes the codes of [start, start + count). Positions off either end read as unknown.
- *  Threads take turns on an indexed bgzip file, and never wait on any other kind. */
+ *  Reads of an indexed bgzip file are serialised; other kinds need no lock. */
 CLIFT_NODISCARD clift_status clift_genome_fetch(clift_genome *genome, int contig, int64_t start,
                                                 size_t count, uint8_t *bases, clift_error *err);
 

@@ -40,7 +40,7 @@ static void refill(clift_mt19937 *generator)
         generator->output[i] = temper(state[i]);
 }
 
-/* `used` is apart from the generator so that a loop can hold it in a register. */
+/* `used` is separate from the generator so that a loop can hold it in a register. */
 static inline uint32_t draw(clift_mt19937 *generator, size_t *used)
 {
     if (*used == WORDS) {

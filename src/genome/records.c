@@ -1,4 +1,4 @@
-/* Rows that are the records of a FASTA file. */
+/* Samples that are the records of a FASTA file. */
 #include "genome/samples_private.h"
 
 #include <inttypes.h>

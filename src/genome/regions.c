@@ -78,7 +78,8 @@ static clift_status read_header(bed_reader *state, const clift_text_row *row, cl
     return status || (state->header = strdup(row->text)) ? status : clift_out_of_memory(err);
 }
 
-/* Prose may hold "start" and "end" too, but hardly "chr" as well, in a word for each column. */
+/* A comment is taken for a header only if it has one word for each column, "chr" and "start" among
+ * them. */
 static clift_status check_commented_header(const clift_text_row *row, clift_error *err)
 {
     clift_text_row comment;
@@ -94,7 +95,8 @@ static bool is_list(const char *field)
     return *field && !field[strspn(field, "0123456789,")];
 }
 
-/* A single block may have no commas, but starts at 0, where no appended window would end. */
+/* BED12 with one block may have no commas, but its start is 0. That tells it from narrowPeak with a
+ * window appended, whose end is never 0. */
 static bool has_blocks(const clift_text_row *row)
 {
     const char *sizes = row->fields[BLOCK_SIZES], *starts = row->fields[BLOCK_STARTS];
@@ -155,7 +157,8 @@ static clift_status parse_interval(const clift_text_row *row, clift_region *regi
     return CLIFT_OK;
 }
 
-/* R's GRanges, saved as a table, has a width and a strand next. It would pass for BED5, a base off.
+/* R's GRanges, saved as a table, has a width and a strand next. It would parse as BED5, off by one
+ * base.
  */
 static clift_status check_origin(const clift_text_row *row, const clift_region *region,
                                  clift_error *err)
@@ -172,7 +175,8 @@ static clift_status check_origin(const clift_text_row *row, const clift_region *
         "a GRanges table; subtract 1 from them, or save with rtracklayer::export.bed");
 }
 
-/* pandas numbers rows from 0. Before contigs that are numbers too, all three fields would parse. */
+/* pandas numbers rows from 0. If the contigs are numbers too, the shifted columns would still
+ * parse. */
 static clift_status check_row_number(const clift_text_row *row, const clift_region *region,
                                      clift_error *err)
 {
@@ -198,7 +202,7 @@ static clift_status parse_strand(const char *field, char *strand, clift_error *e
                       field);
 }
 
-/* Text in these columns means that the next is no summit either. Without a summit it is harmless.
+/* Text in columns 7 to 9 suggests that column 10 is not a summit. It is harmless in a shorter row.
  */
 static clift_status parse_statistics(const clift_text_row *row, bool has_summit,
                                      clift_region *region, clift_error *err)

@@ -23,7 +23,7 @@ int clift_samples_find_contig(clift_samples *samples, const char *path, const ch
     const char *found = index < 0 ? name : clift_genome_contigs(samples->genome)[index].name;
     if (!clift_samples_notice(samples) && strcmp(found, name) != 0)
         clift_error_set(&samples->notice,
-                        "%s names contigs otherwise than the genome: reading %s as %s, and so on",
+                        "%s uses contig names such as %s, but the genome has %s; matching them",
                         path, name, found);
     return index;
 }

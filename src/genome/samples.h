@@ -1,5 +1,5 @@
 /* The sequences that a job scores, all of one length: windows around regions of a genome, or the
- * records of a FASTA file. Everything is checked on opening, and rows keep the file's order.
+ * records of a FASTA file. Everything is checked on opening, and samples keep the file's order.
  * Any thread may call any function but close. */
 #ifndef CLIFT_GENOME_SAMPLES_H
 #define CLIFT_GENOME_SAMPLES_H
@@ -21,7 +21,8 @@ typedef struct {
 } clift_sample;
 
 /** A window of `length` bases around each region of a BED or narrowPeak file. Fails when more
- *  than half would be skipped, so there is at least one row. `genome` must outlive the rows. */
+ *  than half would be skipped, so there is at least one sample. `genome` must outlive the samples.
+ */
 CLIFT_NODISCARD clift_status clift_samples_from_regions(const char *path, clift_genome *genome,
                                                         size_t length, clift_edge edge,
                                                         clift_samples **out, clift_error *err);
@@ -37,7 +38,7 @@ void clift_samples_close(clift_samples *samples);
 
 size_t clift_samples_count(const clift_samples *samples);
 clift_sample clift_samples_at(const clift_samples *samples, size_t index);
-/** Writes the `length` codes of a row. */
+/** Writes the `length` codes of a sample. */
 CLIFT_NODISCARD clift_status clift_samples_fetch(const clift_samples *samples, size_t index,
                                                  uint8_t *bases, clift_error *err);
 
@@ -49,7 +50,7 @@ const char *clift_samples_notice(const clift_samples *samples);
 
 /* The caller flushes and closes `file`, and adds its name to an error. */
 
-/** regions.bed: ten narrowPeak columns for each row, where start + summit is the row's centre.
+/** regions.bed: ten narrowPeak columns for each sample, where start + summit is its centre.
  *  Records have no regions, so nothing is written for them. */
 CLIFT_NODISCARD clift_status clift_samples_write_regions(const clift_samples *samples, FILE *file,
                                                          clift_error *err);

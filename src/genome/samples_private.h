@@ -1,4 +1,4 @@
-/* What the readers of regions, records and variants fill in, and rows.c serves. */
+/* What the readers of regions, records and variants fill in, and samples.c serves. */
 #ifndef CLIFT_GENOME_SAMPLES_PRIVATE_H
 #define CLIFT_GENOME_SAMPLES_PRIVATE_H
 
@@ -18,7 +18,7 @@ struct clift_samples {
     clift_sample_entry *entries;
     size_t count;
 
-    /* Of windows. The two tables wait in temporary files, as they would triple the memory. */
+    /* Of windows. The two tables are kept in temporary files, as they would triple the memory. */
     clift_genome *genome;
     FILE *regions, *skipped;
     size_t skipped_count;
@@ -32,13 +32,14 @@ struct clift_samples {
 CLIFT_NODISCARD clift_status clift_samples_add(clift_samples *samples, clift_sample_entry entry,
                                                clift_error *err);
 
-/** As clift_genome_find; the first name that the genome spells otherwise makes the notice. */
+/** As clift_genome_find; the first name that differs from the genome's sets the notice. */
 int clift_samples_find_contig(clift_samples *samples, const char *path, const char *name);
 
 /** Lists a line of the user's file as left out. */
 void clift_samples_skip(clift_samples *samples, int64_t line, const char *text, const char *reason);
 
-/** The end of a constructor: hands over the rows, or closes them and adds the path to the error. */
+/** The end of a constructor: hands over the samples, or closes them and adds the path to the error.
+ */
 CLIFT_NODISCARD clift_status clift_samples_conclude(clift_samples *samples, clift_status status,
                                                     const char *path, clift_samples **out,
                                                     clift_error *err);

@@ -1,5 +1,5 @@
 /* A sequence is a walk through a graph whose nodes are the symbols. Reordering each symbol's
- * successors, but for its last, gives another walk over the same edges. */
+ * successors, except its last, gives another walk over the same edges. */
 #include "genome/shuffle.h"
 
 #include <string.h>

@@ -16,7 +16,7 @@ void clift_shuffle(const uint8_t *bases, size_t length, uint32_t seed, size_t co
                    uint8_t *references, size_t stride, uint8_t *scratch);
 
 /** One shuffle, with the generator's next numbers, as those tools draw it when they hold the
- *  sequence as text. `bases` are spoilt. */
+ *  sequence as text. It overwrites `bases`. */
 void clift_shuffle_as_text(uint8_t *bases, size_t length, clift_mt19937 *generator,
                            uint8_t *shuffled, uint8_t *scratch);
 

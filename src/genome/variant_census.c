@@ -94,7 +94,7 @@ static clift_status fail_mostly_skipped(const clift_variant_census *census, size
                       cause.message);
 }
 
-/* By chance a slip puts right a quarter of the misfits, or for the strand up to half. */
+/* By chance, a mistake explains a quarter of the mismatches, or up to half for the strand. */
 static const char *likely_mistake(const clift_variant_census *census)
 {
     static const char *const MISTAKES[CLIFT_MISTAKES] = {
@@ -122,7 +122,7 @@ clift_status clift_census_judge(const clift_variant_census *census, const clift_
     if (skipped > census->fates[CLIFT_VARIANT_KEPT])
         return fail_mostly_skipped(census, skipped, genome, err);
     /* Halfway between the right assembly and another, where half fit neither allele. The margin
-     * lets a short list have a few strays. */
+     * lets a short list have a few mismatches. */
     if (allow_mismatch || neither <= 2 + checked / 4)
         return CLIFT_OK;
     const char *mistake = likely_mistake(census);

@@ -1,4 +1,4 @@
-/* What became of a file's variants, or its peaks, and whether that suggests a mistake. */
+/* Counts of a file's kept and skipped variants or peaks, and whether they suggest a mistake. */
 #ifndef CLIFT_GENOME_VARIANT_CENSUS_H
 #define CLIFT_GENOME_VARIANT_CENSUS_H
 
@@ -18,10 +18,10 @@ typedef enum {
 /** Why a row is skipped. */
 const char *clift_fate_reason(clift_variant_fate fate);
 
-/** Ways in which a whole file can be wrong about the right genome. */
+/** Systematic mistakes that make alleles mismatch although the assembly is right. */
 typedef enum {
-    CLIFT_MISTAKE_ONE_TOO_LARGE, /* positions are one too large */
-    CLIFT_MISTAKE_ONE_TOO_SMALL, /* or one too small */
+    CLIFT_MISTAKE_ONE_TOO_LARGE, /* of positions */
+    CLIFT_MISTAKE_ONE_TOO_SMALL,
     CLIFT_MISTAKE_STRAND,
     CLIFT_MISTAKES
 } clift_mistake;
@@ -30,8 +30,8 @@ typedef enum {
 typedef struct {
     size_t fates[CLIFT_VARIANT_KEPT + 1];
     size_t checks[CLIFT_ALLELE_CHECKS]; /* of all that could be checked, kept or not */
-    size_t mismatched_snvs;             /* variants of single bases that are `neither` */
-    size_t explained[CLIFT_MISTAKES];   /* how many of those each slip would put right */
+    size_t mismatched_snvs;             /* SNVs with neither allele in the genome */
+    size_t explained[CLIFT_MISTAKES];   /* how many of those each mistake would explain */
     char first_unknown[64];
 } clift_variant_census;
 

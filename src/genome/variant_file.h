@@ -23,7 +23,7 @@ CLIFT_NODISCARD clift_status clift_variant_file_read(const char *path, clift_sch
                                                      clift_variant_visitor *visit, void *context,
                                                      clift_error *err);
 
-/* Its two halves. Their records list all the second alleles, parted by commas. */
+/* The two readers behind it. Their records list all the second alleles, separated by commas. */
 
 /** Reads nothing unless the path is that of a BCF file. */
 CLIFT_NODISCARD clift_status clift_variant_bcf_read(const char *path, bool *is_bcf,

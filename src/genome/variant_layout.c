@@ -111,7 +111,7 @@ bool clift_layout_agrees(const clift_variant_layout *named, const clift_variant_
            may_be(named->alleles[1], schema->alleles[1]);
 }
 
-/* The end less the start; negative if the row lacks either. */
+/* The end minus the start; negative if the row lacks either. */
 static int64_t span_width(const clift_variant_layout *layout, const clift_text_row *row)
 {
     int64_t start, end;
@@ -130,7 +130,7 @@ clift_counting clift_span_counting(const clift_variant_layout *layout, const cli
         return CLIFT_COUNTING_UNKNOWN;
     if (width == length)
         return CLIFT_FROM_ZERO;
-    /* A width of one shows nothing, since many a BED file gives that to every variant. */
+    /* A width of one is no evidence, since many BED files give it to every variant. */
     return width == length - 1 && width != 1 ? CLIFT_FROM_ONE : CLIFT_COUNTING_UNKNOWN;
 }
 

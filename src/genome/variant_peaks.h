@@ -1,4 +1,5 @@
-/* The peaks among whose counts an allele's is ranked, chosen and ordered as variant-scorer does. */
+/* The peaks whose predicted counts give an allele its quantile, chosen and ordered as
+ * variant-scorer does. */
 #ifndef CLIFT_GENOME_VARIANT_PEAKS_H
 #define CLIFT_GENOME_VARIANT_PEAKS_H
 
@@ -9,7 +10,7 @@ typedef struct {
     int contig;
     int64_t line, start, end, centre;
     double rank;      /* column 9 */
-    char *statistics; /* columns 6 to 9, parted by tabs */
+    char *statistics; /* columns 6 to 9, separated by tabs */
 } clift_variant_peak;
 
 /** Starts as {0}. */
@@ -20,7 +21,7 @@ typedef struct {
 } clift_variant_peaks;
 
 /** Release the peaks even on failure.
- *  @param out a row for each peak, and the list of those skipped. */
+ *  @param out a sample for each peak, and the list of those skipped. */
 CLIFT_NODISCARD clift_status clift_variant_peaks_read(clift_variant_source source,
                                                       clift_variant_peaks *peaks,
                                                       clift_samples **out, clift_error *err);

@@ -64,7 +64,7 @@ static clift_variant_fate judge_record(const variant_filter *state,
                                                             : CLIFT_VARIANT_KEPT;
 }
 
-/* Sets the variant's check, and leaves its flank in the sorter. */
+/* Sets the variant's check, and leaves its flank in the filter. */
 static clift_status judge_alleles(variant_filter *state, clift_variant *variant,
                                   clift_variant_fate *fate, clift_error *err)
 {

@@ -1,5 +1,5 @@
-/* The variants of a file that can be scored on a genome, in the file's order. Their text waits in a
- * temporary file. Any thread may fetch. */
+/* The variants of a file that can be scored on a genome, in the file's order. Their text is kept in
+ * a temporary file. Any thread may fetch. */
 #ifndef CLIFT_GENOME_VARIANT_SET_H
 #define CLIFT_GENOME_VARIANT_SET_H
 
@@ -26,7 +26,7 @@ typedef struct {
 } clift_variant_set;
 
 /** Reads and checks everything. Release the set even on failure.
- *  @param out a row centred on each variant, and the list of those skipped. */
+ *  @param out a sample centred on each variant, and the list of those skipped. */
 CLIFT_NODISCARD clift_status clift_variant_set_read(clift_variant_source source,
                                                     clift_variant_set *set, clift_samples **out,
                                                     clift_error *err);

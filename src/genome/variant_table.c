@@ -1,5 +1,5 @@
-/* Variants as text. VCF comes this way too, and not through htslib, so that it may be spelled like
- * any table, and its errors have line numbers. */
+/* Variants as text. VCF comes this way too, and not through htslib, so that it accepts the same
+ * variations as any table, and its errors have line numbers. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -70,9 +70,10 @@ static clift_status choose_layout(table_reader *state, const clift_text_row *row
     if (state->schema != CLIFT_SCHEMA_AUTO) {
         const clift_variant_layout asked = clift_schema_layout(state->schema);
         if (!clift_layout_agrees(named, &asked))
-            return clift_fail(err, CLIFT_EFORMAT,
-                              "the header has other columns than the schema %s; leave out `schema`",
-                              asked.name);
+            return clift_fail(
+                err, CLIFT_EFORMAT,
+                "the header's columns differ from those of the schema %s; leave out `schema`",
+                asked.name);
         *layout = is_named ? *named : asked;
         layout->from_zero = asked.from_zero;
     } else if (is_named) {
@@ -95,7 +96,8 @@ static clift_status begin_variants(table_reader *state, const clift_text_row *ro
                                CLIFT_MAX(layout->alleles[0], layout->alleles[1]));
 
     state->first_line = row->line;
-    /* One more, where there is one, shows that the last of those was not cut short. */
+    /* Require one more column, if the first row has it, to notice a last column that was cut short.
+     */
     state->needed_columns = last + 1 + (row->count > last + 1);
     return status;
 }
@@ -122,7 +124,7 @@ static clift_status follow_span(table_reader *state, const clift_text_row *row, 
                                 clift_error *err)
 {
     const clift_counting shown = clift_span_counting(&state->layout, row);
-    /* Every convention puts an insertion without an anchor after that many bases. */
+    /* An insertion without an anchor base has the same start whether counting from 0 or from 1. */
     if (strcmp(row->fields[state->layout.alleles[0]], "-") == 0)
         return CLIFT_OK;
     if (!state->counting)

@@ -4,7 +4,8 @@
 
 #include "base/util.h"
 
-/* TensorFlow's own limit for colour images. The side bounds what libpng allocates for a row. */
+/* TensorFlow's own limit for colour images. The limit on a side bounds what libpng allocates for a
+ * row. */
 enum { MAX_PIXELS = (1 << 29) / 3, MAX_SIDE = 1000000 };
 
 typedef struct {

@@ -1,4 +1,4 @@
-/* JPEG and PNG files as rows of 8-bit RGB, with the very values that TensorFlow gives.
+/* JPEG and PNG files as rows of 8-bit RGB, with exactly the values that TensorFlow gives.
  * CLIFT_EFORMAT means that this image is unreadable. After a failure, only closing is allowed. */
 #ifndef CLIFT_IMAGE_DECODER_H
 #define CLIFT_IMAGE_DECODER_H
@@ -18,7 +18,7 @@ struct clift_codec {
     clift_status (*open)(const uint8_t *data, size_t size, clift_decoder **out, clift_error *err);
     /** Once, before any row: chooses the columns that rows will hold. */
     clift_status (*start)(clift_decoder *decoder, int left, int columns, clift_error *err);
-    /** Rows are asked for from the top down; those passed over cost less. `*rgb` lasts until the
+    /** Rows are asked for from the top down; skipped ones cost less. `*rgb` lasts until the
      *  next call. */
     clift_status (*read_row)(clift_decoder *decoder, int row, const uint8_t **rgb,
                              clift_error *err);
@@ -36,7 +36,7 @@ void clift_decoder_close(clift_decoder *decoder);
 
 enum { CLIFT_IMAGE_HEAD_BYTES = 132 };
 
-/** Whether a file that begins so is an image, even of a format that cannot be decoded. */
+/** Whether a file with these first bytes is an image, even of a format that cannot be decoded. */
 bool clift_begins_like_image(const uint8_t *head, size_t size);
 
 #endif

@@ -32,7 +32,7 @@ typedef struct open_folder {
     struct stat info;
 } open_folder;
 
-/* A file named like an image is not opened yet: if it is none, it is reported when loaded. */
+/* A file named like an image is not opened yet: if it is not one, that is reported when loaded. */
 static clift_status visit_file(folder_walk *w, const char *name, clift_error *err)
 {
     bool is_image = clift_has_image_extension(name);

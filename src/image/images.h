@@ -56,8 +56,9 @@ CLIFT_NODISCARD clift_status clift_image_loader_open(int size, clift_bicubic bic
 void clift_image_loader_close(clift_image_loader *loader);
 
 /** Decodes, crops and resizes an image into `input`, (size, size, 3) values from 0 to 1.
- *  An image that cannot be read is no failure: `input` is then zeros, and `*unreadable`, otherwise
- *  null, is the reason. It is one line without tabs or the name, and lasts until the next load. */
+ *  An image that cannot be read is not a failure: `input` is then zeros, and `*unreadable`,
+ * otherwise null, is the reason. It is one line without tabs or the name, and lasts until the next
+ * load. */
 CLIFT_NODISCARD clift_status clift_image_load(clift_image_loader *loader,
                                               const clift_images *images, size_t index,
                                               float *input, const char **unreadable,

@@ -10,7 +10,7 @@
 #include "image/decoder.h"
 
 /* Chroma is interpolated from its neighbours, so the pixels at the edge of a narrowed row are not
- * those of the whole image. This many spare columns keep that edge out of sight. */
+ * those of the whole image. This many spare columns keep that edge out of the result. */
 enum { MARGIN = 16 };
 
 typedef struct {

@@ -51,7 +51,7 @@ clift_status clift_list_images(const char *path, clift_listing *listing, clift_e
         struct dirent *entry = listing->entries[i];
         clift_path target;
         struct stat info;
-        /* Asking after each of a million linked images would take long on a network drive. */
+        /* Calling stat() on each of a million linked images would take long on a network drive. */
         if ((entry->d_type != DT_LNK && entry->d_type != DT_UNKNOWN) ||
             clift_has_image_extension(entry->d_name))
             continue;

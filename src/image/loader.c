@@ -5,7 +5,7 @@
 #include "image/set.h"
 #include "image/tfrecord.h"
 
-/* No image within the limit on pixels is larger, so what lies beyond is not read. */
+/* No image within the pixel limit needs more bytes, so the rest of a file is not read. */
 #define LARGEST_FILE INT32_MAX
 
 struct clift_image_loader {

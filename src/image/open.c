@@ -1,4 +1,4 @@
-/* Tells which layout a path has. */
+/* Detects the layout of a path. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -40,8 +40,8 @@ static const char *find_folder(const clift_listing *listing, const char *name)
     return NULL;
 }
 
-/* Whether the folders here are splits, which taken for classes would give senseless accuracies.
- * Among others, one alone is a class: "train" is also a vehicle. */
+/* Whether the folders here are splits, which would give meaningless accuracies as classes. A single
+ * such name among other folders is a class: "train" is also a vehicle. */
 static bool holds_splits(const clift_listing *listing)
 {
     int splits = 0, folders = 0;

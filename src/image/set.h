@@ -42,13 +42,13 @@ CLIFT_NODISCARD clift_status clift_set_keep(clift_images *set, const char *text,
 /** Gives `entry` its name, and appends it. */
 CLIFT_NODISCARD clift_status clift_set_add(clift_images *set, const char *name,
                                            clift_image_entry entry, clift_error *err);
-/** Makes sure of the classes up to `label`, and names that one unless `name` is null. */
+/** Adds any missing classes up to `label`, and names that one unless `name` is null. */
 CLIFT_NODISCARD clift_status clift_set_add_class(clift_images *set, int label, const char *name,
                                                  clift_error *err);
 /** A notice for the caller to write, with clift_error_set(). */
 clift_error *clift_set_new_notice(clift_images *set);
 
-/** Null-terminated: the words by which files and folders tell their split. */
+/** Null-terminated: the names of splits, as files and folders have them. */
 extern const char *const clift_split_names[];
 
 /* folders.c */

@@ -94,7 +94,7 @@ static int count_shards(const clift_listing *listing, const char *split)
     return count;
 }
 
-/* Whether the names of the files set some apart from the others. */
+/* Whether only some of the files are named after a split. */
 static bool has_splits(const clift_listing *listing)
 {
     const int all = count_shards(listing, NULL);
@@ -132,8 +132,9 @@ clift_status clift_read_shard_folder(clift_images *set, const char *folder,
     clift_error_set(clift_set_new_notice(set), "reading %d of the %d TFRecord files in %s", count,
                     count_shards(listing, NULL), folder);
     if (series > count)
-        clift_error_set(clift_set_new_notice(set),
-                        "shards are missing: their names tell of %ld, and the folder has %d",
-                        series, count);
+        clift_error_set(
+            clift_set_new_notice(set),
+            "shards are missing: their names give a total of %ld, but the folder has %d", series,
+            count);
     return status;
 }

@@ -60,7 +60,9 @@ static clift_status read_payload(const clift_file *file, uint64_t offset, clift_
         return offset ? damaged("length", err) : refuse_file(payload->data, err);
     memcpy(&length, payload->data, sizeof length);
     if ((length = le64toh(length)) > INT32_MAX)
-        return clift_fail(err, CLIFT_EFORMAT, "no Example is %" PRIu64 " bytes long", length);
+        return clift_fail(err, CLIFT_EFORMAT,
+                          "the record claims %" PRIu64 " bytes, over the 2 GiB limit of an Example",
+                          length);
     if ((status = clift_file_fill(file, offset + HEADER_BYTES, length + CRC_BYTES, payload, err)))
         return status;
     payload->size = length;

@@ -20,7 +20,7 @@ CLIFT_NODISCARD clift_status clift_tfrecord_read(const clift_file *file, uint64_
                                                  clift_error *err);
 void clift_tfrecord_free(clift_tfrecord *record);
 
-/** Whether a file that begins so is a TFRecord file. */
+/** Whether a file with these first bytes is a TFRecord file. */
 bool clift_begins_like_record(const uint8_t *head, size_t size);
 
 #endif

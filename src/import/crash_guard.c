@@ -13,7 +13,8 @@
 
 static const int FAILURES[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGPROF};
 
-/* A lock that another thread held at the fork is never released. That is no fault of the file. */
+/* A lock that another thread held at the fork is never released. That is not the file's fault, so
+ * this wall-clock timeout is not among FAILURES. */
 enum { SECONDS_TO_WAIT = 60 };
 
 static void prepare_child(double seconds)

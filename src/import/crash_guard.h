@@ -1,4 +1,4 @@
-/* Finding out, in a child process, whether a library can bear a file. */
+/* Finding out, in a child process, whether a library crashes or hangs on a file. */
 #ifndef CLIFT_IMPORT_CRASH_GUARD_H
 #define CLIFT_IMPORT_CRASH_GUARD_H
 

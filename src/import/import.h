@@ -40,7 +40,7 @@ typedef struct {
 
 typedef struct clift_importer clift_importer;
 
-/** The models that a path stands for: one, or those chosen from an archive. */
+/** The models at a path: one, or those chosen from an archive. */
 typedef struct {
     const char *path;
     clift_model_options options;

@@ -21,7 +21,7 @@ enum { CLIFT_BPNET_MOST_TRACKS = 2, CLIFT_BPNET_SCRATCH = CLIFT_RANKING_SCRATCH 
 
 typedef struct {
     size_t samples, tracks;
-    double *values; /* (metric, row, track); they start as 0 */
+    double *values; /* (metric, sample, track); they start as 0 */
 } clift_bpnet_metrics;
 
 static inline double *clift_bpnet_metric(const clift_bpnet_metrics *metrics, int metric)
@@ -29,13 +29,13 @@ static inline double *clift_bpnet_metric(const clift_bpnet_metrics *metrics, int
     return metrics->values + metric * metrics->samples * metrics->tracks;
 }
 
-/** Fills in all but the log counts, for one track of one row.
- *  @param cell row x tracks + track.
+/** Fills in all but the log counts, for one track of one sample.
+ *  @param cell sample x tracks + track.
  *  @param scratch CLIFT_BPNET_SCRATCH doubles for each position. */
 void clift_bpnet_measure(const clift_bpnet_metrics *metrics, size_t cell, clift_vector observed,
                          clift_vector predicted, double *scratch);
 
-/** Writes the .npz, .npy and .txt files, and tells the observer the medians. */
+/** Writes the .npz, .npy and .txt files, and logs the medians. */
 CLIFT_NODISCARD clift_status clift_bpnet_metrics_write(const clift_bpnet_metrics *metrics,
                                                        clift_folder *folder,
                                                        const clift_observer *observer,

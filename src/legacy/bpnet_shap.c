@@ -22,13 +22,14 @@ static clift_status choose_peaks(clift_legacy_run *run, const clift_bpnet_shap_o
         clift_peaks_sample(&run->peaks, options->sample, options->shap.seed);
     if (options->presort)
         clift_peaks_sort(&run->peaks, 0, CLIFT_BY_SIGNAL);
-    /* bpnet-shap keeps a row that overhangs, and users count on rows to match their BED file. */
+    /* bpnet-shap keeps a region that overhangs, and users rely on the results matching their BED
+     * file. */
     run->job.edge = CLIFT_EDGE_PAD;
     clift_legacy_drop_unusable(run, 0);
     return CLIFT_OK;
 }
 
-/* One generator serves all rows in turn, so they cannot be drawn as the job goes. */
+/* One generator serves all samples in turn, so they cannot be drawn as the job goes. */
 static clift_status write_shuffles(const clift_legacy_run *run, uint32_t seed, FILE *fasta,
                                    clift_error *err)
 {

@@ -33,7 +33,7 @@ void clift_observed_release(clift_observed *observed)
         clift_bigwig_reader_close(observed->tracks[track]);
 }
 
-/* What one row needs on its way through the pipeline. */
+/* The pipeline's buffers for one sample. */
 typedef struct {
     float *read;     /* both sides */
     double *doubles; /* both sides, then the scratch */

@@ -22,7 +22,7 @@ CLIFT_NODISCARD clift_status clift_observed_add(clift_observed *observed,
                                                 clift_error *err);
 void clift_observed_release(clift_observed *observed);
 
-/** One row. The profiles are counts, (positions, tracks); a change to them is saved. */
+/** One sample. The profiles are counts, (positions, tracks); a change to them is saved. */
 typedef struct {
     size_t row;
     double *predicted, *observed;

@@ -86,7 +86,7 @@ clift_status clift_legacy_open(clift_legacy_run *run, const clift_job *job,
                            .arguments = job->arguments,
                            .observer = {log_message, pass_on_progress, run}};
     if (job->input_data && run->model->input_count == 1)
-        run->job.input_data = NULL; /* the tools pass over controls that a model does not take */
+        run->job.input_data = NULL; /* the tools ignore controls that a model does not take */
     return CLIFT_OK;
 }
 
@@ -123,8 +123,9 @@ static clift_status report_choice(const clift_legacy_run *run, clift_error *err)
             clift_log(&run->job.observer, CLIFT_WARNING, "%s is chosen, but is not in %s",
                       run->options->chroms[i], run->job.genome);
     if (run->peaks.renamed)
-        clift_log(&run->job.observer, CLIFT_NOTE,
-                  "the regions name contigs otherwise than the genome, with or without \"chr\"");
+        clift_log(
+            &run->job.observer, CLIFT_NOTE,
+            "the regions and the genome differ by \"chr\" in their contig names; matching them");
     if (!skipped)
         return CLIFT_OK;
     clift_log(&run->job.observer, CLIFT_WARNING, "%zu of %zu regions are skipped; %s lists them",
@@ -159,7 +160,8 @@ clift_status clift_legacy_run_job(clift_legacy_run *run, clift_legacy_job *job, 
     if ((status = report_choice(run, err)) ||
         (status = clift_legacy_check_sizes(run, tracks, err)) || (status = write_regions(run, err)))
         return status;
-    /* The tools replace what an earlier run left. Not at once, as it may be this job's results. */
+    /* The tools replace what an earlier run left. Try without that first, since it may be this
+     * job's own saved work. */
     status = job(&run->job, options, err);
     run->job.overwrite = status == CLIFT_EINVAL && run->is_resumed;
     return run->job.overwrite ? job(&run->job, options, err) : status;
@@ -175,7 +177,8 @@ clift_status clift_legacy_predict(const clift_job *job, const void *options, cli
     return clift_predict_job(job, options, err);
 }
 
-/* A link leaves the job's results in place should publishing fail. Not every disk has links. */
+/* A link leaves the job's results in place should publishing fail. Not every file system has links.
+ */
 clift_status clift_legacy_adopt(const clift_legacy_run *run, const char *from, const char *name,
                                 clift_error *err)
 {

@@ -1,5 +1,5 @@
-/* The course of every legacy tool: choose peaks, run a job on them in a working folder, then make
- * the tool's files of its results. */
+/* The steps of every legacy tool: choose peaks, run a job on them in a working folder, then convert
+ * its results to the tool's files. */
 #ifndef CLIFT_LEGACY_LEGACY_RUN_H
 #define CLIFT_LEGACY_LEGACY_RUN_H
 
@@ -36,8 +36,8 @@ typedef struct {
     FILE *log, *skipped;
 } clift_legacy_run;
 
-/** Whatever it returns goes to clift_legacy_finish in the end.
- *  @param stem begins the names of the working folder and of the list of skipped rows.
+/** Call clift_legacy_finish whether or not this succeeds.
+ *  @param stem begins the names of the working folder and of the list of skipped regions.
  *  @param log the name of the tool's log; may be null. */
 CLIFT_NODISCARD clift_status clift_legacy_open(clift_legacy_run *run, const clift_job *job,
                                                const clift_legacy_options *options,
@@ -52,16 +52,16 @@ void clift_legacy_drop_unusable(clift_legacy_run *run, size_t first);
 
 typedef clift_status clift_legacy_job(const clift_job *job, const void *options, clift_error *err);
 
-/** Runs a job whose rows are the peaks.
+/** Runs a job whose samples are the peaks.
  *  @param tracks whether any will be written, so that the sizes must cover the peaks. */
 CLIFT_NODISCARD clift_status clift_legacy_run_job(clift_legacy_run *run, clift_legacy_job *job,
                                                   const void *options, bool tracks,
                                                   clift_error *err);
 
-/** These two are jobs for it. */
+/** Jobs for clift_legacy_run_job. */
 clift_legacy_job clift_legacy_shap, clift_legacy_predict;
 
-/** Makes a file in the working folder one of the tool's. */
+/** Publishes the working folder's file `from` as the tool's file `name`. */
 CLIFT_NODISCARD clift_status clift_legacy_adopt(const clift_legacy_run *run, const char *from,
                                                 const char *name, clift_error *err);
 

@@ -62,7 +62,7 @@ clift_status clift_peaks_read(clift_peaks *peaks, const char *path, clift_error 
     return status ? clift_wrap(err, status, "%s", path) : CLIFT_OK;
 }
 
-/* The steps that drop peaks mark them by their place. */
+/* The steps that drop peaks mark them in `place`. */
 static const size_t DROPPED = SIZE_MAX;
 
 static size_t sweep(clift_peaks *peaks, size_t first)

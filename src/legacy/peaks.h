@@ -1,5 +1,5 @@
-/* The rows of a legacy tool: peaks, chosen and ordered as it would. Each step that takes a `first`
- * works on the peaks from there on. */
+/* The samples of a legacy tool: peaks, chosen and ordered as it would. Each step that takes a
+ * `first` works on the peaks from there on. */
 #ifndef CLIFT_LEGACY_PEAKS_H
 #define CLIFT_LEGACY_PEAKS_H
 

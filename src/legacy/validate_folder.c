@@ -95,7 +95,8 @@ static clift_status check_extent(folder_check *v, int head, const char *dataset,
                           v->file_names[head], dataset);
     if (extent.shape[0] != (size_t)model->sequence_length)
         return clift_fail(
-            err, CLIFT_EINVAL, "%s has rows of %zu bases, but %s reads %d; it is another model's",
+            err, CLIFT_EINVAL,
+            "%s has rows of %zu bases, but %s reads %d; the scores come from another model",
             v->file_names[head], extent.shape[0], model->path, model->sequence_length);
     v->rows = extent.rows;
     return CLIFT_OK;
@@ -141,8 +142,8 @@ static bool decode(const float *one_hot, size_t length, uint8_t *bases)
     return any;
 }
 
-/* One row from each of equal parts. A row of nothing but N is what bpnet-shap puts in place of a
- * window that it could not read, so the next is taken. */
+/* The rows are divided into equal parts, and one is taken from each. A row of nothing but N is what
+ * bpnet-shap puts in place of a window that it could not read, so the next is taken. */
 static clift_status sample_rows(folder_check *v, size_t wanted, clift_error *err)
 {
     const size_t length = v->job.model->info.sequence_length, parts = CLIFT_MIN(wanted, v->rows);

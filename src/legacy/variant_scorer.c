@@ -20,7 +20,7 @@ static const char *const RESULTS[] = {
     "variant_scores.shuffled.tsv",
     "variant_predictions.h5",
     CLIFT_RECORD,
-    "variant_scores.tsv", /* last, since pipelines take it for the sign of success */
+    "variant_scores.tsv", /* last, since pipelines take it as the sign of success */
 };
 
 static clift_status protect_inputs(const char *prefix, const clift_variants_options *options,
@@ -66,7 +66,7 @@ clift_status clift_variant_scorer(const clift_job *job, const clift_variants_opt
     if (!job->output || job->shard_count || options->explain ||
         (job->model && job->model->info.fold_count > 1))
         return clift_fail(err, CLIFT_EINVAL,
-                          "variant-scorer's files need a prefix, and have no place for folds, "
+                          "variant-scorer's files need a prefix, and cannot hold folds, "
                           "shards or explanations; take one model, or use clift variants");
 
     clift_variants_options legacy = *options;

@@ -1,4 +1,4 @@
-/* The records of a bigWig, version 4 (Kent et al. 2010, Bioinformatics 26:2204), as they lie in the
+/* The records of a bigWig, version 4 (Kent et al. 2010, Bioinformatics 26:2204), as stored in the
  * file. The byte order is the machine's, which readers learn from the magic numbers. */
 #ifndef CLIFT_STORE_BIGWIG_FORMAT_H
 #define CLIFT_STORE_BIGWIG_FORMAT_H

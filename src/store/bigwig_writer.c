@@ -1,5 +1,5 @@
 /* The file holds, in order: the header, the contigs' names, the values and their index, and each
- * zoom level's records and their index. Only the values go straight there; the rest waits in
+ * zoom level's records and their index. Only the values go straight there; the rest is kept in
  * scratch files until the end. */
 #include "store/bigwig_writer.h"
 
@@ -18,7 +18,7 @@
 enum {
     BLOCK_VALUES = 4096,
     BLOCK_RECORDS = 512,
-    FIRST_ZOOM = 64, /* bases for each record, which takes an eighth of their bytes */
+    FIRST_ZOOM = 64, /* bases per record, so the level is an eighth of the values' size */
     ZOOM_STEP = 4
 };
 
@@ -263,7 +263,7 @@ static clift_status check_values(const clift_bigwig_writer *writer, size_t conti
     const char *name = writer->contigs[contig].name;
     const clift_bw_section *last = &writer->block.section;
     if (start < 0 || start > writer->contigs[contig].length - (int64_t)count)
-        return clift_fail(err, CLIFT_EINVAL, "%zu values from %s:%" PRId64 " leave the contig",
+        return clift_fail(err, CLIFT_EINVAL, "%zu values from %s:%" PRId64 " go outside the contig",
                           count, name, start);
     if (contig < last->contig || (contig == last->contig && start < last->end))
         return clift_fail(err, CLIFT_EINVAL, "%s:%" PRId64 " is out of order", name, start);

@@ -6,7 +6,7 @@
 
 enum { CLIFT_BLOSC_FILTER = 32001 };
 
-/** Makes it known to HDF5, as often as suits. */
+/** Registers it with HDF5. Repeated calls are harmless. */
 bool clift_blosc_filter_register(void);
 
 #endif

@@ -7,7 +7,7 @@
 
 #include "base/util.h"
 
-_Static_assert(__BYTE_ORDER == __LITTLE_ENDIAN, "values are stored as they lie in memory");
+_Static_assert(__BYTE_ORDER == __LITTLE_ENDIAN, "values are stored without swapping bytes");
 
 /* RFC 1950 and 1951. */
 static const uint8_t ZLIB_HEADER[] = {0x78, 0x01};

@@ -179,7 +179,7 @@ clift_status clift_folder_stream(clift_folder *folder, const char *name, FILE **
     return *out ? CLIFT_OK : clift_folder_write_failed(folder, name, errno, err);
 }
 
-/* A stream remembers that a write failed but not why, so this fails once more to learn it. */
+/* A stream remembers that a write failed but not why, so write again to get the errno. */
 static int stream_failure(FILE *stream)
 {
     if (!ferror(stream))
@@ -221,7 +221,7 @@ static int sync_file(claim *file)
     return cause;
 }
 
-/* The last file replaces its earlier self at a stroke, so that name is never missing. */
+/* The last file replaces the earlier one atomically, so that name is never missing. */
 static int set_earlier_aside(claim *file)
 {
     const int cause = obstacle(file->final);
@@ -262,9 +262,9 @@ static clift_status each_file(clift_folder *folder, int (*step)(claim *), clift_
     return CLIFT_OK;
 }
 
-/* Keeps two runs from mixing their files. Some cluster file systems have no locks, and whoever
- * holds this one for seconds is not a run renaming files: both are reasons to go on without it. */
-static void wait_for_turn(int directory)
+/* Keeps two runs from mixing their files. Some cluster file systems have no locks, and a lock held
+ * for seconds is not that of a run renaming files; in both cases, go on without it. */
+static void lock_folder(int directory)
 {
     for (int tries = 0; tries < 500 && flock(directory, LOCK_EX | LOCK_NB); tries++) {
         if (errno != EWOULDBLOCK)
@@ -279,7 +279,7 @@ clift_status clift_folder_publish(clift_folder *folder, clift_error *err)
     if ((status = clift_folder_check(folder, err)) || (status = each_file(folder, sync_file, err)))
         return status;
     const int directory = open(folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    wait_for_turn(directory);
+    lock_folder(directory);
     if ((status = each_file(folder, set_earlier_aside, err)) ||
         (status = each_file(folder, place, err)))
         each_file(folder, restore_earlier, err);

@@ -1,4 +1,5 @@
-/* An HDF5 file in a layout that no table has: arrays of unlike lengths, float64, and attributes.
+/* An HDF5 file for what store/table.h cannot write: arrays of different lengths, float64, and
+ * attributes.
  *
  * A failure is remembered, and reported on closing. One thread at a time. */
 #ifndef CLIFT_STORE_H5_ARRAYS_H

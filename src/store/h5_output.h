@@ -15,7 +15,8 @@ typedef struct {
     int cause; /* the errno of the first failure, after which the file is worthless */
 } clift_h5_output;
 
-/** Both return false if HDF5 or the system failed. Close after either outcome, as often as suits.
+/** Both return false if HDF5 or the system failed. Close after either outcome; closing twice is
+ * harmless.
  */
 bool clift_h5_output_create(clift_h5_output *output, const char *path);
 bool clift_h5_output_close(clift_h5_output *output);

@@ -20,7 +20,7 @@ static const size_t VALUE_SIZES[] = {[CLIFT_STORED_FLOAT16] = 2,
                                      [CLIFT_STORED_INT32] = 4,
                                      [CLIFT_STORED_INT64] = 8};
 
-/* The setting belongs to the calling thread, so every entry point makes it. */
+/* The setting belongs to the calling thread, so every entry point sets it. */
 static void silence_hdf5(void)
 {
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
@@ -234,7 +234,7 @@ static clift_status append_piece(clift_table *table, clift_table_column *column,
     return write_gathered(table, column, row, err);
 }
 
-/* Cuts the next piece from the front of encoded rows. @return false if it is none of `column`. */
+/* Cuts the next piece from the front of encoded rows. @return false if it does not fit `column`. */
 static bool take_piece(clift_encoded_rows *rows, const clift_table_column *column,
                        clift_encoded_rows *piece)
 {
@@ -258,7 +258,8 @@ clift_status clift_table_append_encoded(clift_table *table, clift_encoded_rows r
             clift_table_column *column = &table->columns[c];
             clift_encoded_rows piece;
             if (table->rows_written == table->row_count || !take_piece(&rows, column, &piece))
-                return clift_fail(err, CLIFT_EFORMAT, "%s: the saved rows are not this file's",
+                return clift_fail(err, CLIFT_EFORMAT,
+                                  "%s: the saved rows do not match this file's datasets",
                                   table->name);
             const clift_status status = append_piece(table, column, piece.bytes, piece.size, err);
             if (status)
@@ -271,12 +272,12 @@ clift_status clift_table_append(clift_table *table, const clift_table_batch *bat
                                 clift_error *err)
 {
     if (batch->table != table)
-        return clift_fail(err, CLIFT_EINVAL, "%s: the batch is another file's", table->name);
+        return clift_fail(err, CLIFT_EINVAL, "%s: the batch belongs to another file", table->name);
     if (batch->count > table->row_count - table->rows_written)
         return clift_fail(err, CLIFT_EINVAL, "%s has room for only %zu rows", table->name,
                           table->row_count);
     if (batch->first_row != CLIFT_NEXT_ROW && batch->first_row != table->rows_written)
-        return clift_fail(err, CLIFT_EINVAL, "%s: row %zu came when row %zu was due", table->name,
+        return clift_fail(err, CLIFT_EINVAL, "%s: got row %zu, but expected row %zu", table->name,
                           batch->first_row, table->rows_written);
     return clift_table_append_encoded(table, clift_table_batch_rows(batch), err);
 }

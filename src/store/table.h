@@ -1,6 +1,6 @@
 /* A table is an HDF5 file of datasets with N rows each, deflated so that any reader opens it.
  *
- * Workers encode batches of rows side by side; then the batches are appended in row order. The
+ * Workers encode batches of rows in parallel; then the batches are appended in row order. The
  * file's bytes depend on neither the batches nor the clock. The clift_table_* calls enter HDF5, so
  * make them from one thread at a time, over all files. The clift_table_batch_* calls never do. */
 #ifndef CLIFT_STORE_TABLE_H
@@ -64,7 +64,7 @@ CLIFT_NODISCARD clift_status clift_table_append_encoded(clift_table *table, clif
 CLIFT_NODISCARD clift_status clift_table_append(clift_table *table, const clift_table_batch *batch,
                                                 clift_error *err);
 
-/** Makes the rows written so far all that there are. No batch may be in the making, and strings are
+/** Makes the rows written so far all that there are. No batch may be being encoded, and strings are
  *  to be added afterwards. */
 CLIFT_NODISCARD clift_status clift_table_end_here(clift_table *table, clift_error *err);
 

@@ -1,4 +1,4 @@
-/* What a table and its batches know of each other. */
+/* The structs that a table and its batches share. */
 #ifndef CLIFT_STORE_TABLE_PRIVATE_H
 #define CLIFT_STORE_TABLE_PRIVATE_H
 

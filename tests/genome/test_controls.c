@@ -82,7 +82,7 @@ static void gaps_overhangs_and_absent_contigs_read_as_zero(void **state)
     check_channel(controls, 0, RIGHT, 5, 1, (float[]){6, 7, 8, 0, 0}, 21);
     check_channel(controls, 0, ELSEWHERE, WINDOW, 1, (float[WINDOW]){0}, 0);
     assert_contains(clift_controls_notice(controls), "sparse.bw lacks contigs such as chr2");
-    assert_contains(clift_controls_notice(controls), "reading 1 as chr1");
+    assert_contains(clift_controls_notice(controls), "such as 1, but the genome has chr1");
     clift_controls_close(controls);
 }
 

@@ -75,7 +75,7 @@ static void skipping_more_than_half_stops_with_the_cause(void **state)
 {
     (void)state;
     assert_contains(refusal_of("chr1 4 5\n2L 4 5\n3R 4 5\n", CLIFT_EDGE_SKIP),
-                    "2 of 3 rows would be skipped: 2 are on unknown contigs such as 2L");
+                    "2 of 3 regions would be skipped: 2 are on unknown contigs such as 2L");
     assert_contains(refusal_of("chr1 400 500\n", CLIFT_EDGE_PAD), "beyond the contig ends");
     assert_contains(refusal_of("chr1 0 1\n", CLIFT_EDGE_SKIP), "set `edge` to pad");
 }
@@ -95,7 +95,7 @@ static void regions_are_written_as_narrow_peaks(void **state)
     for (size_t i = 0; i < CLIFT_COUNT(CASES); i++) {
         clift_samples *rows = rows_of(CASES[i][0], CLIFT_EDGE_ERROR);
         assert_string_equal(regions_text(rows), text("chr1\t2\t7\t%s\n", CASES[i][1]));
-        assert_contains(clift_samples_notice(rows), "reading 1 as chr1");
+        assert_contains(clift_samples_notice(rows), "such as 1, but the genome has chr1");
         clift_samples_close(rows);
     }
 }

@@ -205,7 +205,7 @@ static void names_of_shards_tell_their_split(void **state)
     put("shards/validation-00001-of-00003", record("b", 1, 2));
     put_text("shards/validation.tfrecord.idx", "0 100");
     assert_string_equal(summary("shards", NULL), "a=0:1 b=1:2");
-    assert_contains(notices("shards", NULL), "their names tell of 3, and the folder has 2");
+    assert_contains(notices("shards", NULL), "their names give a total of 3, but the folder has 2");
     put("shards/latest_train00.tfrec", record("c", 2, 3));
     assert_contains(refusal("shards", NULL), "has \"test\" in its name");
     assert_string_equal(summary("shards", "train"), "c=2:3");

@@ -111,7 +111,7 @@ static void damaged_files_are_named(void **state)
     assert_int_equal(remove(text("%s" SHARD, prefix)), 0);
     assert_refused(prefix, "m" SHARD, "No such file");
     write_scratch_text("damaged/m.index", "not a table");
-    assert_refused(prefix, "m.index", "no checkpoint index");
+    assert_refused(prefix, "m.index", "not a checkpoint index");
 }
 
 static void another_kind_of_checkpoint_is_refused(void **state)
@@ -190,11 +190,11 @@ static void only_the_optimizer_may_leave_variables_over(void **state)
     const char *prefix = write_checkpoint(&copy, "edited/m");
     assert_reads(prefix, prefix);
     extra->key = "base_model/conv2d/kernel/ExponentialMovingAverage";
-    assert_edit_refused(&copy, "ExponentialMovingAverage has no place");
+    assert_edit_refused(&copy, "ExponentialMovingAverage does not fit the network");
     extra->key = "head_contrastive/nl_2/batch_normalization/beta";
-    assert_edit_refused(&copy, "nl_2/batch_normalization/beta has no place");
+    assert_edit_refused(&copy, "nl_2/batch_normalization/beta does not fit the network");
     extra->key = "base_model/conv2d_40/kernel";
-    assert_edit_refused(&copy, "conv2d_40/kernel has no place");
+    assert_edit_refused(&copy, "conv2d_40/kernel does not fit the network");
     extra->key = "global_step";
     assert_edit_refused(&copy, "global_step is not one int64");
 }
@@ -210,13 +210,13 @@ static void the_memory_of_simclr_v2_is_passed_over(void **state)
     memcpy(copy.variables, fixture.variables, fixture.count * sizeof *extra);
     extra[0] =
         (edited_variable){"buffer", CLIFT_BUNDLE_FLOAT32, .count = 1, .values = (float[]){1}};
-    assert_edit_refused(&copy, "buffer has no place");
+    assert_edit_refused(&copy, "buffer does not fit the network");
     extra[1] = extra[0];
     extra[1].key = "ema_model/base_model/conv2d/kernel";
     const char *prefix = write_checkpoint(&copy, "edited/m");
     assert_reads(prefix, prefix);
     extra[0].key = "base_model/conv2d_40/kernel";
-    assert_edit_refused(&copy, "conv2d_40/kernel has no place");
+    assert_edit_refused(&copy, "conv2d_40/kernel does not fit the network");
 }
 
 int main(void)

@@ -54,7 +54,7 @@ def test_variant_scorer_is_found_as_its_users_type_it(tmp_path):
         (f"{SHAP} -o OUT --presort=yes", "takes no value"),
         (f"{SHAP} -o OUT --sample 1 -c chr1", "only one of --chroms and --sample"),
         (f"{SHAP} -o OUT --generate-shap-bigWigs", "needs --chrom-sizes"),
-        ("chrombpnet train", '"train" is not among the commands'),
+        ("chrombpnet train", '"train" is not a chrombpnet command'),
         (f"chrombpnet pred_bw {CHROMBPNET} -c s -op OUT/x", "name a model"),
         (f"chrombpnet pred_bw {CHROMBPNET} -o OUT/x", "-o is ambiguous"),
         (f"chrombpnet contribs_bw {CHROMBPNET} -m m -c s -op OUT/", "hidden files"),

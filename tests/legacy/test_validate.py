@@ -48,7 +48,7 @@ def test_validate_takes_the_settings_from_the_folder(tmp_path, expected, config)
 
 def test_validate_finds_the_model_that_the_run_had(tmp_path):
     line = f"validate --expected {tmp_path}"
-    assert "name the model with -m" in clift(line, status=1)
+    assert "name the model with --model" in clift(line, status=1)
     old_folder(tmp_path, "chrombpnet-nobias")
     assert "names no model" in clift(line, status=1)
     old_folder(tmp_path, "chrombpnet-nobias", model="models/chrombpnet-nobias.h5")
@@ -61,7 +61,7 @@ def test_validate_finds_the_model_that_the_run_had(tmp_path):
 def test_validate_fails_for_another_model(tmp_path):
     line = old_folder(tmp_path, "chrombpnet-nobias")
     assert clift(line.replace("-nobias.h5", "-full.h5"), status=1).count("FAILED") == 2
-    assert "it is another model's" in clift(
+    assert "come from another model" in clift(
         line.replace("chrombpnet-nobias.h5", "bpnet.h5"), status=1
     )
 

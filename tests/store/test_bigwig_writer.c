@@ -261,8 +261,8 @@ static void only_finite_values_in_order_are_taken(void **state)
         const char *message;
     } bad[] = {{0, 1, 60, "t.bw: a:60 is out of order"},
                {1, 1, 51, "b:51 is out of order"},
-               {1, 1, -1, "leave the contig"},
-               {1, 2, UINT32_MAX - 1, "leave the contig"},
+               {1, 1, -1, "go outside the contig"},
+               {1, 2, UINT32_MAX - 1, "go outside the contig"},
                {2, 1, 0, "no contig 2"},
                {1, 3, 60, "b:62 is nan"}};
     for (size_t i = 0; i < CLIFT_COUNT(bad); i++) {

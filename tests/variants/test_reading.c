@@ -204,7 +204,7 @@ static void bad_files_name_their_fault(void **state)
         {"chr1\t1001\tC\tG\ta\nchr1\t1005\t1008\tAAC\tA\tb\n", "", "line 2: 6 columns"},
         {"chr1\t1001\tC\tG\tT\n", "", "name one with --schema"},
         {"chr1\t1001\ta\tC\tG\t.\tPASS\t.\n", "", "no layout that clift knows"},
-        {"chr\tpos\talt\tref\tid\nchr1\t1001\tG\tC\ta\n", "--schema chrombpnet", "other columns"},
+        {"chr\tpos\talt\tref\tid\nchr1\t1001\tG\tC\ta\n", "--schema chrombpnet", "columns differ"},
         {"chr pos_hg19 pos_hg38 ref alt\n1 901 1001 C G\n", "", "which column is the position"},
         {"snp chr pos x y\nrs1 1 1001 C G\n", "", "which columns are the alleles"},
         {"1 1000 1001 C G a\n1 1010 1010 G T b\n", "", "line 2: this start and end count from 1"},

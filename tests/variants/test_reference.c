@@ -114,7 +114,8 @@ static void check_case(score_table cases, size_t row, const char *clean)
         }
         return;
     }
-    assert_int_equal(!strstr(succeeded(result).err, "reading 1 as chr1"), !strstr(file, "no-chr"));
+    assert_int_equal(!strstr(succeeded(result).err, "such as 1, but the genome has chr1"),
+                     !strstr(file, "no-chr"));
     if (!strstr(like, "reference/"))
         succeeded(score(like, clean = fresh_output()));
     assert_same_scores(output, clean);

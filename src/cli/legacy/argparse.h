@@ -25,7 +25,7 @@ typedef struct {
     clift_words *list; /* takes one or more */
 
     long long least, most; /* of an integer; a `most` of 0 is INT32_MAX */
-    const char *choices;   /* of a text or a list, parted by |; null for any */
+    const char *choices;   /* of a text or a list, separated by |; null for any */
     /* Either is a reason, such as "clift sizes its own batches". A refused flag ends the program as
      * wrong usage, and needs no place for a value. An idle one is accepted with a note. */
     const char *refused, *idle;
@@ -39,7 +39,8 @@ typedef struct {
     const char *summary;
     clift_flag *flags;
     /** Adds --device, --precision and, unless the table has it, --threads. These are never
-     *  abbreviated, so that they spoil no abbreviation of the legacy tool's. May be null. */
+     *  abbreviated, so that they make none of the legacy tool's abbreviations ambiguous. May be
+     * null. */
     clift_device_options *device;
 } clift_parser;
 

@@ -6,7 +6,7 @@
 
 #include "cli/legacy/legacy_command.h"
 
-/* The places of the values of every command's flags. */
+/* Where the three commands' flags store their values. */
 typedef struct {
     const char *command;
     clift_parser parser;
@@ -186,7 +186,7 @@ int clift_chrombpnet_command(int argc, char **argv)
     const bool is_help = strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0;
     FILE *to = is_help ? stdout : stderr;
     if (!is_help && *name)
-        fprintf(to, "%s: \"%s\" is not among the commands that clift has\n", argv[0], name);
+        fprintf(to, "%s: \"%s\" is not a chrombpnet command that clift supports\n", argv[0], name);
     fprintf(to, "Usage: %s COMMAND OPTION...\n\n", argv[0]);
     for (int i = 0; i < COMMANDS; i++)
         fprintf(to, "  %-12s %s\n", commands[i].name, commands[i].summary);

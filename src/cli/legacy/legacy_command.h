@@ -1,4 +1,4 @@
-/* What the front ends of bpnet's and chrombpnet's commands share. */
+/* What the parsers of bpnet's and chrombpnet's commands share. */
 #ifndef CLIFT_CLI_LEGACY_LEGACY_COMMAND_H
 #define CLIFT_CLI_LEGACY_LEGACY_COMMAND_H
 

@@ -6,7 +6,7 @@
 
 static const char UNUSED[] = "variant-scorer does not use it either";
 
-/* Without --schema the layout is told from the content, so that a VCF will do too. */
+/* Without --schema the layout is detected from the content, so that a VCF will do too. */
 static clift_schema schema_named(const char *name)
 {
     static const char *const NAMES[] = {[CLIFT_SCHEMA_CHROMBPNET] = "chrombpnet",

@@ -101,7 +101,7 @@ static int compare_folds(const void *a, const void *b)
     return difference ? difference : strverscmp(x, y);
 }
 
-/* Folds that nothing mentions are known to be missing if they leave a gap. ENCODE starts at 0. */
+/* A fold that no member names is missing if it leaves a gap in the numbers. ENCODE starts at 0. */
 static clift_status check_none_missing(const clift_packed_model *models, int count,
                                        const char *pattern, const bool *mentioned, clift_error *err)
 {

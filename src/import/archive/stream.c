@@ -49,8 +49,8 @@ static void fill(clift_stream *s, size_t least)
         s->size += count;
         if ((s->group->bytes_left -= count) < 0)
             clift_stream_fail(s->group, CLIFT_EFORMAT,
-                              "it unpacks to over %d times its size, as no models do; unpack the "
-                              "models that you want",
+                              "it unpacks to over %d times its size, far more than models do; "
+                              "unpack the models that you want",
                               CLIFT_MAX_EXPANSION);
     }
 }

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 
-/** What the streams of one walk share. The first failure sticks, and all streams then end. */
+/** What the streams of one walk share. The first failure is kept, and all streams then end. */
 typedef struct {
     int64_t bytes_left; /* that they may still give, all together */
     clift_status status;

@@ -21,7 +21,7 @@ typedef struct {
     bool mentioned[CLIFT_FOLD_NUMBERS];
 } scan;
 
-/* What a member is to a model. */
+/* A member's role in a model. */
 typedef struct {
     const char *format; /* null for JSON, which may belong to any weights beside it */
     bool is_file;       /* the model, and not one of the files in its folder */
@@ -40,7 +40,7 @@ static void cut_last_component(char *path)
     *(slash ? slash : path) = '\0';
 }
 
-/* A file that is named as a model counts as one, so that its damage is told and not passed over. */
+/* A file that is named as a model counts as one, so that damage to it is reported. */
 static bool identify(clift_packed_entry entry, part *p)
 {
     const char *name = basename(entry.name);

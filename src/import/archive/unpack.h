@@ -13,7 +13,7 @@ typedef struct {
 } clift_unpacked;
 
 /** Unpacks the models that `pattern` chooses; null chooses the default. Chooses none, and succeeds,
- *  if `path` is no archive. Release `unpacked` whether or not this succeeds. */
+ *  if `path` is not an archive. Release `unpacked` whether or not this succeeds. */
 CLIFT_NODISCARD clift_status clift_unpack(const char *path, const char *pattern,
                                           clift_unpacked *unpacked, clift_error *err);
 

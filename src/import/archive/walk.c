@@ -156,7 +156,7 @@ static void walk_archive(walker *w, clift_stream *packed, const char *name, int 
         archive_failed(&w->group, archive);
     else if ((archive_format(archive) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR &&
              archive_filter_bytes(archive, 0) == archive_read_header_position(archive))
-        damaged(&w->group, "it lacks the mark that ends a tar");
+        damaged(&w->group, "it lacks tar's end-of-archive marker");
     archive_read_free(archive);
 }
 
@@ -190,7 +190,7 @@ clift_status clift_walk_packed(const clift_file *file, clift_packed_visitor *vis
 {
     const int64_t allowed = CLIFT_MAX_EXPANSION * file->size + CLIFT_EXPANSION_SLACK;
     walker w = {{.bytes_left = allowed, .err = err}, .visit = visit, .context = context};
-    /* libarchive drops a name that the locale cannot spell. */
+    /* libarchive drops a name that the locale cannot encode. */
     locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL), before = uselocale(utf8);
 
     walk(&w, read_file, file->stream, "", 0);

@@ -27,8 +27,8 @@ static bool is_graph(const json_t *config)
     return json_object_get(config, "input_layers") && json_object_get(config, "output_layers");
 }
 
-/* A Functional model may have any class. A list of layers alone could as well belong to a custom
- * layer that does anything with them. */
+/* A Functional model may have any class. A list of layers alone could also belong to a custom
+ * layer, whose use of them is unknown. */
 static bool is_nested_model(const json_t *entry)
 {
     json_t *config = json_object_get(entry, "config");

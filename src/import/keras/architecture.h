@@ -46,7 +46,7 @@ typedef struct {
     float epsilon;
 
     /* Of operators. */
-    float number; /* the operand that is no tensor */
+    float number; /* the operand that is not a tensor */
     bool number_first, keep_axis;
     int second_axis; /* 0 if there is none */
     clift_index indices[CLIFT_MAX_INDICES];
@@ -72,7 +72,7 @@ typedef struct clift_layer {
     char *path;                    /* "outer/inner"; empty for the outermost model */
     const clift_layer_class *kind; /* null for a model */
     bool trainable, called;
-    bool keras3;      /* which wrote it, and not Keras 2 */
+    bool keras3;      /* written by Keras 3, not Keras 2 */
     bool is_operator; /* a function of tensors, whose operands are the options x and y */
     clift_layer_settings settings;
     clift_weight weights[CLIFT_MAX_LAYER_WEIGHTS]; /* in Keras' order */

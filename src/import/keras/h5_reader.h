@@ -1,4 +1,4 @@
-/* The little of HDF5 that model files need. One thread at a time. */
+/* The part of HDF5 that model files need. One thread at a time. */
 #ifndef CLIFT_IMPORT_KERAS_H5_READER_H
 #define CLIFT_IMPORT_KERAS_H5_READER_H
 

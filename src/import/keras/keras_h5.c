@@ -225,7 +225,7 @@ static stored_layer *find_stored(const keras_h5 *self, const char *name)
     return NULL;
 }
 
-/* With unequal counts neither way can succeed, and names tell better which layer is at fault. */
+/* With unequal counts neither way can succeed, and names give the better error message. */
 static bool layers_go_by_name(const keras_h5 *self, const clift_layer *model)
 {
     int count = 0, found = 0;

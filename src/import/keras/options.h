@@ -1,5 +1,5 @@
-/* Reading a layer's config. An option that nobody asks for is one that clift does not understand,
- * and refuses the layer. The first failure sticks, and a call that fails gives a harmless value. */
+/* Reading a layer's config. An option that is never read is unknown to clift, so the layer is
+ * refused. The first failure is kept, and a call that fails returns a harmless value. */
 #ifndef CLIFT_IMPORT_KERAS_OPTIONS_H
 #define CLIFT_IMPORT_KERAS_OPTIONS_H
 

@@ -94,7 +94,8 @@ const char *clift_simclr_origin_phrase(clift_origin origin)
     return origin == CLIFT_FROM_FLAGS_JSON ? "from flags.json" : "the default";
 }
 
-/* Upstream chooses the stem by the size, so across 32 it could not restore the checkpoint. */
+/* Upstream chooses the stem by the size, so a size on the wrong side of 32 cannot be the one it was
+ * trained at. */
 clift_status clift_simclr_check_image_size(const clift_simclr *simclr, clift_error *err)
 {
     const bool cifar = simclr->variant.stem == CLIFT_STEM_CIFAR;

@@ -24,7 +24,7 @@ clift_value clift_reader_list(clift_reader *reader, clift_variable_name title,
     return list(reader, title, class_name, value, (clift_network_layer){0});
 }
 
-/* The kernel is scaled where it lies, which spares a second copy of all the weights.
+/* The kernel is scaled in place, which avoids a second copy of all the weights.
  * @return the bias. */
 static const float *fold_norm(clift_reader *reader, const clift_linear *layer,
                               clift_variable kernel, size_t *parameters)

@@ -1,5 +1,5 @@
-/* Reading a SimCLR checkpoint into a network. Failures stick to the network's graph, so the calls
- * that give a value may be chained as those of graph/build.h are. */
+/* Reading a SimCLR checkpoint into a network. Failures are recorded in the network's graph, so the
+ * calls that give a value may be chained as those of graph/build.h are. */
 #ifndef CLIFT_IMPORT_SIMCLR_READER_H
 #define CLIFT_IMPORT_SIMCLR_READER_H
 
@@ -57,7 +57,7 @@ typedef struct {
 } clift_linear;
 
 /** Also lists the layer, and adds its kernel and bias to `all_l2`.
- *  @param kernel_l2 receives the kernel's share; may be null. */
+ *  @param kernel_l2 receives the kernel's part of that; may be null. */
 clift_value clift_reader_linear(clift_reader *reader, clift_value x, const clift_linear *layer,
                                 double *kernel_l2);
 

@@ -1,7 +1,7 @@
 /* SimCLR's ResNets, built while walking through their variables.
  *
  * TF2 names a layer by its path among Python objects, where layers without weights leave gaps in
- * the lists. TF1 numbers the convolutions, and the batch norms, in the order of their making. So
+ * the lists. TF1 numbers the convolutions, and the batch norms, in order of creation. So
  * this code gives each layer its TF2 path, and asks for the layers in TF1's order. */
 #include "graph/build.h"
 #include "import/simclr/reader.h"

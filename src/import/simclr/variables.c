@@ -153,8 +153,9 @@ void clift_reader_refuse_leftovers(clift_reader *reader)
     for (size_t i = 0; i < count; i++)
         if (!reader->taken[i] && !belongs_to_training(entries[i].key) &&
             (!has_memory || is_in_tf1_network(entries[i].key)))
-            clift_graph_fail(reader->graph, CLIFT_EFORMAT,
-                             "the variable %s has no place in the network that the others make; "
-                             "only the networks of google-research/simclr are supported",
-                             entries[i].key);
+            clift_graph_fail(
+                reader->graph, CLIFT_EFORMAT,
+                "the variable %s does not fit the network that the other variables describe; "
+                "only the networks of google-research/simclr are supported",
+                entries[i].key);
 }

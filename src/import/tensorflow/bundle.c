@@ -12,7 +12,8 @@
 #include "import/tensorflow/sstable.h"
 #include "tensorflow.pb-c.h"
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "tensors are read as they lie");
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
+               "tensors are read without swapping bytes");
 
 enum { MAX_SHARDS = 99999, MAX_ENTRIES = 1 << 18, MAX_KEY_TOTAL = 1 << 26 };
 
@@ -253,7 +254,8 @@ clift_status clift_bundle_read_string(const clift_bundle *bundle, const clift_bu
     *bytes = NULL;
     if (entry->dtype != CLIFT_BUNDLE_STRING || entry->rank || !entry->size ||
         entry->size > CLIFT_MAX_DESCRIPTION)
-        return clift_fail(err, CLIFT_EFORMAT, "%s is not a string of a likely size", entry->key);
+        return clift_fail(err, CLIFT_EFORMAT, "%s is not a string, or is empty or too large",
+                          entry->key);
     uint8_t *stored = malloc(entry->size);
     clift_status status =
         stored ? read_entry(bundle, entry, stored, err) : clift_out_of_memory(err);

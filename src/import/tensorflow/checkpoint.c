@@ -49,7 +49,8 @@ static const char *named_in(char *state)
     return NULL;
 }
 
-/* An absolute path tells where the folder once was, so the folder's own copy comes first. */
+/* An absolute path may be from before the folder was moved, so the folder's own copy comes first.
+ */
 static clift_status resolve(const char *named, clift_checkpoint *found, clift_error *err)
 {
     const char *name = named + strlen(named);

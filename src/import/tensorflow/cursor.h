@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/** Reading past the end sets `failed`, which sticks; every read then gives zero or null. */
+/** Reading past the end sets `failed`, which stays set; every read then gives zero or null. */
 typedef struct {
     const uint8_t *at;
     size_t left;

@@ -1,4 +1,5 @@
-/* Unpacking protobuf messages within a budget, since two bytes of one can ask for a hundred. */
+/* Unpacking protobuf messages within a budget, since two bytes of one can cause a 100-byte
+ * allocation. */
 #ifndef CLIFT_IMPORT_TENSORFLOW_MESSAGE_H
 #define CLIFT_IMPORT_TENSORFLOW_MESSAGE_H
 

@@ -94,7 +94,7 @@ clift_status clift_sstable_walk(const void *table, size_t size, clift_sstable_vi
     clift_take_bytes(&footer, FOOTER_BYTES - MAGIC_BYTES);
     if (clift_take_fixed(&footer, MAGIC_BYTES) != MAGIC)
         return clift_fail(err, CLIFT_EFORMAT,
-                          "the file is truncated, or is no checkpoint index" CLIFT_FETCH_AGAIN);
+                          "the file is truncated, or is not a checkpoint index" CLIFT_FETCH_AGAIN);
 
     /* The first handle is that of the metaindex, the second that of the index of data blocks. */
     const clift_status status = open_block(walk.table, &handles, &unused, err);

@@ -30,11 +30,11 @@ clift_gatherer clift_gather_scores, clift_gather_predictions, clift_gather_varia
 const char *clift_report_file(const clift_report *report, const char *suffix, size_t index);
 bool clift_report_lists(const clift_report *report, const char *name);
 
-/** Sets a member, taking over `value`; null stands for having run out of memory. */
+/** Sets a member, taking ownership of `value`; a null value is reported as out of memory. */
 CLIFT_NODISCARD clift_status clift_put(json_t *object, const char *key, json_t *value,
                                        clift_error *err);
 
-/** Appends an object to the item's `heads`, and names it after a file, less its suffix. */
+/** Appends an object to the item's `heads`, and names it after a file, without its suffix. */
 CLIFT_NODISCARD clift_status clift_add_head(json_t *item, const char *file, const char *suffix,
                                             json_t **head, clift_error *err);
 

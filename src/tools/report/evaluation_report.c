@@ -6,7 +6,7 @@
 #include "base/util.h"
 #include "tools/report/content.h"
 
-/* The first that the table has ranks the images. */
+/* Images are ranked by the first of these that the table has. */
 static const struct {
     const char *confidence, *prediction, *label;
 } CLASSIFIERS[] = {
@@ -16,7 +16,7 @@ static const struct {
 };
 
 typedef struct {
-    int name, confidence, prediction, label; /* the last three are -1 without any judge */
+    int name, confidence, prediction, label; /* the last three are -1 without any classifier */
 } columns;
 
 static clift_status find_columns(const clift_report *report, const clift_text_table *table,

@@ -7,7 +7,7 @@
 
 #include "clift.h"
 
-/** A failed write is left for the stream's owner to find. */
+/** The caller checks the stream for a failed write. */
 CLIFT_NODISCARD clift_status clift_write_page(const json_t *content, FILE *file, clift_error *err);
 
 #endif

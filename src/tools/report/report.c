@@ -74,7 +74,7 @@ static clift_status find_gatherer(const char *folder, const json_t *record, clif
                       command);
 }
 
-/* Insisting on the suffix keeps a slip from replacing a result. */
+/* The suffix is required so that a typo cannot replace a result. */
 static clift_status name_page(const char *output, char **path, clift_error *err)
 {
     const char *suffix = strrchr(output, '.');

@@ -72,7 +72,8 @@ static clift_layer_tensor build_line(const clift_layer_builder *builder, float s
     return clift_builder_result(builder, y, builder->inputs->rank);
 }
 
-/* Unlike Keras' layers, NumPy would line up the batch of one with the positions of the other. */
+/* Ranks must match: unlike Keras' layers, NumPy would broadcast one's batch axis against the
+ * other's positions. */
 static clift_layer_tensor build_as_layer(const clift_layer_builder *builder, const char *class_name)
 {
     if (builder->input_count != 2 || builder->inputs[0].rank != builder->inputs[1].rank)
