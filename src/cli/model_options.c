@@ -1,10 +1,9 @@
 /* The options that name a model and a device. */
 #include <limits.h>
-#include <string.h>
 
 #include "cli/job_options.h"
 
-enum { MOST_THREADS = 4096 };
+enum { MOST_GPU_INDEX = 1023 };
 
 void clift_add_loading_options(clift_command_line *line, clift_model_options *model,
                                clift_model_family family)
@@ -39,10 +38,7 @@ void clift_add_loading_options(clift_command_line *line, clift_model_options *mo
 
 static void parse_device(void *device, const char *text)
 {
-    if (strncmp(text, "cuda:", strlen("cuda:")) == 0)
-        clift_parse_integer("--device cuda:N", text + strlen("cuda:"), 0, 1023);
-    else
-        clift_parse_choice("--device", text, "auto|cpu|cuda");
+    clift_check_device(text, MOST_GPU_INDEX);
     *(const char **)device = text;
 }
 
@@ -86,7 +82,7 @@ void clift_add_model_options(clift_command_line *line, clift_model_arguments *ar
         {"device", "auto|cpu|cuda[:N]", "Where to compute (default: auto)", .parse = parse_device,
          .context = &device->name},
         {"threads", "N", "CPU threads (default: every core that the process may use)",
-         .integer = &device->threads, .least = 1, .most = MOST_THREADS},
+         .integer = &device->threads, .least = 1, .most = CLIFT_MOST_THREADS},
         {"precision", "exact|fast", "Of the arithmetic (default: exact, which is float32 accuracy)",
          .parse = parse_precision, .context = &device->precision},
         {0},

@@ -66,6 +66,14 @@ double clift_parse_amount(const char *flag, const char *text, bool may_be_zero)
     return value;
 }
 
+void clift_check_device(const char *name, int most_gpu_index)
+{
+    if (strncmp(name, "cuda:", strlen("cuda:")) == 0)
+        clift_parse_integer("--device cuda:N", name + strlen("cuda:"), 0, most_gpu_index);
+    else
+        clift_parse_choice("--device", name, "auto|cpu|cuda");
+}
+
 void *clift_resize_list(const void *items, size_t count, size_t item_size)
 {
     void *resized = reallocarray((void *)items, count, item_size);

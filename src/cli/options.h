@@ -28,7 +28,7 @@ typedef struct {
     void *context;
 } clift_cli_option;
 
-enum { CLIFT_MAX_CLI_OPTIONS = 96 };
+enum { CLIFT_MAX_CLI_OPTIONS = 96, CLIFT_MOST_THREADS = 4096, CLIFT_MOST_SHUFFLES = 100000 };
 
 typedef struct {
     const char *usage, *summary;
@@ -53,6 +53,7 @@ long long clift_parse_integer(const char *flag, const char *text, long long leas
 double clift_parse_amount(const char *flag, const char *text, bool may_be_zero);
 /** `choices` are separated by |. @return the index of `text` among them. */
 int clift_parse_choice(const char *flag, const char *text, const char *choices);
+void clift_check_device(const char *name, int most_gpu_index);
 /** Refuses an empty value, and a second one. */
 void clift_set_once(const char *flag, const char **value, const char *text);
 

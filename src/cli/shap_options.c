@@ -1,8 +1,6 @@
 /* The options that say what is explained, against what, and how it is stored. */
 #include "cli/job_options.h"
 
-enum { MOST_SHUFFLES = 100000 };
-
 void clift_add_head_options(clift_command_line *line, const char **heads, int *task,
                             bool *per_strand)
 {
@@ -24,7 +22,7 @@ void clift_add_shap_options(clift_command_line *line, clift_shap_options *shap)
 {
     const clift_cli_option options[] = {
         {"shuffles", "N", "References for each sequence (default: 20)", .integer = &shap->shuffles,
-         .least = 1, .most = MOST_SHUFFLES},
+         .least = 1, .most = CLIFT_MOST_SHUFFLES},
         {"seed", "N", "The seed of the shuffles (default: 20210304)", .seed = &shap->seed},
         {0},
     };

@@ -7,7 +7,7 @@
 
 #include "cli/cli.h"
 
-enum { HELP_COLUMN = 28, MOST_THREADS = 4096 };
+enum { HELP_COLUMN = 28 };
 
 typedef struct {
     clift_flag *flag;     /* null if the word names none */
@@ -158,14 +158,6 @@ static void read_words(const clift_parser *parser, clift_flag *own, char **words
     }
 }
 
-static void check_device(const char *name)
-{
-    if (strncmp(name, "cuda:", strlen("cuda:")) == 0)
-        clift_parse_integer("--device cuda:N", name + strlen("cuda:"), 0, INT32_MAX);
-    else
-        clift_parse_choice("--device", name, "auto|cpu|cuda");
-}
-
 void clift_argparse(const clift_parser *parser, int argc, char **argv)
 {
     const char *device = "auto", *precision = "exact";
@@ -175,7 +167,7 @@ void clift_argparse(const clift_parser *parser, int argc, char **argv)
         {"--precision", .help = "(default: exact, which is float32 accuracy)", .text = &precision,
          .choices = "exact|fast"},
         {"--threads", .help = "(default: every core that the process may use)", .integer = &threads,
-         .least = 1, .most = MOST_THREADS},
+         .least = 1, .most = CLIFT_MOST_THREADS},
         {0},
     };
     if (match_whole(parser->flags, own[2].name).flag)
@@ -190,7 +182,7 @@ void clift_argparse(const clift_parser *parser, int argc, char **argv)
     for (const clift_flag *flag = parser->flags; flag->name; flag++)
         if (flag->idle && flag->given)
             fprintf(stderr, "clift: %s has no effect: %s\n", flag->name, flag->idle);
-    check_device(device);
+    clift_check_device(device, INT32_MAX);
     if (parser->device)
         *parser->device = (clift_device_options){
             device, (int)threads,

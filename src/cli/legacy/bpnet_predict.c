@@ -3,8 +3,6 @@
 
 #include "cli/legacy/legacy_command.h"
 
-enum { MOST_THREADS = 4096 };
-
 typedef struct {
     const clift_flag *flags;
     long long sequence_length, profile_length;
@@ -52,7 +50,7 @@ int clift_bpnet_predict_command(int argc, char **argv)
     clift_flag flags[] = {
         {"--batch-size", .integer = &batch_size, .least = 1, .idle = CLIFT_OWN_BATCHES},
         {"--threads", NULL, "(default: every core that the process may use)", .integer = &threads,
-         .least = 1, .most = MOST_THREADS},
+         .least = 1, .most = CLIFT_MOST_THREADS},
         {"--input-seq-len", NULL, "Checked against the model", .integer = &settings.sequence_length,
          .least = 1},
         {"--output-len", NULL, "Checked against the model", .integer = &settings.profile_length,

@@ -2,8 +2,6 @@
 
 #include "cli/legacy/legacy_command.h"
 
-enum { MOST_SHUFFLES = 100000 };
-
 typedef struct {
     const clift_flag *flags;
     long long sequence_length, control_length;
@@ -63,7 +61,7 @@ int clift_bpnet_shap_command(int argc, char **argv)
         {"--control-smoothing", .list = &smoothing, .fallback = "[7.0, 81]",
          .idle = "as in bpnet-shap, smoothing comes from --input-data"},
         {"--num-shuffles", NULL, "References for each region (default: 20)", .integer = &shuffles,
-         .least = 1, .most = MOST_SHUFFLES},
+         .least = 1, .most = CLIFT_MOST_SHUFFLES},
         {"--gen-null-dist", NULL, "Score a shuffle of each region instead",
          .on = &options->null_distribution},
         {"--seed", NULL, "(default: 20210304)", .integer = &seed, .most = UINT32_MAX},

@@ -1,24 +1,9 @@
 /* The command line of variant-scorer's variant_scoring.py. */
-#include <string.h>
 
 #include "cli/job_options.h"
 #include "cli/legacy/argparse.h"
 
 static const char UNUSED[] = "variant-scorer does not use it either";
-
-/* Without --schema the layout is detected from the content, so that a VCF will do too. */
-static clift_schema schema_named(const char *name)
-{
-    static const char *const NAMES[] = {[CLIFT_SCHEMA_CHROMBPNET] = "chrombpnet",
-                                        [CLIFT_SCHEMA_ORIGINAL] = "original",
-                                        [CLIFT_SCHEMA_PLINK] = "plink",
-                                        [CLIFT_SCHEMA_PLINK2] = "plink2",
-                                        [CLIFT_SCHEMA_BED] = "bed"};
-    clift_schema schema = name ? CLIFT_SCHEMA_BED : CLIFT_SCHEMA_AUTO;
-    while (schema && strcmp(name, NAMES[schema]) != 0)
-        schema--;
-    return schema;
-}
 
 static clift_status run(const clift_job *job, void *settings, clift_error *err)
 {
@@ -75,7 +60,8 @@ int clift_variant_scorer_command(int argc, char **argv)
         &model.device};
 
     clift_argparse(&parser, argc, argv);
-    options.schema = schema_named(schema);
+    if (schema) /* otherwise the layout is detected from the content, so a VCF works too */
+        options.schema = clift_parse_choice("--schema", schema, CLIFT_SCHEMA_NAMES);
     options.null_each = total < 0 ? each : 0;
     options.null_total = total < 0 ? 0 : total;
     options.max_peaks = max_peaks;
