@@ -2,7 +2,6 @@
 #include <htslib/hfile.h>
 #include <htslib/vcf.h>
 #include <inttypes.h>
-#include <sys/stat.h>
 
 #include "base/error.h"
 #include "base/lines.h"

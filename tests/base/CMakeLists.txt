@@ -1,1 +1,3 @@
-clift_test(pipeline)
+foreach(name files pipeline text_table)
+  clift_test(${name})
+endforeach()

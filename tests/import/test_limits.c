@@ -9,6 +9,7 @@
 
 #include <hdf5.h>
 
+#include "base/json.h"
 #include "genome/control_list.h"
 #include "genome/regions.h"
 #include "import/bounds.h"

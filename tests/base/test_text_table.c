@@ -1,0 +1,60 @@
+#include "base/text_cell.h"
+#include "base/text_table.h"
+#include "support/testing.h"
+
+static void cells_read_back_as_written(void **state)
+{
+    (void)state;
+    const char *const cells[] = {"plain",        "",     " padded ", "a\tb",  "\"quoted\"",
+                                 "two\n\nlines", "=1+1", " -2",      "'text", "#"};
+    FILE *file = fopen(scratch_path("cells.tsv"), "w");
+    fputs("cell\tend\n", file);
+    for (size_t i = 0; i < CLIFT_COUNT(cells); i++) {
+        clift_write_text_cell(cells[i], file);
+        fputs("\t\n", file);
+    }
+    fclose(file);
+
+    clift_text_table *table = NULL;
+    clift_text_row row;
+    clift_error err;
+    int column;
+    assert_ok(clift_text_table_open_result(scratch_path("."), "cells.tsv", &table, &err), &err);
+    assert_int_equal(clift_text_table_column(table, "other", &column, &err), CLIFT_EFORMAT);
+    assert_ok(clift_text_table_column(table, "cell", &column, &err), &err);
+    for (size_t i = 0; i < CLIFT_COUNT(cells); i++) {
+        assert_ok(clift_text_table_next(table, &row, &err), &err);
+        assert_string_equal(row.fields[column], cells[i]);
+    }
+    assert_ok(clift_text_table_next(table, &row, &err), &err);
+    assert_int_equal(row.count, 0);
+    clift_text_table_close(table);
+}
+
+static void check_refused(const char *content, const char *cause)
+{
+    clift_text_table *table = NULL;
+    clift_text_row row;
+    clift_error err;
+    write_scratch_text("bad.tsv", content);
+    assert_ok(clift_text_table_open_result(scratch_path("."), "bad.tsv", &table, &err), &err);
+    assert_int_equal(clift_text_table_next(table, &row, &err), CLIFT_EFORMAT);
+    assert_contains(err.message, cause);
+    clift_text_table_close(table);
+}
+
+static void a_damaged_result_table_is_refused(void **state)
+{
+    (void)state;
+    check_refused("a\tb\n1\n", "bad.tsv: line 2 has 1 columns, and the header 2");
+    check_refused("a\tb\n1\t\"2\n", "bad.tsv: the file ends inside quotes");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(cells_read_back_as_written),
+        cmocka_unit_test(a_damaged_result_table_is_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
