@@ -66,8 +66,8 @@ void clift_add_model_options(clift_command_line *line, clift_model_arguments *ar
                              clift_model_family family)
 {
     static const char *const HELP[] = {
-        [CLIFT_DNA_MODELS] = "A Keras file, a SavedModel folder or an archive of them. Several are "
-                             "folds, whose results are averaged",
+        [CLIFT_DNA_MODELS] = ("A Keras file, a SavedModel folder or an archive of them. Several "
+                              "are folds, whose results are averaged"),
         [CLIFT_IMAGE_MODELS] = "A SimCLR model folder, or one checkpoint in it",
         [CLIFT_ANY_MODELS] =
             "A Keras file, a SavedModel folder, an archive of them, or a SimCLR checkpoint",

@@ -84,10 +84,11 @@ clift_status clift_model_source_import(const clift_model_source *source, int num
                                        clift_network *network, clift_error *err)
 {
     const char *member = clift_model_source_member(source, number);
+    const bool is_unpacked = source->archive.chosen > 0;
+    const char *path = is_unpacked ? source->archive.models[number].path : source->path;
     const clift_importer *importer = source->importer;
-    const char *path = importer ? source->path : source->archive.models[number].path;
     *network = (clift_network){0};
-    clift_status status = importer ? CLIFT_OK : find_importer(path, true, &importer, err);
+    clift_status status = is_unpacked ? find_importer(path, true, &importer, err) : CLIFT_OK;
     if (!status)
         status = importer->import(path, &source->options, network, err);
     if (!status)

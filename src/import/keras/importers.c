@@ -83,12 +83,15 @@ static void read_and_forget(const void *r)
 }
 
 /* HDF5 trusts a file's structure, which has no checksums: damage can make it crash or hang. So a
- * child process reads `h5_path` first. */
-static clift_status guard_against_crash(const keras_files *r, const char *h5_path, clift_error *err)
+ * child process reads the model first. */
+static clift_status guard_against_crash(const keras_files *r, const char *h5_suffix,
+                                        clift_error *err)
 {
     const double least_seconds = 3, bytes_a_second = 1e7;
     struct stat info = {0};
-    stat(h5_path, &info);
+    clift_path h5;
+    snprintf(h5.text, sizeof h5.text, "%s%s", r->root, h5_suffix);
+    stat(h5.text, &info);
     if (!clift_crashes_in_child(read_and_forget, r, least_seconds + info.st_size / bytes_a_second))
         return CLIFT_OK;
     return clift_fail(
@@ -96,15 +99,15 @@ static clift_status guard_against_crash(const keras_files *r, const char *h5_pat
         "the file is damaged (the HDF5 library crashes or hangs on it)" CLIFT_FETCH_AGAIN);
 }
 
-/* `h5_path` is null if the container has no HDF5 file. */
+/* `h5_suffix` leads from `root` to the HDF5 file; it is null if the container has none. */
 static clift_status import_keras(const clift_container *container, const char *root,
-                                 const char *h5_path, const clift_model_options *options,
+                                 const char *h5_suffix, const clift_model_options *options,
                                  clift_network *network, clift_error *err)
 {
     const keras_files r = {container, root, options->json};
     json_t *config = NULL;
     clift_layer model = {0};
-    clift_status status = h5_path ? guard_against_crash(&r, h5_path, err) : CLIFT_OK;
+    clift_status status = h5_suffix ? guard_against_crash(&r, h5_suffix, err) : CLIFT_OK;
 
     if (!status)
         status = read_keras(&r, network, &config, &model, err);
@@ -126,7 +129,7 @@ static bool is_h5(const clift_model_path *model)
 static clift_status import_h5(const char *path, const clift_model_options *options,
                               clift_network *network, clift_error *err)
 {
-    return import_keras(&clift_keras_h5, path, path, options, network, err);
+    return import_keras(&clift_keras_h5, path, "", options, network, err);
 }
 
 static bool is_keras_folder(const clift_model_path *model)
@@ -138,12 +141,10 @@ static bool is_keras_folder(const clift_model_path *model)
 static clift_status import_keras_folder(const char *path, const clift_model_options *options,
                                         clift_network *network, clift_error *err)
 {
-    char *root = clift_folder_path(path, strlen(path)),
-         *weights = clift_join_path(path, CLIFT_KERAS_WEIGHTS);
-    const clift_status status =
-        root && weights ? import_keras(&clift_keras_folder, root, weights, options, network, err)
-                        : clift_out_of_memory(err);
-    free(weights);
+    char *root = clift_folder_path(path, strlen(path));
+    const clift_status status = root ? import_keras(&clift_keras_folder, root,
+                                                    "/" CLIFT_KERAS_WEIGHTS, options, network, err)
+                                     : clift_out_of_memory(err);
     free(root);
     return status;
 }
