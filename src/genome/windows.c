@@ -125,8 +125,8 @@ static clift_status fail_mostly_skipped(const region_filter *state, clift_error 
                         "%zu lie beyond the contig ends; the regions are probably for another "
                         "assembly than %s",
                         skipped[BEYOND_END], genome);
-    return clift_wrap(err, CLIFT_EINVAL, "%zu of %zu regions would be skipped",
-                      samples->skipped_count, samples->skipped_count + samples->count);
+    return clift_wrap(err, CLIFT_EINVAL, "%zu of %zu rows would be skipped", samples->skipped_count,
+                      samples->skipped_count + samples->count);
 }
 
 static clift_status read_windows(region_filter *state, clift_error *err)

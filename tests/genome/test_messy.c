@@ -74,7 +74,8 @@ static void check_same(const char *const *fields)
     assert_memory_equal(h5_integers(ours, "coords_start").integers, starts.integers,
                         starts.count * sizeof *starts.integers);
     assert_string_equal(skipped_lines(output), fields[SKIPPED_LINES]);
-    assert_int_equal(!strstr(result.err, ": reading "), !strstr(fields[PATH], "no-chr"));
+    assert_int_equal(!strstr(result.err, " uses contig names such as "),
+                     !strstr(fields[PATH], "no-chr"));
 }
 
 static void messy_files_give_their_outcomes(void **state)

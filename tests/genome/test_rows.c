@@ -75,7 +75,7 @@ static void skipping_more_than_half_stops_with_the_cause(void **state)
 {
     (void)state;
     assert_contains(refusal_of("chr1 4 5\n2L 4 5\n3R 4 5\n", CLIFT_EDGE_SKIP),
-                    "2 of 3 regions would be skipped: 2 are on unknown contigs such as 2L");
+                    "2 of 3 rows would be skipped: 2 are on unknown contigs such as 2L");
     assert_contains(refusal_of("chr1 400 500\n", CLIFT_EDGE_PAD), "beyond the contig ends");
     assert_contains(refusal_of("chr1 0 1\n", CLIFT_EDGE_SKIP), "set `edge` to pad");
 }

@@ -275,7 +275,7 @@ static void tfds_must_be_as_it_is_described(void **state)
     put_info("broken", "\"numShards\": \"1\"", "array_record");
     assert_contains(refusal("broken", NULL), "stored as array_record");
     put_text("broken/dataset_info.json", "{\n\"name\": ");
-    assert_contains(refusal("broken", NULL), "dataset_info.json: line 2");
+    assert_contains(refusal("broken", NULL), "dataset_info.json: not valid JSON: line 2");
 }
 
 int main(void)
