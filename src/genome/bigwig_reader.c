@@ -11,8 +11,8 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/util.h"
-#include "genome/file.h"
 #include "genome/names.h"
 
 struct clift_bigwig_reader {
@@ -36,7 +36,7 @@ static bool has_magic_at(int descriptor, uint64_t offset, uint32_t magic)
     return pread(descriptor, &found, sizeof found, offset) == sizeof found && found == magic;
 }
 
-/* libBigWig prints its complaints, and notices a truncated file only on reading the lost part. */
+/* libBigWig prints its errors, and notices a truncated file only on reading the lost part. */
 static clift_status check_signatures(int descriptor, clift_error *err)
 {
     struct stat info;
@@ -64,7 +64,7 @@ static clift_status check_signatures(int descriptor, clift_error *err)
 static clift_status open_file(clift_bigwig_reader *track, const char *path, clift_error *err)
 {
     int descriptor;
-    clift_status status = clift_file_open(path, &descriptor, err);
+    clift_status status = clift_descriptor_open(path, &descriptor, err);
     if (status)
         return status;
     status = check_signatures(descriptor, err);

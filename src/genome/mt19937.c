@@ -40,7 +40,7 @@ static void refill(clift_mt19937 *generator)
         generator->output[i] = temper(state[i]);
 }
 
-/* `used` is apart from the generator so that a loop can hold it in a register. */
+/* `used` is separate from the generator so that a loop can hold it in a register. */
 static inline uint32_t draw(clift_mt19937 *generator, size_t *used)
 {
     if (*used == WORDS) {
@@ -62,6 +62,21 @@ uint32_t clift_mt19937_up_to(clift_mt19937 *generator, uint32_t most)
            (drawn = clift_mt19937_next(generator) & UINT32_MAX >> __builtin_clz(most)) > most)
         continue;
     return drawn;
+}
+
+void clift_numpy_permute(uint32_t seed, void *items, size_t count, size_t size)
+{
+    clift_mt19937 generator;
+    clift_mt19937_seed(&generator, seed);
+    for (size_t i = count - 1; i > 0; i--) {
+        char *a = (char *)items + i * size,
+             *b = (char *)items + clift_mt19937_up_to(&generator, i) * size;
+        for (size_t byte = 0; byte < size; byte++) {
+            const char kept = a[byte];
+            a[byte] = b[byte];
+            b[byte] = kept;
+        }
+    }
 }
 
 /* NumPy masks a draw and repeats it while it exceeds i. No branch predictor can follow that, so

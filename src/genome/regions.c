@@ -7,21 +7,20 @@
 #include <strings.h>
 
 #include "base/error.h"
+#include "base/text_table.h"
 #include "base/util.h"
-#include "genome/text_table.h"
 
 enum { CONTIG, START, END, NAME, SCORE, STRAND, SIGNAL, P_VALUE, Q_VALUE, SUMMIT };
 /* What BED has in place of narrowPeak's last columns. */
 enum { THICK_START = SIGNAL, THICK_END, COLOUR, BLOCK_COUNT, BLOCK_SIZES, BLOCK_STARTS };
 
 typedef struct {
-    clift_text_table *table;
     clift_region_visitor *visit;
     void *context;
     char *header;
     int64_t first_line; /* of the first region; 0 before it */
     int first_columns;
-} reader;
+} bed_reader;
 
 static bool is_missing(const char *field)
 {
@@ -73,19 +72,19 @@ static clift_status check_header(const clift_text_row *header, clift_error *err)
     return CLIFT_OK;
 }
 
-static clift_status read_header(reader *state, const clift_text_row *row, clift_error *err)
+static clift_status read_header(bed_reader *state, const clift_text_row *row, clift_error *err)
 {
     const clift_status status = check_header(row, err);
     return status || (state->header = strdup(row->text)) ? status : clift_out_of_memory(err);
 }
 
-/* Prose may hold "start" and "end" too, but hardly "chr" as well, in a word for each column. */
-static clift_status check_commented_header(clift_text_table *table, const clift_text_row *row,
-                                           clift_error *err)
+/* A comment is taken for a header only if it has one word for each column, "chr" and "start" among
+ * them. */
+static clift_status check_commented_header(const clift_text_row *row, clift_error *err)
 {
     clift_text_row comment;
     const bool names_columns =
-        clift_text_table_heading(table, &comment) && comment.count == row->count &&
+        clift_text_row_heading(row, &comment) && comment.count == row->count &&
         find_column(&comment, "start") >= 0 &&
         (find_column(&comment, "chr") >= 0 || find_column(&comment, "chrom") >= 0);
     return names_columns ? check_header(&comment, err) : CLIFT_OK;
@@ -96,7 +95,8 @@ static bool is_list(const char *field)
     return *field && !field[strspn(field, "0123456789,")];
 }
 
-/* A single block may have no commas, but starts at 0, where no appended window would end. */
+/* BED12 with one block may have no commas, but its start is 0. That tells it from narrowPeak with a
+ * window appended, whose end is never 0. */
 static bool has_blocks(const clift_text_row *row)
 {
     const char *sizes = row->fields[BLOCK_SIZES], *starts = row->fields[BLOCK_STARTS];
@@ -143,10 +143,10 @@ static clift_status parse_interval(const clift_text_row *row, clift_region *regi
         const bool is_shifted = is_column_name(row->fields[START]) &&
                                 clift_parse_whole(row->fields[END], &number) &&
                                 clift_parse_whole(row->fields[END + 1], &number);
-        const clift_error cause = *err;
-        return clift_fail(err, status, "%s; %s", cause.message,
-                          is_shifted ? "if column 1 holds row names, save the table without them"
-                                     : "columns 2 and 3 must be the start and the end");
+        clift_error_append(err, "; %s",
+                           is_shifted ? "if column 1 holds row names, save the table without them"
+                                      : "columns 2 and 3 must be the start and the end");
+        return status;
     }
     if (region->start < 0)
         return clift_fail(err, CLIFT_EFORMAT, "the start is negative: %" PRId64, region->start);
@@ -157,7 +157,8 @@ static clift_status parse_interval(const clift_text_row *row, clift_region *regi
     return CLIFT_OK;
 }
 
-/* R's GRanges, saved as a table, has a width and a strand next. It would pass for BED5, a base off.
+/* R's GRanges, saved as a table, has a width and a strand next. It would parse as BED5, off by one
+ * base.
  */
 static clift_status check_origin(const clift_text_row *row, const clift_region *region,
                                  clift_error *err)
@@ -174,7 +175,8 @@ static clift_status check_origin(const clift_text_row *row, const clift_region *
         "a GRanges table; subtract 1 from them, or save with rtracklayer::export.bed");
 }
 
-/* pandas numbers rows from 0. Before contigs that are numbers too, all three fields would parse. */
+/* pandas numbers rows from 0. If the contigs are numbers too, the shifted columns would still
+ * parse. */
 static clift_status check_row_number(const clift_text_row *row, const clift_region *region,
                                      clift_error *err)
 {
@@ -200,7 +202,7 @@ static clift_status parse_strand(const char *field, char *strand, clift_error *e
                       field);
 }
 
-/* Text in these columns means that the next is no summit either. Without a summit it is harmless.
+/* Text in columns 7 to 9 suggests that column 10 is not a summit. It is harmless in a shorter row.
  */
 static clift_status parse_statistics(const clift_text_row *row, bool has_summit,
                                      clift_region *region, clift_error *err)
@@ -257,7 +259,7 @@ static clift_status parse_region(const clift_text_row *row, clift_region *region
 }
 
 /* A row that lost its summit, as the last of a truncated file does, would get another centre. */
-static clift_status check_columns(reader *state, const clift_text_row *row, clift_error *err)
+static clift_status check_columns(bed_reader *state, const clift_text_row *row, clift_error *err)
 {
     if (!state->first_line) {
         state->first_line = row->line;
@@ -271,15 +273,16 @@ static clift_status check_columns(reader *state, const clift_text_row *row, clif
                       row->count, state->first_line, state->first_columns);
 }
 
-static clift_status read_row(reader *state, const clift_text_row *row, clift_error *err)
+static clift_status read_row(const clift_text_row *row, void *context, clift_error *err)
 {
+    bed_reader *state = context;
     if (!state->first_line && !state->header && is_header(row))
         return read_header(state, row, err);
     if (state->header && strcmp(row->text, state->header) == 0)
         return CLIFT_OK; /* of a concatenated file */
     clift_region region;
     clift_status status;
-    if ((!state->first_line && (status = check_commented_header(state->table, row, err))) ||
+    if ((!state->first_line && (status = check_commented_header(row, err))) ||
         (status = parse_region(row, &region, err)) || (status = check_columns(state, row, err)))
         return status;
     return state->visit(&region, state->context, err);
@@ -288,15 +291,10 @@ static clift_status read_row(reader *state, const clift_text_row *row, clift_err
 clift_status clift_regions_read(const char *path, clift_region_visitor *visit, void *context,
                                 clift_error *err)
 {
-    reader state = {.visit = visit, .context = context};
-    clift_text_row row;
-    clift_status status = clift_text_table_open(path, &state.table, err);
-    while (!status && !(status = clift_text_table_next(state.table, &row, err)) && row.count > 0)
-        if ((status = read_row(&state, &row, err)))
-            clift_error_prefix(err, "line %" PRId64, row.line);
+    bed_reader state = {.visit = visit, .context = context};
+    clift_status status = clift_text_table_read(path, read_row, &state, err);
     if (!status && !state.first_line)
         status = clift_fail(err, CLIFT_EFORMAT, "the file has no regions");
     free(state.header);
-    clift_text_table_close(state.table);
     return status;
 }

@@ -1,4 +1,4 @@
-/* What became of a file's variants, or its peaks, and whether that suggests a mistake. */
+/* Counts of a file's kept and skipped variants or peaks, and whether they suggest a mistake. */
 #ifndef CLIFT_GENOME_VARIANT_CENSUS_H
 #define CLIFT_GENOME_VARIANT_CENSUS_H
 
@@ -18,27 +18,27 @@ typedef enum {
 /** Why a row is skipped. */
 const char *clift_fate_reason(clift_variant_fate fate);
 
-/** Ways in which a whole file can be wrong about the right genome. */
+/** Systematic mistakes that make alleles mismatch although the assembly is right. */
 typedef enum {
-    CLIFT_SLIP_LATE,  /* positions are one too large */
-    CLIFT_SLIP_EARLY, /* or one too small */
-    CLIFT_SLIP_STRAND,
-    CLIFT_SLIPS
-} clift_slip;
+    CLIFT_MISTAKE_ONE_TOO_LARGE, /* of positions */
+    CLIFT_MISTAKE_ONE_TOO_SMALL,
+    CLIFT_MISTAKE_STRAND,
+    CLIFT_MISTAKES
+} clift_mistake;
 
 /** Starts as {0}. */
 typedef struct {
     size_t fates[CLIFT_VARIANT_KEPT + 1];
     size_t checks[CLIFT_ALLELE_CHECKS]; /* of all that could be checked, kept or not */
-    size_t misfit_bases;                /* variants of single bases that are `neither` */
-    size_t explained[CLIFT_SLIPS];      /* how many of those each slip would put right */
+    size_t mismatched_snvs;             /* SNVs with neither allele in the genome */
+    size_t explained[CLIFT_MISTAKES];   /* how many of those each mistake would explain */
     char first_unknown[64];
 } clift_variant_census;
 
 /** Compares the alleles with a window of the genome, and counts the outcome.
- *  @param site where the variant begins; the bases just before and after the alleles are read. */
+ *  @param bases where the variant begins; the bases just before and after the alleles are read. */
 clift_allele_check clift_census_check(clift_variant_census *census, const clift_variant *variant,
-                                      const uint8_t *site);
+                                      const uint8_t *bases);
 
 /** Counts a row on the contig `name`. Fails if `edge` forbids its fate. */
 CLIFT_NODISCARD clift_status clift_census_count(clift_variant_census *census,

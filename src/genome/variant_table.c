@@ -1,5 +1,5 @@
-/* Variants as text. VCF comes this way too, and not through htslib, so that it may be spelled like
- * any table, and its errors have line numbers. */
+/* Variants as text. VCF comes this way too, and not through htslib, so that it accepts the same
+ * variations as any table, and its errors have line numbers. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +10,6 @@
 #include "genome/variant_layout.h"
 
 typedef struct {
-    clift_text_table *table;
     clift_schema schema;
     clift_variant_visitor *visit;
     void *context;
@@ -21,7 +20,7 @@ typedef struct {
     clift_counting counting; /* of starts, as the first row shows it */
     int64_t first_line;      /* of the first variant; 0 before it */
     int needed_columns;
-} reader;
+} table_reader;
 
 static const char *field(const clift_text_row *row, int column)
 {
@@ -53,13 +52,13 @@ static clift_status fail_unnamed(const clift_variant_layout *named, clift_error 
             : "columns are the alleles; name them ref and alt, or allele1 and allele2");
 }
 
-static clift_status choose_layout(reader *state, const clift_text_row *row, clift_error *err)
+static clift_status choose_layout(table_reader *state, const clift_text_row *row, clift_error *err)
 {
     clift_variant_layout *layout = &state->layout, *named = &state->named;
     clift_text_row heading;
     clift_status status;
 
-    if (!clift_layout_is_whole(named) && clift_text_table_heading(state->table, &heading)) {
+    if (!clift_layout_is_whole(named) && clift_text_row_heading(row, &heading)) {
         const clift_variant_layout commented = clift_header_layout(&heading);
         if (clift_layout_is_whole(&commented))
             *named = commented;
@@ -71,9 +70,10 @@ static clift_status choose_layout(reader *state, const clift_text_row *row, clif
     if (state->schema != CLIFT_SCHEMA_AUTO) {
         const clift_variant_layout asked = clift_schema_layout(state->schema);
         if (!clift_layout_agrees(named, &asked))
-            return clift_fail(err, CLIFT_EFORMAT,
-                              "the header has other columns than the schema %s; leave out --schema",
-                              asked.name);
+            return clift_fail(
+                err, CLIFT_EFORMAT,
+                "the header's columns differ from those of the schema %s; leave out `schema`",
+                asked.name);
         *layout = is_named ? *named : asked;
         layout->from_zero = asked.from_zero;
     } else if (is_named) {
@@ -88,7 +88,7 @@ static clift_status choose_layout(reader *state, const clift_text_row *row, clif
     return CLIFT_OK;
 }
 
-static clift_status begin_variants(reader *state, const clift_text_row *row, clift_error *err)
+static clift_status begin_variants(table_reader *state, const clift_text_row *row, clift_error *err)
 {
     const clift_variant_layout *layout = &state->layout;
     const clift_status status = choose_layout(state, row, err);
@@ -96,12 +96,14 @@ static clift_status begin_variants(reader *state, const clift_text_row *row, cli
                                CLIFT_MAX(layout->alleles[0], layout->alleles[1]));
 
     state->first_line = row->line;
-    /* One more, where there is one, shows that the last of those was not cut short. */
+    /* Require one more column, if the first row has it, to notice a last column that was cut short.
+     */
     state->needed_columns = last + 1 + (row->count > last + 1);
     return status;
 }
 
-static clift_status check_columns(const reader *state, const clift_text_row *row, clift_error *err)
+static clift_status check_columns(const table_reader *state, const clift_text_row *row,
+                                  clift_error *err)
 {
     const bool ends_in_empty_cell = strchr("\t,;\"", row->text[strlen(row->text) - 1]);
     if (state->layout.name && row->count > state->layout.columns)
@@ -118,26 +120,26 @@ static clift_status check_columns(const reader *state, const clift_text_row *row
 }
 
 /* Sets what the row's position counts from, where there is a start and an end. */
-static clift_status follow_span(reader *state, const clift_text_row *row, int *first,
+static clift_status follow_span(table_reader *state, const clift_text_row *row, int *first,
                                 clift_error *err)
 {
     const clift_counting shown = clift_span_counting(&state->layout, row);
-    /* Every convention puts an insertion without an anchor after that many bases. */
+    /* An insertion without an anchor base has the same start whether counting from 0 or from 1. */
     if (strcmp(row->fields[state->layout.alleles[0]], "-") == 0)
         return CLIFT_OK;
     if (!state->counting)
         state->counting = shown ? shown : CLIFT_FROM_ZERO;
     if (shown && shown != state->counting)
-        return clift_fail(err, CLIFT_EFORMAT,
-                          "this start and end count from %d, but earlier ones were read as "
-                          "counting from %d; give only a column pos that counts from 1, or use "
-                          "--schema bed",
-                          shown == CLIFT_FROM_ONE, shown != CLIFT_FROM_ONE);
+        return clift_fail(
+            err, CLIFT_EFORMAT,
+            "this start and end count from %d, but earlier ones were read as "
+            "counting from %d; give only a column pos that counts from 1, or set `schema` to bed",
+            shown == CLIFT_FROM_ONE, shown != CLIFT_FROM_ONE);
     *first = state->counting == CLIFT_FROM_ONE;
     return CLIFT_OK;
 }
 
-static clift_status read_variant(reader *state, const clift_text_row *row, clift_error *err)
+static clift_status read_variant(table_reader *state, const clift_text_row *row, clift_error *err)
 {
     const clift_variant_layout *layout = &state->layout;
     clift_variant_record record = {
@@ -165,8 +167,9 @@ static clift_status read_variant(reader *state, const clift_text_row *row, clift
     return state->visit(&record, state->context, err);
 }
 
-static clift_status read_row(reader *state, const clift_text_row *row, clift_error *err)
+static clift_status read_row(const clift_text_row *row, void *context, clift_error *err)
 {
+    table_reader *state = context;
     if (state->header && strcmp(row->text, state->header) == 0)
         return CLIFT_OK; /* of a concatenated file */
     if (state->first_line)
@@ -185,15 +188,11 @@ static clift_status read_row(reader *state, const clift_text_row *row, clift_err
 clift_status clift_variant_table_read(const char *path, clift_schema schema,
                                       clift_variant_visitor *visit, void *context, clift_error *err)
 {
-    clift_text_row row = {0};
-    reader state = {
-        .schema = schema, .visit = visit, .context = context, .named = clift_header_layout(&row)};
-    clift_status status = clift_text_table_open(path, &state.table, err);
-
-    while (!status && !(status = clift_text_table_next(state.table, &row, err)) && row.count > 0)
-        if ((status = read_row(&state, &row, err)))
-            clift_error_prefix(err, "line %" PRId64, row.line);
+    table_reader state = {.schema = schema,
+                          .visit = visit,
+                          .context = context,
+                          .named = clift_header_layout(&(clift_text_row){0})};
+    const clift_status status = clift_text_table_read(path, read_row, &state, err);
     free(state.header);
-    clift_text_table_close(state.table);
     return status;
 }

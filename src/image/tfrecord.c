@@ -48,21 +48,22 @@ static clift_status damaged(const char *part, clift_error *err)
                       part);
 }
 
-static clift_status read_payload(const clift_source *source, uint64_t offset, clift_buffer *payload,
+static clift_status read_payload(const clift_file *file, uint64_t offset, clift_buffer *payload,
                                  clift_error *err)
 {
     uint64_t length;
     clift_status status;
 
-    if ((status = clift_source_read(source, offset, HEADER_BYTES, payload, err)))
+    if ((status = clift_file_fill(file, offset, HEADER_BYTES, payload, err)))
         return status;
     if (!clift_begins_like_record(payload->data, payload->size))
         return offset ? damaged("length", err) : refuse_file(payload->data, err);
     memcpy(&length, payload->data, sizeof length);
     if ((length = le64toh(length)) > INT32_MAX)
-        return clift_fail(err, CLIFT_EFORMAT, "no Example is %" PRIu64 " bytes long", length);
-    if ((status =
-             clift_source_read(source, offset + HEADER_BYTES, length + CRC_BYTES, payload, err)))
+        return clift_fail(err, CLIFT_EFORMAT,
+                          "the record claims %" PRIu64 " bytes, over the 2 GiB limit of an Example",
+                          length);
+    if ((status = clift_file_fill(file, offset + HEADER_BYTES, length + CRC_BYTES, payload, err)))
         return status;
     payload->size = length;
     return is_followed_by_its_crc(payload->data, length) ? CLIFT_OK : damaged("content", err);
@@ -90,7 +91,7 @@ static const int64_t *sole_integer(const Clift__Pb__Feature *feature)
                : NULL;
 }
 
-static clift_status take_image(const Clift__Pb__Features *features, clift_record *record,
+static clift_status take_image(const Clift__Pb__Features *features, clift_tfrecord *record,
                                clift_error *err)
 {
     const ProtobufCBinaryData *image = sole_string(find(features, image_keys));
@@ -108,7 +109,7 @@ static clift_status take_image(const Clift__Pb__Features *features, clift_record
                       *keys ? keys : " none");
 }
 
-static clift_status take_label(const Clift__Pb__Feature *feature, clift_record *record,
+static clift_status take_label(const Clift__Pb__Feature *feature, clift_tfrecord *record,
                                clift_error *err)
 {
     const int64_t *label = sole_integer(feature);
@@ -124,7 +125,7 @@ static clift_status take_label(const Clift__Pb__Feature *feature, clift_record *
     return CLIFT_OK;
 }
 
-static void take_name(const Clift__Pb__Feature *feature, clift_record *record)
+static void take_name(const Clift__Pb__Feature *feature, clift_tfrecord *record)
 {
     const ProtobufCBinaryData *text = sole_string(feature);
     const int64_t *number = sole_integer(feature);
@@ -134,14 +135,14 @@ static void take_name(const Clift__Pb__Feature *feature, clift_record *record)
         snprintf(record->name, sizeof record->name, "%" PRId64, *number);
 }
 
-clift_status clift_record_read(const clift_source *source, uint64_t offset, clift_buffer *scratch,
-                               clift_record *record, clift_error *err)
+clift_status clift_tfrecord_read(const clift_file *file, uint64_t offset, clift_buffer *scratch,
+                                 clift_tfrecord *record, clift_error *err)
 {
     Clift__Pb__Example *example;
     clift_status status;
 
-    *record = (clift_record){.label = CLIFT_NO_LABEL};
-    if ((status = read_payload(source, offset, scratch, err)))
+    *record = (clift_tfrecord){.label = CLIFT_NO_LABEL};
+    if ((status = read_payload(file, offset, scratch, err)))
         return status;
     record->next = offset + HEADER_BYTES + scratch->size + CRC_BYTES;
     record->message = example = clift__pb__example__unpack(NULL, scratch->size, scratch->data);
@@ -153,7 +154,7 @@ clift_status clift_record_read(const clift_source *source, uint64_t offset, clif
     return take_label(find(example->features, label_keys), record, err);
 }
 
-void clift_record_free(clift_record *record)
+void clift_tfrecord_free(clift_tfrecord *record)
 {
     if (record->message)
         clift__pb__example__free_unpacked(record->message, NULL);

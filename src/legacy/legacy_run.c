@@ -6,11 +6,12 @@
 #include <unistd.h>
 
 #include "base/paths.h"
+#include "base/text.h"
 #include "legacy/bigwigs.h"
 #include "model/model.h"
 #include "run/workspace.h"
 
-static const char ROWS[] = "rows.bed";
+static const char REGIONS[] = "rows.bed";
 
 clift_file_name clift_name_file(const char *format, ...)
 {
@@ -41,11 +42,10 @@ static clift_status make_folders(clift_legacy_run *run, clift_error *err)
 {
     const char *output = run->given->output, *subfolder = run->options->subfolder;
     run->path = subfolder ? clift_join_path(output, subfolder) : strdup(output);
-    run->work =
-        clift_join_path(output, clift_name_file("%s" CLIFT_INTERIM_SUFFIX, run->stem.text).text);
-    if (!run->path || !run->work || !(run->rows = clift_join_path(run->work, ROWS)))
+    run->work = clift_format("%s/%s" CLIFT_INTERIM_SUFFIX, output, run->stem.text);
+    if (!run->path || !run->work || !(run->regions = clift_join_path(run->work, REGIONS)))
         return clift_out_of_memory(err);
-    run->is_resumed = access(run->work, F_OK) == 0;
+    run->is_resumed = clift_path_exists("%s", run->work);
     clift_status status;
     if ((status = clift_make_folders(run->work, &run->made_from, err)) ||
         (status = clift_folder_open_staged(run->path, run->work, &run->folder, err)))
@@ -80,13 +80,13 @@ clift_status clift_legacy_open(clift_legacy_run *run, const clift_job *job,
     run->job = (clift_job){.model = job->model,
                            .device = job->device,
                            .genome = job->genome,
-                           .regions = run->rows,
+                           .regions = run->regions,
                            .input_data = job->input_data,
                            .output = run->work,
                            .arguments = job->arguments,
                            .observer = {log_message, pass_on_progress, run}};
     if (job->input_data && run->model->input_count == 1)
-        run->job.input_data = NULL; /* the tools pass over controls that a model does not take */
+        run->job.input_data = NULL; /* the tools ignore controls that a model does not take */
     return CLIFT_OK;
 }
 
@@ -99,10 +99,10 @@ clift_status clift_legacy_read(clift_legacy_run *run, const char *path, clift_er
     return status;
 }
 
-void clift_legacy_drop_unfit(clift_legacy_run *run, size_t first)
+void clift_legacy_drop_unusable(clift_legacy_run *run, size_t first)
 {
     const int length = run->job.edge == CLIFT_EDGE_PAD ? 0 : run->model->sequence_length;
-    run->skipped_count += clift_peaks_drop_unfit(&run->peaks, first, length, run->skipped);
+    run->skipped_count += clift_peaks_drop_unusable(&run->peaks, first, length, run->skipped);
 }
 
 static clift_status report_choice(const clift_legacy_run *run, clift_error *err)
@@ -123,8 +123,9 @@ static clift_status report_choice(const clift_legacy_run *run, clift_error *err)
             clift_log(&run->job.observer, CLIFT_WARNING, "%s is chosen, but is not in %s",
                       run->options->chroms[i], run->job.genome);
     if (run->peaks.renamed)
-        clift_log(&run->job.observer, CLIFT_NOTE,
-                  "the regions name contigs otherwise than the genome, with or without \"chr\"");
+        clift_log(
+            &run->job.observer, CLIFT_NOTE,
+            "the regions and the genome differ by \"chr\" in their contig names; matching them");
     if (!skipped)
         return CLIFT_OK;
     clift_log(&run->job.observer, CLIFT_WARNING, "%zu of %zu regions are skipped; %s lists them",
@@ -139,13 +140,13 @@ static clift_status report_choice(const clift_legacy_run *run, clift_error *err)
     return CLIFT_OK;
 }
 
-static clift_status write_rows(const clift_legacy_run *run, clift_error *err)
+static clift_status write_regions(const clift_legacy_run *run, clift_error *err)
 {
     clift_folder *work;
-    FILE *rows;
+    FILE *regions;
     clift_status status = clift_folder_open(run->work, &work, err);
-    if (!status && !(status = clift_folder_stream(work, ROWS, &rows, err))) {
-        clift_peaks_write(&run->peaks, 0, rows);
+    if (!status && !(status = clift_folder_stream(work, REGIONS, &regions, err))) {
+        clift_peaks_write(&run->peaks, 0, regions);
         status = clift_folder_publish(work, err);
     }
     clift_folder_free(work);
@@ -157,9 +158,10 @@ clift_status clift_legacy_run_job(clift_legacy_run *run, clift_legacy_job *job, 
 {
     clift_status status;
     if ((status = report_choice(run, err)) ||
-        (status = clift_legacy_check_sizes(run, tracks, err)) || (status = write_rows(run, err)))
+        (status = clift_legacy_check_sizes(run, tracks, err)) || (status = write_regions(run, err)))
         return status;
-    /* The tools replace what an earlier run left. Not at once, as it may be this job's results. */
+    /* The tools replace what an earlier run left. Try without that first, since it may be this
+     * job's own saved work. */
     status = job(&run->job, options, err);
     run->job.overwrite = status == CLIFT_EINVAL && run->is_resumed;
     return run->job.overwrite ? job(&run->job, options, err) : status;
@@ -175,18 +177,8 @@ clift_status clift_legacy_predict(const clift_job *job, const void *options, cli
     return clift_predict_job(job, options, err);
 }
 
-clift_status clift_legacy_open_result(const clift_legacy_run *run, const char *name,
-                                      clift_h5_input **out, clift_error *err)
-{
-    char *path = clift_join_path(run->work, name);
-    *out = NULL;
-    const clift_status status =
-        path ? clift_h5_input_open(path, out, err) : clift_out_of_memory(err);
-    free(path);
-    return status;
-}
-
-/* A link leaves the job's results in place should publishing fail. Not every disk has links. */
+/* A link leaves the job's results in place should publishing fail. Not every file system has links.
+ */
 clift_status clift_legacy_adopt(const clift_legacy_run *run, const char *from, const char *name,
                                 clift_error *err)
 {
@@ -232,8 +224,7 @@ clift_status clift_legacy_record(const clift_legacy_run *run, const char *name, 
 
 static void remove_leftovers(const clift_legacy_run *run)
 {
-    char *stale =
-        clift_join_path(run->path, clift_name_file("%s.skipped.tsv", run->stem.text).text);
+    char *stale = clift_format("%s/%s.skipped.tsv", run->path, run->stem.text);
     if (stale && !run->skipped_count)
         unlink(stale);
     free(stale);
@@ -249,14 +240,14 @@ clift_status clift_legacy_finish(clift_legacy_run *run, clift_status status, cli
     clift_folder_free(run->folder);
     if (!status) {
         remove_leftovers(run);
-    } else if (run->rows) { /* the folder goes too, unless it holds saved work */
-        unlink(run->rows);
+    } else if (run->regions) { /* the folder goes too, unless it holds saved work */
+        unlink(run->regions);
         clift_unmake_folders(run->work, run->made_from);
     }
     clift_contigs_release(&run->sizes);
     clift_peaks_release(&run->peaks);
     clift_genome_close(run->genome);
-    free(run->rows);
+    free(run->regions);
     free(run->work);
     free(run->path);
     return status;

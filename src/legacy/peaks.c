@@ -5,10 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/buffer.h"
 #include "base/error.h"
+#include "base/text_table.h"
+#include "base/util.h"
 #include "genome/mt19937.h"
 #include "genome/regions.h"
-#include "genome/text_table.h"
 
 void clift_peaks_release(clift_peaks *peaks)
 {
@@ -41,13 +43,8 @@ static clift_status add_peak(const clift_region *region, void *context, clift_er
         }
     }
 
-    if (peaks->count == peaks->capacity) {
-        clift_peak *items = reallocarray(peaks->items, 2 * peaks->count + 1, sizeof *items);
-        if (!items)
-            return clift_out_of_memory(err);
-        peaks->items = items;
-        peaks->capacity = 2 * peaks->count + 1;
-    }
+    if (!CLIFT_GROW(peaks->items, peaks->count))
+        return clift_out_of_memory(err);
     peaks->items[peaks->count++] = peak;
     if (ksprintf(&peaks->text, "%s%c%s%c", region->contig, 0, *region->name ? region->name : ".",
                  0) < 0)
@@ -65,7 +62,7 @@ clift_status clift_peaks_read(clift_peaks *peaks, const char *path, clift_error 
     return status ? clift_wrap(err, status, "%s", path) : CLIFT_OK;
 }
 
-/* The steps that drop peaks mark them by their place. */
+/* The steps that drop peaks mark them in `place`. */
 static const size_t DROPPED = SIZE_MAX;
 
 static size_t sweep(clift_peaks *peaks, size_t first)
@@ -119,23 +116,14 @@ clift_status clift_peaks_keep_listed(clift_peaks *peaks, size_t first, const cha
 /* The beginning of NumPy's legacy permutation. */
 void clift_peaks_sample(clift_peaks *peaks, size_t count, uint32_t seed)
 {
-    clift_mt19937 generator;
-    clift_mt19937_seed(&generator, seed);
-    for (uint32_t i = peaks->count - 1; i > 0; i--) {
-        const uint32_t j = clift_mt19937_up_to(&generator, i);
-        const clift_peak peak = peaks->items[i];
-        peaks->items[i] = peaks->items[j];
-        peaks->items[j] = peak;
-    }
+    clift_numpy_permute(seed, peaks->items, peaks->count, sizeof *peaks->items);
     peaks->count = count;
 }
-
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 static int by_place(const void *left, const void *right)
 {
     const clift_peak *a = left, *b = right;
-    return COMPARE(a->place, b->place);
+    return CLIFT_COMPARE(a->place, b->place);
 }
 
 static int by_position(const void *left, const void *right)
@@ -143,13 +131,13 @@ static int by_position(const void *left, const void *right)
     const clift_peak *a = left, *b = right;
     if (a->contig != b->contig)
         return strcmp(a->contig_name, b->contig_name);
-    return a->centre != b->centre ? COMPARE(a->centre, b->centre) : by_place(a, b);
+    return a->centre != b->centre ? CLIFT_COMPARE(a->centre, b->centre) : by_place(a, b);
 }
 
 static int by_signal(const void *left, const void *right)
 {
     const clift_peak *a = left, *b = right;
-    const int order = COMPARE(b->numbers[CLIFT_PEAK_SIGNAL], a->numbers[CLIFT_PEAK_SIGNAL]);
+    const int order = CLIFT_COMPARE(b->numbers[CLIFT_PEAK_SIGNAL], a->numbers[CLIFT_PEAK_SIGNAL]);
     return order ? order : by_place(a, b);
 }
 
@@ -182,7 +170,7 @@ static const char *reason_to_skip(const clift_peaks *peaks, const clift_peak *pe
     return start < 0 || start + length > end ? "the window overhangs the contig" : NULL;
 }
 
-size_t clift_peaks_drop_unfit(clift_peaks *peaks, size_t first, int length, FILE *skipped)
+size_t clift_peaks_drop_unusable(clift_peaks *peaks, size_t first, int length, FILE *skipped)
 {
     for (clift_peak *peak = peaks->items + first; peak < peaks->items + peaks->count; peak++) {
         const char *reason = reason_to_skip(peaks, peak, length);

@@ -1,5 +1,5 @@
-/* The rows of a legacy tool: peaks, chosen and ordered as it would. Each step that takes a `first`
- * works on the peaks from there on. */
+/* The samples of a legacy tool: peaks, chosen and ordered as it would. Each step that takes a
+ * `first` works on the peaks from there on. */
 #ifndef CLIFT_LEGACY_PEAKS_H
 #define CLIFT_LEGACY_PEAKS_H
 
@@ -24,7 +24,7 @@ typedef struct {
 typedef struct {
     const clift_genome *genome;
     clift_peak *items;
-    size_t count, capacity;
+    size_t count;
     kstring_t text;
     bool is_real[CLIFT_PEAK_NUMBERS]; /* pandas would read the column as floats */
     bool renamed;                     /* "chr" was added to or taken from a name */
@@ -59,7 +59,7 @@ void clift_peaks_drop_repeats(clift_peaks *peaks);
 
 /** Drops those that are off the genome, or whose window of `length` overhangs, and lists them in
  *  `skipped` as skipped.tsv does. @return how many. */
-size_t clift_peaks_drop_unfit(clift_peaks *peaks, size_t first, int length, FILE *skipped);
+size_t clift_peaks_drop_unusable(clift_peaks *peaks, size_t first, int length, FILE *skipped);
 
 /** Ten narrowPeak columns, with numbers as pandas prints them.
  *  @param window unless 0, two more columns give a window of that length. */

@@ -2,12 +2,11 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "base/json.h"
 #include "base/log.h"
 #include "base/paths.h"
 #include "engine/dna_inputs.h"
-#include "genome/json_file.h"
 #include "store/h5_input.h"
 #include "tools/validate/compare.h"
 #include "tools/validate/trial.h"
@@ -31,10 +30,10 @@ typedef struct {
     size_t *sampled; /* the rows of `inputs` */
     float *row;      /* one row as read, (length, 4) */
     clift_trial inputs, actual;
-} validation;
+} folder_check;
 
 /* Null if memory runs out; otherwise it lasts as long as the inputs. */
-static const char *path_of(validation *v, const char *name, const char *suffix)
+static const char *path_of(folder_check *v, const char *name, const char *suffix)
 {
     const size_t size = strlen(v->folder) + strlen(name) + strlen(suffix) + 2;
     char *path = clift_allocate(&v->inputs.memory, size, 1);
@@ -43,7 +42,7 @@ static const char *path_of(validation *v, const char *name, const char *suffix)
     return path;
 }
 
-static clift_status read_config(validation *v, clift_error *err)
+static clift_status read_config(folder_check *v, clift_error *err)
 {
     const char *path = path_of(v, "config", ".json"), *genome = NULL;
     json_t *input_data = NULL;
@@ -52,9 +51,9 @@ static clift_status read_config(validation *v, clift_error *err)
 
     if (!path)
         return clift_out_of_memory(err);
-    if (access(path, F_OK)) {
+    if (!clift_path_exists("%s", path)) {
         clift_log(&v->job.observer, CLIFT_WARNING,
-                  "there is no %s, so give any --seed, --shuffles, --task or --per-strand that "
+                  "there is no %s, so give any `seed`, `shuffles`, `task` or `per_strand` that "
                   "the run had",
                   path);
         return CLIFT_OK;
@@ -82,7 +81,7 @@ static clift_status read_config(validation *v, clift_error *err)
     return CLIFT_OK;
 }
 
-static clift_status check_extent(validation *v, int head, const char *dataset, clift_error *err)
+static clift_status check_extent(folder_check *v, int head, const char *dataset, clift_error *err)
 {
     const clift_model_info *model = &v->job.model->info;
     clift_extent extent;
@@ -96,21 +95,22 @@ static clift_status check_extent(validation *v, int head, const char *dataset, c
                           v->file_names[head], dataset);
     if (extent.shape[0] != (size_t)model->sequence_length)
         return clift_fail(
-            err, CLIFT_EINVAL, "%s has rows of %zu bases, but %s reads %d; it is another model's",
+            err, CLIFT_EINVAL,
+            "%s has rows of %zu bases, but %s reads %d; the scores come from another model",
             v->file_names[head], extent.shape[0], model->path, model->sequence_length);
     v->rows = extent.rows;
     return CLIFT_OK;
 }
 
 /* Of the heads that are asked for, or else of those that are there. */
-static clift_status open_scores(validation *v, clift_error *err)
+static clift_status open_scores(folder_check *v, clift_error *err)
 {
     for (int h = 0; h < HEADS; h++) {
         const char *path = path_of(v, HEAD_NAMES[h], "_scores.h5");
         clift_status status;
         if (!path)
             return clift_out_of_memory(err);
-        if (v->shap.heads ? !strstr(v->shap.heads, HEAD_NAMES[h]) : access(path, F_OK) != 0)
+        if (v->shap.heads ? !strstr(v->shap.heads, HEAD_NAMES[h]) : !clift_path_exists("%s", path))
             continue;
         const int head = v->head_count++;
         v->file_names[head] = path;
@@ -142,9 +142,9 @@ static bool decode(const float *one_hot, size_t length, uint8_t *bases)
     return any;
 }
 
-/* One row from each of equal parts. A row of nothing but N is what bpnet-shap puts in place of a
- * window that it could not read, so the next is taken. */
-static clift_status sample_rows(validation *v, size_t wanted, clift_error *err)
+/* The rows are divided into equal parts, and one is taken from each. A row of nothing but N is what
+ * bpnet-shap puts in place of a window that it could not read, so the next is taken. */
+static clift_status sample_rows(folder_check *v, size_t wanted, clift_error *err)
 {
     const size_t length = v->job.model->info.sequence_length, parts = CLIFT_MIN(wanted, v->rows);
     uint8_t *bases = clift_allocate(&v->inputs.memory, parts, length);
@@ -171,7 +171,7 @@ static clift_status sample_rows(validation *v, size_t wanted, clift_error *err)
 }
 
 /* The coordinates come from the BED file, since the HDF5 files cut names to eight characters. */
-static clift_status load_controls(validation *v, clift_error *err)
+static clift_status load_controls(folder_check *v, clift_error *err)
 {
     clift_dna_inputs inputs = {0};
     clift_status status;
@@ -186,8 +186,8 @@ static clift_status load_controls(validation *v, clift_error *err)
     else
         status = clift_dna_inputs_open(&v->job, CLIFT_SMOOTHED_COUNTS_ZERO, &inputs, err);
     if (status)
-        clift_error_prefix(err, "reading the controls (run where bpnet-shap ran, or give -g and "
-                                "--control or --input-data)");
+        clift_error_prefix(err, "reading the controls (run where bpnet-shap ran, or give `genome` "
+                                "and `control` or `input_data`)");
     else if (inputs.count != v->rows)
         status =
             clift_fail(err, CLIFT_EINVAL, "%s has %zu regions on %s, but the scores have %zu rows",
@@ -206,7 +206,7 @@ static float rounding_of(float stored)
 
 /* float16 is coarser than the tolerance, so each stored score first moves as near to ours as its
  * rounding allows. */
-static clift_status worst_error(const validation *v, int head, double *worst, clift_error *err)
+static clift_status worst_error(const folder_check *v, int head, double *worst, clift_error *err)
 {
     const size_t size = (size_t)v->job.model->info.sequence_length * CLIFT_ACGT;
     for (size_t row = 0; row < v->actual.arrays.rows; row++) {
@@ -225,7 +225,7 @@ static clift_status worst_error(const validation *v, int head, double *worst, cl
     return CLIFT_OK;
 }
 
-static clift_status compare(validation *v, const clift_validate_options *options, bool *passed,
+static clift_status compare(folder_check *v, const clift_validate_options *options, bool *passed,
                             clift_error *err)
 {
     const double tolerance = TOLERANCES[v->job.device->precision];
@@ -258,7 +258,7 @@ clift_status clift_validate_legacy_folder(const clift_job *job,
                                           const clift_validate_options *options, bool *passed,
                                           clift_error *err)
 {
-    validation v = {.job = *job, .shap = options->shap, .folder = options->expected};
+    folder_check v = {.job = *job, .shap = options->shap, .folder = options->expected};
     clift_engine *engine = NULL;
     clift_status status;
 
@@ -293,13 +293,14 @@ clift_status clift_legacy_folder_model(const char *folder, char **path, clift_er
 
     *path = NULL;
     if (status)
-        clift_error_prefix(err, "name the model with -m");
+        clift_error_prefix(err, "name the model with `model`");
     else if (!model)
-        status = clift_fail(err, CLIFT_EINVAL, "%s names no model; name it with -m", config_path);
-    else if (access(model, F_OK))
+        status =
+            clift_fail(err, CLIFT_EINVAL, "%s names no model; name it with `model`", config_path);
+    else if (!clift_path_exists("%s", model))
         status = clift_fail(err, CLIFT_EIO,
                             "%s names the model %s, which is not there; run where bpnet-shap ran, "
-                            "or name it with -m",
+                            "or name it with `model`",
                             config_path, model);
     else if (!(*path = strdup(model)))
         status = clift_out_of_memory(err);

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "model/bpnet.h"
+#include "base/buffer.h"
 
 typedef struct {
     const clift_model *model;
@@ -15,29 +16,20 @@ typedef struct {
 } head_parser;
 
 /* One sample's scores for all heads are held at once, and may be as large as any tensor. */
-static clift_status make_room(const head_parser *p, const char *name, size_t more)
+static clift_status check_count(const head_parser *p, const char *name, size_t more)
 {
-    clift_heads *heads = p->heads;
-    const size_t count = heads->count + more;
+    const size_t count = p->heads->count + more;
     const size_t most = CLIFT_MAX_CELLS / (CLIFT_ACGT + 1) / p->model->info.sequence_length;
-
-    if (count > most)
-        return clift_fail(p->err, CLIFT_EINVAL,
-                          "%s makes %zu heads, but the scores of only %zu fit in memory at once; "
-                          "choose some with `heads`, as in %s:0",
-                          name, count, most, name);
-    clift_target *targets = realloc(heads->targets, count * sizeof *targets);
-    heads->targets = targets ? targets : heads->targets;
-    char **names = realloc(heads->names, count * sizeof *names);
-    heads->names = names ? names : heads->names;
-    return targets && names ? CLIFT_OK : clift_out_of_memory(p->err);
+    if (count <= most)
+        return CLIFT_OK;
+    return clift_fail(p->err, CLIFT_EINVAL, "%s makes %zu heads, but the scores of only %zu fit in memory at once; choose some with `heads`, as in %s:0", name, count, most, name);
 }
 
 /* `index` below 0 is left out of the name. */
 static clift_status add(const head_parser *p, const char *name, int index, clift_target target)
 {
     clift_heads *heads = p->heads;
-    if (asprintf(&heads->names[heads->count], index < 0 ? "%s" : "%s:%d", name, index) < 0)
+    if (!CLIFT_GROW(heads->targets, heads->count) || !CLIFT_GROW(heads->names, heads->count) || asprintf(&heads->names[heads->count], index < 0 ? "%s" : "%s:%d", name, index) < 0)
         return clift_out_of_memory(p->err);
     heads->targets[heads->count++] = target;
     return CLIFT_OK;
@@ -47,7 +39,7 @@ static clift_status add_values(const head_parser *p, int output, clift_span valu
 {
     const char *name = p->model->info.outputs[output].name;
     const int width = p->model->network.graph.outputs[output].shape.channels;
-    clift_status status = make_room(p, name, values.end - values.begin);
+    clift_status status = check_count(p, name, values.end - values.begin);
 
     for (int i = values.begin; !status && i < values.end; i++) {
         const int row = i / width, channel = i % width;
@@ -79,27 +71,22 @@ static clift_status add_one_value(const head_parser *p, int output, const char *
 static clift_status add_named(const head_parser *p, const char *name)
 {
     const clift_model_info *info = &p->model->info;
-    clift_error list = {"counts, profile"};
+    const bool is_bpnet = info->kind != CLIFT_MODEL_OTHER;
     clift_target target;
 
-    if (clift_bpnet_target(info, name, p->options->task, p->options->per_strand, &target)) {
-        const clift_status status = make_room(p, name, 1);
-        return status ? status : add(p, name, -1, target);
-    }
+    if (clift_bpnet_target(info, name, p->options->task, p->options->per_strand, &target)) return add(p, name, -1, target);
     for (int output = 0; output < info->output_count; output++) {
         const char *known = info->outputs[output].name;
         const size_t length = strlen(known);
-        const clift_error so_far = list;
+        
         if (strcmp(name, known) == 0)
             return add_output(p, output);
         if (strncmp(name, known, length) == 0 && name[length] == ':')
             return add_one_value(p, output, name + length + 1);
-        if (info->kind == CLIFT_MODEL_OTHER)
-            clift_error_set(&list, "%s%s%s", output ? so_far.message : "", output ? ", " : "",
-                            known);
-    }
-    return clift_fail(p->err, CLIFT_EINVAL, "there is no head \"%s\"; the heads are %s", name,
-                      list.message);
+        }
+clift_error_set(p->err, "there is no head \"%s\"; the heads are %s", name, is_bpnet ? "counts, profile" : "");
+for (int output = 0; !is_bpnet && output < info->output_count; output++) clift_error_append(p->err, output ? ", %s" : "%s", info->outputs[output].name);
+return CLIFT_EINVAL;
 }
 
 static clift_status add_list(const head_parser *p, const char *names)
@@ -135,7 +122,7 @@ static clift_status add_weighted(const head_parser *p)
                           "give `weighted_output` together with one or more `weighted_heads`");
     if ((status =
              clift_model_find_output(p->model, p->options->weighted_output, &output, p->err)) ||
-        (status = make_room(p, "weighted", count)))
+        (status = check_count(p, "weighted", count)))
         return status;
     const clift_shape shape = p->model->network.graph.outputs[output].shape;
     for (; !status && p->heads->weighted < count; p->heads->weighted++)

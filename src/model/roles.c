@@ -10,16 +10,12 @@
 static clift_status find_tensor(const char *kind, const clift_tensor_info *tensors, int count,
                                 const char *name, int *number, clift_error *err)
 {
-    clift_error names = {""};
-    for (*number = 0; *number < count; ++*number) {
+    for (*number = 0; *number < count; ++*number)
         if (strcmp(tensors[*number].name, name) == 0)
             return CLIFT_OK;
-        const clift_error so_far = names;
-        clift_error_set(&names, "%s%s%s", so_far.message, *number ? ", " : "",
-                        tensors[*number].name);
-    }
-    return clift_fail(err, CLIFT_EINVAL, "there is no %s \"%s\"; the %ss are %s", kind, name, kind,
-                      names.message);
+clift_error_set(err, "there is no %s \"%s\"; the %ss are", kind, name, kind);
+for (int i = 0; i < count; i++) clift_error_append(err, i ? ", %s" : " %s", tensors[i].name);
+return CLIFT_EINVAL;
 }
 
 clift_status clift_model_find_input(const clift_model *model, const char *name, int *number,

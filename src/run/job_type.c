@@ -3,34 +3,25 @@
 #include <string.h>
 
 #include "base/error.h"
-
-/* Doubles an array whenever its count is a power of two. @return null if memory runs out. */
-static void *with_room(clift_allocations *memory, void *items, size_t count, size_t size)
-{
-    if (count & (count - 1))
-        return items;
-    void *larger = clift_allocate(memory, count ? 2 * count : 1, size);
-    return larger && count ? memcpy(larger, items, count * size) : larger;
-}
+#include "base/buffer.h"
 
 int clift_work_add_file(clift_work *work, clift_file_layout file)
 {
-    clift_file_layout *files = with_room(&work->memory, work->files, work->file_count, sizeof file);
-    if (!files)
-        return 0;
     file.name = clift_allocate_text(&work->memory, "%s", file.name);
-    work->files = files;
-    files[work->file_count] = file;
+    if (!CLIFT_GROW(work->files, work->file_count)) {
+        work->memory.failed = true;
+        return 0;
+    }
+    work->files[work->file_count] = file;
     return work->file_count++;
 }
 
 void clift_work_add_input(clift_work *work, const char *path)
 {
-    const char **paths = with_room(&work->memory, work->inputs, work->input_count, sizeof path);
-    if (!paths)
-        return;
-    work->inputs = paths;
-    paths[work->input_count++] = path;
+    if (CLIFT_GROW(work->inputs, work->input_count))
+        work->inputs[work->input_count++] = path;
+    else
+        work->memory.failed = true;
 }
 
 clift_status clift_find_job_type(clift_job_types types, const json_t *record, const char *folder,

@@ -4,6 +4,7 @@
 
 #include <fnmatch.h>
 #include <string.h>
+#include <stdlib.h>
 
 #include "base/clock.h"
 #include "base/log.h"
@@ -266,6 +267,8 @@ done:
         type->close(run.state);
     clift_lists_release(&run.work.lists);
     json_decref(run.work.settings);
+free(run.work.files);
+free(run.work.inputs);
     clift_allocations_release(&run.work.memory);
     json_decref(run.record);
     return status;

@@ -10,7 +10,9 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/paths.h"
+#include "base/text.h"
 
 typedef struct claim {
     struct claim *next;
@@ -27,12 +29,6 @@ struct clift_folder {
     size_t made_from; /* see clift_make_folders */
     claim *claims;
 };
-
-static char *join(const char *folder, const char *prefix, const char *name)
-{
-    char *path;
-    return asprintf(&path, "%s/%s%s", folder, prefix, name) < 0 ? NULL : path;
-}
 
 clift_status clift_folder_write_failed(const clift_folder *folder, const char *name, int cause,
                                        clift_error *err)
@@ -59,13 +55,10 @@ clift_status clift_folder_open_staged(const char *path, const char *parent, clif
                                       clift_error *err)
 {
     *out = NULL;
-    size_t length = strlen(path);
-    while (length > 1 && path[length - 1] == '/')
-        length--;
 
     clift_status status;
     clift_folder *folder = calloc(1, sizeof *folder);
-    if (!folder || !(folder->path = strndup(path, length)))
+    if (!folder || !(folder->path = *path ? clift_folder_path(path, strlen(path)) : strdup("")))
         status = clift_out_of_memory(err);
     else if (!(status = clift_make_folders(folder->path, &folder->made_from, err)))
         status = make_staging(folder, parent, err);
@@ -115,9 +108,9 @@ static claim *make_claim(const clift_folder *folder, const char *name)
 {
     const size_t size = strlen(name) + 1;
     claim *file = calloc(1, sizeof *file + size);
-    if (file && (file->final = join(folder->path, "", name)) &&
-        (file->temporary = join(folder->staging, "", name)) &&
-        (file->earlier = join(folder->staging, ".earlier.", name))) {
+    if (file && (file->final = clift_join_path(folder->path, name)) &&
+        (file->temporary = clift_join_path(folder->staging, name)) &&
+        (file->earlier = clift_format("%s/.earlier.%s", folder->staging, name))) {
         memcpy(file->name, name, size);
         return file;
     }
@@ -186,7 +179,7 @@ clift_status clift_folder_stream(clift_folder *folder, const char *name, FILE **
     return *out ? CLIFT_OK : clift_folder_write_failed(folder, name, errno, err);
 }
 
-/* A stream remembers that a write failed but not why, so this fails once more to learn it. */
+/* A stream remembers that a write failed but not why, so write again to get the errno. */
 static int stream_failure(FILE *stream)
 {
     if (!ferror(stream))
@@ -206,19 +199,10 @@ clift_status clift_folder_check(const clift_folder *folder, clift_error *err)
 
 clift_status clift_folder_scratch(clift_folder *folder, FILE **out, clift_error *err)
 {
-    *out = NULL;
-    char *path = join(folder->staging, "", ".scratch-XXXXXX");
-    if (!path)
-        return clift_out_of_memory(err);
-    const int descriptor = mkostemp(path, O_CLOEXEC);
-    if (descriptor < 0 || unlink(path) || !(*out = fdopen(descriptor, "w+"))) {
-        clift_error_set(err, "cannot make a temporary file in %s: %s", folder->path,
-                        strerror(errno));
-        if (descriptor >= 0)
-            close(descriptor);
-    }
-    free(path);
-    return *out ? CLIFT_OK : CLIFT_EIO;
+    if ((*out = clift_temporary_create(folder->staging)))
+        return CLIFT_OK;
+    return clift_fail(err, CLIFT_EIO, "cannot make a temporary file in %s: %s", folder->path,
+                      strerror(errno));
 }
 
 /* The steps of publishing, each over all the files before the next. They return an errno, or 0. */
@@ -237,7 +221,7 @@ static int sync_file(claim *file)
     return cause;
 }
 
-/* The last file replaces its earlier self at a stroke, so that name is never missing. */
+/* The last file replaces the earlier one atomically, so that name is never missing. */
 static int set_earlier_aside(claim *file)
 {
     const int cause = obstacle(file->final);
@@ -278,9 +262,9 @@ static clift_status each_file(clift_folder *folder, int (*step)(claim *), clift_
     return CLIFT_OK;
 }
 
-/* Keeps two runs from mixing their files. Some cluster file systems have no locks, and whoever
- * holds this one for seconds is not a run renaming files: both are reasons to go on without it. */
-static void wait_for_turn(int directory)
+/* Keeps two runs from mixing their files. Some cluster file systems have no locks, and a lock held
+ * for seconds is not that of a run renaming files; in both cases, go on without it. */
+static void lock_folder(int directory)
 {
     for (int tries = 0; tries < 500 && flock(directory, LOCK_EX | LOCK_NB); tries++) {
         if (errno != EWOULDBLOCK)
@@ -295,7 +279,7 @@ clift_status clift_folder_publish(clift_folder *folder, clift_error *err)
     if ((status = clift_folder_check(folder, err)) || (status = each_file(folder, sync_file, err)))
         return status;
     const int directory = open(folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    wait_for_turn(directory);
+    lock_folder(directory);
     if ((status = each_file(folder, set_earlier_aside, err)) ||
         (status = each_file(folder, place, err)))
         each_file(folder, restore_earlier, err);

@@ -57,20 +57,20 @@ static void the_command_takes_roles_and_records_them(void **state)
 {
     (void)state;
     succeeded(run("predict", "guessed"));
-    succeeded(run("predict --no-profile", "plain"));
+    succeeded(run("predict --model-role no-profile", "plain"));
     const h5_array logits = h5_floats(scratch_path("guessed/predictions.h5"), "logits");
     const h5_array plain = h5_floats(scratch_path("plain/predictions.h5"), "outputs/profile_predictions");
     assert_memory_equal(logits.floats, plain.floats, logits.count * sizeof(float));
     assert_contains(read_file(scratch_path("plain/run.json"), NULL), "no profile");
-    assert_refused(run("predict --tasks 4", "guessed"), "they differ in: roles", NULL);
-    assert_refused(run("predict --tasks 3", "refused"), "--tasks is 3", scratch_path("refused"));
+    assert_refused(run("predict --model-role tasks=4", "guessed"), "they differ in: roles", NULL);
+    assert_refused(run("predict --model-role tasks=3", "refused"), "--model-role tasks is 3", scratch_path("refused"));
 }
 
 /* Its 404 files are more than the process may have open. */
 static void a_job_explains_hundreds_of_heads(void **state)
 {
     (void)state;
-    succeeded(run("shap --no-profile --shuffles 1 --dtype float32", "all"));
+    succeeded(run("shap --model-role no-profile --shuffles 1 --dtype float32", "all"));
     succeeded(run("shap --shuffles 1 --dtype float32 --heads logcounts_predictions:3", "one"));
     const h5_array among = h5_floats(scratch_path("all/logcounts_predictions:3_scores.h5"), "hyp_scores");
     const h5_array alone = h5_floats(scratch_path("one/logcounts_predictions:3_scores.h5"), "hyp_scores");

@@ -49,17 +49,17 @@ static bool run_tfrecord(const uint8_t *data, size_t size)
 {
     uint8_t *bytes = copy_input(data, size);
     clift_buffer scratch = {0};
-    clift_record record = {0};
-    clift_source source;
+    clift_tfrecord record = {0};
+    clift_file file;
     clift_error err;
 
     sign_records(bytes, size);
-    clift_status status = clift_source_open(put_input(input_path(), bytes, size), &source, &err);
+    clift_status status = clift_image_file_open(put_input(input_path(), bytes, size), &file, &err);
     while (!status && record.next < size) {
-        status = clift_record_read(&source, record.next, &scratch, &record, &err);
-        clift_record_free(&record);
+        status = clift_tfrecord_read(&file, record.next, &scratch, &record, &err);
+        clift_tfrecord_free(&record);
     }
-    clift_source_close(&source);
+    clift_file_close(&file);
     free(scratch.data);
     free(bytes);
     return !status;

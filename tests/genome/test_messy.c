@@ -1,8 +1,8 @@
 /* Each case of cases.tsv for clift predict, through the command line. */
 #include <string.h>
 
+#include "base/text_table.h"
 #include "cli/results.h"
-#include "genome/text_table.h"
 
 enum { PATH, FLAG, OUTCOME, SAME_AS, SKIPPED_LINES, ERROR_NAMES };
 
@@ -74,7 +74,8 @@ static void check_same(const char *const *fields)
     assert_memory_equal(h5_integers(ours, "coords_start").integers, starts.integers,
                         starts.count * sizeof *starts.integers);
     assert_string_equal(skipped_lines(output), fields[SKIPPED_LINES]);
-    assert_int_equal(!strstr(result.err, ": reading "), !strstr(fields[PATH], "no-chr"));
+    assert_int_equal(!strstr(result.err, " uses contig names such as "),
+                     !strstr(fields[PATH], "no-chr"));
 }
 
 static void messy_files_give_their_outcomes(void **state)

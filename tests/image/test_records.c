@@ -205,7 +205,7 @@ static void names_of_shards_tell_their_split(void **state)
     put("shards/validation-00001-of-00003", record("b", 1, 2));
     put_text("shards/validation.tfrecord.idx", "0 100");
     assert_string_equal(summary("shards", NULL), "a=0:1 b=1:2");
-    assert_contains(notices("shards", NULL), "their names tell of 3, and the folder has 2");
+    assert_contains(notices("shards", NULL), "their names give a total of 3, but the folder has 2");
     put("shards/latest_train00.tfrec", record("c", 2, 3));
     assert_contains(refusal("shards", NULL), "has \"test\" in its name");
     assert_string_equal(summary("shards", "train"), "c=2:3");
@@ -275,7 +275,7 @@ static void tfds_must_be_as_it_is_described(void **state)
     put_info("broken", "\"numShards\": \"1\"", "array_record");
     assert_contains(refusal("broken", NULL), "stored as array_record");
     put_text("broken/dataset_info.json", "{\n\"name\": ");
-    assert_contains(refusal("broken", NULL), "dataset_info.json: line 2");
+    assert_contains(refusal("broken", NULL), "dataset_info.json: not valid JSON: line 2");
 }
 
 int main(void)

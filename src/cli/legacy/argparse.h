@@ -3,6 +3,7 @@
 #ifndef CLIFT_CLI_LEGACY_ARGPARSE_H
 #define CLIFT_CLI_LEGACY_ARGPARSE_H
 
+#include "cli/options.h"
 #include "clift.h"
 
 /** The values after one flag. They point into argv, or at `attached`, so do not copy the struct. */
@@ -24,7 +25,7 @@ typedef struct {
     clift_words *list; /* takes one or more */
 
     long long least, most; /* of an integer; a `most` of 0 is INT32_MAX */
-    const char *choices;   /* of a text or a list, parted by |; null for any */
+    const char *choices;   /* of a text or a list, separated by |; null for any */
     /* Either is a reason, such as "clift sizes its own batches". A refused flag ends the program as
      * wrong usage, and needs no place for a value. An idle one is accepted with a note. */
     const char *refused, *idle;
@@ -35,18 +36,15 @@ typedef struct {
 } clift_flag;
 
 typedef struct {
-    const char *program, *summary;
+    const char *summary;
     clift_flag *flags;
     /** Adds --device, --precision and, unless the table has it, --threads. These are never
-     *  abbreviated, so that they spoil no abbreviation of the legacy tool's. May be null. */
+     *  abbreviated, so that they make none of the legacy tool's abbreviations ambiguous. May be
+     * null. */
     clift_device_options *device;
 } clift_parser;
 
 /** Reads argv from 1. Returns only if the arguments are right, and ask for more than help. */
 void clift_argparse(const clift_parser *parser, int argc, char **argv);
-
-/** Ends the program as wrong usage. */
-__attribute__((format(printf, 2, 3))) _Noreturn void
-clift_argparse_error(const clift_parser *parser, const char *format, ...);
 
 #endif

@@ -2,8 +2,6 @@
 
 #include "cli/legacy/legacy_command.h"
 
-enum { MOST_SHUFFLES = 100000 };
-
 typedef struct {
     const clift_flag *flags;
     long long sequence_length, control_length;
@@ -63,7 +61,7 @@ int clift_bpnet_shap_command(int argc, char **argv)
         {"--control-smoothing", .list = &smoothing, .fallback = "[7.0, 81]",
          .idle = "as in bpnet-shap, smoothing comes from --input-data"},
         {"--num-shuffles", NULL, "References for each region (default: 20)", .integer = &shuffles,
-         .least = 1, .most = MOST_SHUFFLES},
+         .least = 1, .most = CLIFT_MOST_SHUFFLES},
         {"--gen-null-dist", NULL, "Score a shuffle of each region instead",
          .on = &options->null_distribution},
         {"--seed", NULL, "(default: 20210304)", .integer = &seed, .most = UINT32_MAX},
@@ -75,14 +73,14 @@ int clift_bpnet_shap_command(int argc, char **argv)
         {"--chrom-sizes", "-s", "For the tracks", .text = &settings.legacy.chrom_sizes},
         {0},
     };
-    const clift_parser parser = {argv[0], "DeepSHAP scores, with bpnet-shap's flags and files.",
-                                 flags, &model.device};
+    const clift_parser parser = {"DeepSHAP scores, with bpnet-shap's flags and files.", flags,
+                                 &model.device};
 
     clift_argparse(&parser, argc, argv);
     if (sample && chroms.count)
-        clift_argparse_error(&parser, "give only one of --chroms and --sample");
+        clift_usage_error("give only one of --chroms and --sample");
     if (options->bigwig && !settings.legacy.chrom_sizes)
-        clift_argparse_error(&parser, "--generate-shap-bigWigs needs --chrom-sizes");
+        clift_usage_error("--generate-shap-bigWigs needs --chrom-sizes");
 
     const clift_dated_name date = dated ? clift_name_by_date(time_zone) : (clift_dated_name){""};
     settings.flags = flags;

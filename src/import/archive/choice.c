@@ -7,9 +7,9 @@
 
 #include "base/util.h"
 #include "import/bounds.h"
-#include "import/files.h"
+#include "import/model_file.h"
 
-#define SEE_LIST "; `clift inspect` lists the models, and --member chooses among them"
+#define SEE_LIST "; `clift inspect` lists the models, and `member` chooses among them"
 
 /* The digits of the next fold at or after `from`, in `name`; null if there is none. */
 static const char *next_fold(const char *name, const char *from, int *digit_count)
@@ -101,7 +101,7 @@ static int compare_folds(const void *a, const void *b)
     return difference ? difference : strverscmp(x, y);
 }
 
-/* Folds that nothing mentions are known to be missing if they leave a gap. ENCODE starts at 0. */
+/* A fold that no member names is missing if it leaves a gap in the numbers. ENCODE starts at 0. */
 static clift_status check_none_missing(const clift_packed_model *models, int count,
                                        const char *pattern, const bool *mentioned, clift_error *err)
 {
@@ -119,7 +119,7 @@ static clift_status check_none_missing(const clift_packed_model *models, int cou
         else if (would_match(pattern, models->name, fold))
             return clift_fail(err, CLIFT_EFORMAT,
                               "fold %d is missing: it has no model like %s; download the archive "
-                              "again, or name the folds to use with --member",
+                              "again, or name the folds to use with `member`",
                               fold, models->name);
     return CLIFT_OK;
 }

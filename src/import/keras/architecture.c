@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "import/files.h"
 #include "import/keras/layers/layers.h"
+#include "import/model_file.h"
 
 static clift_status read_model(json_t *config, clift_layer *model, int depth, clift_error *err);
 
@@ -27,8 +27,8 @@ static bool is_graph(const json_t *config)
     return json_object_get(config, "input_layers") && json_object_get(config, "output_layers");
 }
 
-/* A Functional model may have any class. A list of layers alone could as well belong to a custom
- * layer that does anything with them. */
+/* A Functional model may have any class. A list of layers alone could also belong to a custom
+ * layer, whose use of them is unknown. */
 static bool is_nested_model(const json_t *entry)
 {
     json_t *config = json_object_get(entry, "config");
@@ -45,8 +45,7 @@ static clift_status name_layer(clift_layer *layer, const clift_layer *model, con
         strlen(layer->class_name) > CLIFT_MAX_LAYER_PATH)
         return clift_fail(err, CLIFT_EFORMAT, "a layer's name or class has over %d bytes",
                           CLIFT_MAX_LAYER_PATH);
-    layer->path =
-        clift_import_format("%s%s%s%s", model->path, *model->path ? "/" : "", name, suffix);
+    layer->path = clift_format("%s%s%s%s", model->path, *model->path ? "/" : "", name, suffix);
     return layer->path ? CLIFT_OK : clift_out_of_memory(err);
 }
 

@@ -5,9 +5,9 @@
 
 #include "base/crc32c.h"
 #include "graph/build.h"
-#include "import/files.h"
 #include "import/keras/architecture.h"
 #include "import/keras/layers/layers.h"
+#include "import/model_file.h"
 #include "import/network.h"
 
 typedef struct {

@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "import/files.h"
 #include "import/keras/container.h"
 #include "import/keras/h5_store.h"
+#include "import/model_file.h"
 
 /* One of the outermost model's layers, as stored. A nested model has all its weights in one. */
 typedef struct {
@@ -225,7 +225,7 @@ static stored_layer *find_stored(const keras_h5 *self, const char *name)
     return NULL;
 }
 
-/* With unequal counts neither way can succeed, and names tell better which layer is at fault. */
+/* With unequal counts neither way can succeed, and names give the better error message. */
 static bool layers_go_by_name(const keras_h5 *self, const clift_layer *model)
 {
     int count = 0, found = 0;
@@ -268,8 +268,8 @@ static clift_status read_weights(void *state, clift_layer *model, clift_network 
 static clift_status open_keras_folder(const char *path, clift_network *network, void **state,
                                       char **config, clift_error *err)
 {
-    char *weights = clift_import_format("%s/" CLIFT_KERAS_WEIGHTS, path);
-    char *json = clift_import_format("%s/" CLIFT_KERAS_CONFIG, path);
+    char *weights = clift_format("%s/" CLIFT_KERAS_WEIGHTS, path);
+    char *json = clift_format("%s/" CLIFT_KERAS_CONFIG, path);
     clift_status status;
     size_t size;
 

@@ -6,18 +6,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "import/files.h"
+#include "import/model_file.h"
 
 void clift_options_fail(clift_options *options, const char *format, ...)
 {
-    clift_error cause;
     va_list arguments;
     if (options->status)
         return;
     va_start(arguments, format);
-    vsnprintf(cause.message, sizeof cause.message, format, arguments);
+    clift_error_vset(options->err, format, arguments);
     va_end(arguments);
-    options->status = clift_fail(options->err, CLIFT_EFORMAT, "%s", cause.message);
+    options->status = CLIFT_EFORMAT;
 }
 
 void clift_option_refuse(clift_options *options, const char *key)
@@ -32,6 +31,16 @@ void clift_option_refuse(clift_options *options, const char *key)
     clift_options_fail(options, "%s = %.*s%s is not supported", key, SHOWN, text ? text : "?",
                        text && strlen(text) > SHOWN ? "..." : "");
     free(text);
+}
+
+json_t *clift_json_unwrap(json_t *json)
+{
+    const char *class_name = clift_json_member_text(json, "class_name");
+    if (strcmp(class_name, "__tuple__") != 0 && strcmp(class_name, "TensorShape") != 0)
+        return json;
+    json_t *items = json_object_get(json, "items");
+    items = items ? items : json_object_get(json, "config");
+    return json_is_array(items) ? items : json;
 }
 
 json_t *clift_option(clift_options *options, const char *key)

@@ -1,16 +1,11 @@
-/* Reading a SimCLR checkpoint into a network. Failures stick to the network's graph, so the calls
- * that give a value may be chained as those of graph/build.h are. */
+/* Reading a SimCLR checkpoint into a network. Failures are recorded in the network's graph, so the
+ * calls that give a value may be chained as those of graph/build.h are. */
 #ifndef CLIFT_IMPORT_SIMCLR_READER_H
 #define CLIFT_IMPORT_SIMCLR_READER_H
 
 #include "import/network.h"
 #include "import/tensorflow/bundle.h"
 #include "import/tensorflow/checkpoint.h"
-
-/** Messages leave out the model's own path. */
-CLIFT_NODISCARD clift_status clift_simclr_import(const clift_checkpoint *checkpoint,
-                                                 const clift_model_options *options,
-                                                 clift_network *network, clift_error *err);
 
 typedef struct {
     const clift_bundle *bundle;
@@ -50,7 +45,7 @@ clift_variable clift_reader_take(clift_reader *reader, clift_variable_name scope
 /** Fails for a variable that was not taken, unless it belongs to training. */
 void clift_reader_refuse_leftovers(clift_reader *reader);
 
-/* ---- layers.c ---- */
+/* ---- linear_layers.c ---- */
 
 /** A convolution or a dense layer, then its batch norm and ReLU. */
 typedef struct {
@@ -62,7 +57,7 @@ typedef struct {
 } clift_linear;
 
 /** Also lists the layer, and adds its kernel and bias to `all_l2`.
- *  @param kernel_l2 receives the kernel's share; may be null. */
+ *  @param kernel_l2 receives the kernel's part of that; may be null. */
 clift_value clift_reader_linear(clift_reader *reader, clift_value x, const clift_linear *layer,
                                 double *kernel_l2);
 
@@ -78,7 +73,7 @@ bool clift_resnet_identify(clift_reader *reader);
 /** From the images to the hidden vector. Fills in the variant, but for its projection head. */
 clift_value clift_resnet_build(clift_reader *reader, clift_value images);
 
-/* ---- settings.c ---- */
+/* ---- flags_json.c ---- */
 
 /** Fills in the flags, the image size, and the selector, which may still be negative. Needs the
  *  stem. */

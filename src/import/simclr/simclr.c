@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "graph/build.h"
+#include "import/archive/walk.h"
+#include "import/importer.h"
 #include "import/simclr/reader.h"
 
 enum { RGB = 3, STANDARD_WIDTH = 64 };
@@ -47,7 +49,7 @@ static void normalise_selector(clift_reader *reader)
     if (simclr->proj_selector < -1 - layers || simclr->proj_selector > layers)
         clift_graph_fail(reader->graph, CLIFT_EINVAL,
                          "the projection selector is %d (%s), but with %d projection layers "
-                         "--proj-selector goes from %d to %d",
+                         "`proj_selector` goes from %d to %d",
                          simclr->proj_selector,
                          clift_simclr_origin_phrase(simclr->proj_selector_origin), layers,
                          -1 - layers, layers);
@@ -71,7 +73,7 @@ static clift_value classifier_input(clift_reader *reader, const clift_bundle_ent
         return clift_graph_fail(
             reader->graph, CLIFT_EINVAL,
             "the projection selector %d (%s) gives %d values, but the "
-            "classifier takes %d; give --proj-selector %s",
+            "classifier takes %d; set `proj_selector` to %s",
             simclr->proj_selector, clift_simclr_origin_phrase(simclr->proj_selector_origin), width,
             (int)wanted, fits_last ? "-1" : "the value that it was trained with");
     simclr->proj_selector = simclr->variant.projection_layers;
@@ -179,7 +181,7 @@ static clift_status read_model(clift_reader *reader, const char *folder,
     if (!clift_resnet_identify(reader))
         return refuse_foreign(reader->bundle, err);
     if (options->json)
-        return clift_fail(err, CLIFT_EINVAL, "--model-json is for Keras models, not for SimCLR");
+        return clift_fail(err, CLIFT_EINVAL, "`model_json` is for Keras models, not for SimCLR");
     network->format = reader->simclr->tf2 ? "TensorFlow 2 checkpoint" : "TensorFlow 1 checkpoint";
     if ((status = clift_network_add_bundle(network, reader->bundle, err)) ||
         (status = clift_simclr_read_settings(folder, options, network, err)) ||
@@ -189,9 +191,9 @@ static clift_status read_model(clift_reader *reader, const char *folder,
     return clift_simclr_check_image_size(reader->simclr, err);
 }
 
-clift_status clift_simclr_import(const clift_checkpoint *checkpoint,
-                                 const clift_model_options *options, clift_network *network,
-                                 clift_error *err)
+static clift_status import_checkpoint(const clift_checkpoint *checkpoint,
+                                      const clift_model_options *options, clift_network *network,
+                                      clift_error *err)
 {
     clift_bundle *bundle;
     size_t count;
@@ -208,3 +210,22 @@ clift_status clift_simclr_import(const clift_checkpoint *checkpoint,
     clift_bundle_close(bundle);
     return status;
 }
+
+static bool is_checkpoint(const clift_model_path *model)
+{
+    return !model->is_unpacked && !clift_is_packed(model->head) && clift_is_checkpoint(model->path);
+}
+
+static clift_status import_simclr(const char *path, const clift_model_options *options,
+                                  clift_network *network, clift_error *err)
+{
+    clift_checkpoint checkpoint;
+    clift_status status = clift_checkpoint_locate(path, &checkpoint, err);
+    if (!status)
+        status = import_checkpoint(&checkpoint, options, network, err);
+    clift_checkpoint_release(&checkpoint);
+    return status;
+}
+
+const clift_importer clift_simclr_importer = {"a SimCLR checkpoint (with an .index file)",
+                                              is_checkpoint, import_simclr};

@@ -1,11 +1,11 @@
 #include "tools/report/content.h"
 
+#include <math.h>
 #include <nettle/base64.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"
-#include "base/paths.h"
 
 const char *clift_report_file(const clift_report *report, const char *suffix, size_t index)
 {
@@ -28,17 +28,6 @@ bool clift_report_lists(const clift_report *report, const char *name)
     return false;
 }
 
-clift_status clift_report_open(const clift_report *report, const char *name, clift_h5_input **out,
-                               clift_error *err)
-{
-    char *path = clift_join_path(report->folder, name);
-    *out = NULL;
-    const clift_status status =
-        path ? clift_h5_input_open(path, out, err) : clift_out_of_memory(err);
-    free(path);
-    return status;
-}
-
 clift_status clift_put(json_t *object, const char *key, json_t *value, clift_error *err)
 {
     return json_object_set_new(object, key, value) ? clift_out_of_memory(err) : CLIFT_OK;
@@ -52,6 +41,23 @@ clift_status clift_add_head(json_t *item, const char *file, const char *suffix, 
     *head = json_pack("{ss%}", "name", file, strlen(file) - strlen(suffix));
     return json_array_append_new(json_object_get(item, "heads"), *head) ? clift_out_of_memory(err)
                                                                         : CLIFT_OK;
+}
+
+clift_status clift_put_cells(json_t *item, const clift_text_table *table, const clift_text_row *row,
+                             clift_error *err)
+{
+    const char *const *names = clift_text_table_header(table)->fields;
+    json_t *cells = json_object();
+    clift_status status = clift_put(item, "cells", cells, err);
+    for (int column = 0; !status && column < row->count; column++)
+        status = clift_put(cells, names[column], clift_json_text(row->fields[column]), err);
+    return status;
+}
+
+double clift_cell_number(const char *cell)
+{
+    double value;
+    return clift_parse_number(cell, &value) ? value : NAN;
 }
 
 typedef struct {
@@ -78,11 +84,8 @@ static json_t *shape_of(const clift_extent *extent, bool with_rows)
 {
     json_t *shape = json_array();
     for (int axis = with_rows ? -1 : 0; shape && axis < extent->rank; axis++)
-        if (json_array_append_new(shape,
-                                  json_integer(axis < 0 ? extent->rows : extent->shape[axis]))) {
-            json_decref(shape);
-            return NULL;
-        }
+        shape =
+            clift_json_append(shape, json_integer(axis < 0 ? extent->rows : extent->shape[axis]));
     return shape;
 }
 
