@@ -14,7 +14,7 @@ static void options_become_flags(void **state)
     (void)state;
     check("choose another folder, or set `overwrite`", "choose another folder, or set --overwrite");
     check("`image_size` and `proj_selector`.", "--image-size and --proj-selector.");
-    check("`task``tasks` `train_split`", "--task--tasks --train-split");
+    check("`task``tasks` `train_split`", "--task--model-role tasks --train-split");
     check("set `float32`", "set --dtype float32");
 }
 

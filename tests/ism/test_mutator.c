@@ -67,7 +67,7 @@ static void bad_requests_are_refused(void **state)
         const char *message;
     } cases[] = {
         {"models/bpnet.h5", {.window = 201}, "`window` must be 1 to 200, not 201"},
-        {"models/bpnet.h5", {.window = -1}, "--window must be 1 to 200, not -1"},
+        {"models/bpnet.h5", {.window = -1}, "`window` must be 1 to 200, not -1"},
         {"models/bpnet.h5", {.heads = "shape"}, "there is no head \"shape\""},
         {"models/bpnet.h5", {.task = 1}, "there is no task 1"},
         {"simclr/ckpt-tf1-r18", {0}, "no input is one-hot DNA"},
