@@ -92,7 +92,7 @@ typedef struct {
 struct clift_report;
 struct clift_workspace;
 
-/** Any of its functions but `open`, `compute` and `report` may be null. */
+/** Any of its functions but `open` and `compute` may be null. */
 typedef struct {
     const char *name;     /* the command, as run.json has it */
     const char *activity; /* for progress, such as "scoring" */
