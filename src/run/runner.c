@@ -3,8 +3,8 @@
 #include "run/runner.h"
 
 #include <fnmatch.h>
-#include <string.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/clock.h"
 #include "base/log.h"
@@ -267,8 +267,8 @@ done:
         type->close(run.state);
     clift_lists_release(&run.work.lists);
     json_decref(run.work.settings);
-free(run.work.files);
-free(run.work.inputs);
+    free(run.work.files);
+    free(run.work.inputs);
     clift_allocations_release(&run.work.memory);
     json_decref(run.record);
     return status;
