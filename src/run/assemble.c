@@ -1,7 +1,6 @@
 #include "run/assemble.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,7 +10,6 @@
 #include "base/paths.h"
 #include "base/util.h"
 #include "run/existing_files.h"
-#include "run/job_type.h"
 #include "run/journal.h"
 #include "run/layouts.h"
 #include "run/record.h"
@@ -24,35 +22,26 @@ typedef struct {
     const clift_workspace *space;
     const json_t *work;
     clift_finish finish;
+    int parts;
     size_t file_count;
     size_t first_open; /* the file that tables[0] is */
     clift_table *tables[MOST_OPEN_FILES];
     double seconds; /* of all parts together */
 } assembly;
 
-int clift_part_count(const json_t *record)
-{
-    const size_t parts = clift_json_count(json_object_get(record, "work"), "parts");
-    return parts >= 1 && parts <= INT_MAX ? (int)parts : 1;
-}
-
-static clift_status open_part(const assembly *a, int part, clift_journal *journal, clift_error *err)
-{
-    const clift_part samples =
-        clift_part_of(a->finish.samples, part, clift_part_count(a->space->record));
-    return clift_journal_open(journal, a->space->path, part, samples, err);
-}
-
 /* Names the unfinished shards as sbatch --array takes them, such as 0,3-5. */
 static clift_status check_parts(const assembly *a, clift_error *err)
 {
-    const int parts = clift_part_count(a->space->record);
+    const int parts = a->parts;
     char list[400] = "";
     int missing = 0;
 
     for (int part = 0, run = 0; part <= parts; part++) {
         clift_journal journal = {0};
-        const clift_status status = part < parts ? open_part(a, part, &journal, err) : CLIFT_OK;
+        const clift_status status = part < parts
+                                        ? clift_journal_open(&journal, a->space->path,
+                                                             a->finish.samples, part, a->parts, err)
+                                        : CLIFT_OK;
         clift_journal_skim(&journal);
         const bool finished = journal.left.first == journal.left.end;
         const size_t used = strlen(list);
@@ -117,7 +106,8 @@ static clift_status take_part(assembly *a, int part, clift_error *err)
 {
     clift_journal journal;
     clift_entry entry;
-    clift_status status = open_part(a, part, &journal, err);
+    clift_status status =
+        clift_journal_open(&journal, a->space->path, a->finish.samples, part, a->parts, err);
 
     while (!status && journal.left.first < journal.left.end &&
            !(status = clift_log_progress(a->finish.observer, "writing the results",
@@ -145,7 +135,7 @@ static clift_status write_some_tables(assembly *a, json_t *layouts, clift_error 
     for (size_t i = 0; !status && i < count; i++)
         status = clift_layout_create_table(json_array_get(layouts, a->first_open + i),
                                            a->space->path, a->finish.folder, &a->tables[i], err);
-    for (int part = 0; !status && part < clift_part_count(a->space->record); part++)
+    for (int part = 0; !status && part < a->parts; part++)
         status = take_part(a, part, err);
     for (size_t i = 0; i < count; i++) {
         if (!status)
@@ -198,21 +188,17 @@ static clift_status finish_files(assembly *a, clift_error *err)
     return status;
 }
 
-/* It is claimed last, so that once it has its name, all the files have theirs. */
 static clift_status write_record(const assembly *a, clift_error *err)
 {
     json_t *record = a->finish.record;
     const double seconds = ceil(a->seconds * 1000) / 1000;
     const double rate = round((double)a->finish.samples / seconds * 1000) / 1000;
-    FILE *file;
 
     if (json_object_set_new(record, "timing",
-                            json_pack("{sf sf}", "seconds", seconds, "rows_per_second", rate)) ||
-        json_object_set_new(record, "files", clift_record_claims(a->finish.folder)))
+                            json_pack("{sf sf}", "seconds", seconds, "rows_per_second", rate)))
         return clift_out_of_memory(err);
     json_object_del(record, "work");
-    const clift_status status = clift_folder_stream(a->finish.folder, CLIFT_RECORD, &file, err);
-    return status ? status : clift_json_write(record, file, err);
+    return clift_record_write(record, "files", a->finish.folder, err);
 }
 
 clift_status clift_assemble(clift_job_types types, clift_workspace *space,
@@ -222,6 +208,7 @@ clift_status clift_assemble(clift_job_types types, clift_workspace *space,
     json_t *replaced = clift_record_load(space->folder, CLIFT_RECORD);
     assembly a = {.space = space,
                   .work = json_object_get(space->record, "work"),
+                  .parts = clift_record_parts(space->record),
                   .finish = {.observer = observer,
                              .threads = threads,
                              .lists = space->path,
@@ -230,11 +217,10 @@ clift_status clift_assemble(clift_job_types types, clift_workspace *space,
                              .record = json_deep_copy(space->record)}};
     clift_status status = a.finish.record ? CLIFT_OK : clift_out_of_memory(err);
 
-    clift_workspace_sweep(space);
     if (status ||
         (status = clift_find_job_type(types, space->record, space->folder, &a.type, err)) ||
         (status = check_parts(&a, err)) ||
-        (status = clift_folder_open_staged(space->folder, space->path, &a.finish.folder, err)) ||
+        (status = clift_workspace_stage(space, &a.finish.folder, err)) ||
         (status = write_tables(&a, err)) || (status = finish_files(&a, err)))
         goto done;
     a.seconds += clift_seconds() - began;
@@ -242,7 +228,6 @@ clift_status clift_assemble(clift_job_types types, clift_workspace *space,
         goto done;
     clift_remove_replaced_results(types, space->folder, replaced, a.finish.folder, observer);
 done:
-
     if (a.finish.notes)
         fclose(a.finish.notes);
     clift_folder_free(a.finish.folder);

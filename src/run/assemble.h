@@ -10,7 +10,4 @@ CLIFT_NODISCARD clift_status clift_assemble(clift_job_types types, clift_workspa
                                             const clift_observer *observer, int threads,
                                             clift_error *err);
 
-/** Into how many parts the work of a record is cut. */
-int clift_part_count(const json_t *record);
-
 #endif

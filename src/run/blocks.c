@@ -28,10 +28,9 @@ struct clift_slot {
 
 /* What a worker has for one file. */
 typedef struct {
-    void **values; /* by dataset */
-    clift_table *table;
+    void **values;      /* by dataset */
+    clift_table *table; /* null if the buffers are shared with the previous file */
     clift_table_batch *encoder;
-    bool is_shared; /* with the file before */
 } file_buffers;
 
 struct block_pass {
@@ -164,7 +163,7 @@ static clift_status allocate_file(block_pass *pass, int worker, int number, clif
     file_buffers *buffers = buffers_of(pass, worker, number);
 
     if (number > 0 && file->datasets == file[-1].datasets && file->samples == file[-1].samples) {
-        *buffers = (file_buffers){buffers[-1].values, NULL, buffers[-1].encoder, true};
+        *buffers = (file_buffers){buffers[-1].values, NULL, buffers[-1].encoder};
         return CLIFT_OK;
     }
     buffers->values = clift_allocate(&pass->memory, file->dataset_count, sizeof(void *));
@@ -210,7 +209,7 @@ static void release(block_pass *pass)
         close_buffer(&pass->slots[i].notes);
     }
     for (int i = 0; pass->buffers && i < pass->work->workers * pass->work->file_count; i++)
-        if (!pass->buffers[i].is_shared) {
+        if (pass->buffers[i].table) {
             clift_table_batch_free(pass->buffers[i].encoder);
             clift_table_free(pass->buffers[i].table);
         }

@@ -85,30 +85,28 @@ clift_status clift_protect_existing_files(clift_job_types types, const char *fol
     return status;
 }
 
-/* The path of a file that a record lists, to be freed; null for a name that leads elsewhere. */
-static char *listed_path(const char *folder, const json_t *list, size_t index)
+/* Null for an entry that is not a plain file name, since it could lead out of the folder. */
+static const char *listed_name(const json_t *list, size_t index)
 {
     const char *name = json_string_value(json_array_get(list, index));
-    return name && !strchr(name, '/') ? clift_join_path(folder, name) : NULL;
+    return name && !strchr(name, '/') ? name : NULL;
 }
 
 bool clift_has_listed_files(const char *folder, const json_t *record, const char *key)
 {
     const json_t *list = json_object_get(record, key);
     bool all = json_is_array(list);
-    for (size_t i = 0; all && i < json_array_size(list); i++) {
-        char *path = listed_path(folder, list, i);
-        all = path && access(path, F_OK) == 0;
-        free(path);
-    }
+    for (size_t i = 0; all && i < json_array_size(list); i++)
+        all = listed_name(list, i) && clift_path_exists("%s/%s", folder, listed_name(list, i));
     return all;
 }
 
 static void delete_listed(const char *folder, const json_t *list, const clift_folder *kept)
 {
     for (size_t i = 0; i < json_array_size(list); i++) {
-        char *path = listed_path(folder, list, i);
-        if (path && !clift_folder_has_claimed(kept, json_string_value(json_array_get(list, i))))
+        const char *name = listed_name(list, i);
+        char *path = name ? clift_join_path(folder, name) : NULL;
+        if (path && !clift_folder_has_claimed(kept, name))
             unlink(path);
         free(path);
     }
@@ -129,9 +127,8 @@ void clift_remove_replaced_results(clift_job_types types, const char *folder,
     if (listing)
         closedir(listing);
 
-    char *report = replaced ? clift_join_path(folder, "report.html") : NULL;
-    if (report && access(report, F_OK) == 0)
+    if (replaced && clift_path_exists("%s/report.html", folder))
         clift_log(observer, CLIFT_WARNING,
-                  "%s shows the results that were replaced; run clift report again", report);
-    free(report);
+                  "%s/report.html shows the results that were replaced; run clift report again",
+                  folder);
 }

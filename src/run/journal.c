@@ -27,13 +27,6 @@ typedef struct {
     uint64_t size;
 } section_header;
 
-clift_part clift_part_of(size_t samples, int part, int parts)
-{
-    const size_t size = samples / parts, longer = samples % parts, number = part;
-    const size_t first = number * size + CLIFT_MIN(number, longer);
-    return (clift_part){first, first + size + (number < longer)};
-}
-
 void clift_section_put(clift_section section, FILE *sections)
 {
     fwrite(&(section_header){section.tag, section.size}, sizeof(section_header), 1, sections);
@@ -60,12 +53,17 @@ static clift_status read_failed(const clift_journal *journal, clift_error *err)
                       strerror(errno));
 }
 
-clift_status clift_journal_open(clift_journal *journal, const char *folder, int number,
-                                clift_part part, clift_error *err)
+clift_status clift_journal_open(clift_journal *journal, const char *folder, size_t samples,
+                                int part, int parts, clift_error *err)
 {
+    const size_t size = samples / parts, longer = samples % parts, number = part;
+    const size_t first = number * size + CLIFT_MIN(number, longer);
+    const clift_part all = {first, first + size + (number < longer)};
     struct stat info;
-    *journal = (clift_journal){.left = part, .folder = folder, .synced = clift_seconds()};
-    snprintf(journal->name, sizeof journal->name, "part-%d.journal", number);
+
+    *journal =
+        (clift_journal){.all = all, .left = all, .folder = folder, .synced = clift_seconds()};
+    snprintf(journal->name, sizeof journal->name, "part-%d.journal", part);
     if (!(journal->file = clift_open_in(folder, journal->name, "re")))
         return errno == ENOENT ? CLIFT_OK : read_failed(journal, err);
     if (fstat(fileno(journal->file), &info))

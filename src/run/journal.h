@@ -14,9 +14,6 @@ typedef struct {
     size_t first, end;
 } clift_part;
 
-/** Parts are runs of samples whose sizes differ by one at most. */
-clift_part clift_part_of(size_t samples, int part, int parts);
-
 /** An entry holds sections: the encoded samples of a file, tagged with its number, or one of these.
  */
 enum { CLIFT_SECTION_NOTES = -1, CLIFT_SECTION_DEVICE = -2 };
@@ -41,7 +38,7 @@ bool clift_section_take(clift_entry *entry, clift_section *section);
 
 /** Starts as {0}. */
 typedef struct {
-    clift_part left; /* the samples after the entries read or written so far */
+    clift_part all, left; /* its samples, and those after the entries read or written so far */
 
     const char *folder;
     char name[32];
@@ -52,9 +49,11 @@ typedef struct {
     double synced;
 } clift_journal;
 
-/** Opens a journal to read. One that is missing has no entries. Close it even on failure. */
+/** Opens the journal of one of `parts` nearly equal ranges of a job's `samples`, to read. A missing
+ *  file has no entries. Close it even on failure. */
 CLIFT_NODISCARD clift_status clift_journal_open(clift_journal *journal, const char *folder,
-                                                int number, clift_part part, clift_error *err);
+                                                size_t samples, int part, int parts,
+                                                clift_error *err);
 void clift_journal_close(clift_journal *journal);
 
 /** After the last whole entry, gives one of no samples. An entry lasts until the next call. */

@@ -3,10 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/error.h"
+#include "base/json.h"
 #include "base/paths.h"
 #include "base/util.h"
-#include "run/record.h"
 
 static const char *const TYPE_NAMES[] = {[CLIFT_STORED_FLOAT16] = "float16",
                                          [CLIFT_STORED_FLOAT32] = "float32",
@@ -54,22 +53,18 @@ static bool load_dataset(json_t *saved, clift_dataset *dataset)
     return false;
 }
 
-typedef struct {
-    char *text; /* the list, with a terminator after each name */
-    const char **names;
-    int64_t *positions;
-} centres;
-
-static bool read_centres(const char *lists, size_t samples, centres *c)
+/* The names point into `*text`, which the caller frees. */
+static bool read_centres(const char *lists, size_t samples, char **text, const char **names,
+                         int64_t *positions)
 {
     FILE *file = clift_open_in(lists, CLIFT_CENTRES, "re");
-    bool whole = file && getdelim(&c->text, &(size_t){0}, '\0', file) > 0;
-    char *next = c->text;
+    bool whole = file && getdelim(text, &(size_t){0}, '\0', file) > 0;
+    char *next = *text;
 
     for (size_t sample = 0; whole && sample < samples; sample++) {
-        c->names[sample] = strsep(&next, "\t");
+        names[sample] = strsep(&next, "\t");
         if (next)
-            c->positions[sample] = strtoll(next, &next, 10);
+            positions[sample] = strtoll(next, &next, 10);
         whole = next && *next++ == '\n';
     }
     if (file)
@@ -82,43 +77,31 @@ static const char *name_of(const void *names, size_t sample)
     return ((const char *const *)names)[sample];
 }
 
-static clift_status write_coordinates(clift_table *table, const centres *c, size_t samples,
-                                      int width, clift_error *err)
+static clift_status add_coordinates(clift_table *table, const char *lists, size_t samples,
+                                    int width, clift_allocations *memory, clift_error *err)
 {
+    const char **names = clift_allocate(memory, samples, sizeof *names);
+    int64_t *starts = clift_allocate(memory, samples, sizeof *starts);
+    int64_t *ends = clift_allocate(memory, samples, sizeof *ends);
     /* bpnet-shap's are int32, which a few plants' and amphibians' chromosomes outgrow. */
     clift_stored_type type = CLIFT_STORED_INT32;
-    clift_status status;
+    char *text = NULL;
 
+    if (memory->failed)
+        return clift_out_of_memory(err);
+    clift_status status =
+        read_centres(lists, samples, &text, names, starts)
+            ? clift_table_add_strings(table, "coords_chrom", name_of, names, err)
+            : clift_fail(err, CLIFT_EFORMAT, "%s/" CLIFT_CENTRES " is missing or damaged", lists);
+    free(text);
     for (size_t sample = 0; sample < samples; sample++) {
-        c->positions[sample] -= width / 2;
-        if (c->positions[sample] + width > INT32_MAX)
+        starts[sample] -= width / 2;
+        if ((ends[sample] = starts[sample] + width) > INT32_MAX)
             type = CLIFT_STORED_INT64;
     }
-    if ((status = clift_table_add_strings(table, "coords_chrom", name_of, c->names, err)) ||
-        (status = clift_table_add_integers(table, "coords_start", type, c->positions, err)))
+    if (status || (status = clift_table_add_integers(table, "coords_start", type, starts, err)))
         return status;
-    for (size_t sample = 0; sample < samples; sample++)
-        c->positions[sample] += width;
-    return clift_table_add_integers(table, "coords_end", type, c->positions, err);
-}
-
-static clift_status add_coordinates(clift_table *table, const char *lists, size_t samples,
-                                    int width, clift_error *err)
-{
-    centres c = {NULL, calloc(samples, sizeof *c.names), calloc(samples, sizeof *c.positions)};
-    clift_status status;
-
-    if (!c.names || !c.positions)
-        status = clift_out_of_memory(err);
-    else if (!read_centres(lists, samples, &c))
-        status =
-            clift_fail(err, CLIFT_EFORMAT, "%s/" CLIFT_CENTRES " is missing or damaged", lists);
-    else
-        status = write_coordinates(table, &c, samples, width, err);
-    free(c.positions);
-    free(c.names);
-    free(c.text);
-    return status;
+    return clift_table_add_integers(table, "coords_end", type, ends, err);
 }
 
 clift_status clift_layout_create_table(json_t *layout, const char *lists, clift_folder *folder,
@@ -128,7 +111,8 @@ clift_status clift_layout_create_table(json_t *layout, const char *lists, clift_
     const json_t *saved = json_object_get(layout, "datasets");
     const size_t samples = clift_json_count(layout, "rows"), count = json_array_size(saved);
     const int width = (int)clift_json_count(layout, "width");
-    clift_dataset *datasets = calloc(count + 1, sizeof *datasets);
+    clift_allocations memory = {0};
+    clift_dataset *datasets = clift_allocate(&memory, count, sizeof *datasets);
     clift_status status;
     bool whole = name && count;
 
@@ -141,7 +125,7 @@ clift_status clift_layout_create_table(json_t *layout, const char *lists, clift_
         status = clift_fail(err, CLIFT_EFORMAT, "%s: its record is damaged", lists);
     else if (!(status = clift_table_create(folder, name, samples, datasets, count, out, err)) &&
              width)
-        status = add_coordinates(*out, lists, samples, width, err);
-    free(datasets);
+        status = add_coordinates(*out, lists, samples, width, &memory, err);
+    clift_allocations_release(&memory);
     return status;
 }

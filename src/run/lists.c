@@ -12,14 +12,13 @@
 
 clift_status clift_lists_add(clift_lists *lists, const char *name, FILE **out, clift_error *err)
 {
-    *out = NULL;
     if (lists->count == CLIFT_MAX_LISTS)
-        return clift_fail(err, CLIFT_EINVAL, "a job may have %d lists", CLIFT_MAX_LISTS);
-    const int list = lists->count++;
-    if (!(lists->names[list] = strdup(name)))
-        return clift_out_of_memory(err);
-    const clift_status status = clift_temporary_open(&lists->files[list], err);
-    *out = lists->files[list];
+        return clift_fail(err, CLIFT_EINVAL, "a job may have at most %d lists", CLIFT_MAX_LISTS);
+    const clift_status status = clift_temporary_open(out, err);
+    if (!status) {
+        lists->names[lists->count] = name;
+        lists->files[lists->count++] = *out;
+    }
     return status;
 }
 
@@ -59,9 +58,6 @@ clift_status clift_lists_save(const clift_lists *lists, const char *folder, json
 
 void clift_lists_release(clift_lists *lists)
 {
-    for (int list = 0; list < lists->count; list++) {
-        free(lists->names[list]);
-        if (lists->files[list])
-            fclose(lists->files[list]);
-    }
+    for (int list = 0; list < lists->count; list++)
+        fclose(lists->files[list]);
 }

@@ -13,12 +13,12 @@ enum { CLIFT_MAX_LISTS = 16 };
 
 /** Starts as {0}. */
 typedef struct {
-    char *names[CLIFT_MAX_LISTS];
+    const char *names[CLIFT_MAX_LISTS];
     FILE *files[CLIFT_MAX_LISTS];
     int count;
 } clift_lists;
 
-/** The stream is closed for the caller, and its writes need no checks. */
+/** `name` must outlive the lists. They own the stream, whose writes need no checks. */
 CLIFT_NODISCARD clift_status clift_lists_add(clift_lists *lists, const char *name, FILE **out,
                                              clift_error *err);
 

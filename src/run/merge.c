@@ -44,12 +44,9 @@ clift_status clift_merge_shards(clift_job_types types, const char *folder,
 
     if (access(folder, F_OK))
         return clift_fail(err, CLIFT_EIO, "%s: %s", folder, strerror(errno));
-    if (!(status = clift_log_progress(observer, "starting", 0, 1, err)) &&
-        !(status = clift_workspace_open(&space, folder, err)) &&
-        !(status = clift_workspace_lock(&space, CLIFT_ALL_PARTS, err))) {
-        clift_workspace_end_turn(&space);
+    if (!(status = clift_workspace_open(&space, folder, observer, err)) &&
+        !(status = clift_workspace_begin(&space, CLIFT_ALL_PARTS, err)))
         status = merge(types, &space, observer, err);
-    }
     clift_workspace_close(&space);
     return status;
 }

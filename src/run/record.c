@@ -13,7 +13,7 @@ enum { FORMAT_VERSION = 1 };
 static json_t *list_arguments(const char *const *arguments)
 {
     json_t *list = json_array();
-    for (; list && arguments && *arguments; arguments++)
+    for (; arguments && *arguments; arguments++)
         list = clift_json_append(list, clift_json_text(*arguments));
     return list;
 }
@@ -126,11 +126,33 @@ json_t *clift_record_load(const char *folder, const char *name)
     return record;
 }
 
-json_t *clift_record_claims(const clift_folder *folder)
+int clift_record_parts(const json_t *record)
 {
-    json_t *list = json_array();
-    const char *name;
-    for (size_t i = 0; list && (name = clift_folder_claim_at(folder, i)); i++)
-        list = clift_json_append(list, clift_json_text(name));
-    return list;
+    const size_t parts = clift_json_count(json_object_get(record, "work"), "parts");
+    return parts >= 1 && parts <= INT_MAX ? (int)parts : 1;
+}
+
+bool clift_record_lists(const json_t *record, const char *name)
+{
+    const json_t *files = json_object_get(record, "files");
+    for (size_t i = 0; i < json_array_size(files); i++) {
+        const char *listed = json_string_value(json_array_get(files, i));
+        if (listed && strcmp(listed, name) == 0)
+            return true;
+    }
+    return false;
+}
+
+clift_status clift_record_write(json_t *record, const char *key, clift_folder *folder,
+                                clift_error *err)
+{
+    json_t *names = json_array();
+    FILE *file;
+
+    for (size_t i = 0; clift_folder_claim_at(folder, i); i++)
+        names = clift_json_append(names, clift_json_text(clift_folder_claim_at(folder, i)));
+    if (json_object_set_new(record, key, names))
+        return clift_out_of_memory(err);
+    const clift_status status = clift_folder_stream(folder, CLIFT_RECORD, &file, err);
+    return status ? status : clift_json_write(record, file, err);
 }

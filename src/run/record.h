@@ -21,7 +21,15 @@ CLIFT_NODISCARD clift_status clift_record_check_format(const json_t *record, con
 /** Null if there is no such file; an empty record, which is no job's, if it cannot be read. */
 json_t *clift_record_load(const char *folder, const char *name);
 
-/** An array of the names that a folder has claimed. Null if memory runs out. */
-json_t *clift_record_claims(const clift_folder *folder);
+/** Into how many parts its unfinished work is split. */
+int clift_record_parts(const json_t *record);
+
+/** Whether `name` is among its results. */
+bool clift_record_lists(const json_t *record, const char *name);
+
+/** Lists the folder's files under `key`, and adds the record as the last of them. So once the
+ *  record is published, they all are. */
+CLIFT_NODISCARD clift_status clift_record_write(json_t *record, const char *key,
+                                                clift_folder *folder, clift_error *err);
 
 #endif

@@ -14,7 +14,6 @@
 #include "run/blocks.h"
 #include "run/existing_files.h"
 #include "run/layouts.h"
-#include "run/lists.h"
 #include "run/record.h"
 
 /* A run that fails on bad input within this time leaves no work behind. */
@@ -127,7 +126,7 @@ static clift_status join_work(job_run *run, clift_error *err)
     json_t *record = run->space.record, *bigwig = json_boolean(job->bigwig);
     const char *difference = clift_record_difference(run->record, record);
 
-    if (!difference && job->shard_count && job->shard_count != clift_part_count(record))
+    if (!difference && job->shard_count && job->shard_count != clift_record_parts(record))
         difference = "number of shards";
     if (difference)
         return job->overwrite ? set_up(run, err) : refuse(job, "unfinished work", difference, err);
@@ -165,23 +164,23 @@ static clift_status start_work(job_run *run, clift_error *err)
 
 static clift_status do_part(job_run *run, int part, clift_error *err)
 {
-    const clift_part samples =
-        clift_part_of(run->work.samples, part, clift_part_count(run->space.record));
+    const int parts = clift_record_parts(run->space.record);
     clift_journal journal;
     clift_status status;
 
-    if (!(status = clift_journal_open(&journal, run->space.path, part, samples, err)) &&
+    if (!(status =
+              clift_journal_open(&journal, run->space.path, run->work.samples, part, parts, err)) &&
         !(status = clift_journal_resume(&journal, err))) {
-        if (journal.left.first > samples.first)
+        if (journal.left.first > journal.all.first)
             clift_log(&run->job->observer, CLIFT_NOTE,
                       "resuming: %zu of %zu rows%s are done already",
-                      journal.left.first - samples.first, samples.end - samples.first,
-                      clift_part_count(run->space.record) > 1 ? " of a shard" : "");
+                      journal.left.first - journal.all.first, journal.all.end - journal.all.first,
+                      parts > 1 ? " of a shard" : "");
         status = clift_compute_blocks(run->type, run->state, &run->work, &journal, err);
     }
     if (!status && run->job->shard_count)
         status = clift_journal_sync(&journal, err);
-    run->saved += journal.left.first - samples.first;
+    run->saved += journal.left.first - journal.all.first;
     clift_journal_close(&journal);
     return status;
 }
@@ -201,27 +200,11 @@ static clift_status do_shard(job_run *run, clift_error *err)
 static clift_status do_all(job_run *run, clift_error *err)
 {
     clift_status status = CLIFT_OK;
-    for (int part = 0; !status && part < clift_part_count(run->space.record); part++)
+    for (int part = 0; !status && part < clift_record_parts(run->space.record); part++)
         status = do_part(run, part, err);
     return status ? status
                   : clift_assemble(run->types, &run->space, &run->job->observer,
                                    run->work.finish_threads, err);
-}
-
-static clift_status enter_workspace(job_run *run, clift_error *err)
-{
-    const clift_job *job = run->job;
-    clift_status status;
-
-    /* From here on there is something to clean up, so the observer must be able to stop us. */
-    if ((status = clift_log_progress(&job->observer, "starting", 0, 1, err)) ||
-        (status = clift_workspace_open(&run->space, job->output, err)) ||
-        (status = run->space.record ? join_work(run, err) : start_work(run, err)) ||
-        (status = clift_workspace_lock(&run->space, job->shard_count ? job->shard : CLIFT_ALL_PARTS,
-                                       err)))
-        return status;
-    clift_workspace_end_turn(&run->space);
-    return CLIFT_OK;
 }
 
 static void log_end(const clift_job *job, double seconds)
@@ -241,7 +224,10 @@ clift_status clift_runner_run(clift_job_types types, const clift_job_type *type,
     clift_status status;
 
     if ((status = check_job(job, err)) || (status = open_job(&run, err)) ||
-        (status = enter_workspace(&run, err)))
+        (status = clift_workspace_open(&run.space, job->output, &job->observer, err)) ||
+        (status = run.space.record ? join_work(&run, err) : start_work(&run, err)) ||
+        (status = clift_workspace_begin(&run.space, job->shard_count ? job->shard : CLIFT_ALL_PARTS,
+                                        err)))
         goto done;
     log_start(&run);
     if (!run.space.record)

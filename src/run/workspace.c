@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/error.h"
+#include "base/log.h"
 #include "base/paths.h"
 #include "run/journal.h"
 #include "run/record.h"
@@ -47,17 +47,16 @@ static bool wait_for_turn(const clift_workspace *space)
     return current;
 }
 
-void clift_workspace_end_turn(clift_workspace *space)
-{
-    set_lock(space, F_OFD_SETLK, F_UNLCK, TURN, 1);
-}
-
-clift_status clift_workspace_open(clift_workspace *space, const char *folder, clift_error *err)
+clift_status clift_workspace_open(clift_workspace *space, const char *folder,
+                                  const clift_observer *observer, clift_error *err)
 {
     enum { TRIES = 100 };
-    clift_status status = CLIFT_OK;
+    /* From here on there is something to clean up, so the observer must be able to stop us. */
+    clift_status status = clift_log_progress(observer, "starting", 0, 1, err);
 
     space->folder = folder;
+    if (status)
+        return status;
     if (!*folder)
         return clift_fail(err, CLIFT_EINVAL, "the output folder's name is empty");
     if (!(space->path = clift_join_path(folder, CLIFT_WORKSPACE)))
@@ -93,20 +92,29 @@ clift_status clift_workspace_lock(clift_workspace *space, int part, clift_error 
                       part, space->folder);
 }
 
+clift_status clift_workspace_begin(clift_workspace *space, int part, clift_error *err)
+{
+    const clift_status status = clift_workspace_lock(space, part, err);
+    if (!status)
+        set_lock(space, F_OFD_SETLK, F_UNLCK, TURN, 1);
+    return status;
+}
+
 clift_status clift_workspace_save_record(const clift_workspace *space, clift_error *err)
 {
-    char *next = clift_join_path(space->path, NEXT_RECORD);
-    char *path = clift_join_path(space->path, RECORD);
-    FILE *file = next && path ? fopen(next, "we") : NULL;
-    clift_status status = file ? clift_json_write(space->record, file, err) : CLIFT_OK;
+    clift_path next, path;
+    clift_status status;
 
-    if (!status &&
-        (!file || fflush(file) || ferror(file) || fsync(fileno(file)) || rename(next, path)))
+    if ((status = clift_path_set(&next, space->path, NEXT_RECORD, err)) ||
+        (status = clift_path_set(&path, space->path, RECORD, err)))
+        return status;
+    FILE *file = fopen(next.text, "we");
+    if (!file)
+        return clift_write_failed(space->path, RECORD, errno, err);
+    if (!(status = clift_json_write(space->record, file, err)) &&
+        (fflush(file) || ferror(file) || fsync(fileno(file)) || rename(next.text, path.text)))
         status = clift_write_failed(space->path, RECORD, errno, err);
-    if (file)
-        fclose(file);
-    free(path);
-    free(next);
+    fclose(file);
     return status;
 }
 
@@ -136,9 +144,11 @@ void clift_workspace_clear(clift_workspace *space)
     space->record = NULL;
 }
 
-void clift_workspace_sweep(const clift_workspace *space)
+clift_status clift_workspace_stage(const clift_workspace *space, clift_folder **out,
+                                   clift_error *err)
 {
     remove_matches(space, "clift-unfinished-*");
+    return clift_folder_open_staged(space->folder, space->path, out, err);
 }
 
 static bool holds_saved_rows(const clift_workspace *space)

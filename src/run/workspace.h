@@ -9,7 +9,8 @@
 #include <jansson.h>
 #include <stdio.h>
 
-#include "clift.h"
+#include "clift/observer.h"
+#include "store/folder.h"
 
 #define CLIFT_WORKSPACE "clift-unfinished"
 /** Ends the name of a DIR whose results are made into a legacy tool's files, and which then goes.
@@ -27,9 +28,10 @@ typedef struct clift_workspace {
     json_t *record; /* of the work in it; null if there is none */
 } clift_workspace;
 
-/** Creates what is missing, waits for the turn, and loads the record. Close it even on failure. */
+/** Creates what is missing, waits for the setup lock, and loads the record. Close it even on
+ *  failure. The observer may stop it first. */
 CLIFT_NODISCARD clift_status clift_workspace_open(clift_workspace *space, const char *folder,
-                                                  clift_error *err);
+                                                  const clift_observer *observer, clift_error *err);
 
 /** Removes the workspace unless it holds saved samples, or another run is using it. */
 void clift_workspace_close(clift_workspace *space);
@@ -38,7 +40,9 @@ void clift_workspace_close(clift_workspace *space);
 CLIFT_NODISCARD clift_status clift_workspace_lock(clift_workspace *space, int part,
                                                   clift_error *err);
 
-void clift_workspace_end_turn(clift_workspace *space);
+/** The same, and then releases the setup lock. */
+CLIFT_NODISCARD clift_status clift_workspace_begin(clift_workspace *space, int part,
+                                                   clift_error *err);
 
 /** Replaces the record on disk, at a stroke, with the one in `space`. */
 CLIFT_NODISCARD clift_status clift_workspace_save_record(const clift_workspace *space,
@@ -48,8 +52,9 @@ CLIFT_NODISCARD clift_status clift_workspace_save_record(const clift_workspace *
 
 /** Deletes the work, record first. */
 void clift_workspace_clear(clift_workspace *space);
-/** Deletes the half-written results of runs that were killed. */
-void clift_workspace_sweep(const clift_workspace *space);
+/** Opens DIR for new results, after deleting the half-written ones of runs that were killed. */
+CLIFT_NODISCARD clift_status clift_workspace_stage(const clift_workspace *space, clift_folder **out,
+                                                   clift_error *err);
 
 /** The record of the work in a folder, as clift_record_load gives it, without taking a turn. */
 json_t *clift_workspace_peek(const char *folder);

@@ -1,10 +1,11 @@
 #include "tools/tracks/contigs.h"
 
 #include <inttypes.h>
-#include <string.h>
+#include <stdlib.h>
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/text.h"
 #include "base/util.h"
 #include "genome/genome.h"
 #include "genome/sizes.h"
@@ -49,7 +50,7 @@ static const json_t *find(const clift_contig_list *list, const char *name)
     const json_t *place = json_object_get(list->places, name);
     if (place || !list->origin)
         return place;
-    if (strncmp(name, "chr", 3) == 0)
+    if (clift_has_prefix(name, "chr"))
         return json_object_get(list->places, name + 3);
     return json_object_get(list->places, clift_safe_name("chr", name, "").text);
 }

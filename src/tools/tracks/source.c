@@ -3,7 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/error.h"
 #include "base/paths.h"
@@ -74,53 +73,40 @@ static clift_status read_spans(clift_track_source *source, const char *path, cli
 
 typedef struct {
     clift_track_source *source;
-    FILE *names; /* room for a pointer to each, then each with its terminator */
     size_t count;
 } region_list;
 
 static clift_status add_region(const clift_region *region, void *context, clift_error *err)
 {
     region_list *list = context;
-    const clift_track_source *source = list->source;
+    clift_track_source *source = list->source;
     const size_t row = list->count++;
     const int64_t start = region->centre - (int64_t)(source->width / 2);
 
     if (row == source->rows)
         return clift_fail(err, CLIFT_EFORMAT, "there are more regions than rows of scores");
-    if (!source->contigs)
+    if (!source->contigs[row])
         source->starts[row] = start;
     else if (source->starts[row] != start ||
              strncmp(region->contig, source->contigs[row], strlen(source->contigs[row])) != 0)
         return clift_fail(err, CLIFT_EFORMAT, "this is not the region of row %zu", row + 1);
-    fwrite(region->contig, 1, strlen(region->contig) + 1, list->names);
-    return CLIFT_OK;
+    source->contigs[row] = clift_allocate_text(&source->memory, "%s", region->contig);
+    return source->contigs[row] ? CLIFT_OK : clift_out_of_memory(err);
 }
 
 /* Takes the rows' contigs from a BED file, which must agree with any that the source has. */
 static clift_status read_regions(clift_track_source *source, const char *bed, const char *path,
                                  clift_error *err)
 {
-    const size_t rows = source->rows;
-    char *block = NULL;
-    size_t size;
-    region_list list = {source, open_memstream(&block, &size), 0};
-    clift_status status;
+    region_list list = {source, 0};
+    const clift_status status = clift_regions_read(bed, add_region, &list, err);
 
-    if (!list.names || fseek(list.names, (long)(rows * sizeof(char *)), SEEK_SET))
-        status = clift_out_of_memory(err);
-    else if ((status = clift_regions_read(bed, add_region, &list, err)))
-        clift_error_prefix(err, "%s, which holds the coordinates of %s", bed, path);
-    else if (list.count < rows)
-        status = clift_fail(err, CLIFT_EFORMAT, "%s has %zu regions, but %s has %zu rows", bed,
-                            list.count, path, rows);
-    if (list.names && (ferror(list.names) | fclose(list.names)) && !status)
-        status = clift_out_of_memory(err);
-
-    free(source->contigs);
-    source->contigs = (char **)block;
-    for (size_t row = 0, at = rows * sizeof(char *); !status && row < rows; row++)
-        at += strlen(source->contigs[row] = block + at) + 1;
-    return status;
+    if (status)
+        return clift_wrap(err, status, "%s, which holds the coordinates of %s", bed, path);
+    if (list.count < source->rows)
+        return clift_fail(err, CLIFT_EFORMAT, "%s has %zu regions, but %s has %zu rows", bed,
+                          list.count, path, source->rows);
+    return CLIFT_OK;
 }
 
 /* PREFIX.HEAD_scores.h5 has no coordinates: its rows are those of PREFIX.interpreted_regions.bed.
@@ -133,9 +119,10 @@ static clift_status read_interpreted_regions(clift_track_source *source, const c
     cut_suffix(bed, ".counts_scores.h5");
     cut_suffix(bed, ".profile_scores.h5");
     snprintf(bed + strlen(bed), sizeof bed - strlen(bed), ".interpreted_regions.bed");
-    if (!(source->starts = calloc(source->rows, sizeof *source->starts)))
-        return clift_out_of_memory(err);
-    return read_regions(source, bed, path, err);
+    source->contigs = calloc(source->rows, sizeof *source->contigs);
+    source->starts = calloc(source->rows, sizeof *source->starts);
+    return source->contigs && source->starts ? read_regions(source, bed, path, err)
+                                             : clift_out_of_memory(err);
 }
 
 /* bpnet-shap cuts the names of contigs to eight bytes, but they are whole in its list of peaks. */
@@ -147,7 +134,8 @@ static clift_status restore_names(clift_track_source *source, const char *path, 
         any_cut |= strlen(source->contigs[row]) == 8;
     snprintf(bed, sizeof bed, "%.*s/peaks_valid_scores.bed", (int)(strrchr(path, '/') - path),
              path);
-    return any_cut && access(bed, F_OK) == 0 ? read_regions(source, bed, path, err) : CLIFT_OK;
+    return any_cut && clift_path_exists("%s", bed) ? read_regions(source, bed, path, err)
+                                                   : CLIFT_OK;
 }
 
 static clift_status read_coordinates(clift_track_source *source, const char *path, clift_error *err)
@@ -212,7 +200,8 @@ static clift_status open_path(clift_track_source *source, const char *path, clif
     if ((status = read_coordinates(source, path, err)) ||
         (status = check_shapes(source, values, path, err)))
         return status;
-    source->scratch = calloc(source->row_values, 2 * sizeof *source->scratch);
+    source->scratch =
+        clift_allocate(&source->memory, source->row_values, 2 * sizeof *source->scratch);
     return source->scratch ? CLIFT_OK : clift_out_of_memory(err);
 }
 
@@ -235,7 +224,7 @@ void clift_track_source_close(clift_track_source *source)
     clift_h5_input_close(source->file);
     free(source->contigs);
     free(source->starts);
-    free(source->scratch);
+    clift_allocations_release(&source->memory);
 }
 
 clift_name_buffer clift_track_source_stem(const clift_track_source *source, int track)

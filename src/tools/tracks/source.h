@@ -2,6 +2,7 @@
 #ifndef CLIFT_TOOLS_TRACKS_SOURCE_H
 #define CLIFT_TOOLS_TRACKS_SOURCE_H
 
+#include "base/allocations.h"
 #include "base/safe_name.h"
 #include "store/h5_input.h"
 
@@ -17,6 +18,7 @@ typedef struct {
     clift_name_buffer stem;
     size_t row_values;
     float *scratch;
+    clift_allocations memory;
 } clift_track_source;
 
 /** Tells from its datasets whose file it is. Close the source even on failure. */

@@ -1,6 +1,5 @@
 #include "tools/tracks/tracks.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -19,7 +18,7 @@ typedef struct {
     json_t *record;                    /* null unless the results are clift's */
     const clift_observer *observer;
     bool may_replace;
-    char *own_sizes;
+    clift_path own_sizes;
     clift_contig_list contigs;
     clift_folder *output;
 } tracks_job;
@@ -47,13 +46,12 @@ static clift_status protect_tracks(const tracks_job *job, const clift_track_sour
                                    clift_error *err)
 {
     for (int track = 0; !job->may_replace && track < source->tracks; track++) {
-        char path[PATH_MAX];
-        snprintf(path, sizeof path, "%s/%s.bw", job->destination,
-                 clift_track_source_stem(source, track).text);
-        if (access(path, F_OK) == 0)
-            return clift_fail(err, CLIFT_EINVAL,
-                              "%s exists; choose another folder with -o, or give --overwrite",
-                              path);
+        const clift_name_buffer stem = clift_track_source_stem(source, track);
+        if (clift_path_exists("%s/%s.bw", job->destination, stem.text))
+            return clift_fail(
+                err, CLIFT_EINVAL,
+                "%s/%s.bw exists; choose another folder with `output`, or give `overwrite`",
+                job->destination, stem.text);
     }
     return CLIFT_OK;
 }
@@ -84,39 +82,24 @@ done:
     return status;
 }
 
-static bool is_listed(const json_t *names, const char *name)
-{
-    for (size_t i = 0; i < json_array_size(names); i++) {
-        const char *listed = json_string_value(json_array_get(names, i));
-        if (listed && strcmp(listed, name) == 0)
-            return true;
-    }
-    return false;
-}
-
 /* A legacy tool's folder may hold models too, so its results are known by their names. */
 static bool is_result(const tracks_job *job, const char *name)
 {
     if (!job->record)
         return !fnmatch("*@(scores|predictions).h5", name, FNM_EXTMATCH | FNM_PERIOD);
     return !fnmatch("*.h5", name, 0) && strcmp(name, CLIFT_PREDICTED) != 0 &&
-           is_listed(json_object_get(job->record, "files"), name);
+           clift_record_lists(job->record, name);
 }
 
 static clift_status write_all_tracks(tracks_job *job, clift_error *err)
 {
-    struct dirent **entries = NULL;
-    const int count = scandir(job->results, &entries, NULL, alphasort);
-    clift_status status = CLIFT_OK;
+    clift_listing listing;
+    clift_status status = clift_list_folder(job->results, NULL, alphasort, &listing, err);
 
-    if (count < 0)
-        return clift_fail(err, CLIFT_EIO, "%s: %s", job->results, strerror(errno));
-    for (int i = 0; i < count; i++) {
-        if (!status && is_result(job, entries[i]->d_name))
-            status = write_file_tracks(job, entries[i]->d_name, err);
-        free(entries[i]);
-    }
-    free(entries);
+    for (int i = 0; !status && i < listing.count; i++)
+        if (is_result(job, listing.entries[i]->d_name))
+            status = write_file_tracks(job, listing.entries[i]->d_name, err);
+    clift_listing_free(&listing);
     if (!status && !clift_folder_claim_at(job->output, 0))
         return clift_fail(err, CLIFT_EINVAL, "%s holds no scores or profiles to make tracks of",
                           job->results);
@@ -126,7 +109,7 @@ static clift_status write_all_tracks(tracks_job *job, clift_error *err)
 static clift_status choose_contigs(tracks_job *job, const clift_tracks_options *options,
                                    clift_error *err)
 {
-    if (job->record && !is_listed(json_object_get(job->record, "files"), CLIFT_CONTIGS))
+    if (job->record && !clift_record_lists(job->record, CLIFT_CONTIGS))
         return clift_fail(err, CLIFT_EINVAL, "the results in %s are not of regions on a genome",
                           job->results);
     if (options->genome)
@@ -138,19 +121,8 @@ static clift_status choose_contigs(tracks_job *job, const clift_tracks_options *
                   "without -g or --chrom-sizes, each contig ends where its last window does");
         return CLIFT_OK;
     }
-    if (!(job->own_sizes = clift_join_path(job->results, CLIFT_CONTIGS)))
-        return clift_out_of_memory(err);
-    return clift_contigs_from_sizes(&job->contigs, job->own_sizes, err);
-}
-
-/* So that they go when the results are replaced. */
-static clift_status list_in_record(const tracks_job *job, clift_error *err)
-{
-    FILE *file;
-    if (json_object_set_new(job->record, "tracks", clift_record_claims(job->output)))
-        return clift_out_of_memory(err);
-    const clift_status status = clift_folder_stream(job->output, CLIFT_RECORD, &file, err);
-    return status ? status : clift_json_write(job->record, file, err);
+    const clift_status status = clift_path_set(&job->own_sizes, job->results, CLIFT_CONTIGS, err);
+    return status ? status : clift_contigs_from_sizes(&job->contigs, job->own_sizes.text, err);
 }
 
 static clift_status write_tracks(const char *results, const clift_workspace *space,
@@ -165,18 +137,17 @@ static clift_status write_tracks(const char *results, const clift_workspace *spa
                       .may_replace = own_folder || options->overwrite};
     clift_status status;
 
-    clift_workspace_sweep(space);
     if ((job.record && (status = clift_record_check_format(job.record, results, err))) ||
         (status = choose_contigs(&job, options, err)) ||
-        (status = clift_folder_open_staged(space->folder, space->path, &job.output, err)) ||
+        (status = clift_workspace_stage(space, &job.output, err)) ||
         (status = write_all_tracks(&job, err)) ||
-        (own_folder && (status = list_in_record(&job, err))))
+        /* The record lists them, so that they are deleted when the results are replaced. */
+        (own_folder && (status = clift_record_write(record, "tracks", job.output, err))))
         goto done;
     status = clift_folder_publish(job.output, err);
 done:
     clift_folder_free(job.output);
     clift_contigs_release(&job.contigs);
-    free(job.own_sizes);
     json_decref(job.record);
     return status;
 }
@@ -226,13 +197,10 @@ clift_status clift_write_tracks(const char *folder, const clift_tracks_options *
     if (access(folder, F_OK))
         return clift_fail(err, CLIFT_EIO, "%s: %s", folder, strerror(errno));
     if (!(status = check_finished(folder, err)) &&
-        !(status = clift_log_progress(&options->observer, "starting", 0, 1, err)) &&
-        !(status = clift_workspace_open(&space, output, err)) &&
+        !(status = clift_workspace_open(&space, output, &options->observer, err)) &&
         !(status = check_no_other_job(folder, &space, err)) &&
-        !(status = clift_workspace_lock(&space, CLIFT_ALL_PARTS, err))) {
-        clift_workspace_end_turn(&space);
+        !(status = clift_workspace_begin(&space, CLIFT_ALL_PARTS, err)))
         status = write_tracks(folder, &space, options, err);
-    }
     clift_workspace_close(&space);
     if (!status)
         clift_log(&options->observer, CLIFT_NOTE, "wrote the tracks in %s", output);
