@@ -19,15 +19,6 @@ const char *clift_report_file(const clift_report *report, const char *suffix, si
     return NULL;
 }
 
-bool clift_report_lists(const clift_report *report, const char *name)
-{
-    const char *listed;
-    for (size_t i = 0; (listed = clift_report_file(report, name, i)); i++)
-        if (!strcmp(listed, name))
-            return true;
-    return false;
-}
-
 clift_status clift_put(json_t *object, const char *key, json_t *value, clift_error *err)
 {
     return json_object_set_new(object, key, value) ? clift_out_of_memory(err) : CLIFT_OK;
@@ -41,6 +32,22 @@ clift_status clift_add_head(json_t *item, const char *file, const char *suffix, 
     *head = json_pack("{ss%}", "name", file, strlen(file) - strlen(suffix));
     return json_array_append_new(json_object_get(item, "heads"), *head) ? clift_out_of_memory(err)
                                                                         : CLIFT_OK;
+}
+
+clift_status clift_fill_items(const clift_report *report, const char *name, const char *suffix,
+                              clift_row_copier *copy, clift_error *err)
+{
+    const json_t *items = json_object_get(report->content, "items");
+    clift_h5_input *file;
+    clift_status status = clift_h5_input_open_in(report->folder, name, &file, err);
+
+    for (size_t i = 0; !status && i < json_array_size(items); i++) {
+        json_t *item = json_array_get(items, i), *object = item;
+        if (!suffix || !(status = clift_add_head(item, name, suffix, &object, err)))
+            status = copy(object, file, clift_json_count(item, "row"), err);
+    }
+    clift_h5_input_close(file);
+    return status;
 }
 
 clift_status clift_put_cells(json_t *item, const clift_text_table *table, const clift_text_row *row,
@@ -83,7 +90,7 @@ static clift_status read_numbers(clift_h5_input *file, const char *dataset, size
 static json_t *shape_of(const clift_extent *extent, bool with_rows)
 {
     json_t *shape = json_array();
-    for (int axis = with_rows ? -1 : 0; shape && axis < extent->rank; axis++)
+    for (int axis = with_rows ? -1 : 0; axis < extent->rank; axis++)
         shape =
             clift_json_append(shape, json_integer(axis < 0 ? extent->rows : extent->shape[axis]));
     return shape;

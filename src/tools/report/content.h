@@ -15,7 +15,8 @@ typedef struct clift_report {
     const clift_report_options *options;
     const json_t *run; /* run.json */
     clift_choice *choice;
-    json_t *content; /* the tree */
+    json_t *content;           /* the tree */
+    clift_allocations *memory; /* freed with the report */
 } clift_report;
 
 /** Adds what is particular to one kind of run to the tree. */
@@ -24,11 +25,12 @@ typedef clift_status clift_gatherer(const clift_report *report, clift_error *err
 clift_gatherer clift_gather_scores, clift_gather_predictions, clift_gather_variants,
     clift_gather_footprints, clift_gather_evaluation;
 
-/* Only the files that the run lists count, since others may be left from another run. */
+/** Writes the page. The caller checks the stream for a failed write. */
+CLIFT_NODISCARD clift_status clift_write_page(const json_t *content, FILE *file, clift_error *err);
 
-/** The name of the index-th file that ends in `suffix`, or null. */
+/** The name of the index-th file that ends in `suffix`, or null. Only those that the run lists
+ *  count, since others may be left from another run. */
 const char *clift_report_file(const clift_report *report, const char *suffix, size_t index);
-bool clift_report_lists(const clift_report *report, const char *name);
 
 /** Sets a member, taking ownership of `value`; a null value is reported as out of memory. */
 CLIFT_NODISCARD clift_status clift_put(json_t *object, const char *key, json_t *value,
@@ -37,6 +39,15 @@ CLIFT_NODISCARD clift_status clift_put(json_t *object, const char *key, json_t *
 /** Appends an object to the item's `heads`, and names it after a file, without its suffix. */
 CLIFT_NODISCARD clift_status clift_add_head(json_t *item, const char *file, const char *suffix,
                                             json_t **head, clift_error *err);
+
+typedef clift_status clift_row_copier(json_t *object, clift_h5_input *file, size_t row,
+                                      clift_error *err);
+
+/** Copies each item's row of the file `name` into the item; or, with a `suffix`, into a new head.
+ */
+CLIFT_NODISCARD clift_status clift_fill_items(const clift_report *report, const char *name,
+                                              const char *suffix, clift_row_copier *copy,
+                                              clift_error *err);
 
 /** Sets the item's `cells` to a row of a result table, as texts by column name. */
 CLIFT_NODISCARD clift_status clift_put_cells(json_t *item, const clift_text_table *table,

@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "base/paths.h"
 #include "tools/report/content.h"
 
 static clift_status sum_counts(clift_h5_input *file, const char *dataset, double *sum,
@@ -29,19 +28,17 @@ static clift_status consider(const clift_report *report, clift_h5_input *file, s
         return clift_fail(err, CLIFT_EFORMAT, "%s/" CLIFT_RECORD " is damaged: see its motif %zu",
                           report->folder, row);
     const clift_candidate candidate = {.row = row, .name = name};
-    char *counts = clift_join_path(group, "counts"), *profile = clift_join_path(group, "profile");
+    const char *counts = clift_allocate_text(report->memory, "%s/counts", group);
+    const char *profile = clift_allocate_text(report->memory, "%s/profile", group);
     clift_status status = counts && profile ? CLIFT_OK : clift_out_of_memory(err);
-    json_t *item = NULL;
+    json_t *item;
     double sum;
 
-    if (!status && clift_choice_wants(report->choice, &candidate) &&
-        !(status = sum_counts(file, counts, &sum, err)))
-        status = clift_choice_offer(report->choice, &candidate, sum, &item, err);
-    if (item)
-        status = clift_put_row(item, "profile", file, profile, CLIFT_EVERY_ROW, err);
-    free(profile);
-    free(counts);
-    return status;
+    if (status || !clift_choice_wants(report->choice, &candidate) ||
+        (status = sum_counts(file, counts, &sum, err)) ||
+        (status = clift_choice_offer(report->choice, &candidate, sum, &item, err)) || !item)
+        return status;
+    return clift_put_row(item, "profile", file, profile, CLIFT_EVERY_ROW, err);
 }
 
 clift_status clift_gather_footprints(const clift_report *report, clift_error *err)

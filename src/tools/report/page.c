@@ -1,6 +1,5 @@
-#include "tools/report/page.h"
-
-#include "base/error.h"
+/* The HTML around a report's content. */
+#include "tools/report/content.h"
 
 #define INCLUDE(file) ".incbin \"" CLIFT_PAGE_DIR "/" file "\"\n"
 

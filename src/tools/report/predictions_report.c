@@ -4,72 +4,45 @@
 #include <string.h>
 
 #include "base/log.h"
-#include "base/paths.h"
 #include "tools/report/region_ranking.h"
+
+#define RESULTS "predictions.h5"
 
 enum { MOST_OUTPUT_VALUES = 1 << 16 };
 
-typedef struct {
-    clift_h5_input *file;
-    const char *dataset;
-    bool is_logcounts;
-    size_t count;
-    float *values;
-} ranking_output;
-
-/* The expected counts of all tracks, or else the output's largest value. */
-static clift_status measure(void *context, size_t row, double *strength, clift_error *err)
+static double total_counts(const float *logcounts, size_t count)
 {
-    const ranking_output *output = context;
-    const clift_status status =
-        clift_h5_input_floats(output->file, output->dataset, row, 1, output->values, err);
-    *strength = output->is_logcounts ? 0 : -INFINITY;
-    for (size_t i = 0; !status && i < output->count; i++) {
-        const double value = output->values[i];
-        *strength = output->is_logcounts ? *strength + exp(value) : fmax(*strength, value);
-    }
-    return status;
+    double total = 0;
+    for (size_t i = 0; i < count; i++)
+        total += exp((double)logcounts[i]);
+    return total;
 }
 
-static clift_status choose(const clift_report *report, ranking_output output, clift_error *err)
+static double largest_value(const float *values, size_t count)
 {
-    clift_extent extent;
-    clift_status status = clift_h5_input_extent(output.file, output.dataset, &extent, err);
-    if (status)
-        return status;
-    output.count = extent.row_values;
-    if (!(output.values = calloc(output.count + 1, sizeof(float))))
-        return clift_out_of_memory(err);
-    status =
-        clift_choose_windows(report, output.file, (clift_region_ranking){measure, &output}, err);
-    free(output.values);
-    return status;
+    float largest = -INFINITY;
+    for (size_t i = 0; i < count; i++)
+        largest = fmaxf(largest, values[i]);
+    return largest;
 }
 
-static clift_status gather_profiles(const clift_report *report, clift_h5_input *file,
-                                    clift_error *err)
+static clift_status gather_profiles(const clift_report *report, clift_error *err)
 {
+    const clift_region_ranking ranking = {"logcounts", NULL, total_counts};
     if (report->options->rank_by)
         return clift_fail(err, CLIFT_EINVAL,
                           "predicted profiles are ranked by their counts; leave out `rank_by`");
-    clift_status status = choose(
-        report, (ranking_output){.file = file, .dataset = "logcounts", .is_logcounts = true}, err);
-    const json_t *items = json_object_get(report->content, "items");
-    for (size_t i = 0; !status && i < json_array_size(items); i++) {
-        json_t *item = json_array_get(items, i);
-        status = clift_put_prediction(item, file, clift_json_count(item, "row"), err);
-    }
-    return status;
+    const clift_status status = clift_choose_windows(report, RESULTS, ranking, err);
+    return status ? status : clift_fill_items(report, RESULTS, NULL, clift_put_prediction, err);
 }
 
-static clift_status choose_by_output(const clift_report *report, clift_h5_input *file,
-                                     const char *name, clift_error *err)
+static clift_status choose_by_output(const clift_report *report, const char *name, clift_error *err)
 {
-    char *dataset = clift_join_path("outputs", name);
-    clift_status status =
-        dataset ? choose(report, (ranking_output){.file = file, .dataset = dataset}, err)
-                : clift_out_of_memory(err);
-    free(dataset);
+    const clift_region_ranking ranking = {clift_allocate_text(report->memory, "outputs/%s", name),
+                                          NULL, largest_value};
+    const clift_status status = ranking.dataset
+                                    ? clift_choose_windows(report, RESULTS, ranking, err)
+                                    : clift_out_of_memory(err);
     return status ? status : clift_put(report->content, "rankedBy", clift_json_text(name), err);
 }
 
@@ -78,7 +51,7 @@ static clift_status add_output(const clift_report *report, clift_h5_input *file,
 {
     const json_t *items = json_object_get(report->content, "items");
     clift_extent extent;
-    char *dataset = clift_join_path("outputs", name);
+    const char *dataset = clift_allocate_text(report->memory, "outputs/%s", name);
     clift_status status =
         dataset ? clift_h5_input_extent(file, dataset, &extent, err) : clift_out_of_memory(err);
     if (!status && extent.row_values > MOST_OUTPUT_VALUES)
@@ -92,7 +65,6 @@ static clift_status add_output(const clift_report *report, clift_h5_input *file,
                 status = clift_put_row(head, "output", file, dataset, clift_json_count(item, "row"),
                                        err);
         }
-    free(dataset);
     return status;
 }
 
@@ -100,29 +72,27 @@ static clift_status gather_outputs(const clift_report *report, clift_h5_input *f
                                    clift_error *err)
 {
     const char *rank_by = report->options->rank_by;
-    char *name;
-    clift_status status = clift_h5_input_member(file, "outputs", 0, &name, err);
-    if (!status && !name)
-        return clift_fail(err, CLIFT_EFORMAT, "%s/predictions.h5 has no outputs", report->folder);
-    if (!status)
-        status = choose_by_output(report, file, rank_by ? rank_by : name, err);
-    for (size_t next = 1; !status && name; next++) {
-        status = add_output(report, file, name, err);
+    clift_status status = CLIFT_OK;
+    size_t count = 0;
+
+    for (char *name;
+         !status && !(status = clift_h5_input_member(file, "outputs", count, &name, err)) && name;
+         count++) {
+        if (count > 0 || !(status = choose_by_output(report, rank_by ? rank_by : name, err)))
+            status = add_output(report, file, name, err);
         free(name);
-        name = NULL;
-        if (!status)
-            status = clift_h5_input_member(file, "outputs", next, &name, err);
     }
-    free(name);
+    if (!status && !count)
+        return clift_fail(err, CLIFT_EFORMAT, "%s/" RESULTS " has no outputs", report->folder);
     return status;
 }
 
 clift_status clift_gather_predictions(const clift_report *report, clift_error *err)
 {
     clift_h5_input *file;
-    clift_status status = clift_h5_input_open_in(report->folder, "predictions.h5", &file, err);
+    clift_status status = clift_h5_input_open_in(report->folder, RESULTS, &file, err);
     if (!status)
-        status = clift_h5_input_holds(file, "profile") ? gather_profiles(report, file, err)
+        status = clift_h5_input_holds(file, "profile") ? gather_profiles(report, err)
                                                        : gather_outputs(report, file, err);
     clift_h5_input_close(file);
     return status;

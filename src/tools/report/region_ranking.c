@@ -4,8 +4,6 @@
 #include <string.h>
 
 #include "base/log.h"
-#include "base/paths.h"
-#include "base/text_table.h"
 #include "base/util.h"
 
 enum { BLOCK_ROWS = 1024, NAME_COLUMN = 3, SUMMIT_COLUMN = 9 };
@@ -14,8 +12,9 @@ typedef struct {
     const clift_report *report;
     clift_h5_input *file;
     clift_region_ranking ranking;
-    size_t rows;
-    char *regions_path;
+    size_t rows, row_values;
+    float *values; /* a row, then its factors */
+    const char *regions_path;
     clift_text_table *regions; /* null for the records of a FASTA file */
 } region_scan;
 
@@ -45,17 +44,23 @@ static clift_status name_from_regions(const region_scan *s, clift_candidate *win
 static clift_status consider(const region_scan *s, clift_candidate window, clift_error *err)
 {
     const clift_report *report = s->report;
+    const clift_region_ranking *by = &s->ranking;
+    float *factors = s->values + s->row_values;
     clift_status status;
-    double strength;
     json_t *item;
 
     if ((status =
              clift_log_progress(&report->options->observer, "ranking", window.row, s->rows, err)) ||
         (s->regions && (status = name_from_regions(s, &window, err))) ||
         !clift_choice_wants(report->choice, &window) ||
-        (status = s->ranking.measure(s->ranking.context, window.row, &strength, err)))
+        (status = clift_h5_input_floats(s->file, by->dataset, window.row, 1, s->values, err)) ||
+        (by->factors &&
+         (status = clift_h5_input_floats(s->file, by->factors, window.row, 1, factors, err))))
         return status;
-    return clift_choice_offer(report->choice, &window, strength, &item, err);
+    for (size_t i = 0; by->factors && i < s->row_values; i++)
+        s->values[i] *= factors[i];
+    return clift_choice_offer(report->choice, &window, by->strength(s->values, s->row_values),
+                              &item, err);
 }
 
 static clift_status consider_block(const region_scan *s, size_t first, size_t count,
@@ -84,30 +89,38 @@ static clift_status consider_block(const region_scan *s, size_t first, size_t co
     return status;
 }
 
-static clift_status open_regions(region_scan *s, clift_error *err)
+static clift_status open_scan(region_scan *s, const char *name, clift_error *err)
 {
-    const char *name = clift_report_file(s->report, ".bed", 0);
-    if (!name)
-        return CLIFT_OK;
-    if (!(s->regions_path = clift_join_path(s->report->folder, name)))
+    const clift_report *report = s->report;
+    const char *regions = clift_report_file(report, ".bed", 0);
+    clift_extent values, starts;
+    clift_status status;
+
+    if ((status = clift_h5_input_open_in(report->folder, name, &s->file, err)) ||
+        (status = clift_h5_input_extent(s->file, s->ranking.dataset, &values, err)) ||
+        (status = clift_h5_input_extent(s->file, "coords_start", &starts, err)))
+        return status;
+    s->rows = starts.rows;
+    s->row_values = values.row_values;
+    s->values = clift_allocate(report->memory, s->row_values, 2 * sizeof *s->values);
+    if (regions)
+        s->regions_path = clift_allocate_text(report->memory, "%s/%s", report->folder, regions);
+    if (report->memory->failed)
         return clift_out_of_memory(err);
-    const clift_status status = clift_text_table_open(s->regions_path, &s->regions, err);
-    return status ? clift_wrap(err, status, "%s", s->regions_path) : CLIFT_OK;
+    if (regions && (status = clift_text_table_open(s->regions_path, &s->regions, err)))
+        clift_error_prefix(err, "%s", s->regions_path);
+    return status;
 }
 
-clift_status clift_choose_windows(const clift_report *report, clift_h5_input *file,
+clift_status clift_choose_windows(const clift_report *report, const char *name,
                                   clift_region_ranking ranking, clift_error *err)
 {
-    clift_extent extent;
-    clift_status status = clift_h5_input_extent(file, "coords_start", &extent, err);
-    if (status)
-        return status;
-    region_scan s = {.report = report, .file = file, .ranking = ranking, .rows = extent.rows};
-    status = open_regions(&s, err);
+    region_scan s = {.report = report, .ranking = ranking};
+    clift_status status = open_scan(&s, name, err);
     for (size_t first = 0; !status && first < s.rows; first += BLOCK_ROWS)
         status = consider_block(&s, first, CLIFT_MIN(s.rows - first, BLOCK_ROWS), err);
     clift_text_table_close(s.regions);
-    free(s.regions_path);
+    clift_h5_input_close(s.file);
     return status ? status : clift_choice_conclude(report->choice, report->content, err);
 }
 

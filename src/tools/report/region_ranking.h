@@ -4,23 +4,21 @@
 
 #include "tools/report/content.h"
 
-/** `measure` is called only for the rows that were asked for. */
 typedef struct {
-    clift_status (*measure)(void *context, size_t row, double *strength, clift_error *err);
-    void *context;
+    const char *dataset;
+    const char *factors; /* null, or a dataset of the same shape that multiplies the values */
+    double (*strength)(const float *values, size_t count); /* of a row */
 } clift_region_ranking;
 
-/** Goes through the coordinates in `file`, with their names from the run's regions, and concludes
- *  the report's choice. */
-CLIFT_NODISCARD clift_status clift_choose_windows(const clift_report *report, clift_h5_input *file,
+/** Ranks the rows of the file `name`, which the run's regions name, and concludes the report's
+ *  choice. It reads only the rows that were asked for. */
+CLIFT_NODISCARD clift_status clift_choose_windows(const clift_report *report, const char *name,
                                                   clift_region_ranking ranking, clift_error *err);
 
-/** Sets `start` in `object` to where the row's window in `file` begins. */
-CLIFT_NODISCARD clift_status clift_put_start(json_t *object, clift_h5_input *file, size_t row,
-                                             clift_error *err);
+/** Sets `start` to where the row's window begins. */
+CLIFT_NODISCARD clift_row_copier clift_put_start;
 
-/** Sets `prediction` in `item`, from predicted.h5 or predictions.h5. */
-CLIFT_NODISCARD clift_status clift_put_prediction(json_t *item, clift_h5_input *file, size_t row,
-                                                  clift_error *err);
+/** Sets `prediction`, from predicted.h5 or predictions.h5. */
+CLIFT_NODISCARD clift_row_copier clift_put_prediction;
 
 #endif

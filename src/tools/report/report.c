@@ -6,11 +6,9 @@
 
 #include "base/log.h"
 #include "base/paths.h"
-#include "base/text.h"
 #include "base/util.h"
 #include "run/workspace.h"
 #include "tools/report/content.h"
-#include "tools/report/page.h"
 #include "tools/report/report.h"
 
 /* bpnet-shap writes no record, so this makes one up. */
@@ -54,19 +52,16 @@ static clift_status load_record(const char *folder, const clift_observer *observ
 }
 
 /* The suffix is required so that a typo cannot replace a result. */
-static clift_status name_page(const char *output, char **path, clift_error *err)
+static clift_status name_page(const char *output, clift_path *path, clift_error *err)
 {
     const char *suffix = strrchr(output, '.');
     if ((*output && output[strlen(output) - 1] == '/') ||
-        clift_path_probe("%s", output) == CLIFT_PATH_FOLDER) {
-        const char *slash = output[strlen(output) - 1] == '/' ? "" : "/";
-        return (*path = clift_format("%s%sreport.html", output, slash)) ? CLIFT_OK
-                                                                        : clift_out_of_memory(err);
-    }
+        clift_path_probe("%s", output) == CLIFT_PATH_FOLDER)
+        return clift_path_set(path, output, "report.html", err);
     if (!suffix || (strcasecmp(suffix, ".html") != 0 && strcasecmp(suffix, ".htm") != 0))
         return clift_fail(err, CLIFT_EINVAL, "the output \"%s\" is neither a folder nor *.html",
                           output);
-    return (*path = strdup(output)) ? CLIFT_OK : clift_out_of_memory(err);
+    return clift_path_set(path, "", output, err);
 }
 
 static clift_status open_page(const char *path, clift_folder **folder, FILE **file,
@@ -92,11 +87,12 @@ static json_t *start_content(const char *folder, json_t *record)
 clift_status clift_report_on_run(clift_job_types types, const char *folder,
                                  const clift_report_options *options, clift_error *err)
 {
-    clift_report report = {.folder = folder, .options = options};
+    clift_allocations memory = {0};
+    clift_report report = {.folder = folder, .options = options, .memory = &memory};
     const clift_job_type *type;
     clift_folder *output = NULL;
     json_t *record = NULL;
-    char *path = NULL;
+    clift_path path;
     FILE *file;
     clift_status status;
 
@@ -106,7 +102,7 @@ clift_status clift_report_on_run(clift_job_types types, const char *folder,
         (status = name_page(options->output ? options->output : folder, &path, err)) ||
         /* From here on there is something to clean up, so the observer must be able to stop us. */
         (status = clift_log_progress(&options->observer, "starting", 0, 1, err)) ||
-        (status = open_page(path, &output, &file, err)))
+        (status = open_page(path.text, &output, &file, err)))
         goto done;
     report.run = record;
     if (!(report.content = start_content(folder, record)))
@@ -114,11 +110,11 @@ clift_status clift_report_on_run(clift_job_types types, const char *folder,
     else if (!(status = type->report(&report, err)) &&
              !(status = clift_write_page(report.content, file, err)) &&
              !(status = clift_folder_publish(output, err)))
-        clift_log(&options->observer, CLIFT_NOTE, "wrote %s", path);
+        clift_log(&options->observer, CLIFT_NOTE, "wrote %s", path.text);
 done:
     json_decref(report.content);
     clift_folder_free(output);
-    free(path);
+    clift_allocations_release(&memory);
     clift_choice_free(report.choice);
     json_decref(record);
     return status;

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/log.h"
-#include "base/text_table.h"
 #include "base/util.h"
 #include "tools/report/content.h"
 
@@ -113,13 +112,10 @@ static clift_status put_profiles(json_t *item, clift_h5_input *file, size_t row,
     return status ? status : clift_put_row(item, "profile2", file, "allele2_profile", row, err);
 }
 
-static clift_status put_scores(json_t *item, const char *name, clift_h5_input *file, size_t row,
-                               clift_error *err)
+static clift_status put_scores(json_t *head, clift_h5_input *file, size_t row, clift_error *err)
 {
-    json_t *head;
     clift_status status;
-    if ((status = clift_add_head(item, name, SCORES_SUFFIX, &head, err)) ||
-        (status = clift_put_bases(head, "bases1", file, "allele1_seqs", row, err)) ||
+    if ((status = clift_put_bases(head, "bases1", file, "allele1_seqs", row, err)) ||
         (status = clift_put_bases(head, "bases2", file, "allele2_seqs", row, err)) ||
         (status = clift_put_row(head, "scores1", file, "allele1_hyp_scores", row, err)) ||
         (status = clift_put_row(head, "scores2", file, "allele2_hyp_scores", row, err)))
@@ -127,28 +123,13 @@ static clift_status put_scores(json_t *item, const char *name, clift_h5_input *f
     return clift_put_row(head, "difference", file, "difference", row, err);
 }
 
-static clift_status add_file(const clift_report *report, const char *name, clift_error *err)
-{
-    const json_t *items = json_object_get(report->content, "items");
-    clift_h5_input *file;
-    clift_status status = clift_h5_input_open_in(report->folder, name, &file, err);
-    for (size_t i = 0; !status && i < json_array_size(items); i++) {
-        json_t *item = json_array_get(items, i);
-        const size_t row = clift_json_count(item, "row");
-        status = strcmp(name, PROFILES) ? put_scores(item, name, file, row, err)
-                                        : put_profiles(item, file, row, err);
-    }
-    clift_h5_input_close(file);
-    return status;
-}
-
 clift_status clift_gather_variants(const clift_report *report, clift_error *err)
 {
     const char *name;
     clift_status status = choose(report, err);
-    if (!status && clift_report_lists(report, PROFILES))
-        status = add_file(report, PROFILES, err);
+    if (!status && clift_record_lists(report->run, PROFILES))
+        status = clift_fill_items(report, PROFILES, NULL, put_profiles, err);
     for (size_t i = 0; !status && (name = clift_report_file(report, SCORES_SUFFIX, i)); i++)
-        status = add_file(report, name, err);
+        status = clift_fill_items(report, name, SCORES_SUFFIX, put_scores, err);
     return status;
 }
