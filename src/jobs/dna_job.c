@@ -24,22 +24,16 @@ static clift_status list_regions(const clift_dna_inputs *inputs, clift_lists *li
     return CLIFT_OK;
 }
 
-static clift_status write_lists(const clift_dna_inputs *inputs, clift_lists *lists,
-                                clift_error *err)
+static clift_status list_centres(const clift_dna_inputs *inputs, clift_lists *lists,
+                                 clift_error *err)
 {
-    clift_status status;
     FILE *file;
-
-    if ((status = clift_lists_add(lists, CLIFT_CENTRES, &file, err)))
-        return status;
-    for (size_t i = 0; i < inputs->count; i++) {
+    const clift_status status = clift_lists_add(lists, CLIFT_CENTRES, &file, err);
+    for (size_t i = 0; !status && i < inputs->count; i++) {
         const clift_sample sample = clift_samples_at(inputs->samples, i);
         fprintf(file, "%s\t%" PRId64 "\n", sample.name, sample.centre);
     }
-    if ((status = clift_lists_add(lists, "skipped.tsv", &file, err)) ||
-        (status = clift_samples_write_skipped(inputs->samples, file, err)))
-        return status;
-    return inputs->genome ? list_regions(inputs, lists, err) : CLIFT_OK;
+    return status;
 }
 
 /* A bigWig begins with the offsets of its parts and a summary of all its values, so that much
@@ -58,11 +52,13 @@ static uint32_t add_track(uint32_t crc, const clift_control_track *track)
     return crc;
 }
 
-clift_status clift_work_add_dna(clift_work *work, const clift_dna_inputs *inputs, clift_error *err)
+clift_status clift_work_add_dna(clift_work *work, const clift_dna_inputs *inputs,
+                                const char *skipped_list, clift_error *err)
 {
     const size_t length = inputs->model->info.sequence_length;
     uint8_t *bases = clift_allocate(&work->memory, length, 1);
     clift_status status = bases ? CLIFT_OK : clift_out_of_memory(err);
+    FILE *file;
 
     for (size_t i = 0; !status && i < inputs->count; i++)
         if (!(status = clift_dna_inputs_bases(inputs, i, bases, err)))
@@ -71,7 +67,9 @@ clift_status clift_work_add_dna(clift_work *work, const clift_dna_inputs *inputs
         work->input_crc = add_track(work->input_crc, &inputs->tracks.tracks[i]);
         clift_work_add_input(work, inputs->tracks.tracks[i].path);
     }
-    return status;
+    if (status || (status = clift_lists_add(&work->lists, skipped_list, &file, err)))
+        return status;
+    return clift_samples_write_skipped(inputs->samples, file, err);
 }
 
 void clift_add_to_amount(clift_work *work, const char *before, size_t count, const char *noun)
@@ -87,19 +85,17 @@ clift_status clift_dna_job_start(clift_dna_job *dna, clift_work *work, clift_eng
     const clift_job *job = dna->job = work->job;
     clift_status status;
 
-    setup.options.samples = work->samples = dna->inputs.count;
-    setup.batch_size = work->batch_size;
-    if ((status = clift_engine_start(job->model, job->device, setup, &dna->engine, err)) ||
-        (status = clift_work_add_dna(work, &dna->inputs, err)))
+    work->samples = dna->inputs.count;
+    if ((status = clift_work_start_engine(work, setup, &dna->engine, err)) ||
+        (status = list_centres(&dna->inputs, &work->lists, err)) ||
+        (status = clift_work_add_dna(work, &dna->inputs, "skipped.tsv", err)))
         return status;
-    work->workers = dna->engine->workers;
-    work->batch_size = dna->engine->batch_size;
     work->skipped = clift_samples_skipped_count(dna->inputs.samples);
     clift_add_to_amount(work, "", work->samples,
                         job->fasta  ? "sequence"
                         : job->tile ? "tile"
                                     : "region");
-    return write_lists(&dna->inputs, &work->lists, err);
+    return dna->inputs.genome ? list_regions(&dna->inputs, &work->lists, err) : CLIFT_OK;
 }
 
 void clift_dna_job_close(void *state)

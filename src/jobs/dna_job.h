@@ -3,7 +3,7 @@
 #define CLIFT_JOBS_DNA_JOB_H
 
 #include "engine/dna_inputs.h"
-#include "run/job_type.h"
+#include "jobs/jobs.h"
 
 /** The lists that they all write, as part of a job type's `results`. */
 #define CLIFT_DNA_LISTS "regions.bed|skipped.tsv|contigs.tsv"
@@ -40,10 +40,10 @@ CLIFT_NODISCARD clift_status clift_dna_job_compute(const clift_dna_job *dna, cli
 /** Adds to the work's `amount`, as in " x 2 heads". */
 void clift_add_to_amount(clift_work *work, const char *before, size_t count, const char *noun);
 
-/** Continues the work's checksum over every sample's bases and the control tracks, and names the
- *  tracks as inputs. */
+/** Continues the work's checksum over every sample's bases and the control tracks, adds the tracks
+ *  to its inputs, and lists the skipped samples in `skipped_list`. */
 CLIFT_NODISCARD clift_status clift_work_add_dna(clift_work *work, const clift_dna_inputs *inputs,
-                                                clift_error *err);
+                                                const char *skipped_list, clift_error *err);
 
 /** Passes on the inputs' notices, and warns of skipped samples: `what` they are, and their `list`.
  */

@@ -1,5 +1,7 @@
 #include "jobs/jobs.h"
 
+#include <limits.h>
+
 #include "clift.h"
 #include "run/runner.h"
 #include "tools/report/report.h"
@@ -13,6 +15,22 @@ static const clift_job_type *const TYPES[] = {
     &clift_eval_type,
     NULL,
 };
+
+clift_status clift_work_start_engine(clift_work *work, clift_engine_setup setup, clift_engine **out,
+                                     clift_error *err)
+{
+    const bool is_second = work->workers > 0;
+
+    setup.options.samples = work->samples;
+    setup.batch_size = work->batch_size;
+    const clift_status status =
+        clift_engine_start(work->job->model, work->job->device, setup, out, err);
+    if (status)
+        return status;
+    work->workers = CLIFT_MIN((*out)->workers, is_second ? work->workers : INT_MAX);
+    work->batch_size = CLIFT_MIN((*out)->batch_size, is_second ? work->batch_size : INT_MAX);
+    return CLIFT_OK;
+}
 
 clift_status clift_predict_job(const clift_job *job, const clift_predict_job_options *options,
                                clift_error *err)

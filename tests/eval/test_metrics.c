@@ -3,7 +3,7 @@
 #include "jobs/eval/metrics.h"
 #include "support/testing.h"
 
-static clift_error err;
+static clift_allocations memory;
 
 #define assert_near(value, expected) assert_below(fabs((value) - (expected)), 1e-12, #value)
 
@@ -37,11 +37,9 @@ static void huge_logits_give_probabilities(void **state)
 static clift_metrics measure(const int *labels, const int *predictions, size_t count, int classes)
 {
     clift_verdict *verdicts = allocate(count, sizeof *verdicts);
-    clift_metrics metrics;
     for (size_t i = 0; i < count; i++)
         verdicts[i] = (clift_verdict){predictions[i], labels[i] != predictions[i], 1, 0};
-    assert_ok(clift_metrics_measure(labels, verdicts, count, classes, &metrics, &err), &err);
-    return metrics;
+    return clift_metrics_measure(labels, verdicts, count, classes, &memory);
 }
 
 /* The squared distances sum to 1 + 4 + 9 = 14 over the six pairs, and to 130 over all 36 pairings
@@ -60,14 +58,14 @@ static void a_worked_example(void **state)
     assert_memory_equal(metrics.confusion, confusion, sizeof confusion);
     assert_memory_equal(metrics.images, images, sizeof images);
     assert_memory_equal(metrics.correct, correct, sizeof correct);
-    clift_metrics_release(&metrics);
+    clift_allocations_release(&memory);
 }
 
 static double kappa(const int *labels, const int *predictions, int classes)
 {
     clift_metrics metrics = measure(labels, predictions, 3, classes);
     const double value = metrics.kappa;
-    clift_metrics_release(&metrics);
+    clift_allocations_release(&memory);
     return value;
 }
 
@@ -85,11 +83,10 @@ static void top_5_ends_at_the_fifth(void **state)
 {
     (void)state;
     const clift_verdict verdicts[] = {{.label_rank = 0}, {.label_rank = 4}, {.label_rank = 5}};
-    clift_metrics metrics;
-    assert_ok(clift_metrics_measure((int[]){0, 1, 2}, verdicts, 3, 6, &metrics, &err), &err);
+    const clift_metrics metrics = clift_metrics_measure((int[]){0, 1, 2}, verdicts, 3, 6, &memory);
     assert_near(metrics.top_1, 1.0 / 3);
     assert_near(metrics.top_5, 2.0 / 3);
-    clift_metrics_release(&metrics);
+    clift_allocations_release(&memory);
 }
 
 static void a_short_last_batch_is_overweighted(void **state)

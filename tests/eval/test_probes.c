@@ -143,11 +143,10 @@ static void threads_change_no_bit(void **state)
     assert_memory_equal(neighbours(alone, 20), neighbours(together, 20), size);
 }
 
-static clift_status stop_once_begun(const void *context, size_t done, size_t total,
-                                    clift_error *error)
+static bool stop_once_begun(void *context, const char *activity, size_t done, size_t total)
 {
-    (void)context;
-    return done ? clift_fail(error, CLIFT_ESTOPPED, "at %zu of %zu", done, total) : CLIFT_OK;
+    (void)context, (void)activity, (void)total;
+    return done == 0;
 }
 
 static void probes_can_be_stopped(void **state)
@@ -155,7 +154,7 @@ static void probes_can_be_stopped(void **state)
     (void)state;
     clift_probe probe = make_probe(2);
     clift_verdict *verdicts = allocate(probe.test.count, sizeof *verdicts);
-    probe.progress = stop_once_begun;
+    probe.observer.progress = stop_once_begun;
     assert_int_equal(clift_knn_probe(&probe, 3, verdicts, &err), CLIFT_ESTOPPED);
     assert_int_equal(clift_linear_probe(&probe, 1, verdicts, &(clift_fit){0}, &err),
                      CLIFT_ESTOPPED);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "engine/image_inputs.h"
+#include "jobs/jobs.h"
 
 enum { TEST, TRAIN };
 
@@ -11,8 +12,9 @@ typedef struct {
     char text[256];
 } unreadable;
 
-void *clift_embedder_scratch(const clift_embedder *embedder, clift_allocations *memory)
+void *clift_embedder_scratch(const void *state, clift_allocations *memory)
 {
+    const clift_embedder *embedder = state;
     return clift_allocate(memory, embedder->engine->batch_size, sizeof(unreadable));
 }
 
@@ -81,8 +83,9 @@ static clift_status embed_black(clift_batch *batch, FILE *notes, clift_error *er
     return status;
 }
 
-clift_status clift_embed_block(clift_embedder *embedder, clift_block block, clift_error *err)
+clift_status clift_embed_block(void *state, clift_block block, clift_error *err)
 {
+    clift_embedder *embedder = state;
     clift_status status =
         block.first == 0 ? embed_black(&embedder->engine->batches[block.worker], block.notes, err)
                          : CLIFT_OK;
@@ -103,15 +106,11 @@ clift_status clift_embed_block(clift_embedder *embedder, clift_block block, clif
 
 clift_status clift_embedder_open(clift_embedder *embedder, clift_work *work, clift_error *err)
 {
-    const clift_engine_setup setup = {.options.samples = work->samples,
-                                      .batch_size = work->batch_size};
     clift_status status =
-        clift_engine_start(work->job->model, work->job->device, setup, &embedder->engine, err);
+        clift_work_start_engine(work, (clift_engine_setup){0}, &embedder->engine, err);
 
     if (status)
         return status;
-    work->workers = embedder->engine->workers;
-    work->batch_size = embedder->engine->batch_size;
     if (!(embedder->loaders =
               clift_allocate(&work->memory, work->workers, sizeof(clift_image_loader *))))
         return clift_out_of_memory(err);

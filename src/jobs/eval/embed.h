@@ -12,6 +12,7 @@
 #include "jobs/eval/sets.h"
 #include "run/job_type.h"
 
+/** The first member of the job's state. */
 typedef struct {
     clift_engine *engine;
     const clift_image_set *sets[2]; /* test, then training */
@@ -24,11 +25,8 @@ CLIFT_NODISCARD clift_status clift_embedder_open(clift_embedder *embedder, clift
                                                  clift_error *err);
 void clift_embedder_release(clift_embedder *embedder);
 
-/** What clift_embed_block needs as a block's scratch. */
-void *clift_embedder_scratch(const clift_embedder *embedder, clift_allocations *memory);
-
-/** Fails as soon as more than half of a set's images have been found unreadable. */
-CLIFT_NODISCARD clift_status clift_embed_block(clift_embedder *embedder, clift_block block,
-                                               clift_error *err);
+/* For the job type. A block fails once more than half of a set's images have been unreadable. */
+void *clift_embedder_scratch(const void *state, clift_allocations *memory);
+CLIFT_NODISCARD clift_status clift_embed_block(void *state, clift_block block, clift_error *err);
 
 #endif

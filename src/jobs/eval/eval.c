@@ -4,23 +4,21 @@
 
 #include "base/cores.h"
 #include "base/log.h"
-#include "jobs/eval/classes.h"
 #include "jobs/eval/embed.h"
 #include "jobs/eval/evaluation.h"
 #include "jobs/eval/network_facts.h"
 #include "jobs/eval/settings.h"
 #include "jobs/jobs.h"
-#include "run/record.h"
 #include "tools/report/content.h"
 
 enum { DEFAULT_NEIGHBOURS = 20 };
 static const double DEFAULT_PROBE_L2 = 1;
 
 typedef struct {
+    clift_embedder embedder;
     const clift_job *job;
     clift_eval_job_options options; /* with the defaults filled in */
     clift_image_set test, train;    /* `train` has no images without probes */
-    clift_embedder embedder;
 } eval_job;
 
 static bool uses_classifier(const eval_job *e)
@@ -70,7 +68,7 @@ static clift_status check_labels(const eval_job *e, clift_error *err)
     return CLIFT_OK;
 }
 
-static clift_status open_sets(eval_job *e, clift_error *err)
+static clift_status open_sets(eval_job *e, clift_allocations *memory, clift_error *err)
 {
     const clift_eval_job_options *options = &e->options;
     clift_status status;
@@ -82,14 +80,11 @@ static clift_status open_sets(eval_job *e, clift_error *err)
         (status = check_labels(e, err)) || (!options->train && !options->train_split))
         return status;
     status = clift_images_open_training(e->train.path, options->train_split, &e->train.images, err);
-    int *partners = NULL; /* only so that a mismatch shows before the work */
-    if (!status)
-        status = clift_match_classes(&e->test, &e->train, &partners, err);
-    free(partners);
-    return status;
+    int *partners; /* unused: this only reports a mismatch before the work begins */
+    return status ? status : clift_match_classes(&e->test, &e->train, memory, &partners, err);
 }
 
-static void pass_on_notices(const clift_job *job, const clift_image_set *set)
+static void log_notices(const clift_job *job, const clift_image_set *set)
 {
     for (int i = 0; set->images && clift_images_notice(set->images, i); i++)
         clift_log(&job->observer, CLIFT_NOTE, "%s images: %s", set->role,
@@ -119,8 +114,8 @@ static void advise(const void *state)
 
     clift_log(&job->observer, CLIFT_NOTE, "network: %s", info->variant);
     name_assumptions(e);
-    pass_on_notices(job, &e->test);
-    pass_on_notices(job, &e->train);
+    log_notices(job, &e->test);
+    log_notices(job, &e->train);
 
     if (uses_classifier(e) && classes && classes != info->classes &&
         !clift_class_is_numbered(e->test.images, classes - 1))
@@ -165,7 +160,7 @@ static clift_status open_eval(void *state, clift_work *work, clift_error *err)
     *e = (eval_job){.job = work->job,
                     .options = *(const clift_eval_job_options *)work->options,
                     .embedder.sets = {&e->test, &e->train}};
-    if ((status = fill_in_defaults(e, err)) || (status = open_sets(e, err)))
+    if ((status = fill_in_defaults(e, err)) || (status = open_sets(e, &work->memory, err)))
         return status;
     const size_t tests = clift_image_set_size(&e->test), training = clift_image_set_size(&e->train);
     snprintf(work->amount, sizeof work->amount,
@@ -182,18 +177,8 @@ static void close_eval(void *state)
 {
     eval_job *e = state;
     clift_embedder_release(&e->embedder);
-    clift_image_set_release(&e->train);
-    clift_image_set_release(&e->test);
-}
-
-static void *make_scratch(const void *state, clift_allocations *memory)
-{
-    return clift_embedder_scratch(&((const eval_job *)state)->embedder, memory);
-}
-
-static clift_status embed_block(void *state, clift_block block, clift_error *err)
-{
-    return clift_embed_block(&((eval_job *)state)->embedder, block, err);
+    clift_images_close(e->train.images);
+    clift_images_close(e->test.images);
 }
 
 const clift_job_type clift_eval_type = {
@@ -204,8 +189,8 @@ const clift_job_type clift_eval_type = {
     .open = open_eval,
     .close = close_eval,
     .advise = advise,
-    .make_scratch = make_scratch,
-    .compute = embed_block,
+    .make_scratch = clift_embedder_scratch,
+    .compute = clift_embed_block,
     .finish = clift_eval_finish,
     .report = clift_gather_evaluation,
 };

@@ -2,12 +2,10 @@
 #ifndef CLIFT_JOBS_EVAL_EVALUATION_H
 #define CLIFT_JOBS_EVAL_EVALUATION_H
 
-#include "base/log.h"
 #include "jobs/eval/losses.h"
 #include "jobs/eval/probe.h"
 #include "jobs/eval/settings.h"
 #include "run/job_type.h"
-#include "run/record.h"
 
 /** A way to classify the test images. */
 typedef struct {
@@ -24,7 +22,9 @@ enum { CLIFT_CLASSIFIER, CLIFT_KNN, CLIFT_LINEAR, CLIFT_JUDGES };
 typedef struct {
     const clift_finish *finish;
     clift_eval_job_options options;
+    clift_allocations memory;
     clift_network_facts network;
+    size_t width;                /* of an embedding */
     clift_image_set test, train; /* `train` has no images without probes */
 
     clift_judge judges[CLIFT_JUDGES];

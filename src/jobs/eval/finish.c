@@ -1,12 +1,13 @@
 /* The end of the eval job: from the notes of its blocks to embeddings, verdicts and metrics. */
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/cores.h"
 #include "base/paths.h"
 #include "base/text_cell.h"
-#include "jobs/eval/classes.h"
 #include "jobs/eval/evaluation.h"
+#include "run/record.h"
 
 /* The notes, an image at a time. */
 typedef struct {
@@ -66,7 +67,6 @@ static clift_status skip(const reader *r, clift_image_set *set, size_t index, cl
 static clift_status read_image(reader *r, clift_image_set *set, size_t index, clift_error *err)
 {
     const clift_evaluation *e = r->e;
-    const size_t width = e->network.outputs[e->network.hidden].shape[0];
 
     if (getdelim(&r->reason, &r->reason_room, '\0', e->finish->notes) < 1)
         return damaged(e, err);
@@ -79,22 +79,24 @@ static clift_status read_image(reader *r, clift_image_set *set, size_t index, cl
     set->indices[row] = index;
     set->labels[row] = clift_images_label(set->images, index);
     if (set->hidden)
-        memcpy(set->hidden + row * width, r->outputs[e->network.hidden], width * sizeof(float));
+        memcpy(set->hidden + row * e->width, r->outputs[e->network.hidden],
+               e->width * sizeof(float));
     return set == &e->test ? take_test_row(r, row, err) : CLIFT_OK;
 }
 
 static clift_status read_set(reader *r, clift_image_set *set, clift_error *err)
 {
-    const clift_evaluation *e = r->e;
+    clift_evaluation *e = r->e;
     const size_t count = clift_image_set_size(set);
-    const size_t width = e->network.outputs[e->network.hidden].shape[0];
     clift_status status = CLIFT_OK;
 
     if (!count)
         return damaged(e, err);
-    if (!(set->indices = calloc(count, sizeof *set->indices)) ||
-        !(set->labels = calloc(count, sizeof *set->labels)) ||
-        (e->train.images && !(set->hidden = calloc(count, width * sizeof(float)))))
+    set->indices = clift_allocate(&e->memory, count, sizeof *set->indices);
+    set->labels = clift_allocate(&e->memory, count, sizeof *set->labels);
+    if (e->train.images)
+        set->hidden = clift_allocate(&e->memory, count, e->width * sizeof(float));
+    if (e->memory.failed)
         return clift_out_of_memory(err);
     for (size_t index = 0; !status && index < count; index++)
         status = read_image(r, set, index, err);
@@ -118,13 +120,14 @@ static clift_status open_reader(reader *r, clift_error *err)
         return damaged(e, err);
     for (int o = 0; o < network->output_count; o++) {
         datasets[1 + o] = network->outputs[o];
-        if (!(r->outputs[o] = calloc(network->outputs[o].shape[0], sizeof(float))))
-            return clift_out_of_memory(err);
+        r->outputs[o] = clift_allocate(&e->memory, network->outputs[o].shape[0], sizeof(float));
     }
+    e->width = network->outputs[network->hidden].shape[0];
     *judge = (clift_judge){.naming = e->test.images, .classes = network->classes};
-    if (network->classes && !e->options.ignore_classifier &&
-        (!(judge->verdicts = calloc(images, sizeof *judge->verdicts)) ||
-         !(r->logits = calloc(judge->classes, sizeof *r->logits))))
+    if (network->classes && !e->options.ignore_classifier)
+        judge->verdicts = clift_allocate(&e->memory, images, sizeof *judge->verdicts);
+    r->logits = clift_allocate(&e->memory, network->classes, sizeof *r->logits);
+    if (e->memory.failed)
         return clift_out_of_memory(err);
     if ((status = clift_folder_stream(e->finish->folder, "skipped.tsv", &r->skipped, err)) ||
         (status = clift_table_create(e->finish->folder, "embeddings.h5", images, datasets,
@@ -147,7 +150,7 @@ static clift_status read_notes(clift_evaluation *e, clift_error *err)
     if ((status = open_reader(&r, err)) ||
         (status = read_outputs(&r, true) ? CLIFT_OK : damaged(e, err)) ||
         (status = clift_losses_open(&e->losses, &e->network, e->options.loss,
-                                    (const float *const *)r.outputs, err)) ||
+                                    (const float *const *)r.outputs, &e->memory, err)) ||
         (status = read_set(&r, &e->test, err)) || (status = clift_table_end_here(r.table, err)) ||
         (status = clift_table_add_strings(r.table, "names", name_of, &e->test, err)) ||
         (status = clift_table_finish(r.table, err)))
@@ -158,9 +161,6 @@ static clift_status read_notes(clift_evaluation *e, clift_error *err)
 done:
     clift_table_batch_free(r.batch);
     clift_table_free(r.table);
-    for (int o = 0; o < CLIFT_MOST_IMAGE_OUTPUTS; o++)
-        free(r.outputs[o]);
-    free(r.logits);
     free(r.reason);
     return status;
 }
@@ -182,22 +182,21 @@ static clift_status load_sets(clift_evaluation *e, clift_error *err)
     if (status || clift_image_set_size(&e->test) == e->finish->samples ||
         (status = load_set(e, CLIFT_TRAIN_LIST, &e->train, err)))
         return status;
-    return clift_match_classes(&e->test, &e->train, &e->partners, err);
+    return clift_match_classes(&e->test, &e->train, &e->memory, &e->partners, err);
 }
 
 static clift_status measure(clift_evaluation *e, clift_error *err)
 {
     const clift_judge *classifier = &e->judges[CLIFT_CLASSIFIER];
-    clift_status status = CLIFT_OK;
 
-    for (clift_judge *judge = e->judges; !status && judge < e->judges + CLIFT_JUDGES; judge++)
+    for (clift_judge *judge = e->judges; judge < e->judges + CLIFT_JUDGES; judge++)
         if (judge->verdicts)
-            status = clift_metrics_measure(judge->labels, judge->verdicts, e->test.rows,
-                                           judge->classes, &judge->metrics, err);
+            judge->metrics = clift_metrics_measure(judge->labels, judge->verdicts, e->test.rows,
+                                                   judge->classes, &e->memory);
     const bool all_judged = classifier->metrics.labelled == e->test.rows;
     e->loss =
         clift_losses_finish(&e->losses, all_judged ? classifier->verdicts : NULL, e->test.rows);
-    return status;
+    return e->memory.failed ? clift_out_of_memory(err) : CLIFT_OK;
 }
 
 static clift_status record_rows(const clift_evaluation *e, clift_error *err)
@@ -206,19 +205,6 @@ static clift_status record_rows(const clift_evaluation *e, clift_error *err)
                              (json_int_t)e->test.skipped, "train_rows", (json_int_t)e->train.rows,
                              "train_skipped", (json_int_t)e->train.skipped);
     return json_object_update_new(e->finish->record, rows) ? clift_out_of_memory(err) : CLIFT_OK;
-}
-
-static void release(clift_evaluation *e)
-{
-    for (clift_judge *judge = e->judges; judge < e->judges + CLIFT_JUDGES; judge++) {
-        free(judge->verdicts);
-        clift_metrics_release(&judge->metrics);
-    }
-    free(e->partners);
-    free(e->probe_labels);
-    clift_losses_release(&e->losses);
-    clift_image_set_release(&e->train);
-    clift_image_set_release(&e->test);
 }
 
 clift_status clift_eval_finish(const clift_finish *finish, clift_error *err)
@@ -235,7 +221,9 @@ clift_status clift_eval_finish(const clift_finish *finish, clift_error *err)
         !(e.train.images && (status = clift_run_probes(&e, err))) && !(status = measure(&e, err)) &&
         !(status = clift_report_evaluation(&e, err)))
         status = record_rows(&e, err);
-    release(&e);
+    clift_allocations_release(&e.memory);
+    clift_images_close(e.train.images);
+    clift_images_close(e.test.images);
     json_decref(facts);
     return status;
 }

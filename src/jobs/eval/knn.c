@@ -88,12 +88,16 @@ static clift_status search_block(void *context, size_t block, int worker, int sl
     return CLIFT_OK;
 }
 
+static clift_status log_progress(const clift_probe *probe, size_t done, clift_error *err)
+{
+    return clift_log_progress(&probe->observer, "finding neighbours", done, probe->test.count, err);
+}
+
 static clift_status report_block(void *context, size_t block, int slot, clift_error *err)
 {
     (void)slot;
     const clift_probe *probe = ((const search *)context)->probe;
-    const size_t total = probe->test.count;
-    return clift_probe_progress(probe, CLIFT_MIN((block + 1) * BLOCK, total), total, err);
+    return log_progress(probe, CLIFT_MIN((block + 1) * BLOCK, probe->test.count), err);
 }
 
 clift_status clift_knn_probe(const clift_probe *probe, int k, clift_verdict *verdicts,
@@ -101,28 +105,21 @@ clift_status clift_knn_probe(const clift_probe *probe, int k, clift_verdict *ver
 {
     const size_t blocks = CLIFT_CEIL_DIV(probe->test.count, BLOCK), width = probe->width;
     const int workers = clift_probe_workers(probe, blocks);
-    search s = {probe, k, verdicts, calloc(workers, sizeof(workspace))};
+    clift_allocations memory = {0};
+    search s = {probe, k, verdicts, clift_allocate(&memory, workers, sizeof(workspace))};
     const clift_pipeline pipeline = {blocks, workers, 2 * workers, &s, search_block, report_block};
-    clift_status status = s.spaces ? CLIFT_OK : clift_out_of_memory(err);
 
     clift_blas_start();
-    for (workspace *w = s.spaces; !status && w < s.spaces + workers; w++)
-        if (!(w->queries = calloc(BLOCK * width, sizeof(double))) ||
-            !(w->tile = calloc(TILE * width, sizeof(double))) ||
-            !(w->similarities = calloc(BLOCK * TILE, sizeof(double))) ||
-            !(w->votes = calloc(probe->classes, sizeof(double))) ||
-            !(w->nearest = calloc(BLOCK * (size_t)k, sizeof(neighbour))))
-            status = clift_out_of_memory(err);
-    if (!status && !(status = clift_probe_progress(probe, 0, probe->test.count, err)))
-        status = clift_pipeline_run(&pipeline, err);
-
     for (workspace *w = s.spaces; w && w < s.spaces + workers; w++) {
-        free(w->queries);
-        free(w->tile);
-        free(w->similarities);
-        free(w->votes);
-        free(w->nearest);
+        w->queries = clift_allocate(&memory, BLOCK * width, sizeof(double));
+        w->tile = clift_allocate(&memory, TILE * width, sizeof(double));
+        w->similarities = clift_allocate(&memory, BLOCK * TILE, sizeof(double));
+        w->votes = clift_allocate(&memory, probe->classes, sizeof(double));
+        w->nearest = clift_allocate(&memory, BLOCK * (size_t)k, sizeof(neighbour));
     }
-    free(s.spaces);
+    clift_status status = memory.failed ? clift_out_of_memory(err) : log_progress(probe, 0, err);
+    if (!status)
+        status = clift_pipeline_run(&pipeline, err);
+    clift_allocations_release(&memory);
     return status;
 }

@@ -30,6 +30,7 @@ typedef struct {
     double *factor;    /* L, (columns, columns) */
     double *variables; /* V, (fitted, columns) */
     double *weights;   /* W, likewise */
+    double *logits;    /* of one test example, by class */
     int workers;
     block_sums *slots;            /* one for each worker */
     double *gradient, loss;       /* of the evaluation under way */
@@ -77,6 +78,12 @@ static int block_logits(const regression *r, const clift_examples *examples, siz
     return rows;
 }
 
+static clift_status log_progress(const regression *r, clift_error *err)
+{
+    return clift_log_progress(&r->probe->observer, "fitting the linear probe", (size_t)r->percent,
+                              100, err);
+}
+
 static clift_status precondition(regression *r, clift_error *err)
 {
     const clift_examples *train = &r->probe->train;
@@ -88,7 +95,7 @@ static clift_status precondition(regression *r, clift_error *err)
         cblas_dsyrk(CblasRowMajor, CblasLower, CblasTrans, n, rows,
                     TYPICAL_CURVATURE / (double)train->count, r->slots->features, n, 1, r->factor,
                     n);
-        status = clift_probe_progress(r->probe, 0, 100, err);
+        status = log_progress(r, err);
     }
     for (size_t j = 0; j < (size_t)n; j++)
         r->factor[j * n + j] += fmax(r->penalty, 1e-10); /* well clear of rounding */
@@ -151,7 +158,7 @@ static clift_status report_descent(regression *r, double gradient_length, clift_
     if (gradient_length > TOLERANCE && gradient_length < r->first_length)
         r->percent = fmax(r->percent, 100 * log(r->first_length / gradient_length) /
                                           log(r->first_length / TOLERANCE));
-    return clift_probe_progress(r->probe, (size_t)r->percent, 100, err);
+    return log_progress(r, err);
 }
 
 static clift_status evaluate(void *context, const double *variables, double *value,
@@ -177,29 +184,24 @@ static clift_status evaluate(void *context, const double *variables, double *val
     return report_descent(r, cblas_dnrm2(r->fitted * r->columns, gradient, 1), err);
 }
 
-static clift_status classify(regression *r, clift_verdict *verdicts, clift_error *err)
+static void classify(regression *r, clift_verdict *verdicts)
 {
     const clift_probe *probe = r->probe;
-    double *logits = calloc(probe->classes, sizeof *logits);
-    if (!logits)
-        return clift_out_of_memory(err);
     set_weights(r, r->variables);
     for (size_t i = 0; i < probe->test.count; i++) {
         if (i % BLOCK == 0)
             block_logits(r, &probe->test, i, r->slots);
         for (int c = 0; c < probe->classes; c++)
-            logits[c] =
+            r->logits[c] =
                 r->row[c] < 0 ? -INFINITY : r->slots->logits[i % BLOCK * r->fitted + r->row[c]];
-        verdicts[i] = clift_judge_logits(logits, probe->classes, probe->test.labels[i]);
+        verdicts[i] = clift_judge_logits(r->logits, probe->classes, probe->test.labels[i]);
     }
-    free(logits);
-    return CLIFT_OK;
 }
 
-static bool allocate(regression *r)
+static bool allocate(regression *r, clift_allocations *memory)
 {
     const clift_probe *probe = r->probe;
-    if (!(r->row = calloc(probe->classes, sizeof *r->row)))
+    if (!(r->row = clift_allocate(memory, probe->classes, sizeof *r->row)))
         return false;
     for (size_t i = 0; i < probe->train.count; i++)
         r->row[probe->train.labels[i]] = true;
@@ -207,35 +209,21 @@ static bool allocate(regression *r)
         r->row[c] = r->row[c] ? r->fitted++ : -1;
 
     const size_t columns = r->columns, size = r->fitted * columns;
-    if (!size || size > INT_MAX || !(r->means = calloc(columns, sizeof(double))) ||
-        !(r->scales = calloc(columns, sizeof(double))) ||
-        !(r->factor = calloc(columns * columns, sizeof(double))) ||
-        !(r->variables = calloc(size, sizeof(double))) ||
-        !(r->weights = calloc(size, sizeof(double))) ||
-        !(r->slots = calloc(r->workers, sizeof *r->slots)))
+    if (!size || size > INT_MAX)
         return false;
-    for (block_sums *slot = r->slots; slot < r->slots + r->workers; slot++)
-        if (!(slot->features = calloc(BLOCK * columns, sizeof(double))) ||
-            !(slot->logits = calloc(BLOCK * (size_t)r->fitted, sizeof(double))) ||
-            !(slot->gradient = calloc(size, sizeof(double))))
-            return false;
-    return true;
-}
-
-static void release(regression *r)
-{
+    r->means = clift_allocate(memory, columns, sizeof(double));
+    r->scales = clift_allocate(memory, columns, sizeof(double));
+    r->factor = clift_allocate(memory, columns * columns, sizeof(double));
+    r->variables = clift_allocate(memory, size, sizeof(double));
+    r->weights = clift_allocate(memory, size, sizeof(double));
+    r->logits = clift_allocate(memory, probe->classes, sizeof(double));
+    r->slots = clift_allocate(memory, r->workers, sizeof *r->slots);
     for (block_sums *slot = r->slots; slot && slot < r->slots + r->workers; slot++) {
-        free(slot->features);
-        free(slot->logits);
-        free(slot->gradient);
+        slot->features = clift_allocate(memory, BLOCK * columns, sizeof(double));
+        slot->logits = clift_allocate(memory, BLOCK * (size_t)r->fitted, sizeof(double));
+        slot->gradient = clift_allocate(memory, size, sizeof(double));
     }
-    free(r->slots);
-    free(r->weights);
-    free(r->variables);
-    free(r->factor);
-    free(r->scales);
-    free(r->means);
-    free(r->row);
+    return !memory->failed;
 }
 
 clift_status clift_linear_probe(const clift_probe *probe, double l2, clift_verdict *verdicts,
@@ -247,20 +235,18 @@ clift_status clift_linear_probe(const clift_probe *probe, double l2, clift_verdi
         .penalty = l2 / (double)probe->train.count,
         .workers = clift_probe_workers(probe, CLIFT_CEIL_DIV(probe->train.count, BLOCK)),
     };
-    clift_status status;
+    clift_allocations memory = {0};
+    clift_status status = allocate(&r, &memory) ? CLIFT_OK : clift_out_of_memory(err);
 
     clift_blas_start();
-    if (!allocate(&r)) {
-        status = clift_out_of_memory(err);
-        goto done;
+    if (!status) {
+        const clift_objective objective = {r.fitted * r.columns, evaluate, &r, TOLERANCE,
+                                           MOST_ITERATIONS};
+        measure_features(&r);
+        if (!(status = precondition(&r, err)) &&
+            !(status = clift_lbfgs(&objective, r.variables, fit, err)))
+            classify(&r, verdicts);
     }
-    measure_features(&r);
-    const clift_objective objective = {r.fitted * r.columns, evaluate, &r, TOLERANCE,
-                                       MOST_ITERATIONS};
-    if (!(status = precondition(&r, err)) &&
-        !(status = clift_lbfgs(&objective, r.variables, fit, err)))
-        status = classify(&r, verdicts, err);
-done:
-    release(&r);
+    clift_allocations_release(&memory);
     return status;
 }

@@ -15,7 +15,7 @@ static void prepare(const clift_losses *losses, const float *projection, double 
 
 clift_status clift_losses_open(clift_losses *losses, const clift_network_facts *network,
                                clift_loss_settings settings, const float *const *black,
-                               clift_error *err)
+                               clift_allocations *memory, clift_error *err)
 {
     losses->network = network;
     losses->settings = settings;
@@ -23,17 +23,12 @@ clift_status clift_losses_open(clift_losses *losses, const clift_network_facts *
         return CLIFT_OK;
     losses->output = network->projection >= 0 ? network->projection : network->hidden;
     losses->width = (int)network->outputs[losses->output].shape[0];
-    if (!(losses->batch = calloc(settings.batch_size, losses->width * sizeof(double))) ||
-        !(losses->padding = calloc(losses->width, sizeof(double))))
+    losses->batch = clift_allocate(memory, settings.batch_size, losses->width * sizeof(double));
+    losses->padding = clift_allocate(memory, losses->width, sizeof(double));
+    if (memory->failed)
         return clift_out_of_memory(err);
     prepare(losses, black[losses->output], losses->padding);
     return CLIFT_OK;
-}
-
-void clift_losses_release(clift_losses *losses)
-{
-    free(losses->batch);
-    free(losses->padding);
 }
 
 static double *next_row(const clift_losses *losses)

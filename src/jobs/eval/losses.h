@@ -20,12 +20,12 @@ typedef struct {
     double sum_by_image, sum_by_batch;
 } clift_losses;
 
-/** `black` is the model's outputs for a black image. Release `losses` even on failure. */
+/** `black` is the model's outputs for a black image. */
 CLIFT_NODISCARD clift_status clift_losses_open(clift_losses *losses,
                                                const clift_network_facts *network,
                                                clift_loss_settings settings,
-                                               const float *const *black, clift_error *err);
-void clift_losses_release(clift_losses *losses);
+                                               const float *const *black, clift_allocations *memory,
+                                               clift_error *err);
 
 /** Takes the model's outputs for the next image. */
 void clift_losses_add(clift_losses *losses, const float *const *outputs);

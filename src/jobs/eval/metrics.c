@@ -72,43 +72,35 @@ static double mean_class_accuracy(const clift_metrics *metrics)
     return sum / present;
 }
 
-clift_status clift_metrics_measure(const int *labels, const clift_verdict *verdicts, size_t count,
-                                   int classes, clift_metrics *metrics, clift_error *err)
+clift_metrics clift_metrics_measure(const int *labels, const clift_verdict *verdicts, size_t count,
+                                    int classes, clift_allocations *memory)
 {
-    *metrics = (clift_metrics){.classes = classes,
-                               .images = calloc(classes, sizeof(size_t)),
-                               .correct = calloc(classes, sizeof(size_t))};
-    if (!metrics->images || !metrics->correct ||
-        (classes <= CLIFT_MOST_CONFUSED_CLASSES &&
-         !(metrics->confusion = calloc((size_t)classes * classes, sizeof(size_t)))))
-        return clift_out_of_memory(err);
+    clift_metrics m = {.classes = classes,
+                       .images = clift_allocate(memory, classes, sizeof(size_t)),
+                       .correct = clift_allocate(memory, classes, sizeof(size_t))};
+    if (classes <= CLIFT_MOST_CONFUSED_CLASSES)
+        m.confusion = clift_allocate(memory, (size_t)classes * classes, sizeof(size_t));
+    if (memory->failed)
+        return (clift_metrics){0};
 
     for (size_t i = 0; i < count; i++) {
         if (labels[i] < 0)
             continue;
-        metrics->labelled++;
-        metrics->images[labels[i]]++;
-        metrics->correct[labels[i]] += verdicts[i].label_rank == 0;
-        metrics->top_1 += verdicts[i].label_rank == 0;
-        metrics->top_5 += verdicts[i].label_rank < 5;
-        metrics->cross_entropy += verdicts[i].cross_entropy;
-        if (metrics->confusion)
-            metrics->confusion[labels[i] * classes + verdicts[i].predicted]++;
+        m.labelled++;
+        m.images[labels[i]]++;
+        m.correct[labels[i]] += verdicts[i].label_rank == 0;
+        m.top_1 += verdicts[i].label_rank == 0;
+        m.top_5 += verdicts[i].label_rank < 5;
+        m.cross_entropy += verdicts[i].cross_entropy;
+        if (m.confusion)
+            m.confusion[labels[i] * classes + verdicts[i].predicted]++;
     }
-    metrics->top_1 /= (double)metrics->labelled;
-    metrics->top_5 /= (double)metrics->labelled;
-    metrics->cross_entropy /= (double)metrics->labelled;
-    metrics->mean_class_accuracy = mean_class_accuracy(metrics);
-    metrics->kappa = quadratic_kappa(labels, verdicts, count);
-    return CLIFT_OK;
-}
-
-void clift_metrics_release(clift_metrics *metrics)
-{
-    free(metrics->images);
-    free(metrics->correct);
-    free(metrics->confusion);
-    *metrics = (clift_metrics){0};
+    m.top_1 /= (double)m.labelled;
+    m.top_5 /= (double)m.labelled;
+    m.cross_entropy /= (double)m.labelled;
+    m.mean_class_accuracy = mean_class_accuracy(&m);
+    m.kappa = quadratic_kappa(labels, verdicts, count);
+    return m;
 }
 
 double clift_batched_cross_entropy(const clift_verdict *verdicts, size_t count, size_t batch)

@@ -2,7 +2,7 @@
 #ifndef CLIFT_JOBS_EVAL_METRICS_H
 #define CLIFT_JOBS_EVAL_METRICS_H
 
-#include "base/error.h"
+#include "base/allocations.h"
 
 /** What a classifier made of one image. Equal scores rank the lower class first. */
 typedef struct {
@@ -28,11 +28,9 @@ typedef struct {
     size_t *confusion;        /* [label][predicted], or null */
 } clift_metrics;
 
-/** Release `metrics` even on failure. */
-CLIFT_NODISCARD clift_status clift_metrics_measure(const int *labels, const clift_verdict *verdicts,
-                                                   size_t count, int classes,
-                                                   clift_metrics *metrics, clift_error *err);
-void clift_metrics_release(clift_metrics *metrics);
+/** The arrays are allocated in `memory`. If that fails, the metrics are empty. */
+clift_metrics clift_metrics_measure(const int *labels, const clift_verdict *verdicts, size_t count,
+                                    int classes, clift_allocations *memory);
 
 /** The mean over batches of each one's mean cross-entropy, in which a short last batch weighs as
  *  much as any other. Every image must be labelled. */

@@ -1,6 +1,6 @@
 #include "jobs/eval/network_facts.h"
 
-#include "run/record.h"
+#include "base/json.h"
 
 #define FACTS "{si sI so si si si sf sf sb}"
 

@@ -3,6 +3,7 @@
 #ifndef CLIFT_JOBS_EVAL_PROBE_H
 #define CLIFT_JOBS_EVAL_PROBE_H
 
+#include "base/log.h"
 #include "base/util.h"
 #include "cpu/blas.h"
 #include "jobs/eval/lbfgs.h"
@@ -18,16 +19,8 @@ typedef struct {
     clift_examples train, test; /* at least one each; every test label occurs in training */
     int width, classes;
     int threads;
-    /** Called now and then, by one thread at a time; a failure ends the probe. May be null. */
-    clift_status (*progress)(const void *context, size_t done, size_t total, clift_error *err);
-    const void *context;
+    clift_observer observer; /* for progress */
 } clift_probe;
-
-static inline clift_status clift_probe_progress(const clift_probe *probe, size_t done, size_t total,
-                                                clift_error *err)
-{
-    return probe->progress ? probe->progress(probe->context, done, total, err) : CLIFT_OK;
-}
 
 static inline int clift_probe_workers(const clift_probe *probe, size_t blocks)
 {

@@ -4,17 +4,6 @@
 
 #include "jobs/eval/evaluation.h"
 
-typedef struct {
-    const clift_observer *observer;
-    const char *activity;
-} watcher;
-
-static clift_status watch(const void *context, size_t done, size_t total, clift_error *err)
-{
-    const watcher *w = context;
-    return clift_log_progress(w->observer, w->activity, done, total, err);
-}
-
 static void drop_unlabelled(const clift_observer *observer, clift_image_set *train, size_t width)
 {
     size_t kept = 0;
@@ -34,26 +23,25 @@ static void drop_unlabelled(const clift_observer *observer, clift_image_set *tra
 /* The classes were matched before any image was read, and one may since have lost all of its. */
 static clift_status translate_labels(clift_evaluation *e, int classes, clift_error *err)
 {
-    bool *trained = calloc(classes, sizeof *trained);
-    clift_status status = CLIFT_OK;
+    bool *trained = clift_allocate(&e->memory, classes, sizeof *trained);
 
-    if (!trained || !(e->probe_labels = calloc(e->test.rows, sizeof *e->probe_labels)))
-        status = clift_out_of_memory(err);
-    else if (!e->train.rows)
-        status = clift_fail(err, CLIFT_EFORMAT, "%s: no labelled training image can be read",
-                            e->train.path);
-    for (size_t row = 0; !status && row < e->train.rows; row++)
+    e->probe_labels = clift_allocate(&e->memory, e->test.rows, sizeof *e->probe_labels);
+    if (e->memory.failed)
+        return clift_out_of_memory(err);
+    if (!e->train.rows)
+        return clift_fail(err, CLIFT_EFORMAT, "%s: no labelled training image can be read",
+                          e->train.path);
+    for (size_t row = 0; row < e->train.rows; row++)
         trained[e->train.labels[row]] = true;
-    for (size_t row = 0; !status && row < e->test.rows; row++) {
+    for (size_t row = 0; row < e->test.rows; row++) {
         const int label = e->test.labels[row];
         e->probe_labels[row] = label == CLIFT_NO_LABEL ? label : e->partners[label];
         if (label != CLIFT_NO_LABEL && !trained[e->partners[label]])
-            status = clift_fail(err, CLIFT_EFORMAT,
-                                "%s: no training image of the class of %s can be read",
-                                e->train.path, clift_row_name(&e->test, row));
+            return clift_fail(err, CLIFT_EFORMAT,
+                              "%s: no training image of the class of %s can be read", e->train.path,
+                              clift_row_name(&e->test, row));
     }
-    free(trained);
-    return status;
+    return CLIFT_OK;
 }
 
 typedef struct {
@@ -106,17 +94,17 @@ static void choose_neighbours(clift_evaluation *e)
 
 clift_status clift_run_probes(clift_evaluation *e, clift_error *err)
 {
-    const int width = (int)e->network.outputs[e->network.hidden].shape[0];
     const int classes = clift_images_class_count(e->train.images);
     clift_status status;
 
-    drop_unlabelled(e->finish->observer, &e->train, width);
+    drop_unlabelled(e->finish->observer, &e->train, e->width);
     if ((status = translate_labels(e, classes, err)) ||
-        (status = warn_of_shared_images(e, width, err)))
+        (status = warn_of_shared_images(e, e->width, err)))
         return status;
     choose_neighbours(e);
     for (clift_judge *judge = e->judges + CLIFT_KNN; judge <= e->judges + CLIFT_LINEAR; judge++) {
-        *judge = (clift_judge){.verdicts = calloc(e->test.rows, sizeof(clift_verdict)),
+        *judge = (clift_judge){.verdicts =
+                                   clift_allocate(&e->memory, e->test.rows, sizeof(clift_verdict)),
                                .labels = e->probe_labels,
                                .naming = e->train.images,
                                .classes = classes};
@@ -124,20 +112,17 @@ clift_status clift_run_probes(clift_evaluation *e, clift_error *err)
             return clift_out_of_memory(err);
     }
 
-    watcher w = {e->finish->observer, "finding neighbours"};
     const clift_probe probe = {
         .train = {e->train.rows, e->train.hidden, e->train.labels},
         .test = {e->test.rows, e->test.hidden, e->probe_labels},
-        .width = width,
+        .width = (int)e->width,
         .classes = classes,
         .threads = e->options.threads,
-        .progress = watch,
-        .context = &w,
+        .observer = *e->finish->observer,
     };
     if ((status =
              clift_knn_probe(&probe, e->options.neighbours, e->judges[CLIFT_KNN].verdicts, err)))
         return status;
-    w.activity = "fitting the linear probe";
     status = clift_linear_probe(&probe, e->options.probe_l2, e->judges[CLIFT_LINEAR].verdicts,
                                 &e->fit, err);
     if (!status && !e->fit.converged)

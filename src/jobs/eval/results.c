@@ -1,6 +1,7 @@
 /* What an evaluation found: predictions.tsv, metrics.json and a summary. */
 #include <math.h>
 
+#include "base/json.h"
 #include "base/text_cell.h"
 #include "jobs/eval/evaluation.h"
 

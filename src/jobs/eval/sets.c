@@ -1,8 +1,19 @@
-#include "jobs/eval/classes.h"
+#include "jobs/eval/sets.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+
+clift_status clift_check_skipped(const clift_image_set *set, size_t skipped, size_t index,
+                                 const char *reason, clift_error *err)
+{
+    if (skipped <= clift_image_set_size(set) / 2)
+        return CLIFT_OK;
+    return clift_fail(err, CLIFT_EFORMAT,
+                      "%s: more than half of the %zu images cannot be read, among them %s: %s",
+                      set->path, clift_image_set_size(set), clift_images_name(set->images, index),
+                      reason);
+}
 
 typedef struct {
     int label;
@@ -35,10 +46,11 @@ static bool are_same(class_identity a, class_identity b)
 }
 
 /* The classes that have images, in order. @return null if memory runs out. */
-static class_identity *list_classes(const clift_images *images, int *count)
+static class_identity *list_classes(const clift_images *images, clift_allocations *memory,
+                                    int *count)
 {
     const int classes = clift_images_class_count(images);
-    class_identity *list = calloc(classes + 1, sizeof *list);
+    class_identity *list = clift_allocate(memory, classes + 1, sizeof *list);
 
     *count = 0;
     for (size_t i = 0; list && i < clift_images_count(images); i++) {
@@ -94,25 +106,24 @@ static clift_status pair(const clift_image_set *test, class_identity wanted,
 }
 
 clift_status clift_match_classes(const clift_image_set *test, const clift_image_set *train,
-                                 int **out, clift_error *err)
+                                 clift_allocations *memory, int **out, clift_error *err)
 {
     int wanted_count, offered_count;
-    class_identity *wanted = list_classes(test->images, &wanted_count);
-    class_identity *offered = list_classes(train->images, &offered_count);
-    int *partners = *out = calloc(clift_images_class_count(test->images) + 1, sizeof *partners);
+    const class_identity *wanted = list_classes(test->images, memory, &wanted_count);
+    const class_identity *offered = list_classes(train->images, memory, &offered_count);
+    int *partners = *out =
+        clift_allocate(memory, clift_images_class_count(test->images) + 1, sizeof *partners);
     clift_status status = CLIFT_OK;
 
     if (!wanted || !offered || !partners)
-        status = clift_out_of_memory(err);
-    else if (offered_count < 2)
-        status = clift_fail(err, CLIFT_EINVAL,
-                            "%s: the training images have %s; a probe needs two classes or more, "
-                            "such as a folder for each",
-                            train->path, offered_count ? "only one class" : "no labels");
+        return clift_out_of_memory(err);
+    if (offered_count < 2)
+        return clift_fail(err, CLIFT_EINVAL,
+                          "%s: the training images have %s; a probe needs two classes or more, "
+                          "such as a folder for each",
+                          train->path, offered_count ? "only one class" : "no labels");
     for (int i = 0; !status && i < wanted_count; i++)
         status =
             pair(test, wanted[i], train, offered, offered_count, &partners[wanted[i].label], err);
-    free(offered);
-    free(wanted);
     return status;
 }

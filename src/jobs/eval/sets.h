@@ -2,8 +2,7 @@
 #ifndef CLIFT_JOBS_EVAL_SETS_H
 #define CLIFT_JOBS_EVAL_SETS_H
 
-#include <stdlib.h>
-
+#include "base/allocations.h"
 #include "base/error.h"
 #include "image/images.h"
 
@@ -36,23 +35,20 @@ static inline const char *clift_row_name(const clift_image_set *set, size_t row)
 }
 
 /** Fails if `skipped` images, of which `index` is one, are more than half of the set. */
-static inline clift_status clift_check_skipped(const clift_image_set *set, size_t skipped,
-                                               size_t index, const char *reason, clift_error *err)
-{
-    if (skipped <= clift_image_set_size(set) / 2)
-        return CLIFT_OK;
-    return clift_fail(err, CLIFT_EFORMAT,
-                      "%s: more than half of the %zu images cannot be read, among them %s: %s",
-                      set->path, clift_image_set_size(set), clift_images_name(set->images, index),
-                      reason);
-}
+CLIFT_NODISCARD clift_status clift_check_skipped(const clift_image_set *set, size_t skipped,
+                                                 size_t index, const char *reason,
+                                                 clift_error *err);
 
-static inline void clift_image_set_release(clift_image_set *set)
-{
-    clift_images_close(set->images);
-    free(set->indices);
-    free(set->labels);
-    free(set->hidden);
-}
+/** Whether a class's number is its own, as in the folder 3_rings or a record without class names,
+ *  and not just its place in a list of names. */
+bool clift_class_is_numbered(const clift_images *images, int label);
+
+/** Pairs each class that has test images with one that has training images: by name if both have
+ *  one, and otherwise by number if that is their own. One without a partner is an error.
+ *  @param out by test label, the training label; allocated in `memory`. */
+CLIFT_NODISCARD clift_status clift_match_classes(const clift_image_set *test,
+                                                 const clift_image_set *train,
+                                                 clift_allocations *memory, int **out,
+                                                 clift_error *err);
 
 #endif

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "base/json.h"
 #include "model/model.h"
-#include "run/record.h"
 
 static const char *const OPTIMIZERS[] = {
     [CLIFT_OPTIMIZER_LARS] = "lars", [CLIFT_OPTIMIZER_OTHER] = "momentum or adam"};

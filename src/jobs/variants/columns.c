@@ -44,7 +44,7 @@ bool clift_score_has_p_value(clift_score score)
 static int compare_floats(const void *left, const void *right)
 {
     const float a = *(const float *)left, b = *(const float *)right;
-    return (a > b) - (a < b);
+    return CLIFT_COMPARE(a, b);
 }
 
 void clift_ranking_sort(clift_ranking ranking)

@@ -5,6 +5,7 @@
 #include "engine/scores.h"
 #include "genome/bases.h"
 #include "jobs/head_files.h"
+#include "jobs/jobs.h"
 
 /* The datasets. Scores and sequences have one for each allele. */
 enum { SCORES, DIFFERENCE = CLIFT_ALLELES, SEQUENCES };
@@ -17,8 +18,7 @@ clift_status clift_explainer_open(clift_explainer *explainer, clift_work *work,
     const clift_job *job = work->job;
     const clift_variants_options *options = work->options;
     const clift_stored_type type = options->float32 ? CLIFT_STORED_FLOAT32 : CLIFT_STORED_FLOAT16;
-    const clift_engine_setup setup = {clift_options_for_shap(&options->shap, work->samples),
-                                      .batch_size = work->batch_size};
+    const clift_engine_setup setup = {.options = clift_options_for_shap(&options->shap, 0)};
     clift_status status;
 
     explainer->inputs = samples->variant_inputs;
@@ -26,7 +26,7 @@ clift_status clift_explainer_open(clift_explainer *explainer, clift_work *work,
     /* As in the shap job, the count of a smoothed control stays at zero. */
     if ((status =
              clift_dna_inputs_open_controls(&explainer->inputs, CLIFT_SMOOTHED_COUNTS_ZERO, err)) ||
-        (status = clift_engine_start(job->model, job->device, setup, &explainer->engine, err)))
+        (status = clift_work_start_engine(work, setup, &explainer->engine, err)))
         return status;
     for (int d = 0; d < CLIFT_EXPLAINED_DATASETS; d++)
         explainer->datasets[d] = (clift_dataset){names[d],

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/text.h"
 #include "base/text_cell.h"
 #include "genome/variant_layout.h"
 
@@ -42,19 +43,14 @@ static const char *allele_text(const clift_variant *variant, int allele)
     return variant->lengths[allele] ? variant->alleles[allele] : "-";
 }
 
-CLIFT_PRINTF(2) static bool print_cell(FILE *file, const char *format, ...)
+/* Frees `text`. @return false if it is null, as from running out of memory. */
+static bool write_new_cell(char *text, FILE *file)
 {
-    va_list arguments;
-    char *text;
-
-    va_start(arguments, format);
-    const bool made = vasprintf(&text, format, arguments) >= 0;
-    va_end(arguments);
-    if (made) {
-        clift_write_text_cell(text, file);
-        free(text);
-    }
-    return made;
+    if (!text)
+        return false;
+    clift_write_text_cell(text, file);
+    free(text);
+    return true;
 }
 
 static bool write_id(const clift_variant *variant, const char *contig, bool legacy, FILE *file)
@@ -65,8 +61,9 @@ static bool write_id(const clift_variant *variant, const char *contig, bool lega
     else if (legacy)
         fputs(*id ? id : "-", file);
     else
-        return print_cell(file, "%s_%" PRId64 "_%s_%s", contig, variant->position + 1,
-                          allele_text(variant, 0), allele_text(variant, 1));
+        return write_new_cell(clift_format("%s_%" PRId64 "_%s_%s", contig, variant->position + 1,
+                                           allele_text(variant, 0), allele_text(variant, 1)),
+                              file);
     return true;
 }
 
@@ -105,8 +102,8 @@ static bool write_peak(const clift_variant_peak *peak, FILE *file)
 {
     clift_write_text_cell(peak->contig_name, file);
     fprintf(file, "\t%" PRId64 "\t%" PRId64 "\t", peak->start, peak->end);
-    const bool written =
-        print_cell(file, "%s:%" PRId64 "-%" PRId64, peak->contig_name, peak->start, peak->end);
+    const bool written = write_new_cell(
+        clift_format("%s:%" PRId64 "-%" PRId64, peak->contig_name, peak->start, peak->end), file);
     fprintf(file, "%c\t%s\t%" PRId64, '\0', peak->statistics, peak->centre - peak->start);
     return written;
 }

@@ -7,36 +7,26 @@
 #include "genome/shuffle.h"
 #include "tools/tracks/contigs.h"
 
-static clift_status mark_listed(const clift_contig_list *sizes, const clift_genome *genome,
-                                bool *listed, clift_error *err)
-{
-    for (const clift_track_contig *size = sizes->contigs; size < sizes->contigs + sizes->count;
-         size++) {
-        const int contig = clift_genome_find(genome, size->name);
-        if (contig < 0)
-            continue;
-        const int64_t length = clift_genome_contigs(genome)[contig].length;
-        if (length != (int64_t)size->length)
-            return clift_fail(err, CLIFT_EINVAL,
-                              "%s gives %s %" PRId64 " bases, but in %s it has %" PRId64
-                              "; they are of different assemblies",
-                              sizes->origin, size->name, (int64_t)size->length,
-                              clift_genome_path(genome), length);
-        listed[contig] = true;
-    }
-    return CLIFT_OK;
-}
-
-/* Which of the genome's contigs a file of sizes has. The caller frees *out even on failure. */
-static clift_status read_listed(const char *path, const clift_genome *genome, bool **out,
+/* Marks those of the genome's contigs that a file of sizes has. */
+static clift_status read_listed(const char *path, const clift_genome *genome, bool *listed,
                                 clift_error *err)
 {
     clift_contig_list sizes = {0};
-    clift_status status = (*out = calloc(clift_genome_contig_count(genome), sizeof **out))
-                              ? clift_contigs_from_sizes(&sizes, path, err)
-                              : clift_out_of_memory(err);
-    if (!status)
-        status = mark_listed(&sizes, genome, *out, err);
+    clift_status status = clift_contigs_from_sizes(&sizes, path, err);
+
+    for (size_t i = 0; !status && i < sizes.count; i++) {
+        const clift_track_contig size = sizes.contigs[i];
+        const int contig = clift_genome_find(genome, size.name);
+        if (contig < 0)
+            continue;
+        const int64_t length = clift_genome_contigs(genome)[contig].length;
+        if (length != size.length)
+            status = clift_fail(err, CLIFT_EINVAL,
+                                "%s gives %s %" PRId64 " bases, but in %s it has %" PRId64
+                                "; they are of different assemblies",
+                                path, size.name, size.length, clift_genome_path(genome), length);
+        listed[contig] = true;
+    }
     clift_contigs_release(&sizes);
     return status;
 }
@@ -57,54 +47,49 @@ static clift_status open_rows(const clift_job *job, const clift_variants_options
         .length = model->sequence_length,
         .longest_indel = model->profile_length - model->profile_length / 2,
     };
-    bool *listed = NULL;
     clift_status status;
 
     if ((status = clift_dna_inputs_choose_controls(job, inputs, err)) ||
         (genome && (status = clift_genome_open(genome, &inputs->genome, err))))
         return status;
     source.genome = genome ? inputs->genome : samples->variant_inputs.genome;
-    if (sizes)
-        status = read_listed(sizes, source.genome, &listed, err);
-    source.listed = listed;
-    if (!status)
-        status = peaks ? clift_variant_peaks_read(source, &samples->peaks, &inputs->samples, err)
-                       : clift_variant_set_read(source, &samples->variants, &inputs->samples, err);
-    free(listed);
+    if (sizes) {
+        bool *listed = clift_allocate(&samples->memory, clift_genome_contig_count(source.genome),
+                                      sizeof *listed);
+        status = listed ? read_listed(sizes, source.genome, listed, err) : clift_out_of_memory(err);
+        source.listed = listed;
+    }
     if (status ||
+        (status =
+             peaks ? clift_variant_peaks_read(source, &samples->peaks, &inputs->samples, err)
+                   : clift_variant_set_read(source, &samples->variants, &inputs->samples, err)) ||
         (status = clift_dna_inputs_open_controls(inputs, CLIFT_SMOOTHED_COUNTS_SUMMED, err)))
         return status;
     samples->counts[kind] = inputs->count;
     return CLIFT_OK;
 }
 
-/* RandomState(seed).permutation(count); null if memory runs out. */
-static uint32_t *permutation(size_t count, uint32_t seed)
+/* RandomState(seed).permutation(count) */
+static void permute(uint32_t *items, size_t count, uint32_t seed)
 {
-    uint32_t *items = calloc(count, sizeof *items);
     clift_mt19937 generator;
-
     clift_mt19937_seed(&generator, seed);
-    for (size_t i = 0; items && i < count; i++)
+    for (size_t i = 0; i < count; i++)
         items[i] = i;
-    for (size_t i = count - 1; items && i > 0; i--) {
+    for (size_t i = count - 1; i > 0; i--) {
         const uint32_t j = clift_mt19937_up_to(&generator, i), item = items[j];
         items[j] = items[i];
         items[i] = item;
     }
-    return items;
 }
 
-/* RandomState(seed).randint(0, below, count); null if memory runs out. */
-static uint32_t *draws(size_t below, size_t count, uint32_t seed)
+/* RandomState(seed).randint(0, below, count) */
+static void draw(uint32_t *items, size_t below, size_t count, uint32_t seed)
 {
-    uint32_t *items = calloc(count, sizeof *items);
     clift_mt19937 generator;
-
     clift_mt19937_seed(&generator, seed);
-    for (size_t i = 0; items && i < count; i++)
+    for (size_t i = 0; i < count; i++)
         items[i] = clift_mt19937_up_to(&generator, below - 1);
-    return items;
 }
 
 /* These are variant-scorer's very draws. */
@@ -120,10 +105,17 @@ static clift_status draw_null(const clift_variants_options *options, clift_varia
                           UINT32_MAX);
     if ((samples->counts[CLIFT_SAMPLE_NULL] = count) == 0)
         return CLIFT_OK;
-    samples->null_variants = count < variants ? permutation(variants, options->seed)
-                                              : draws(variants, count, options->seed);
-    samples->null_seeds = permutation(count, options->seed);
-    return samples->null_variants && samples->null_seeds ? CLIFT_OK : clift_out_of_memory(err);
+    samples->null_variants =
+        clift_allocate(&samples->memory, CLIFT_MAX(count, variants), sizeof(uint32_t));
+    samples->null_seeds = clift_allocate(&samples->memory, count, sizeof(uint32_t));
+    if (samples->memory.failed)
+        return clift_out_of_memory(err);
+    if (count < variants)
+        permute(samples->null_variants, variants, options->seed);
+    else
+        draw(samples->null_variants, variants, count, options->seed);
+    permute(samples->null_seeds, count, options->seed);
+    return CLIFT_OK;
 }
 
 clift_status clift_variant_samples_open(const clift_job *job, const clift_variants_options *options,
@@ -137,8 +129,7 @@ clift_status clift_variant_samples_open(const clift_job *job, const clift_varian
 
 void clift_variant_samples_release(clift_variant_samples *samples)
 {
-    free(samples->null_seeds);
-    free(samples->null_variants);
+    clift_allocations_release(&samples->memory);
     clift_variant_peaks_release(&samples->peaks);
     clift_variant_set_release(&samples->variants);
     clift_dna_inputs_release(&samples->peak_inputs);

@@ -19,6 +19,7 @@ typedef struct {
     clift_variant_set variants;
     clift_variant_peaks peaks;
     uint32_t *null_variants, *null_seeds;
+    clift_allocations memory;
 } clift_variant_samples;
 
 /** One row, ready to be predicted. */
@@ -40,12 +41,6 @@ CLIFT_NODISCARD clift_status clift_variant_samples_open(const clift_job *job,
                                                         clift_variant_samples *samples,
                                                         clift_error *err);
 void clift_variant_samples_release(clift_variant_samples *samples);
-
-static inline size_t clift_variant_samples_total(const clift_variant_samples *samples)
-{
-    return samples->counts[CLIFT_SAMPLE_VARIANT] + samples->counts[CLIFT_SAMPLE_NULL] +
-           samples->counts[CLIFT_SAMPLE_PEAK];
-}
 
 /** Makes room for windows of `length` bases. */
 void clift_variant_sample_allocate(clift_variant_sample *sample, size_t length,

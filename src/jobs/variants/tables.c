@@ -2,11 +2,10 @@
  * first, then the null, and the variants are written last. */
 #include <limits.h>
 
+#include "base/json.h"
 #include "jobs/variants/columns.h"
 #include "jobs/variants/samples.h"
 #include "jobs/variants/tables.h"
-#include "run/job_type.h"
-#include "run/record.h"
 
 enum { MEAN = -1 }; /* as a fold */
 enum { BEFORE, AFTER, LABELS };
@@ -35,6 +34,7 @@ typedef struct {
     clift_score score_count;
     const char *headings[LABELS];
 
+    clift_allocations memory;
     clift_ranking peaks[CLIFT_MAX_FOLDS];
     clift_ranking null[CLIFT_SCORES]; /* of one fold, or of the mean */
 
@@ -209,17 +209,16 @@ static clift_status write_variants(tables *t, int fold, clift_error *err)
     return CLIFT_OK;
 }
 
-static bool allocate_ranking(clift_ranking *ranking, size_t count)
+static clift_ranking allocate_ranking(tables *t, clift_variant_sample_kind kind)
 {
-    *ranking = (clift_ranking){count ? calloc(count, sizeof(float)) : NULL, count};
-    return !count || ranking->values;
+    return (clift_ranking){clift_allocate(&t->memory, t->counts[kind], sizeof(float)),
+                           t->counts[kind]};
 }
 
 static clift_status prepare(tables *t, clift_error *err)
 {
     const json_t *settings = t->finish->settings, *headings = json_object_get(settings, "labels");
     const size_t folds = json_array_size(json_object_get(t->finish->record, "models"));
-    bool fits = true;
 
     t->counts[CLIFT_SAMPLE_VARIANT] = clift_json_count(settings, "variants");
     t->counts[CLIFT_SAMPLE_NULL] = clift_json_count(settings, "null");
@@ -232,11 +231,11 @@ static clift_status prepare(tables *t, clift_error *err)
 
     t->folds = (int)folds;
     for (int fold = 0; fold < t->folds; fold++)
-        fits &= allocate_ranking(&t->peaks[fold], t->counts[CLIFT_SAMPLE_PEAK]);
+        t->peaks[fold] = allocate_ranking(t, CLIFT_SAMPLE_PEAK);
     for (clift_score score = 0; score < t->score_count; score++)
         if (clift_score_has_p_value(score))
-            fits &= allocate_ranking(&t->null[score], t->counts[CLIFT_SAMPLE_NULL]);
-    return fits ? CLIFT_OK : clift_out_of_memory(err);
+            t->null[score] = allocate_ranking(t, CLIFT_SAMPLE_NULL);
+    return t->memory.failed ? clift_out_of_memory(err) : CLIFT_OK;
 }
 
 clift_status clift_variants_finish(const clift_finish *finish, clift_error *err)
@@ -249,10 +248,7 @@ clift_status clift_variants_finish(const clift_finish *finish, clift_error *err)
     for (int fold = MEAN; !status && fold < (t.folds > 1 ? t.folds : 0); fold++)
         status = write_variants(&t, fold, err);
 
-    for (int fold = 0; fold < t.folds; fold++)
-        free(t.peaks[fold].values);
-    for (int score = 0; score < CLIFT_SCORES; score++)
-        free(t.null[score].values);
+    clift_allocations_release(&t.memory);
     for (int label = 0; label < LABELS; label++)
         free(t.labels[label]);
     return status;

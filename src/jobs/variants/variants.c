@@ -156,40 +156,6 @@ static json_t *settings_of(const variants_job *v)
     // clang-format on
 }
 
-/* The two engines share the workers and the blocks, so the smaller of each counts. */
-static clift_status start_engines(variants_job *v, clift_work *work, clift_error *err)
-{
-    clift_status status;
-
-    if (v->options->explain &&
-        (status = clift_explainer_open(&v->explainer, work, &v->samples, err)))
-        return status;
-    const clift_engine *explaining = v->explainer.engine;
-    const clift_engine_setup setup = {.options.samples = work->samples,
-                                      .positions = clift_variant_positions(&v->job->model->info),
-                                      .batch_size =
-                                          explaining ? explaining->batch_size : work->batch_size};
-    if ((status = clift_engine_start(v->job->model, v->job->device, setup, &v->engine, err)))
-        return status;
-    const clift_engine *other = explaining ? explaining : v->engine;
-    work->workers = CLIFT_MIN(v->engine->workers, other->workers);
-    work->batch_size = CLIFT_MIN(v->engine->batch_size, other->batch_size);
-    return CLIFT_OK;
-}
-
-static clift_status add_inputs(clift_work *work, const clift_dna_inputs *inputs, const char *path,
-                               const char *skipped_list, clift_error *err)
-{
-    clift_status status;
-    FILE *file;
-
-    clift_work_add_input(work, path);
-    if ((status = clift_work_add_dna(work, inputs, err)) ||
-        (status = clift_lists_add(&work->lists, skipped_list, &file, err)))
-        return status;
-    return clift_samples_write_skipped(inputs->samples, file, err);
-}
-
 static void describe_amount(const variants_job *v, clift_work *work)
 {
     const size_t *counts = v->samples.counts;
@@ -235,14 +201,18 @@ static clift_status open_variants(void *state, clift_work *work, clift_error *er
     if ((status = check_request(v->job, options, err)) ||
         (status = clift_variant_samples_open(v->job, options, &v->samples, err)))
         return status;
-    work->samples = clift_variant_samples_total(samples);
+    for (int kind = 0; kind < CLIFT_SAMPLE_KINDS; kind++)
+        work->samples += samples->counts[kind];
     work->skipped = clift_samples_skipped_count(samples->variant_inputs.samples);
     work->input_crc = samples->variants.crc ^ samples->peaks.crc;
-    if ((status = start_engines(v, work, err)) ||
-        (status =
-             add_inputs(work, &samples->variant_inputs, options->variants, "skipped.tsv", err)) ||
-        (options->peaks && (status = add_inputs(work, &samples->peak_inputs, options->peaks,
-                                                "peak_scores.skipped.tsv", err))))
+    clift_work_add_input(work, options->variants);
+    clift_work_add_input(work, options->peaks);
+    const clift_engine_setup setup = {.positions = clift_variant_positions(&v->job->model->info)};
+    if ((options->explain && (status = clift_explainer_open(&v->explainer, work, samples, err))) ||
+        (status = clift_work_start_engine(work, setup, &v->engine, err)) ||
+        (status = clift_work_add_dna(work, &samples->variant_inputs, "skipped.tsv", err)) ||
+        (options->peaks && (status = clift_work_add_dna(work, &samples->peak_inputs,
+                                                        "peak_scores.skipped.tsv", err))))
         return status;
     if (options->profiles || options->explain)
         clift_profiles_add_file(&v->profiles, work, samples->counts[CLIFT_SAMPLE_VARIANT]);

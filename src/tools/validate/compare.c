@@ -21,9 +21,9 @@ clift_name_buffer clift_output_dataset(const clift_model_info *info, int output)
 
 clift_name_buffer clift_score_dataset(const clift_model_info *info, const char *head)
 {
-    const bool is_bpnets =
-        info->profile_length && (strcmp(head, "counts") == 0 || strcmp(head, "profile") == 0);
-    return is_bpnets ? clift_safe_name("", head, "_hyp") : clift_safe_name("hyp/", head, "");
+    return clift_bpnet_target(info, head, 0, false, &(clift_target){0})
+               ? clift_safe_name("", head, "_hyp")
+               : clift_safe_name("hyp/", head, "");
 }
 
 /* Unlike fmax, it lets no NaN slip by. */
@@ -43,62 +43,57 @@ double clift_relative_error(const float *actual, const float *expected, size_t c
     return difference == 0 ? 0 : worse(0, sqrt(difference / norm));
 }
 
-typedef struct {
-    const clift_comparison *of;
-    clift_agreement *verdict;
-    double *row_errors;
-} judge;
-
-static void record(const judge *j, const char *result, const char *measure, double error,
+static void record(clift_comparison *c, const char *result, const char *measure, double error,
                    double tolerance)
 {
     const clift_check check = {result, measure, error, tolerance, error <= tolerance};
-    j->verdict->passed &= check.passed;
-    j->verdict->largest_error = worse(j->verdict->largest_error, error);
-    if (j->of->report)
-        j->of->report(j->of->context, &check);
+    c->passed &= check.passed;
+    c->largest_error = worse(c->largest_error, error);
+    if (c->report)
+        c->report(c->context, &check);
 }
 
-static void judge_rows(const judge *j, const char *name, const float *actual, const float *expected,
-                       size_t size, double tolerance)
+/* Also writes each row's error to `errors`. */
+static void judge_rows(clift_comparison *c, const char *name, const float *actual,
+                       const float *expected, size_t size, double tolerance, double *errors)
 {
     double worst = 0;
-    for (size_t row = 0; row < j->of->actual->rows; row++) {
-        j->row_errors[row] = clift_relative_error(actual + row * size, expected + row * size, size);
-        worst = worse(worst, j->row_errors[row]);
+    for (size_t row = 0; row < c->actual->rows; row++) {
+        errors[row] = clift_relative_error(actual + row * size, expected + row * size, size);
+        worst = worse(worst, errors[row]);
     }
-    record(j, name, "relative L2, worst row", worst, tolerance);
+    record(c, name, "relative L2, worst row", worst, tolerance);
 }
 
-static void judge_output(const judge *j, int output)
+static void judge_output(clift_comparison *c, int output, double *errors)
 {
-    const clift_model_info *info = &j->of->engine->model->info;
+    const clift_model_info *info = &c->engine->model->info;
     const clift_name_buffer name = clift_output_dataset(info, output);
-    const float *actual = j->of->actual->outputs[output];
-    const float *expected = j->of->expected->outputs[output];
+    const float *actual = c->actual->outputs[output];
+    const float *expected = c->expected->outputs[output];
     const size_t size = info->outputs[output].size;
     double worst = 0;
 
     if (info->image_size) {
-        judge_rows(j, name.text, actual, expected, size, EMBEDDING_TOLERANCE[j->of->precision]);
+        judge_rows(c, name.text, actual, expected, size, EMBEDDING_TOLERANCE[c->precision], errors);
         return;
     }
-    for (size_t i = 0; i < j->of->actual->rows * size; i++)
+    for (size_t i = 0; i < c->actual->rows * size; i++)
         worst = worse(worst, fabs((double)actual[i] - expected[i]));
-    record(j, name.text, "absolute, worst value", worst, OUTPUT_TOLERANCE[j->of->precision]);
+    record(c, name.text, "absolute, worst value", worst, OUTPUT_TOLERANCE[c->precision]);
 }
 
 static int ascending(const void *a, const void *b)
 {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+    return CLIFT_COMPARE(*(const double *)a, *(const double *)b);
 }
 
-static double worst_sum_error(const judge *j, const float *actual, const float *expected)
+static double worst_sum_error(const clift_comparison *c, const float *actual, const float *expected)
 {
-    const size_t length = j->of->engine->model->info.sequence_length;
-    const uint8_t *bases = j->of->actual->bases;
+    const size_t length = c->engine->model->info.sequence_length;
+    const uint8_t *bases = c->actual->bases;
     double worst = 0;
-    for (size_t row = 0; row < j->of->actual->rows; row++) {
+    for (size_t row = 0; row < c->actual->rows; row++) {
         double gap = 0;
         for (size_t i = row * length; i < (row + 1) * length; i++)
             if (bases[i] < CLIFT_ACGT)
@@ -118,37 +113,37 @@ static bool has_max_pool(const clift_graph *graph)
 }
 
 /* Rounding can change a max pool's winner, which moves some scores but not their sum. */
-static void judge_scores(const judge *j, int head)
+static void judge_scores(clift_comparison *c, int head, double *errors)
 {
-    const clift_engine *engine = j->of->engine;
+    const clift_engine *engine = c->engine;
     const clift_model_info *info = &engine->model->info;
     const clift_name_buffer name = clift_score_dataset(info, engine->heads->names[head]);
-    const float *actual = j->of->actual->scores[head], *expected = j->of->expected->scores[head];
+    const float *actual = c->actual->scores[head], *expected = c->expected->scores[head];
     const bool pooled = has_max_pool(&engine->folds->program);
-    const size_t rows = j->of->actual->rows;
+    const size_t rows = c->actual->rows;
 
-    judge_rows(j, name.text, actual, expected, (size_t)info->sequence_length * CLIFT_ACGT,
-               (pooled ? POOLED_SCORE_TOLERANCE : SCORE_TOLERANCE)[j->of->precision]);
-    if (!pooled || j->of->precision != CLIFT_PRECISION_EXACT)
+    judge_rows(c, name.text, actual, expected, (size_t)info->sequence_length * CLIFT_ACGT,
+               (pooled ? POOLED_SCORE_TOLERANCE : SCORE_TOLERANCE)[c->precision], errors);
+    if (!pooled || c->precision != CLIFT_PRECISION_EXACT)
         return;
-    qsort(j->row_errors, rows, sizeof *j->row_errors, ascending);
-    record(j, name.text, "relative L2, median row", j->row_errors[(rows - 1) / 2],
+    qsort(errors, rows, sizeof *errors, ascending);
+    record(c, name.text, "relative L2, median row", errors[(rows - 1) / 2],
            POOLED_MEDIAN_TOLERANCE);
-    record(j, name.text, "projected sum, worst row", worst_sum_error(j, actual, expected),
+    record(c, name.text, "projected sum, worst row", worst_sum_error(c, actual, expected),
            POOLED_SUM_TOLERANCE);
 }
 
-clift_status clift_compare(const clift_comparison *comparison, clift_agreement *verdict,
-                           clift_error *err)
+clift_status clift_compare(clift_comparison *c, clift_error *err)
 {
-    const judge j = {comparison, verdict, calloc(comparison->actual->rows, sizeof(double))};
-    if (!j.row_errors)
+    double *errors = calloc(c->actual->rows, sizeof *errors);
+    if (!errors)
         return clift_out_of_memory(err);
-    *verdict = (clift_agreement){.passed = true};
-    for (int output = 0; output < comparison->engine->model->info.output_count; output++)
-        judge_output(&j, output);
-    for (int head = 0; head < comparison->engine->heads->count; head++)
-        judge_scores(&j, head);
-    free(j.row_errors);
+    c->passed = true;
+    c->largest_error = 0;
+    for (int output = 0; output < c->engine->model->info.output_count; output++)
+        judge_output(c, output, errors);
+    for (int head = 0; head < c->engine->heads->count; head++)
+        judge_scores(c, head, errors);
+    free(errors);
     return CLIFT_OK;
 }

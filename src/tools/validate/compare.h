@@ -11,15 +11,13 @@ typedef struct {
     const clift_arrays *actual, *expected;
     void (*report)(void *context, const clift_check *check); /* may be null */
     void *context;
-} clift_comparison;
 
-typedef struct {
+    /* Set by clift_compare. */
     bool passed;
     double largest_error;
-} clift_agreement;
+} clift_comparison;
 
-CLIFT_NODISCARD clift_status clift_compare(const clift_comparison *comparison,
-                                           clift_agreement *verdict, clift_error *err);
+CLIFT_NODISCARD clift_status clift_compare(clift_comparison *comparison, clift_error *err);
 
 /** |actual - expected| / |expected|, in the L2 norm. Infinite if either holds a NaN. */
 double clift_relative_error(const float *actual, const float *expected, size_t count);

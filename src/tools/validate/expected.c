@@ -2,15 +2,14 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
+#include "base/paths.h"
 #include "import/model_file.h"
 #include "tools/validate/compare.h"
 
 clift_status clift_expected_open(const char *path, hid_t *file, clift_error *err)
 {
-    struct stat info;
-    if (stat(path, &info) == 0 && S_ISDIR(info.st_mode))
+    if (clift_path_probe("%s", path) == CLIFT_PATH_FOLDER)
         return clift_fail(err, CLIFT_EINVAL,
                           "this is a folder; give a file that write_expected.py wrote");
     clift_model_file start;

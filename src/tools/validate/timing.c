@@ -52,20 +52,19 @@ static clift_status check_against_cpu(clift_engine *engine, const clift_device *
                                       clift_error *err)
 {
     clift_trial inputs = {0}, actual = {0}, expected = {0};
-    const clift_comparison comparison = {.engine = engine,
-                                         .precision = device->precision,
-                                         .actual = &actual.arrays,
-                                         .expected = &expected.arrays};
-    clift_agreement verdict;
+    clift_comparison comparison = {.engine = engine,
+                                   .precision = device->precision,
+                                   .actual = &actual.arrays,
+                                   .expected = &expected.arrays};
     clift_status status;
 
     if (!(status = clift_trial_invent(&inputs, engine->model, CHECKED_ROWS, err)) &&
         !(status = clift_trial_run(&actual, engine, inputs.arrays, err)) &&
         !(status =
               clift_trial_run_on_cpu(&expected, engine->model, device, shap, inputs.arrays, err)) &&
-        !(status = clift_compare(&comparison, &verdict, err))) {
-        timing->agrees = verdict.passed;
-        timing->error_against_cpu = verdict.largest_error;
+        !(status = clift_compare(&comparison, err))) {
+        timing->agrees = comparison.passed;
+        timing->error_against_cpu = comparison.largest_error;
     }
     clift_trial_release(&expected);
     clift_trial_release(&actual);

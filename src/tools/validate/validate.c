@@ -138,7 +138,6 @@ clift_status clift_validate_job(const clift_job *job, const clift_validate_optio
                         : options->expected ? SIZE_MAX
                                             : ROWS_AGAINST_CPU;
     validation v = {.job = job, .shap = options->shap};
-    clift_agreement verdict = {0};
 
     clift_log(&job->observer, CLIFT_NOTE, "model: %s (%s)", job->model->info.path,
               job->model->info.kind_name);
@@ -146,15 +145,15 @@ clift_status clift_validate_job(const clift_job *job, const clift_validate_optio
               clift_precision_name(job->device->precision));
     clift_status status = options->expected ? against_file(&v, options->expected, rows, err)
                                             : against_cpu(&v, options, rows, err);
+    clift_comparison comparison = {v.engine,           job->device->precision, &v.actual.arrays,
+                                   &v.expected.arrays, options->report,        options->context,
+                                   .passed = false};
     if (!status) {
-        const clift_comparison comparison = {v.engine,         job->device->precision,
-                                             &v.actual.arrays, &v.expected.arrays,
-                                             options->report,  options->context};
         clift_log(&job->observer, CLIFT_NOTE, "compared %zu rows with %s", v.actual.arrays.rows,
                   options->expected ? options->expected : "the CPU");
-        status = clift_compare(&comparison, &verdict, err);
+        status = clift_compare(&comparison, err);
     }
-    *passed = verdict.passed;
+    *passed = comparison.passed;
     clift_trial_release(&v.actual);
     clift_trial_release(&v.expected);
     clift_trial_release(&v.inputs);
