@@ -1,7 +1,6 @@
 #include "jobs/dna_job.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/crc32c.h"

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/buffer.h"
-#include "base/error.h"
 
 int clift_work_add_file(clift_work *work, clift_file_layout file)
 {

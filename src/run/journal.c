@@ -8,7 +8,6 @@
 
 #include "base/clock.h"
 #include "base/crc32c.h"
-#include "base/error.h"
 #include "base/paths.h"
 #include "base/util.h"
 

@@ -1,12 +1,9 @@
 #include "run/lists.h"
 
 #include <errno.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/crc32c.h"
-#include "base/error.h"
 #include "base/file.h"
 #include "base/paths.h"
 

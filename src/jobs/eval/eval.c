@@ -1,13 +1,10 @@
 /* The eval job: a SimCLR checkpoint's embeddings of images, and how well they classify them. */
 #include <math.h>
-#include <stdlib.h>
 
 #include "base/cores.h"
 #include "base/log.h"
 #include "jobs/eval/embed.h"
 #include "jobs/eval/evaluation.h"
-#include "jobs/eval/network_facts.h"
-#include "jobs/eval/settings.h"
 #include "jobs/jobs.h"
 #include "tools/report/content.h"
 

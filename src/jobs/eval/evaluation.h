@@ -4,7 +4,6 @@
 
 #include "jobs/eval/losses.h"
 #include "jobs/eval/probe.h"
-#include "jobs/eval/settings.h"
 #include "run/job_type.h"
 
 /** A way to classify the test images. */

@@ -2,7 +2,6 @@
  * examples at a time. */
 #include <cblas.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/pipeline.h"

@@ -5,7 +5,6 @@
 #include <f77blas.h>
 #include <limits.h>
 #include <math.h>
-#include <stdlib.h>
 
 #include "base/pipeline.h"
 #include "jobs/eval/probe.h"

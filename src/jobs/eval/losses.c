@@ -1,7 +1,6 @@
 #include "jobs/eval/losses.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 static void prepare(const clift_losses *losses, const float *projection, double *row)

@@ -4,7 +4,7 @@
 #define CLIFT_JOBS_EVAL_LOSSES_H
 
 #include "jobs/eval/metrics.h"
-#include "jobs/eval/network_facts.h"
+#include "jobs/eval/settings.h"
 
 /** Starts as {0}. */
 typedef struct {

@@ -6,7 +6,6 @@
 #include "base/safe_name.h"
 #include "base/util.h"
 #include "jobs/footprint/plot.h"
-#include "run/job_type.h"
 #include "store/h5_arrays.h"
 
 enum { POSITIONS_DRAWN = 200 };

@@ -2,12 +2,14 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "base/json.h"
 #include "base/log.h"
 #include "base/safe_name.h"
 #include "base/text_table.h"
-#include "run/record.h"
+#include "base/util.h"
 
 enum { LONGEST_NAME = 150 }; /* it must fit into file names */
 
@@ -38,7 +40,7 @@ static json_t *make_motif(const char *name, const char *bases)
 static bool is_header(const clift_text_row *row)
 {
     static const char *const TITLES[] = {"sequence", "seq", "bases", "consensus", "motif", "pwm"};
-    for (size_t i = 0; row->count == 2 && i < sizeof TITLES / sizeof *TITLES; i++)
+    for (size_t i = 0; row->count == 2 && i < CLIFT_COUNT(TITLES); i++)
         if (strcasestr(row->fields[1], TITLES[i]))
             return true;
     return false;

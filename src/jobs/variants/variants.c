@@ -1,5 +1,6 @@
 /* The variants job. Workers note each sample's effects; tables.c makes the tables from those. */
 #include <math.h>
+#include <string.h>
 
 #include "base/log.h"
 #include "jobs/dna_job.h"
@@ -8,7 +9,6 @@
 #include "jobs/variants/alleles.h"
 #include "jobs/variants/explain.h"
 #include "jobs/variants/labels.h"
-#include "jobs/variants/profiles.h"
 #include "jobs/variants/tables.h"
 #include "model/bpnet.h"
 #include "model/profile.h"
@@ -20,7 +20,9 @@ typedef struct {
     clift_variant_samples samples;
     clift_engine *engine;
     clift_explainer explainer; /* without an engine unless it is wanted */
-    clift_profiles profiles;   /* without a model unless they are wanted */
+    bool has_profiles;
+    int profiles_file;
+    clift_dataset datasets[2 * CLIFT_ALLELES]; /* of that file: profiles, then any counts */
 } variants_job;
 
 typedef struct {
@@ -50,6 +52,61 @@ static void *make_scratch(const void *state, clift_allocations *memory)
     return scratch;
 }
 
+/* variant_predictions.h5: both alleles' expected counts, or variant-scorer's logits and counts. */
+static void add_profiles_file(variants_job *v, clift_work *work)
+{
+    const clift_model_info *model = &v->job->model->info;
+    const size_t length = model->profile_length, tracks = model->tracks_per_task;
+    const clift_stored_type type =
+        v->options->float32 ? CLIFT_STORED_FLOAT32 : CLIFT_STORED_FLOAT16;
+    const int rank = tracks > 1 ? 2 : 1;
+    const clift_dataset own[] = {
+        {"allele1_profile", type, 2, {length, tracks}},
+        {"allele2_profile", type, 2, {length, tracks}},
+    };
+    const clift_dataset legacy[] = {
+        {"observed/allele1_pred_profiles", CLIFT_STORED_FLOAT32, rank, {length, tracks}},
+        {"observed/allele2_pred_profiles", CLIFT_STORED_FLOAT32, rank, {length, tracks}},
+        {"observed/allele1_pred_counts", CLIFT_STORED_FLOAT32, 1, {1}},
+        {"observed/allele2_pred_counts", CLIFT_STORED_FLOAT32, 1, {1}},
+    };
+    const int count = v->options->legacy_layout ? CLIFT_COUNT(legacy) : CLIFT_COUNT(own);
+
+    memcpy(v->datasets, v->options->legacy_layout ? legacy : own, count * sizeof *own);
+    v->profiles_file = clift_work_add_file(
+        work, (clift_file_layout){"variant_predictions.h5", v->datasets, count,
+                                  .samples = v->samples.counts[CLIFT_SAMPLE_VARIANT]});
+}
+
+static void add_to_mean(float *mean, double value, int fold, int folds)
+{
+    *mean = (float)((fold ? *mean : 0) + value / folds);
+}
+
+/* Adds one fold's results for an allele to the means in that file. Folds must come in order. */
+static void add_profile(const variants_job *v, clift_block block, int sample, int allele, int fold,
+                        double count)
+{
+    const clift_model_info *model = &v->job->model->info;
+    const variants_scratch *scratch = block.scratch;
+    const int tracks = model->tracks_per_task, folds = model->fold_count;
+    const bool legacy = v->options->legacy_layout;
+    const float *logits =
+        clift_alleles_result(&scratch->alleles, model, sample, allele, fold).logits +
+        v->options->shap.task * tracks;
+    float *mean = clift_block_values(block, v->profiles_file, allele, sample);
+
+    for (int i = 0; i < model->profile_length; i++)
+        for (int t = 0; t < tracks; t++)
+            add_to_mean(&mean[i * tracks + t],
+                        legacy ? logits[i * clift_track_count(model) + t]
+                               : scratch->expected[allele][i * tracks + t],
+                        fold, folds);
+    if (legacy)
+        add_to_mean(clift_block_values(block, v->profiles_file, CLIFT_ALLELES + allele, sample),
+                    count, fold, folds);
+}
+
 static clift_effect measure(const variants_job *v, clift_block block, int number, int fold)
 {
     const clift_model_info *model = &v->job->model->info;
@@ -63,11 +120,8 @@ static clift_effect measure(const variants_job *v, clift_block block, int number
             clift_alleles_result(&scratch->alleles, model, number, allele, fold);
         effect.counts[allele] =
             clift_task_profile(model, v->options->shap.task, prediction, scratch->expected[allele]);
-        if (v->profiles.model && sample->kind == CLIFT_SAMPLE_VARIANT)
-            clift_profiles_add(&v->profiles, block,
-                               (clift_fold_profile){number, allele, fold, prediction.logits,
-                                                    scratch->expected[allele],
-                                                    effect.counts[allele]});
+        if (v->has_profiles && sample->kind == CLIFT_SAMPLE_VARIANT)
+            add_profile(v, block, number, allele, fold, effect.counts[allele]);
     }
     if (alleles == CLIFT_ALLELES)
         clift_compare_profiles(model, &sample->variant, scratch->expected, &effect);
@@ -102,8 +156,8 @@ static clift_status score_block(void *state, clift_block block, clift_error *err
                                   scratch->samples, block.count, v->options->forward_only, err);
     for (int i = 0; !status && i < block.count; i++)
         status = note_sample(v, block, i, err);
-    if (!status && v->profiles.model)
-        status = clift_block_store(block, v->profiles.file, err);
+    if (!status && v->has_profiles)
+        status = clift_block_store(block, v->profiles_file, err);
     if (!status && v->explainer.engine)
         status =
             clift_explain_block(&v->explainer, block, scratch->samples, scratch->explainer, err);
@@ -149,7 +203,7 @@ static json_t *settings_of(const variants_job *v)
         "null_seed", (json_int_t)options->seed,
         "task", options->shap.task,
         "forward_only", options->forward_only,
-        "profiles", v->profiles.model != NULL,
+        "profiles", v->has_profiles,
         "shap", explanation_settings(v),
         "dtype", options->float32 ? "float32" : "float16",
         "labels", clift_label_headings(options));
@@ -214,8 +268,8 @@ static clift_status open_variants(void *state, clift_work *work, clift_error *er
         (options->peaks && (status = clift_work_add_dna(work, &samples->peak_inputs,
                                                         "peak_scores.skipped.tsv", err))))
         return status;
-    if (options->profiles || options->explain)
-        clift_profiles_add_file(&v->profiles, work, samples->counts[CLIFT_SAMPLE_VARIANT]);
+    if ((v->has_profiles = options->profiles || options->explain))
+        add_profiles_file(v, work);
     describe_amount(v, work);
     work->settings = settings_of(v);
     return CLIFT_OK;

@@ -1,5 +1,4 @@
 /* The report of eval: metrics.json as it is, and the most confident mistakes. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"

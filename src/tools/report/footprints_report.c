@@ -1,5 +1,4 @@
 /* The report of footprint. Its rows are the motifs, ranked by their counts. */
-#include <stdlib.h>
 
 #include "base/error.h"
 #include "tools/report/content.h"

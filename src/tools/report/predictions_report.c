@@ -1,7 +1,6 @@
 /* The report of predict. */
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/log.h"
 #include "tools/report/region_ranking.h"

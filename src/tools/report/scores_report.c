@@ -1,6 +1,5 @@
 /* The report of shap and of ism. */
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"

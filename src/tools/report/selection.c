@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "base/log.h"
-#include "base/util.h"
 #include "tools/report/content.h"
 
 enum { DEFAULT_TOP = 20 };

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "base/buffer.h"
-#include "base/error.h"
 #include "base/text.h"
 #include "base/util.h"
 #include "genome/genome.h"

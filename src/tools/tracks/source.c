@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/error.h"
 #include "base/paths.h"
 #include "base/util.h"
 #include "genome/regions.h"

@@ -1,7 +1,6 @@
 #include "tools/validate/expected.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/paths.h"
 #include "import/model_file.h"

@@ -1,6 +1,5 @@
 #include "tools/validate/trial.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "cpu/cpu.h"
