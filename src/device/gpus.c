@@ -59,10 +59,10 @@ clift_status clift_gpus_count(int *count, clift_error *why)
 /* The file that holds this code: the shared library, or else the program. */
 static const char *own_file(void)
 {
-    static const char landmark;
+    static const char any_symbol;
     struct link_map *object;
     Dl_info unused;
-    const bool found = dladdr1(&landmark, &unused, (void **)&object, RTLD_DL_LINKMAP);
+    const bool found = dladdr1(&any_symbol, &unused, (void **)&object, RTLD_DL_LINKMAP);
     return found && *object->l_name ? object->l_name : "/proc/self/exe";
 }
 

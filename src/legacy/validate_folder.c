@@ -9,7 +9,7 @@
 #include "engine/dna_inputs.h"
 #include "store/h5_input.h"
 #include "tools/validate/compare.h"
-#include "tools/validate/trial.h"
+#include "tools/validate/sample_set.h"
 
 enum { SAMPLED_ROWS = 16, MOST_SHUFFLES = 100000, HEADS = 2 };
 
@@ -29,7 +29,7 @@ typedef struct {
     size_t rows;     /* in the folder */
     size_t *sampled; /* the rows of `inputs` */
     float *row;      /* one row as read, (length, 4) */
-    clift_trial inputs, actual;
+    clift_sample_set inputs, actual;
 } folder_check;
 
 /* Null if memory runs out; otherwise it lasts as long as the inputs. */
@@ -193,7 +193,7 @@ static clift_status load_controls(folder_check *v, clift_error *err)
             clift_fail(err, CLIFT_EINVAL, "%s has %zu regions on %s, but the scores have %zu rows",
                        v->job.regions, inputs.count, v->job.genome, v->rows);
     else if (inputs.controls)
-        status = clift_trial_load_controls(&v->inputs, &inputs, v->sampled, err);
+        status = clift_sample_set_load_controls(&v->inputs, &inputs, v->sampled, err);
     clift_dna_inputs_release(&inputs);
     return status;
 }
@@ -272,13 +272,13 @@ clift_status clift_validate_legacy_folder(const clift_job *job,
         !(status = load_controls(&v, err)) &&
         !(status = clift_engine_open(job->model, job->device, &v.shap, v.inputs.arrays.rows,
                                      &engine, err)) &&
-        !(status = clift_trial_run(&v.actual, engine, v.inputs.arrays, err)))
+        !(status = clift_sample_set_run(&v.actual, engine, v.inputs.arrays, err)))
         status = compare(&v, options, passed, err);
     clift_engine_close(engine);
     for (int head = 0; head < v.head_count; head++)
         clift_h5_input_close(v.files[head]);
-    clift_trial_release(&v.actual);
-    clift_trial_release(&v.inputs);
+    clift_sample_set_release(&v.actual);
+    clift_sample_set_release(&v.inputs);
     json_decref(v.config);
     return status;
 }

@@ -42,7 +42,7 @@ static clift_status check_parts(const assembly *a, clift_error *err)
                                         ? clift_journal_open(&journal, a->space->path,
                                                              a->finish.samples, part, a->parts, err)
                                         : CLIFT_OK;
-        clift_journal_skim(&journal);
+        clift_journal_skip_entries(&journal);
         const bool finished = journal.left.first == journal.left.end;
         const size_t used = strlen(list);
         clift_journal_close(&journal);
@@ -65,7 +65,7 @@ static clift_status check_parts(const assembly *a, clift_error *err)
 }
 
 /* The device that began the work has the name; any others that shared in it are listed. */
-static bool note_device(json_t *device, clift_section section)
+static bool record_device(json_t *device, clift_section section)
 {
     json_t *name = json_stringn((const char *)section.bytes, section.size), *other;
     json_t *others = json_object_get(device, "others");
@@ -81,12 +81,12 @@ static bool note_device(json_t *device, clift_section section)
     return noted;
 }
 
-static clift_status take_section(assembly *a, clift_section section, clift_error *err)
+static clift_status add_section(assembly *a, clift_section section, clift_error *err)
 {
     if (section.tag < 0 && a->first_open > 0)
         return CLIFT_OK;
     if (section.tag == CLIFT_SECTION_DEVICE)
-        return note_device(json_object_get(a->finish.record, "device"), section)
+        return record_device(json_object_get(a->finish.record, "device"), section)
                    ? CLIFT_OK
                    : clift_out_of_memory(err);
     if (section.tag == CLIFT_SECTION_NOTES)
@@ -102,7 +102,7 @@ static clift_status take_section(assembly *a, clift_section section, clift_error
                                       (clift_encoded_rows){section.bytes, section.size}, err);
 }
 
-static clift_status take_part(assembly *a, int part, clift_error *err)
+static clift_status add_part(assembly *a, int part, clift_error *err)
 {
     clift_journal journal;
     clift_entry entry;
@@ -120,7 +120,7 @@ static clift_status take_part(assembly *a, int part, clift_error *err)
                                 journal.folder, journal.name, part);
         a->seconds += a->first_open ? 0 : entry.seconds;
         for (clift_section section; !status && clift_section_take(&entry, &section);)
-            status = take_section(a, section, err);
+            status = add_section(a, section, err);
     }
     clift_journal_close(&journal);
     return status;
@@ -136,7 +136,7 @@ static clift_status write_some_tables(assembly *a, json_t *layouts, clift_error 
         status = clift_layout_create_table(json_array_get(layouts, a->first_open + i),
                                            a->space->path, a->finish.folder, &a->tables[i], err);
     for (int part = 0; !status && part < a->parts; part++)
-        status = take_part(a, part, err);
+        status = add_part(a, part, err);
     for (size_t i = 0; i < count; i++) {
         if (!status)
             status = clift_table_finish(a->tables[i], err);

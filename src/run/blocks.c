@@ -93,7 +93,7 @@ static int samples_in(const block_pass *pass, size_t number)
     return (int)CLIFT_MIN(size, pass->samples.end - pass->samples.first - number * size);
 }
 
-static bool settle(buffer *b)
+static bool flush(buffer *b)
 {
     return !fflush(b->stream) && !ferror(b->stream);
 }
@@ -113,7 +113,7 @@ static clift_status compute(void *context, size_t number, int worker, int place,
     rewind(slot->sections.stream);
     rewind(slot->notes.stream);
     const clift_status status = pass->type->compute(pass->state, block, err);
-    if (status || !settle(&slot->notes))
+    if (status || !flush(&slot->notes))
         return status ? status : clift_out_of_memory(err);
     clift_section_put(
         (clift_section){CLIFT_SECTION_NOTES, (const uint8_t *)slot->notes.bytes, slot->notes.size},
@@ -122,7 +122,7 @@ static clift_status compute(void *context, size_t number, int worker, int place,
         clift_section_put(
             (clift_section){CLIFT_SECTION_DEVICE, (const uint8_t *)device, strlen(device)},
             slot->sections.stream);
-    return settle(&slot->sections) ? CLIFT_OK : clift_out_of_memory(err);
+    return flush(&slot->sections) ? CLIFT_OK : clift_out_of_memory(err);
 }
 
 static clift_status log_progress(const block_pass *pass, clift_error *err)

@@ -31,7 +31,7 @@ static const char *next_result(clift_job_types types, DIR *folder)
     return NULL;
 }
 
-static bool leads_to(const char *path, const struct stat *file)
+static bool is_path_of(const char *path, const struct stat *file)
 {
     struct stat target;
     return path && stat(path, &target) == 0 && target.st_dev == file->st_dev &&
@@ -44,11 +44,11 @@ static bool is_input(const clift_work *work, const struct stat *file)
     const char *const paths[] = {job->genome, job->regions, job->fasta, job->input_data};
     bool found = false;
     for (size_t i = 0; i < CLIFT_COUNT(paths); i++)
-        found |= leads_to(paths[i], file);
+        found |= is_path_of(paths[i], file);
     for (int fold = 0; fold < job->model->info.fold_count; fold++)
-        found |= leads_to(job->model->folds[fold]->info.path, file);
+        found |= is_path_of(job->model->folds[fold]->info.path, file);
     for (int i = 0; i < work->input_count; i++)
-        found |= leads_to(work->inputs[i], file);
+        found |= is_path_of(work->inputs[i], file);
     return found;
 }
 

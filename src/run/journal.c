@@ -121,7 +121,7 @@ clift_status clift_journal_next(clift_journal *journal, clift_entry *entry, clif
     return journal->file && ferror(journal->file) ? read_failed(journal, err) : CLIFT_OK;
 }
 
-void clift_journal_skim(clift_journal *journal)
+void clift_journal_skip_entries(clift_journal *journal)
 {
     for (entry_header header; read_header(journal, &header);) {
         advance(journal, &header);

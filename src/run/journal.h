@@ -61,7 +61,7 @@ CLIFT_NODISCARD clift_status clift_journal_next(clift_journal *journal, clift_en
                                                 clift_error *err);
 
 /** Passes over the entries without reading or checking their sections. */
-void clift_journal_skim(clift_journal *journal);
+void clift_journal_skip_entries(clift_journal *journal);
 
 /** Passes over the whole entries and cuts off what follows, ready for appending. */
 CLIFT_NODISCARD clift_status clift_journal_resume(clift_journal *journal, clift_error *err);

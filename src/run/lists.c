@@ -19,7 +19,7 @@ clift_status clift_lists_add(clift_lists *lists, const char *name, FILE **out, c
     return status;
 }
 
-clift_status clift_lists_seal(clift_lists *lists, uint32_t *crc, clift_error *err)
+clift_status clift_lists_finish(clift_lists *lists, uint32_t *crc, clift_error *err)
 {
     for (int list = 0; list < lists->count; list++) {
         FILE *file = lists->files[list];

@@ -23,7 +23,8 @@ CLIFT_NODISCARD clift_status clift_lists_add(clift_lists *lists, const char *nam
                                              clift_error *err);
 
 /** Ends the writing, and continues `crc` over every list. */
-CLIFT_NODISCARD clift_status clift_lists_seal(clift_lists *lists, uint32_t *crc, clift_error *err);
+CLIFT_NODISCARD clift_status clift_lists_finish(clift_lists *lists, uint32_t *crc,
+                                                clift_error *err);
 
 /** Copies the lists into `folder`, syncs them, and adds their names to `names`. */
 CLIFT_NODISCARD clift_status clift_lists_save(const clift_lists *lists, const char *folder,

@@ -70,7 +70,7 @@ clift_status clift_record_create(const char *command, const clift_work *work, js
                 : clift_out_of_memory(err);
 }
 
-static bool agree_on(const json_t *a, const json_t *b, const char *key)
+static bool same_member(const json_t *a, const json_t *b, const char *key)
 {
     return json_equal(json_object_get(a, key), json_object_get(b, key));
 }
@@ -79,7 +79,7 @@ static bool same_models(const json_t *a, const json_t *b)
 {
     bool same = json_array_size(a) == json_array_size(b);
     for (size_t i = 0; same && i < json_array_size(a); i++)
-        same = agree_on(json_array_get(a, i), json_array_get(b, i), "sha256");
+        same = same_member(json_array_get(a, i), json_array_get(b, i), "sha256");
     return same;
 }
 
@@ -88,21 +88,21 @@ const char *clift_record_difference(const json_t *a, const json_t *b)
     json_t *settings = json_object_get(a, "settings"), *value;
     const char *key;
 
-    if (!agree_on(a, b, "command"))
+    if (!same_member(a, b, "command"))
         return "command";
-    if (!agree_on(a, b, "format_version"))
+    if (!same_member(a, b, "format_version"))
         return "format version";
     if (!same_models(json_object_get(a, "models"), json_object_get(b, "models")))
         return "model";
-    if (!agree_on(json_object_get(a, "device"), json_object_get(b, "device"), "precision"))
+    if (!same_member(json_object_get(a, "device"), json_object_get(b, "device"), "precision"))
         return "precision";
     json_object_foreach (settings, key, value) {
-        if (!agree_on(settings, json_object_get(b, "settings"), key))
+        if (!same_member(settings, json_object_get(b, "settings"), key))
             return key;
     }
-    if (!agree_on(a, b, "settings"))
+    if (!same_member(a, b, "settings"))
         return "settings";
-    return agree_on(a, b, "inputs_crc32c") ? NULL : "input";
+    return same_member(a, b, "inputs_crc32c") ? NULL : "input";
 }
 
 clift_status clift_record_check_format(const json_t *record, const char *folder, clift_error *err)

@@ -86,7 +86,7 @@ static clift_status open_job(job_run *run, clift_error *err)
     for (clift_file_layout *file = work->files; file < work->files + work->file_count; file++)
         file->samples = file->samples ? file->samples : work->samples;
     if ((status = clift_protect_inputs(run->types, work, err)) ||
-        (status = clift_lists_seal(&work->lists, &work->input_crc, err)))
+        (status = clift_lists_finish(&work->lists, &work->input_crc, err)))
         return status;
     return clift_record_create(run->type->name, work, &run->record, err);
 }
@@ -138,7 +138,7 @@ static clift_status join_work(job_run *run, clift_error *err)
 }
 
 /* Such a job has not ended, so the same command carries on with it, --overwrite or not. */
-static bool was_cut_off_in_tracks(const json_t *record)
+static bool lacks_its_tracks(const json_t *record)
 {
     return json_is_true(json_object_get(record, "bigwig")) && !json_object_get(record, "tracks");
 }
@@ -153,7 +153,7 @@ static clift_status start_work(job_run *run, clift_error *err)
     clift_status status = CLIFT_OK;
 
     if (job->overwrite)
-        keep = keep && job->bigwig && was_cut_off_in_tracks(finished);
+        keep = keep && job->bigwig && lacks_its_tracks(finished);
     else if (!json_object_get(finished, "format_version"))
         status = clift_protect_existing_files(run->types, job->output, err);
     else if (difference)

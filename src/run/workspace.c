@@ -18,7 +18,7 @@
 #define NEXT_RECORD "job.json.new"
 
 /* Bytes of the lock file. A length of 0 reaches to infinity. */
-enum { TURN, FIRST_PART };
+enum { SETUP, FIRST_PART };
 
 /* Some cluster file systems have no locks, which is no reason to refuse the work.
  * @return false only if another run holds the bytes. */
@@ -35,11 +35,11 @@ static bool set_lock(const clift_workspace *space, int command, short type, off_
 
 /* The last run to leave deletes the lock file, perhaps while this one waits for it.
  * @return whether the file is still the workspace's. */
-static bool wait_for_turn(const clift_workspace *space)
+static bool wait_for_setup_lock(const clift_workspace *space)
 {
     struct stat held, named;
     char *path = clift_join_path(space->path, LOCK);
-    set_lock(space, F_OFD_SETLKW, F_WRLCK, TURN, 1);
+    set_lock(space, F_OFD_SETLKW, F_WRLCK, SETUP, 1);
     const bool current = path && !fstat(fileno(space->lock), &held) && !stat(path, &named) &&
                          held.st_ino == named.st_ino;
     free(path);
@@ -67,7 +67,7 @@ clift_status clift_workspace_open(clift_workspace *space, const char *folder,
             status = clift_write_failed(space->path, LOCK, errno, err);
             continue;
         }
-        if (wait_for_turn(space)) {
+        if (wait_for_setup_lock(space)) {
             space->record = clift_record_load(space->path, RECORD);
             return CLIFT_OK;
         }
@@ -95,7 +95,7 @@ clift_status clift_workspace_begin(clift_workspace *space, int part, clift_error
 {
     const clift_status status = clift_workspace_lock(space, part, err);
     if (!status)
-        set_lock(space, F_OFD_SETLK, F_UNLCK, TURN, 1);
+        set_lock(space, F_OFD_SETLK, F_UNLCK, SETUP, 1);
     return status;
 }
 
@@ -150,7 +150,7 @@ clift_status clift_workspace_stage(const clift_workspace *space, clift_folder **
     return clift_folder_open_staged(space->folder, space->path, out, err);
 }
 
-static bool holds_saved_rows(const clift_workspace *space)
+static bool holds_saved_samples(const clift_workspace *space)
 {
     json_t *record = clift_record_load(space->path, RECORD);
     DIR *listing = record ? opendir(space->path) : NULL;
@@ -169,8 +169,8 @@ static bool holds_saved_rows(const clift_workspace *space)
 void clift_workspace_close(clift_workspace *space)
 {
     if (space->lock) {
-        if (wait_for_turn(space) && set_lock(space, F_OFD_SETLK, F_WRLCK, FIRST_PART, 0) &&
-            !holds_saved_rows(space)) {
+        if (wait_for_setup_lock(space) && set_lock(space, F_OFD_SETLK, F_WRLCK, FIRST_PART, 0) &&
+            !holds_saved_samples(space)) {
             clift_workspace_clear(space);
             remove_tree(space, LOCK);
         }

@@ -13,11 +13,11 @@ static void ties_rank_the_lower_class_first(void **state)
     const double logits[] = {1, 3, 3, 1, 1, 1, 0};
     const int ranks[] = {2, 0, 1, 3, 4, 5, 6};
     for (int label = 0; label < 7; label++) {
-        const clift_verdict verdict = clift_judge_logits(logits, 7, label);
-        assert_int_equal(verdict.predicted, 1);
-        assert_int_equal(verdict.label_rank, ranks[label]);
+        const clift_prediction prediction = clift_classify_logits(logits, 7, label);
+        assert_int_equal(prediction.predicted, 1);
+        assert_int_equal(prediction.label_rank, ranks[label]);
     }
-    const clift_verdict vote = clift_judge_votes((double[]){1, 2, 2}, 3, 2);
+    const clift_prediction vote = clift_classify_votes((double[]){1, 2, 2}, 3, 2);
     assert_int_equal(vote.predicted, 1);
     assert_int_equal(vote.label_rank, 1);
     assert_near(vote.confidence, 0.4);
@@ -26,20 +26,20 @@ static void ties_rank_the_lower_class_first(void **state)
 static void huge_logits_give_probabilities(void **state)
 {
     (void)state;
-    const clift_verdict verdict =
-        clift_judge_logits((double[]){-INFINITY, 1000, 1000 + log(3)}, 3, 1);
-    assert_int_equal(verdict.predicted, 2);
-    assert_near(verdict.confidence, 0.75);
-    assert_near(verdict.cross_entropy, log(4));
-    assert_near(clift_judge_logits((double[]){0, -2000}, 2, 1).cross_entropy, 2000);
+    const clift_prediction prediction =
+        clift_classify_logits((double[]){-INFINITY, 1000, 1000 + log(3)}, 3, 1);
+    assert_int_equal(prediction.predicted, 2);
+    assert_near(prediction.confidence, 0.75);
+    assert_near(prediction.cross_entropy, log(4));
+    assert_near(clift_classify_logits((double[]){0, -2000}, 2, 1).cross_entropy, 2000);
 }
 
-static clift_metrics measure(const int *labels, const int *predictions, size_t count, int classes)
+static clift_metrics measure(const int *labels, const int *predicted, size_t count, int classes)
 {
-    clift_verdict *verdicts = allocate(count, sizeof *verdicts);
+    clift_prediction *predictions = allocate(count, sizeof *predictions);
     for (size_t i = 0; i < count; i++)
-        verdicts[i] = (clift_verdict){predictions[i], labels[i] != predictions[i], 1, 0};
-    return clift_metrics_measure(labels, verdicts, count, classes, &memory);
+        predictions[i] = (clift_prediction){predicted[i], labels[i] != predicted[i], 1, 0};
+    return clift_metrics_measure(labels, predictions, count, classes, &memory);
 }
 
 /* The squared distances sum to 1 + 4 + 9 = 14 over the six pairs, and to 130 over all 36 pairings
@@ -47,10 +47,10 @@ static clift_metrics measure(const int *labels, const int *predictions, size_t c
 static void a_worked_example(void **state)
 {
     (void)state;
-    const int labels[] = {0, 0, 0, 1, -1, 3, 3}, predictions[] = {0, 0, 1, 3, 2, 3, 0};
+    const int labels[] = {0, 0, 0, 1, -1, 3, 3}, predicted[] = {0, 0, 1, 3, 2, 3, 0};
     const size_t confusion[] = {2, 1, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 1};
     const size_t images[] = {3, 1, 0, 2}, correct[] = {2, 0, 0, 1};
-    clift_metrics metrics = measure(labels, predictions, 7, 4);
+    clift_metrics metrics = measure(labels, predicted, 7, 4);
     assert_int_equal(metrics.labelled, 6);
     assert_near(metrics.top_1, 0.5);
     assert_near(metrics.mean_class_accuracy, (2.0 / 3 + 0 + 0.5) / 3);
@@ -61,9 +61,9 @@ static void a_worked_example(void **state)
     clift_allocations_release(&memory);
 }
 
-static double kappa(const int *labels, const int *predictions, int classes)
+static double kappa(const int *labels, const int *predicted, int classes)
 {
-    clift_metrics metrics = measure(labels, predictions, 3, classes);
+    clift_metrics metrics = measure(labels, predicted, 3, classes);
     const double value = metrics.kappa;
     clift_allocations_release(&memory);
     return value;
@@ -82,8 +82,10 @@ static void kappa_at_its_ends(void **state)
 static void top_5_ends_at_the_fifth(void **state)
 {
     (void)state;
-    const clift_verdict verdicts[] = {{.label_rank = 0}, {.label_rank = 4}, {.label_rank = 5}};
-    const clift_metrics metrics = clift_metrics_measure((int[]){0, 1, 2}, verdicts, 3, 6, &memory);
+    const clift_prediction predictions[] = {
+        {.label_rank = 0}, {.label_rank = 4}, {.label_rank = 5}};
+    const clift_metrics metrics =
+        clift_metrics_measure((int[]){0, 1, 2}, predictions, 3, 6, &memory);
     assert_near(metrics.top_1, 1.0 / 3);
     assert_near(metrics.top_5, 2.0 / 3);
     clift_allocations_release(&memory);
@@ -92,11 +94,11 @@ static void top_5_ends_at_the_fifth(void **state)
 static void a_short_last_batch_is_overweighted(void **state)
 {
     (void)state;
-    const clift_verdict verdicts[] = {
+    const clift_prediction predictions[] = {
         {.cross_entropy = 1}, {.cross_entropy = 3}, {.cross_entropy = 8}};
-    assert_near(clift_batched_cross_entropy(verdicts, 3, 2), 5);
-    assert_near(clift_batched_cross_entropy(verdicts, 3, 1), 4);
-    assert_near(clift_batched_cross_entropy(verdicts, 3, 16), 4);
+    assert_near(clift_batched_cross_entropy(predictions, 3, 2), 5);
+    assert_near(clift_batched_cross_entropy(predictions, 3, 1), 4);
+    assert_near(clift_batched_cross_entropy(predictions, 3, 16), 4);
 }
 
 static void contrast_of_orthogonal_and_of_equal_images(void **state)

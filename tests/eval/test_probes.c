@@ -5,20 +5,20 @@
 
 static clift_error err;
 
-static clift_verdict *neighbours(clift_probe probe, int k)
+static clift_prediction *neighbours(clift_probe probe, int k)
 {
-    clift_verdict *verdicts = allocate(probe.test.count, sizeof *verdicts);
-    assert_ok(clift_knn_probe(&probe, k, verdicts, &err), &err);
-    return verdicts;
+    clift_prediction *predictions = allocate(probe.test.count, sizeof *predictions);
+    assert_ok(clift_knn_probe(&probe, k, predictions, &err), &err);
+    return predictions;
 }
 
-static clift_verdict *regress(clift_probe probe, double l2)
+static clift_prediction *regress(clift_probe probe, double l2)
 {
-    clift_verdict *verdicts = allocate(probe.test.count, sizeof *verdicts);
+    clift_prediction *predictions = allocate(probe.test.count, sizeof *predictions);
     clift_fit fit;
-    assert_ok(clift_linear_probe(&probe, l2, verdicts, &fit, &err), &err);
+    assert_ok(clift_linear_probe(&probe, l2, predictions, &fit, &err), &err);
     assert_true(fit.converged);
-    return verdicts;
+    return predictions;
 }
 
 /* Classes that overlap, in features that are correlated and far from zero, as embeddings are. */
@@ -59,9 +59,9 @@ static void neighbours_go_by_angle_and_ties_by_order(void **state)
     const int predicted[] = {2, 0, 0, 1, 1};
     const double shares[] = {1, 0.5, 1.0 / 3, 0.5, 0.6};
     for (int k = 1; k <= 5; k++) {
-        const clift_verdict verdict = *neighbours(probe, k);
-        assert_int_equal(verdict.predicted, predicted[k - 1]);
-        assert_below(fabs(verdict.confidence - shares[k - 1]), 1e-15, "the share");
+        const clift_prediction prediction = *neighbours(probe, k);
+        assert_int_equal(prediction.predicted, predicted[k - 1]);
+        assert_below(fabs(prediction.confidence - shares[k - 1]), 1e-15, "the share");
     }
 }
 
@@ -81,7 +81,7 @@ static void blocks_find_what_a_plain_search_does(void **state)
     (void)state;
     enum { K = 7 };
     const clift_probe p = make_probe(2);
-    const clift_verdict *verdicts = neighbours(p, K);
+    const clift_prediction *predictions = neighbours(p, K);
     double *similarity = allocate(p.train.count, sizeof *similarity);
     for (size_t i = 0; i < p.test.count; i++) {
         double votes[4] = {0};
@@ -95,8 +95,8 @@ static void blocks_find_what_a_plain_search_does(void **state)
             votes[p.train.labels[best]]++;
             similarity[best] = -INFINITY;
         }
-        const clift_verdict expected = clift_judge_votes(votes, 4, p.test.labels[i]);
-        assert_memory_equal(&verdicts[i], &expected, sizeof expected);
+        const clift_prediction expected = clift_classify_votes(votes, 4, p.test.labels[i]);
+        assert_memory_equal(&predictions[i], &expected, sizeof expected);
     }
 }
 
@@ -112,15 +112,15 @@ static void two_points_have_a_known_solution(void **state)
                                .width = 2,
                                .classes = 3,
                                .threads = 1};
-    const clift_verdict *verdicts = regress(probe, 1 / log(3));
+    const clift_prediction *predictions = regress(probe, 1 / log(3));
     const int predicted[] = {2, 0, 0};
     const double probabilities[] = {0.75, 0.75, 0.9};
     for (int i = 0; i < 3; i++) {
-        assert_int_equal(verdicts[i].predicted, predicted[i]);
-        assert_below(fabs(verdicts[i].confidence - probabilities[i]), 1e-6, "the probability");
+        assert_int_equal(predictions[i].predicted, predicted[i]);
+        assert_below(fabs(predictions[i].confidence - probabilities[i]), 1e-6, "the probability");
     }
-    assert_int_equal(verdicts[2].label_rank, 1);
-    assert_below(fabs(verdicts[2].cross_entropy - log(10)), 1e-5, "the cross-entropy");
+    assert_int_equal(predictions[2].label_rank, 1);
+    assert_below(fabs(predictions[2].cross_entropy - log(10)), 1e-5, "the cross-entropy");
 }
 
 static void a_crushing_penalty_leaves_the_class_shares(void **state)
@@ -138,7 +138,7 @@ static void threads_change_no_bit(void **state)
 {
     (void)state;
     const clift_probe alone = make_probe(1), together = make_probe(3);
-    const size_t size = alone.test.count * sizeof(clift_verdict);
+    const size_t size = alone.test.count * sizeof(clift_prediction);
     assert_memory_equal(regress(alone, 1), regress(together, 1), size);
     assert_memory_equal(neighbours(alone, 20), neighbours(together, 20), size);
 }
@@ -153,10 +153,10 @@ static void probes_can_be_stopped(void **state)
 {
     (void)state;
     clift_probe probe = make_probe(2);
-    clift_verdict *verdicts = allocate(probe.test.count, sizeof *verdicts);
+    clift_prediction *predictions = allocate(probe.test.count, sizeof *predictions);
     probe.observer.progress = stop_once_begun;
-    assert_int_equal(clift_knn_probe(&probe, 3, verdicts, &err), CLIFT_ESTOPPED);
-    assert_int_equal(clift_linear_probe(&probe, 1, verdicts, &(clift_fit){0}, &err),
+    assert_int_equal(clift_knn_probe(&probe, 3, predictions, &err), CLIFT_ESTOPPED);
+    assert_int_equal(clift_linear_probe(&probe, 1, predictions, &(clift_fit){0}, &err),
                      CLIFT_ESTOPPED);
 }
 

@@ -77,8 +77,8 @@ static clift_status open_sets(eval_job *e, clift_allocations *memory, clift_erro
         (status = check_labels(e, err)) || (!options->train && !options->train_split))
         return status;
     status = clift_images_open_training(e->train.path, options->train_split, &e->train.images, err);
-    int *partners; /* unused: this only reports a mismatch before the work begins */
-    return status ? status : clift_match_classes(&e->test, &e->train, memory, &partners, err);
+    int *train_labels; /* unused: this only reports a mismatch before the work begins */
+    return status ? status : clift_match_classes(&e->test, &e->train, memory, &train_labels, err);
 }
 
 static void log_notices(const clift_job *job, const clift_image_set *set)
@@ -89,7 +89,7 @@ static void log_notices(const clift_job *job, const clift_image_set *set)
 }
 
 /* A wrong default gives no error, only worse accuracies. */
-static void name_assumptions(const eval_job *e)
+static void log_assumptions(const eval_job *e)
 {
     const clift_model *model = e->job->model;
     if (model->info.image_size_origin == CLIFT_FROM_DEFAULT)
@@ -110,7 +110,7 @@ static void advise(const void *state)
     const int classes = clift_images_class_count(e->test.images);
 
     clift_log(&job->observer, CLIFT_NOTE, "network: %s", info->variant);
-    name_assumptions(e);
+    log_assumptions(e);
     log_notices(job, &e->test);
     log_notices(job, &e->train);
 

@@ -8,14 +8,14 @@
 
 /** A way to classify the test images. */
 typedef struct {
-    clift_verdict *verdicts;    /* by row; null if this judge was not asked */
-    const int *labels;          /* by row, in the judge's numbering */
-    const clift_images *naming; /* the set that names its classes */
+    clift_prediction *predictions;   /* by row; null if this classifier was not asked */
+    const int *labels;               /* by row, in the classifier's numbering */
+    const clift_images *class_names; /* the set that names its classes */
     int classes;
     clift_metrics metrics;
-} clift_judge;
+} clift_classifier;
 
-enum { CLIFT_CLASSIFIER, CLIFT_KNN, CLIFT_LINEAR, CLIFT_JUDGES };
+enum { CLIFT_OWN_CLASSIFIER, CLIFT_KNN, CLIFT_LINEAR, CLIFT_CLASSIFIERS };
 
 /** Starts as {0}. */
 typedef struct {
@@ -26,11 +26,11 @@ typedef struct {
     size_t width;                /* of an embedding */
     clift_image_set test, train; /* `train` has no images without probes */
 
-    clift_judge judges[CLIFT_JUDGES];
+    clift_classifier classifiers[CLIFT_CLASSIFIERS];
     clift_losses losses;
     clift_loss_values loss;
 
-    int *partners;     /* by test label, the training label */
+    int *train_labels; /* by test label, the training label */
     int *probe_labels; /* by test row, likewise */
     clift_fit fit;
 } clift_evaluation;
@@ -38,7 +38,7 @@ typedef struct {
 /** Reads the embeddings from the notes, classifies the images, and writes every result. */
 CLIFT_NODISCARD clift_status clift_eval_finish(const clift_finish *finish, clift_error *err);
 
-/** Fits both probes to the embedded training images, and has them judge the test images. */
+/** Fits both probes to the embedded training images, and has them classifier the test images. */
 CLIFT_NODISCARD clift_status clift_run_probes(clift_evaluation *e, clift_error *err);
 
 /** Writes predictions.tsv and metrics.json, and tells the observer the main figures. */

@@ -1,4 +1,4 @@
-/* The end of the eval job: from the notes of its blocks to embeddings, verdicts and metrics. */
+/* The end of the eval job: from the notes of its blocks to embeddings, predictions and metrics. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -40,15 +40,16 @@ static bool read_outputs(const reader *r, bool all)
 static clift_status take_test_row(reader *r, size_t row, clift_error *err)
 {
     clift_evaluation *e = r->e;
-    const clift_judge *judge = &e->judges[CLIFT_CLASSIFIER];
+    const clift_classifier *classifier = &e->classifiers[CLIFT_OWN_CLASSIFIER];
     const int64_t label = e->test.labels[row];
     const void *values[] = {&label, r->outputs[0], r->outputs[1], r->outputs[2]};
 
     clift_losses_add(&e->losses, (const float *const *)r->outputs);
-    if (judge->verdicts) {
-        for (int c = 0; c < judge->classes; c++)
+    if (classifier->predictions) {
+        for (int c = 0; c < classifier->classes; c++)
             r->logits[c] = r->outputs[e->network.logits][c];
-        judge->verdicts[row] = clift_judge_logits(r->logits, judge->classes, (int)label);
+        classifier->predictions[row] =
+            clift_classify_logits(r->logits, classifier->classes, (int)label);
     }
     const clift_status status = clift_table_batch_encode(r->batch, row, 1, values, err);
     return status ? status : clift_table_append(r->table, r->batch, err);
@@ -112,7 +113,7 @@ static clift_status open_reader(reader *r, clift_error *err)
     clift_evaluation *e = r->e;
     const clift_network_facts *network = &e->network;
     const size_t images = clift_image_set_size(&e->test);
-    clift_judge *judge = &e->judges[CLIFT_CLASSIFIER];
+    clift_classifier *classifier = &e->classifiers[CLIFT_OWN_CLASSIFIER];
     clift_dataset datasets[1 + CLIFT_MOST_IMAGE_OUTPUTS] = {{"labels", CLIFT_STORED_INT64, 0, {0}}};
     clift_status status;
 
@@ -123,9 +124,10 @@ static clift_status open_reader(reader *r, clift_error *err)
         r->outputs[o] = clift_allocate(&e->memory, network->outputs[o].shape[0], sizeof(float));
     }
     e->width = network->outputs[network->hidden].shape[0];
-    *judge = (clift_judge){.naming = e->test.images, .classes = network->classes};
+    *classifier = (clift_classifier){.class_names = e->test.images, .classes = network->classes};
     if (network->classes && !e->options.ignore_classifier)
-        judge->verdicts = clift_allocate(&e->memory, images, sizeof *judge->verdicts);
+        classifier->predictions =
+            clift_allocate(&e->memory, images, sizeof *classifier->predictions);
     r->logits = clift_allocate(&e->memory, network->classes, sizeof *r->logits);
     if (e->memory.failed)
         return clift_out_of_memory(err);
@@ -155,7 +157,7 @@ static clift_status read_notes(clift_evaluation *e, clift_error *err)
         (status = clift_table_add_strings(r.table, "names", name_of, &e->test, err)) ||
         (status = clift_table_finish(r.table, err)))
         goto done;
-    e->judges[CLIFT_CLASSIFIER].labels = e->test.labels;
+    e->classifiers[CLIFT_OWN_CLASSIFIER].labels = e->test.labels;
     if (e->train.images)
         status = read_set(&r, &e->train, err);
 done:
@@ -182,24 +184,25 @@ static clift_status load_sets(clift_evaluation *e, clift_error *err)
     if (status || clift_image_set_size(&e->test) == e->finish->samples ||
         (status = load_set(e, CLIFT_TRAIN_LIST, &e->train, err)))
         return status;
-    return clift_match_classes(&e->test, &e->train, &e->memory, &e->partners, err);
+    return clift_match_classes(&e->test, &e->train, &e->memory, &e->train_labels, err);
 }
 
 static clift_status measure(clift_evaluation *e, clift_error *err)
 {
-    const clift_judge *classifier = &e->judges[CLIFT_CLASSIFIER];
+    const clift_classifier *own = &e->classifiers[CLIFT_OWN_CLASSIFIER];
 
-    for (clift_judge *judge = e->judges; judge < e->judges + CLIFT_JUDGES; judge++)
-        if (judge->verdicts)
-            judge->metrics = clift_metrics_measure(judge->labels, judge->verdicts, e->test.rows,
-                                                   judge->classes, &e->memory);
-    const bool all_judged = classifier->metrics.labelled == e->test.rows;
-    e->loss =
-        clift_losses_finish(&e->losses, all_judged ? classifier->verdicts : NULL, e->test.rows);
+    for (clift_classifier *classifier = e->classifiers;
+         classifier < e->classifiers + CLIFT_CLASSIFIERS; classifier++)
+        if (classifier->predictions)
+            classifier->metrics =
+                clift_metrics_measure(classifier->labels, classifier->predictions, e->test.rows,
+                                      classifier->classes, &e->memory);
+    const bool all_labelled = own->metrics.labelled == e->test.rows;
+    e->loss = clift_losses_finish(&e->losses, all_labelled ? own->predictions : NULL, e->test.rows);
     return e->memory.failed ? clift_out_of_memory(err) : CLIFT_OK;
 }
 
-static clift_status record_rows(const clift_evaluation *e, clift_error *err)
+static clift_status record_counts(const clift_evaluation *e, clift_error *err)
 {
     json_t *rows = json_pack("{sI sI sI sI}", "rows", (json_int_t)e->test.rows, "skipped",
                              (json_int_t)e->test.skipped, "train_rows", (json_int_t)e->train.rows,
@@ -220,7 +223,7 @@ clift_status clift_eval_finish(const clift_finish *finish, clift_error *err)
     if (!status && !(status = load_sets(&e, err)) && !(status = read_notes(&e, err)) &&
         !(e.train.images && (status = clift_run_probes(&e, err))) && !(status = measure(&e, err)) &&
         !(status = clift_report_evaluation(&e, err)))
-        status = record_rows(&e, err);
+        status = record_counts(&e, err);
     clift_allocations_release(&e.memory);
     clift_images_close(e.train.images);
     clift_images_close(e.test.images);

@@ -26,13 +26,13 @@ typedef struct {
 typedef struct {
     const clift_probe *probe;
     int k;
-    clift_verdict *verdicts;
+    clift_prediction *predictions;
     workspace *spaces; /* by worker */
 } search;
 
 /* @return how many rows there were, from `first`. */
-static int load_units(const clift_examples *examples, int width, size_t first, size_t most,
-                      double *units)
+static int load_unit_vectors(const clift_examples *examples, int width, size_t first, size_t most,
+                             double *units)
 {
     const size_t count = CLIFT_MIN(most, examples->count - first);
     for (size_t i = 0; i < count; i++)
@@ -40,8 +40,8 @@ static int load_units(const clift_examples *examples, int width, size_t first, s
     return (int)count;
 }
 
-static void admit(neighbour *nearest, int k, const double *similarities, const int *labels,
-                  int count)
+static void keep_nearest(neighbour *nearest, int k, const double *similarities, const int *labels,
+                         int count)
 {
     for (int j = 0; j < count; j++) {
         if (similarities[j] * GRID <= nearest[k - 1].similarity)
@@ -65,24 +65,24 @@ static clift_status search_block(void *context, size_t block, int worker, int sl
     const workspace *w = &s->spaces[worker];
     const size_t first = block * BLOCK, k = s->k;
     const int width = probe->width,
-              rows = load_units(&probe->test, width, first, BLOCK, w->queries);
+              rows = load_unit_vectors(&probe->test, width, first, BLOCK, w->queries);
 
     for (size_t i = 0; i < rows * k; i++)
         w->nearest[i].similarity = -INFINITY;
     for (size_t start = 0; start < probe->train.count; start += TILE) {
-        const int count = load_units(&probe->train, width, start, TILE, w->tile);
+        const int count = load_unit_vectors(&probe->train, width, start, TILE, w->tile);
         cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, rows, count, width, 1, w->queries,
                     width, w->tile, width, 0, w->similarities, TILE);
         for (int i = 0; i < rows; i++)
-            admit(w->nearest + i * k, s->k, w->similarities + i * TILE, probe->train.labels + start,
-                  count);
+            keep_nearest(w->nearest + i * k, s->k, w->similarities + i * TILE,
+                         probe->train.labels + start, count);
     }
     for (int i = 0; i < rows; i++) {
         memset(w->votes, 0, probe->classes * sizeof *w->votes);
         for (size_t j = 0; j < k; j++)
             w->votes[w->nearest[i * k + j].label]++;
-        s->verdicts[first + i] =
-            clift_judge_votes(w->votes, probe->classes, probe->test.labels[first + i]);
+        s->predictions[first + i] =
+            clift_classify_votes(w->votes, probe->classes, probe->test.labels[first + i]);
     }
     return CLIFT_OK;
 }
@@ -99,13 +99,13 @@ static clift_status report_block(void *context, size_t block, int slot, clift_er
     return log_progress(probe, CLIFT_MIN((block + 1) * BLOCK, probe->test.count), err);
 }
 
-clift_status clift_knn_probe(const clift_probe *probe, int k, clift_verdict *verdicts,
+clift_status clift_knn_probe(const clift_probe *probe, int k, clift_prediction *predictions,
                              clift_error *err)
 {
     const size_t blocks = CLIFT_CEIL_DIV(probe->test.count, BLOCK), width = probe->width;
     const int workers = clift_probe_workers(probe, blocks);
     clift_allocations memory = {0};
-    search s = {probe, k, verdicts, clift_allocate(&memory, workers, sizeof(workspace))};
+    search s = {probe, k, predictions, clift_allocate(&memory, workers, sizeof(workspace))};
     const clift_pipeline pipeline = {blocks, workers, 2 * workers, &s, search_block, report_block};
 
     clift_blas_start();

@@ -29,20 +29,20 @@ static double *pair_in(const history *h, double *vectors, int pair)
 static void choose_direction(const history *h, const double *gradient, double *direction)
 {
     const int n = h->size, oldest = CLIFT_MAX(0, h->pairs - HISTORY);
-    double shares[HISTORY] = {0};
+    double alphas[HISTORY] = {0};
 
     for (int i = 0; i < n; i++)
         direction[i] = -gradient[i];
     for (int p = h->pairs - 1; p >= oldest; p--) {
-        shares[p % HISTORY] =
+        alphas[p % HISTORY] =
             cblas_ddot(n, pair_in(h, h->steps, p), 1, direction, 1) / h->curvatures[p % HISTORY];
-        cblas_daxpy(n, -shares[p % HISTORY], pair_in(h, h->changes, p), 1, direction, 1);
+        cblas_daxpy(n, -alphas[p % HISTORY], pair_in(h, h->changes, p), 1, direction, 1);
     }
     cblas_dscal(n, h->scale, direction, 1);
     for (int p = oldest; p < h->pairs; p++) {
-        const double excess =
+        const double beta =
             cblas_ddot(n, pair_in(h, h->changes, p), 1, direction, 1) / h->curvatures[p % HISTORY];
-        cblas_daxpy(n, shares[p % HISTORY] - excess, pair_in(h, h->steps, p), 1, direction, 1);
+        cblas_daxpy(n, alphas[p % HISTORY] - beta, pair_in(h, h->steps, p), 1, direction, 1);
     }
 }
 
@@ -63,7 +63,7 @@ static void remember(history *h, const point *from, const point *to)
 }
 
 /* Backtracking is enough: on a convex function, any step shows a curvature that can be used. */
-static clift_status search_line(const clift_objective *f, const point *from,
+static clift_status line_search(const clift_objective *f, const point *from,
                                 const double *direction, point *to, bool *found, clift_error *err)
 {
     const double slope = cblas_ddot(f->size, from->gradient, 1, direction, 1);
@@ -102,7 +102,7 @@ clift_status clift_lbfgs(const clift_objective *objective, double *x, clift_fit 
         if (fit->converged || fit->iterations == objective->most_iterations)
             break;
         choose_direction(&h, here.gradient, vectors + DIRECTION * n);
-        status = search_line(objective, &here, vectors + DIRECTION * n, &next, &found, err);
+        status = line_search(objective, &here, vectors + DIRECTION * n, &next, &found, err);
         if (!found)
             break;
         remember(&h, &here, &next);

@@ -31,9 +31,9 @@ typedef struct {
     double *weights;   /* W, likewise */
     double *logits;    /* of one test example, by class */
     int workers;
-    block_sums *slots;            /* one for each worker */
-    double *gradient, loss;       /* of the evaluation under way */
-    double first_length, percent; /* of the gradient; of the way from there to the tolerance */
+    block_sums *slots;          /* one for each worker */
+    double *gradient, loss;     /* of the evaluation under way */
+    double first_norm, percent; /* of the gradient; of the way from there to the tolerance */
 } regression;
 
 static void measure_features(regression *r)
@@ -113,7 +113,7 @@ static void set_weights(regression *r, const double *variables)
 /* Turns logits into the derivatives of the cross-entropy, which it returns. */
 static double differentiate(double *logits, int classes, int label)
 {
-    const double cross_entropy = clift_judge_logits(logits, classes, label).cross_entropy;
+    const double cross_entropy = clift_classify_logits(logits, classes, label).cross_entropy;
     const double log_sum = logits[label] + cross_entropy;
     for (int c = 0; c < classes; c++)
         logits[c] = exp(logits[c] - log_sum) - (c == label);
@@ -150,13 +150,13 @@ static clift_status add_block(void *context, size_t number, int slot, clift_erro
 
 /* The gradient shrinks by roughly a fixed factor an iteration, so its logarithm measures progress.
  */
-static clift_status report_descent(regression *r, double gradient_length, clift_error *err)
+static clift_status report_descent(regression *r, double gradient_norm, clift_error *err)
 {
-    if (r->first_length == 0)
-        r->first_length = gradient_length;
-    if (gradient_length > TOLERANCE && gradient_length < r->first_length)
-        r->percent = fmax(r->percent, 100 * log(r->first_length / gradient_length) /
-                                          log(r->first_length / TOLERANCE));
+    if (r->first_norm == 0)
+        r->first_norm = gradient_norm;
+    if (gradient_norm > TOLERANCE && gradient_norm < r->first_norm)
+        r->percent = fmax(r->percent, 100 * log(r->first_norm / gradient_norm) /
+                                          log(r->first_norm / TOLERANCE));
     return log_progress(r, err);
 }
 
@@ -183,7 +183,7 @@ static clift_status evaluate(void *context, const double *variables, double *val
     return report_descent(r, cblas_dnrm2(r->fitted * r->columns, gradient, 1), err);
 }
 
-static void classify(regression *r, clift_verdict *verdicts)
+static void classify(regression *r, clift_prediction *predictions)
 {
     const clift_probe *probe = r->probe;
     set_weights(r, r->variables);
@@ -193,7 +193,7 @@ static void classify(regression *r, clift_verdict *verdicts)
         for (int c = 0; c < probe->classes; c++)
             r->logits[c] =
                 r->row[c] < 0 ? -INFINITY : r->slots->logits[i % BLOCK * r->fitted + r->row[c]];
-        verdicts[i] = clift_judge_logits(r->logits, probe->classes, probe->test.labels[i]);
+        predictions[i] = clift_classify_logits(r->logits, probe->classes, probe->test.labels[i]);
     }
 }
 
@@ -225,7 +225,7 @@ static bool allocate(regression *r, clift_allocations *memory)
     return !memory->failed;
 }
 
-clift_status clift_linear_probe(const clift_probe *probe, double l2, clift_verdict *verdicts,
+clift_status clift_linear_probe(const clift_probe *probe, double l2, clift_prediction *predictions,
                                 clift_fit *fit, clift_error *err)
 {
     regression r = {
@@ -244,7 +244,7 @@ clift_status clift_linear_probe(const clift_probe *probe, double l2, clift_verdi
         measure_features(&r);
         if (!(status = precondition(&r, err)) &&
             !(status = clift_lbfgs(&objective, r.variables, fit, err)))
-            classify(&r, verdicts);
+            classify(&r, predictions);
     }
     clift_allocations_release(&memory);
     return status;

@@ -59,7 +59,7 @@ void clift_losses_add(clift_losses *losses, const float *const *outputs)
         end_batch(losses);
 }
 
-clift_loss_values clift_losses_finish(clift_losses *losses, const clift_verdict *verdicts,
+clift_loss_values clift_losses_finish(clift_losses *losses, const clift_prediction *predictions,
                                       size_t count)
 {
     const clift_loss_settings *settings = &losses->settings;
@@ -75,9 +75,9 @@ clift_loss_values clift_losses_finish(clift_losses *losses, const clift_verdict 
     if (losses->batches) {
         values.contrast = losses->sum_by_image / (double)losses->images;
         values.total = values.regularization + losses->sum_by_batch / (double)losses->batches;
-    } else if (verdicts && settings->batch_size > 0) {
+    } else if (predictions && settings->batch_size > 0) {
         values.total = values.regularization +
-                       clift_batched_cross_entropy(verdicts, count, settings->batch_size);
+                       clift_batched_cross_entropy(predictions, count, settings->batch_size);
     }
     return values;
 }

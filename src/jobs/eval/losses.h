@@ -35,9 +35,9 @@ typedef struct {
     double total, regularization, contrast;
 } clift_loss_values;
 
-/** @param verdicts the classifier's, for every image; null unless it has judged them all against
+/** @param predictions the classifier's, for every image; null unless it has judged them all against
  *  labels. */
-clift_loss_values clift_losses_finish(clift_losses *losses, const clift_verdict *verdicts,
+clift_loss_values clift_losses_finish(clift_losses *losses, const clift_prediction *predictions,
                                       size_t count);
 
 #endif

@@ -5,51 +5,51 @@
 
 #include "base/util.h"
 
-static clift_verdict rank(const double *scores, int classes, int label)
+static clift_prediction rank(const double *scores, int classes, int label)
 {
-    clift_verdict verdict = {0};
+    clift_prediction prediction = {0};
     for (int c = 0; c < classes; c++) {
-        if (scores[c] > scores[verdict.predicted])
-            verdict.predicted = c;
+        if (scores[c] > scores[prediction.predicted])
+            prediction.predicted = c;
         if (label >= 0)
-            verdict.label_rank +=
+            prediction.label_rank +=
                 c < label ? scores[c] >= scores[label] : scores[c] > scores[label];
     }
-    return verdict;
+    return prediction;
 }
 
-clift_verdict clift_judge_logits(const double *logits, int classes, int label)
+clift_prediction clift_classify_logits(const double *logits, int classes, int label)
 {
-    clift_verdict verdict = rank(logits, classes, label);
-    const double largest = logits[verdict.predicted];
+    clift_prediction prediction = rank(logits, classes, label);
+    const double largest = logits[prediction.predicted];
     double sum = 0;
     for (int c = 0; c < classes; c++)
         sum += exp(logits[c] - largest);
-    verdict.confidence = 1 / sum;
+    prediction.confidence = 1 / sum;
     if (label >= 0)
-        verdict.cross_entropy = log(sum) + (largest - logits[label]);
-    return verdict;
+        prediction.cross_entropy = log(sum) + (largest - logits[label]);
+    return prediction;
 }
 
-clift_verdict clift_judge_votes(const double *votes, int classes, int label)
+clift_prediction clift_classify_votes(const double *votes, int classes, int label)
 {
-    clift_verdict verdict = rank(votes, classes, label);
+    clift_prediction prediction = rank(votes, classes, label);
     double sum = 0;
     for (int c = 0; c < classes; c++)
         sum += votes[c];
-    verdict.confidence = votes[verdict.predicted] / sum;
-    return verdict;
+    prediction.confidence = votes[prediction.predicted] / sum;
+    return prediction;
 }
 
 /* Kappa is 1 - observed / expected, each a mean of (label - predicted)^2. The expected one pairs
  * every label with every prediction, so it follows from sums and needs no matrix. */
-static double quadratic_kappa(const int *labels, const clift_verdict *verdicts, size_t count)
+static double quadratic_kappa(const int *labels, const clift_prediction *predictions, size_t count)
 {
     double n = 0, label_sum = 0, predicted_sum = 0, squares = 0, observed = 0;
     for (size_t i = 0; i < count; i++) {
         if (labels[i] < 0)
             continue;
-        const double label = labels[i], predicted = verdicts[i].predicted;
+        const double label = labels[i], predicted = predictions[i].predicted;
         n++;
         label_sum += label;
         predicted_sum += predicted;
@@ -71,13 +71,13 @@ static double mean_class_accuracy(const clift_metrics *metrics)
     return sum / present;
 }
 
-clift_metrics clift_metrics_measure(const int *labels, const clift_verdict *verdicts, size_t count,
-                                    int classes, clift_allocations *memory)
+clift_metrics clift_metrics_measure(const int *labels, const clift_prediction *predictions,
+                                    size_t count, int classes, clift_allocations *memory)
 {
     clift_metrics m = {.classes = classes,
                        .images = clift_allocate(memory, classes, sizeof(size_t)),
                        .correct = clift_allocate(memory, classes, sizeof(size_t))};
-    if (classes <= CLIFT_MOST_CONFUSED_CLASSES)
+    if (classes <= CLIFT_MAX_CONFUSION_CLASSES)
         m.confusion = clift_allocate(memory, (size_t)classes * classes, sizeof(size_t));
     if (memory->failed)
         return (clift_metrics){0};
@@ -87,27 +87,27 @@ clift_metrics clift_metrics_measure(const int *labels, const clift_verdict *verd
             continue;
         m.labelled++;
         m.images[labels[i]]++;
-        m.correct[labels[i]] += verdicts[i].label_rank == 0;
-        m.top_1 += verdicts[i].label_rank == 0;
-        m.top_5 += verdicts[i].label_rank < 5;
-        m.cross_entropy += verdicts[i].cross_entropy;
+        m.correct[labels[i]] += predictions[i].label_rank == 0;
+        m.top_1 += predictions[i].label_rank == 0;
+        m.top_5 += predictions[i].label_rank < 5;
+        m.cross_entropy += predictions[i].cross_entropy;
         if (m.confusion)
-            m.confusion[labels[i] * classes + verdicts[i].predicted]++;
+            m.confusion[labels[i] * classes + predictions[i].predicted]++;
     }
     m.top_1 /= (double)m.labelled;
     m.top_5 /= (double)m.labelled;
     m.cross_entropy /= (double)m.labelled;
     m.mean_class_accuracy = mean_class_accuracy(&m);
-    m.kappa = quadratic_kappa(labels, verdicts, count);
+    m.kappa = quadratic_kappa(labels, predictions, count);
     return m;
 }
 
-double clift_batched_cross_entropy(const clift_verdict *verdicts, size_t count, size_t batch)
+double clift_batched_cross_entropy(const clift_prediction *predictions, size_t count, size_t batch)
 {
     const size_t batches = CLIFT_CEIL_DIV(count, batch);
     double sum = 0;
     for (size_t i = 0; i < count; i++)
-        sum += verdicts[i].cross_entropy / (double)CLIFT_MIN(batch, count - (i - i % batch));
+        sum += predictions[i].cross_entropy / (double)CLIFT_MIN(batch, count - (i - i % batch));
     return sum / (double)batches;
 }
 

@@ -10,14 +10,14 @@ typedef struct {
     int label_rank;       /* how many classes rank above the label; unset without one */
     double confidence;    /* the predicted class's probability, or share of the votes */
     double cross_entropy; /* of the label, in nats; only from logits */
-} clift_verdict;
+} clift_prediction;
 
 /** A negative `label` is none. A class whose logit is -infinity is never predicted. */
-clift_verdict clift_judge_logits(const double *logits, int classes, int label);
-clift_verdict clift_judge_votes(const double *votes, int classes, int label);
+clift_prediction clift_classify_logits(const double *logits, int classes, int label);
+clift_prediction clift_classify_votes(const double *votes, int classes, int label);
 
 /** Beyond this, no confusion matrix is kept. */
-enum { CLIFT_MOST_CONFUSED_CLASSES = 1024 };
+enum { CLIFT_MAX_CONFUSION_CLASSES = 1024 };
 
 /** Over the labelled images. What their labels leave undefined is NaN. */
 typedef struct {
@@ -29,12 +29,12 @@ typedef struct {
 } clift_metrics;
 
 /** The arrays are allocated in `memory`. If that fails, the metrics are empty. */
-clift_metrics clift_metrics_measure(const int *labels, const clift_verdict *verdicts, size_t count,
-                                    int classes, clift_allocations *memory);
+clift_metrics clift_metrics_measure(const int *labels, const clift_prediction *predictions,
+                                    size_t count, int classes, clift_allocations *memory);
 
 /** The mean over batches of each one's mean cross-entropy, in which a short last batch weighs as
  *  much as any other. Every image must be labelled. */
-double clift_batched_cross_entropy(const clift_verdict *verdicts, size_t count, size_t batch);
+double clift_batched_cross_entropy(const clift_prediction *predictions, size_t count, size_t batch);
 
 /** Scales a vector to length 1, as tf.math.l2_normalize does: zeros stay zeros. */
 void clift_unit_vector(const float *vector, int width, double *unit);

@@ -30,14 +30,14 @@ static inline int clift_probe_workers(const clift_probe *probe, size_t blocks)
 
 /** The `k` training examples of greatest cosine similarity have a vote each; of two equally near,
  *  the earlier counts. `k` is from 1 to their number.
- *  @param verdicts one for each test example. */
+ *  @param predictions one for each test example. */
 CLIFT_NODISCARD clift_status clift_knn_probe(const clift_probe *probe, int k,
-                                             clift_verdict *verdicts, clift_error *err);
+                                             clift_prediction *predictions, clift_error *err);
 
 /** Multinomial logistic regression on features standardised over the training set. It minimises the
  *  sum of the cross-entropies plus l2 / 2 times the sum of the squared weights, biases aside. */
 CLIFT_NODISCARD clift_status clift_linear_probe(const clift_probe *probe, double l2,
-                                                clift_verdict *verdicts, clift_fit *fit,
+                                                clift_prediction *predictions, clift_fit *fit,
                                                 clift_error *err);
 
 #endif

@@ -1,4 +1,4 @@
-/* From two embedded sets of images to the verdicts of both probes. */
+/* From two embedded sets of images to the predictions of both probes. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -35,8 +35,8 @@ static clift_status translate_labels(clift_evaluation *e, int classes, clift_err
         trained[e->train.labels[row]] = true;
     for (size_t row = 0; row < e->test.rows; row++) {
         const int label = e->test.labels[row];
-        e->probe_labels[row] = label == CLIFT_NO_LABEL ? label : e->partners[label];
-        if (label != CLIFT_NO_LABEL && !trained[e->partners[label]])
+        e->probe_labels[row] = label == CLIFT_NO_LABEL ? label : e->train_labels[label];
+        if (label != CLIFT_NO_LABEL && !trained[e->train_labels[label]])
             return clift_fail(err, CLIFT_EFORMAT,
                               "%s: no training image of the class of %s can be read", e->train.path,
                               clift_row_name(&e->test, row));
@@ -102,13 +102,14 @@ clift_status clift_run_probes(clift_evaluation *e, clift_error *err)
         (status = warn_of_shared_images(e, e->width, err)))
         return status;
     choose_neighbours(e);
-    for (clift_judge *judge = e->judges + CLIFT_KNN; judge <= e->judges + CLIFT_LINEAR; judge++) {
-        *judge = (clift_judge){.verdicts =
-                                   clift_allocate(&e->memory, e->test.rows, sizeof(clift_verdict)),
-                               .labels = e->probe_labels,
-                               .naming = e->train.images,
-                               .classes = classes};
-        if (!judge->verdicts)
+    for (clift_classifier *classifier = e->classifiers + CLIFT_KNN;
+         classifier <= e->classifiers + CLIFT_LINEAR; classifier++) {
+        *classifier = (clift_classifier){
+            .predictions = clift_allocate(&e->memory, e->test.rows, sizeof(clift_prediction)),
+            .labels = e->probe_labels,
+            .class_names = e->train.images,
+            .classes = classes};
+        if (!classifier->predictions)
             return clift_out_of_memory(err);
     }
 
@@ -120,11 +121,11 @@ clift_status clift_run_probes(clift_evaluation *e, clift_error *err)
         .threads = e->options.threads,
         .observer = *e->finish->observer,
     };
-    if ((status =
-             clift_knn_probe(&probe, e->options.neighbours, e->judges[CLIFT_KNN].verdicts, err)))
+    if ((status = clift_knn_probe(&probe, e->options.neighbours,
+                                  e->classifiers[CLIFT_KNN].predictions, err)))
         return status;
-    status = clift_linear_probe(&probe, e->options.probe_l2, e->judges[CLIFT_LINEAR].verdicts,
-                                &e->fit, err);
+    status = clift_linear_probe(&probe, e->options.probe_l2,
+                                e->classifiers[CLIFT_LINEAR].predictions, &e->fit, err);
     if (!status && !e->fit.converged)
         clift_log(e->finish->observer, CLIFT_WARNING,
                   "the linear probe has not converged after %d iterations; a larger --probe-l2 "

@@ -7,7 +7,7 @@
 
 static const struct {
     const char *title, *columns;
-} JUDGES[CLIFT_JUDGES] = {
+} CLASSIFIERS[CLIFT_CLASSIFIERS] = {
     {"classifier", "\tprediction\tpredicted_class\tprobability"},
     {"nearest neighbours", "\tknn_prediction\tknn_class\tknn_vote_share"},
     {"linear probe", "\tlinear_prediction\tlinear_class\tlinear_probability"},
@@ -20,18 +20,18 @@ static void write_label(int label, FILE *file)
         fprintf(file, "%d", label);
 }
 
-static void write_class(const clift_images *naming, int label, FILE *file)
+static void write_class(const clift_images *class_names, int label, FILE *file)
 {
     write_label(label, file);
     fputc('\t', file);
-    clift_write_text_cell(clift_images_class_name(naming, label), file);
+    clift_write_text_cell(clift_images_class_name(class_names, label), file);
 }
 
 static void write_predictions(const clift_evaluation *e, FILE *file)
 {
     fprintf(file, "name\tlabel\tclass%s", e->probe_labels ? "\ttrain_label" : "");
-    for (int j = 0; j < CLIFT_JUDGES; j++)
-        fputs(e->judges[j].verdicts ? JUDGES[j].columns : "", file);
+    for (int j = 0; j < CLIFT_CLASSIFIERS; j++)
+        fputs(e->classifiers[j].predictions ? CLASSIFIERS[j].columns : "", file);
     fputc('\n', file);
 
     for (size_t row = 0; row < e->test.rows; row++) {
@@ -39,10 +39,11 @@ static void write_predictions(const clift_evaluation *e, FILE *file)
         write_class(e->test.images, e->test.labels[row], file);
         if (e->probe_labels)
             write_label(e->probe_labels[row], file);
-        for (const clift_judge *judge = e->judges; judge < e->judges + CLIFT_JUDGES; judge++)
-            if (judge->verdicts) {
-                write_class(judge->naming, judge->verdicts[row].predicted, file);
-                fprintf(file, "\t%.7g", judge->verdicts[row].confidence);
+        for (const clift_classifier *classifier = e->classifiers;
+             classifier < e->classifiers + CLIFT_CLASSIFIERS; classifier++)
+            if (classifier->predictions) {
+                write_class(classifier->class_names, classifier->predictions[row].predicted, file);
+                fprintf(file, "\t%.7g", classifier->predictions[row].confidence);
             }
         fputc('\n', file);
     }
@@ -71,12 +72,12 @@ static json_t *counts(const size_t *values, int count)
     return array;
 }
 
-static json_t *with_classes(json_t *object, const clift_judge *judge)
+static json_t *with_classes(json_t *object, const clift_classifier *classifier)
 {
-    const clift_metrics *m = &judge->metrics;
+    const clift_metrics *m = &classifier->metrics;
     json_t *names = json_array(), *accuracies = json_array();
     for (int c = 0; c < m->classes; c++) {
-        const char *name = clift_images_class_name(judge->naming, c);
+        const char *name = clift_images_class_name(classifier->class_names, c);
         names = clift_json_append(names, name ? clift_json_text(name) : json_null());
         accuracies = clift_json_append(
             accuracies,
@@ -95,7 +96,7 @@ static json_t *with_classes(json_t *object, const clift_judge *judge)
 
 static json_t *with_metrics(json_t *object, const clift_evaluation *e, int number)
 {
-    const clift_metrics *m = &e->judges[number].metrics;
+    const clift_metrics *m = &e->classifiers[number].metrics;
     if (!m->labelled)
         return object;
     object = with_number(object, "label_top_1_accuracy", m->top_1);
@@ -104,7 +105,7 @@ static json_t *with_metrics(json_t *object, const clift_evaluation *e, int numbe
     object = with_number(object, "quadratic_weighted_kappa", m->kappa);
     if (number != CLIFT_KNN)
         object = with_number(object, "cross_entropy", m->cross_entropy);
-    return with_classes(object, &e->judges[number]);
+    return with_classes(object, &e->classifiers[number]);
 }
 
 static json_t *gather_metrics(const clift_evaluation *e)
@@ -121,7 +122,7 @@ static json_t *gather_metrics(const clift_evaluation *e)
     root = with_number(root, "loss", e->loss.total);
     root = with_number(root, "regularization_loss", e->loss.regularization);
     root = with_number(root, "contrast_loss", e->loss.contrast);
-    root = with_metrics(root, e, CLIFT_CLASSIFIER);
+    root = with_metrics(root, e, CLIFT_OWN_CLASSIFIER);
     if (!e->probe_labels)
         return root;
     json_t *knn = json_pack("{si ss}", "k", e->options.neighbours, "metric", "cosine");
@@ -156,8 +157,8 @@ static bool print_json(json_t *value, int depth, FILE *file)
 static void summarise(const clift_evaluation *e)
 {
     const clift_loss_settings *settings = &e->losses.settings;
-    for (int j = 0; j < CLIFT_JUDGES; j++) {
-        const clift_metrics *m = &e->judges[j].metrics;
+    for (int j = 0; j < CLIFT_CLASSIFIERS; j++) {
+        const clift_metrics *m = &e->classifiers[j].metrics;
         char top_5[32] = "", kappa[32] = "";
         if (m->classes > 5)
             snprintf(top_5, sizeof top_5, ", top-5 %.4f", m->top_5);
@@ -165,8 +166,8 @@ static void summarise(const clift_evaluation *e)
             snprintf(kappa, sizeof kappa, ", quadratic kappa %.4f", m->kappa);
         if (m->labelled)
             clift_log(e->finish->observer, CLIFT_NOTE,
-                      "%s: top-1 accuracy %.4f%s%s, over %zu images", JUDGES[j].title, m->top_1,
-                      top_5, kappa, m->labelled);
+                      "%s: top-1 accuracy %.4f%s%s, over %zu images", CLASSIFIERS[j].title,
+                      m->top_1, top_5, kappa, m->labelled);
     }
     if (isfinite(e->loss.contrast))
         clift_log(e->finish->observer, CLIFT_NOTE, "contrastive loss: %.4f", e->loss.contrast);
@@ -183,12 +184,12 @@ static void summarise(const clift_evaluation *e)
 clift_status clift_report_evaluation(const clift_evaluation *e, clift_error *err)
 {
     clift_status status;
-    FILE *predictions, *file;
+    FILE *table, *file;
 
-    if ((status = clift_folder_stream(e->finish->folder, "predictions.tsv", &predictions, err)) ||
+    if ((status = clift_folder_stream(e->finish->folder, "predictions.tsv", &table, err)) ||
         (status = clift_folder_stream(e->finish->folder, "metrics.json", &file, err)))
         return status;
-    write_predictions(e, predictions);
+    write_predictions(e, table);
     json_t *metrics = gather_metrics(e);
     if (metrics && print_json(metrics, 0, file))
         summarise(e);

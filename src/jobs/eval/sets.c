@@ -84,46 +84,46 @@ static bool have_same_name(const clift_images *a, int a_label, const clift_image
 }
 
 static clift_status pair(const clift_image_set *test, class_identity wanted,
-                         const clift_image_set *train, const class_identity *offered, int count,
-                         int *partner, clift_error *err)
+                         const clift_image_set *train, const class_identity *candidates, int count,
+                         int *match, clift_error *err)
 {
     int matches = 0;
-    for (const class_identity *c = offered; c < offered + count; c++)
+    for (const class_identity *c = candidates; c < candidates + count; c++)
         if (are_same(wanted, *c) ||
             have_same_name(test->images, wanted.label, train->images, c->label)) {
             if (matches++ == 0 || c->label == wanted.label)
-                *partner = c->label;
+                *match = c->label;
         }
     /* ImageNet's list has two cranes and two maillots; their places tell them apart. */
-    if (matches == 1 || (matches > 1 && *partner == wanted.label))
+    if (matches == 1 || (matches > 1 && *match == wanted.label))
         return CLIFT_OK;
     return clift_fail(err, CLIFT_EINVAL,
                       "class %s of %s matches %s among the training images of %s, whose first is "
                       "%s; give each class the same name, or the same leading number, in both",
                       describe(test->images, wanted.label).message, test->path,
                       matches ? "several classes" : "no class", train->path,
-                      describe(train->images, offered->label).message);
+                      describe(train->images, candidates->label).message);
 }
 
 clift_status clift_match_classes(const clift_image_set *test, const clift_image_set *train,
                                  clift_allocations *memory, int **out, clift_error *err)
 {
-    int wanted_count, offered_count;
-    const class_identity *wanted = list_classes(test->images, memory, &wanted_count);
-    const class_identity *offered = list_classes(train->images, memory, &offered_count);
-    int *partners = *out =
-        clift_allocate(memory, clift_images_class_count(test->images) + 1, sizeof *partners);
+    int test_count, train_count;
+    const class_identity *wanted = list_classes(test->images, memory, &test_count);
+    const class_identity *candidates = list_classes(train->images, memory, &train_count);
+    int *train_labels = *out =
+        clift_allocate(memory, clift_images_class_count(test->images) + 1, sizeof *train_labels);
     clift_status status = CLIFT_OK;
 
-    if (!wanted || !offered || !partners)
+    if (!wanted || !candidates || !train_labels)
         return clift_out_of_memory(err);
-    if (offered_count < 2)
+    if (train_count < 2)
         return clift_fail(err, CLIFT_EINVAL,
                           "%s: the training images have %s; a probe needs two classes or more, "
                           "such as a folder for each",
-                          train->path, offered_count ? "only one class" : "no labels");
-    for (int i = 0; !status && i < wanted_count; i++)
-        status =
-            pair(test, wanted[i], train, offered, offered_count, &partners[wanted[i].label], err);
+                          train->path, train_count ? "only one class" : "no labels");
+    for (int i = 0; !status && i < test_count; i++)
+        status = pair(test, wanted[i], train, candidates, train_count,
+                      &train_labels[wanted[i].label], err);
     return status;
 }

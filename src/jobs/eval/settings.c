@@ -7,7 +7,8 @@
 static const char *const OPTIMIZERS[] = {
     [CLIFT_OPTIMIZER_LARS] = "lars", [CLIFT_OPTIMIZER_OTHER] = "momentum or adam"};
 
-static clift_loss_settings with_flags(clift_loss_settings settings, const clift_simclr_flags *flags)
+static clift_loss_settings fill_from_flags(clift_loss_settings settings,
+                                           const clift_simclr_flags *flags)
 {
     if (!settings.has_weight_decay && flags->has_weight_decay) {
         settings.has_weight_decay = true;
@@ -30,7 +31,7 @@ static json_t *number_if(bool known, double value)
 json_t *clift_eval_settings_save(const clift_model *model, const clift_eval_job_options *options)
 {
     const clift_model_info *info = &model->info;
-    const clift_loss_settings loss = with_flags(options->loss, &model->network.simclr.flags);
+    const clift_loss_settings loss = fill_from_flags(options->loss, &model->network.simclr.flags);
     // clang-format off
     return json_pack("{ss si si ss so ss? so so sb si sf}",
         "network", info->variant,

@@ -73,8 +73,8 @@ static bool normalise(const clift_model_info *model, float *footprint)
 }
 
 /* `footprints` are the motif's for the block's first sample. */
-static clift_status try_motif(const footprint_job *job, clift_block block, clift_motif motif,
-                              float *footprints, clift_error *err)
+static clift_status predict_with_motif(const footprint_job *job, clift_block block,
+                                       clift_motif motif, float *footprints, clift_error *err)
 {
     const clift_batch *batch = clift_dna_job_batch(&job->dna, block);
     const size_t length = job->model->sequence_length, width = strlen(motif.sequence);
@@ -115,8 +115,8 @@ static clift_status compute_block(void *state, clift_block block, clift_error *e
     clift_status status = CLIFT_OK;
 
     for (size_t m = 0; !status && m < json_array_size(job->motifs); m++)
-        status =
-            try_motif(job, block, clift_motif_at(job->motifs, m), footprints + m * job->size, err);
+        status = predict_with_motif(job, block, clift_motif_at(job->motifs, m),
+                                    footprints + m * job->size, err);
     if (!status)
         fwrite(footprints, sizeof *footprints, block.count * job->sample_size, block.notes);
     return status;

@@ -16,7 +16,7 @@ typedef struct {
     clift_footprint_shape shape;
     size_t size;   /* of one footprint */
     double *means; /* by motif */
-    float *row;    /* the same size */
+    float *floats; /* the same size */
 } footprints;
 
 bool clift_footprint_draw(FILE *file, size_t panel, clift_footprint_shape shape, clift_motif motif,
@@ -56,15 +56,15 @@ bool clift_footprint_draw(FILE *file, size_t panel, clift_footprint_shape shape,
 static clift_status average(const clift_finish *finish, const footprints *f, clift_error *err)
 {
     const size_t values = f->count * f->size;
-    for (size_t row = 0; row < finish->samples; row++) {
-        if (fread(f->row, sizeof *f->row, values, finish->notes) != values)
+    for (size_t sample = 0; sample < finish->samples; sample++) {
+        if (fread(f->floats, sizeof *f->floats, values, finish->notes) != values)
             return clift_fail(err, CLIFT_EIO, "cannot read back the footprints of row %zu",
-                              row + 1);
+                              sample + 1);
         for (size_t i = 0; i < values; i++)
-            f->means[i] += f->row[i];
+            f->means[i] += f->floats[i];
     }
     for (size_t i = 0; i < values; i++)
-        f->row[i] = (float)(f->means[i] /= (double)finish->samples);
+        f->floats[i] = (float)(f->means[i] /= (double)finish->samples);
     return CLIFT_OK;
 }
 
@@ -76,7 +76,7 @@ static clift_status write_arrays(clift_folder *folder, const footprints *f, clif
 
     for (size_t m = 0; !status && m < f->count; m++) {
         const clift_motif motif = clift_motif_at(f->motifs, m);
-        const float *profile = f->row + m * f->size;
+        const float *profile = f->floats + m * f->size;
         clift_h5_arrays_put(&file, clift_safe_name("", motif.group, "/profile").text,
                             H5T_NATIVE_FLOAT,
                             (clift_h5_shape){{positions, tracks > 1 ? tracks : 0}}, profile);
@@ -116,13 +116,13 @@ clift_status clift_footprint_finish(const clift_finish *finish, clift_error *err
         return clift_fail(err, CLIFT_EFORMAT, "the saved settings of the footprints are damaged");
     f.size = clift_footprint_size(f.shape);
     f.means = calloc(f.size, f.count * sizeof *f.means);
-    f.row = calloc(f.size, f.count * sizeof *f.row);
-    if (!f.means || !f.row)
+    f.floats = calloc(f.size, f.count * sizeof *f.floats);
+    if (!f.means || !f.floats)
         status = clift_out_of_memory(err);
     else if (!(status = average(finish, &f, err)) &&
              !(status = write_arrays(finish->folder, &f, err)))
         status = write_plot(finish->folder, &f, err);
-    free(f.row);
+    free(f.floats);
     free(f.means);
     return status;
 }

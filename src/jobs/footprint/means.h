@@ -5,8 +5,8 @@
 #include "jobs/footprint/motifs.h"
 #include "run/job_type.h"
 
-/** A footprint is a profile of (positions, tracks), and then a count for each task. A row's notes
- *  are its footprint for each motif, as floats. */
+/** A footprint is a profile of (positions, tracks), and then a count for each task. A sample's
+ * notes are its footprint for each motif, as floats. */
 typedef struct {
     int positions, tracks, tasks;
 } clift_footprint_shape;

@@ -82,12 +82,12 @@ static clift_status add_motif(json_t *motifs, const clift_text_row *row, size_t 
 
     const clift_motif added = clift_motif_at(motifs, last);
     for (size_t i = 0; i < last; i++) {
-        const clift_motif earlier = clift_motif_at(motifs, i);
-        if (strcmp(earlier.group, added.group) != 0)
+        const clift_motif existing = clift_motif_at(motifs, i);
+        if (strcmp(existing.group, added.group) != 0)
             continue;
-        if (strcmp(earlier.name, added.name) != 0)
+        if (strcmp(existing.name, added.name) != 0)
             return clift_fail(err, CLIFT_EFORMAT, "%s and %s would both be saved as %s; rename one",
-                              earlier.name, added.name, added.group);
+                              existing.name, added.name, added.group);
         clift_log(observer, CLIFT_WARNING,
                   "the motif %s comes again on line %" PRId64 ", and only the last counts",
                   added.group, row->line);

@@ -59,16 +59,16 @@ static void write_text(FILE *file, const char *attributes, int x, int y, const c
     fputs("</text>\n", file);
 }
 
-static void write_ticks(FILE *file, axis a, bool upright)
+static void write_ticks(FILE *file, axis a, bool vertical)
 {
     const double step = tick_step(a);
     for (long long tick = llround(ceil(a.low / step)); tick * step <= a.high; tick++) {
         const int at = (int)lround(pixel(a, tick * step));
         char label[32];
         snprintf(label, sizeof label, "%g", tick * step);
-        fprintf(file, "<path d=\"M%d %d%s\" stroke=\"#444\"/>", upright ? LEFT : at,
-                upright ? at : BOTTOM, upright ? "h-4" : "v4");
-        if (upright)
+        fprintf(file, "<path d=\"M%d %d%s\" stroke=\"#444\"/>", vertical ? LEFT : at,
+                vertical ? at : BOTTOM, vertical ? "h-4" : "v4");
+        if (vertical)
             write_text(file, "text-anchor=\"end\"", LEFT - 7, at + 4, label);
         else
             write_text(file, "text-anchor=\"middle\"", at, BOTTOM + 17, label);

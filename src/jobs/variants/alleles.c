@@ -42,7 +42,7 @@ clift_allele_prediction clift_alleles_result(const clift_alleles *alleles,
 }
 
 /* Takes in one strand's outputs: the forward one's first. Counts are averaged, not their logs. */
-static void take_strand(const allele_run *run, int place, int allele, int fold, bool reverse)
+static void add_strand(const allele_run *run, int place, int allele, int fold, bool reverse)
 {
     const clift_model_info *model = run->model;
     const clift_allele_prediction result =
@@ -108,11 +108,11 @@ static clift_status run_strand(const allele_run *run, bool reverse, clift_error 
     const clift_status status = clift_batch_compute(batch, err);
     for (int place = 0; !status && place < batch->count; place++)
         for (int fold = 0; fold < run->model->fold_count; fold++) {
-            take_strand(run, place, run->allele, fold, reverse);
+            add_strand(run, place, run->allele, fold, reverse);
             if (!is_substitution(&run->samples[chosen[place]]))
                 continue;
             add_changes(run, place, fold);
-            take_strand(run, place, 1, fold, reverse);
+            add_strand(run, place, 1, fold, reverse);
         }
     return status;
 }

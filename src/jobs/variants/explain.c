@@ -76,11 +76,11 @@ static gap gap_of(const clift_variant *variant, size_t length)
 static void follow_indel(gap at, size_t length, uint8_t *reference, uint8_t *scratch)
 {
     uint8_t *tail = reference + at.start;
-    const size_t size = length - at.start, turn = at.longer ? size - at.extra : at.extra;
+    const size_t size = length - at.start, shift = at.longer ? size - at.extra : at.extra;
 
-    memcpy(scratch, tail, turn);
-    memmove(tail, tail + turn, size - turn);
-    memcpy(tail + size - turn, scratch, turn);
+    memcpy(scratch, tail, shift);
+    memmove(tail, tail + shift, size - shift);
+    memcpy(tail + size - shift, scratch, shift);
 }
 
 static clift_status explain_allele(clift_batch *batch, clift_block block,

@@ -31,9 +31,9 @@ static clift_status read_listed(const char *path, const clift_genome *genome, bo
     return status;
 }
 
-static clift_status open_rows(const clift_job *job, const clift_variants_options *options,
-                              clift_variant_sample_kind kind, clift_variant_samples *samples,
-                              clift_error *err)
+static clift_status open_samples(const clift_job *job, const clift_variants_options *options,
+                                 clift_variant_sample_kind kind, clift_variant_samples *samples,
+                                 clift_error *err)
 {
     const clift_model_info *model = &job->model->info;
     const bool peaks = kind == CLIFT_SAMPLE_PEAK;
@@ -121,9 +121,9 @@ static clift_status draw_null(const clift_variants_options *options, clift_varia
 clift_status clift_variant_samples_open(const clift_job *job, const clift_variants_options *options,
                                         clift_variant_samples *samples, clift_error *err)
 {
-    clift_status status = open_rows(job, options, CLIFT_SAMPLE_VARIANT, samples, err);
+    clift_status status = open_samples(job, options, CLIFT_SAMPLE_VARIANT, samples, err);
     if (!status && options->peaks)
-        status = open_rows(job, options, CLIFT_SAMPLE_PEAK, samples, err);
+        status = open_samples(job, options, CLIFT_SAMPLE_PEAK, samples, err);
     return status ? status : draw_null(options, samples, err);
 }
 
@@ -178,19 +178,20 @@ static clift_status load_variant(const clift_variant_samples *samples, clift_var
     return CLIFT_OK;
 }
 
-clift_status clift_variant_sample_load(const clift_variant_samples *samples, size_t row,
+clift_status clift_variant_sample_load(const clift_variant_samples *samples, size_t number,
                                        clift_variant_sample *sample, clift_error *err)
 {
-    for (sample->kind = CLIFT_SAMPLE_VARIANT; row >= samples->counts[sample->kind]; sample->kind++)
-        row -= samples->counts[sample->kind];
-    sample->index = row;
+    for (sample->kind = CLIFT_SAMPLE_VARIANT; number >= samples->counts[sample->kind];
+         sample->kind++)
+        number -= samples->counts[sample->kind];
+    sample->index = number;
     if (sample->kind == CLIFT_SAMPLE_PEAK) {
         sample->inputs = &samples->peak_inputs;
-        return clift_samples_fetch(sample->inputs->samples, row, sample->windows[0], err);
+        return clift_samples_fetch(sample->inputs->samples, number, sample->windows[0], err);
     }
     if (sample->kind == CLIFT_SAMPLE_NULL) {
-        sample->index = samples->null_variants[row];
-        sample->seed = samples->null_seeds[row];
+        sample->index = samples->null_variants[number];
+        sample->seed = samples->null_seeds[number];
     }
     sample->inputs = &samples->variant_inputs;
     return load_variant(samples, sample, err);

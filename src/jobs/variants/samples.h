@@ -22,13 +22,13 @@ typedef struct {
     clift_allocations memory;
 } clift_variant_samples;
 
-/** One row, ready to be predicted. */
+/** One number, ready to be predicted. */
 typedef struct {
     clift_variant_sample_kind kind;
-    const clift_dna_inputs *inputs; /* whose row `index` has the sample's place and controls */
+    const clift_dna_inputs *inputs; /* whose number `index` has the sample's place and controls */
     size_t index;
     clift_variant variant;           /* unless it is a peak */
-    uint32_t seed;                   /* of a null row's shuffle */
+    uint32_t seed;                   /* of a null number's shuffle */
     uint8_t *windows[CLIFT_ALLELES]; /* a peak has only the first */
 
     kstring_t text;
@@ -48,7 +48,7 @@ void clift_variant_sample_allocate(clift_variant_sample *sample, size_t length,
 
 /** Any thread may call it. The caller frees the sample's `text`. */
 CLIFT_NODISCARD clift_status clift_variant_sample_load(const clift_variant_samples *samples,
-                                                       size_t row, clift_variant_sample *sample,
+                                                       size_t number, clift_variant_sample *sample,
                                                        clift_error *err);
 
 /** Reports that the model's results for the sample are not finite. @return CLIFT_EINVAL */

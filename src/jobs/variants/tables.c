@@ -38,7 +38,7 @@ typedef struct {
     clift_ranking peaks[CLIFT_MAX_FOLDS];
     clift_ranking null[CLIFT_SCORES]; /* of one fold, or of the mean */
 
-    /* The row last read. */
+    /* The number last read. */
     clift_effect effects[CLIFT_MAX_FOLDS];
     char *labels[LABELS];
     size_t label_room[LABELS];
@@ -56,7 +56,7 @@ typedef struct {
     bool has_after; /* the label that follows the scores */
 } table;
 
-static clift_status read_row(tables *t, clift_error *err)
+static clift_status read_sample(tables *t, clift_error *err)
 {
     FILE *notes = t->finish->notes;
     bool whole = fread(t->effects, sizeof *t->effects, t->folds, notes) == (size_t)t->folds;
@@ -65,17 +65,17 @@ static clift_status read_row(tables *t, clift_error *err)
     return whole ? CLIFT_OK : clift_fail(err, CLIFT_EIO, "cannot read back the saved scores");
 }
 
-static clift_status go_to(tables *t, clift_variant_sample_kind kind, clift_error *err)
+static clift_status seek_to(tables *t, clift_variant_sample_kind kind, clift_error *err)
 {
     clift_status status = CLIFT_OK;
     rewind(t->finish->notes);
-    for (clift_variant_sample_kind earlier = 0; t->counts[kind] && earlier < kind; earlier++)
-        for (size_t row = 0; !status && row < t->counts[earlier]; row++)
-            status = read_row(t, err);
+    for (clift_variant_sample_kind before = 0; t->counts[kind] && before < kind; before++)
+        for (size_t number = 0; !status && number < t->counts[before]; number++)
+            status = read_sample(t, err);
     return status;
 }
 
-static void score_row(const tables *t, int fold, double scores[CLIFT_SCORES])
+static void score_sample(const tables *t, int fold, double scores[CLIFT_SCORES])
 {
     const int first = fold == MEAN ? 0 : fold, count = fold == MEAN ? t->folds : 1;
     double own[CLIFT_SCORES], sums[CLIFT_SCORES] = {0};
@@ -98,7 +98,7 @@ static void add_columns(table *to, clift_score first, clift_score end, bool p_va
             to->columns[to->count++] = (column){score, true};
 }
 
-static table lay_out(const tables *t, bool p_values)
+static table make_table(const tables *t, bool p_values)
 {
     table result = {0};
     add_columns(&result, 0, CLIFT_ALLELE1_QUANTILE, p_values);
@@ -139,16 +139,16 @@ static clift_status rank_peaks(tables *t, clift_error *err)
     FILE *file;
     clift_status status;
 
-    if ((status = go_to(t, CLIFT_SAMPLE_PEAK, err)) ||
+    if ((status = seek_to(t, CLIFT_SAMPLE_PEAK, err)) ||
         (status = clift_folder_stream(t->finish->folder, "peak_scores.tsv", &file, err)))
         return status;
     fputs("chr\tstart\tend\tpeak_id\tpeak_score\t5\t6\t7\trank\tsummit\n", file);
-    for (size_t row = 0; row < t->counts[CLIFT_SAMPLE_PEAK]; row++) {
+    for (size_t number = 0; number < t->counts[CLIFT_SAMPLE_PEAK]; number++) {
         double sum = 0;
-        if ((status = read_row(t, err)))
+        if ((status = read_sample(t, err)))
             return status;
         for (int fold = 0; fold < t->folds; fold++) {
-            t->peaks[fold].values[row] = (float)t->effects[fold].counts[0];
+            t->peaks[fold].values[number] = (float)t->effects[fold].counts[0];
             sum += t->effects[fold].counts[0];
         }
         fprintf(file, "%s\t%.10g%s\n", t->labels[BEFORE], sum / t->folds, t->labels[AFTER]);
@@ -160,20 +160,20 @@ static clift_status rank_peaks(tables *t, clift_error *err)
 
 static clift_status rank_null(tables *t, int fold, clift_error *err)
 {
-    table shuffled = lay_out(t, false);
+    table shuffled = make_table(t, false);
     double scores[CLIFT_SCORES];
-    clift_status status = go_to(t, CLIFT_SAMPLE_NULL, err);
+    clift_status status = seek_to(t, CLIFT_SAMPLE_NULL, err);
 
     if (!status && fold == MEAN)
         status = begin_table(t, &shuffled, "variant_scores.shuffled.tsv", "\trandom_seed", "", err);
-    for (size_t row = 0; !status && row < t->counts[CLIFT_SAMPLE_NULL]; row++) {
-        if ((status = read_row(t, err)))
+    for (size_t number = 0; !status && number < t->counts[CLIFT_SAMPLE_NULL]; number++) {
+        if ((status = read_sample(t, err)))
             return status;
-        score_row(t, fold, scores);
+        score_sample(t, fold, scores);
         write_row(t, &shuffled, scores);
         for (int score = 0; score < CLIFT_SCORES; score++)
             if (t->null[score].values)
-                t->null[score].values[row] = (float)scores[score];
+                t->null[score].values[number] = (float)scores[score];
     }
     for (int score = 0; !status && score < CLIFT_SCORES; score++)
         clift_ranking_sort(t->null[score]);
@@ -183,7 +183,7 @@ static clift_status rank_null(tables *t, int fold, clift_error *err)
 static clift_status write_variants(tables *t, int fold, clift_error *err)
 {
     const bool p_values = t->counts[CLIFT_SAMPLE_NULL] > 0;
-    table all = lay_out(t, p_values), summary = {0};
+    table all = make_table(t, p_values), summary = {0};
     char name[NAME_MAX] = "variant_scores.tsv";
     double scores[CLIFT_SCORES];
     clift_status status;
@@ -194,15 +194,15 @@ static clift_status write_variants(tables *t, int fold, clift_error *err)
     for (size_t i = 0; i < CLIFT_COUNT(SUMMARY) && SUMMARY[i] < t->score_count; i++)
         add_columns(&summary, SUMMARY[i], SUMMARY[i] + 1, p_values);
     if ((p_values && (status = rank_null(t, fold, err))) ||
-        (status = go_to(t, CLIFT_SAMPLE_VARIANT, err)) ||
+        (status = seek_to(t, CLIFT_SAMPLE_VARIANT, err)) ||
         (status = begin_table(t, &all, name, "", "", err)) ||
         (fold == MEAN && t->folds > 1 &&
          (status = begin_table(t, &summary, "variant_scores.mean.tsv", "", ".mean", err))))
         return status;
-    for (size_t row = 0; row < t->counts[CLIFT_SAMPLE_VARIANT]; row++) {
-        if ((status = read_row(t, err)))
+    for (size_t number = 0; number < t->counts[CLIFT_SAMPLE_VARIANT]; number++) {
+        if ((status = read_sample(t, err)))
             return status;
-        score_row(t, fold, scores);
+        score_sample(t, fold, scores);
         write_row(t, &all, scores);
         write_row(t, &summary, scores);
     }

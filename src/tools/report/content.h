@@ -14,7 +14,7 @@ typedef struct clift_report {
     const char *folder;
     const clift_report_options *options;
     const json_t *run; /* run.json */
-    clift_choice *choice;
+    clift_selection *selection;
     json_t *content;           /* the tree */
     clift_allocations *memory; /* freed with the report */
 } clift_report;

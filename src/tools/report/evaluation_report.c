@@ -63,12 +63,13 @@ static clift_status choose_images(const clift_report *report, clift_text_table *
          !status && !(status = clift_text_table_next(table, &line, err)) && line.count; row++) {
         const clift_candidate image = {.row = row, .name = cells[at.name]};
         json_t *item = NULL;
-        if (clift_choice_wants(report->choice, &image))
-            status = clift_choice_offer(report->choice, &image, strength_of(cells, at), &item, err);
+        if (clift_selection_wants(report->selection, &image))
+            status = clift_selection_offer(report->selection, &image, strength_of(cells, at), &item,
+                                           err);
         if (item)
             status = clift_put_cells(item, table, &line, err);
     }
-    return status ? status : clift_choice_conclude(report->choice, report->content, err);
+    return status ? status : clift_selection_finish(report->selection, report->content, err);
 }
 
 clift_status clift_gather_evaluation(const clift_report *report, clift_error *err)

@@ -33,9 +33,9 @@ static clift_status consider(const clift_report *report, clift_h5_input *file, s
     json_t *item;
     double sum;
 
-    if (status || !clift_choice_wants(report->choice, &candidate) ||
+    if (status || !clift_selection_wants(report->selection, &candidate) ||
         (status = sum_counts(file, counts, &sum, err)) ||
-        (status = clift_choice_offer(report->choice, &candidate, sum, &item, err)) || !item)
+        (status = clift_selection_offer(report->selection, &candidate, sum, &item, err)) || !item)
         return status;
     return clift_put_row(item, "profile", file, profile, CLIFT_EVERY_ROW, err);
 }
@@ -57,5 +57,5 @@ clift_status clift_gather_footprints(const clift_report *report, clift_error *er
     for (size_t row = 0; !status && row < json_array_size(motifs); row++)
         status = consider(report, file, row, json_array_get(motifs, row), err);
     clift_h5_input_close(file);
-    return status ? status : clift_choice_conclude(report->choice, report->content, err);
+    return status ? status : clift_selection_finish(report->selection, report->content, err);
 }

@@ -31,7 +31,7 @@ static clift_status gather_profiles(const clift_report *report, clift_error *err
     if (report->options->rank_by)
         return clift_fail(err, CLIFT_EINVAL,
                           "predicted profiles are ranked by their counts; leave out `rank_by`");
-    const clift_status status = clift_choose_windows(report, RESULTS, ranking, err);
+    const clift_status status = clift_select_regions(report, RESULTS, ranking, err);
     return status ? status : clift_fill_items(report, RESULTS, NULL, clift_put_prediction, err);
 }
 
@@ -40,7 +40,7 @@ static clift_status choose_by_output(const clift_report *report, const char *nam
     const clift_region_ranking ranking = {clift_allocate_text(report->memory, "outputs/%s", name),
                                           NULL, largest_value};
     const clift_status status = ranking.dataset
-                                    ? clift_choose_windows(report, RESULTS, ranking, err)
+                                    ? clift_select_regions(report, RESULTS, ranking, err)
                                     : clift_out_of_memory(err);
     return status ? status : clift_put(report->content, "rankedBy", clift_json_text(name), err);
 }

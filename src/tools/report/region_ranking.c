@@ -52,15 +52,15 @@ static clift_status consider(const region_scan *s, clift_candidate window, clift
     if ((status =
              clift_log_progress(&report->options->observer, "ranking", window.row, s->rows, err)) ||
         (s->regions && (status = name_from_regions(s, &window, err))) ||
-        !clift_choice_wants(report->choice, &window) ||
+        !clift_selection_wants(report->selection, &window) ||
         (status = clift_h5_input_floats(s->file, by->dataset, window.row, 1, s->values, err)) ||
         (by->factors &&
          (status = clift_h5_input_floats(s->file, by->factors, window.row, 1, factors, err))))
         return status;
     for (size_t i = 0; by->factors && i < s->row_values; i++)
         s->values[i] *= factors[i];
-    return clift_choice_offer(report->choice, &window, by->strength(s->values, s->row_values),
-                              &item, err);
+    return clift_selection_offer(report->selection, &window, by->strength(s->values, s->row_values),
+                                 &item, err);
 }
 
 static clift_status consider_block(const region_scan *s, size_t first, size_t count,
@@ -112,7 +112,7 @@ static clift_status open_scan(region_scan *s, const char *name, clift_error *err
     return status;
 }
 
-clift_status clift_choose_windows(const clift_report *report, const char *name,
+clift_status clift_select_regions(const clift_report *report, const char *name,
                                   clift_region_ranking ranking, clift_error *err)
 {
     region_scan s = {.report = report, .ranking = ranking};
@@ -121,7 +121,7 @@ clift_status clift_choose_windows(const clift_report *report, const char *name,
         status = consider_block(&s, first, CLIFT_MIN(s.rows - first, BLOCK_ROWS), err);
     clift_text_table_close(s.regions);
     clift_h5_input_close(s.file);
-    return status ? status : clift_choice_conclude(report->choice, report->content, err);
+    return status ? status : clift_selection_finish(report->selection, report->content, err);
 }
 
 clift_status clift_put_start(json_t *object, clift_h5_input *file, size_t row, clift_error *err)

@@ -11,8 +11,8 @@ typedef struct {
 } clift_region_ranking;
 
 /** Ranks the rows of the file `name`, which the run's regions name, and concludes the report's
- *  choice. It reads only the rows that were asked for. */
-CLIFT_NODISCARD clift_status clift_choose_windows(const clift_report *report, const char *name,
+ *  selection. It reads only the rows that were asked for. */
+CLIFT_NODISCARD clift_status clift_select_regions(const clift_report *report, const char *name,
                                                   clift_region_ranking ranking, clift_error *err);
 
 /** Sets `start` to where the row's window begins. */

@@ -98,7 +98,7 @@ clift_status clift_report_on_run(clift_job_types types, const char *folder,
 
     if ((status = load_record(folder, &options->observer, &record, err)) ||
         (status = clift_find_job_type(types, record, folder, &type, err)) ||
-        (status = clift_choice_create(options, &report.choice, err)) ||
+        (status = clift_selection_create(options, &report.selection, err)) ||
         (status = name_page(options->output ? options->output : folder, &path, err)) ||
         /* From here on there is something to clean up, so the observer must be able to stop us. */
         (status = clift_log_progress(&options->observer, "starting", 0, 1, err)) ||
@@ -115,7 +115,7 @@ done:
     json_decref(report.content);
     clift_folder_free(output);
     clift_allocations_release(&memory);
-    clift_choice_free(report.choice);
+    clift_selection_free(report.selection);
     json_decref(record);
     return status;
 }

@@ -69,7 +69,7 @@ clift_status clift_gather_scores(const clift_report *report, clift_error *err)
 
     if (!(status = find_ranking_head(report, suffix, &name, err)) &&
         !(status = check_shapes(report, name, err)))
-        status = clift_choose_windows(report, name, ranking, err);
+        status = clift_select_regions(report, name, ranking, err);
     for (size_t i = 0; !status && (name = clift_report_file(report, suffix, i)); i++)
         if (!(status = check_shapes(report, name, err)))
             status = clift_fill_items(report, name, suffix, put_head, err);

@@ -23,7 +23,7 @@ typedef struct {
     json_t *item;
 } entry;
 
-struct clift_choice {
+struct clift_selection {
     const clift_report_options *options;
     size_t rows, wanted; /* so far */
     const request *focus;
@@ -56,36 +56,37 @@ static request parse_request(const char *text)
     return parsed;
 }
 
-static bool asks_for_some(const clift_report_options *options)
+static bool has_filter(const clift_report_options *options)
 {
     return options->row_count || options->wanted_count;
 }
 
-clift_status clift_choice_create(const clift_report_options *options, clift_choice **out,
-                                 clift_error *err)
+clift_status clift_selection_create(const clift_report_options *options, clift_selection **out,
+                                    clift_error *err)
 {
     *out = NULL;
     if (options->top < 0 || options->top > CLIFT_REPORT_MOST_ROWS)
         return clift_fail(err, CLIFT_EINVAL, "a report shows 1 to %d rows, not %d",
                           CLIFT_REPORT_MOST_ROWS, options->top);
-    clift_choice *choice = calloc(1, sizeof *choice + options->wanted_count * sizeof(request));
-    if (!choice)
+    clift_selection *selection =
+        calloc(1, sizeof *selection + options->wanted_count * sizeof(request));
+    if (!selection)
         return clift_out_of_memory(err);
-    choice->options = options;
-    choice->capacity = options->top             ? options->top
-                       : asks_for_some(options) ? CLIFT_REPORT_MOST_ROWS
+    selection->options = options;
+    selection->capacity = options->top          ? options->top
+                          : has_filter(options) ? CLIFT_REPORT_MOST_ROWS
                                                 : DEFAULT_TOP;
     for (size_t i = 0; i < options->wanted_count; i++)
-        choice->requests[i] = parse_request(options->wanted[i]);
-    *out = choice;
+        selection->requests[i] = parse_request(options->wanted[i]);
+    *out = selection;
     return CLIFT_OK;
 }
 
-void clift_choice_free(clift_choice *choice)
+void clift_selection_free(clift_selection *selection)
 {
-    for (size_t i = 0; choice && i < choice->count; i++)
-        json_decref(choice->best[i].item);
-    free(choice);
+    for (size_t i = 0; selection && i < selection->count; i++)
+        json_decref(selection->best[i].item);
+    free(selection);
 }
 
 static size_t chr_prefix(const char *name)
@@ -103,21 +104,21 @@ static bool overlaps(const request *locus, const clift_candidate *candidate)
     return strlen(chrom) == length && !strncmp(chrom, locus->text + prefix, length);
 }
 
-bool clift_choice_wants(clift_choice *choice, const clift_candidate *candidate)
+bool clift_selection_wants(clift_selection *selection, const clift_candidate *candidate)
 {
-    const clift_report_options *options = choice->options;
-    bool wanted = !asks_for_some(options);
-    choice->focus = NULL;
+    const clift_report_options *options = selection->options;
+    bool wanted = !has_filter(options);
+    selection->focus = NULL;
     for (size_t i = 0; i < options->row_count; i++)
         wanted |= options->rows[i] == candidate->row;
-    for (request *r = choice->requests; r < choice->requests + options->wanted_count; r++) {
+    for (request *r = selection->requests; r < selection->requests + options->wanted_count; r++) {
         if (overlaps(r, candidate))
-            choice->focus = r;
-        if (choice->focus == r || (candidate->name && !strcmp(candidate->name, r->text)))
+            selection->focus = r;
+        if (selection->focus == r || (candidate->name && !strcmp(candidate->name, r->text)))
             wanted = r->found = true;
     }
-    choice->rows++;
-    choice->wanted += wanted;
+    selection->rows++;
+    selection->wanted += wanted;
     return wanted;
 }
 
@@ -146,35 +147,36 @@ static bool is_weaker(entry a, entry b)
     return a.strength != b.strength ? a.strength < b.strength : a.tie_break < b.tie_break;
 }
 
-clift_status clift_choice_offer(clift_choice *choice, const clift_candidate *candidate,
-                                double strength, json_t **item, clift_error *err)
+clift_status clift_selection_offer(clift_selection *selection, const clift_candidate *candidate,
+                                   double strength, json_t **item, clift_error *err)
 {
     entry offered = {isnan(strength) ? -INFINITY : strength, candidate->tie_break, NULL};
-    size_t place = choice->count;
-    while (place > 0 && is_weaker(choice->best[place - 1], offered))
+    size_t place = selection->count;
+    while (place > 0 && is_weaker(selection->best[place - 1], offered))
         place--;
     *item = NULL;
-    if (place == choice->capacity)
+    if (place == selection->capacity)
         return CLIFT_OK;
-    if (!(*item = offered.item = describe(candidate, strength, choice->focus)))
+    if (!(*item = offered.item = describe(candidate, strength, selection->focus)))
         return clift_out_of_memory(err);
-    if (choice->count == choice->capacity)
-        json_decref(choice->best[--choice->count].item);
-    memmove(choice->best + place + 1, choice->best + place,
-            (choice->count++ - place) * sizeof(entry));
-    choice->best[place] = offered;
+    if (selection->count == selection->capacity)
+        json_decref(selection->best[--selection->count].item);
+    memmove(selection->best + place + 1, selection->best + place,
+            (selection->count++ - place) * sizeof(entry));
+    selection->best[place] = offered;
     return CLIFT_OK;
 }
 
-static clift_status check_found(const clift_choice *choice, clift_error *err)
+static clift_status check_found(const clift_selection *selection, clift_error *err)
 {
-    const clift_report_options *options = choice->options;
+    const clift_report_options *options = selection->options;
     for (size_t i = 0; i < options->row_count; i++)
-        if (options->rows[i] >= choice->rows)
+        if (options->rows[i] >= selection->rows)
             return clift_fail(err, CLIFT_EINVAL,
                               "there is no row %zu: the run has %zu, counted from 0",
-                              options->rows[i], choice->rows);
-    for (const request *r = choice->requests; r < choice->requests + options->wanted_count; r++) {
+                              options->rows[i], selection->rows);
+    for (const request *r = selection->requests; r < selection->requests + options->wanted_count;
+         r++) {
         if (r->found)
             continue;
         if (r->chrom_length)
@@ -187,21 +189,22 @@ static clift_status check_found(const clift_choice *choice, clift_error *err)
     return CLIFT_OK;
 }
 
-clift_status clift_choice_conclude(const clift_choice *choice, json_t *content, clift_error *err)
+clift_status clift_selection_finish(const clift_selection *selection, json_t *content,
+                                    clift_error *err)
 {
-    const clift_report_options *options = choice->options;
+    const clift_report_options *options = selection->options;
     clift_status status;
-    if ((status = check_found(choice, err)) ||
-        (status = clift_put(content, "rows", json_integer(choice->rows), err)) ||
-        (status = clift_put(content, "wanted", json_integer(choice->wanted), err)) ||
+    if ((status = check_found(selection, err)) ||
+        (status = clift_put(content, "rows", json_integer(selection->rows), err)) ||
+        (status = clift_put(content, "wanted", json_integer(selection->wanted), err)) ||
         (status = clift_put(content, "items", json_array(), err)))
         return status;
-    for (size_t i = 0; i < choice->count; i++)
-        if (json_array_append(json_object_get(content, "items"), choice->best[i].item))
+    for (size_t i = 0; i < selection->count; i++)
+        if (json_array_append(json_object_get(content, "items"), selection->best[i].item))
             return clift_out_of_memory(err);
-    if (asks_for_some(options) && !options->top && choice->wanted > choice->count)
+    if (has_filter(options) && !options->top && selection->wanted > selection->count)
         clift_log(&options->observer, CLIFT_WARNING,
                   "%zu rows were asked for, and a report shows only the strongest %zu",
-                  choice->wanted, choice->count);
+                  selection->wanted, selection->count);
     return CLIFT_OK;
 }

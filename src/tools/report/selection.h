@@ -7,7 +7,7 @@
 
 #include "clift/report.h"
 
-typedef struct clift_choice clift_choice;
+typedef struct clift_selection clift_selection;
 
 typedef struct {
     size_t row;
@@ -17,24 +17,25 @@ typedef struct {
     double tie_break;   /* of equally strong rows, the larger wins, and then the earlier */
 } clift_candidate;
 
-/** `options` must outlive the choice. */
-CLIFT_NODISCARD clift_status clift_choice_create(const clift_report_options *options,
-                                                 clift_choice **out, clift_error *err);
-void clift_choice_free(clift_choice *choice);
+/** `options` must outlive the selection. */
+CLIFT_NODISCARD clift_status clift_selection_create(const clift_report_options *options,
+                                                    clift_selection **out, clift_error *err);
+void clift_selection_free(clift_selection *selection);
 
 /** Whether the row was asked for, as all are when none is. Call it once for each row. */
-bool clift_choice_wants(clift_choice *choice, const clift_candidate *candidate);
+bool clift_selection_wants(clift_selection *selection, const clift_candidate *candidate);
 
 /** Offers the row that was last wanted. A strength of NaN is the weakest.
  *  @param item the row's object, for the caller to add to; null if the row is too weak. It has the
  *  candidate's members, `strength`, and `focus` if a locus asked for it. */
-CLIFT_NODISCARD clift_status clift_choice_offer(clift_choice *choice,
-                                                const clift_candidate *candidate, double strength,
-                                                json_t **item, clift_error *err);
+CLIFT_NODISCARD clift_status clift_selection_offer(clift_selection *selection,
+                                                   const clift_candidate *candidate,
+                                                   double strength, json_t **item,
+                                                   clift_error *err);
 
 /** Fails if something that was asked for is not among the rows. Otherwise sets `items` in
  *  `content`, strongest first, and the counts `rows` and `wanted`. */
-CLIFT_NODISCARD clift_status clift_choice_conclude(const clift_choice *choice, json_t *content,
-                                                   clift_error *err);
+CLIFT_NODISCARD clift_status clift_selection_finish(const clift_selection *selection,
+                                                    json_t *content, clift_error *err);
 
 #endif

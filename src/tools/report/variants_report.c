@@ -67,10 +67,10 @@ static clift_status consider(const variant_scan *s, size_t row, const clift_text
     if ((status = clift_log_progress(&report->options->observer, "ranking", row,
                                      CLIFT_MAX(s->rows, row + 1), err)) ||
         (row % s->stride == 0 && (status = add_point(s, cells, err))) ||
-        !clift_choice_wants(report->choice, &variant) ||
-        (status =
-             clift_choice_offer(report->choice, &variant,
-                                s->ranks_by_p_value ? -log10(value) : fabs(value), &item, err)) ||
+        !clift_selection_wants(report->selection, &variant) ||
+        (status = clift_selection_offer(report->selection, &variant,
+                                        s->ranks_by_p_value ? -log10(value) : fabs(value), &item,
+                                        err)) ||
         !item)
         return status;
     return clift_put_cells(item, s->table, line, err);
@@ -103,7 +103,7 @@ static clift_status choose(const clift_report *report, clift_error *err)
          !status && !(status = clift_text_table_next(s.table, &line, err)) && line.count; row++)
         status = consider(&s, row, &line, err);
     clift_text_table_close(s.table);
-    return status ? status : clift_choice_conclude(report->choice, report->content, err);
+    return status ? status : clift_selection_finish(report->selection, report->content, err);
 }
 
 static clift_status put_profiles(json_t *item, clift_h5_input *file, size_t row, clift_error *err)

@@ -48,7 +48,7 @@ static void cut_suffix(char *text, const char *suffix)
         text[length - cut] = 0;
 }
 
-static clift_status misshapen(const char *path, const char *what, clift_error *err)
+static clift_status wrong_shape(const char *path, const char *what, clift_error *err)
 {
     return clift_fail(err, CLIFT_EFORMAT, "%s: %s does not fit the other datasets", path, what);
 }
@@ -65,7 +65,7 @@ static clift_status read_spans(clift_track_source *source, const char *path, cli
         source->width = (size_t)ends[0] - (size_t)source->starts[0];
     for (size_t row = 0; !status && row < source->rows; row++)
         if ((size_t)ends[row] - (size_t)source->starts[row] != source->width)
-            status = misshapen(path, l->ends, err);
+            status = wrong_shape(path, l->ends, err);
     free(ends);
     return status;
 }
@@ -169,7 +169,7 @@ static clift_status check_shapes(clift_track_source *source, clift_extent values
 
     if (!depth || depth * width != values.row_values || depth > INT_MAX ||
         (scores && (depth != ACGT || values.shape[l->content == HYPOTHETICAL] != ACGT)))
-        return misshapen(path, l->values, err);
+        return wrong_shape(path, l->values, err);
     source->tracks = scores ? 1 : (int)depth;
     if (!l->other)
         return CLIFT_OK;
@@ -177,7 +177,7 @@ static clift_status check_shapes(clift_track_source *source, clift_extent values
         return status;
     return other.rows == values.rows && other.row_values == (scores ? values.row_values : 1)
                ? CLIFT_OK
-               : misshapen(path, l->other, err);
+               : wrong_shape(path, l->other, err);
 }
 
 static clift_status open_path(clift_track_source *source, const char *path, clift_error *err)

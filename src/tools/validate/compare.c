@@ -42,8 +42,8 @@ double clift_relative_error(const float *actual, const float *expected, size_t c
     return difference == 0 ? 0 : worse(0, sqrt(difference / norm));
 }
 
-static void record(clift_comparison *c, const char *result, const char *measure, double error,
-                   double tolerance)
+static void report_check(clift_comparison *c, const char *result, const char *measure, double error,
+                         double tolerance)
 {
     const clift_check check = {result, measure, error, tolerance, error <= tolerance};
     c->passed &= check.passed;
@@ -52,19 +52,20 @@ static void record(clift_comparison *c, const char *result, const char *measure,
         c->report(c->context, &check);
 }
 
-/* Also writes each row's error to `errors`. */
-static void judge_rows(clift_comparison *c, const char *name, const float *actual,
-                       const float *expected, size_t size, double tolerance, double *errors)
+/* Also writes each sample's error to `errors`. */
+static void compare_samples(clift_comparison *c, const char *name, const float *actual,
+                            const float *expected, size_t size, double tolerance, double *errors)
 {
     double worst = 0;
-    for (size_t row = 0; row < c->actual->rows; row++) {
-        errors[row] = clift_relative_error(actual + row * size, expected + row * size, size);
-        worst = worse(worst, errors[row]);
+    for (size_t sample = 0; sample < c->actual->rows; sample++) {
+        errors[sample] =
+            clift_relative_error(actual + sample * size, expected + sample * size, size);
+        worst = worse(worst, errors[sample]);
     }
-    record(c, name, "relative L2, worst row", worst, tolerance);
+    report_check(c, name, "relative L2, worst row", worst, tolerance);
 }
 
-static void judge_output(clift_comparison *c, int output, double *errors)
+static void compare_output(clift_comparison *c, int output, double *errors)
 {
     const clift_model_info *info = &c->engine->model->info;
     const clift_name_buffer name = clift_output_dataset(info, output);
@@ -74,12 +75,13 @@ static void judge_output(clift_comparison *c, int output, double *errors)
     double worst = 0;
 
     if (info->image_size) {
-        judge_rows(c, name.text, actual, expected, size, EMBEDDING_TOLERANCE[c->precision], errors);
+        compare_samples(c, name.text, actual, expected, size, EMBEDDING_TOLERANCE[c->precision],
+                        errors);
         return;
     }
     for (size_t i = 0; i < c->actual->rows * size; i++)
         worst = worse(worst, fabs((double)actual[i] - expected[i]));
-    record(c, name.text, "absolute, worst value", worst, OUTPUT_TOLERANCE[c->precision]);
+    report_check(c, name.text, "absolute, worst value", worst, OUTPUT_TOLERANCE[c->precision]);
 }
 
 static int ascending(const void *a, const void *b)
@@ -92,9 +94,9 @@ static double worst_sum_error(const clift_comparison *c, const float *actual, co
     const size_t length = c->engine->model->info.sequence_length;
     const uint8_t *bases = c->actual->bases;
     double worst = 0;
-    for (size_t row = 0; row < c->actual->rows; row++) {
+    for (size_t sample = 0; sample < c->actual->rows; sample++) {
         double gap = 0;
-        for (size_t i = row * length; i < (row + 1) * length; i++)
+        for (size_t i = sample * length; i < (sample + 1) * length; i++)
             if (bases[i] < CLIFT_ACGT)
                 gap +=
                     (double)actual[i * CLIFT_ACGT + bases[i]] - expected[i * CLIFT_ACGT + bases[i]];
@@ -112,24 +114,24 @@ static bool has_max_pool(const clift_graph *graph)
 }
 
 /* Rounding can change a max pool's winner, which moves some scores but not their sum. */
-static void judge_scores(clift_comparison *c, int head, double *errors)
+static void compare_scores(clift_comparison *c, int head, double *errors)
 {
     const clift_engine *engine = c->engine;
     const clift_model_info *info = &engine->model->info;
     const clift_name_buffer name = clift_score_dataset(info, engine->heads->names[head]);
     const float *actual = c->actual->scores[head], *expected = c->expected->scores[head];
     const bool pooled = has_max_pool(&engine->folds->program);
-    const size_t rows = c->actual->rows;
+    const size_t samples = c->actual->rows;
 
-    judge_rows(c, name.text, actual, expected, (size_t)info->sequence_length * CLIFT_ACGT,
-               (pooled ? POOLED_SCORE_TOLERANCE : SCORE_TOLERANCE)[c->precision], errors);
+    compare_samples(c, name.text, actual, expected, (size_t)info->sequence_length * CLIFT_ACGT,
+                    (pooled ? POOLED_SCORE_TOLERANCE : SCORE_TOLERANCE)[c->precision], errors);
     if (!pooled || c->precision != CLIFT_PRECISION_EXACT)
         return;
-    qsort(errors, rows, sizeof *errors, ascending);
-    record(c, name.text, "relative L2, median row", errors[(rows - 1) / 2],
-           POOLED_MEDIAN_TOLERANCE);
-    record(c, name.text, "projected sum, worst row", worst_sum_error(c, actual, expected),
-           POOLED_SUM_TOLERANCE);
+    qsort(errors, samples, sizeof *errors, ascending);
+    report_check(c, name.text, "relative L2, median row", errors[(samples - 1) / 2],
+                 POOLED_MEDIAN_TOLERANCE);
+    report_check(c, name.text, "projected sum, worst row", worst_sum_error(c, actual, expected),
+                 POOLED_SUM_TOLERANCE);
 }
 
 clift_status clift_compare(clift_comparison *c, clift_error *err)
@@ -140,9 +142,9 @@ clift_status clift_compare(clift_comparison *c, clift_error *err)
     c->passed = true;
     c->largest_error = 0;
     for (int output = 0; output < c->engine->model->info.output_count; output++)
-        judge_output(c, output, errors);
+        compare_output(c, output, errors);
     for (int head = 0; head < c->engine->heads->count; head++)
-        judge_scores(c, head, errors);
+        compare_scores(c, head, errors);
     free(errors);
     return CLIFT_OK;
 }

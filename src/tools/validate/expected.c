@@ -100,7 +100,7 @@ static void close_dataset(const dataset *d)
 /* Reads one dataset after another; the first failure sticks. */
 typedef struct {
     hid_t file;
-    clift_trial *trial;
+    clift_sample_set *set;
     clift_status status;
     clift_error *err;
 } reader;
@@ -133,7 +133,7 @@ static clift_status read_first_rows(dataset *d, const char *name, size_t rows, h
 
 static void *read_rows(reader *r, const char *name, size_t row_size, hid_t type)
 {
-    const size_t rows = r->trial->arrays.rows;
+    const size_t rows = r->set->arrays.rows;
     void *values = NULL;
     dataset d;
 
@@ -148,7 +148,7 @@ static void *read_rows(reader *r, const char *name, size_t row_size, hid_t type)
                        name, d.row_size, row_size);
     else if (d.dims[0] < rows)
         r->status = clift_fail(r->err, CLIFT_EFORMAT, "%s has fewer rows than the input", name);
-    else if (!(values = clift_allocate(&r->trial->memory, rows, row_size * H5Tget_size(type))))
+    else if (!(values = clift_allocate(&r->set->memory, rows, row_size * H5Tget_size(type))))
         r->status = clift_out_of_memory(r->err);
     else
         r->status = read_first_rows(&d, name, rows, type, values, r->err);
@@ -159,7 +159,7 @@ done:
 
 static void read_sequences(reader *r, const clift_model_info *info, int *shuffles)
 {
-    clift_arrays *arrays = &r->trial->arrays;
+    clift_arrays *arrays = &r->set->arrays;
     const size_t length = info->sequence_length, channels = info->control_channels;
 
     arrays->bases = read_rows(r, "bases", length, H5T_NATIVE_UINT8);
@@ -176,19 +176,19 @@ static void read_sequences(reader *r, const clift_model_info *info, int *shuffle
 }
 
 clift_status clift_expected_read(hid_t file, const clift_model *model, size_t rows,
-                                 clift_trial *trial, int *shuffles, clift_error *err)
+                                 clift_sample_set *set, int *shuffles, clift_error *err)
 {
     const clift_model_info *info = &model->info;
-    reader r = {file, trial, CLIFT_OK, err};
-    float **outputs = clift_allocate(&trial->memory, info->output_count, sizeof *outputs);
+    reader r = {file, set, CLIFT_OK, err};
+    float **outputs = clift_allocate(&set->memory, info->output_count, sizeof *outputs);
     if (!outputs)
         return clift_out_of_memory(err);
 
     const size_t held = axis_size(&r, info->image_size ? "input" : "bases", 0);
-    trial->arrays = (clift_arrays){.rows = CLIFT_MIN(rows, held), .outputs = outputs};
+    set->arrays = (clift_arrays){.rows = CLIFT_MIN(rows, held), .outputs = outputs};
     *shuffles = 0;
     if (info->image_size)
-        trial->arrays.images = read_rows(&r, "input", info->inputs[0].size, H5T_NATIVE_FLOAT);
+        set->arrays.images = read_rows(&r, "input", info->inputs[0].size, H5T_NATIVE_FLOAT);
     else
         read_sequences(&r, info, shuffles);
     for (int o = 0; o < info->output_count; o++)
@@ -209,7 +209,7 @@ static herr_t list_dataset(hid_t group, const char *name, const H5L_info_t *info
     return 0;
 }
 
-clift_status clift_expected_heads(hid_t file, clift_trial *trial, const char **heads,
+clift_status clift_expected_heads(hid_t file, clift_sample_set *set, const char **heads,
                                   clift_error *err)
 {
     char *text = NULL;
@@ -226,24 +226,24 @@ clift_status clift_expected_heads(hid_t file, clift_trial *trial, const char **h
         holds(file, "hyp") && H5Literate_by_name(file, "hyp", H5_INDEX_NAME, H5_ITER_INC, NULL,
                                                  list_dataset, list, H5P_DEFAULT) < 0;
     const bool listed = fclose(list) == 0 && text;
-    *heads = listed && size ? clift_allocate_text(&trial->memory, "%s", text) : NULL;
+    *heads = listed && size ? clift_allocate_text(&set->memory, "%s", text) : NULL;
     free(text);
     if (damaged)
         return clift_fail(err, CLIFT_EFORMAT, "the group hyp is damaged");
-    return listed && !trial->memory.failed ? CLIFT_OK : clift_out_of_memory(err);
+    return listed && !set->memory.failed ? CLIFT_OK : clift_out_of_memory(err);
 }
 
-clift_status clift_expected_read_scores(hid_t file, const clift_engine *engine, clift_trial *trial,
-                                        clift_error *err)
+clift_status clift_expected_read_scores(hid_t file, const clift_engine *engine,
+                                        clift_sample_set *set, clift_error *err)
 {
     const clift_model_info *info = &engine->model->info;
-    reader r = {file, trial, CLIFT_OK, err};
-    float **scores = clift_allocate(&trial->memory, engine->heads->count, sizeof *scores);
+    reader r = {file, set, CLIFT_OK, err};
+    float **scores = clift_allocate(&set->memory, engine->heads->count, sizeof *scores);
     if (!scores)
         return clift_out_of_memory(err);
     for (int head = 0; head < engine->heads->count; head++)
         scores[head] = read_rows(&r, stored_scores(file, info, engine->heads->names[head]).text,
                                  (size_t)info->sequence_length * CLIFT_ACGT, H5T_NATIVE_FLOAT);
-    trial->arrays.scores = scores;
+    set->arrays.scores = scores;
     return r.status;
 }

@@ -4,7 +4,7 @@
 #define CLIFT_TOOLS_VALIDATE_EXPECTED_H
 
 #include "import/keras/h5_reader.h"
-#include "tools/validate/trial.h"
+#include "tools/validate/sample_set.h"
 
 CLIFT_NODISCARD clift_status clift_expected_open(const char *path, hid_t *file, clift_error *err);
 
@@ -14,15 +14,15 @@ bool clift_expected_setting(hid_t file, const char *name, int *value);
 /** Reads up to `rows` rows of inputs and of the model's outputs.
  *  @param shuffles how many references each row has; 0 if the file has none. */
 CLIFT_NODISCARD clift_status clift_expected_read(hid_t file, const clift_model *model, size_t rows,
-                                                 clift_trial *trial, int *shuffles,
+                                                 clift_sample_set *set, int *shuffles,
                                                  clift_error *err);
 
-/** The heads whose scores the file holds, parted by commas, in memory of the trial's; null if none.
+/** The heads whose scores the file holds, parted by commas, in memory of the set's; null if none.
  */
-CLIFT_NODISCARD clift_status clift_expected_heads(hid_t file, clift_trial *trial,
+CLIFT_NODISCARD clift_status clift_expected_heads(hid_t file, clift_sample_set *set,
                                                   const char **heads, clift_error *err);
 
 CLIFT_NODISCARD clift_status clift_expected_read_scores(hid_t file, const clift_engine *engine,
-                                                        clift_trial *trial, clift_error *err);
+                                                        clift_sample_set *set, clift_error *err);
 
 #endif

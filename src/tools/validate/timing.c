@@ -3,11 +3,11 @@
 #include "cpu/cpu.h"
 #include "engine/arrays.h"
 #include "tools/validate/compare.h"
-#include "tools/validate/trial.h"
+#include "tools/validate/sample_set.h"
 
-enum { CHECKED_ROWS = 2, ENDLESS_ROWS = 1 << 20, MOST_INPUT_BYTES = 256 << 20 };
+enum { CHECKED_SAMPLES = 2, UNLIMITED_SAMPLES = 1 << 20, MOST_INPUT_BYTES = 256 << 20 };
 
-/* Long enough that starting threads and the last rows' straggling do not count. */
+/* Long enough that starting threads and the last samples' straggling do not count. */
 static const double RUN_SECONDS = 0.5;
 
 static clift_status time_run(clift_engine *engine, const clift_arrays *inputs, double *seconds,
@@ -19,31 +19,31 @@ static clift_status time_run(clift_engine *engine, const clift_arrays *inputs, d
     return status;
 }
 
-static clift_status measure_rate(clift_engine *engine, size_t rows, double seconds,
+static clift_status measure_rate(clift_engine *engine, size_t samples, double seconds,
                                  clift_timing *timing, clift_error *err)
 {
     const clift_model *model = engine->model;
-    const size_t round = rows ? rows : (size_t)engine->workers * engine->batch_size;
-    const size_t row_bytes = model->info.image_size ? model->info.inputs[0].size * sizeof(float)
-                                                    : (size_t)model->info.sequence_length;
-    clift_trial warm_up = {0}, work = {0};
+    const size_t round = samples ? samples : (size_t)engine->workers * engine->batch_size;
+    const size_t sample_bytes = model->info.image_size ? model->info.inputs[0].size * sizeof(float)
+                                                       : (size_t)model->info.sequence_length;
+    clift_sample_set warm_up = {0}, work = {0};
     double first = 0, elapsed = 0;
     clift_status status;
 
-    if (!(status = clift_trial_invent(&warm_up, model, round, err)) &&
+    if (!(status = clift_sample_set_random(&warm_up, model, round, err)) &&
         !(status = time_run(engine, &warm_up.arrays, &first, err))) {
         const double rounds = CLIFT_MIN(CLIFT_MIN(RUN_SECONDS, seconds) / first,
-                                        (double)MOST_INPUT_BYTES / (double)(round * row_bytes));
-        const size_t count = rows ? rows : round * (size_t)CLIFT_MAX(1, rounds);
-        status = clift_trial_invent(&work, model, count, err);
+                                        (double)MOST_INPUT_BYTES / (double)(round * sample_bytes));
+        const size_t count = samples ? samples : round * (size_t)CLIFT_MAX(1, rounds);
+        status = clift_sample_set_random(&work, model, count, err);
     }
     while (!status && (timing->rows == 0 || elapsed < seconds)) {
         status = time_run(engine, &work.arrays, &elapsed, err);
         timing->rows += work.arrays.rows;
         timing->rows_per_second = (double)timing->rows / elapsed;
     }
-    clift_trial_release(&work);
-    clift_trial_release(&warm_up);
+    clift_sample_set_release(&work);
+    clift_sample_set_release(&warm_up);
     return status;
 }
 
@@ -51,29 +51,29 @@ static clift_status check_against_cpu(clift_engine *engine, const clift_device *
                                       const clift_shap_options *shap, clift_timing *timing,
                                       clift_error *err)
 {
-    clift_trial inputs = {0}, actual = {0}, expected = {0};
+    clift_sample_set inputs = {0}, actual = {0}, expected = {0};
     clift_comparison comparison = {.engine = engine,
                                    .precision = device->precision,
                                    .actual = &actual.arrays,
                                    .expected = &expected.arrays};
     clift_status status;
 
-    if (!(status = clift_trial_invent(&inputs, engine->model, CHECKED_ROWS, err)) &&
-        !(status = clift_trial_run(&actual, engine, inputs.arrays, err)) &&
-        !(status =
-              clift_trial_run_on_cpu(&expected, engine->model, device, shap, inputs.arrays, err)) &&
+    if (!(status = clift_sample_set_random(&inputs, engine->model, CHECKED_SAMPLES, err)) &&
+        !(status = clift_sample_set_run(&actual, engine, inputs.arrays, err)) &&
+        !(status = clift_sample_set_run_on_cpu(&expected, engine->model, device, shap,
+                                               inputs.arrays, err)) &&
         !(status = clift_compare(&comparison, err))) {
         timing->agrees = comparison.passed;
         timing->error_against_cpu = comparison.largest_error;
     }
-    clift_trial_release(&expected);
-    clift_trial_release(&actual);
-    clift_trial_release(&inputs);
+    clift_sample_set_release(&expected);
+    clift_sample_set_release(&actual);
+    clift_sample_set_release(&inputs);
     return status;
 }
 
 clift_status clift_time_engine(const clift_model *model, clift_device *device,
-                               const clift_shap_options *shap, size_t rows, double seconds,
+                               const clift_shap_options *shap, size_t samples, double seconds,
                                clift_timing *timing, clift_error *err)
 {
     clift_engine *engine = NULL;
@@ -81,9 +81,9 @@ clift_status clift_time_engine(const clift_model *model, clift_device *device,
 
     *timing = (clift_timing){.job = shap ? "shap" : "predict", .agrees = true};
     if ((status = device->backend->peak_flops(device, &timing->peak_flops, err)) ||
-        (status =
-             clift_engine_open(model, device, shap, rows ? rows : ENDLESS_ROWS, &engine, err)) ||
-        (status = measure_rate(engine, rows, seconds, timing, err)))
+        (status = clift_engine_open(model, device, shap, samples ? samples : UNLIMITED_SAMPLES,
+                                    &engine, err)) ||
+        (status = measure_rate(engine, samples, seconds, timing, err)))
         goto done;
     /* The sample goes forward; each reference goes forward, then back once for each head. */
     const double passes = 1 + engine->references * (1.0 + engine->heads->count);

@@ -4,13 +4,13 @@
 #include "tools/validate/compare.h"
 #include "tools/validate/expected.h"
 
-enum { ROWS_AGAINST_CPU = 16 };
+enum { SAMPLES_AGAINST_CPU = 16 };
 
 typedef struct {
     const clift_job *job;
     clift_shap_options shap; /* with no shuffles, only predictions are compared */
     clift_engine *engine;
-    clift_trial inputs, expected, actual;
+    clift_sample_set inputs, expected, actual;
 } validation;
 
 static const clift_shap_options *shap_of(const validation *v)
@@ -21,14 +21,14 @@ static const clift_shap_options *shap_of(const validation *v)
 static clift_status compute(validation *v, clift_arrays inputs, clift_error *err)
 {
     clift_engine_close(v->engine);
-    clift_trial_release(&v->actual);
+    clift_sample_set_release(&v->actual);
     const clift_status status =
         clift_engine_open(v->job->model, v->job->device, shap_of(v), inputs.rows, &v->engine, err);
-    return status ? status : clift_trial_run(&v->actual, v->engine, inputs, err);
+    return status ? status : clift_sample_set_run(&v->actual, v->engine, inputs, err);
 }
 
-/* Of all heads together, in the first row. */
-static double first_row_error(const validation *v)
+/* Of all heads together, in the first sample. */
+static double first_sample_error(const validation *v)
 {
     double error = 0;
     for (int head = 0; head < v->engine->heads->count; head++)
@@ -42,13 +42,13 @@ static double first_row_error(const validation *v)
  * the user says which, the nearer is judged; wrong arithmetic matches neither. */
 static clift_status try_per_strand(validation *v, clift_error *err)
 {
-    const double joint_error = first_row_error(v);
+    const double joint_error = first_sample_error(v);
     clift_status status;
 
     v->shap.per_strand = true;
     if ((status = compute(v, v->expected.arrays, err)))
         return status;
-    if (first_row_error(v) < joint_error) {
+    if (first_sample_error(v) < joint_error) {
         clift_log(&v->job->observer, CLIFT_NOTE, "the file's scores are per strand");
         return CLIFT_OK;
     }
@@ -56,13 +56,13 @@ static clift_status try_per_strand(validation *v, clift_error *err)
     return compute(v, v->expected.arrays, err);
 }
 
-static clift_status read_settings(validation *v, hid_t file, size_t rows, clift_error *err)
+static clift_status read_settings(validation *v, hid_t file, size_t samples, clift_error *err)
 {
     const clift_model *model = v->job->model;
     int shuffles, per_strand = 0;
     clift_status status;
 
-    if ((status = clift_expected_read(file, model, rows, &v->expected, &shuffles, err)) ||
+    if ((status = clift_expected_read(file, model, samples, &v->expected, &shuffles, err)) ||
         (!v->shap.heads &&
          (status = clift_expected_heads(file, &v->expected, &v->shap.heads, err))))
         return status;
@@ -83,13 +83,13 @@ static clift_status read_settings(validation *v, hid_t file, size_t rows, clift_
     return CLIFT_OK;
 }
 
-static clift_status against_file(validation *v, const char *path, size_t rows, clift_error *err)
+static clift_status against_file(validation *v, const char *path, size_t samples, clift_error *err)
 {
     hid_t file = H5I_INVALID_HID;
     clift_status status;
 
     if ((status = clift_expected_open(path, &file, err)) ||
-        (status = read_settings(v, file, rows, err)))
+        (status = read_settings(v, file, samples, err)))
         clift_error_prefix(err, "%s", path);
     if (!status && !(status = compute(v, v->expected.arrays, err)) &&
         (status = clift_expected_read_scores(file, v->engine, &v->expected, err)))
@@ -101,21 +101,21 @@ static clift_status against_file(validation *v, const char *path, size_t rows, c
     return status;
 }
 
-static clift_status load_inputs(validation *v, const clift_validate_options *options, size_t rows,
-                                clift_error *err)
+static clift_status load_inputs(validation *v, const clift_validate_options *options,
+                                size_t samples, clift_error *err)
 {
     const clift_job *job = v->job;
     if (options->images)
-        return clift_trial_load_images(&v->inputs, job->model, options->images, options->split,
-                                       rows, err);
+        return clift_sample_set_load_images(&v->inputs, job->model, options->images, options->split,
+                                            samples, err);
     if (job->genome || job->regions || job->fasta)
-        return clift_trial_load(&v->inputs, job, rows, err);
+        return clift_sample_set_load(&v->inputs, job, samples, err);
     clift_log(&job->observer, CLIFT_NOTE, "no input was given, so it is seeded and random");
-    return clift_trial_invent(&v->inputs, job->model, rows, err);
+    return clift_sample_set_random(&v->inputs, job->model, samples, err);
 }
 
-static clift_status against_cpu(validation *v, const clift_validate_options *options, size_t rows,
-                                clift_error *err)
+static clift_status against_cpu(validation *v, const clift_validate_options *options,
+                                size_t samples, clift_error *err)
 {
     const clift_job *job = v->job;
     clift_status status;
@@ -124,27 +124,27 @@ static clift_status against_cpu(validation *v, const clift_validate_options *opt
         v->shap.shuffles = 0;
     if (clift_is_cpu(job->device))
         clift_log(&job->observer, CLIFT_NOTE, "the CPU is compared with its portable kernels");
-    if ((status = load_inputs(v, options, rows, err)) ||
+    if ((status = load_inputs(v, options, samples, err)) ||
         (status = compute(v, v->inputs.arrays, err)))
         return status;
-    return clift_trial_run_on_cpu(&v->expected, job->model, job->device, shap_of(v),
-                                  v->inputs.arrays, err);
+    return clift_sample_set_run_on_cpu(&v->expected, job->model, job->device, shap_of(v),
+                                       v->inputs.arrays, err);
 }
 
 clift_status clift_validate_job(const clift_job *job, const clift_validate_options *options,
                                 bool *passed, clift_error *err)
 {
-    const size_t rows = options->rows       ? options->rows
-                        : options->expected ? SIZE_MAX
-                                            : ROWS_AGAINST_CPU;
+    const size_t samples = options->rows       ? options->rows
+                           : options->expected ? SIZE_MAX
+                                               : SAMPLES_AGAINST_CPU;
     validation v = {.job = job, .shap = options->shap};
 
     clift_log(&job->observer, CLIFT_NOTE, "model: %s (%s)", job->model->info.path,
               job->model->info.kind_name);
     clift_log(&job->observer, CLIFT_NOTE, "device: %s, %s precision", job->device->name,
               clift_precision_name(job->device->precision));
-    clift_status status = options->expected ? against_file(&v, options->expected, rows, err)
-                                            : against_cpu(&v, options, rows, err);
+    clift_status status = options->expected ? against_file(&v, options->expected, samples, err)
+                                            : against_cpu(&v, options, samples, err);
     clift_comparison comparison = {v.engine,           job->device->precision, &v.actual.arrays,
                                    &v.expected.arrays, options->report,        options->context,
                                    .passed = false};
@@ -154,9 +154,9 @@ clift_status clift_validate_job(const clift_job *job, const clift_validate_optio
         status = clift_compare(&comparison, err);
     }
     *passed = comparison.passed;
-    clift_trial_release(&v.actual);
-    clift_trial_release(&v.expected);
-    clift_trial_release(&v.inputs);
+    clift_sample_set_release(&v.actual);
+    clift_sample_set_release(&v.expected);
+    clift_sample_set_release(&v.inputs);
     clift_engine_close(v.engine);
     return status;
 }
