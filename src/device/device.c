@@ -34,7 +34,7 @@ static int gpu_index(const char *name)
 static clift_status unusable(int index, clift_status status, const clift_error *why,
                              clift_error *err)
 {
-    return clift_fail(err, status, "cuda:%d: %s. To do without a GPU, use `device` cpu", index,
+    return clift_fail(err, status, "cuda:%d: %s. To run without a GPU, use `device` cpu", index,
                       why->message);
 }
 

@@ -1,11 +1,11 @@
-/* Finding GPUs, loading the module that drives them, and proving one before it is trusted. */
+/* Finding GPUs, loading the module that drives them, and checking one before it is used. */
 #ifndef CLIFT_DEVICE_GPUS_H
 #define CLIFT_DEVICE_GPUS_H
 
 #include "graph/backend.h"
 
-/** How many GPUs the process may use. With none it succeeds, yet writes why to `why`; it fails when
- *  there seems to be one, but the driver cannot start. It needs no module. */
+/** How many GPUs the process may use. With none it succeeds, and gives the reason in `why`; it
+ * fails when there seems to be one, but the driver cannot start. It needs no module. */
 CLIFT_NODISCARD clift_status clift_gpus_count(int *count, clift_error *why);
 
 /** Loads the CUDA module, opens GPU number `index` and checks it. */

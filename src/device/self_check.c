@@ -1,4 +1,4 @@
-/* A BPNet in miniature, run on a device and on the CPU. Its layers are wide, narrow and one-hot, so
+/* A tiny BPNet, run on a device and on the CPU. Its layers are wide, narrow and one-hot, so
  * that each kind of convolution runs, forward and back. */
 #include <math.h>
 #include <stdlib.h>
@@ -21,7 +21,7 @@ enum {
 };
 enum { OUTPUTS = HEADS + 1, MOST_CELLS = SAMPLES * LENGTH * HEADS * (SYMBOLS + 1) };
 
-/* Float32 lands near 1e-6 and TF32 near 1e-3, so `exact` also catches tensor cores left on. */
+/* Float32 errs by about 1e-6 and TF32 by 1e-3, so `exact` also catches tensor cores left on. */
 static const double EXACT_TOLERANCE = 3e-5, FAST_TOLERANCE = 1e-2;
 
 typedef struct {

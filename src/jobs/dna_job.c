@@ -35,8 +35,8 @@ static clift_status list_centres(const clift_dna_inputs *inputs, clift_lists *li
     return status;
 }
 
-/* A bigWig begins with the offsets of its parts and a summary of all its values, so that much
- * identifies it. */
+/* A bigWig begins with the offsets of its parts and a summary of all its values, so its start is
+ * enough to identify it. */
 static uint32_t add_track(uint32_t crc, const clift_control_track *track)
 {
     const double settings[] = {track->task, track->sigma, track->width};

@@ -15,12 +15,12 @@ typedef struct {
     clift_engine *engine;
 } clift_dna_job;
 
-/** Once the inputs are open: starts the engine, and describes all of the work but its settings and
- *  files.  */
+/** Once the inputs are open: starts the engine, and describes the work, except for its settings and
+ * files. */
 CLIFT_NODISCARD clift_status clift_dna_job_start(clift_dna_job *dna, clift_work *work,
                                                  clift_engine_setup setup, clift_error *err);
 
-/* These two suit a job type. */
+/* These two can serve as a job type's `close` and `advise`. */
 void clift_dna_job_close(void *state);
 void clift_dna_job_advise(const void *state);
 
@@ -45,8 +45,7 @@ void clift_add_to_amount(clift_work *work, const char *before, size_t count, con
 CLIFT_NODISCARD clift_status clift_work_add_dna(clift_work *work, const clift_dna_inputs *inputs,
                                                 const char *skipped_list, clift_error *err);
 
-/** Passes on the inputs' notices, and warns of skipped samples: `what` they are, and their `list`.
- */
+/** Logs the inputs' notices, and warns of skipped samples: `what` they are, and their `list`. */
 void clift_log_inputs(const clift_observer *observer, const clift_dna_inputs *inputs,
                       const char *what, const char *list);
 

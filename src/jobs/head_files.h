@@ -5,7 +5,7 @@
 #include "engine/batch.h"
 #include "run/job_type.h"
 
-/** The outputs that such a job wants of its engine. */
+/** The outputs that its engine must compute: all for a profile model, and otherwise none. */
 const char *const *clift_outputs_beside_scores(const clift_model_info *info);
 
 /** Adds a file like `layout` for each head, whose name is the head's and then `layout.name`. */

@@ -68,8 +68,8 @@ static void advise(const void *state)
                           &job->observer);
 }
 
-/* Each base against the mean of the four, so that a base whose loss lowers the target scores
- * above zero, as a contribution does. */
+/* Subtracts the mean of the four bases. A base then scores above zero if replacing it lowers the
+ * target, as with a contribution score. */
 static void centre(const float *delta, size_t cells, float *scores)
 {
     for (size_t first = 0; first < cells; first += CLIFT_ACGT) {

@@ -1,4 +1,4 @@
-/* The kinds of job. jobs.c lists them, and has their public functions. */
+/* The kinds of job. jobs.c lists them, and has their public and shared functions. */
 #ifndef CLIFT_JOBS_JOBS_H
 #define CLIFT_JOBS_JOBS_H
 

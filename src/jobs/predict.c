@@ -1,4 +1,4 @@
-/* The predict job: every output in HDF5, and a table of the few-valued ones. */
+/* The predict job: every output in HDF5, and the small ones in a table too. */
 #include <errno.h>
 #include <string.h>
 
@@ -99,7 +99,7 @@ static clift_status open_predict(void *state, clift_work *work, clift_error *err
 
     p->model = &work->job->model->info;
     p->rc_average = options->rc_average;
-    /* Unlike bpnet-shap, bpnet-predict gives a smoothed control its count. */
+    /* Unlike bpnet-shap, bpnet-predict sums the counts of a smoothed control. */
     if ((status = check_options(work->job, options, err)) ||
         (status =
              clift_dna_inputs_open(work->job, CLIFT_SMOOTHED_COUNTS_SUMMED, &p->dna.inputs, err)) ||
@@ -132,7 +132,7 @@ static float *folds_of(const predict_job *p, clift_block block, int output, int 
     return scratch->folds[output] + p->model->outputs[output].size * p->model->fold_count * sample;
 }
 
-/* Keeps each fold's outputs, or averages them into those kept. */
+/* Saves each fold's outputs; those of the second strand are averaged into the first's. */
 static clift_status run_strand(const predict_job *p, clift_block block, bool second,
                                clift_error *err)
 {

@@ -21,7 +21,7 @@ typedef struct {
     int dataset_count;
 } shap_job;
 
-/* How well contributions add up, over some samples. Each block leaves one as its notes. */
+/* How well contributions add up, over some samples. One is each block's notes. */
 typedef struct {
     double worst_error;
     int64_t worst_line, worst_head, beyond_tolerance;
@@ -93,7 +93,7 @@ static void merge(sum_report *total, sum_report part)
     total->beyond_tolerance = beyond;
 }
 
-/* Rounding errors grow with the terms, and the change itself is known only to a few places. */
+/* Rounding errors grow with the terms, and the change in the output has its own. */
 static bool adds_up(clift_sum_check check, clift_precision precision)
 {
     const double tolerance = precision == CLIFT_PRECISION_FAST ? 1e-2 : 1e-4;

@@ -24,7 +24,7 @@ typedef struct {
     clift_finish finish;
     int parts;
     size_t file_count;
-    size_t first_open; /* the file that tables[0] is */
+    size_t first_open; /* the number of the file in tables[0] */
     clift_table *tables[MOST_OPEN_FILES];
     double seconds; /* of all parts together */
 } assembly;
@@ -64,7 +64,7 @@ static clift_status check_parts(const assembly *a, clift_error *err)
                       missing > 1 ? "are" : "is", missing > 1 ? "them" : "it");
 }
 
-/* The device that began the work has the name; any others that shared in it are listed. */
+/* "name" is the device that began the work, and "others" lists any that computed part of it. */
 static bool record_device(json_t *device, clift_section section)
 {
     json_t *name = json_stringn((const char *)section.bytes, section.size), *other;
@@ -94,7 +94,10 @@ static clift_status add_section(assembly *a, clift_section section, clift_error 
                    ? CLIFT_OK
                    : clift_write_failed(a->space->path, "notes", errno, err);
     if ((size_t)section.tag >= a->file_count)
-        return clift_fail(err, CLIFT_EFORMAT, "%s: a journal is another job's", a->space->path);
+        return clift_fail(err, CLIFT_EFORMAT,
+                          "%s: a journal has results for a file that this job does not write; "
+                          "delete that folder and run the job again",
+                          a->space->path);
     const size_t place = section.tag - a->first_open;
     if (place >= MOST_OPEN_FILES)
         return CLIFT_OK;
@@ -115,8 +118,8 @@ static clift_status add_part(assembly *a, int part, clift_error *err)
            !(status = clift_journal_next(&journal, &entry, err))) {
         if (!entry.samples)
             status = clift_fail(err, CLIFT_EFORMAT,
-                                "%s/%s is damaged; run shard %d again, which redoes only the rows "
-                                "from there on",
+                                "%s/%s is damaged; run shard %d again, which recomputes only the "
+                                "samples from the damage on",
                                 journal.folder, journal.name, part);
         a->seconds += a->first_open ? 0 : entry.seconds;
         for (clift_section section; !status && clift_section_take(&entry, &section);)

@@ -8,10 +8,10 @@
 #include "base/pipeline.h"
 #include "graph/backend.h"
 
-/* Blocks take nearly equal times, so a little slack keeps every worker going. */
+/* Blocks take nearly equal times, so two slots are enough to keep a worker busy. */
 enum { SLOTS_PER_WORKER = 2 };
 
-/* A stream into memory, which keeps its room from block to block. */
+/* A stream into memory, whose buffer is reused from block to block. */
 typedef struct {
     FILE *stream;
     char *bytes;
@@ -26,7 +26,7 @@ struct clift_slot {
     buffer sections, notes;
 };
 
-/* What a worker has for one file. */
+/* A worker's buffers for one file. */
 typedef struct {
     void **values;      /* by dataset */
     clift_table *table; /* null if the buffers are shared with the previous file */

@@ -1,4 +1,4 @@
-/* Computes the samples that a journal lacks: blocks side by side, saved in order. */
+/* Computes the samples that a journal lacks: in parallel blocks, which are saved in order. */
 #ifndef CLIFT_RUN_BLOCKS_H
 #define CLIFT_RUN_BLOCKS_H
 

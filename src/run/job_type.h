@@ -1,7 +1,7 @@
 /* What the runner needs to know of a kind of job, so that all of them resume, shard and merge
  * alike.
  *
- * A job opens its inputs and describes its work. Blocks of samples are computed side by side, and
+ * A job opens its inputs and describes its work. Blocks of samples are computed in parallel, and
  * saved in a journal. When all are there, in this process or in a later `clift merge`, the results
  * are assembled from the journals alone. */
 #ifndef CLIFT_RUN_JOB_TYPE_H
@@ -33,16 +33,16 @@ typedef struct {
 typedef struct {
     const clift_job *job;
     const void *options;
-    /** That of the folder's unfinished work, which a GPU must keep to repeat its bits; or 0. The
-     * job replaces it with its own. */
+    /** That of the folder's unfinished work, or 0. A GPU needs the same size to give identical
+     * results. The job sets the size that it uses. */
     int batch_size;
     int workers;
     int finish_threads; /* as clift_finish.threads */
 
     size_t samples, skipped;
     char amount[256]; /* for the first lines, such as "8 regions x 20 shuffles" */
-    /** Every option that a result depends on, beyond the models and the precision. Null stands for
-     *  having run out of memory. */
+    /** Every option that a result depends on, beyond the models and the precision. Null means that
+     * memory ran out. */
     json_t *settings;
     uint32_t input_crc; /* of the input that the lists do not show, such as the bases */
     clift_lists lists;
@@ -57,8 +57,7 @@ typedef struct {
 /** The name is copied, but the datasets must last. @return the file's number. */
 int clift_work_add_file(clift_work *work, clift_file_layout file);
 
-/** Names an input that is no member of the clift_job, so that no result replaces it. May be null.
- */
+/** Adds an input that the clift_job does not name, so that no result replaces it. May be null. */
 void clift_work_add_input(clift_work *work, const char *path);
 
 /** Samples that are computed together. Where a block begins and ends must not change any result. */
@@ -96,7 +95,7 @@ struct clift_workspace;
 typedef struct {
     const char *name;     /* the command, as run.json has it */
     const char *activity; /* for progress, such as "scoring" */
-    /** An extended glob for the files that it writes. No run replaces such a file unasked. */
+    /** An extended glob for the files that it writes. Only `overwrite` replaces such a file. */
     const char *results;
 
     size_t state_size; /* `state` is this many bytes, zeroed at first */

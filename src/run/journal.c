@@ -13,7 +13,7 @@
 
 enum { SYNC_SECONDS = 10 };
 
-/* Both are stored as they lie in memory: little-endian, on every machine that clift runs on. */
+/* Both are stored in their memory layout: little-endian, on every machine that clift runs on. */
 
 typedef struct {
     uint64_t first, samples, size;
@@ -159,7 +159,7 @@ clift_status clift_journal_append(clift_journal *journal, clift_entry entry, cli
     if (!fwrite(&header, sizeof header, 1, journal->file) ||
         fwrite(entry.sections, 1, entry.size, journal->file) != entry.size) {
         const clift_status status = write_failed(journal, err);
-        (void)!ftruncate(fileno(journal->file), journal->end); /* gives the room back */
+        (void)!ftruncate(fileno(journal->file), journal->end); /* frees the disk space */
         return status;
     }
     advance(journal, &header);

@@ -1,5 +1,5 @@
 /* The saved work of one part of a job: a file of entries, each for the samples that follow the last
- * one's. An entry carries a checksum, so one that a kill or a crash tore is simply not there. */
+ * one's. An entry carries a checksum, so one that a kill or a crash cut short is ignored. */
 #ifndef CLIFT_RUN_JOURNAL_H
 #define CLIFT_RUN_JOURNAL_H
 
@@ -14,8 +14,7 @@ typedef struct {
     size_t first, end;
 } clift_part;
 
-/** An entry holds sections: the encoded samples of a file, tagged with its number, or one of these.
- */
+/** A section's tag is the number of the file whose encoded samples it holds, or one of these. */
 enum { CLIFT_SECTION_NOTES = -1, CLIFT_SECTION_DEVICE = -2 };
 
 typedef struct {
@@ -26,14 +25,14 @@ typedef struct {
 
 typedef struct {
     size_t samples;
-    double seconds; /* that they took */
+    double seconds; /* spent computing them */
     const uint8_t *sections;
     size_t size;
 } clift_entry;
 
 /** Adds to the sections that are being gathered in a stream. */
 void clift_section_put(clift_section section, FILE *sections);
-/** Cuts the first section from an entry. @return false if there is none. */
+/** Removes the first section from an entry. @return false if there is none. */
 bool clift_section_take(clift_entry *entry, clift_section *section);
 
 /** Starts as {0}. */
@@ -60,13 +59,13 @@ void clift_journal_close(clift_journal *journal);
 CLIFT_NODISCARD clift_status clift_journal_next(clift_journal *journal, clift_entry *entry,
                                                 clift_error *err);
 
-/** Passes over the entries without reading or checking their sections. */
+/** Skips the entries without reading or checking their sections. */
 void clift_journal_skip_entries(clift_journal *journal);
 
-/** Passes over the whole entries and cuts off what follows, ready for appending. */
+/** Skips the intact entries and truncates what follows, ready for appending. */
 CLIFT_NODISCARD clift_status clift_journal_resume(clift_journal *journal, clift_error *err);
 
-/** The entry survives this process at once, and the machine within seconds. */
+/** The entry survives a kill at once, and a power failure once synced, within seconds. */
 CLIFT_NODISCARD clift_status clift_journal_append(clift_journal *journal, clift_entry entry,
                                                   clift_error *err);
 

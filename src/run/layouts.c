@@ -83,7 +83,7 @@ static clift_status add_coordinates(clift_table *table, const char *lists, size_
     const char **names = clift_allocate(memory, samples, sizeof *names);
     int64_t *starts = clift_allocate(memory, samples, sizeof *starts);
     int64_t *ends = clift_allocate(memory, samples, sizeof *ends);
-    /* bpnet-shap's are int32, which a few plants' and amphibians' chromosomes outgrow. */
+    /* bpnet-shap writes int32, which is too small for a few plant and amphibian chromosomes. */
     clift_stored_type type = CLIFT_STORED_INT32;
     char *text = NULL;
 
@@ -122,7 +122,8 @@ clift_status clift_layout_create_table(json_t *layout, const char *lists, clift_
     for (size_t d = 0; whole && d < count; d++)
         whole = load_dataset(json_array_get(saved, d), &datasets[d]);
     if (!whole)
-        status = clift_fail(err, CLIFT_EFORMAT, "%s: its record is damaged", lists);
+        status =
+            clift_fail(err, CLIFT_EFORMAT, "%s: the list of files in its record is damaged", lists);
     else if (!(status = clift_table_create(folder, name, samples, datasets, count, out, err)) &&
              width)
         status = add_coordinates(*out, lists, samples, width, &memory, err);

@@ -1,6 +1,6 @@
 /* Lists are files that are known before any work, such as skipped.tsv. They are published with the
- * results unless the name begins with a dot, and their checksum tells this job's samples from
- * another's. They wait in temporary files until the run has its output folder. */
+ * results unless the name begins with a dot, and their checksum identifies the job's samples. They
+ * are kept in temporary files until the run has its output folder. */
 #ifndef CLIFT_RUN_LISTS_H
 #define CLIFT_RUN_LISTS_H
 

@@ -17,8 +17,10 @@ static clift_status merge(clift_job_types types, clift_workspace *space,
     clift_status status;
 
     if (!record)
-        status = clift_fail(err, CLIFT_EINVAL, "%s holds no work of clift's; run the shards first",
-                            space->folder);
+        status =
+            clift_fail(err, CLIFT_EINVAL,
+                       "%s holds neither saved work nor results of clift; run the shards first",
+                       space->folder);
     else if (!(status = clift_record_check_format(record, space->folder, err)) &&
              !(status = clift_find_job_type(types, record, space->folder, &type, err)) &&
              unfinished)
@@ -26,8 +28,8 @@ static clift_status merge(clift_job_types types, clift_workspace *space,
     if (!status && json_is_true(json_object_get(record, "bigwig")) && type->add_tracks)
         status = type->add_tracks(space, observer, err);
     if (!status && unfinished)
-        clift_log(observer, CLIFT_NOTE, "merged %zu rows in %s", clift_json_count(record, "rows"),
-                  space->folder);
+        clift_log(observer, CLIFT_NOTE, "merged %zu samples in %s",
+                  clift_json_count(record, "rows"), space->folder);
     else if (!status) /* Shards that failed before saving a sample leave no other sign. */
         clift_log(observer, CLIFT_WARNING,
                   "no shards to merge: %s holds the results of an earlier run or merge",

@@ -7,18 +7,18 @@
 
 #define CLIFT_RECORD "run.json"
 
-/** All that is known of a job before its work.  */
+/** Records all that is known before any sample is computed. */
 CLIFT_NODISCARD clift_status clift_record_create(const char *command, const clift_work *work,
                                                  json_t **out, clift_error *err);
 
-/** What keeps two records from being of one job, such as "seed"; null if nothing does. */
+/** The first thing in which two records differ, such as "seed"; null if they are of one job. */
 const char *clift_record_difference(const json_t *a, const json_t *b);
 
 /** Fails unless this version of clift knows the record's format. `folder` is for the message. */
 CLIFT_NODISCARD clift_status clift_record_check_format(const json_t *record, const char *folder,
                                                        clift_error *err);
 
-/** Null if there is no such file; an empty record, which is no job's, if it cannot be read. */
+/** Null if there is no such file; an empty record, which matches no job, if it cannot be read. */
 json_t *clift_record_load(const char *folder, const char *name);
 
 /** Into how many parts its unfinished work is split. */

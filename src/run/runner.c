@@ -1,5 +1,4 @@
-/* The course of a job: what the folder already holds, the samples that are left, and the results.
- */
+/* Runs a job: checks the output folder, computes the missing samples, and publishes results. */
 #include "run/runner.h"
 
 #include <fnmatch.h>
@@ -70,7 +69,7 @@ static void log_start(const job_run *run)
         run->type->advise(run->state);
 }
 
-/* Opens the job, and makes the record by which its work is known. */
+/* Opens the job, and makes the record that identifies its work. */
 static clift_status open_job(job_run *run, clift_error *err)
 {
     clift_work *work = &run->work;
@@ -118,7 +117,7 @@ static clift_status set_up(job_run *run, clift_error *err)
     return status ? status : clift_workspace_save_record(&run->space, err);
 }
 
-/* The workspace has a record. Work of this very job is kept even with --overwrite, since every
+/* The workspace has a record. Work of the same job is kept even with `overwrite`, since every
  * shard of an array, and every restart, is given the same flags. */
 static clift_status join_work(job_run *run, clift_error *err)
 {
@@ -137,7 +136,7 @@ static clift_status join_work(job_run *run, clift_error *err)
                : clift_workspace_save_record(&run->space, err);
 }
 
-/* Such a job has not ended, so the same command carries on with it, --overwrite or not. */
+/* Such a job is unfinished, so the same command resumes it, with or without `overwrite`. */
 static bool lacks_its_tracks(const json_t *record)
 {
     return json_is_true(json_object_get(record, "bigwig")) && !json_object_get(record, "tracks");
@@ -173,7 +172,7 @@ static clift_status do_part(job_run *run, int part, clift_error *err)
         !(status = clift_journal_resume(&journal, err))) {
         if (journal.left.first > journal.all.first)
             clift_log(&run->job->observer, CLIFT_NOTE,
-                      "resuming: %zu of %zu rows%s are done already",
+                      "resuming: %zu of %zu samples%s are done already",
                       journal.left.first - journal.all.first, journal.all.end - journal.all.first,
                       parts > 1 ? " of a shard" : "");
         status = clift_compute_blocks(run->type, run->state, &run->work, &journal, err);
@@ -191,12 +190,12 @@ static clift_status do_shard(job_run *run, clift_error *err)
     const clift_status status = do_part(run, job->shard, err);
     if (!status)
         clift_log(&job->observer, CLIFT_NOTE,
-                  "shard %d of %d is done, with %zu rows; when all are, run: clift merge %s",
+                  "shard %d of %d is done, with %zu samples; when all are, run: clift merge %s",
                   job->shard, job->shard_count, run->saved, job->output);
     return status;
 }
 
-/* Without --shard, a run does whatever the job's shards have left undone. */
+/* An unsharded run does whatever the job's shards have left undone. */
 static clift_status do_all(job_run *run, clift_error *err)
 {
     clift_status status = CLIFT_OK;
@@ -246,7 +245,7 @@ clift_status clift_runner_run(clift_job_types types, const clift_job_type *type,
     if ((status == CLIFT_ESTOPPED || status == CLIFT_EIO) && run.saved)
         clift_log(&job->observer, CLIFT_NOTE,
                   "%zu %s saved, and the same command carries on from there", run.saved,
-                  run.saved == 1 ? "row is" : "rows are");
+                  run.saved == 1 ? "sample is" : "samples are");
 done:
     clift_workspace_close(&run.space);
     if (run.state && type->close)

@@ -1,8 +1,8 @@
 /* DIR/clift-unfinished, which runs on several machines may share. It holds the job's record and
  * lists, a journal for each part, and the results while they are assembled.
  *
- * A run first takes its turn to look at the workspace or set it up, and locks the parts that it
- * will write before it ends that turn. The kernel drops the locks of a run that dies. */
+ * A run holds the setup lock while it inspects or sets up the workspace, and locks the parts that
+ * it will write before releasing it. The kernel drops the locks of a run that dies. */
 #ifndef CLIFT_RUN_WORKSPACE_H
 #define CLIFT_RUN_WORKSPACE_H
 
@@ -13,8 +13,7 @@
 #include "store/folder.h"
 
 #define CLIFT_WORKSPACE "clift-unfinished"
-/** Ends the name of a DIR whose results are made into a legacy tool's files, and which then goes.
- */
+/** The suffix of a temporary DIR, whose results are converted to a legacy tool's files. */
 #define CLIFT_INTERIM_SUFFIX ".clift-work"
 
 enum { CLIFT_ALL_PARTS = -1 };
@@ -44,7 +43,7 @@ CLIFT_NODISCARD clift_status clift_workspace_lock(clift_workspace *space, int pa
 CLIFT_NODISCARD clift_status clift_workspace_begin(clift_workspace *space, int part,
                                                    clift_error *err);
 
-/** Replaces the record on disk, at a stroke, with the one in `space`. */
+/** Atomically replaces the record on disk with the one in `space`. */
 CLIFT_NODISCARD clift_status clift_workspace_save_record(const clift_workspace *space,
                                                          clift_error *err);
 
@@ -56,7 +55,7 @@ void clift_workspace_clear(clift_workspace *space);
 CLIFT_NODISCARD clift_status clift_workspace_stage(const clift_workspace *space, clift_folder **out,
                                                    clift_error *err);
 
-/** The record of the work in a folder, as clift_record_load gives it, without taking a turn. */
+/** The record of the work in a folder, as clift_record_load gives it, without any lock. */
 json_t *clift_workspace_peek(const char *folder);
 
 #endif

@@ -100,7 +100,7 @@ static void the_cpu_can_stand_in_for_a_file(void **state)
     const command_result result =
         succeeded(clift("validate -m models/bpnet-twotask.h5 --expected cpu --device cpu" PEAKS
                         "--input-data genome/twotask.json --shuffles 2"));
-    assert_contains(result.err, "compared 6 rows with the CPU");
+    assert_contains(result.err, "compared 6 samples with the CPU");
     assert_contains(result.out, "profile_hyp");
 }
 

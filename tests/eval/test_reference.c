@@ -36,7 +36,7 @@ static void every_expected_file_validates(void **state)
         succeeded(
             run_in(data, "clift validate -m ckpt-r18-cifar --expected cpu -i tfds --split sample"))
             .err,
-        "compared 3 rows");
+        "compared 3 samples");
 }
 
 /* Upstream fails here: "Input to reshape is a tensor with 874800 values, but the requested shape

@@ -27,7 +27,7 @@ static void the_cpu_is_compared_on_the_images_given(void **state)
 {
     (void)state;
     const command_result result = succeeded(validate("ckpt-tf1-r18", "--expected cpu -i images"));
-    assert_contains(result.err, "compared 12 rows");
+    assert_contains(result.err, "compared 12 samples");
     assert_contains(result.out, "logits");
     assert_null(strstr(result.err, "random"));
     assert_contains(succeeded(validate("ckpt-tf1-r18", "--expected cpu")).err, "random");
@@ -40,9 +40,9 @@ static void unreadable_images_are_passed_over(void **state)
     succeeded(run_in(".", "mkdir '%s' && touch '%s/0.png'", folder, folder));
     assert_refused(validate("ckpt-tf1-r18", options), "0.png: the file is empty", NULL);
     succeeded(run_in(fixture_path("simclr/images"), "cp 0_discs/* '%s'", folder));
-    assert_contains(succeeded(validate("ckpt-tf1-r18", options)).err, "compared 4 rows");
+    assert_contains(succeeded(validate("ckpt-tf1-r18", options)).err, "compared 4 samples");
     assert_contains(succeeded(validate("ckpt-tf1-r18", text("%s --rows 3", options))).err,
-                    "compared 3 rows");
+                    "compared 3 samples");
 }
 
 static void images_that_would_go_unused_are_refused(void **state)

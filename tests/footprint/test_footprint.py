@@ -120,7 +120,7 @@ def test_work_resumes_only_with_the_same_motifs(tmp_path):
 def test_a_file_as_people_save_it_gives_the_same(tmp_path, motifs):
     footprint(tmp_path / "clean", *NO_BIAS)
     said = footprint(tmp_path / "messy", *NO_BIAS, motifs=motifs)
-    assert ("comes again on line 3" in said) == ("TTTT" in motifs)
+    assert ("is repeated on line 3" in said) == ("TTTT" in motifs)
     clean, messy = (tmp_path / folder / "footprints.h5" for folder in ("clean", "messy"))
     assert clean.read_bytes() == messy.read_bytes()
 

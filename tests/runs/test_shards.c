@@ -47,7 +47,8 @@ static void merge_needs_work(void **state)
     (void)state;
     const char *folder = new_folder();
     assert_refused(run("clift merge %s", folder), "No such file", folder);
-    assert_refused(run("mkdir %s; clift merge %s", folder, folder), "no work", NULL);
+    assert_refused(run("mkdir %s; clift merge %s", folder, folder),
+                   "neither saved work nor results", NULL);
     assert_string_equal(succeeded(run("ls -A %s", folder)).out, "");
 
     folder = run_to_folder(fixture_path("."), PREDICT "--shard 0/1");

@@ -2,7 +2,7 @@
  *
  * A block's notes hold, for each image, the reason why it cannot be read with its terminator; if
  * that is empty, floats follow: every output for a test image, and `hidden` for a training image.
- * The job's notes begin with every output for a black image, which upstream pads batches with. */
+ * The job's notes begin with every output for a black image, which SimCLR pads batches with. */
 #ifndef CLIFT_JOBS_EVAL_EMBED_H
 #define CLIFT_JOBS_EVAL_EMBED_H
 

@@ -41,7 +41,9 @@ static clift_status fill_in_defaults(eval_job *e, clift_error *err)
         return clift_fail(err, CLIFT_EINVAL, "there are no images to evaluate");
     for (size_t i = 0; i < CLIFT_COUNT(amounts); i++)
         if (!isfinite(amounts[i]) || amounts[i] < 0)
-            return clift_fail(err, CLIFT_EINVAL, "no option of eval can be %g", amounts[i]);
+            return clift_fail(err, CLIFT_EINVAL,
+                              "an option of eval is %g, but must be finite and not negative",
+                              amounts[i]);
     if (!options->neighbours)
         options->neighbours = DEFAULT_NEIGHBOURS;
     if (options->probe_l2 == 0)
@@ -59,7 +61,7 @@ static clift_status check_labels(const eval_job *e, clift_error *err)
         if (clift_images_label(images, i) >= info->classes)
             return clift_fail(err, CLIFT_EINVAL,
                               "%s: %s has label %d, but the classifier of %s has classes 0 to %d; "
-                              "if it was trained for other classes, give --ignore-classifier",
+                              "if it was trained for other classes, give `ignore_classifier`",
                               e->test.path, clift_images_name(images, i),
                               clift_images_label(images, i), info->path, info->classes - 1);
     return CLIFT_OK;
@@ -94,11 +96,11 @@ static void log_assumptions(const eval_job *e)
     const clift_model *model = e->job->model;
     if (model->info.image_size_origin == CLIFT_FROM_DEFAULT)
         clift_log(&e->job->observer, CLIFT_NOTE,
-                  "assuming images of %d pixels; else give --image-size", model->info.image_size);
+                  "assuming images of %d pixels; else give `image_size`", model->info.image_size);
     if (model->info.proj_selector_origin == CLIFT_FROM_DEFAULT && uses_classifier(e) &&
         model->network.simclr.variant.projection_layers > 1)
         clift_log(&e->job->observer, CLIFT_NOTE,
-                  "assuming ft_proj_selector %d; else give --proj-selector",
+                  "assuming ft_proj_selector %d; else give `proj_selector`",
                   model->info.proj_selector);
 }
 
@@ -123,7 +125,7 @@ static void advise(const void *state)
     if (!uses_classifier(e) && !e->train.images)
         clift_log(&job->observer, CLIFT_NOTE,
                   "%s, so there are no accuracies; to get them from nearest neighbours and a "
-                  "linear probe, give labelled images with --train or --train-split",
+                  "linear probe, give labelled images with `train` or `train_split`",
                   info->classes ? "the classifier is ignored"
                                 : "this checkpoint has no classifier");
 }

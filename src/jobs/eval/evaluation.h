@@ -8,7 +8,7 @@
 
 /** A way to classify the test images. */
 typedef struct {
-    clift_prediction *predictions;   /* by row; null if this classifier was not asked */
+    clift_prediction *predictions;   /* by row; null if it is not used */
     const int *labels;               /* by row, in the classifier's numbering */
     const clift_images *class_names; /* the set that names its classes */
     int classes;
@@ -38,10 +38,10 @@ typedef struct {
 /** Reads the embeddings from the notes, classifies the images, and writes every result. */
 CLIFT_NODISCARD clift_status clift_eval_finish(const clift_finish *finish, clift_error *err);
 
-/** Fits both probes to the embedded training images, and has them classifier the test images. */
+/** Fits both probes to the embedded training images, and classifies the test images. */
 CLIFT_NODISCARD clift_status clift_run_probes(clift_evaluation *e, clift_error *err);
 
-/** Writes predictions.tsv and metrics.json, and tells the observer the main figures. */
+/** Writes predictions.tsv and metrics.json, and logs the main figures. */
 CLIFT_NODISCARD clift_status clift_report_evaluation(const clift_evaluation *e, clift_error *err);
 
 #endif

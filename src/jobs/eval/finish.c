@@ -1,4 +1,4 @@
-/* The end of the eval job: from the notes of its blocks to embeddings, predictions and metrics. */
+/* The eval job's last step: reads the blocks' notes, and writes embeddings and metrics. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>

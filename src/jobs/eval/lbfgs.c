@@ -17,7 +17,7 @@ typedef struct {
     int size, pairs;
     double *steps, *changes;
     double curvatures[HISTORY]; /* step . change */
-    double scale;               /* of the inverse Hessian, where the pairs say nothing */
+    double scale;               /* of the inverse Hessian, as first estimated */
 } history;
 
 static double *pair_in(const history *h, double *vectors, int pair)
@@ -62,7 +62,7 @@ static void remember(history *h, const point *from, const point *to)
     h->scale = curvature / cblas_ddot(h->size, change, 1, change, 1);
 }
 
-/* Backtracking is enough: on a convex function, any step shows a curvature that can be used. */
+/* Backtracking is enough: on a convex function, any step gives a usable curvature estimate. */
 static clift_status line_search(const clift_objective *f, const point *from,
                                 const double *direction, point *to, bool *found, clift_error *err)
 {

@@ -9,7 +9,7 @@ typedef struct {
     clift_status (*evaluate)(void *context, const double *x, double *value, double *gradient,
                              clift_error *err);
     void *context;
-    double tolerance; /* it has converged when the gradient is no longer than this */
+    double tolerance; /* it has converged when the gradient's norm is at most this */
     int most_iterations;
 } clift_objective;
 
@@ -18,7 +18,7 @@ typedef struct {
     bool converged;
 } clift_fit;
 
-/** Moves `x` towards the minimum. Not to get there is no failure: `fit` tells. */
+/** Moves `x` towards the minimum. Failing to converge is not an error; see `fit`. */
 CLIFT_NODISCARD clift_status clift_lbfgs(const clift_objective *objective, double *x,
                                          clift_fit *fit, clift_error *err);
 

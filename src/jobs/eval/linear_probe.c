@@ -19,7 +19,7 @@ typedef struct {
     double *gradient, loss;    /* summed over it */
 } block_sums;
 
-/* Only classes with training examples are fitted: another's bias would fall without end. */
+/* Only classes with training examples are fitted: another's bias would diverge. */
 typedef struct {
     const clift_probe *probe;
     int columns;      /* the features, and a 1 for the bias */
@@ -148,8 +148,7 @@ static clift_status add_block(void *context, size_t number, int slot, clift_erro
     return CLIFT_OK;
 }
 
-/* The gradient shrinks by roughly a fixed factor an iteration, so its logarithm measures progress.
- */
+/* The gradient shrinks roughly geometrically, so its logarithm measures progress. */
 static clift_status report_descent(regression *r, double gradient_norm, clift_error *err)
 {
     if (r->first_norm == 0)

@@ -1,4 +1,4 @@
-/* Upstream's losses. They depend on settings that no checkpoint records, and on how the images
+/* SimCLR's losses. They depend on settings that no checkpoint records, and on how the images
  * fall into batches. */
 #ifndef CLIFT_JOBS_EVAL_LOSSES_H
 #define CLIFT_JOBS_EVAL_LOSSES_H
@@ -14,7 +14,7 @@ typedef struct {
     /* Only for the contrastive loss. */
     int output, width;
     double *batch;   /* the batch being gathered */
-    double *padding; /* what becomes of the black images that fill the last one */
+    double *padding; /* the projection of the black images that pad the last one */
     int gathered;
     size_t images, batches;
     double sum_by_image, sum_by_batch;
@@ -35,8 +35,7 @@ typedef struct {
     double total, regularization, contrast;
 } clift_loss_values;
 
-/** @param predictions the classifier's, for every image; null unless it has judged them all against
- *  labels. */
+/** @param predictions the classifier's, for every image; null unless all are labelled. */
 clift_loss_values clift_losses_finish(clift_losses *losses, const clift_prediction *predictions,
                                       size_t count);
 

@@ -119,15 +119,16 @@ void clift_unit_vector(const float *vector, int width, double *unit)
     cblas_dscal(width, 1 / sqrt(fmax(squares, 1e-12)), unit, 1);
 }
 
-/* A view is compared with its twin, and with both views of every other image. */
+/* A view is compared with its image's other view, and with both views of every other image. */
 double clift_contrast_loss(const double *vectors, int rows, int width, int last_copies,
                            double temperature)
 {
     double total = 0;
     for (int i = 0; i < rows; i++) {
         const double *own = vectors + (size_t)i * width;
-        const double twin = cblas_ddot(width, own, 1, own, 1) / temperature;
-        double largest = twin, sum = -1; /* of exp(logit - largest); the view itself is left out */
+        const double positive = cblas_ddot(width, own, 1, own, 1) / temperature;
+        double largest = positive,
+               sum = -1; /* of exp(logit - largest); the view itself is left out */
         for (int j = 0; j < rows; j++) {
             const double logit =
                 cblas_ddot(width, own, 1, vectors + (size_t)j * width, 1) / temperature;
@@ -137,7 +138,7 @@ double clift_contrast_loss(const double *vectors, int rows, int width, int last_
             }
             sum += 2 * (j + 1 < rows ? 1 : last_copies) * exp(logit - largest);
         }
-        total += (i + 1 < rows ? 1 : last_copies) * (log(sum) + (largest - twin));
+        total += (i + 1 < rows ? 1 : last_copies) * (log(sum) + (largest - positive));
     }
     return 2 * total / (rows - 1 + last_copies);
 }

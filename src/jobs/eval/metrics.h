@@ -1,10 +1,10 @@
-/* How well images were classified, and upstream's contrastive loss. */
+/* How well images were classified, and SimCLR's contrastive loss. */
 #ifndef CLIFT_JOBS_EVAL_METRICS_H
 #define CLIFT_JOBS_EVAL_METRICS_H
 
 #include "base/allocations.h"
 
-/** What a classifier made of one image. Equal scores rank the lower class first. */
+/** A classifier's result for one image. Equal scores rank the lower class first. */
 typedef struct {
     int predicted;
     int label_rank;       /* how many classes rank above the label; unset without one */

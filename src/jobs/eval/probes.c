@@ -1,4 +1,4 @@
-/* From two embedded sets of images to the predictions of both probes. */
+/* Runs both probes on the embedded test and training images. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,7 +20,7 @@ static void drop_unlabelled(const clift_observer *observer, clift_image_set *tra
     train->rows = kept;
 }
 
-/* The classes were matched before any image was read, and one may since have lost all of its. */
+/* The classes were matched before any image was read, and all of one class may be unreadable. */
 static clift_status translate_labels(clift_evaluation *e, int classes, clift_error *err)
 {
     bool *trained = clift_allocate(&e->memory, classes, sizeof *trained);
@@ -75,7 +75,7 @@ static clift_status warn_of_shared_images(const clift_evaluation *e, size_t widt
     free(known);
     if (shared)
         clift_log(e->finish->observer, CLIFT_WARNING,
-                  "%zu of %zu test images, such as %s, have the very embedding of a training "
+                  "%zu of %zu test images, such as %s, have the same embedding as a training "
                   "image; copies make the probes look better than they are",
                   shared, e->test.rows, clift_row_name(&e->test, example));
     return CLIFT_OK;
@@ -88,7 +88,7 @@ static void choose_neighbours(clift_evaluation *e)
     if (wanted >= e->train.rows)
         clift_log(e->finish->observer, CLIFT_WARNING,
                   "all %zu training images are among the nearest %zu, so their vote is the same "
-                  "for every image; give a smaller --neighbours",
+                  "for every image; give a smaller `neighbours`",
                   e->train.rows, wanted);
 }
 
@@ -128,7 +128,7 @@ clift_status clift_run_probes(clift_evaluation *e, clift_error *err)
                                 e->classifiers[CLIFT_LINEAR].predictions, &e->fit, err);
     if (!status && !e->fit.converged)
         clift_log(e->finish->observer, CLIFT_WARNING,
-                  "the linear probe has not converged after %d iterations; a larger --probe-l2 "
+                  "the linear probe has not converged after %d iterations; a larger `probe_l2` "
                   "helps",
                   e->fit.iterations);
     return status;

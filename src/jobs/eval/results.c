@@ -176,9 +176,9 @@ static void summarise(const clift_evaluation *e)
     else if (settings->has_weight_decay || settings->optimizer || settings->temperature > 0 ||
              settings->batch_size)
         clift_log(e->finish->observer, CLIFT_NOTE,
-                  "upstream's loss is left out: it needs --weight-decay, --optimizer, "
-                  "--eval-batch-size and %s",
-                  e->network.classes ? "a label for every image" : "--temperature");
+                  "SimCLR's loss is left out: it needs `weight_decay`, `optimizer`, "
+                  "`eval_batch_size` and %s",
+                  e->network.classes ? "a label for every image" : "`temperature`");
 }
 
 clift_status clift_report_evaluation(const clift_evaluation *e, clift_error *err)

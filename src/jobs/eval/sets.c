@@ -94,7 +94,7 @@ static clift_status pair(const clift_image_set *test, class_identity wanted,
             if (matches++ == 0 || c->label == wanted.label)
                 *match = c->label;
         }
-    /* ImageNet's list has two cranes and two maillots; their places tell them apart. */
+    /* ImageNet's list has two cranes and two maillots; their indices tell them apart. */
     if (matches == 1 || (matches > 1 && *match == wanted.label))
         return CLIFT_OK;
     return clift_fail(err, CLIFT_EINVAL,

@@ -1,4 +1,4 @@
-/* The images of an evaluation. The job's rows are the test images, then any training images. */
+/* The images of an evaluation. The job's samples are the test images, then any training images. */
 #ifndef CLIFT_JOBS_EVAL_SETS_H
 #define CLIFT_JOBS_EVAL_SETS_H
 
@@ -6,14 +6,14 @@
 #include "base/error.h"
 #include "image/images.h"
 
-/* The job's lists: the catalogue of each set, and what the finisher needs of the network. */
+/* The job's lists: the catalogue of each set, and what the last step needs of the network. */
 #define CLIFT_TEST_LIST ".test"
 #define CLIFT_TRAIN_LIST ".train"
 #define CLIFT_NETWORK_LIST ".network"
 
 enum { CLIFT_MOST_IMAGE_OUTPUTS = 3 };
 
-/** Those images that could be read are its rows. */
+/** Each image that could be read has a row of embeddings. */
 typedef struct {
     const char *role; /* "test" or "train" */
     const char *path; /* for messages */
@@ -39,12 +39,12 @@ CLIFT_NODISCARD clift_status clift_check_skipped(const clift_image_set *set, siz
                                                  size_t index, const char *reason,
                                                  clift_error *err);
 
-/** Whether a class's number is its own, as in the folder 3_rings or a record without class names,
- *  and not just its place in a list of names. */
+/** Whether a class's number is explicit, as in the folder 3_rings or a record without class names,
+ * and not just its index in a list of names. */
 bool clift_class_is_numbered(const clift_images *images, int label);
 
 /** Pairs each class that has test images with one that has training images: by name if both have
- *  one, and otherwise by number if that is their own. One without a partner is an error.
+ *  one, and otherwise by number if that is explicit. A class without a match is an error.
  *  @param out by test label, the training label; allocated in `memory`. */
 CLIFT_NODISCARD clift_status clift_match_classes(const clift_image_set *test,
                                                  const clift_image_set *train,

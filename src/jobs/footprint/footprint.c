@@ -52,7 +52,7 @@ static void predict_reads(const footprint_job *job, clift_block block, int sampl
     }
 }
 
-/* From the mean of both strands' reads to fractions of them, and their sum. */
+/* Scales each task's profile to sum to 1, and appends the total reads of both strands. */
 static bool normalise(const clift_model_info *model, float *footprint)
 {
     const int tracks = clift_track_count(model), values = model->profile_length * tracks;

@@ -16,7 +16,7 @@ typedef struct {
     clift_footprint_shape shape;
     size_t size;   /* of one footprint */
     double *means; /* by motif */
-    float *floats; /* the same size */
+    float *floats; /* one sample's footprints, and finally the means */
 } footprints;
 
 bool clift_footprint_draw(FILE *file, size_t panel, clift_footprint_shape shape, clift_motif motif,
@@ -58,7 +58,7 @@ static clift_status average(const clift_finish *finish, const footprints *f, cli
     const size_t values = f->count * f->size;
     for (size_t sample = 0; sample < finish->samples; sample++) {
         if (fread(f->floats, sizeof *f->floats, values, finish->notes) != values)
-            return clift_fail(err, CLIFT_EIO, "cannot read back the footprints of row %zu",
+            return clift_fail(err, CLIFT_EIO, "cannot read back the footprints of sample %zu",
                               sample + 1);
         for (size_t i = 0; i < values; i++)
             f->means[i] += f->floats[i];

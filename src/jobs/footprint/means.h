@@ -1,4 +1,4 @@
-/* Footprints: the means over a job's rows. */
+/* Footprints: the means over a job's samples. */
 #ifndef CLIFT_JOBS_FOOTPRINT_MEANS_H
 #define CLIFT_JOBS_FOOTPRINT_MEANS_H
 

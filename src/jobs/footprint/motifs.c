@@ -58,8 +58,9 @@ static clift_status check_motif(const char *name, const char *bases, size_t long
         return clift_fail(err, CLIFT_EFORMAT, "a motif needs a name, of at most %d bytes",
                           LONGEST_NAME);
     if (strcmp(name, "control") == 0)
-        return clift_fail(err, CLIFT_EFORMAT,
-                          "\"control\" stands for no motif at all; choose another name");
+        return clift_fail(
+            err, CLIFT_EFORMAT,
+            "\"control\" is reserved for the sequence without a motif; choose another name");
     if (strlen(bases) > longest)
         return clift_fail(err, CLIFT_EINVAL, "the motif has %zu bases, but the model reads %zu",
                           strlen(bases), longest);
@@ -89,7 +90,7 @@ static clift_status add_motif(json_t *motifs, const clift_text_row *row, size_t 
             return clift_fail(err, CLIFT_EFORMAT, "%s and %s would both be saved as %s; rename one",
                               existing.name, added.name, added.group);
         clift_log(observer, CLIFT_WARNING,
-                  "the motif %s comes again on line %" PRId64 ", and only the last counts",
+                  "the motif %s is repeated on line %" PRId64 ", and only the last counts",
                   added.group, row->line);
         json_array_set(motifs, i, json_array_get(motifs, last));
         json_array_remove(motifs, last);

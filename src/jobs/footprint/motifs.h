@@ -1,4 +1,4 @@
-/* The motifs of a footprint job. They are JSON, as they must reach its finisher in the settings. */
+/* The motifs of a footprint job. They are JSON, as its last step reads them from the settings. */
 #ifndef CLIFT_JOBS_FOOTPRINT_MOTIFS_H
 #define CLIFT_JOBS_FOOTPRINT_MOTIFS_H
 
@@ -9,7 +9,7 @@
 /** The strings belong to the list. */
 typedef struct {
     const char *name;
-    const char *group;    /* the name, fit for an HDF5 group or a file */
+    const char *group;    /* the name, made safe for an HDF5 group or a file */
     const char *sequence; /* of A, C, G, T and N */
 } clift_motif;
 

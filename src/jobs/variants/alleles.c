@@ -41,7 +41,8 @@ clift_allele_prediction clift_alleles_result(const clift_alleles *alleles,
                                      alleles->counts + place * clift_logcount_count(model)};
 }
 
-/* Takes in one strand's outputs: the forward one's first. Counts are averaged, not their logs. */
+/* Adds one strand's outputs; the forward strand must come first. Counts are averaged, not their
+ * logs. */
 static void add_strand(const allele_run *run, int place, int allele, int fold, bool reverse)
 {
     const clift_model_info *model = run->model;
@@ -62,7 +63,7 @@ static void add_strand(const allele_run *run, int place, int allele, int fold, b
     }
 }
 
-/* Allele 2 then needs no pass of its own: only the positions that its base reaches are computed. */
+/* Allele 2 then needs no pass of its own: only the positions that it affects are recomputed. */
 static bool is_substitution(const clift_variant_sample *sample)
 {
     return sample->kind != CLIFT_SAMPLE_PEAK && sample->variant.lengths[0] == 1 &&

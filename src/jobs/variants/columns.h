@@ -30,8 +30,8 @@ typedef enum {
 const char *clift_score_name(clift_score score);
 bool clift_score_has_p_value(clift_score score);
 
-/** Values to be ranked among. They are float, which halves a null's memory and keeps the ties that
- *  rounding in double would break. */
+/** The values among which a score is ranked. They are float, which halves a null's memory and keeps
+ * the ties that rounding in double would break. */
 typedef struct {
     float *values;
     size_t count;

@@ -10,7 +10,7 @@ typedef struct {
     double *counts; /* one for each log count */
 } clift_allele_prediction;
 
-/** What one fold makes of one number. Every column of the tables follows from it. */
+/** One fold's result for one sample. Every column of the tables follows from it. */
 typedef struct {
     double counts[CLIFT_ALLELES];
     double jsd, original_jsd;

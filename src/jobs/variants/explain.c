@@ -58,7 +58,7 @@ float *clift_explainer_scratch(const clift_explainer *explainer, clift_allocatio
                           score_cells(engine) * sizeof(float));
 }
 
-/* Where the two windows fall out of step, and by how many bases. */
+/* Where an indel shifts one window against the other, and by how many bases. */
 typedef struct {
     size_t start, extra;
     int longer;
@@ -71,8 +71,8 @@ static gap gap_of(const clift_variant *variant, size_t length)
     return (gap){length / 2 + shared, variant->lengths[longer] - shared, longer};
 }
 
-/* Turns a reference of allele 1 into one of allele 2, in which every base that both have meets the
- * same reference base. The bases that fall out at one end of the tail come in at the other. */
+/* Turns a reference of allele 1 into one of allele 2, so that every base the alleles share keeps
+ * its reference base. This rotates the part after the indel. */
 static void follow_indel(gap at, size_t length, uint8_t *reference, uint8_t *scratch)
 {
     uint8_t *tail = reference + at.start;

@@ -20,7 +20,7 @@ CLIFT_NODISCARD clift_status clift_explainer_open(clift_explainer *explainer, cl
                                                   clift_error *err);
 void clift_explainer_release(clift_explainer *explainer);
 
-/** A worker's room for allele 1's scores, while allele 2's are computed. */
+/** A worker's buffer for allele 1's scores, while allele 2's are computed. */
 float *clift_explainer_scratch(const clift_explainer *explainer, clift_allocations *memory);
 
 /** Explains and stores those of the block's samples that are variants. */

@@ -1,7 +1,7 @@
-/* The columns that name a number. With its effects they are all that the finisher is told of it.
+/* The columns that identify a sample. The tables are made from these and its effects alone.
  *
- * A number's notes are a clift_effect for each fold, then two texts with their terminators: the
- * cells before its scores, and those after them, each of the latter behind a tab. */
+ * A sample's notes are a clift_effect for each fold, then two texts with their terminators: the
+ * cells before its scores, and those after them, each of which starts with a tab. */
 #ifndef CLIFT_JOBS_VARIANTS_LABELS_H
 #define CLIFT_JOBS_VARIANTS_LABELS_H
 

@@ -92,7 +92,7 @@ static void draw(uint32_t *items, size_t below, size_t count, uint32_t seed)
         items[i] = clift_mt19937_up_to(&generator, below - 1);
 }
 
-/* These are variant-scorer's very draws. */
+/* Draws exactly what variant-scorer does. */
 static clift_status draw_null(const clift_variants_options *options, clift_variant_samples *samples,
                               clift_error *err)
 {
@@ -101,7 +101,7 @@ static clift_status draw_null(const clift_variants_options *options, clift_varia
 
     if ((!count && __builtin_mul_overflow(options->null_each, variants, &count)) ||
         count > UINT32_MAX || (count && variants > UINT32_MAX))
-        return clift_fail(err, CLIFT_EINVAL, "a null can have at most %" PRIu32 " rows",
+        return clift_fail(err, CLIFT_EINVAL, "a null can have at most %" PRIu32 " samples",
                           UINT32_MAX);
     if ((samples->counts[CLIFT_SAMPLE_NULL] = count) == 0)
         return CLIFT_OK;

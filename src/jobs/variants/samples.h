@@ -1,4 +1,4 @@
-/* The rows of a variants job: the variants, then the null's shuffles of them, then the peaks. */
+/* The samples of a variants job: the variants, then the null's shuffles of them, then the peaks. */
 #ifndef CLIFT_JOBS_VARIANTS_SAMPLES_H
 #define CLIFT_JOBS_VARIANTS_SAMPLES_H
 
@@ -22,13 +22,13 @@ typedef struct {
     clift_allocations memory;
 } clift_variant_samples;
 
-/** One number, ready to be predicted. */
+/** One sample, ready to be predicted. */
 typedef struct {
     clift_variant_sample_kind kind;
-    const clift_dna_inputs *inputs; /* whose number `index` has the sample's place and controls */
+    const clift_dna_inputs *inputs; /* its position and controls are at `index` in these */
     size_t index;
     clift_variant variant;           /* unless it is a peak */
-    uint32_t seed;                   /* of a null number's shuffle */
+    uint32_t seed;                   /* of a null sample's shuffle */
     uint8_t *windows[CLIFT_ALLELES]; /* a peak has only the first */
 
     kstring_t text;
@@ -42,7 +42,7 @@ CLIFT_NODISCARD clift_status clift_variant_samples_open(const clift_job *job,
                                                         clift_error *err);
 void clift_variant_samples_release(clift_variant_samples *samples);
 
-/** Makes room for windows of `length` bases. */
+/** Allocates windows of `length` bases. */
 void clift_variant_sample_allocate(clift_variant_sample *sample, size_t length,
                                    clift_allocations *memory);
 

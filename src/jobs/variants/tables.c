@@ -1,4 +1,4 @@
-/* The finisher: the tables of scores, from the notes that labels.h describes. The peaks are ranked
+/* Writes the tables of scores, from the notes that labels.h describes. The peaks are ranked
  * first, then the null, and the variants are written last. */
 #include <limits.h>
 
@@ -38,7 +38,7 @@ typedef struct {
     clift_ranking peaks[CLIFT_MAX_FOLDS];
     clift_ranking null[CLIFT_SCORES]; /* of one fold, or of the mean */
 
-    /* The number last read. */
+    /* The sample last read. */
     clift_effect effects[CLIFT_MAX_FOLDS];
     char *labels[LABELS];
     size_t label_room[LABELS];

@@ -1,4 +1,4 @@
-/* The variants job. Workers note each sample's effects; tables.c makes the tables from those. */
+/* The variants job. Workers save each sample's effects, and tables.c makes the tables. */
 #include <math.h>
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* A report is a tree of JSON inside a page whose script draws it. The C code chooses rows and
- * copies their values into the tree; all that concerns their look is in page/. */
+ * copies their values into the tree; their presentation is in page/. */
 #ifndef CLIFT_TOOLS_REPORT_CONTENT_H
 #define CLIFT_TOOLS_REPORT_CONTENT_H
 
@@ -43,8 +43,7 @@ CLIFT_NODISCARD clift_status clift_add_head(json_t *item, const char *file, cons
 typedef clift_status clift_row_copier(json_t *object, clift_h5_input *file, size_t row,
                                       clift_error *err);
 
-/** Copies each item's row of the file `name` into the item; or, with a `suffix`, into a new head.
- */
+/** Copies each item's row of the file `name` into the item, or with a `suffix` a new head. */
 CLIFT_NODISCARD clift_status clift_fill_items(const clift_report *report, const char *name,
                                               const char *suffix, clift_row_copier *copy,
                                               clift_error *err);

@@ -24,8 +24,7 @@ static const char HEAD[] =
     "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
     "<title>clift report</title>\n";
 
-/* Escapes <, so that no text can close the script element. In JSON it occurs only within strings.
- */
+/* Escapes <, so that no text can close the script element. In JSON it is only in strings. */
 static int write_json(const char *text, size_t size, void *file)
 {
     for (size_t i = 0; i < size; i++)

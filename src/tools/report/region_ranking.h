@@ -1,4 +1,4 @@
-/* Choosing among the rows of a job on windows of DNA. */
+/* Selects the regions to show, for jobs on windows of DNA. */
 #ifndef CLIFT_TOOLS_REPORT_REGION_RANKING_H
 #define CLIFT_TOOLS_REPORT_REGION_RANKING_H
 
@@ -10,7 +10,7 @@ typedef struct {
     double (*strength)(const float *values, size_t count); /* of a row */
 } clift_region_ranking;
 
-/** Ranks the rows of the file `name`, which the run's regions name, and concludes the report's
+/** Ranks the rows of the file `name`, with names from the run's regions, and finishes the report's
  *  selection. It reads only the rows that were asked for. */
 CLIFT_NODISCARD clift_status clift_select_regions(const clift_report *report, const char *name,
                                                   clift_region_ranking ranking, clift_error *err);

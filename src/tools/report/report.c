@@ -1,4 +1,4 @@
-/* From a folder to its report: what kind of run it holds, and where the page goes. */
+/* Finds what kind of run a folder holds, and writes its report. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,7 +11,7 @@
 #include "tools/report/content.h"
 #include "tools/report/report.h"
 
-/* bpnet-shap writes no record, so this makes one up. */
+/* bpnet-shap writes no record, so this builds one from its files. */
 static json_t *record_of_bpnet_shap(const char *folder)
 {
     static const char *const NAMES[] = {"counts_scores.h5", "profile_scores.h5",

@@ -1,4 +1,4 @@
-/* From a finished run to its page. */
+/* Writes the HTML report of a finished run. */
 #ifndef CLIFT_TOOLS_REPORT_REPORT_H
 #define CLIFT_TOOLS_REPORT_REPORT_H
 

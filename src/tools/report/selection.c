@@ -13,7 +13,7 @@ enum { DEFAULT_TOP = 20 };
 /* Any text may be a name. Some can also be read as a locus. */
 typedef struct {
     const char *text;
-    size_t chrom_length; /* 0 if it cannot */
+    size_t chrom_length; /* 0 if it is not a locus */
     int64_t start, end;  /* as in BED */
     bool found;
 } request;

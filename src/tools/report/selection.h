@@ -1,5 +1,5 @@
-/* Which rows a report shows: the strongest of those asked for. Rows stream past, and only the best
- * so far are kept. */
+/* Which rows a report shows: the strongest of those asked for. Rows are offered one at a time, and
+ * only the best so far are kept. */
 #ifndef CLIFT_TOOLS_REPORT_SELECTION_H
 #define CLIFT_TOOLS_REPORT_SELECTION_H
 

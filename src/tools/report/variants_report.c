@@ -10,7 +10,7 @@
 #define PROFILES "variant_predictions.h5"
 #define SCORES_SUFFIX "_variant_scores.h5"
 
-/* Of the variants in the plot of them all. */
+/* In the scatter plot of all variants. */
 enum { MOST_POINTS = 3000 };
 
 enum { CHR, POS, ALLELE1, ID, LOGFC, JSD, RANK, TIE_BREAK, COLUMN_COUNT };
@@ -79,7 +79,7 @@ static clift_status consider(const variant_scan *s, size_t row, const clift_text
 static clift_status choose(const clift_report *report, clift_error *err)
 {
     const char *rank_by = report->options->rank_by ? report->options->rank_by : "abs_logfc";
-    /* All variants beyond the null share the smallest p-value, so its own score orders those. */
+    /* Variants more extreme than the whole null share one p-value, so their score breaks ties. */
     const char *p_value = strstr(rank_by, ".pval");
     char score[128];
     snprintf(score, sizeof score, "%.*s", p_value ? (int)(p_value - rank_by) : 0, rank_by);

@@ -50,7 +50,8 @@ static void cut_suffix(char *text, const char *suffix)
 
 static clift_status wrong_shape(const char *path, const char *what, clift_error *err)
 {
-    return clift_fail(err, CLIFT_EFORMAT, "%s: %s does not fit the other datasets", path, what);
+    return clift_fail(err, CLIFT_EFORMAT, "%s: the shape of %s does not fit the other datasets",
+                      path, what);
 }
 
 static clift_status read_spans(clift_track_source *source, const char *path, clift_error *err)
@@ -108,8 +109,7 @@ static clift_status read_regions(clift_track_source *source, const char *bed, co
     return CLIFT_OK;
 }
 
-/* PREFIX.HEAD_scores.h5 has no coordinates: its rows are those of PREFIX.interpreted_regions.bed.
- */
+/* PREFIX.HEAD_scores.h5 has no coordinates: they are in PREFIX.interpreted_regions.bed. */
 static clift_status read_interpreted_regions(clift_track_source *source, const char *path,
                                              clift_error *err)
 {
@@ -124,7 +124,7 @@ static clift_status read_interpreted_regions(clift_track_source *source, const c
                                              : clift_out_of_memory(err);
 }
 
-/* bpnet-shap cuts the names of contigs to eight bytes, but they are whole in its list of peaks. */
+/* bpnet-shap truncates contig names to eight bytes, but they are complete in its list of peaks. */
 static clift_status restore_names(clift_track_source *source, const char *path, clift_error *err)
 {
     char bed[PATH_MAX];

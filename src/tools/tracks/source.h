@@ -1,4 +1,4 @@
-/* A file of results as browser tracks see it: windows of a genome, with values along each. */
+/* Reads a file of results for browser tracks: windows of a genome, with values along each. */
 #ifndef CLIFT_TOOLS_TRACKS_SOURCE_H
 #define CLIFT_TOOLS_TRACKS_SOURCE_H
 
@@ -21,7 +21,7 @@ typedef struct {
     clift_allocations memory;
 } clift_track_source;
 
-/** Tells from its datasets whose file it is. Close the source even on failure. */
+/** Detects from its datasets which tool wrote the file. Close the source even on failure. */
 CLIFT_NODISCARD clift_status clift_track_source_open(clift_track_source *source, const char *folder,
                                                      const char *name, clift_error *err);
 void clift_track_source_close(clift_track_source *source);

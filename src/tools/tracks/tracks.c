@@ -41,7 +41,7 @@ static clift_status read_row(void *context, size_t row, float *values, clift_err
                   : clift_track_source_read(&reading->source, row, reading->track, values, err);
 }
 
-/* Looks ahead, since one track can take minutes. */
+/* Checks every name first, since one track can take minutes. */
 static clift_status protect_tracks(const tracks_job *job, const clift_track_source *source,
                                    clift_error *err)
 {
@@ -118,7 +118,7 @@ static clift_status choose_contigs(tracks_job *job, const clift_tracks_options *
         return clift_contigs_from_sizes(&job->contigs, options->chrom_sizes, err);
     if (!job->record) {
         clift_log(job->observer, CLIFT_NOTE,
-                  "without -g or --chrom-sizes, each contig ends where its last window does");
+                  "without `genome` or `chrom_sizes`, each contig ends where its last window does");
         return CLIFT_OK;
     }
     const clift_status status = clift_path_set(&job->own_sizes, job->results, CLIFT_CONTIGS, err);
@@ -174,7 +174,7 @@ static clift_status check_finished(const char *folder, clift_error *err)
                                  folder);
 }
 
-/* There, the tracks would pass for that job's own. */
+/* Tracks in another job's folder would be mistaken for that job's own. */
 static clift_status check_no_other_job(const char *results, const clift_workspace *space,
                                        clift_error *err)
 {

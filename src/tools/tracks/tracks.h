@@ -5,7 +5,7 @@
 
 #include "run/workspace.h"
 
-/** What jobs that explain a profile model write for the report to draw. It gets no track. */
+/** The predictions that shap and ism save for the report to draw. It gets no track. */
 #define CLIFT_PREDICTED "predicted.h5"
 
 /** Writes the tracks of the results beside a workspace, unless they are there. All parts must be

@@ -25,7 +25,7 @@ clift_name_buffer clift_score_dataset(const clift_model_info *info, const char *
                : clift_safe_name("hyp/", head, "");
 }
 
-/* Unlike fmax, it lets no NaN slip by. */
+/* Unlike fmax, it does not ignore NaN. */
 static double worse(double worst, double error)
 {
     return isnan(error) ? INFINITY : fmax(worst, error);
@@ -113,7 +113,7 @@ static bool has_max_pool(const clift_graph *graph)
     return false;
 }
 
-/* Rounding can change a max pool's winner, which moves some scores but not their sum. */
+/* Rounding can change a max pool's argmax, which moves some scores but not their sum. */
 static void compare_scores(clift_comparison *c, int head, double *errors)
 {
     const clift_engine *engine = c->engine;

@@ -1,4 +1,4 @@
-/* The tolerances, and the errors that are held to them. */
+/* Measures errors, and checks them against the tolerances. */
 #ifndef CLIFT_TOOLS_VALIDATE_COMPARE_H
 #define CLIFT_TOOLS_VALIDATE_COMPARE_H
 

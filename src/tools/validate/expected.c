@@ -53,7 +53,7 @@ static bool holds(hid_t file, const char *name)
 }
 
 /* write_expected.py knows a profile and counts by their names, and clift also by their shapes. So
- * the results of a model that has them may yet be stored under the names of its outputs. */
+ * the results of a model that has them may still be stored under the names of its outputs. */
 static clift_name_buffer stored_output(hid_t file, const clift_model_info *info, int output)
 {
     return holds(file, "outputs") ? clift_safe_name("outputs/", info->outputs[output].name, "")
@@ -97,7 +97,7 @@ static void close_dataset(const dataset *d)
     clift_h5_drop(d->id);
 }
 
-/* Reads one dataset after another; the first failure sticks. */
+/* Reads one dataset after another; after a failure, it reads no more. */
 typedef struct {
     hid_t file;
     clift_sample_set *set;

@@ -11,14 +11,13 @@ CLIFT_NODISCARD clift_status clift_expected_open(const char *path, hid_t *file, 
 /** Leaves `value` alone if the file has no such root attribute. @return whether it has. */
 bool clift_expected_setting(hid_t file, const char *name, int *value);
 
-/** Reads up to `rows` rows of inputs and of the model's outputs.
- *  @param shuffles how many references each row has; 0 if the file has none. */
+/** Reads up to `rows` samples: their inputs and the model's outputs.
+ *  @param shuffles how many references each sample has; 0 if the file has none. */
 CLIFT_NODISCARD clift_status clift_expected_read(hid_t file, const clift_model *model, size_t rows,
                                                  clift_sample_set *set, int *shuffles,
                                                  clift_error *err);
 
-/** The heads whose scores the file holds, parted by commas, in memory of the set's; null if none.
- */
+/** The heads whose scores the file holds, separated by commas; null if none. `set` owns it. */
 CLIFT_NODISCARD clift_status clift_expected_heads(hid_t file, clift_sample_set *set,
                                                   const char **heads, clift_error *err);
 

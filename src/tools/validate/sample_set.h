@@ -1,4 +1,4 @@
-/* A set: a few samples of input with their results, whether computed here or read from a file. */
+/* A few samples and their results, whether computed here or read from a file. */
 #ifndef CLIFT_TOOLS_VALIDATE_SAMPLE_SET_H
 #define CLIFT_TOOLS_VALIDATE_SAMPLE_SET_H
 
@@ -42,8 +42,8 @@ CLIFT_NODISCARD clift_status clift_sample_set_load_images(clift_sample_set *set,
 CLIFT_NODISCARD clift_status clift_sample_set_run(clift_sample_set *set, clift_engine *engine,
                                                   clift_arrays inputs, clift_error *err);
 
-/** The same on the CPU, against which `device` is to be judged. Where that is the CPU itself, the
- *  portable kernels stand in, so that the comparison can still fail. */
+/** The same on the CPU, as the reference for `device`. If that is the CPU itself, the portable
+ * kernels are used, so that the comparison can still fail. */
 CLIFT_NODISCARD clift_status clift_sample_set_run_on_cpu(clift_sample_set *set,
                                                          const clift_model *model,
                                                          const clift_device *device,

@@ -7,7 +7,7 @@
 
 enum { CHECKED_SAMPLES = 2, UNLIMITED_SAMPLES = 1 << 20, MOST_INPUT_BYTES = 256 << 20 };
 
-/* Long enough that starting threads and the last samples' straggling do not count. */
+/* Long enough that starting threads and waiting for the last batch are negligible. */
 static const double RUN_SECONDS = 0.5;
 
 static clift_status time_run(clift_engine *engine, const clift_arrays *inputs, double *seconds,

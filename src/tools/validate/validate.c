@@ -39,7 +39,7 @@ static double first_sample_error(const validation *v)
 }
 
 /* A model with a count for each strand may have been scored either way. Where neither the file nor
- * the user says which, the nearer is judged; wrong arithmetic matches neither. */
+ * the user says which, the closer one is compared; wrong arithmetic matches neither. */
 static clift_status try_per_strand(validation *v, clift_error *err)
 {
     const double joint_error = first_sample_error(v);
@@ -110,7 +110,7 @@ static clift_status load_inputs(validation *v, const clift_validate_options *opt
                                             samples, err);
     if (job->genome || job->regions || job->fasta)
         return clift_sample_set_load(&v->inputs, job, samples, err);
-    clift_log(&job->observer, CLIFT_NOTE, "no input was given, so it is seeded and random");
+    clift_log(&job->observer, CLIFT_NOTE, "no input was given, so seeded random input is used");
     return clift_sample_set_random(&v->inputs, job->model, samples, err);
 }
 
@@ -149,7 +149,7 @@ clift_status clift_validate_job(const clift_job *job, const clift_validate_optio
                                    &v.expected.arrays, options->report,        options->context,
                                    .passed = false};
     if (!status) {
-        clift_log(&job->observer, CLIFT_NOTE, "compared %zu rows with %s", v.actual.arrays.rows,
+        clift_log(&job->observer, CLIFT_NOTE, "compared %zu samples with %s", v.actual.arrays.rows,
                   options->expected ? options->expected : "the CPU");
         status = clift_compare(&comparison, err);
     }
