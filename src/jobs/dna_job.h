@@ -3,7 +3,7 @@
 #define CLIFT_JOBS_DNA_JOB_H
 
 #include "engine/dna_inputs.h"
-#include "run/job_type.h"
+#include "jobs/jobs.h"
 
 /** The lists that they all write, as part of a job type's `results`. */
 #define CLIFT_DNA_LISTS "regions.bed|skipped.tsv|contigs.tsv"
@@ -15,12 +15,12 @@ typedef struct {
     clift_engine *engine;
 } clift_dna_job;
 
-/** Once the inputs are open: starts the engine, and describes all of the work but its settings and
- *  files.  */
+/** Once the inputs are open: starts the engine, and describes the work, except for its settings and
+ * files. */
 CLIFT_NODISCARD clift_status clift_dna_job_start(clift_dna_job *dna, clift_work *work,
                                                  clift_engine_setup setup, clift_error *err);
 
-/* These two suit a job type. */
+/* These two can serve as a job type's `close` and `advise`. */
 void clift_dna_job_close(void *state);
 void clift_dna_job_advise(const void *state);
 
@@ -40,13 +40,12 @@ CLIFT_NODISCARD clift_status clift_dna_job_compute(const clift_dna_job *dna, cli
 /** Adds to the work's `amount`, as in " x 2 heads". */
 void clift_add_to_amount(clift_work *work, const char *before, size_t count, const char *noun);
 
-/** Continues the work's checksum over every sample's bases and the control tracks, and names the
- *  tracks as inputs. */
+/** Continues the work's checksum over every sample's bases and the control tracks, adds the tracks
+ *  to its inputs, and lists the skipped samples in `skipped_list`. */
 CLIFT_NODISCARD clift_status clift_work_add_dna(clift_work *work, const clift_dna_inputs *inputs,
-                                                clift_error *err);
+                                                const char *skipped_list, clift_error *err);
 
-/** Passes on the inputs' notices, and warns of skipped samples: `what` they are, and their `list`.
- */
+/** Logs the inputs' notices, and warns of skipped samples: `what` they are, and their `list`. */
 void clift_log_inputs(const clift_observer *observer, const clift_dna_inputs *inputs,
                       const char *what, const char *list);
 

@@ -8,10 +8,10 @@
 #include "base/pipeline.h"
 #include "graph/backend.h"
 
-/* Blocks take nearly equal times, so a little slack keeps every worker going. */
+/* Blocks take nearly equal times, so two slots are enough to keep a worker busy. */
 enum { SLOTS_PER_WORKER = 2 };
 
-/* A stream into memory, which keeps its room from block to block. */
+/* A stream into memory, whose buffer is reused from block to block. */
 typedef struct {
     FILE *stream;
     char *bytes;
@@ -26,12 +26,11 @@ struct clift_slot {
     buffer sections, notes;
 };
 
-/* What a worker has for one file. */
+/* A worker's buffers for one file. */
 typedef struct {
-    void **values; /* by dataset */
-    clift_table *table;
+    void **values;      /* by dataset */
+    clift_table *table; /* null if the buffers are shared with the previous file */
     clift_table_batch *encoder;
-    bool is_shared; /* with the file before */
 } file_buffers;
 
 struct block_pass {
@@ -94,7 +93,7 @@ static int samples_in(const block_pass *pass, size_t number)
     return (int)CLIFT_MIN(size, pass->samples.end - pass->samples.first - number * size);
 }
 
-static bool settle(buffer *b)
+static bool flush(buffer *b)
 {
     return !fflush(b->stream) && !ferror(b->stream);
 }
@@ -114,7 +113,7 @@ static clift_status compute(void *context, size_t number, int worker, int place,
     rewind(slot->sections.stream);
     rewind(slot->notes.stream);
     const clift_status status = pass->type->compute(pass->state, block, err);
-    if (status || !settle(&slot->notes))
+    if (status || !flush(&slot->notes))
         return status ? status : clift_out_of_memory(err);
     clift_section_put(
         (clift_section){CLIFT_SECTION_NOTES, (const uint8_t *)slot->notes.bytes, slot->notes.size},
@@ -123,7 +122,7 @@ static clift_status compute(void *context, size_t number, int worker, int place,
         clift_section_put(
             (clift_section){CLIFT_SECTION_DEVICE, (const uint8_t *)device, strlen(device)},
             slot->sections.stream);
-    return settle(&slot->sections) ? CLIFT_OK : clift_out_of_memory(err);
+    return flush(&slot->sections) ? CLIFT_OK : clift_out_of_memory(err);
 }
 
 static clift_status log_progress(const block_pass *pass, clift_error *err)
@@ -164,7 +163,7 @@ static clift_status allocate_file(block_pass *pass, int worker, int number, clif
     file_buffers *buffers = buffers_of(pass, worker, number);
 
     if (number > 0 && file->datasets == file[-1].datasets && file->samples == file[-1].samples) {
-        *buffers = (file_buffers){buffers[-1].values, NULL, buffers[-1].encoder, true};
+        *buffers = (file_buffers){buffers[-1].values, NULL, buffers[-1].encoder};
         return CLIFT_OK;
     }
     buffers->values = clift_allocate(&pass->memory, file->dataset_count, sizeof(void *));
@@ -210,7 +209,7 @@ static void release(block_pass *pass)
         close_buffer(&pass->slots[i].notes);
     }
     for (int i = 0; pass->buffers && i < pass->work->workers * pass->work->file_count; i++)
-        if (!pass->buffers[i].is_shared) {
+        if (pass->buffers[i].table) {
             clift_table_batch_free(pass->buffers[i].encoder);
             clift_table_free(pass->buffers[i].table);
         }

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "base/error.h"
 #include "base/buffer.h"
 
 int clift_work_add_file(clift_work *work, clift_file_layout file)

@@ -8,13 +8,12 @@
 
 #include "base/clock.h"
 #include "base/crc32c.h"
-#include "base/error.h"
 #include "base/paths.h"
 #include "base/util.h"
 
 enum { SYNC_SECONDS = 10 };
 
-/* Both are stored as they lie in memory: little-endian, on every machine that clift runs on. */
+/* Both are stored in their memory layout: little-endian, on every machine that clift runs on. */
 
 typedef struct {
     uint64_t first, samples, size;
@@ -26,13 +25,6 @@ typedef struct {
     int64_t tag;
     uint64_t size;
 } section_header;
-
-clift_part clift_part_of(size_t samples, int part, int parts)
-{
-    const size_t size = samples / parts, longer = samples % parts, number = part;
-    const size_t first = number * size + CLIFT_MIN(number, longer);
-    return (clift_part){first, first + size + (number < longer)};
-}
 
 void clift_section_put(clift_section section, FILE *sections)
 {
@@ -60,12 +52,17 @@ static clift_status read_failed(const clift_journal *journal, clift_error *err)
                       strerror(errno));
 }
 
-clift_status clift_journal_open(clift_journal *journal, const char *folder, int number,
-                                clift_part part, clift_error *err)
+clift_status clift_journal_open(clift_journal *journal, const char *folder, size_t samples,
+                                int part, int parts, clift_error *err)
 {
+    const size_t size = samples / parts, longer = samples % parts, number = part;
+    const size_t first = number * size + CLIFT_MIN(number, longer);
+    const clift_part all = {first, first + size + (number < longer)};
     struct stat info;
-    *journal = (clift_journal){.left = part, .folder = folder, .synced = clift_seconds()};
-    snprintf(journal->name, sizeof journal->name, "part-%d.journal", number);
+
+    *journal =
+        (clift_journal){.all = all, .left = all, .folder = folder, .synced = clift_seconds()};
+    snprintf(journal->name, sizeof journal->name, "part-%d.journal", part);
     if (!(journal->file = clift_open_in(folder, journal->name, "re")))
         return errno == ENOENT ? CLIFT_OK : read_failed(journal, err);
     if (fstat(fileno(journal->file), &info))
@@ -124,7 +121,7 @@ clift_status clift_journal_next(clift_journal *journal, clift_entry *entry, clif
     return journal->file && ferror(journal->file) ? read_failed(journal, err) : CLIFT_OK;
 }
 
-void clift_journal_skim(clift_journal *journal)
+void clift_journal_skip_entries(clift_journal *journal)
 {
     for (entry_header header; read_header(journal, &header);) {
         advance(journal, &header);
@@ -162,7 +159,7 @@ clift_status clift_journal_append(clift_journal *journal, clift_entry entry, cli
     if (!fwrite(&header, sizeof header, 1, journal->file) ||
         fwrite(entry.sections, 1, entry.size, journal->file) != entry.size) {
         const clift_status status = write_failed(journal, err);
-        (void)!ftruncate(fileno(journal->file), journal->end); /* gives the room back */
+        (void)!ftruncate(fileno(journal->file), journal->end); /* frees the disk space */
         return status;
     }
     advance(journal, &header);

@@ -1,6 +1,6 @@
 /* Lists are files that are known before any work, such as skipped.tsv. They are published with the
- * results unless the name begins with a dot, and their checksum tells this job's samples from
- * another's. They wait in temporary files until the run has its output folder. */
+ * results unless the name begins with a dot, and their checksum identifies the job's samples. They
+ * are kept in temporary files until the run has its output folder. */
 #ifndef CLIFT_RUN_LISTS_H
 #define CLIFT_RUN_LISTS_H
 
@@ -13,17 +13,18 @@ enum { CLIFT_MAX_LISTS = 16 };
 
 /** Starts as {0}. */
 typedef struct {
-    char *names[CLIFT_MAX_LISTS];
+    const char *names[CLIFT_MAX_LISTS];
     FILE *files[CLIFT_MAX_LISTS];
     int count;
 } clift_lists;
 
-/** The stream is closed for the caller, and its writes need no checks. */
+/** `name` must outlive the lists. They own the stream, whose writes need no checks. */
 CLIFT_NODISCARD clift_status clift_lists_add(clift_lists *lists, const char *name, FILE **out,
                                              clift_error *err);
 
 /** Ends the writing, and continues `crc` over every list. */
-CLIFT_NODISCARD clift_status clift_lists_seal(clift_lists *lists, uint32_t *crc, clift_error *err);
+CLIFT_NODISCARD clift_status clift_lists_finish(clift_lists *lists, uint32_t *crc,
+                                                clift_error *err);
 
 /** Copies the lists into `folder`, syncs them, and adds their names to `names`. */
 CLIFT_NODISCARD clift_status clift_lists_save(const clift_lists *lists, const char *folder,

@@ -7,21 +7,29 @@
 
 #define CLIFT_RECORD "run.json"
 
-/** All that is known of a job before its work.  */
+/** Records all that is known before any sample is computed. */
 CLIFT_NODISCARD clift_status clift_record_create(const char *command, const clift_work *work,
                                                  json_t **out, clift_error *err);
 
-/** What keeps two records from being of one job, such as "seed"; null if nothing does. */
+/** The first thing in which two records differ, such as "seed"; null if they are of one job. */
 const char *clift_record_difference(const json_t *a, const json_t *b);
 
 /** Fails unless this version of clift knows the record's format. `folder` is for the message. */
 CLIFT_NODISCARD clift_status clift_record_check_format(const json_t *record, const char *folder,
                                                        clift_error *err);
 
-/** Null if there is no such file; an empty record, which is no job's, if it cannot be read. */
+/** Null if there is no such file; an empty record, which matches no job, if it cannot be read. */
 json_t *clift_record_load(const char *folder, const char *name);
 
-/** An array of the names that a folder has claimed. Null if memory runs out. */
-json_t *clift_record_claims(const clift_folder *folder);
+/** Into how many parts its unfinished work is split. */
+int clift_record_parts(const json_t *record);
+
+/** Whether `name` is among its results. */
+bool clift_record_lists(const json_t *record, const char *name);
+
+/** Lists the folder's files under `key`, and adds the record as the last of them. So once the
+ *  record is published, they all are. */
+CLIFT_NODISCARD clift_status clift_record_write(json_t *record, const char *key,
+                                                clift_folder *folder, clift_error *err);
 
 #endif

@@ -1,10 +1,9 @@
-/* The course of a job: what the folder already holds, the samples that are left, and the results.
- */
+/* Runs a job: checks the output folder, computes the missing samples, and publishes results. */
 #include "run/runner.h"
 
 #include <fnmatch.h>
-#include <string.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/clock.h"
 #include "base/log.h"
@@ -14,7 +13,6 @@
 #include "run/blocks.h"
 #include "run/existing_files.h"
 #include "run/layouts.h"
-#include "run/lists.h"
 #include "run/record.h"
 
 /* A run that fails on bad input within this time leaves no work behind. */
@@ -71,7 +69,7 @@ static void log_start(const job_run *run)
         run->type->advise(run->state);
 }
 
-/* Opens the job, and makes the record by which its work is known. */
+/* Opens the job, and makes the record that identifies its work. */
 static clift_status open_job(job_run *run, clift_error *err)
 {
     clift_work *work = &run->work;
@@ -87,7 +85,7 @@ static clift_status open_job(job_run *run, clift_error *err)
     for (clift_file_layout *file = work->files; file < work->files + work->file_count; file++)
         file->samples = file->samples ? file->samples : work->samples;
     if ((status = clift_protect_inputs(run->types, work, err)) ||
-        (status = clift_lists_seal(&work->lists, &work->input_crc, err)))
+        (status = clift_lists_finish(&work->lists, &work->input_crc, err)))
         return status;
     return clift_record_create(run->type->name, work, &run->record, err);
 }
@@ -119,7 +117,7 @@ static clift_status set_up(job_run *run, clift_error *err)
     return status ? status : clift_workspace_save_record(&run->space, err);
 }
 
-/* The workspace has a record. Work of this very job is kept even with --overwrite, since every
+/* The workspace has a record. Work of the same job is kept even with `overwrite`, since every
  * shard of an array, and every restart, is given the same flags. */
 static clift_status join_work(job_run *run, clift_error *err)
 {
@@ -127,7 +125,7 @@ static clift_status join_work(job_run *run, clift_error *err)
     json_t *record = run->space.record, *bigwig = json_boolean(job->bigwig);
     const char *difference = clift_record_difference(run->record, record);
 
-    if (!difference && job->shard_count && job->shard_count != clift_part_count(record))
+    if (!difference && job->shard_count && job->shard_count != clift_record_parts(record))
         difference = "number of shards";
     if (difference)
         return job->overwrite ? set_up(run, err) : refuse(job, "unfinished work", difference, err);
@@ -138,8 +136,8 @@ static clift_status join_work(job_run *run, clift_error *err)
                : clift_workspace_save_record(&run->space, err);
 }
 
-/* Such a job has not ended, so the same command carries on with it, --overwrite or not. */
-static bool was_cut_off_in_tracks(const json_t *record)
+/* Such a job is unfinished, so the same command resumes it, with or without `overwrite`. */
+static bool lacks_its_tracks(const json_t *record)
 {
     return json_is_true(json_object_get(record, "bigwig")) && !json_object_get(record, "tracks");
 }
@@ -154,7 +152,7 @@ static clift_status start_work(job_run *run, clift_error *err)
     clift_status status = CLIFT_OK;
 
     if (job->overwrite)
-        keep = keep && job->bigwig && was_cut_off_in_tracks(finished);
+        keep = keep && job->bigwig && lacks_its_tracks(finished);
     else if (!json_object_get(finished, "format_version"))
         status = clift_protect_existing_files(run->types, job->output, err);
     else if (difference)
@@ -165,23 +163,23 @@ static clift_status start_work(job_run *run, clift_error *err)
 
 static clift_status do_part(job_run *run, int part, clift_error *err)
 {
-    const clift_part samples =
-        clift_part_of(run->work.samples, part, clift_part_count(run->space.record));
+    const int parts = clift_record_parts(run->space.record);
     clift_journal journal;
     clift_status status;
 
-    if (!(status = clift_journal_open(&journal, run->space.path, part, samples, err)) &&
+    if (!(status =
+              clift_journal_open(&journal, run->space.path, run->work.samples, part, parts, err)) &&
         !(status = clift_journal_resume(&journal, err))) {
-        if (journal.left.first > samples.first)
+        if (journal.left.first > journal.all.first)
             clift_log(&run->job->observer, CLIFT_NOTE,
-                      "resuming: %zu of %zu rows%s are done already",
-                      journal.left.first - samples.first, samples.end - samples.first,
-                      clift_part_count(run->space.record) > 1 ? " of a shard" : "");
+                      "resuming: %zu of %zu samples%s are done already",
+                      journal.left.first - journal.all.first, journal.all.end - journal.all.first,
+                      parts > 1 ? " of a shard" : "");
         status = clift_compute_blocks(run->type, run->state, &run->work, &journal, err);
     }
     if (!status && run->job->shard_count)
         status = clift_journal_sync(&journal, err);
-    run->saved += journal.left.first - samples.first;
+    run->saved += journal.left.first - journal.all.first;
     clift_journal_close(&journal);
     return status;
 }
@@ -192,36 +190,20 @@ static clift_status do_shard(job_run *run, clift_error *err)
     const clift_status status = do_part(run, job->shard, err);
     if (!status)
         clift_log(&job->observer, CLIFT_NOTE,
-                  "shard %d of %d is done, with %zu rows; when all are, run: clift merge %s",
+                  "shard %d of %d is done, with %zu samples; when all are, run: clift merge %s",
                   job->shard, job->shard_count, run->saved, job->output);
     return status;
 }
 
-/* Without --shard, a run does whatever the job's shards have left undone. */
+/* An unsharded run does whatever the job's shards have left undone. */
 static clift_status do_all(job_run *run, clift_error *err)
 {
     clift_status status = CLIFT_OK;
-    for (int part = 0; !status && part < clift_part_count(run->space.record); part++)
+    for (int part = 0; !status && part < clift_record_parts(run->space.record); part++)
         status = do_part(run, part, err);
     return status ? status
                   : clift_assemble(run->types, &run->space, &run->job->observer,
                                    run->work.finish_threads, err);
-}
-
-static clift_status enter_workspace(job_run *run, clift_error *err)
-{
-    const clift_job *job = run->job;
-    clift_status status;
-
-    /* From here on there is something to clean up, so the observer must be able to stop us. */
-    if ((status = clift_log_progress(&job->observer, "starting", 0, 1, err)) ||
-        (status = clift_workspace_open(&run->space, job->output, err)) ||
-        (status = run->space.record ? join_work(run, err) : start_work(run, err)) ||
-        (status = clift_workspace_lock(&run->space, job->shard_count ? job->shard : CLIFT_ALL_PARTS,
-                                       err)))
-        return status;
-    clift_workspace_end_turn(&run->space);
-    return CLIFT_OK;
 }
 
 static void log_end(const clift_job *job, double seconds)
@@ -241,7 +223,10 @@ clift_status clift_runner_run(clift_job_types types, const clift_job_type *type,
     clift_status status;
 
     if ((status = check_job(job, err)) || (status = open_job(&run, err)) ||
-        (status = enter_workspace(&run, err)))
+        (status = clift_workspace_open(&run.space, job->output, &job->observer, err)) ||
+        (status = run.space.record ? join_work(&run, err) : start_work(&run, err)) ||
+        (status = clift_workspace_begin(&run.space, job->shard_count ? job->shard : CLIFT_ALL_PARTS,
+                                        err)))
         goto done;
     log_start(&run);
     if (!run.space.record)
@@ -260,15 +245,15 @@ clift_status clift_runner_run(clift_job_types types, const clift_job_type *type,
     if ((status == CLIFT_ESTOPPED || status == CLIFT_EIO) && run.saved)
         clift_log(&job->observer, CLIFT_NOTE,
                   "%zu %s saved, and the same command carries on from there", run.saved,
-                  run.saved == 1 ? "row is" : "rows are");
+                  run.saved == 1 ? "sample is" : "samples are");
 done:
     clift_workspace_close(&run.space);
     if (run.state && type->close)
         type->close(run.state);
     clift_lists_release(&run.work.lists);
     json_decref(run.work.settings);
-free(run.work.files);
-free(run.work.inputs);
+    free(run.work.files);
+    free(run.work.inputs);
     clift_allocations_release(&run.work.memory);
     json_decref(run.record);
     return status;

@@ -1,12 +1,13 @@
-/* The end of the eval job: from the notes of its blocks to embeddings, verdicts and metrics. */
+/* The eval job's last step: reads the blocks' notes, and writes embeddings and metrics. */
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/cores.h"
 #include "base/paths.h"
 #include "base/text_cell.h"
-#include "jobs/eval/classes.h"
 #include "jobs/eval/evaluation.h"
+#include "run/record.h"
 
 /* The notes, an image at a time. */
 typedef struct {
@@ -39,15 +40,16 @@ static bool read_outputs(const reader *r, bool all)
 static clift_status take_test_row(reader *r, size_t row, clift_error *err)
 {
     clift_evaluation *e = r->e;
-    const clift_judge *judge = &e->judges[CLIFT_CLASSIFIER];
+    const clift_classifier *classifier = &e->classifiers[CLIFT_OWN_CLASSIFIER];
     const int64_t label = e->test.labels[row];
     const void *values[] = {&label, r->outputs[0], r->outputs[1], r->outputs[2]};
 
     clift_losses_add(&e->losses, (const float *const *)r->outputs);
-    if (judge->verdicts) {
-        for (int c = 0; c < judge->classes; c++)
+    if (classifier->predictions) {
+        for (int c = 0; c < classifier->classes; c++)
             r->logits[c] = r->outputs[e->network.logits][c];
-        judge->verdicts[row] = clift_judge_logits(r->logits, judge->classes, (int)label);
+        classifier->predictions[row] =
+            clift_classify_logits(r->logits, classifier->classes, (int)label);
     }
     const clift_status status = clift_table_batch_encode(r->batch, row, 1, values, err);
     return status ? status : clift_table_append(r->table, r->batch, err);
@@ -66,7 +68,6 @@ static clift_status skip(const reader *r, clift_image_set *set, size_t index, cl
 static clift_status read_image(reader *r, clift_image_set *set, size_t index, clift_error *err)
 {
     const clift_evaluation *e = r->e;
-    const size_t width = e->network.outputs[e->network.hidden].shape[0];
 
     if (getdelim(&r->reason, &r->reason_room, '\0', e->finish->notes) < 1)
         return damaged(e, err);
@@ -79,22 +80,24 @@ static clift_status read_image(reader *r, clift_image_set *set, size_t index, cl
     set->indices[row] = index;
     set->labels[row] = clift_images_label(set->images, index);
     if (set->hidden)
-        memcpy(set->hidden + row * width, r->outputs[e->network.hidden], width * sizeof(float));
+        memcpy(set->hidden + row * e->width, r->outputs[e->network.hidden],
+               e->width * sizeof(float));
     return set == &e->test ? take_test_row(r, row, err) : CLIFT_OK;
 }
 
 static clift_status read_set(reader *r, clift_image_set *set, clift_error *err)
 {
-    const clift_evaluation *e = r->e;
+    clift_evaluation *e = r->e;
     const size_t count = clift_image_set_size(set);
-    const size_t width = e->network.outputs[e->network.hidden].shape[0];
     clift_status status = CLIFT_OK;
 
     if (!count)
         return damaged(e, err);
-    if (!(set->indices = calloc(count, sizeof *set->indices)) ||
-        !(set->labels = calloc(count, sizeof *set->labels)) ||
-        (e->train.images && !(set->hidden = calloc(count, width * sizeof(float)))))
+    set->indices = clift_allocate(&e->memory, count, sizeof *set->indices);
+    set->labels = clift_allocate(&e->memory, count, sizeof *set->labels);
+    if (e->train.images)
+        set->hidden = clift_allocate(&e->memory, count, e->width * sizeof(float));
+    if (e->memory.failed)
         return clift_out_of_memory(err);
     for (size_t index = 0; !status && index < count; index++)
         status = read_image(r, set, index, err);
@@ -110,7 +113,7 @@ static clift_status open_reader(reader *r, clift_error *err)
     clift_evaluation *e = r->e;
     const clift_network_facts *network = &e->network;
     const size_t images = clift_image_set_size(&e->test);
-    clift_judge *judge = &e->judges[CLIFT_CLASSIFIER];
+    clift_classifier *classifier = &e->classifiers[CLIFT_OWN_CLASSIFIER];
     clift_dataset datasets[1 + CLIFT_MOST_IMAGE_OUTPUTS] = {{"labels", CLIFT_STORED_INT64, 0, {0}}};
     clift_status status;
 
@@ -118,13 +121,15 @@ static clift_status open_reader(reader *r, clift_error *err)
         return damaged(e, err);
     for (int o = 0; o < network->output_count; o++) {
         datasets[1 + o] = network->outputs[o];
-        if (!(r->outputs[o] = calloc(network->outputs[o].shape[0], sizeof(float))))
-            return clift_out_of_memory(err);
+        r->outputs[o] = clift_allocate(&e->memory, network->outputs[o].shape[0], sizeof(float));
     }
-    *judge = (clift_judge){.naming = e->test.images, .classes = network->classes};
-    if (network->classes && !e->options.ignore_classifier &&
-        (!(judge->verdicts = calloc(images, sizeof *judge->verdicts)) ||
-         !(r->logits = calloc(judge->classes, sizeof *r->logits))))
+    e->width = network->outputs[network->hidden].shape[0];
+    *classifier = (clift_classifier){.class_names = e->test.images, .classes = network->classes};
+    if (network->classes && !e->options.ignore_classifier)
+        classifier->predictions =
+            clift_allocate(&e->memory, images, sizeof *classifier->predictions);
+    r->logits = clift_allocate(&e->memory, network->classes, sizeof *r->logits);
+    if (e->memory.failed)
         return clift_out_of_memory(err);
     if ((status = clift_folder_stream(e->finish->folder, "skipped.tsv", &r->skipped, err)) ||
         (status = clift_table_create(e->finish->folder, "embeddings.h5", images, datasets,
@@ -147,20 +152,17 @@ static clift_status read_notes(clift_evaluation *e, clift_error *err)
     if ((status = open_reader(&r, err)) ||
         (status = read_outputs(&r, true) ? CLIFT_OK : damaged(e, err)) ||
         (status = clift_losses_open(&e->losses, &e->network, e->options.loss,
-                                    (const float *const *)r.outputs, err)) ||
+                                    (const float *const *)r.outputs, &e->memory, err)) ||
         (status = read_set(&r, &e->test, err)) || (status = clift_table_end_here(r.table, err)) ||
         (status = clift_table_add_strings(r.table, "names", name_of, &e->test, err)) ||
         (status = clift_table_finish(r.table, err)))
         goto done;
-    e->judges[CLIFT_CLASSIFIER].labels = e->test.labels;
+    e->classifiers[CLIFT_OWN_CLASSIFIER].labels = e->test.labels;
     if (e->train.images)
         status = read_set(&r, &e->train, err);
 done:
     clift_table_batch_free(r.batch);
     clift_table_free(r.table);
-    for (int o = 0; o < CLIFT_MOST_IMAGE_OUTPUTS; o++)
-        free(r.outputs[o]);
-    free(r.logits);
     free(r.reason);
     return status;
 }
@@ -182,43 +184,30 @@ static clift_status load_sets(clift_evaluation *e, clift_error *err)
     if (status || clift_image_set_size(&e->test) == e->finish->samples ||
         (status = load_set(e, CLIFT_TRAIN_LIST, &e->train, err)))
         return status;
-    return clift_match_classes(&e->test, &e->train, &e->partners, err);
+    return clift_match_classes(&e->test, &e->train, &e->memory, &e->train_labels, err);
 }
 
 static clift_status measure(clift_evaluation *e, clift_error *err)
 {
-    const clift_judge *classifier = &e->judges[CLIFT_CLASSIFIER];
-    clift_status status = CLIFT_OK;
+    const clift_classifier *own = &e->classifiers[CLIFT_OWN_CLASSIFIER];
 
-    for (clift_judge *judge = e->judges; !status && judge < e->judges + CLIFT_JUDGES; judge++)
-        if (judge->verdicts)
-            status = clift_metrics_measure(judge->labels, judge->verdicts, e->test.rows,
-                                           judge->classes, &judge->metrics, err);
-    const bool all_judged = classifier->metrics.labelled == e->test.rows;
-    e->loss =
-        clift_losses_finish(&e->losses, all_judged ? classifier->verdicts : NULL, e->test.rows);
-    return status;
+    for (clift_classifier *classifier = e->classifiers;
+         classifier < e->classifiers + CLIFT_CLASSIFIERS; classifier++)
+        if (classifier->predictions)
+            classifier->metrics =
+                clift_metrics_measure(classifier->labels, classifier->predictions, e->test.rows,
+                                      classifier->classes, &e->memory);
+    const bool all_labelled = own->metrics.labelled == e->test.rows;
+    e->loss = clift_losses_finish(&e->losses, all_labelled ? own->predictions : NULL, e->test.rows);
+    return e->memory.failed ? clift_out_of_memory(err) : CLIFT_OK;
 }
 
-static clift_status record_rows(const clift_evaluation *e, clift_error *err)
+static clift_status record_counts(const clift_evaluation *e, clift_error *err)
 {
     json_t *rows = json_pack("{sI sI sI sI}", "rows", (json_int_t)e->test.rows, "skipped",
                              (json_int_t)e->test.skipped, "train_rows", (json_int_t)e->train.rows,
                              "train_skipped", (json_int_t)e->train.skipped);
     return json_object_update_new(e->finish->record, rows) ? clift_out_of_memory(err) : CLIFT_OK;
-}
-
-static void release(clift_evaluation *e)
-{
-    for (clift_judge *judge = e->judges; judge < e->judges + CLIFT_JUDGES; judge++) {
-        free(judge->verdicts);
-        clift_metrics_release(&judge->metrics);
-    }
-    free(e->partners);
-    free(e->probe_labels);
-    clift_losses_release(&e->losses);
-    clift_image_set_release(&e->train);
-    clift_image_set_release(&e->test);
 }
 
 clift_status clift_eval_finish(const clift_finish *finish, clift_error *err)
@@ -234,8 +223,10 @@ clift_status clift_eval_finish(const clift_finish *finish, clift_error *err)
     if (!status && !(status = load_sets(&e, err)) && !(status = read_notes(&e, err)) &&
         !(e.train.images && (status = clift_run_probes(&e, err))) && !(status = measure(&e, err)) &&
         !(status = clift_report_evaluation(&e, err)))
-        status = record_rows(&e, err);
-    release(&e);
+        status = record_counts(&e, err);
+    clift_allocations_release(&e.memory);
+    clift_images_close(e.train.images);
+    clift_images_close(e.test.images);
     json_decref(facts);
     return status;
 }

@@ -1,7 +1,6 @@
 #include "jobs/eval/losses.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 static void prepare(const clift_losses *losses, const float *projection, double *row)
@@ -15,7 +14,7 @@ static void prepare(const clift_losses *losses, const float *projection, double 
 
 clift_status clift_losses_open(clift_losses *losses, const clift_network_facts *network,
                                clift_loss_settings settings, const float *const *black,
-                               clift_error *err)
+                               clift_allocations *memory, clift_error *err)
 {
     losses->network = network;
     losses->settings = settings;
@@ -23,17 +22,12 @@ clift_status clift_losses_open(clift_losses *losses, const clift_network_facts *
         return CLIFT_OK;
     losses->output = network->projection >= 0 ? network->projection : network->hidden;
     losses->width = (int)network->outputs[losses->output].shape[0];
-    if (!(losses->batch = calloc(settings.batch_size, losses->width * sizeof(double))) ||
-        !(losses->padding = calloc(losses->width, sizeof(double))))
+    losses->batch = clift_allocate(memory, settings.batch_size, losses->width * sizeof(double));
+    losses->padding = clift_allocate(memory, losses->width, sizeof(double));
+    if (memory->failed)
         return clift_out_of_memory(err);
     prepare(losses, black[losses->output], losses->padding);
     return CLIFT_OK;
-}
-
-void clift_losses_release(clift_losses *losses)
-{
-    free(losses->batch);
-    free(losses->padding);
 }
 
 static double *next_row(const clift_losses *losses)
@@ -65,7 +59,7 @@ void clift_losses_add(clift_losses *losses, const float *const *outputs)
         end_batch(losses);
 }
 
-clift_loss_values clift_losses_finish(clift_losses *losses, const clift_verdict *verdicts,
+clift_loss_values clift_losses_finish(clift_losses *losses, const clift_prediction *predictions,
                                       size_t count)
 {
     const clift_loss_settings *settings = &losses->settings;
@@ -81,9 +75,9 @@ clift_loss_values clift_losses_finish(clift_losses *losses, const clift_verdict 
     if (losses->batches) {
         values.contrast = losses->sum_by_image / (double)losses->images;
         values.total = values.regularization + losses->sum_by_batch / (double)losses->batches;
-    } else if (verdicts && settings->batch_size > 0) {
+    } else if (predictions && settings->batch_size > 0) {
         values.total = values.regularization +
-                       clift_batched_cross_entropy(verdicts, count, settings->batch_size);
+                       clift_batched_cross_entropy(predictions, count, settings->batch_size);
     }
     return values;
 }

@@ -1,10 +1,10 @@
-/* Upstream's losses. They depend on settings that no checkpoint records, and on how the images
+/* SimCLR's losses. They depend on settings that no checkpoint records, and on how the images
  * fall into batches. */
 #ifndef CLIFT_JOBS_EVAL_LOSSES_H
 #define CLIFT_JOBS_EVAL_LOSSES_H
 
 #include "jobs/eval/metrics.h"
-#include "jobs/eval/network_facts.h"
+#include "jobs/eval/settings.h"
 
 /** Starts as {0}. */
 typedef struct {
@@ -14,18 +14,18 @@ typedef struct {
     /* Only for the contrastive loss. */
     int output, width;
     double *batch;   /* the batch being gathered */
-    double *padding; /* what becomes of the black images that fill the last one */
+    double *padding; /* the projection of the black images that pad the last one */
     int gathered;
     size_t images, batches;
     double sum_by_image, sum_by_batch;
 } clift_losses;
 
-/** `black` is the model's outputs for a black image. Release `losses` even on failure. */
+/** `black` is the model's outputs for a black image. */
 CLIFT_NODISCARD clift_status clift_losses_open(clift_losses *losses,
                                                const clift_network_facts *network,
                                                clift_loss_settings settings,
-                                               const float *const *black, clift_error *err);
-void clift_losses_release(clift_losses *losses);
+                                               const float *const *black, clift_allocations *memory,
+                                               clift_error *err);
 
 /** Takes the model's outputs for the next image. */
 void clift_losses_add(clift_losses *losses, const float *const *outputs);
@@ -35,9 +35,8 @@ typedef struct {
     double total, regularization, contrast;
 } clift_loss_values;
 
-/** @param verdicts the classifier's, for every image; null unless it has judged them all against
- *  labels. */
-clift_loss_values clift_losses_finish(clift_losses *losses, const clift_verdict *verdicts,
+/** @param predictions the classifier's, for every image; null unless all are labelled. */
+clift_loss_values clift_losses_finish(clift_losses *losses, const clift_prediction *predictions,
                                       size_t count);
 
 #endif

@@ -1,20 +1,19 @@
-/* The images of an evaluation. The job's rows are the test images, then any training images. */
+/* The images of an evaluation. The job's samples are the test images, then any training images. */
 #ifndef CLIFT_JOBS_EVAL_SETS_H
 #define CLIFT_JOBS_EVAL_SETS_H
 
-#include <stdlib.h>
-
+#include "base/allocations.h"
 #include "base/error.h"
 #include "image/images.h"
 
-/* The job's lists: the catalogue of each set, and what the finisher needs of the network. */
+/* The job's lists: the catalogue of each set, and what the last step needs of the network. */
 #define CLIFT_TEST_LIST ".test"
 #define CLIFT_TRAIN_LIST ".train"
 #define CLIFT_NETWORK_LIST ".network"
 
 enum { CLIFT_MOST_IMAGE_OUTPUTS = 3 };
 
-/** Those images that could be read are its rows. */
+/** Each image that could be read has a row of embeddings. */
 typedef struct {
     const char *role; /* "test" or "train" */
     const char *path; /* for messages */
@@ -36,23 +35,20 @@ static inline const char *clift_row_name(const clift_image_set *set, size_t row)
 }
 
 /** Fails if `skipped` images, of which `index` is one, are more than half of the set. */
-static inline clift_status clift_check_skipped(const clift_image_set *set, size_t skipped,
-                                               size_t index, const char *reason, clift_error *err)
-{
-    if (skipped <= clift_image_set_size(set) / 2)
-        return CLIFT_OK;
-    return clift_fail(err, CLIFT_EFORMAT,
-                      "%s: more than half of the %zu images cannot be read, among them %s: %s",
-                      set->path, clift_image_set_size(set), clift_images_name(set->images, index),
-                      reason);
-}
+CLIFT_NODISCARD clift_status clift_check_skipped(const clift_image_set *set, size_t skipped,
+                                                 size_t index, const char *reason,
+                                                 clift_error *err);
 
-static inline void clift_image_set_release(clift_image_set *set)
-{
-    clift_images_close(set->images);
-    free(set->indices);
-    free(set->labels);
-    free(set->hidden);
-}
+/** Whether a class's number is explicit, as in the folder 3_rings or a record without class names,
+ * and not just its index in a list of names. */
+bool clift_class_is_numbered(const clift_images *images, int label);
+
+/** Pairs each class that has test images with one that has training images: by name if both have
+ *  one, and otherwise by number if that is explicit. A class without a match is an error.
+ *  @param out by test label, the training label; allocated in `memory`. */
+CLIFT_NODISCARD clift_status clift_match_classes(const clift_image_set *test,
+                                                 const clift_image_set *train,
+                                                 clift_allocations *memory, int **out,
+                                                 clift_error *err);
 
 #endif

@@ -2,12 +2,14 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "base/json.h"
 #include "base/log.h"
 #include "base/safe_name.h"
 #include "base/text_table.h"
-#include "run/record.h"
+#include "base/util.h"
 
 enum { LONGEST_NAME = 150 }; /* it must fit into file names */
 
@@ -38,7 +40,7 @@ static json_t *make_motif(const char *name, const char *bases)
 static bool is_header(const clift_text_row *row)
 {
     static const char *const TITLES[] = {"sequence", "seq", "bases", "consensus", "motif", "pwm"};
-    for (size_t i = 0; row->count == 2 && i < sizeof TITLES / sizeof *TITLES; i++)
+    for (size_t i = 0; row->count == 2 && i < CLIFT_COUNT(TITLES); i++)
         if (strcasestr(row->fields[1], TITLES[i]))
             return true;
     return false;
@@ -56,8 +58,9 @@ static clift_status check_motif(const char *name, const char *bases, size_t long
         return clift_fail(err, CLIFT_EFORMAT, "a motif needs a name, of at most %d bytes",
                           LONGEST_NAME);
     if (strcmp(name, "control") == 0)
-        return clift_fail(err, CLIFT_EFORMAT,
-                          "\"control\" stands for no motif at all; choose another name");
+        return clift_fail(
+            err, CLIFT_EFORMAT,
+            "\"control\" is reserved for the sequence without a motif; choose another name");
     if (strlen(bases) > longest)
         return clift_fail(err, CLIFT_EINVAL, "the motif has %zu bases, but the model reads %zu",
                           strlen(bases), longest);
@@ -80,14 +83,14 @@ static clift_status add_motif(json_t *motifs, const clift_text_row *row, size_t 
 
     const clift_motif added = clift_motif_at(motifs, last);
     for (size_t i = 0; i < last; i++) {
-        const clift_motif earlier = clift_motif_at(motifs, i);
-        if (strcmp(earlier.group, added.group) != 0)
+        const clift_motif existing = clift_motif_at(motifs, i);
+        if (strcmp(existing.group, added.group) != 0)
             continue;
-        if (strcmp(earlier.name, added.name) != 0)
+        if (strcmp(existing.name, added.name) != 0)
             return clift_fail(err, CLIFT_EFORMAT, "%s and %s would both be saved as %s; rename one",
-                              earlier.name, added.name, added.group);
+                              existing.name, added.name, added.group);
         clift_log(observer, CLIFT_WARNING,
-                  "the motif %s comes again on line %" PRId64 ", and only the last counts",
+                  "the motif %s is repeated on line %" PRId64 ", and only the last counts",
                   added.group, row->line);
         json_array_set(motifs, i, json_array_get(motifs, last));
         json_array_remove(motifs, last);

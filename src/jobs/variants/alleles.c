@@ -41,8 +41,9 @@ clift_allele_prediction clift_alleles_result(const clift_alleles *alleles,
                                      alleles->counts + place * clift_logcount_count(model)};
 }
 
-/* Takes in one strand's outputs: the forward one's first. Counts are averaged, not their logs. */
-static void take_strand(const allele_run *run, int place, int allele, int fold, bool reverse)
+/* Adds one strand's outputs; the forward strand must come first. Counts are averaged, not their
+ * logs. */
+static void add_strand(const allele_run *run, int place, int allele, int fold, bool reverse)
 {
     const clift_model_info *model = run->model;
     const clift_allele_prediction result =
@@ -62,7 +63,7 @@ static void take_strand(const allele_run *run, int place, int allele, int fold, 
     }
 }
 
-/* Allele 2 then needs no pass of its own: only the positions that its base reaches are computed. */
+/* Allele 2 then needs no pass of its own: only the positions that it affects are recomputed. */
 static bool is_substitution(const clift_variant_sample *sample)
 {
     return sample->kind != CLIFT_SAMPLE_PEAK && sample->variant.lengths[0] == 1 &&
@@ -108,11 +109,11 @@ static clift_status run_strand(const allele_run *run, bool reverse, clift_error 
     const clift_status status = clift_batch_compute(batch, err);
     for (int place = 0; !status && place < batch->count; place++)
         for (int fold = 0; fold < run->model->fold_count; fold++) {
-            take_strand(run, place, run->allele, fold, reverse);
+            add_strand(run, place, run->allele, fold, reverse);
             if (!is_substitution(&run->samples[chosen[place]]))
                 continue;
             add_changes(run, place, fold);
-            take_strand(run, place, 1, fold, reverse);
+            add_strand(run, place, 1, fold, reverse);
         }
     return status;
 }

@@ -5,6 +5,7 @@
 #include "engine/scores.h"
 #include "genome/bases.h"
 #include "jobs/head_files.h"
+#include "jobs/jobs.h"
 
 /* The datasets. Scores and sequences have one for each allele. */
 enum { SCORES, DIFFERENCE = CLIFT_ALLELES, SEQUENCES };
@@ -17,8 +18,7 @@ clift_status clift_explainer_open(clift_explainer *explainer, clift_work *work,
     const clift_job *job = work->job;
     const clift_variants_options *options = work->options;
     const clift_stored_type type = options->float32 ? CLIFT_STORED_FLOAT32 : CLIFT_STORED_FLOAT16;
-    const clift_engine_setup setup = {clift_options_for_shap(&options->shap, work->samples),
-                                      .batch_size = work->batch_size};
+    const clift_engine_setup setup = {.options = clift_options_for_shap(&options->shap, 0)};
     clift_status status;
 
     explainer->inputs = samples->variant_inputs;
@@ -26,7 +26,7 @@ clift_status clift_explainer_open(clift_explainer *explainer, clift_work *work,
     /* As in the shap job, the count of a smoothed control stays at zero. */
     if ((status =
              clift_dna_inputs_open_controls(&explainer->inputs, CLIFT_SMOOTHED_COUNTS_ZERO, err)) ||
-        (status = clift_engine_start(job->model, job->device, setup, &explainer->engine, err)))
+        (status = clift_work_start_engine(work, setup, &explainer->engine, err)))
         return status;
     for (int d = 0; d < CLIFT_EXPLAINED_DATASETS; d++)
         explainer->datasets[d] = (clift_dataset){names[d],
@@ -58,7 +58,7 @@ float *clift_explainer_scratch(const clift_explainer *explainer, clift_allocatio
                           score_cells(engine) * sizeof(float));
 }
 
-/* Where the two windows fall out of step, and by how many bases. */
+/* Where an indel shifts one window against the other, and by how many bases. */
 typedef struct {
     size_t start, extra;
     int longer;
@@ -71,16 +71,16 @@ static gap gap_of(const clift_variant *variant, size_t length)
     return (gap){length / 2 + shared, variant->lengths[longer] - shared, longer};
 }
 
-/* Turns a reference of allele 1 into one of allele 2, in which every base that both have meets the
- * same reference base. The bases that fall out at one end of the tail come in at the other. */
+/* Turns a reference of allele 1 into one of allele 2, so that every base the alleles share keeps
+ * its reference base. This rotates the part after the indel. */
 static void follow_indel(gap at, size_t length, uint8_t *reference, uint8_t *scratch)
 {
     uint8_t *tail = reference + at.start;
-    const size_t size = length - at.start, turn = at.longer ? size - at.extra : at.extra;
+    const size_t size = length - at.start, shift = at.longer ? size - at.extra : at.extra;
 
-    memcpy(scratch, tail, turn);
-    memmove(tail, tail + turn, size - turn);
-    memcpy(tail + size - turn, scratch, turn);
+    memcpy(scratch, tail, shift);
+    memmove(tail, tail + shift, size - shift);
+    memcpy(tail + size - shift, scratch, shift);
 }
 
 static clift_status explain_allele(clift_batch *batch, clift_block block,

@@ -7,43 +7,33 @@
 #include "genome/shuffle.h"
 #include "tools/tracks/contigs.h"
 
-static clift_status mark_listed(const clift_contig_list *sizes, const clift_genome *genome,
-                                bool *listed, clift_error *err)
-{
-    for (const clift_track_contig *size = sizes->contigs; size < sizes->contigs + sizes->count;
-         size++) {
-        const int contig = clift_genome_find(genome, size->name);
-        if (contig < 0)
-            continue;
-        const int64_t length = clift_genome_contigs(genome)[contig].length;
-        if (length != (int64_t)size->length)
-            return clift_fail(err, CLIFT_EINVAL,
-                              "%s gives %s %" PRId64 " bases, but in %s it has %" PRId64
-                              "; they are of different assemblies",
-                              sizes->origin, size->name, (int64_t)size->length,
-                              clift_genome_path(genome), length);
-        listed[contig] = true;
-    }
-    return CLIFT_OK;
-}
-
-/* Which of the genome's contigs a file of sizes has. The caller frees *out even on failure. */
-static clift_status read_listed(const char *path, const clift_genome *genome, bool **out,
+/* Marks those of the genome's contigs that a file of sizes has. */
+static clift_status read_listed(const char *path, const clift_genome *genome, bool *listed,
                                 clift_error *err)
 {
     clift_contig_list sizes = {0};
-    clift_status status = (*out = calloc(clift_genome_contig_count(genome), sizeof **out))
-                              ? clift_contigs_from_sizes(&sizes, path, err)
-                              : clift_out_of_memory(err);
-    if (!status)
-        status = mark_listed(&sizes, genome, *out, err);
+    clift_status status = clift_contigs_from_sizes(&sizes, path, err);
+
+    for (size_t i = 0; !status && i < sizes.count; i++) {
+        const clift_track_contig size = sizes.contigs[i];
+        const int contig = clift_genome_find(genome, size.name);
+        if (contig < 0)
+            continue;
+        const int64_t length = clift_genome_contigs(genome)[contig].length;
+        if (length != size.length)
+            status = clift_fail(err, CLIFT_EINVAL,
+                                "%s gives %s %" PRId64 " bases, but in %s it has %" PRId64
+                                "; they are of different assemblies",
+                                path, size.name, size.length, clift_genome_path(genome), length);
+        listed[contig] = true;
+    }
     clift_contigs_release(&sizes);
     return status;
 }
 
-static clift_status open_rows(const clift_job *job, const clift_variants_options *options,
-                              clift_variant_sample_kind kind, clift_variant_samples *samples,
-                              clift_error *err)
+static clift_status open_samples(const clift_job *job, const clift_variants_options *options,
+                                 clift_variant_sample_kind kind, clift_variant_samples *samples,
+                                 clift_error *err)
 {
     const clift_model_info *model = &job->model->info;
     const bool peaks = kind == CLIFT_SAMPLE_PEAK;
@@ -57,57 +47,52 @@ static clift_status open_rows(const clift_job *job, const clift_variants_options
         .length = model->sequence_length,
         .longest_indel = model->profile_length - model->profile_length / 2,
     };
-    bool *listed = NULL;
     clift_status status;
 
     if ((status = clift_dna_inputs_choose_controls(job, inputs, err)) ||
         (genome && (status = clift_genome_open(genome, &inputs->genome, err))))
         return status;
     source.genome = genome ? inputs->genome : samples->variant_inputs.genome;
-    if (sizes)
-        status = read_listed(sizes, source.genome, &listed, err);
-    source.listed = listed;
-    if (!status)
-        status = peaks ? clift_variant_peaks_read(source, &samples->peaks, &inputs->samples, err)
-                       : clift_variant_set_read(source, &samples->variants, &inputs->samples, err);
-    free(listed);
+    if (sizes) {
+        bool *listed = clift_allocate(&samples->memory, clift_genome_contig_count(source.genome),
+                                      sizeof *listed);
+        status = listed ? read_listed(sizes, source.genome, listed, err) : clift_out_of_memory(err);
+        source.listed = listed;
+    }
     if (status ||
+        (status =
+             peaks ? clift_variant_peaks_read(source, &samples->peaks, &inputs->samples, err)
+                   : clift_variant_set_read(source, &samples->variants, &inputs->samples, err)) ||
         (status = clift_dna_inputs_open_controls(inputs, CLIFT_SMOOTHED_COUNTS_SUMMED, err)))
         return status;
     samples->counts[kind] = inputs->count;
     return CLIFT_OK;
 }
 
-/* RandomState(seed).permutation(count); null if memory runs out. */
-static uint32_t *permutation(size_t count, uint32_t seed)
+/* RandomState(seed).permutation(count) */
+static void permute(uint32_t *items, size_t count, uint32_t seed)
 {
-    uint32_t *items = calloc(count, sizeof *items);
     clift_mt19937 generator;
-
     clift_mt19937_seed(&generator, seed);
-    for (size_t i = 0; items && i < count; i++)
+    for (size_t i = 0; i < count; i++)
         items[i] = i;
-    for (size_t i = count - 1; items && i > 0; i--) {
+    for (size_t i = count - 1; i > 0; i--) {
         const uint32_t j = clift_mt19937_up_to(&generator, i), item = items[j];
         items[j] = items[i];
         items[i] = item;
     }
-    return items;
 }
 
-/* RandomState(seed).randint(0, below, count); null if memory runs out. */
-static uint32_t *draws(size_t below, size_t count, uint32_t seed)
+/* RandomState(seed).randint(0, below, count) */
+static void draw(uint32_t *items, size_t below, size_t count, uint32_t seed)
 {
-    uint32_t *items = calloc(count, sizeof *items);
     clift_mt19937 generator;
-
     clift_mt19937_seed(&generator, seed);
-    for (size_t i = 0; items && i < count; i++)
+    for (size_t i = 0; i < count; i++)
         items[i] = clift_mt19937_up_to(&generator, below - 1);
-    return items;
 }
 
-/* These are variant-scorer's very draws. */
+/* Draws exactly what variant-scorer does. */
 static clift_status draw_null(const clift_variants_options *options, clift_variant_samples *samples,
                               clift_error *err)
 {
@@ -116,29 +101,35 @@ static clift_status draw_null(const clift_variants_options *options, clift_varia
 
     if ((!count && __builtin_mul_overflow(options->null_each, variants, &count)) ||
         count > UINT32_MAX || (count && variants > UINT32_MAX))
-        return clift_fail(err, CLIFT_EINVAL, "a null can have at most %" PRIu32 " rows",
+        return clift_fail(err, CLIFT_EINVAL, "a null can have at most %" PRIu32 " samples",
                           UINT32_MAX);
     if ((samples->counts[CLIFT_SAMPLE_NULL] = count) == 0)
         return CLIFT_OK;
-    samples->null_variants = count < variants ? permutation(variants, options->seed)
-                                              : draws(variants, count, options->seed);
-    samples->null_seeds = permutation(count, options->seed);
-    return samples->null_variants && samples->null_seeds ? CLIFT_OK : clift_out_of_memory(err);
+    samples->null_variants =
+        clift_allocate(&samples->memory, CLIFT_MAX(count, variants), sizeof(uint32_t));
+    samples->null_seeds = clift_allocate(&samples->memory, count, sizeof(uint32_t));
+    if (samples->memory.failed)
+        return clift_out_of_memory(err);
+    if (count < variants)
+        permute(samples->null_variants, variants, options->seed);
+    else
+        draw(samples->null_variants, variants, count, options->seed);
+    permute(samples->null_seeds, count, options->seed);
+    return CLIFT_OK;
 }
 
 clift_status clift_variant_samples_open(const clift_job *job, const clift_variants_options *options,
                                         clift_variant_samples *samples, clift_error *err)
 {
-    clift_status status = open_rows(job, options, CLIFT_SAMPLE_VARIANT, samples, err);
+    clift_status status = open_samples(job, options, CLIFT_SAMPLE_VARIANT, samples, err);
     if (!status && options->peaks)
-        status = open_rows(job, options, CLIFT_SAMPLE_PEAK, samples, err);
+        status = open_samples(job, options, CLIFT_SAMPLE_PEAK, samples, err);
     return status ? status : draw_null(options, samples, err);
 }
 
 void clift_variant_samples_release(clift_variant_samples *samples)
 {
-    free(samples->null_seeds);
-    free(samples->null_variants);
+    clift_allocations_release(&samples->memory);
     clift_variant_peaks_release(&samples->peaks);
     clift_variant_set_release(&samples->variants);
     clift_dna_inputs_release(&samples->peak_inputs);
@@ -187,19 +178,20 @@ static clift_status load_variant(const clift_variant_samples *samples, clift_var
     return CLIFT_OK;
 }
 
-clift_status clift_variant_sample_load(const clift_variant_samples *samples, size_t row,
+clift_status clift_variant_sample_load(const clift_variant_samples *samples, size_t number,
                                        clift_variant_sample *sample, clift_error *err)
 {
-    for (sample->kind = CLIFT_SAMPLE_VARIANT; row >= samples->counts[sample->kind]; sample->kind++)
-        row -= samples->counts[sample->kind];
-    sample->index = row;
+    for (sample->kind = CLIFT_SAMPLE_VARIANT; number >= samples->counts[sample->kind];
+         sample->kind++)
+        number -= samples->counts[sample->kind];
+    sample->index = number;
     if (sample->kind == CLIFT_SAMPLE_PEAK) {
         sample->inputs = &samples->peak_inputs;
-        return clift_samples_fetch(sample->inputs->samples, row, sample->windows[0], err);
+        return clift_samples_fetch(sample->inputs->samples, number, sample->windows[0], err);
     }
     if (sample->kind == CLIFT_SAMPLE_NULL) {
-        sample->index = samples->null_variants[row];
-        sample->seed = samples->null_seeds[row];
+        sample->index = samples->null_variants[number];
+        sample->seed = samples->null_seeds[number];
     }
     sample->inputs = &samples->variant_inputs;
     return load_variant(samples, sample, err);

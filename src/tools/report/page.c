@@ -1,6 +1,5 @@
-#include "tools/report/page.h"
-
-#include "base/error.h"
+/* The HTML around a report's content. */
+#include "tools/report/content.h"
 
 #define INCLUDE(file) ".incbin \"" CLIFT_PAGE_DIR "/" file "\"\n"
 
@@ -25,8 +24,7 @@ static const char HEAD[] =
     "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
     "<title>clift report</title>\n";
 
-/* Escapes <, so that no text can close the script element. In JSON it occurs only within strings.
- */
+/* Escapes <, so that no text can close the script element. In JSON it is only in strings. */
 static int write_json(const char *text, size_t size, void *file)
 {
     for (size_t i = 0; i < size; i++)
