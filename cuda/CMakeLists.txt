@@ -28,11 +28,12 @@ target_include_directories(clift_cuda_headers SYSTEM INTERFACE
 
 # It links to nothing of NVIDIA's, and exports only its entry point.
 add_library(clift_cuda MODULE
-  conv.c device.c libraries.c memory.c nvidia.c queue.c schedule.c search.c status.c step.c)
+  entry.c gpu_memory.c libraries.c lower_conv.c lowering.c nvidia.c queue.c schedule.c search.c
+  status.c)
 target_link_libraries(clift_cuda PRIVATE clift_cuda_headers clift_graph ${CMAKE_DL_LIBS})
 target_link_options(clift_cuda PRIVATE LINKER:--exclude-libs,ALL)
 set_target_properties(clift_cuda PROPERTIES
   C_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_compile_definitions(clift_cuda PRIVATE CLIFT_VERSION="${PROJECT_VERSION}"
   CLIFT_FATBIN="${fatbin}" CLIFT_ARCHITECTURES="${architecture_names}")
-set_source_files_properties(device.c PROPERTIES OBJECT_DEPENDS ${fatbin})
+set_source_files_properties(entry.c PROPERTIES OBJECT_DEPENDS ${fatbin})

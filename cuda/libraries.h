@@ -2,7 +2,7 @@
 #ifndef CLIFT_CUDA_LIBRARIES_H
 #define CLIFT_CUDA_LIBRARIES_H
 
-#include "cuda/conv.h"
+#include "cuda/lower_conv.h"
 
 /** Handles bound to one stream, which is what makes cuBLAS repeat its results while other streams
  *  run. One thread at a time. */

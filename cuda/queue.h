@@ -3,7 +3,7 @@
 #ifndef CLIFT_CUDA_QUEUE_H
 #define CLIFT_CUDA_QUEUE_H
 
-#include "cuda/step.h"
+#include "cuda/lowering.h"
 
 clift_status clift_cuda_open_queue(const clift_kernels *kernels, clift_queue **out,
                                    clift_error *err);

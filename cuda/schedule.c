@@ -4,7 +4,7 @@
  * then make library calls of one shape, so the rescale rule compares values that were rounded
  * alike; and references add up in their order. */
 #include "base/cores.h"
-#include "cuda/step.h"
+#include "cuda/lowering.h"
 
 enum {
     MOST_QUEUES = 3,     /* one computes while one uploads and one downloads */

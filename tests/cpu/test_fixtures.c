@@ -1,4 +1,4 @@
-#include "cpu/levels.h"
+#include "cpu/isas.h"
 #include "support/conformance.h"
 
 static void all_rows(clift_device *device)

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "cpu/conv/conv.h"
-#include "cpu/levels.h"
+#include "cpu/isas.h"
 #include "cpu/memory.h"
 #include "support/conformance.h"
 

@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "cpu/levels.h"
+#include "cpu/isas.h"
 #include "support/conformance.h"
 
 /* The lower levels are several times slower, and get fewer rows. */

@@ -1,7 +1,7 @@
 /* A step on the GPU is at most three launches: a gather, a library call, and a tail that finishes
  * the lead op and runs all the others. */
-#ifndef CLIFT_CUDA_STEP_H
-#define CLIFT_CUDA_STEP_H
+#ifndef CLIFT_CUDA_LOWERING_H
+#define CLIFT_CUDA_LOWERING_H
 
 #include "cuda/libraries.h"
 

@@ -1,10 +1,10 @@
 /* How a convolution becomes one call of cuDNN or cuBLAS. Both are given whole, tightly packed
  * tensors; the kernel gathers their input where it must, and the step's tail finishes their output.
  */
-#ifndef CLIFT_CUDA_CONV_H
-#define CLIFT_CUDA_CONV_H
+#ifndef CLIFT_CUDA_LOWER_CONV_H
+#define CLIFT_CUDA_LOWER_CONV_H
 
-#include "cuda/device.h"
+#include "cuda/context.h"
 #include "cuda/kernel/instructions.h"
 
 typedef enum {

@@ -1,5 +1,5 @@
 /* The module's entry point: opening a GPU, in the order that finds each fault soonest. */
-#include "cuda/device.h"
+#include "cuda/context.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
-#ifndef CLIFT_TESTS_CPU_LEVELS_H
-#define CLIFT_TESTS_CPU_LEVELS_H
+#ifndef CLIFT_TESTS_CPU_ISAS_H
+#define CLIFT_TESTS_CPU_ISAS_H
 
 #include "cpu/cpu.h"
 #include "support/testing.h"

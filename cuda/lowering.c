@@ -1,4 +1,4 @@
-#include "cuda/step.h"
+#include "cuda/lowering.h"
 
 #include <math.h>
 #include <stdlib.h>

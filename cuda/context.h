@@ -1,6 +1,6 @@
 /* An open GPU, and its memory. Pointers to that memory mean nothing on the host. */
-#ifndef CLIFT_CUDA_DEVICE_H
-#define CLIFT_CUDA_DEVICE_H
+#ifndef CLIFT_CUDA_CONTEXT_H
+#define CLIFT_CUDA_CONTEXT_H
 
 #include <string.h>
 

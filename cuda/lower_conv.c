@@ -1,4 +1,4 @@
-#include "cuda/conv.h"
+#include "cuda/lower_conv.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "cuda/device.h"
+#include "cuda/context.h"
 
 clift_status clift_gpu_allocate(const clift_gpu *gpu, size_t bytes, char **out, clift_error *err)
 {
