@@ -51,18 +51,18 @@ static double plan_cudnn(const problem *p, clift_cuda_conv *out)
     out->gather = (clift_pool){skipping(clift_slide_source(rows, p->first_row, 0)),
                                skipping(clift_slide_source(columns, 0, 0))};
     out->window.rows.margin = out->window.columns.margin = (clift_margin){0, 0};
-    out->x.buffer = CLIFT_CUDA_GATHERED;
+    out->x.buffer = CLIFT_CUDA_SCRATCH;
     out->x.shape.rows = covered(rows, p->out.rows);
     out->x.shape.columns = covered(columns, p->out.columns);
     return pixels(out->x.shape) * out->x.shape.channels;
 }
 
-static double plan_patches(const problem *p, clift_cuda_conv *out)
+static double plan_im2col(const problem *p, clift_cuda_conv *out)
 {
-    out->method = CLIFT_CONV_PATCHES;
+    out->method = CLIFT_CONV_IM2COL;
     out->gather = (clift_pool){p->conv->rows, p->conv->columns};
     out->gather.rows.margin.before -= p->first_row * p->conv->rows.stride;
-    out->x.buffer = CLIFT_CUDA_GATHERED;
+    out->x.buffer = CLIFT_CUDA_SCRATCH;
     out->x.shape = (clift_shape){p->out.rows, p->out.columns, p->taps * p->x.shape.channels};
     return pixels(out->x.shape) * out->x.shape.channels;
 }
@@ -82,9 +82,9 @@ static double plan(const problem *p, bool may_use_cudnn, clift_cuda_conv *out)
     if (may_use_cudnn && p->taps > 1 && pixels(p->x.shape) > 1 && pixels(p->out) > 1 &&
         CLIFT_MIN(channels, filters) >= CUDNN_FEWEST_CHANNELS)
         return plan_cudnn(p, out);
-    const double by_patches = pixels(p->out) * ((double)p->taps * channels + filters);
+    const double by_im2col = pixels(p->out) * ((double)p->taps * channels + filters);
     const double by_taps = pixels(p->x.shape) * p->taps * filters;
-    return by_patches < by_taps ? plan_patches(p, out) : plan_taps(p, out);
+    return by_im2col < by_taps ? plan_im2col(p, out) : plan_taps(p, out);
 }
 
 clift_status clift_cuda_conv_plan(const clift_node *node, clift_cuda_tensor x, clift_span rows,
@@ -102,11 +102,11 @@ clift_status clift_cuda_conv_plan(const clift_node *node, clift_cuda_tensor x, c
         .x = x, .y.shape = p.out, .finish = {skipping(-rows.begin), CLIFT_NO_SLIDE}};
     if (plan(&p, may_use_cudnn, out) > CLIFT_MAX_CELLS)
         return clift_fail(err, CLIFT_EDEVICE,
-                          "a convolution of %d taps is too large for the GPU; use --device cpu",
+                          "a convolution of %d taps is too large for the GPU; set `device` to cpu",
                           p.taps);
     out->weight_bytes = clift_conv_weight_count(conv, x.shape.channels) * sizeof(float);
-    if (out->x.buffer == CLIFT_CUDA_GATHERED)
-        out->x = clift_cuda_temporary(CLIFT_CUDA_GATHERED, out->x.shape);
+    if (out->x.buffer == CLIFT_CUDA_SCRATCH)
+        out->x = clift_cuda_temporary(CLIFT_CUDA_SCRATCH, out->x.shape);
     out->y = clift_cuda_temporary(CLIFT_CUDA_PRODUCT, out->y.shape);
     return CLIFT_OK;
 }
@@ -118,7 +118,7 @@ clift_status clift_cuda_conv_pack(const clift_gpu *gpu, const clift_conv *source
 {
     const size_t count = clift_conv_weight_count(source, channels);
     const int taps = source->rows.taps * source->columns.taps, filters = source->filters;
-    if (conv->method == CLIFT_CONV_PATCHES)
+    if (conv->method == CLIFT_CONV_IM2COL)
         return clift_gpu_copy(gpu, source->weights, count, &conv->weights, err);
 
     float *packed = malloc(conv->weight_bytes);

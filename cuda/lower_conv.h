@@ -1,5 +1,6 @@
 /* How a convolution becomes one call of cuDNN or cuBLAS. Both are given whole, tightly packed
- * tensors; the kernel gathers their input where it must, and the step's tail finishes their output.
+ * tensors; the kernel gathers their input where it must, and the step's epilogue finishes their
+ * output.
  */
 #ifndef CLIFT_CUDA_LOWER_CONV_H
 #define CLIFT_CUDA_LOWER_CONV_H
@@ -12,17 +13,17 @@ typedef enum {
     /* Wide layers. Margins that cuDNN cannot express are first written out. */
     CLIFT_CONV_CUDNN,
     /* Few channels: windows are gathered into patches, which cuBLAS multiplies by the weights. */
-    CLIFT_CONV_PATCHES,
-    /* Few filters, or one tap: cuBLAS multiplies each pixel by every tap's weights, and the tail
-     * adds up the products that belong to one window. */
+    CLIFT_CONV_IM2COL,
+    /* Few filters, or one tap: cuBLAS multiplies each pixel by every tap's weights, and the
+     * epilogue adds up the products that belong to one window. */
     CLIFT_CONV_TAPS
 } clift_conv_method;
 
 typedef struct {
     clift_conv_method method;
     clift_cuda_tensor x, y; /* the library's input and output */
-    clift_pool gather;      /* the windows that make `x`, if it lies in CLIFT_CUDA_GATHERED */
-    clift_pool finish;      /* the windows of `y` that the tail adds up */
+    clift_pool gather;      /* the windows that make `x`, if it lies in CLIFT_CUDA_SCRATCH */
+    clift_pool finish;      /* the windows of `y` that the epilogue adds up */
     const float *weights;   /* on the device */
     size_t weight_bytes;
     /* For cuDNN only. */

@@ -54,13 +54,13 @@ clift_cuda_tensor clift_cuda_place(const clift_plan *plan, clift_batch_size capa
                                plan->places[value].bytes};
 }
 
-static clift_cuda_instruction *add_gather(const lowering *l, clift_cuda_opcode opcode,
-                                          clift_shape shape)
+static clift_cuda_instruction *add_prologue(const lowering *l, clift_cuda_opcode opcode,
+                                            clift_shape shape)
 {
-    l->step->gather.count = 1;
-    l->step->gather.instructions[0] = (clift_cuda_instruction){
-        opcode, .in = {l->op->in[0]}, .out = clift_cuda_temporary(CLIFT_CUDA_GATHERED, shape)};
-    return l->step->gather.instructions;
+    l->step->prologue.count = 1;
+    l->step->prologue.instructions[0] = (clift_cuda_instruction){
+        opcode, .in = {l->op->in[0]}, .out = clift_cuda_temporary(CLIFT_CUDA_SCRATCH, shape)};
+    return l->step->prologue.instructions;
 }
 
 /* With as many parts as terms in each, both halves of a reduction are short. */
@@ -70,7 +70,7 @@ static clift_cuda_tensor add_partials(const lowering *l, clift_cuda_opcode opcod
     const int terms = clift_cells(l->op->in[0].shape) / clift_cells(result);
     l->op->reduction = (clift_cuda_reduction){(int)sqrt(terms), factor};
     result.rows *= l->op->reduction.parts;
-    clift_cuda_instruction *gather = add_gather(l, opcode, result);
+    clift_cuda_instruction *gather = add_prologue(l, opcode, result);
     gather->reduction = l->op->reduction;
     return gather->out;
 }
@@ -89,8 +89,8 @@ static clift_status lower_conv(const lowering *l)
         (!supported && (status = clift_cuda_conv_plan(l->node, x, l->rows, false, conv, l->err))) ||
         (status = clift_cuda_conv_pack(l->gpu, source, x.shape.channels, conv, l->err)))
         return status;
-    if (conv->x.buffer == CLIFT_CUDA_GATHERED)
-        add_gather(l, CLIFT_CUDA_PATCHES, conv->x.shape)->window = conv->gather;
+    if (conv->x.buffer == CLIFT_CUDA_SCRATCH)
+        add_prologue(l, CLIFT_CUDA_IM2COL, conv->x.shape)->window = conv->gather;
     l->op->in[0] = conv->y;
     l->op->window = conv->finish;
     return clift_gpu_copy(l->gpu, source->bias, source->filters, &l->op->bias, l->err);
@@ -117,8 +117,8 @@ static clift_status lower_parameters(const lowering *l)
         return lower_conv(l);
     case CLIFT_CUDA_EXCERPT:
     case CLIFT_CUDA_EXCERPT_DOT:
-        op->sites = node->excerpt.sites;
-        return copy_weights(l, node->excerpt.starts, op->sites, NULL);
+        op->positions = node->excerpt.positions;
+        return copy_weights(l, node->excerpt.starts, op->positions, NULL);
     case CLIFT_CUDA_ONE_HOT_CONV:
         op->window.rows = node->conv.rows;
         return copy_weights(l, node->conv.weights,
@@ -165,7 +165,7 @@ static clift_status lower_node(const lowering *l)
             l->op->opcode = opcodes[i].opcode;
             return lower_parameters(l);
         }
-    return clift_fail(l->err, CLIFT_EDEVICE, "the GPU cannot run the op %s; use --device cpu",
+    return clift_fail(l->err, CLIFT_EDEVICE, "the GPU cannot run the op %s; set `device` to cpu",
                       l->node->op->name);
 }
 
@@ -204,10 +204,10 @@ static clift_status lower_step(clift_cuda_kernels *kernels, clift_cuda_libraries
     clift_cuda_step *out = &kernels->steps[number];
     clift_status status = CLIFT_OK;
 
-    out->tail.count = step->count;
+    out->epilogue.count = step->count;
     for (int n = 0; !status && n < step->count; n++) {
         const clift_node *node = &plan->graph->nodes[step->values[n]];
-        clift_cuda_instruction *op = &out->tail.instructions[n];
+        clift_cuda_instruction *op = &out->epilogue.instructions[n];
         op->out = clift_cuda_place(plan, kernels->capacity, step->values[n]);
         for (int i = 0; i < node->op->arity; i++) {
             op->in[i] = clift_cuda_place(plan, kernels->capacity, node->inputs[i]);
@@ -215,8 +215,8 @@ static clift_status lower_step(clift_cuda_kernels *kernels, clift_cuda_libraries
         }
         status = lower_node(&(lowering){kernels->gpu, libraries, node, step->rows, out, op, err});
     }
-    out->gather.kernel = choose_kernel(&out->gather);
-    out->tail.kernel = choose_kernel(&out->tail);
+    out->prologue.kernel = choose_kernel(&out->prologue);
+    out->epilogue.kernel = choose_kernel(&out->epilogue);
     return status;
 }
 
@@ -227,7 +227,7 @@ static void size_buffers(clift_cuda_kernels *kernels)
     for (int s = 0; s < kernels->step_count; s++) {
         const clift_cuda_step *step = &kernels->steps[s];
         const size_t needs[CLIFT_CUDA_BUFFERS] = {
-            [CLIFT_CUDA_GATHERED] = step->gather.instructions[0].out.bytes * instances,
+            [CLIFT_CUDA_SCRATCH] = step->prologue.instructions[0].out.bytes * instances,
             [CLIFT_CUDA_PRODUCT] = step->conv.y.bytes * instances,
             [CLIFT_CUDA_WORKSPACE] = step->conv.workspace_bytes,
         };
@@ -267,9 +267,9 @@ void clift_cuda_free_kernels(clift_kernels *handle)
     for (int s = 0; s < kernels->step_count; s++) {
         const clift_cuda_step *step = &kernels->steps[s];
         clift_gpu_free(gpu, step->conv.weights);
-        for (int n = 0; n < step->tail.count; n++) {
-            clift_gpu_free(gpu, step->tail.instructions[n].weights);
-            clift_gpu_free(gpu, step->tail.instructions[n].bias);
+        for (int n = 0; n < step->epilogue.count; n++) {
+            clift_gpu_free(gpu, step->epilogue.instructions[n].weights);
+            clift_gpu_free(gpu, step->epilogue.instructions[n].bias);
         }
     }
     free(kernels);

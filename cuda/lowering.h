@@ -1,14 +1,14 @@
-/* A step on the GPU is at most three launches: a gather, a library call, and a tail that finishes
- * the lead op and runs all the others. */
+/* A step on the GPU is at most three launches: a gather, a library call, and a epilogue that
+ * finishes the lead op and runs all the others. */
 #ifndef CLIFT_CUDA_LOWERING_H
 #define CLIFT_CUDA_LOWERING_H
 
 #include "cuda/libraries.h"
 
 typedef struct {
-    clift_cuda_program gather; /* empty if there is none */
+    clift_cuda_program prologue; /* empty if there is none */
     clift_cuda_conv conv;
-    clift_cuda_program tail;
+    clift_cuda_program epilogue;
 } clift_cuda_step;
 
 /** A plan's steps, with their weights on the device. Queues share them, and never change them. */

@@ -202,12 +202,12 @@ clift_status clift_cuda_launch_step(clift_queue *handle, const clift_launch *lau
 {
     const cuda_queue *queue = handle;
     const clift_cuda_step *step = &queue->kernels->steps[launch->step];
-    const clift_span gathered = {0, step->gather.instructions[0].out.shape.rows};
+    const clift_span gathered = {0, step->prologue.instructions[0].out.shape.rows};
     clift_status status = clift_gpu_enter(queue->gpu, err);
 
-    if (!status && step->gather.count)
-        status = interpret(queue, &step->gather, launch, gathered, err);
+    if (!status && step->prologue.count)
+        status = interpret(queue, &step->prologue, launch, gathered, err);
     if (!status && step->conv.method != CLIFT_CONV_NONE)
         status = clift_cuda_convolve(&queue->libraries, &step->conv, queue->buffers, err);
-    return status ? status : interpret(queue, &step->tail, launch, launch->rows, err);
+    return status ? status : interpret(queue, &step->epilogue, launch, launch->rows, err);
 }

@@ -56,9 +56,9 @@ static clift_schedule fit_to_job(clift_workload workload, int threads, int most_
     const size_t samples = CLIFT_MAX(workload.samples, 1);
     const size_t batches = CLIFT_CEIL_DIV(samples, most_samples);
     const size_t queues = CLIFT_MIN(batches, (size_t)most_queues);
-    /* A batch costs the same however full it is, so a job of a few shares its samples evenly. */
-    const bool shares = batches == queues && !workload.batch;
-    const size_t size = shares ? CLIFT_CEIL_DIV(samples, batches) : (size_t)most_samples;
+    /* A batch costs the same however full it is, so a job of a few divides its samples evenly. */
+    const bool divides = batches == queues && !workload.batch;
+    const size_t size = divides ? CLIFT_CEIL_DIV(samples, batches) : (size_t)most_samples;
     const size_t affordable = CLIFT_MAX(queues, MOST_HOST_BYTES / (size * workload.host_bytes + 1));
     const size_t workers = CLIFT_MIN(CLIFT_MIN(batches, (size_t)threads), affordable);
     return (clift_schedule){(int)queues, {(int)size, 1}, (int)workers};
@@ -69,7 +69,7 @@ static clift_status no_room(clift_workload workload, size_t needed, size_t free_
 {
     clift_error_set(err,
                     "%zu MiB are needed, and %zu of %zu are free; end other jobs on it (see "
-                    "nvidia-smi), or choose another with --device cuda:N",
+                    "nvidia-smi), or choose another by setting `device` to cuda:N",
                     CLIFT_CEIL_DIV(needed, 1 << 20), free_bytes >> 20, total_bytes >> 20);
     if (workload.batch > 1)
         return clift_wrap(

@@ -5,10 +5,10 @@
 #include "cuda/nvidia.h"
 
 static const char NO_MEMORY[] = "memory is exhausted; end other jobs on this GPU (see nvidia-smi), "
-                                "or choose another with --device cuda:N";
+                                "or choose another by setting `device` to cuda:N";
 static const char OLD_DRIVER[] = "the NVIDIA driver is too old for this GPU's code; update it";
 static const char BUSY[] = "the GPU is reserved for another process; wait for it, or choose "
-                           "another with --device cuda:N";
+                           "another by setting `device` to cuda:N";
 static const char WRONG_GPU[] = "the library has no code for this GPU; install a release that has";
 static const char NO_START[] = "the library cannot start; check with nvidia-smi that the GPU has "
                                "free memory, and that the driver supports the library's CUDA";

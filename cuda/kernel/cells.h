@@ -13,18 +13,18 @@ typedef struct {
     const clift_cuda_launch *launch;
     const clift_cuda_instruction *op;
     int instance;
-} site;
+} cuda_call;
 
 /* An instance's cells are counted in an int, but a batch's bytes are not. */
-CLIFT_PORTABLE clift_view view_of(site s, const clift_cuda_tensor *tensor)
+CLIFT_PORTABLE clift_view view_of(cuda_call call, const clift_cuda_tensor *tensor)
 {
-    char *first = s.launch->buffers[tensor->buffer] + tensor->offset;
-    return (clift_view){first + (size_t)s.instance * tensor->bytes, tensor->shape, 0};
+    char *first = call.launch->buffers[tensor->buffer] + tensor->offset;
+    return (clift_view){first + (size_t)call.instance * tensor->bytes, tensor->shape, 0};
 }
 
-CLIFT_PORTABLE clift_view input(site s, int number)
+CLIFT_PORTABLE clift_view input(cuda_call call, int number)
 {
-    return view_of(s, &s.op->in[number]);
+    return view_of(call, &call.op->in[number]);
 }
 
 CLIFT_PORTABLE float cell_or_zero(clift_view x, clift_cell at)
@@ -50,7 +50,7 @@ CLIFT_PORTABLE float reshaped(clift_view x, clift_shape shape, clift_cell at)
     return *clift_at(x, (clift_cell){flat / x.shape.channels, at.column, flat % x.shape.channels});
 }
 
-CLIFT_PORTABLE clift_cell patch_source(const clift_pool *window, int channels, clift_cell at)
+CLIFT_PORTABLE clift_cell im2col_source(const clift_pool *window, int channels, clift_cell at)
 {
     const clift_cell output = {at.row, at.column, at.channel % channels};
     return clift_tap_source(window->rows, window->columns, output, at.channel / channels);
@@ -64,26 +64,27 @@ CLIFT_PORTABLE clift_span windows_over(clift_slide slide, int row, int count)
                         CLIFT_MIN(count, reach / slide.stride + 1)};
 }
 
-CLIFT_PORTABLE float max_unpooled(site s, clift_cell at)
+CLIFT_PORTABLE float max_unpooled(cuda_call call, clift_cell at)
 {
-    const clift_view m = input(s, 0);
-    const clift_span windows = windows_over(s.op->window.rows, at.row, m.shape.rows);
+    const clift_view m = input(call, 0);
+    const clift_span windows = windows_over(call.op->window.rows, at.row, m.shape.rows);
     float sum = 0;
     for (clift_cell w = {windows.begin, at.column, at.channel}; w.row < windows.end; w.row++) {
-        const pool_share share = max_pool_share(&s.op->window, input(s, 1), input(s, 2), w);
-        if (share.row == at.row)
-            sum += *clift_at(m, w) * share.slope;
+        const pool_route route =
+            max_pool_route(&call.op->window, input(call, 1), input(call, 2), w);
+        if (route.row == at.row)
+            sum += *clift_at(m, w) * route.slope;
     }
     return sum;
 }
 
-CLIFT_PORTABLE float average_unpooled(site s, clift_cell at)
+CLIFT_PORTABLE float average_unpooled(cuda_call call, clift_cell at)
 {
-    const clift_view m = input(s, 0);
-    const clift_span windows = windows_over(s.op->window.rows, at.row, m.shape.rows);
+    const clift_view m = input(call, 0);
+    const clift_span windows = windows_over(call.op->window.rows, at.row, m.shape.rows);
     float sum = 0;
     for (clift_cell w = {windows.begin, at.column, at.channel}; w.row < windows.end; w.row++) {
-        const clift_span rows = window(s.op->window.rows, w.row, s.op->out.shape.rows);
+        const clift_span rows = window(call.op->window.rows, w.row, call.op->out.shape.rows);
         sum += *clift_at(m, w) / (float)(rows.end - rows.begin);
     }
     return sum;
@@ -109,14 +110,14 @@ CLIFT_PORTABLE double log_add_exp(double a, double b)
 
 /* A result reduces a box that is one cell, or the whole input, along each axis. Its parts take the
  * box's cells in turn, so that neighbouring threads read neighbouring memory. */
-CLIFT_PORTABLE float partial_result(site s, clift_cell at)
+CLIFT_PORTABLE float partial_result(cuda_call call, clift_cell at)
 {
-    const clift_view x = input(s, 0);
-    const clift_shape out = s.op->out.shape;
-    const int parts = s.op->reduction.parts;
+    const clift_view x = input(call, 0);
+    const clift_shape out = call.op->out.shape;
+    const int parts = call.op->reduction.parts;
     const clift_shape box = {x.shape.rows / (out.rows / parts), x.shape.columns / out.columns,
                              x.shape.channels / out.channels};
-    const bool plain = s.op->opcode == CLIFT_CUDA_PARTIAL_SUM;
+    const bool plain = call.op->opcode == CLIFT_CUDA_PARTIAL_SUM;
     double total = plain ? 0 : -INFINITY;
     for (int i = at.row % parts; i < clift_cells(box); i += parts) {
         const int pixel = i / box.channels;
@@ -144,54 +145,54 @@ CLIFT_PORTABLE float softmax_weight_at(clift_view logits, clift_view partials, c
                           clift_cells(logits.shape) / groups);
 }
 
-CLIFT_PORTABLE int excerpt_start(site s, int site_input)
+CLIFT_PORTABLE int excerpt_start(cuda_call call, int position_input)
 {
-    const clift_excerpt excerpt = {s.op->weights, s.op->sites};
-    return clift_excerpt_start(&excerpt, input(s, site_input));
+    const clift_excerpt excerpt = {call.op->weights, call.op->positions};
+    return clift_excerpt_start(&excerpt, input(call, position_input));
 }
 
-CLIFT_PORTABLE float compute_cell(site s, clift_cell at)
+CLIFT_PORTABLE float compute_cell(cuda_call call, clift_cell at)
 {
-    const clift_cuda_instruction *op = s.op;
-    const clift_view x = input(s, 0);
+    const clift_cuda_instruction *op = call.op;
+    const clift_view x = input(call, 0);
     switch (op->opcode) {
     case CLIFT_CUDA_ACCUMULATE:
-        return (s.launch->first_reference ? 0 : *clift_at(view_of(s, &op->out), at)) +
+        return (call.launch->first_reference ? 0 : *clift_at(view_of(call, &op->out), at)) +
                *clift_at(x, at);
     case CLIFT_CUDA_AVERAGE_POOL:
         return window_mean(&op->window, x, at);
     case CLIFT_CUDA_AVERAGE_UNPOOL:
-        return average_unpooled(s, at);
+        return average_unpooled(call, at);
     case CLIFT_CUDA_CONSTANT:
         return op->weights ? *clift_at((clift_view){(void *)op->weights, op->out.shape, 0}, at) : 0;
     case CLIFT_CUDA_EXCERPT_DOT:
-        return clift_dot_cell(x, input(s, 1), excerpt_start(s, 2), at);
+        return clift_dot_cell(x, input(call, 1), excerpt_start(call, 2), at);
     case CLIFT_CUDA_HYPOTHETICAL:
-        return hypothetical(x, input(s, 1), at);
+        return hypothetical(x, input(call, 1), at);
     case CLIFT_CUDA_LOG_SUM_EXP:
         return (float)pixel_log_sum_exp(x, at);
     case CLIFT_CUDA_LOG_SUM_EXP_SLOPES:
-        return log_sum_exp_slope(*clift_at(x, at), *clift_at(input(s, 1), at),
-                                 pixel_log_sum_exp(x, at), pixel_log_sum_exp(input(s, 1), at));
+        return log_sum_exp_slope(*clift_at(x, at), *clift_at(input(call, 1), at),
+                                 pixel_log_sum_exp(x, at), pixel_log_sum_exp(input(call, 1), at));
     case CLIFT_CUDA_MAX_POOL:
         return *clift_at(x, winner(&op->window, x, at));
     case CLIFT_CUDA_MAX_UNPOOL:
-        return max_unpooled(s, at);
+        return max_unpooled(call, at);
     case CLIFT_CUDA_ONE_HOT:
         return clift_index_at(x, at.row) == at.channel;
     case CLIFT_CUDA_PAD:
         return cell_or_zero(x, unpadded(&op->padding, at));
     case CLIFT_CUDA_PARTIAL_LOG_SUM_EXP:
     case CLIFT_CUDA_PARTIAL_SUM:
-        return partial_result(s, at);
-    case CLIFT_CUDA_PATCHES:
-        return cell_or_zero(x, patch_source(&op->window, x.shape.channels, at));
+        return partial_result(call, at);
+    case CLIFT_CUDA_IM2COL:
+        return cell_or_zero(x, im2col_source(&op->window, x.shape.channels, at));
     case CLIFT_CUDA_REPEAT:
         return op->factor * *clift_at(x, unrepeated(x.shape, at));
     case CLIFT_CUDA_RESHAPE:
         return reshaped(x, op->out.shape, at);
     case CLIFT_CUDA_SOFTMAX_WEIGHTS:
-        return softmax_weight_at(x, input(s, 1), at);
+        return softmax_weight_at(x, input(call, 1), at);
     case CLIFT_CUDA_SPREAD:
         if (at.row % op->stride)
             return 0;

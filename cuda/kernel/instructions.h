@@ -19,7 +19,7 @@ enum {
 /** A queue's buffers. */
 typedef enum {
     CLIFT_CUDA_ARENA,
-    CLIFT_CUDA_GATHERED,  /* what a step's first program leaves: patches, or partial sums */
+    CLIFT_CUDA_SCRATCH,   /* what a step's first program leaves: patches, or partial sums */
     CLIFT_CUDA_PRODUCT,   /* what cuDNN or cuBLAS leaves */
     CLIFT_CUDA_WORKSPACE, /* cuDNN's own */
     CLIFT_CUDA_BUFFERS
@@ -63,7 +63,7 @@ typedef enum {
     CLIFT_CUDA_SPREAD,
     CLIFT_CUDA_SUM, /* of partial sums */
     /* These are no ops of the graph: they gather what a step needs before it can finish. */
-    CLIFT_CUDA_PATCHES, /* a window's pixels side by side, as channels */
+    CLIFT_CUDA_IM2COL, /* a window's pixels side by side, as channels */
     CLIFT_CUDA_PARTIAL_SUM,
     CLIFT_CUDA_PARTIAL_LOG_SUM_EXP
 } clift_cuda_opcode;
@@ -86,7 +86,7 @@ typedef struct {
         clift_cuda_reduction reduction;
         float factor;
         int stride;
-        int sites; /* of an excerpt, whose starts are the weights */
+        int positions; /* of an excerpt, whose starts are the weights */
     };
 } clift_cuda_instruction;
 
@@ -110,7 +110,7 @@ CLIFT_PORTABLE bool copies_lanes(const clift_cuda_instruction *op)
     if (op->opcode == CLIFT_CUDA_EXCERPT)
         return true;
     const int channels = op->in[0].shape.channels;
-    if (op->opcode == CLIFT_CUDA_PATCHES)
+    if (op->opcode == CLIFT_CUDA_IM2COL)
         return channels % CLIFT_CUDA_LANES == 0;
     return channels == op->out.shape.channels &&
            (op->opcode == CLIFT_CUDA_REPEAT ||

@@ -25,9 +25,9 @@ typedef struct {
     clift_cell at;
     int width;
     bool lean; /* a constant in each kernel, which compiles the other's paths away */
-} share;
+} thread_lanes;
 
-CLIFT_PORTABLE bool is_whole_quad(const float *cells, share mine)
+CLIFT_PORTABLE bool is_whole_quad(const float *cells, thread_lanes mine)
 {
     return mine.lean || (mine.width == CLIFT_CUDA_LANES && (uintptr_t)cells % sizeof(quad) == 0);
 }
@@ -37,7 +37,7 @@ CLIFT_PORTABLE quad zeros(void)
     return (quad){{0}};
 }
 
-CLIFT_PORTABLE quad load(const float *cells, share mine)
+CLIFT_PORTABLE quad load(const float *cells, thread_lanes mine)
 {
     if (is_whole_quad(cells, mine))
         return *(const quad *)cells;
@@ -48,7 +48,7 @@ CLIFT_PORTABLE quad load(const float *cells, share mine)
     return q;
 }
 
-CLIFT_PORTABLE void store(float *cells, share mine, quad q)
+CLIFT_PORTABLE void store(float *cells, thread_lanes mine, quad q)
 {
     if (is_whole_quad(cells, mine)) {
         *(quad *)cells = q;
@@ -73,7 +73,7 @@ CLIFT_PORTABLE quad multiply(quad a, quad b)
     return a;
 }
 
-CLIFT_PORTABLE quad by_channel(const float *values, share mine)
+CLIFT_PORTABLE quad by_channel(const float *values, thread_lanes mine)
 {
     return values ? load(values + mine.at.channel, mine) : zeros();
 }
@@ -84,7 +84,7 @@ CLIFT_PORTABLE float relu(float x)
     return x <= 0 ? 0 : x;
 }
 
-CLIFT_PORTABLE quad activations(const clift_activation *f, share mine, quad x)
+CLIFT_PORTABLE quad activations(const clift_activation *f, thread_lanes mine, quad x)
 {
     const bool is_relu = mine.lean || f->kind == CLIFT_RELU;
     EACH_LANE (lane)
@@ -99,7 +99,7 @@ CLIFT_PORTABLE float relu_slope(float x, float r)
     return (relu(x) - relu(r)) / (x - r);
 }
 
-CLIFT_PORTABLE quad slopes(const clift_activation *f, share mine, quad x, quad r)
+CLIFT_PORTABLE quad slopes(const clift_activation *f, thread_lanes mine, quad x, quad r)
 {
     const bool is_relu = mine.lean || f->kind == CLIFT_RELU;
     EACH_LANE (lane)
@@ -108,7 +108,7 @@ CLIFT_PORTABLE quad slopes(const clift_activation *f, share mine, quad x, quad r
     return x;
 }
 
-CLIFT_PORTABLE quad changes(const clift_activation *f, share mine, quad x, quad change)
+CLIFT_PORTABLE quad changes(const clift_activation *f, thread_lanes mine, quad x, quad change)
 {
     const bool is_relu = mine.lean || f->kind == CLIFT_RELU;
     EACH_LANE (lane) {
@@ -121,14 +121,15 @@ CLIFT_PORTABLE quad changes(const clift_activation *f, share mine, quad x, quad 
 }
 
 /* The product holds, for each of its pixels, what every tap would add to every filter. */
-CLIFT_PORTABLE quad sum_taps(site s, share mine)
+CLIFT_PORTABLE quad sum_taps(cuda_call call, thread_lanes mine)
 {
-    const clift_pool *window = &s.op->window;
-    const clift_view product = input(s, 0);
-    quad sum = by_channel(s.op->bias, mine);
+    const clift_pool *window = &call.op->window;
+    const clift_view product = input(call, 0);
+    quad sum = by_channel(call.op->bias, mine);
     clift_cell from = mine.at;
     for (int i = 0; i < window->rows.taps; i++)
-        for (int j = 0; j < window->columns.taps; j++, from.channel += s.op->out.shape.channels) {
+        for (int j = 0; j < window->columns.taps;
+             j++, from.channel += call.op->out.shape.channels) {
             from.row = clift_slide_source(window->rows, mine.at.row, i);
             from.column = clift_slide_source(window->columns, mine.at.column, j);
             if (clift_inside(product.shape, from))
@@ -137,40 +138,40 @@ CLIFT_PORTABLE quad sum_taps(site s, share mine)
     return sum;
 }
 
-CLIFT_PORTABLE quad sum_weight_rows(site s, share mine)
+CLIFT_PORTABLE quad sum_weight_rows(cuda_call call, thread_lanes mine)
 {
-    const clift_view x = input(s, 0);
-    const int symbols = x.shape.channels, filters = s.op->out.shape.channels;
-    quad sum = by_channel(s.op->bias, mine);
-    for (int tap = 0; tap < s.op->window.rows.taps; tap++) {
-        const int row = clift_slide_source(s.op->window.rows, mine.at.row, tap);
+    const clift_view x = input(call, 0);
+    const int symbols = x.shape.channels, filters = call.op->out.shape.channels;
+    quad sum = by_channel(call.op->bias, mine);
+    for (int tap = 0; tap < call.op->window.rows.taps; tap++) {
+        const int row = clift_slide_source(call.op->window.rows, mine.at.row, tap);
         const int index = row >= 0 && row < x.shape.rows ? clift_index_at(x, row) : symbols;
         if (index < symbols)
-            sum = add(sum, by_channel(s.op->weights + (tap * symbols + index) * filters, mine));
+            sum = add(sum, by_channel(call.op->weights + (tap * symbols + index) * filters, mine));
     }
     return sum;
 }
 
-CLIFT_PORTABLE quad quad_or_zeros(clift_view x, clift_cell at, share mine)
+CLIFT_PORTABLE quad quad_or_zeros(clift_view x, clift_cell at, thread_lanes mine)
 {
     return clift_inside(x.shape, at) ? load(clift_at(x, at), mine) : zeros();
 }
 
-CLIFT_PORTABLE quad copy_lanes(site s, share mine)
+CLIFT_PORTABLE quad copy_lanes(cuda_call call, thread_lanes mine)
 {
-    const clift_view x = input(s, 0);
-    if (s.op->opcode == CLIFT_CUDA_PAD)
-        return quad_or_zeros(x, unpadded(&s.op->padding, mine.at), mine);
-    if (s.op->opcode == CLIFT_CUDA_PATCHES)
-        return quad_or_zeros(x, patch_source(&s.op->window, x.shape.channels, mine.at), mine);
-    if (s.op->opcode == CLIFT_CUDA_EXCERPT) {
-        const clift_cell from = {mine.at.row + excerpt_start(s, 1), mine.at.column,
+    const clift_view x = input(call, 0);
+    if (call.op->opcode == CLIFT_CUDA_PAD)
+        return quad_or_zeros(x, unpadded(&call.op->padding, mine.at), mine);
+    if (call.op->opcode == CLIFT_CUDA_IM2COL)
+        return quad_or_zeros(x, im2col_source(&call.op->window, x.shape.channels, mine.at), mine);
+    if (call.op->opcode == CLIFT_CUDA_EXCERPT) {
+        const clift_cell from = {mine.at.row + excerpt_start(call, 1), mine.at.column,
                                  mine.at.channel};
         return quad_or_zeros(x, from, mine);
     }
     quad q = load(clift_at(x, unrepeated(x.shape, mine.at)), mine);
     EACH_LANE (lane)
-        q.lanes[lane] *= s.op->factor;
+        q.lanes[lane] *= call.op->factor;
     return q;
 }
 
@@ -178,13 +179,13 @@ CLIFT_PORTABLE quad copy_lanes(site s, share mine)
 typedef struct {
     const quad *quads;
     int count;
-} history;
+} earlier_results;
 
-CLIFT_PORTABLE quad operand(site s, int number, history earlier, share mine)
+CLIFT_PORTABLE quad operand(cuda_call call, int number, earlier_results earlier, thread_lanes mine)
 {
-    const int producer = s.op->producers[number];
+    const int producer = call.op->producers[number];
     if (producer < 0 || earlier.count == 0)
-        return load(clift_at(input(s, number), mine.at), mine);
+        return load(clift_at(input(call, number), mine.at), mine);
     if (!mine.lean)
         return earlier.quads[producer];
     /* An index that is not a constant would move the whole array from registers to memory. */
@@ -196,15 +197,15 @@ CLIFT_PORTABLE quad operand(site s, int number, history earlier, share mine)
     return q;
 }
 
-CLIFT_PORTABLE quad combine(site s, history earlier, share mine)
+CLIFT_PORTABLE quad combine(cuda_call call, earlier_results earlier, thread_lanes mine)
 {
-    const clift_cuda_instruction *op = s.op;
-    const quad a = operand(s, 0, earlier, mine);
+    const clift_cuda_instruction *op = call.op;
+    const quad a = operand(call, 0, earlier, mine);
     if (op->opcode == CLIFT_CUDA_ACTIVATION)
         return activations(&op->activation, mine, a);
     if (op->opcode == CLIFT_CUDA_AFFINE)
         return add(multiply(a, by_channel(op->weights, mine)), by_channel(op->bias, mine));
-    const quad b = operand(s, 1, earlier, mine);
+    const quad b = operand(call, 1, earlier, mine);
     if (op->opcode == CLIFT_CUDA_SLOPES)
         return slopes(&op->activation, mine, a, b);
     if (op->opcode == CLIFT_CUDA_CHANGE)
@@ -212,28 +213,28 @@ CLIFT_PORTABLE quad combine(site s, history earlier, share mine)
     return op->opcode == CLIFT_CUDA_ADD ? add(a, b) : multiply(a, b);
 }
 
-CLIFT_PORTABLE quad execute(site s, history earlier, share mine)
+CLIFT_PORTABLE quad execute(cuda_call call, earlier_results earlier, thread_lanes mine)
 {
-    if (s.op->opcode <= CLIFT_CUDA_LAST_ELEMENTWISE)
-        return combine(s, earlier, mine);
-    if (earlier.count == 0 && s.op->opcode == CLIFT_CUDA_CONV)
-        return sum_taps(s, mine);
-    if (earlier.count == 0 && s.op->opcode == CLIFT_CUDA_ONE_HOT_CONV)
-        return sum_weight_rows(s, mine);
-    if (mine.lean || copies_lanes(s.op))
-        return copy_lanes(s, mine);
+    if (call.op->opcode <= CLIFT_CUDA_LAST_ELEMENTWISE)
+        return combine(call, earlier, mine);
+    if (earlier.count == 0 && call.op->opcode == CLIFT_CUDA_CONV)
+        return sum_taps(call, mine);
+    if (earlier.count == 0 && call.op->opcode == CLIFT_CUDA_ONE_HOT_CONV)
+        return sum_weight_rows(call, mine);
+    if (mine.lean || copies_lanes(call.op))
+        return copy_lanes(call, mine);
     quad q = zeros();
     for (int lane = 0; lane < mine.width; lane++, mine.at.channel++)
-        q.lanes[lane] = compute_cell(s, mine.at);
+        q.lanes[lane] = compute_cell(call, mine.at);
     return q;
 }
 
-CLIFT_PORTABLE void run_instruction(site s, int number, quad *results, share mine)
+CLIFT_PORTABLE void run_instruction(cuda_call call, int number, quad *results, thread_lanes mine)
 {
-    s.op += number;
-    results[number] = execute(s, (history){results, number}, mine);
-    if (s.op->out.bytes)
-        store(clift_at(view_of(s, &s.op->out), mine.at), mine, results[number]);
+    call.op += number;
+    results[number] = execute(call, (earlier_results){results, number}, mine);
+    if (call.op->out.bytes)
+        store(clift_at(view_of(call, &call.op->out), mine.at), mine, results[number]);
 }
 
 /** `thread` counts from the launch's first row, and may lie past its last. */
@@ -246,9 +247,9 @@ CLIFT_PORTABLE void clift_cuda_interpret(clift_cuda_kernel kernel, const clift_c
     const unsigned pixel = thread / quads, columns = shape.columns;
     const clift_cell at = {launch->rows.begin + (int)(pixel / columns), (int)(pixel % columns),
                            (int)(thread % quads) * CLIFT_CUDA_LANES};
-    const share mine = {at, CLIFT_MIN(shape.channels - at.channel, (int)CLIFT_CUDA_LANES),
-                        kernel == CLIFT_CUDA_LEAN};
-    const site first = {launch, program->instructions, instance};
+    const thread_lanes mine = {at, CLIFT_MIN(shape.channels - at.channel, (int)CLIFT_CUDA_LANES),
+                               kernel == CLIFT_CUDA_LEAN};
+    const cuda_call first = {launch, program->instructions, instance};
     quad results[CLIFT_MAX_FUSED];
 
     if (at.row >= launch->rows.end)

@@ -14,7 +14,7 @@
 
 typedef struct {
     clift_device base;
-    const clift_cpu_isa *level;
+    const clift_cpu_isa *isa;
     int threads;
 } cpu_device;
 
@@ -54,7 +54,7 @@ static int choose_samples(const cpu_device *cpu, const clift_plan *plan)
 {
     enum { FEWEST_PIXELS = 96, MOST_SAMPLES = 16, MOST_BYTES = 32 << 20 };
     int pixels = FEWEST_PIXELS;
-    for (clift_value value = 0; cpu->level->lanes && value < plan->graph->count; value++) {
+    for (clift_value value = 0; cpu->isa->lanes && value < plan->graph->count; value++) {
         const clift_node *node = &plan->graph->nodes[value];
         if (node->op == &clift_op_conv && node->conv.columns.taps > 1)
             pixels = CLIFT_MIN(pixels, node->shape.rows * node->shape.columns / 4);
@@ -102,7 +102,7 @@ static clift_status cpu_prepare(clift_device *device, const clift_plan *plan,
     kernels->members = CLIFT_MAX(1, cpu->threads / schedule.queues);
     kernels->step_count = plan->step_count;
     for (int s = 0; !status && s < plan->step_count; s++) {
-        status = clift_cpu_step_prepare(cpu->level, plan, schedule.batch, kernels->steps, s, err);
+        status = clift_cpu_step_prepare(cpu->isa, plan, schedule.batch, kernels->steps, s, err);
         kernels->scratch_bytes = CLIFT_MAX(kernels->scratch_bytes, kernels->steps[s].scratch_bytes);
     }
     return status;
@@ -161,7 +161,7 @@ static clift_status cpu_download(clift_queue *queue, size_t offset, void *to, si
     return CLIFT_OK;
 }
 
-static void run_reference(const cpu_queue *queue, int member, int reference, clift_slice share)
+static void run_reference(const cpu_queue *queue, int member, int reference, clift_slice slice)
 {
     const clift_launch *launch = queue->launch;
     const clift_cpu_instance instance = {
@@ -170,7 +170,7 @@ static void run_reference(const cpu_queue *queue, int member, int reference, cli
         .samples = launch->batch.samples,
         .reference = reference,
         .first_reference = launch->first_references && reference == 0};
-    clift_cpu_step_run(&queue->kernels->steps[launch->step], &instance, launch->rows, share);
+    clift_cpu_step_run(&queue->kernels->steps[launch->step], &instance, launch->rows, slice);
 }
 
 /* A member begins with its own reference, whose tensors are in its cache. References differ in
@@ -233,7 +233,7 @@ bool clift_is_cpu(const clift_device *device)
     return device->backend == &cpu_backend;
 }
 
-clift_status clift_cpu_open(int threads, const char *level, clift_device **out, clift_error *err)
+clift_status clift_cpu_open(int threads, const char *isa, clift_device **out, clift_error *err)
 {
     cpu_device cpu = {.base.backend = &cpu_backend,
                       .threads = threads > 0 ? threads : clift_permitted_cores()};
@@ -242,12 +242,12 @@ clift_status clift_cpu_open(int threads, const char *level, clift_device **out, 
     clift_status status;
 
     *out = NULL;
-    if ((status = clift_cpu_isa_find(level ? level : getenv(CLIFT_CPU_VARIABLE), &cpu.level, err)))
+    if ((status = clift_cpu_isa_find(isa ? isa : getenv(CLIFT_CPU_VARIABLE), &cpu.isa, err)))
         return status;
-    if (cpu.level->lanes) {
-        snprintf(kernels, sizeof kernels, "%s", cpu.level->name);
+    if (cpu.isa->lanes) {
+        snprintf(kernels, sizeof kernels, "%s", cpu.isa->name);
     } else {
-        snprintf(kernels, sizeof kernels, "%s with OpenBLAS %s", cpu.level->name, blas_kernels);
+        snprintf(kernels, sizeof kernels, "%s with OpenBLAS %s", cpu.isa->name, blas_kernels);
         cpu.threads = CLIFT_MIN(cpu.threads, CLIFT_BLAS_MAX_THREADS);
     }
     snprintf(cpu.base.name, sizeof cpu.base.name, "cpu (%s, %d thread%s)", kernels, cpu.threads,

@@ -4,14 +4,14 @@
 
 #include "graph/backend.h"
 
-/** Names the highest level of kernels to use, such as "avx2". */
+/** Names the widest instruction set to use, such as "avx2". */
 #define CLIFT_CPU_VARIABLE "CLIFT_CPU"
 
-/** The levels that this machine can run, best first. @return null past the last. */
+/** The instruction sets that this machine can run, best first. @return null past the last. */
 const char *clift_cpu_isa_name(int index);
 
-/** `threads` 0 means every permitted core. `level` null means the environment's, else the best. */
-CLIFT_NODISCARD clift_status clift_cpu_open(int threads, const char *level, clift_device **out,
+/** `threads` 0 means every permitted core. `isa` null means the environment's, else the best. */
+CLIFT_NODISCARD clift_status clift_cpu_open(int threads, const char *isa, clift_device **out,
                                             clift_error *err);
 
 bool clift_is_cpu(const clift_device *device);

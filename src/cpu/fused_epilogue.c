@@ -9,7 +9,7 @@ typedef struct {
     const clift_plan *plan;
     clift_batch_size capacity;
     const clift_step *step;
-    clift_fused_epilogue *tail;
+    clift_fused_epilogue *epilogue;
     phase phase;
     clift_value current, sum; /* the value so far, and as it was before any late phase */
 } matcher;
@@ -38,7 +38,7 @@ static bool match_gate(matcher *m, clift_value value)
         !clift_same_shape(gate.shape, (clift_shape){node->shape.rows, 1, node->shape.channels}))
         return false;
     m->phase = m->phase < GATE ? GATE : LATE_GATE;
-    *(m->phase == GATE ? &m->tail->gate : &m->tail->late_gate) = gate;
+    *(m->phase == GATE ? &m->epilogue->gate : &m->epilogue->late_gate) = gate;
     return true;
 }
 
@@ -51,13 +51,13 @@ static bool match_addend(matcher *m, clift_value value)
                    node->padding.channels.before != 0))
         return false;
     const clift_cpu_operand addend = operand(m, padded ? node->inputs[0] : value);
-    if (m->tail->addend.place.bytes || m->phase >= LATE_ADD ||
+    if (m->epilogue->addend.place.bytes || m->phase >= LATE_ADD ||
         addend.shape.columns != node->shape.columns ||
         addend.shape.channels != node->shape.channels)
         return false;
     m->phase = m->phase < ADD ? ADD : LATE_ADD;
-    *(m->phase == ADD ? &m->tail->addend : &m->tail->late_addend) = addend;
-    m->tail->addend_shift = padded ? node->padding.rows.before : 0;
+    *(m->phase == ADD ? &m->epilogue->addend : &m->epilogue->late_addend) = addend;
+    m->epilogue->addend_shift = padded ? node->padding.rows.before : 0;
     return true;
 }
 
@@ -66,14 +66,14 @@ static bool match_base(matcher *m, clift_value value)
 {
     const clift_node *node = &m->plan->graph->nodes[value];
     if (!is_inside(m, value)) {
-        m->tail->base = operand(m, value);
+        m->epilogue->base = operand(m, value);
         return true;
     }
     if (node->op != &clift_op_excerpt)
         return false;
-    m->tail->base = operand(m, node->inputs[0]);
-    m->tail->site = operand(m, node->inputs[1]);
-    m->tail->excerpt = &node->excerpt;
+    m->epilogue->base = operand(m, node->inputs[0]);
+    m->epilogue->position = operand(m, node->inputs[1]);
+    m->epilogue->excerpt = &node->excerpt;
     return true;
 }
 
@@ -84,7 +84,7 @@ static bool match_relu(matcher *m, const clift_node *node)
         m->phase >= RELU)
         return false;
     m->phase = RELU;
-    m->tail->relu = true;
+    m->epilogue->relu = true;
     return node->op == &clift_op_activation || match_base(m, node->inputs[0]);
 }
 
@@ -102,20 +102,20 @@ static bool match_operation(matcher *m, const clift_node *node)
 static bool match_slopes(const matcher *m, clift_value value)
 {
     const clift_node *node = &m->plan->graph->nodes[value];
-    if (node->activation.kind != CLIFT_RELU || m->tail->slopes.place.bytes ||
+    if (node->activation.kind != CLIFT_RELU || m->epilogue->slopes.place.bytes ||
         is_inside(m, node->inputs[0]) || node->inputs[1] != m->sum)
         return false;
-    m->tail->sample = operand(m, node->inputs[0]);
-    m->tail->slopes = operand(m, value);
+    m->epilogue->sample = operand(m, node->inputs[0]);
+    m->epilogue->slopes = operand(m, value);
     return true;
 }
 
 bool clift_fused_epilogue_match(const clift_plan *plan, clift_batch_size capacity,
-                                const clift_step *step, clift_fused_epilogue *tail)
+                                const clift_step *step, clift_fused_epilogue *epilogue)
 {
     const clift_node *nodes = plan->graph->nodes;
-    matcher m = {plan, capacity, step, tail, START, step->values[0], step->values[0]};
-    *tail = (clift_fused_epilogue){.shape = nodes[m.current].shape};
+    matcher m = {plan, capacity, step, epilogue, START, step->values[0], step->values[0]};
+    *epilogue = (clift_fused_epilogue){.shape = nodes[m.current].shape};
 
     for (int n = 1; n < step->count; n++) {
         const clift_node *node = &nodes[step->values[n]];
@@ -133,18 +133,18 @@ bool clift_fused_epilogue_match(const clift_plan *plan, clift_batch_size capacit
                 : plan->places[value].bytes && value != m.sum && value != m.current)
             return false;
     }
-    tail->out = operand(&m, m.current);
+    epilogue->out = operand(&m, m.current);
     if (m.sum != m.current)
-        tail->sums = operand(&m, m.sum);
+        epilogue->sums = operand(&m, m.sum);
     return true;
 }
 
-const clift_cpu_operand *clift_fused_epilogue_mask(const clift_fused_epilogue *tail)
+const clift_cpu_operand *clift_fused_epilogue_mask(const clift_fused_epilogue *epilogue)
 {
-    if (tail->gate.place.bytes)
-        return &tail->gate;
-    const bool seen_earlier = tail->sums.place.bytes || tail->slopes.place.bytes;
-    return tail->late_gate.place.bytes && !seen_earlier ? &tail->late_gate : NULL;
+    if (epilogue->gate.place.bytes)
+        return &epilogue->gate;
+    const bool seen_earlier = epilogue->sums.place.bytes || epilogue->slopes.place.bytes;
+    return epilogue->late_gate.place.bytes && !seen_earlier ? &epilogue->late_gate : NULL;
 }
 
 /* Null for an operand that takes no part, or has no such row. */
@@ -158,14 +158,14 @@ static inline float *row_of(const clift_cpu_operand *operand, const clift_cpu_in
 }
 
 /* The zero rows before the base's first. */
-static int base_shift(const clift_fused_epilogue *tail, const clift_cpu_instance *instance,
+static int base_shift(const clift_fused_epilogue *epilogue, const clift_cpu_instance *instance,
                       int sample)
 {
-    if (!tail->excerpt)
+    if (!epilogue->excerpt)
         return 0;
-    const clift_view site = {clift_operand_data(&tail->site, instance, sample), tail->site.shape,
-                             0};
-    return -clift_excerpt_start(tail->excerpt, site);
+    const clift_view position = {clift_operand_data(&epilogue->position, instance, sample),
+                                 epilogue->position.shape, 0};
+    return -clift_excerpt_start(epilogue->excerpt, position);
 }
 
 /* Where an operand of `count` rows, after `shift` zero rows, next begins or ends within `rows`. */
@@ -175,32 +175,32 @@ static int next_edge(clift_span rows, int shift, int count)
     return rows.begin < edge ? CLIFT_MIN(edge, rows.end) : rows.end;
 }
 
-void clift_fused_epilogue_run(const clift_fused_epilogue *tail, const clift_cpu_isa *level,
+void clift_fused_epilogue_run(const clift_fused_epilogue *epilogue, const clift_cpu_isa *isa,
                               const clift_cpu_instance *instance, int sample, clift_span rows,
                               const float *values)
 {
-    const int shift = tail->addend_shift, to_base = base_shift(tail, instance, sample);
-    const int addend_rows = tail->addend.shape.rows + tail->late_addend.shape.rows;
+    const int shift = epilogue->addend_shift, to_base = base_shift(epilogue, instance, sample);
+    const int addend_rows = epilogue->addend.shape.rows + epilogue->late_addend.shape.rows;
 
     /* In parts, along which each operand is there or not. */
     for (int row = rows.begin; row < rows.end;) {
         const int limit = next_edge((clift_span){row, rows.end}, shift, addend_rows);
-        const int end = next_edge((clift_span){row, limit}, to_base, tail->base.shape.rows);
+        const int end = next_edge((clift_span){row, limit}, to_base, epilogue->base.shape.rows);
         const clift_epilogue part = {
-            .shape = {end - row, tail->shape.columns, tail->shape.channels},
-            .values = values + (row - rows.begin) * clift_row_cells(tail->shape),
-            .gate = row_of(&tail->gate, instance, sample, row),
-            .addend = row_of(&tail->addend, instance, sample, row - shift),
-            .sample = row_of(&tail->sample, instance, sample, row),
-            .base = row_of(&tail->base, instance, sample, row - to_base),
-            .late_gate = row_of(&tail->late_gate, instance, sample, row),
-            .late_addend = row_of(&tail->late_addend, instance, sample, row - shift),
-            .sums = row_of(&tail->sums, instance, sample, row),
-            .slopes = row_of(&tail->slopes, instance, sample, row),
-            .out = row_of(&tail->out, instance, sample, row),
-            .relu = tail->relu,
+            .shape = {end - row, epilogue->shape.columns, epilogue->shape.channels},
+            .values = values + (row - rows.begin) * clift_row_cells(epilogue->shape),
+            .gate = row_of(&epilogue->gate, instance, sample, row),
+            .addend = row_of(&epilogue->addend, instance, sample, row - shift),
+            .sample = row_of(&epilogue->sample, instance, sample, row),
+            .base = row_of(&epilogue->base, instance, sample, row - to_base),
+            .late_gate = row_of(&epilogue->late_gate, instance, sample, row),
+            .late_addend = row_of(&epilogue->late_addend, instance, sample, row - shift),
+            .sums = row_of(&epilogue->sums, instance, sample, row),
+            .slopes = row_of(&epilogue->slopes, instance, sample, row),
+            .out = row_of(&epilogue->out, instance, sample, row),
+            .relu = epilogue->relu,
         };
-        level->epilogue(&part);
+        isa->epilogue(&part);
         row += part.shape.rows;
     }
 }

@@ -11,19 +11,19 @@ typedef struct {
     clift_cpu_operand gate, addend, sample, late_gate, late_addend, sums, slopes, out;
     int addend_shift; /* zero rows before either addend's first; negative where it is cropped */
     bool relu;
-    clift_cpu_operand base, site;
-    const clift_excerpt *excerpt; /* of the base, at the site; null for all of it */
+    clift_cpu_operand base, position;
+    const clift_excerpt *excerpt; /* of the base, at the position; null for all of it */
 } clift_fused_epilogue;
 
-/** @return whether the step fits; if not, `tail` is of no use. */
+/** @return whether the step fits; if not, `epilogue` is of no use. */
 bool clift_fused_epilogue_match(const clift_plan *plan, clift_batch_size capacity,
-                                const clift_step *step, clift_fused_epilogue *tail);
+                                const clift_step *step, clift_fused_epilogue *epilogue);
 
 /** The gate behind whose zeros the first node's values do not matter, or null. */
-const clift_cpu_operand *clift_fused_epilogue_mask(const clift_fused_epilogue *tail);
+const clift_cpu_operand *clift_fused_epilogue_mask(const clift_fused_epilogue *epilogue);
 
 /** `values` are the first node's, for `rows`. */
-void clift_fused_epilogue_run(const clift_fused_epilogue *tail, const clift_cpu_isa *level,
+void clift_fused_epilogue_run(const clift_fused_epilogue *epilogue, const clift_cpu_isa *isa,
                               const clift_cpu_instance *instance, int sample, clift_span rows,
                               const float *values);
 

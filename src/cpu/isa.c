@@ -4,7 +4,7 @@
 
 #include "cpu/cpu.h"
 
-static const clift_cpu_isa *const levels[] = {
+static const clift_cpu_isa *const isas[] = {
 #ifdef __x86_64__
     &clift_cpu_avx512,
     &clift_cpu_avx2,
@@ -12,8 +12,8 @@ static const clift_cpu_isa *const levels[] = {
     &clift_cpu_generic,
 };
 
-/* The place in `levels` of the best that this machine runs. */
-static size_t best_level(void)
+/* The place in `isas` of the best that this machine runs. */
+static size_t best_isa(void)
 {
 #ifdef __x86_64__
     if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") ||
@@ -28,19 +28,19 @@ static size_t best_level(void)
 
 const char *clift_cpu_isa_name(int index)
 {
-    const size_t place = best_level() + index;
-    return place < CLIFT_COUNT(levels) ? levels[place]->name : NULL;
+    const size_t place = best_isa() + index;
+    return place < CLIFT_COUNT(isas) ? isas[place]->name : NULL;
 }
 
 clift_status clift_cpu_isa_find(const char *name, const clift_cpu_isa **out, clift_error *err)
 {
-    for (size_t i = 0; i < CLIFT_COUNT(levels); i++)
-        if (!name || !*name || strcmp(name, levels[i]->name) == 0) {
-            *out = levels[CLIFT_MAX(i, best_level())];
+    for (size_t i = 0; i < CLIFT_COUNT(isas); i++)
+        if (!name || !*name || strcmp(name, isas[i]->name) == 0) {
+            *out = isas[CLIFT_MAX(i, best_isa())];
             return CLIFT_OK;
         }
     return clift_fail(err, CLIFT_EINVAL,
-                      CLIFT_CPU_VARIABLE " is \"%s\", but the levels are avx512 and avx2 (on "
-                                         "x86-64), and generic",
+                      CLIFT_CPU_VARIABLE " is \"%s\", but must be avx512 or avx2 (on "
+                                         "x86-64), or generic",
                       name);
 }

@@ -1,4 +1,4 @@
-/* A level is the set of kernels for one instruction set. */
+/* The kernels for one instruction set (ISA). */
 #ifndef CLIFT_CPU_ISA_H
 #define CLIFT_CPU_ISA_H
 
@@ -54,7 +54,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    /** Floats in a vector. A level with 0 has only the last two kernels, and leaves convolutions to
+    /** Floats in a vector. An ISA with 0 has only the last two kernels, and leaves convolutions to
      *  OpenBLAS. */
     int lanes;
 
@@ -94,7 +94,7 @@ extern const clift_cpu_isa clift_cpu_avx512, clift_cpu_avx2, clift_cpu_generic;
 CLIFT_NODISCARD clift_status clift_cpu_isa_find(const char *name, const clift_cpu_isa **out,
                                                 clift_error *err);
 
-/** Measures the float32 operations a second of `threads` threads on the machine's best level. */
+/** Measures the float32 operations a second of `threads` threads on the machine's best ISA. */
 CLIFT_NODISCARD clift_status clift_cpu_peak_flops(int threads, double *flops, clift_error *err);
 
 #endif

@@ -7,14 +7,14 @@
 enum { TRIALS = 8, ROUNDS = 2000 }; /* about 30 ms each */
 
 typedef struct {
-    const clift_cpu_isa *level;
+    const clift_cpu_isa *isa;
     double operations; /* of one member */
 } trial;
 
 static void spin(void *context, int member)
 {
     trial *t = context;
-    const double operations = t->level->spin(ROUNDS);
+    const double operations = t->isa->spin(ROUNDS);
     if (member == 0)
         t->operations = operations;
 }
@@ -25,7 +25,7 @@ clift_status clift_cpu_peak_flops(int threads, double *flops, clift_error *err)
     clift_team *team;
     clift_status status;
 
-    if ((status = clift_cpu_isa_find(NULL, &t.level, err)) ||
+    if ((status = clift_cpu_isa_find(NULL, &t.isa, err)) ||
         (status = clift_team_open(threads, &team, err)))
         return status;
     *flops = 0;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { TILE_CELLS = 1024 }; /* several tiles of this size share the first-level cache */
+enum { TILE_CELLS = 1024 }; /* several tiles of this size share the L1 cache */
 
 static int choose_tile_rows(const clift_graph *graph, const clift_node *first)
 {
@@ -28,8 +28,8 @@ static void bind_nodes(const clift_plan *plan, clift_batch_size capacity, const 
         clift_cpu_node *bound = &out->nodes[n];
         bound->node = node;
         bound->out = clift_operand_of(plan, capacity, step->values[n]);
-        if (out->has_tail)
-            bound->out.place.bytes = 0; /* storing is left to the tail */
+        if (out->has_epilogue)
+            bound->out.place.bytes = 0; /* storing is left to the epilogue */
         if (bound->out.place.bytes == 0)
             bound->out.offset = take_scratch(out, out->tile_rows * clift_row_cells(node->shape));
         for (int i = 0; i < node->op->arity; i++) {
@@ -39,7 +39,7 @@ static void bind_nodes(const clift_plan *plan, clift_batch_size capacity, const 
                     bound->in[i] = out->nodes[earlier].out;
         }
         if (node->op != &clift_op_conv &&
-            !(bound->kernel = out->level->find_kernel(plan->graph, node)))
+            !(bound->kernel = out->isa->find_kernel(plan->graph, node)))
             bound->kernel = node->op->define;
     }
 }
@@ -59,13 +59,13 @@ static clift_status prepare_conv(const clift_plan *plan, clift_batch_size capaci
 {
     clift_cpu_step *step = &steps[index];
     const clift_cpu_node *first = &step->nodes[0];
-    const clift_conv_task task = {.level = step->level,
+    const clift_conv_task task = {.isa = step->isa,
                                   .conv = first->node->conv,
                                   .in = first->in[0].shape,
                                   .out = first->node->shape,
                                   .lone_samples = capacity.samples == 1,
-                                  .has_mask =
-                                      step->has_tail && clift_fused_epilogue_mask(&step->tail),
+                                  .has_mask = step->has_epilogue &&
+                                              clift_fused_epilogue_mask(&step->epilogue),
                                   .keeps_ties = explains_max_pool(plan->graph)};
     clift_status status = CLIFT_OK;
 
@@ -80,7 +80,7 @@ static clift_status prepare_conv(const clift_plan *plan, clift_batch_size capaci
     return status;
 }
 
-clift_status clift_cpu_step_prepare(const clift_cpu_isa *level, const clift_plan *plan,
+clift_status clift_cpu_step_prepare(const clift_cpu_isa *isa, const clift_plan *plan,
                                     clift_batch_size capacity, clift_cpu_step *steps, int index,
                                     clift_error *err)
 {
@@ -89,10 +89,10 @@ clift_status clift_cpu_step_prepare(const clift_cpu_isa *level, const clift_plan
     clift_cpu_step *out = &steps[index];
 
     *out = (clift_cpu_step){
-        .level = level, .count = step->count, .tile_rows = choose_tile_rows(plan->graph, first)};
-    out->has_tail = level->epilogue && first->op->role == CLIFT_LEADS &&
-                    (step->count > 1 || first->op == &clift_op_conv) &&
-                    clift_fused_epilogue_match(plan, capacity, step, &out->tail);
+        .isa = isa, .count = step->count, .tile_rows = choose_tile_rows(plan->graph, first)};
+    out->has_epilogue = isa->epilogue && first->op->role == CLIFT_LEADS &&
+                        (step->count > 1 || first->op == &clift_op_conv) &&
+                        clift_fused_epilogue_match(plan, capacity, step, &out->epilogue);
     bind_nodes(plan, capacity, step, out);
     return first->op == &clift_op_conv ? prepare_conv(plan, capacity, steps, index, err) : CLIFT_OK;
 }
@@ -129,10 +129,10 @@ static void run_nodes(const step_run *run, clift_span nodes, int sample, clift_s
     }
 }
 
-static void emit_to_tail(void *context, int sample, clift_span rows, const float *values)
+static void emit_to_epilogue(void *context, int sample, clift_span rows, const float *values)
 {
     const step_run *run = context;
-    clift_fused_epilogue_run(&run->step->tail, run->step->level, run->instance, sample, rows,
+    clift_fused_epilogue_run(&run->step->epilogue, run->step->isa, run->instance, sample, rows,
                              values);
 }
 
@@ -149,40 +149,41 @@ static void emit_to_nodes(void *context, int sample, clift_span rows, const floa
     }
 }
 
-static void run_conv(step_run *run, clift_span rows, clift_slice share)
+static void run_conv(step_run *run, clift_span rows, clift_slice slice)
 {
     const clift_cpu_step *step = run->step;
-    const clift_cpu_operand *mask = step->has_tail ? clift_fused_epilogue_mask(&step->tail) : NULL;
+    const clift_cpu_operand *mask =
+        step->has_epilogue ? clift_fused_epilogue_mask(&step->epilogue) : NULL;
     const clift_conv_work work = {
         .x = clift_operand_data(&step->nodes[0].in[0], run->instance, 0),
         .mask = mask ? clift_operand_data(mask, run->instance, 0) : NULL,
         .samples = run->instance->samples,
         .rows = rows,
-        .share = share,
+        .slice = slice,
         .scratch = (float *)(run->instance->scratch + step->lead_scratch),
-        .emit = step->has_tail ? emit_to_tail : emit_to_nodes,
+        .emit = step->has_epilogue ? emit_to_epilogue : emit_to_nodes,
         .context = run,
     };
     clift_cpu_conv_run(step->conv, &work);
 }
 
 void clift_cpu_step_run(const clift_cpu_step *step, const clift_cpu_instance *instance,
-                        clift_span rows, clift_slice share)
+                        clift_span rows, clift_slice slice)
 {
     step_run run = {step, instance};
     if (step->conv) {
-        run_conv(&run, rows, share);
+        run_conv(&run, rows, slice);
         return;
     }
     const clift_span tiles =
-        clift_slice_of(share, CLIFT_CEIL_DIV(rows.end - rows.begin, step->tile_rows));
+        clift_slice_of(slice, CLIFT_CEIL_DIV(rows.end - rows.begin, step->tile_rows));
     for (int sample = 0; sample < instance->samples; sample++)
         for (int t = tiles.begin; t < tiles.end; t++) {
             const int begin = rows.begin + t * step->tile_rows;
             const clift_span tile = {begin, CLIFT_MIN(begin + step->tile_rows, rows.end)};
-            run_nodes(&run, (clift_span){0, step->has_tail ? 1 : step->count}, sample, tile);
-            if (step->has_tail)
-                emit_to_tail(&run, sample, tile,
-                             view_of(&run, &step->nodes[0].out, sample, tile).data);
+            run_nodes(&run, (clift_span){0, step->has_epilogue ? 1 : step->count}, sample, tile);
+            if (step->has_epilogue)
+                emit_to_epilogue(&run, sample, tile,
+                                 view_of(&run, &step->nodes[0].out, sample, tile).data);
         }
 }

@@ -13,11 +13,11 @@ typedef struct {
 } clift_cpu_node;
 
 typedef struct {
-    const clift_cpu_isa *level;
+    const clift_cpu_isa *isa;
     clift_cpu_node nodes[CLIFT_MAX_FUSED];
     int count;
-    bool has_tail; /* which then stands in for all nodes but the first */
-    clift_fused_epilogue tail;
+    bool has_epilogue; /* which then stands in for all nodes but the first */
+    clift_fused_epilogue epilogue;
     const clift_cpu_conv *conv; /* the first node's, if it is one: this step's or an earlier's */
     clift_cpu_conv own_conv;
     int tile_rows;
@@ -25,7 +25,7 @@ typedef struct {
 } clift_cpu_step;
 
 /** Prepares steps[index], after those before it. Release it even on failure. */
-CLIFT_NODISCARD clift_status clift_cpu_step_prepare(const clift_cpu_isa *level,
+CLIFT_NODISCARD clift_status clift_cpu_step_prepare(const clift_cpu_isa *isa,
                                                     const clift_plan *plan,
                                                     clift_batch_size capacity,
                                                     clift_cpu_step *steps, int index,
@@ -34,6 +34,6 @@ void clift_cpu_step_release(clift_cpu_step *step);
 
 /** Results do not depend on how many threads share the rows. */
 void clift_cpu_step_run(const clift_cpu_step *step, const clift_cpu_instance *instance,
-                        clift_span rows, clift_slice share);
+                        clift_span rows, clift_slice slice);
 
 #endif

@@ -9,7 +9,7 @@
 
 typedef struct {
     double value, derivative;
-} point;
+} activated;
 
 CLIFT_PORTABLE double sigmoid(double x)
 {
@@ -21,43 +21,43 @@ CLIFT_PORTABLE double softplus(double x)
     return (x > 0 ? x : 0) + log1p(exp(-fabs(x)));
 }
 
-CLIFT_PORTABLE point elu(double x, double alpha, double scale)
+CLIFT_PORTABLE activated elu(double x, double alpha, double scale)
 {
     if (x >= 0)
-        return (point){scale * x, scale};
-    return (point){scale * alpha * expm1(x), scale * alpha * exp(x)};
+        return (activated){scale * x, scale};
+    return (activated){scale * alpha * expm1(x), scale * alpha * exp(x)};
 }
 
-CLIFT_PORTABLE point selu(double x)
+CLIFT_PORTABLE activated selu(double x)
 {
     return elu(x, 1.6732632423543772, 1.0507009873554805);
 }
 
-CLIFT_PORTABLE point shaped_relu(const clift_activation *f, double x)
+CLIFT_PORTABLE activated shaped_relu(const clift_activation *f, double x)
 {
     if (x <= f->threshold)
-        return (point){f->alpha * (x - f->threshold), f->alpha};
-    return x >= f->ceiling ? (point){f->ceiling, 0} : (point){x, 1};
+        return (activated){f->alpha * (x - f->threshold), f->alpha};
+    return x >= f->ceiling ? (activated){f->ceiling, 0} : (activated){x, 1};
 }
 
-CLIFT_PORTABLE point hard_sigmoid(double x, double alpha)
+CLIFT_PORTABLE activated hard_sigmoid(double x, double alpha)
 {
     const double y = alpha * x + 0.5;
-    return y < 0 ? (point){0, 0} : y > 1 ? (point){1, 0} : (point){y, alpha};
+    return y < 0 ? (activated){0, 0} : y > 1 ? (activated){1, 0} : (activated){y, alpha};
 }
 
-CLIFT_PORTABLE point gelu(double x)
+CLIFT_PORTABLE activated gelu(double x)
 {
     const double cumulative = erfc(-x * M_SQRT1_2) / 2, density = exp(-x * x / 2) / sqrt(2 * M_PI);
-    return (point){x * cumulative, cumulative + x * density};
+    return (activated){x * cumulative, cumulative + x * density};
 }
 
-CLIFT_PORTABLE point activate(const clift_activation *f, double x)
+CLIFT_PORTABLE activated activate(const clift_activation *f, double x)
 {
     double y;
     switch (f->kind) {
     case CLIFT_RELU:
-        return x <= 0 ? (point){0, 0} : (point){x, 1};
+        return x <= 0 ? (activated){0, 0} : (activated){x, 1};
     case CLIFT_SHAPED_RELU:
         return shaped_relu(f, x);
     case CLIFT_ELU:
@@ -68,36 +68,36 @@ CLIFT_PORTABLE point activate(const clift_activation *f, double x)
         return gelu(x);
     case CLIFT_SIGMOID:
         y = sigmoid(x);
-        return (point){y, y * (1 - y)};
+        return (activated){y, y * (1 - y)};
     case CLIFT_HARD_SIGMOID:
         return hard_sigmoid(x, f->alpha);
     case CLIFT_TANH:
         y = tanh(x);
-        return (point){y, 1 - y * y};
+        return (activated){y, 1 - y * y};
     case CLIFT_SOFTPLUS:
-        return (point){softplus(x), sigmoid(x)};
+        return (activated){softplus(x), sigmoid(x)};
     case CLIFT_SOFTSIGN:
         y = 1 / (1 + fabs(x));
-        return (point){x * y, y * y};
+        return (activated){x * y, y * y};
     case CLIFT_SWISH:
         y = sigmoid(x);
-        return (point){x * y, y + x * y * (1 - y)};
+        return (activated){x * y, y + x * y * (1 - y)};
     case CLIFT_MISH:
         y = tanh(softplus(x));
-        return (point){x * y, y + x * (1 - y * y) * sigmoid(x)};
+        return (activated){x * y, y + x * (1 - y * y) * sigmoid(x)};
     case CLIFT_EXP:
         y = exp(x);
-        return (point){y, y};
+        return (activated){y, y};
     case CLIFT_ACTIVATION_KINDS:
         break;
     }
-    return (point){NAN, NAN};
+    return (activated){NAN, NAN};
 }
 
 /* In double, because a float secant loses most of its digits where its ends are close. */
 CLIFT_PORTABLE double rescale_slope(const clift_activation *f, float x, float reference)
 {
-    const point at_x = activate(f, x);
+    const activated at_x = activate(f, x);
     if (fabsf(x - reference) < CLIFT_RESCALE_MIN_DELTA)
         return at_x.derivative;
     return (at_x.value - activate(f, reference).value) / ((double)x - reference);

@@ -12,17 +12,17 @@
 typedef struct {
     clift_value reference; /* its twin in a reference's pass; itself if no input reaches it */
     clift_by_target m;     /* its multipliers */
-} trace;
+} shap_tensor;
 
 typedef struct {
     clift_graph *graph;
     int network_size; /* the graph's first nodes are the network, run on the sample */
-    trace *traces;
+    shap_tensor *tensors;
     clift_by_target expected_sum;
-} derivation;
+} deepshap;
 
 /* Adds `sign` times the sum of m (x - r) to what the scores must add up to. */
-static void add_to_expected_sum(derivation *d, clift_by_target m, clift_value x, clift_value r,
+static void add_to_expected_sum(deepshap *d, clift_by_target m, clift_value x, clift_value r,
                                 float sign)
 {
     clift_graph *graph = d->graph;
@@ -33,7 +33,7 @@ static void add_to_expected_sum(derivation *d, clift_by_target m, clift_value x,
                         (clift_by_target){clift_build_sum(graph, terms, by_target, sign), m.first});
 }
 
-static clift_value run_on_reference(derivation *d, clift_value value)
+static clift_value run_on_reference(deepshap *d, clift_value value)
 {
     clift_node node = d->graph->nodes[value];
     if (node.shape.columns != 1)
@@ -49,31 +49,31 @@ static clift_value run_on_reference(derivation *d, clift_value value)
                                                             .stage = CLIFT_STAGE_REFERENCE});
     bool differs = false;
     for (int i = 0; i < node.op->arity; i++) {
-        const clift_value twin = d->traces[node.inputs[i]].reference;
+        const clift_value twin = d->tensors[node.inputs[i]].reference;
         differs |= twin != node.inputs[i];
         node.inputs[i] = twin;
     }
     return differs ? clift_graph_append(d->graph, node) : value;
 }
 
-static void start_from(derivation *d, clift_port part)
+static void start_from(deepshap *d, clift_port part)
 {
-    trace *cells = &d->traces[part.value];
+    shap_tensor *cells = &d->tensors[part.value];
     const clift_by_target m = clift_part_multipliers(d->graph, part, cells->reference);
     add_to_expected_sum(d, m, part.value, cells->reference, 1);
     clift_add_by_target(d->graph, &cells->m, m);
 }
 
-static void carry_back(derivation *d, const clift_node *node, clift_by_target m)
+static void carry_back(deepshap *d, const clift_node *node, clift_by_target m)
 {
     clift_rule rule = {.graph = d->graph, .node = node, .m = m.value};
     for (int i = 0; i < node->op->arity; i++) {
         rule.x[i] = node->inputs[i];
-        rule.r[i] = d->traces[node->inputs[i]].reference;
+        rule.r[i] = d->tensors[node->inputs[i]].reference;
     }
     for (rule.input = 0; rule.input < node->op->arity; rule.input++)
         if (rule.r[rule.input] != rule.x[rule.input])
-            clift_add_by_target(d->graph, &d->traces[node->inputs[rule.input]].m,
+            clift_add_by_target(d->graph, &d->tensors[node->inputs[rule.input]].m,
                                 (clift_by_target){node->op->multipliers(&rule), m.first});
 }
 
@@ -84,20 +84,20 @@ static clift_by_target mean_over_references(clift_graph *graph, clift_by_target 
     return m;
 }
 
-static void derive(derivation *d, const clift_request *request)
+static void derive(deepshap *d, const clift_request *request)
 {
     clift_graph *graph = d->graph;
     clift_by_target scores = CLIFT_NO_TARGETS;
 
     for (clift_value value = 0; value < d->network_size; value++)
-        d->traces[value] = (trace){run_on_reference(d, value), CLIFT_NO_TARGETS};
+        d->tensors[value] = (shap_tensor){run_on_reference(d, value), CLIFT_NO_TARGETS};
     for (int i = 0; i < graph->output_count; i++)
         if (graph->outputs[i].part)
             start_from(d, graph->outputs[i]);
 
     for (clift_value value = d->network_size - 1; value >= 0 && !graph->status; value--) {
         const clift_node node = graph->nodes[value]; /* a copy, since appending moves the nodes */
-        const trace here = d->traces[value];
+        const shap_tensor here = d->tensors[value];
         if (here.m.value == CLIFT_NO_VALUE || here.reference == value)
             continue;
         if (node.op == &clift_op_input) {
@@ -105,7 +105,7 @@ static void derive(derivation *d, const clift_request *request)
         } else if (node.op == &clift_op_one_hot) {
             const clift_node projection = {
                 .op = &clift_op_hypothetical,
-                .inputs = {here.m.value, d->traces[node.inputs[0]].reference}};
+                .inputs = {here.m.value, d->tensors[node.inputs[0]].reference}};
             scores = (clift_by_target){clift_graph_append(graph, projection), here.m.first};
         } else {
             carry_back(d, &node, here.m);
@@ -126,14 +126,14 @@ clift_status clift_derive_deepshap(const clift_graph *network, const clift_reque
                                    clift_graph *program, clift_error *err)
 {
     clift_begin_derivation(network, request, program);
-    derivation d = {.graph = program,
-                    .network_size = program->count,
-                    .traces = calloc(program->count + 1, sizeof *d.traces),
-                    .expected_sum = CLIFT_NO_TARGETS};
-    if (!d.traces)
+    deepshap d = {.graph = program,
+                  .network_size = program->count,
+                  .tensors = calloc(program->count + 1, sizeof *d.tensors),
+                  .expected_sum = CLIFT_NO_TARGETS};
+    if (!d.tensors)
         return clift_out_of_memory(err);
     if (!program->status)
         derive(&d, request);
-    free(d.traces);
+    free(d.tensors);
     return clift_end_derivation(program, err);
 }

@@ -51,10 +51,10 @@ typedef struct {
     clift_margin rows, columns, channels;
 } clift_padding;
 
-/** For each site that may be asked for, the row at which an excerpt starts. */
+/** For each position that may be asked for, the row at which an excerpt starts. */
 typedef struct {
     const float *starts;
-    int sites;
+    int positions;
 } clift_excerpt;
 
 typedef struct {

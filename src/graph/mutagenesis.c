@@ -17,38 +17,38 @@ typedef struct {
     bool followed;            /* each mutation computes its change */
     clift_by_target gradient; /* through those of its readers that are not followed */
     clift_patch change;       /* no value if there is none */
-} trace;
+} ism_tensor;
 
 typedef struct {
     clift_graph *graph;
     const clift_request *request;
     int network_size; /* the graph's first nodes are the network, run on the sample */
-    trace *traces;
+    ism_tensor *tensors;
     clift_patcher patcher;
     clift_patch mutation;
-} derivation;
+} mutagenesis;
 
-static void find_what_varies(derivation *d)
+static void find_what_varies(mutagenesis *d)
 {
     for (clift_value value = 0; value < d->network_size; value++) {
         const clift_node *node = &d->graph->nodes[value];
         bool varies = node->op == &clift_op_one_hot;
         for (int i = 0; i < node->op->arity; i++)
-            varies |= d->traces[node->inputs[i]].varies;
-        d->traces[value] =
-            (trace){.varies = varies, .gradient = CLIFT_NO_TARGETS, .change.value = CLIFT_NO_VALUE};
+            varies |= d->tensors[node->inputs[i]].varies;
+        d->tensors[value] = (ism_tensor){
+            .varies = varies, .gradient = CLIFT_NO_TARGETS, .change.value = CLIFT_NO_VALUE};
         if (node->shape.columns != 1)
             clift_graph_fail(d->graph, CLIFT_EINVAL, "only 1D networks can be mutated");
     }
 }
 
-static void carry_back(derivation *d, const clift_node *node, clift_by_target gradient)
+static void carry_back(mutagenesis *d, const clift_node *node, clift_by_target gradient)
 {
     clift_rule rule = {.graph = d->graph, .node = node, .m = gradient.value};
     for (int i = 0; i < node->op->arity; i++)
         rule.x[i] = rule.r[i] = node->inputs[i];
     for (rule.input = 0; rule.input < node->op->arity; rule.input++) {
-        trace *input = &d->traces[node->inputs[rule.input]];
+        ism_tensor *input = &d->tensors[node->inputs[rule.input]];
         if (input->varies)
             clift_add_by_target(d->graph, &input->gradient,
                                 (clift_by_target){node->op->multipliers(&rule), gradient.first});
@@ -56,31 +56,31 @@ static void carry_back(derivation *d, const clift_node *node, clift_by_target gr
 }
 
 /* Gradients go back until they meet a node that is not linear, or that feeds one. */
-static void find_gradients(derivation *d)
+static void find_gradients(mutagenesis *d)
 {
     for (int i = 0; i < d->graph->output_count; i++) {
         const clift_port part = d->graph->outputs[i];
-        if (part.part && d->traces[part.value].varies)
-            clift_add_by_target(d->graph, &d->traces[part.value].gradient,
+        if (part.part && d->tensors[part.value].varies)
+            clift_add_by_target(d->graph, &d->tensors[part.value].gradient,
                                 clift_part_multipliers(d->graph, part, part.value));
     }
 
     for (clift_value value = d->network_size - 1; value >= 0 && !d->graph->status; value--) {
         const clift_node node = d->graph->nodes[value]; /* a copy: appending moves the nodes */
-        trace *here = &d->traces[value];
+        ism_tensor *here = &d->tensors[value];
         if (!here->followed && here->gradient.value == CLIFT_NO_VALUE)
             continue;
         here->followed |= !node.op->linear;
         for (int i = 0; here->followed && i < node.op->arity; i++)
-            d->traces[node.inputs[i]].followed = d->traces[node.inputs[i]].varies;
+            d->tensors[node.inputs[i]].followed = d->tensors[node.inputs[i]].varies;
         if (!here->followed)
             carry_back(d, &node, here->gradient);
     }
 }
 
-static bool changes(const derivation *d, clift_value value)
+static bool changes(const mutagenesis *d, clift_value value)
 {
-    return d->traces[value].change.value != CLIFT_NO_VALUE;
+    return d->tensors[value].change.value != CLIFT_NO_VALUE;
 }
 
 /* The margins of a node's rows, if it has any. */
@@ -98,18 +98,19 @@ typedef struct {
     clift_node node;
     clift_frame in, out;
     bool reads_padding; /* so rows beyond the input's ends must be zeros */
-} cutting;
+} patched_node;
 
 /* `changed` covers the changes of all the node's inputs, which have the shape `in`. */
-static cutting cut_down(const derivation *d, clift_node node, clift_shape in, clift_frame changed)
+static patched_node restrict_to_patch(const mutagenesis *d, clift_node node, clift_shape in,
+                                      clift_frame changed)
 {
-    const cutting whole = {node, clift_whole_frame(in.rows), clift_whole_frame(node.shape.rows),
-                           false};
+    const patched_node whole = {node, clift_whole_frame(in.rows),
+                                clift_whole_frame(node.shape.rows), false};
     const clift_slide reach = node.op->reach(&node, in);
     if (reach.stride == 0)
         return whole;
 
-    cutting part = {.node = node, .out = clift_frame_changed(&d->patcher, reach, changed)};
+    patched_node part = {.node = node, .out = clift_frame_changed(&d->patcher, reach, changed)};
     if (part.out.rows >= node.shape.rows)
         return whole;
     part.in = clift_frame_read(&d->patcher, reach, part.out);
@@ -123,17 +124,17 @@ static cutting cut_down(const derivation *d, clift_node node, clift_shape in, cl
     return pools && part.reads_padding ? whole : part;
 }
 
-static clift_value change_of_input(const derivation *d, const cutting *cut, int number)
+static clift_value change_of_input(const mutagenesis *d, const patched_node *cut, int number)
 {
     const clift_value input = cut->node.inputs[number];
-    clift_patch change = d->traces[input].change;
+    clift_patch change = d->tensors[input].change;
     if (cut->reads_padding)
         change = clift_trim_patch(&d->patcher, change, d->graph->nodes[input].shape.rows);
     return clift_reframe(&d->patcher, change, cut->in);
 }
 
 /* The same op on the changes, without its constant terms. */
-static clift_value linear_change(const derivation *d, const cutting *cut)
+static clift_value linear_change(const mutagenesis *d, const patched_node *cut)
 {
     clift_node node = cut->node;
     if (node.op == &clift_op_add && changes(d, node.inputs[0]) != changes(d, node.inputs[1]))
@@ -149,7 +150,7 @@ static clift_value linear_change(const derivation *d, const cutting *cut)
     return clift_graph_append(d->graph, node);
 }
 
-static clift_value activation_change(const derivation *d, const cutting *cut)
+static clift_value activation_change(const mutagenesis *d, const patched_node *cut)
 {
     const clift_value x = clift_cut_out(&d->patcher, cut->node.inputs[0], cut->in);
     return clift_graph_append(d->graph, (clift_node){.op = &clift_op_change,
@@ -158,7 +159,7 @@ static clift_value activation_change(const derivation *d, const cutting *cut)
 }
 
 /* The op on its changed inputs, less the sample's `result`. */
-static clift_value general_change(const derivation *d, const cutting *cut, clift_value result)
+static clift_value general_change(const mutagenesis *d, const patched_node *cut, clift_value result)
 {
     clift_graph *graph = d->graph;
     clift_node node = cut->node;
@@ -172,7 +173,7 @@ static clift_value general_change(const derivation *d, const cutting *cut, clift
     return clift_build_add(graph, after, clift_cut_out(&d->patcher, less, cut->out));
 }
 
-static clift_patch follow(const derivation *d, clift_value value)
+static clift_patch follow(const mutagenesis *d, clift_value value)
 {
     const clift_node node = d->graph->nodes[value];
     const clift_patch none = {.value = CLIFT_NO_VALUE};
@@ -181,11 +182,12 @@ static clift_patch follow(const derivation *d, clift_value value)
     if (node.op == &clift_op_one_hot)
         return d->mutation;
     for (int i = 0; i < node.op->arity; i++)
-        changed = clift_frame_hull(&d->patcher, changed, d->traces[node.inputs[i]].change.frame);
+        changed = clift_frame_hull(&d->patcher, changed, d->tensors[node.inputs[i]].change.frame);
     if (changed.rows == 0)
         return none;
-    const cutting cut = cut_down(d, node, d->graph->nodes[node.inputs[0]].shape, changed);
-    if (cut.out.rows == 0) /* a stride steps over every site */
+    const patched_node cut =
+        restrict_to_patch(d, node, d->graph->nodes[node.inputs[0]].shape, changed);
+    if (cut.out.rows == 0) /* a stride steps over every position */
         return none;
     if (node.op->linear)
         return (clift_patch){linear_change(d, &cut), cut.out};
@@ -203,7 +205,7 @@ static clift_value mutation_input(clift_graph *graph, const char *name, clift_po
                                                      .stage = CLIFT_STAGE_REFERENCE});
 }
 
-static void add_inputs(derivation *d)
+static void add_inputs(mutagenesis *d)
 {
     clift_graph *graph = d->graph;
     const clift_span positions = d->request->positions;
@@ -211,17 +213,17 @@ static void add_inputs(derivation *d)
     d->patcher = (clift_patcher){graph, mutation_input(graph, "position", CLIFT_PORT_POSITION, 1),
                                  positions.end - positions.begin};
     d->mutation.value = mutation_input(graph, "substitution", CLIFT_PORT_SUBSTITUTION, symbols);
-    d->mutation.frame = clift_site_frame(&d->patcher, positions.begin);
+    d->mutation.frame = clift_position_frame(&d->patcher, positions.begin);
 }
 
-static void derive_effects(derivation *d)
+static void derive_effects(mutagenesis *d)
 {
     clift_graph *graph = d->graph;
     clift_by_target effects = CLIFT_NO_TARGETS;
 
     find_gradients(d);
     for (clift_value value = 0; value < d->network_size && !graph->status; value++) {
-        trace *here = &d->traces[value];
+        ism_tensor *here = &d->tensors[value];
         if (here->followed)
             here->change = follow(d, value);
         if (!changes(d, value) || here->gradient.value == CLIFT_NO_VALUE)
@@ -235,20 +237,20 @@ static void derive_effects(derivation *d)
 }
 
 /* Whole outputs are wanted, so the change is followed to the end. */
-static void derive_changes(derivation *d)
+static void derive_changes(mutagenesis *d)
 {
     clift_graph *graph = d->graph;
 
     for (clift_value value = 0; value < d->network_size && !graph->status; value++)
-        if (d->traces[value].varies)
-            d->traces[value].change = follow(d, value);
+        if (d->tensors[value].varies)
+            d->tensors[value].change = follow(d, value);
     for (int i = 0, count = graph->output_count; i < count && !graph->status; i++) {
         const clift_port output = graph->outputs[i];
         const clift_frame whole = clift_whole_frame(output.shape.rows);
         const clift_value change =
             changes(d, output.value)
-                ? clift_reframe(&d->patcher, d->traces[output.value].change, whole)
-                : clift_build_repeat(graph, d->patcher.site, output.shape, 0);
+                ? clift_reframe(&d->patcher, d->tensors[output.value].change, whole)
+                : clift_build_repeat(graph, d->patcher.position, output.shape, 0);
         clift_graph_add_output(graph, (clift_port){.name = "output_change",
                                                    .role = CLIFT_PORT_OUTPUT_CHANGE,
                                                    .index = output.index,
@@ -257,21 +259,21 @@ static void derive_changes(derivation *d)
 }
 
 static clift_status transform(const clift_graph *network, const clift_request *request,
-                              void (*derive)(derivation *), clift_graph *program, clift_error *err)
+                              void (*derive)(mutagenesis *), clift_graph *program, clift_error *err)
 {
     clift_begin_derivation(network, request, program);
-    derivation d = {.graph = program,
-                    .request = request,
-                    .network_size = program->count,
-                    .traces = calloc(program->count + 1, sizeof *d.traces)};
-    if (!d.traces)
+    mutagenesis d = {.graph = program,
+                     .request = request,
+                     .network_size = program->count,
+                     .tensors = calloc(program->count + 1, sizeof *d.tensors)};
+    if (!d.tensors)
         return clift_out_of_memory(err);
     if (!program->status) {
         add_inputs(&d);
         find_what_varies(&d);
         derive(&d);
     }
-    free(d.traces);
+    free(d.tensors);
     return clift_end_derivation(program, err);
 }
 

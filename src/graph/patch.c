@@ -3,66 +3,66 @@
 #include "graph/build.h"
 #include "graph/op.h"
 
-static clift_span span_at(clift_frame frame, int site)
+static clift_span span_at(clift_frame frame, int position)
 {
-    const int start = frame.starts ? (int)frame.starts[site] : 0;
+    const int start = frame.starts ? (int)frame.starts[position] : 0;
     return (clift_span){start, start + frame.rows};
 }
 
-/* A frame in the making, which grows to hold each site's rows. */
+/* A frame in the making, which grows to hold each position's rows. */
 typedef struct {
     float *starts;
     int rows;
-} draft;
+} frame_builder;
 
-static draft begin_frame(const clift_patcher *patcher)
+static frame_builder begin_frame(const clift_patcher *patcher)
 {
-    return (draft){clift_graph_floats(patcher->graph, patcher->sites), 0};
+    return (frame_builder){clift_graph_floats(patcher->graph, patcher->positions), 0};
 }
 
-static void cover(draft *frame, int site, clift_span rows)
+static void cover(frame_builder *frame, int position, clift_span rows)
 {
     if (frame->starts)
-        frame->starts[site] = (float)rows.begin;
+        frame->starts[position] = (float)rows.begin;
     frame->rows = CLIFT_MAX(frame->rows, rows.end - rows.begin);
 }
 
-clift_frame clift_site_frame(const clift_patcher *patcher, int first)
+clift_frame clift_position_frame(const clift_patcher *patcher, int first)
 {
-    draft frame = begin_frame(patcher);
-    for (int site = 0; site < patcher->sites; site++)
-        cover(&frame, site, (clift_span){first + site, first + site + 1});
+    frame_builder frame = begin_frame(patcher);
+    for (int position = 0; position < patcher->positions; position++)
+        cover(&frame, position, (clift_span){first + position, first + position + 1});
     return (clift_frame){frame.starts, frame.rows};
 }
 
 clift_frame clift_frame_changed(const clift_patcher *patcher, clift_slide slide, clift_frame in)
 {
-    draft frame = begin_frame(patcher);
-    for (int site = 0; site < patcher->sites; site++)
-        cover(&frame, site, clift_slide_reached(slide, span_at(in, site)));
+    frame_builder frame = begin_frame(patcher);
+    for (int position = 0; position < patcher->positions; position++)
+        cover(&frame, position, clift_slide_reached(slide, span_at(in, position)));
     return (clift_frame){frame.starts, frame.rows};
 }
 
 clift_frame clift_frame_read(const clift_patcher *patcher, clift_slide slide, clift_frame out)
 {
-    draft frame = begin_frame(patcher);
-    for (int site = 0; site < patcher->sites; site++)
-        cover(&frame, site, clift_slide_covers(slide, span_at(out, site)));
+    frame_builder frame = begin_frame(patcher);
+    for (int position = 0; position < patcher->positions; position++)
+        cover(&frame, position, clift_slide_covers(slide, span_at(out, position)));
     return (clift_frame){frame.starts, frame.rows};
 }
 
 clift_frame clift_frame_hull(const clift_patcher *patcher, clift_frame a, clift_frame b)
 {
-    draft frame = begin_frame(patcher);
-    for (int site = 0; site < patcher->sites; site++)
-        cover(&frame, site, clift_span_hull(span_at(a, site), span_at(b, site)));
+    frame_builder frame = begin_frame(patcher);
+    for (int position = 0; position < patcher->positions; position++)
+        cover(&frame, position, clift_span_hull(span_at(a, position), span_at(b, position)));
     return (clift_frame){frame.starts, frame.rows};
 }
 
 bool clift_frame_overhangs(const clift_patcher *patcher, clift_frame frame, int rows)
 {
-    for (int site = 0; site < patcher->sites; site++)
-        if (span_at(frame, site).begin < 0 || span_at(frame, site).end > rows)
+    for (int position = 0; position < patcher->positions; position++)
+        if (span_at(frame, position).begin < 0 || span_at(frame, position).end > rows)
             return true;
     return false;
 }
@@ -70,10 +70,10 @@ bool clift_frame_overhangs(const clift_patcher *patcher, clift_frame frame, int 
 /* Where `inner` starts, counted from the start of `outer`. */
 static clift_excerpt relative(const clift_patcher *patcher, clift_frame inner, clift_frame outer)
 {
-    float *starts = clift_graph_floats(patcher->graph, patcher->sites);
-    for (int site = 0; starts && site < patcher->sites; site++)
-        starts[site] = (float)(span_at(inner, site).begin - span_at(outer, site).begin);
-    return (clift_excerpt){starts, patcher->sites};
+    float *starts = clift_graph_floats(patcher->graph, patcher->positions);
+    for (int position = 0; starts && position < patcher->positions; position++)
+        starts[position] = (float)(span_at(inner, position).begin - span_at(outer, position).begin);
+    return (clift_excerpt){starts, patcher->positions};
 }
 
 /* Between frames that slide together it is a plain pad, which a convolution then takes in. */
@@ -82,11 +82,11 @@ clift_value clift_reframe(const clift_patcher *patcher, clift_patch patch, clift
     const clift_excerpt excerpt = relative(patcher, frame, patch.frame);
     if (!excerpt.starts)
         return CLIFT_NO_VALUE;
-    for (int site = 1; site < excerpt.sites; site++)
-        if (excerpt.starts[site] != excerpt.starts[0])
+    for (int position = 1; position < excerpt.positions; position++)
+        if (excerpt.starts[position] != excerpt.starts[0])
             return clift_graph_append(patcher->graph,
                                       (clift_node){.op = &clift_op_excerpt,
-                                                   .inputs = {patch.value, patcher->site},
+                                                   .inputs = {patch.value, patcher->position},
                                                    .shape.rows = frame.rows,
                                                    .excerpt = excerpt});
     const int start = (int)excerpt.starts[0];
@@ -119,7 +119,7 @@ clift_value clift_weigh_patch(const clift_patcher *patcher, clift_patch patch, c
     clift_graph *graph = patcher->graph;
     const clift_shape shape = clift_graph_shape(graph, weights);
     const clift_node dot = {.op = &clift_op_excerpt_dot,
-                            .inputs = {patch.value, weights, patcher->site},
+                            .inputs = {patch.value, weights, patcher->position},
                             .excerpt = relative(patcher, patch.frame, clift_whole_frame(0))};
     const clift_value by_channel = clift_build_sum(
         graph, clift_graph_append(graph, dot), (clift_shape){1, shape.columns, shape.channels}, 1);

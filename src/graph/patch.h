@@ -1,8 +1,8 @@
 /* Patches: the few rows of a tensor that a point mutation changes.
  *
- * A patch has one height for all sites and slides with the site, so the nodes that compute it have
- * fixed shapes, as every back end needs. Near an end it overhangs its tensor; those rows hold
- * finite values that mean nothing. */
+ * A patch has one height for all positions and slides with the position, so the nodes that compute
+ * it have fixed shapes, as every back end needs. Near an end it overhangs its tensor; those rows
+ * hold finite values that mean nothing. */
 #ifndef CLIFT_GRAPH_PATCH_H
 #define CLIFT_GRAPH_PATCH_H
 
@@ -10,7 +10,7 @@
 
 /** Where a patch lies in its tensor. */
 typedef struct {
-    const float *starts; /* by site; null for row 0 at every site */
+    const float *starts; /* by position; null for row 0 at every position */
     int rows;
 } clift_frame;
 
@@ -22,8 +22,8 @@ typedef struct {
 /** Failures stick to the graph, which also owns the frames' tables. */
 typedef struct {
     clift_graph *graph;
-    clift_value site;
-    int sites;
+    clift_value position;
+    int positions;
 } clift_patcher;
 
 static inline clift_frame clift_whole_frame(int rows)
@@ -31,8 +31,8 @@ static inline clift_frame clift_whole_frame(int rows)
     return (clift_frame){NULL, rows};
 }
 
-/** One row, which is `first` at the first site and moves with the site. */
-clift_frame clift_site_frame(const clift_patcher *patcher, int first);
+/** One row, which is `first` at the first position and moves with the position. */
+clift_frame clift_position_frame(const clift_patcher *patcher, int first);
 
 /** The windows that lie over any of the rows `in`. There may be none. */
 clift_frame clift_frame_changed(const clift_patcher *patcher, clift_slide slide, clift_frame in);
@@ -43,7 +43,7 @@ clift_frame clift_frame_read(const clift_patcher *patcher, clift_slide slide, cl
 /** The smallest frame that covers both. */
 clift_frame clift_frame_hull(const clift_patcher *patcher, clift_frame a, clift_frame b);
 
-/** Whether at any site the frame passes an end of a tensor of `rows`. */
+/** Whether at any position the frame passes an end of a tensor of `rows`. */
 bool clift_frame_overhangs(const clift_patcher *patcher, clift_frame frame, int rows);
 
 /** The patch as seen through another frame, with zeros where it does not reach. */

@@ -9,7 +9,7 @@ static void all_rows(clift_device *device)
 static void fixtures_match_tensorflow(void **state)
 {
     (void)state;
-    on_every_level(2, all_rows);
+    on_every_isa(2, all_rows);
 }
 
 int main(void)

@@ -29,32 +29,32 @@ static void conv_steps(clift_device *device)
 static void every_convolution_method_matches(void **state)
 {
     (void)state;
-    on_every_level(1, conv_steps);
+    on_every_isa(1, conv_steps);
 }
 
 static void every_kernel_matches_its_definition(void **state)
 {
     (void)state;
-    on_every_level(1, op_table);
+    on_every_isa(1, op_table);
 }
 
 static void fused_steps_match_the_definitions(void **state)
 {
     (void)state;
-    on_every_level(1, random_networks);
+    on_every_isa(1, random_networks);
 }
 
 static void mutations_match_whole_passes(void **state)
 {
     (void)state;
-    on_every_level(1, random_mutations);
+    on_every_isa(1, random_mutations);
 }
 
 /* With twice as many threads as samples, every queue has a team. */
 static void shared_steps_match_the_definitions(void **state)
 {
     (void)state;
-    on_every_level(6, random_networks);
+    on_every_isa(6, random_networks);
 }
 
 enum { RUN_ROWS = 131, RUN_WIDTH = 67, RUN_TAPS = 3 };
@@ -89,14 +89,14 @@ static void equal_windows_give_equal_bits(void **state)
     for (int i = 0; clift_cpu_isa_name(i); i++) {
         clift_cpu_conv conv;
         clift_error err;
-        assert_ok(clift_cpu_isa_find(clift_cpu_isa_name(i), &task.level, &err), &err);
+        assert_ok(clift_cpu_isa_find(clift_cpu_isa_name(i), &task.isa, &err), &err);
         assert_ok(clift_cpu_conv_prepare(&task, &conv, &err), &err);
         float *scratch = clift_cpu_allocate(conv.scratch_floats * sizeof *scratch);
         memset(y, 0, sizeof y);
         clift_cpu_conv_run(&conv, &(clift_conv_work){.x = (const float *)x,
                                                      .samples = 1,
                                                      .rows = {0, RUN_ROWS},
-                                                     .share = {0, 1},
+                                                     .slice = {0, 1},
                                                      .scratch = scratch,
                                                      .emit = keep_rows,
                                                      .context = y});
@@ -108,7 +108,7 @@ static void equal_windows_give_equal_bits(void **state)
     }
 }
 
-static void an_unknown_level_is_refused(void **state)
+static void an_unknown_isa_is_refused(void **state)
 {
     (void)state;
     clift_device *device;
@@ -126,7 +126,7 @@ int main(void)
         cmocka_unit_test(mutations_match_whole_passes),
         cmocka_unit_test(shared_steps_match_the_definitions),
         cmocka_unit_test(equal_windows_give_equal_bits),
-        cmocka_unit_test(an_unknown_level_is_refused),
+        cmocka_unit_test(an_unknown_isa_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

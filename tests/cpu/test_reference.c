@@ -3,7 +3,7 @@
 #include "cpu/isas.h"
 #include "support/conformance.h"
 
-/* The lower levels are several times slower, and get fewer rows. */
+/* The lower isas are several times slower, and get fewer rows. */
 static void some_rows(clift_device *device)
 {
     check_reference_models(device, strstr(device->name, clift_cpu_isa_name(0)) ? SIZE_MAX : 4);
@@ -12,7 +12,7 @@ static void some_rows(clift_device *device)
 static void reference_models_match_tensorflow(void **state)
 {
     (void)state;
-    on_every_level(0, some_rows);
+    on_every_isa(0, some_rows);
 }
 
 int main(void)

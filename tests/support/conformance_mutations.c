@@ -11,13 +11,13 @@ enum { MUTATIONS = 7, SYMBOLS = 4 };
 
 typedef struct {
     random_network network;
-    clift_span sites;
+    clift_span positions;
     /* As an executor takes them, for one sample. */
-    float site[MUTATIONS], change[MUTATIONS][SYMBOLS];
+    float position[MUTATIONS], change[MUTATIONS][SYMBOLS];
     uint8_t symbol[MUTATIONS];
 } mutation_case;
 
-/* The first two are at the ends of the sites, and the last changes nothing. */
+/* The first two are at the ends of the positions, and the last changes nothing. */
 static void choose_mutations(mutation_case *c, int seed)
 {
     test_random random = {0x2545f4914f6cdd1dU * (seed + 1)};
@@ -25,11 +25,11 @@ static void choose_mutations(mutation_case *c, int seed)
     const int length = c->network.length;
     const int count = seed % 3 == 0 ? length : random_int(&random, 1, length / 4);
 
-    c->sites = (clift_span){length / 2 - count / 2, length / 2 - count / 2 + count};
+    c->positions = (clift_span){length / 2 - count / 2, length / 2 - count / 2 + count};
     for (int m = 0; m < MUTATIONS; m++) {
-        const int site = m < 2 ? m * (count - 1) : random_int(&random, 0, count - 1);
-        const int old = sequence[c->sites.begin + site];
-        c->site[m] = (float)site;
+        const int position = m < 2 ? m * (count - 1) : random_int(&random, 0, count - 1);
+        const int old = sequence[c->positions.begin + position];
+        c->position[m] = (float)position;
         c->symbol[m] = m == MUTATIONS - 1 ? old : (old + random_int(&random, 1, 3)) % SYMBOLS;
         for (int s = 0; s < SYMBOLS; s++)
             c->change[m][s] = (float)((s == c->symbol[m]) - (s == old));
@@ -77,9 +77,9 @@ static double target_change(const clift_graph *graph, const clift_target *target
 static void run_mutations(clift_device *device, const mutation_case *c, float *effects)
 {
     const clift_request request = {SEQUENCE_PORT, (bool[2]){false}, c->network.targets,
-                                   NETWORK_TARGETS, .positions = c->sites};
+                                   NETWORK_TARGETS, .positions = c->positions};
     const void *inputs[] = {c->network.inputs[SEQUENCE_PORT], c->network.inputs[CONTROL_PORT],
-                            c->site, c->change};
+                            c->position, c->change};
     const clift_workload workload = {.samples = 1, .references = MUTATIONS};
     clift_graph program;
     clift_executor *executor;
@@ -99,7 +99,7 @@ static void check_variation(clift_device *device, const mutation_case *c, double
 {
     const clift_graph *network = &c->network.graph;
     const void *inputs[] = {c->network.inputs[SEQUENCE_PORT], c->network.inputs[CONTROL_PORT],
-                            c->site, c->change};
+                            c->position, c->change};
     const clift_workload workload = {.samples = 1, .references = MUTATIONS};
     const int count = network->output_count;
     float **outputs = allocate(2 * (size_t)count, sizeof *outputs);
@@ -107,9 +107,10 @@ static void check_variation(clift_device *device, const mutation_case *c, double
     clift_executor *executor;
     clift_error err;
 
-    assert_ok(clift_derive_output_changes(
-                  network, &(clift_request){SEQUENCE_PORT, .positions = c->sites}, &program, &err),
-              &err);
+    assert_ok(
+        clift_derive_output_changes(
+            network, &(clift_request){SEQUENCE_PORT, .positions = c->positions}, &program, &err),
+        &err);
     for (int i = 0; i < 2 * count; i++)
         outputs[i] = allocate(MUTATIONS * clift_cells(program.outputs[i].shape), sizeof(float));
     assert_ok(clift_executor_open(device, &program, workload, &executor, &err), &err);
@@ -118,7 +119,7 @@ static void check_variation(clift_device *device, const mutation_case *c, double
     clift_graph_release(&program);
 
     for (int m = 0; m < MUTATIONS; m++) {
-        float **after = predict(c, c->sites.begin + (int)c->site[m], c->symbol[m]);
+        float **after = predict(c, c->positions.begin + (int)c->position[m], c->symbol[m]);
         for (int i = 0; i < count; i++) {
             const size_t cells = clift_cells(network->outputs[i].shape);
             float *changed = outputs[count + i] + m * cells;
@@ -145,7 +146,7 @@ void check_random_mutations(clift_device *device, int count)
 
         float **before = predict(&c, -1, 0);
         for (int m = 0; m < MUTATIONS; m++) {
-            float **after = predict(&c, c.sites.begin + (int)c.site[m], c.symbol[m]);
+            float **after = predict(&c, c.positions.begin + (int)c.position[m], c.symbol[m]);
             for (int t = 0; t < NETWORK_TARGETS; t++) {
                 const double expected =
                     target_change(&c.network.graph, &c.network.targets[t], before, after);

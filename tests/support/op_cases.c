@@ -246,17 +246,19 @@ static void hypothetical_case(op_case *c, clift_node *node)
     node->inputs[1] = indices(c, rows, 4);
 }
 
-/* The last input is the site. Excerpts start anywhere from wholly before `size` rows to after. */
-static void add_sites(op_case *c, clift_node *node, int rows, int size)
+/* The last input is the position. Excerpts start anywhere from wholly before `size` rows to after.
+ */
+static void add_positions(op_case *c, clift_node *node, int rows, int size)
 {
-    enum { SITES = 5 };
-    float *starts = floats(c, SITES), *sites = floats(c, CASE_SAMPLES * CASE_REFERENCES);
-    for (int i = 0; i < SITES; i++)
+    enum { POSITIONS = 5 };
+    float *starts = floats(c, POSITIONS), *positions = floats(c, CASE_SAMPLES * CASE_REFERENCES);
+    for (int i = 0; i < POSITIONS; i++)
         starts[i] = (float)any(c, -rows, size);
     for (int i = 0; i < CASE_SAMPLES * CASE_REFERENCES; i++)
-        sites[i] = (float)any(c, 0, SITES - 1);
-    node->excerpt = (clift_excerpt){starts, SITES};
-    node->inputs[node->op->arity - 1] = input_of(c, (clift_shape){1, 1, 1}, CLIFT_FLOAT32, sites);
+        positions[i] = (float)any(c, 0, POSITIONS - 1);
+    node->excerpt = (clift_excerpt){starts, POSITIONS};
+    node->inputs[node->op->arity - 1] =
+        input_of(c, (clift_shape){1, 1, 1}, CLIFT_FLOAT32, positions);
 }
 
 static void excerpt_case(op_case *c, clift_node *node)
@@ -264,7 +266,7 @@ static void excerpt_case(op_case *c, clift_node *node)
     const clift_shape in = any_shape(c);
     node->inputs[0] = dense(c, in);
     node->shape.rows = any_width(c);
-    add_sites(c, node, node->shape.rows, in.rows);
+    add_positions(c, node, node->shape.rows, in.rows);
 }
 
 static void excerpt_dot_case(op_case *c, clift_node *node)
@@ -272,7 +274,7 @@ static void excerpt_dot_case(op_case *c, clift_node *node)
     const clift_shape weights = any_shape(c), x = {any_width(c), 1, weights.channels};
     node->inputs[0] = dense(c, x);
     node->inputs[1] = dense(c, weights);
-    add_sites(c, node, x.rows, weights.rows);
+    add_positions(c, node, x.rows, weights.rows);
 }
 
 static void input_case(op_case *c, clift_node *node)

@@ -53,7 +53,7 @@ bool clift_same_conv_task(const clift_conv_task *a, const clift_conv_task *b)
            a->has_mask == b->has_mask;
 }
 
-/* The share of cells that are not zero, in the first column of some evenly spaced rows. */
+/* The fraction of cells that are not zero, in the first column of some evenly spaced rows. */
 static double density(const float *values, clift_shape shape, clift_span rows)
 {
     int found = 0;
@@ -74,12 +74,12 @@ static bool sparse_is_cheaper(const clift_cpu_conv *conv, const clift_conv_work 
     static const double against_direct[] = {0.4, 0.6}, against_winograd[] = {0.28, 0.42};
     const clift_conv_task *task = &conv->task;
     const double *limits = conv->dense[1].kernel ? against_winograd : against_direct;
-    const double share =
+    const double nonzero =
         task->has_mask
             ? density(work->mask, (clift_shape){task->out.rows, 1, task->out.channels}, work->rows)
             : density(work->x, task->in,
                       clift_slide_reads(task->conv.rows, work->rows, task->in.rows));
-    return share < limits[task->out.columns - 1];
+    return nonzero < limits[task->out.columns - 1];
 }
 
 void clift_cpu_conv_run(const clift_cpu_conv *conv, const clift_conv_work *work)

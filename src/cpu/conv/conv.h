@@ -6,15 +6,15 @@
 
 #include "cpu/conv/panels.h"
 
-/** Thread `member` of `members` that divide some work among them. */
+/** Part number `index` of some work that threads divide into `count` equal parts. */
 typedef struct {
-    int member, members;
+    int index, count;
 } clift_slice;
 
-static inline clift_span clift_slice_of(clift_slice share, int tiles)
+static inline clift_span clift_slice_of(clift_slice slice, int tiles)
 {
-    return (clift_span){(int)((long long)tiles * share.member / share.members),
-                        (int)((long long)tiles * (share.member + 1) / share.members)};
+    return (clift_span){(int)((long long)tiles * slice.index / slice.count),
+                        (int)((long long)tiles * (slice.index + 1) / slice.count)};
 }
 
 /** Results leave a few rows at a time, while they are still in cache. */
@@ -26,7 +26,7 @@ typedef struct {
         *mask; /* the same, of one column; outputs where it is zero may be anything finite */
     int samples;
     clift_span rows;
-    clift_slice share;
+    clift_slice slice;
     float *scratch;
     clift_emit *emit;
     void *context;
@@ -34,7 +34,7 @@ typedef struct {
 
 /** What is to be computed. */
 typedef struct {
-    const clift_cpu_isa *level;
+    const clift_cpu_isa *isa;
     clift_conv conv;
     clift_shape in, out;
     bool lone_samples; /* every launch has one; in a batch, a choice would depend on the others */
@@ -43,11 +43,11 @@ typedef struct {
 } clift_conv_task;
 
 typedef struct clift_cpu_conv clift_cpu_conv;
-typedef void clift_conv_method(const clift_cpu_conv *conv, const clift_conv_work *work);
+typedef void clift_dense_method(const clift_cpu_conv *conv, const clift_conv_work *work);
 
 struct clift_cpu_conv {
     clift_conv_task task;
-    clift_conv_method *run_dense;
+    clift_dense_method *run_dense;
     clift_panels dense[CLIFT_WINOGRAD_POINTS]; /* only Winograd has more than the first */
     clift_panels sparse;                       /* masked, if there is a mask; perhaps empty */
     int tile_lines;                            /* of the dense method */

@@ -6,7 +6,7 @@ enum { MANY_PANEL_ROWS = 48 }; /* several panels each need their turn in cache *
 bool clift_direct_suits(const clift_conv_task *task)
 {
     const clift_conv *conv = &task->conv;
-    return task->level->lanes && conv->rows.taps > 1 && conv->columns.taps == 1 &&
+    return task->isa->lanes && conv->rows.taps > 1 && conv->columns.taps == 1 &&
            conv->columns.stride == 1 && conv->columns.margin.before == 0 &&
            task->in.columns == task->out.columns &&
            (conv->rows.stride == 1 || task->in.columns == 1);
@@ -15,7 +15,7 @@ bool clift_direct_suits(const clift_conv_task *task)
 /* Consecutive output rows that have the same taps inside the input. */
 typedef struct {
     clift_span rows, taps;
-} stretch;
+} row_stretch;
 
 /* How many steps from `position` it takes to reach `limit`. */
 static int steps_to(int limit, int position, int step)
@@ -24,12 +24,12 @@ static int steps_to(int limit, int position, int step)
 }
 
 /* The stretch that starts `rows`. It ends when a tap enters or leaves the input. */
-static stretch next_stretch(clift_slide slide, int size, clift_span rows)
+static row_stretch next_stretch(clift_slide slide, int size, clift_span rows)
 {
     const clift_span under = {clift_slide_source(slide, rows.begin, 0),
                               clift_slide_source(slide, rows.end - 1, slide.taps - 1)};
     if (under.begin >= 0 && under.end < size)
-        return (stretch){rows, {0, slide.taps}};
+        return (row_stretch){rows, {0, slide.taps}};
 
     const clift_span taps = {CLIFT_MIN(slide.taps, steps_to(0, under.begin, slide.dilation)),
                              CLIFT_MIN(slide.taps, steps_to(size, under.begin, slide.dilation))};
@@ -42,11 +42,11 @@ static stretch next_stretch(clift_slide slide, int size, clift_span rows)
         const int leaving = under.begin + (taps.end - 1) * slide.dilation;
         count = CLIFT_MIN(count, steps_to(size, leaving, slide.stride));
     }
-    return (stretch){{rows.begin, rows.begin + count}, taps};
+    return (row_stretch){{rows.begin, rows.begin + count}, taps};
 }
 
 static void run_stretch(const clift_cpu_conv *conv, const clift_panels *panels, const float *x,
-                        const float *mask, stretch part, float *y)
+                        const float *mask, row_stretch part, float *y)
 {
     const clift_conv_task *task = &conv->task;
     const clift_slide slide = task->conv.rows;
@@ -69,7 +69,7 @@ static void run_stretch(const clift_cpu_conv *conv, const clift_panels *panels, 
         .mask = mask ? mask + part.rows.begin * filters : NULL,
         .weight_filter_step = panels->panel_step,
     };
-    const int width = panels->kernel == task->level->masked ? filters : panels->panel_filters;
+    const int width = panels->kernel == task->isa->masked ? filters : panels->panel_filters;
 
     for (int first = 0; first < filters; first += width, weights += panels->panel_step) {
         run.filters = CLIFT_MIN(width, filters - first);
@@ -85,14 +85,14 @@ static void run_tiles(const clift_cpu_conv *conv, const clift_panels *panels, in
 {
     const clift_conv_task *task = &conv->task;
     const clift_span tiles =
-        clift_slice_of(work->share, CLIFT_CEIL_DIV(work->rows.end - work->rows.begin, tile_rows));
+        clift_slice_of(work->slice, CLIFT_CEIL_DIV(work->rows.end - work->rows.begin, tile_rows));
 
     for (int sample = 0; sample < work->samples; sample++)
         for (int t = tiles.begin; t < tiles.end; t++) {
             const int begin = work->rows.begin + t * tile_rows;
             const clift_span tile = {begin, CLIFT_MIN(begin + tile_rows, work->rows.end)};
             for (clift_span left = tile; !clift_span_empty(left);) {
-                const stretch part = next_stretch(task->conv.rows, task->in.rows, left);
+                const row_stretch part = next_stretch(task->conv.rows, task->in.rows, left);
                 run_stretch(conv, panels, work->x + (size_t)sample * clift_cells(task->in),
                             work->mask, part,
                             work->scratch + (left.begin - begin) * clift_row_cells(task->out));
@@ -110,7 +110,7 @@ static void run_direct(const clift_cpu_conv *conv, const clift_conv_work *work)
 static int sparse_tile_rows(const clift_cpu_conv *conv)
 {
     const bool many = !conv->task.has_mask && conv->sparse.panel_filters < conv->sparse.filters;
-    return many ? MANY_PANEL_ROWS : conv->task.level->sparse_rows;
+    return many ? MANY_PANEL_ROWS : conv->task.isa->sparse_rows;
 }
 
 void clift_sparse_run(const clift_cpu_conv *conv, const clift_conv_work *work)
@@ -137,22 +137,22 @@ clift_status clift_direct_prepare(clift_cpu_conv *conv, clift_error *err)
     conv->run_dense = run_direct;
     conv->tile_lines = clift_tile_lines(&conv->task, conv->task.out.columns);
     conv->dense[0] = sized_for(&conv->task);
-    clift_panels_choose_dense(&conv->dense[0], conv->task.level);
+    clift_panels_choose_dense(&conv->dense[0], conv->task.isa);
     return pack(conv, &conv->dense[0], conv->tile_lines, err);
 }
 
 clift_status clift_sparse_prepare(clift_cpu_conv *conv, clift_error *err)
 {
     const clift_conv_task *task = &conv->task;
-    const clift_cpu_isa *level = task->level;
+    const clift_cpu_isa *isa = task->isa;
     clift_panels *panels = &conv->sparse;
 
     *panels = sized_for(task);
-    panels->kernel = task->has_mask ? level->masked : level->sparse;
-    panels->depth = task->has_mask ? level->lanes : 1;
+    panels->kernel = task->has_mask ? isa->masked : isa->sparse;
+    panels->depth = task->has_mask ? isa->lanes : 1;
     panels->panel_filters = task->has_mask
                                 ? 1
-                                : clift_panel_filters(panels->filters, 2 * level->lanes,
-                                                      level->sparse_panel[task->in.columns - 1]);
+                                : clift_panel_filters(panels->filters, 2 * isa->lanes,
+                                                      isa->sparse_panel[task->in.columns - 1]);
     return pack(conv, panels, sparse_tile_rows(conv), err);
 }

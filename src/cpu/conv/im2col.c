@@ -29,7 +29,7 @@ static void gather_taps(const clift_conv_task *task, const float *row, int colum
     }
 }
 
-static void gather_line(const clift_conv_task *task, const float *x, int row, float *patches)
+static void gather_line(const clift_conv_task *task, const float *x, int row, float *matrix)
 {
     const int depth = depth_of(task), tap_floats = task->conv.columns.taps * task->in.channels;
     for (int tap = 0; tap < task->conv.rows.taps; tap++) {
@@ -37,7 +37,7 @@ static void gather_line(const clift_conv_task *task, const float *x, int row, fl
         const float *from =
             source >= 0 && source < task->in.rows ? x + source * clift_row_cells(task->in) : NULL;
         for (int column = 0; column < task->out.columns; column++)
-            gather_taps(task, from, column, patches + (size_t)column * depth + tap * tap_floats);
+            gather_taps(task, from, column, matrix + (size_t)column * depth + tap * tap_floats);
     }
 }
 
@@ -48,7 +48,7 @@ static bool keeps_axis(clift_slide slide)
 
 /* The windows of `lines`, as a matrix. A 1x1 convolution's input is that already. */
 static const float *gather(const clift_conv_task *task, const clift_conv_work *work,
-                           clift_span lines, float *patches)
+                           clift_span lines, float *matrix)
 {
     const int rows = work->rows.end - work->rows.begin;
     const size_t line_floats = (size_t)task->out.columns * depth_of(task);
@@ -58,8 +58,8 @@ static const float *gather(const clift_conv_task *task, const clift_conv_work *w
 
     for (int line = lines.begin; line < lines.end; line++)
         gather_line(task, work->x + (size_t)(line / rows) * clift_cells(task->in),
-                    work->rows.begin + line % rows, patches + (line - lines.begin) * line_floats);
-    return patches;
+                    work->rows.begin + line % rows, matrix + (line - lines.begin) * line_floats);
+    return matrix;
 }
 
 /* OpenBLAS adds in an order that depends on a window's place in the tile, and so breaks ties. */
@@ -84,15 +84,15 @@ static void run_im2col(const clift_cpu_conv *conv, const clift_conv_work *work)
     const clift_conv_task *task = &conv->task;
     const int rows = work->rows.end - work->rows.begin, count = rows * work->samples;
     const int line_floats = clift_row_cells(task->out);
-    const clift_span tiles = clift_slice_of(work->share, CLIFT_CEIL_DIV(count, conv->tile_lines));
-    float *y = work->scratch, *patches = y + CLIFT_ROUND_UP(conv->tile_lines * line_floats, 16);
+    const clift_span tiles = clift_slice_of(work->slice, CLIFT_CEIL_DIV(count, conv->tile_lines));
+    float *y = work->scratch, *matrix = y + CLIFT_ROUND_UP(conv->tile_lines * line_floats, 16);
 
     for (int t = tiles.begin; t < tiles.end; t++) {
         const clift_span lines = {t * conv->tile_lines,
                                   CLIFT_MIN((t + 1) * conv->tile_lines, count)};
         const int pixels = (lines.end - lines.begin) * task->out.columns;
-        const float *x = gather(task, work, lines, patches);
-        if (task->level->lanes)
+        const float *x = gather(task, work, lines, matrix);
+        if (task->isa->lanes)
             clift_panels_multiply(&conv->dense[0], x, NULL, pixels, y, &conv->dense[0]);
         else if (task->keeps_ties)
             multiply_in_order(&task->conv, depth_of(task), x, pixels, y);
@@ -114,13 +114,13 @@ clift_status clift_im2col_prepare(clift_cpu_conv *conv, clift_error *err)
     const clift_conv_task *task = &conv->task;
     conv->run_dense = run_im2col;
     /* OpenBLAS packs the weights on every call, which only a larger tile repays. */
-    conv->tile_lines = clift_tile_lines(task, task->out.columns) * (task->level->lanes ? 1 : 4);
+    conv->tile_lines = clift_tile_lines(task, task->out.columns) * (task->isa->lanes ? 1 : 4);
     conv->scratch_floats =
         (size_t)conv->tile_lines * task->out.columns * (depth_of(task) + task->conv.filters) + 16;
-    if (!task->level->lanes)
+    if (!task->isa->lanes)
         return CLIFT_OK;
     conv->dense[0] =
         (clift_panels){.taps = 1, .channels = depth_of(task), .filters = task->conv.filters};
-    clift_panels_choose_dense(&conv->dense[0], task->level);
+    clift_panels_choose_dense(&conv->dense[0], task->isa);
     return clift_panels_pack(&conv->dense[0], task->conv.weights, task->conv.bias, err);
 }

@@ -17,14 +17,14 @@ int clift_panel_filters(int filters, int unit, int most)
 }
 
 /* Vectors go along whichever axis fills them. */
-void clift_panels_choose_dense(clift_panels *panels, const clift_cpu_isa *level)
+void clift_panels_choose_dense(clift_panels *panels, const clift_cpu_isa *isa)
 {
     const int filters = panels->filters;
-    const bool narrow = filters <= level->lanes / 2 && panels->channels > 2 * filters;
-    panels->kernel = narrow ? level->narrow : level->wide;
-    panels->depth = narrow ? level->lanes : 1;
-    panels->panel_filters = narrow ? clift_panel_filters(filters, 1, level->narrow_panel)
-                                   : clift_panel_filters(filters, level->lanes, level->wide_panel);
+    const bool narrow = filters <= isa->lanes / 2 && panels->channels > 2 * filters;
+    panels->kernel = narrow ? isa->narrow : isa->wide;
+    panels->depth = narrow ? isa->lanes : 1;
+    panels->panel_filters = narrow ? clift_panel_filters(filters, 1, isa->narrow_panel)
+                                   : clift_panel_filters(filters, isa->lanes, isa->wide_panel);
 }
 
 clift_status clift_panels_pack(clift_panels *panels, const float *weights, const float *bias,

@@ -14,7 +14,7 @@ typedef struct {
 } clift_panels;
 
 /** Sets the kernel and layout that suit dense input. The sizes must be set. */
-void clift_panels_choose_dense(clift_panels *panels, const clift_cpu_isa *level);
+void clift_panels_choose_dense(clift_panels *panels, const clift_cpu_isa *isa);
 
 /** The filters in each panel: a multiple of `unit`, and as few panels as `most` allows, evenly. */
 int clift_panel_filters(int filters, int unit, int most);

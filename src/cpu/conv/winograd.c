@@ -17,7 +17,7 @@ enum {
 bool clift_winograd_suits(const clift_conv_task *task)
 {
     const clift_slide rows = task->conv.rows, columns = task->conv.columns;
-    return task->level->lanes && !task->keeps_ties && rows.taps == 3 && rows.stride == 1 &&
+    return task->isa->lanes && !task->keeps_ties && rows.taps == 3 && rows.stride == 1 &&
            task->out.rows >= 3 * rows.dilation && columns.stride == 1 && columns.dilation == 1 &&
            columns.margin.before >= 0 && columns.margin.after >= 0 &&
            task->in.channels >= LEAST_WIDTH && task->conv.filters >= LEAST_WIDTH;
@@ -27,18 +27,18 @@ bool clift_winograd_suits(const clift_conv_task *task)
 typedef struct {
     int input_line, output_line; /* floats for one group in a plane */
     ptrdiff_t input_plane, output_plane;
-} layout;
+} scratch_layout;
 
-static layout layout_of(const clift_cpu_conv *conv)
+static scratch_layout layout_of(const clift_cpu_conv *conv)
 {
     const clift_conv_task *task = &conv->task;
     const int input = (task->out.columns + task->conv.columns.taps - 1) * task->in.channels;
     const int output = clift_row_cells(task->out);
     /* An extra cache line keeps the planes out of each other's sets. */
-    return (layout){input, output,
-                    CLIFT_ROUND_UP((ptrdiff_t)conv->tile_lines * input, LINE_FLOATS) + LINE_FLOATS,
-                    CLIFT_ROUND_UP((ptrdiff_t)conv->tile_lines * output, LINE_FLOATS) +
-                        LINE_FLOATS};
+    return (scratch_layout){
+        input, output,
+        CLIFT_ROUND_UP((ptrdiff_t)conv->tile_lines * input, LINE_FLOATS) + LINE_FLOATS,
+        CLIFT_ROUND_UP((ptrdiff_t)conv->tile_lines * output, LINE_FLOATS) + LINE_FLOATS};
 }
 
 typedef struct {
@@ -60,7 +60,7 @@ static group group_at(int number, int per_sample, clift_span rows, int dilation)
 
 /* Rows that no wanted output reads may hold anything, which the transform would mix in. */
 static void transform_input(const clift_conv_task *task, const clift_conv_work *work, group g,
-                            const layout *l, float *line)
+                            const scratch_layout *l, float *line)
 {
     const clift_slide slide = task->conv.rows;
     const clift_span valid = clift_slide_reads(slide, work->rows, task->in.rows);
@@ -72,7 +72,7 @@ static void transform_input(const clift_conv_task *task, const clift_conv_work *
         const int source = clift_slide_source(slide, g.row, r);
         rows[r] = source >= valid.begin && source < valid.end ? x + source * width : NULL;
     }
-    task->level->to_winograd(rows, line + before, l->input_plane, width);
+    task->isa->to_winograd(rows, line + before, l->input_plane, width);
     for (int p = 0; width < l->input_line && p < POINTS; p++, line += l->input_plane) {
         memset(line, 0, before * sizeof *line);
         memset(line + before + width, 0, (l->input_line - before - width) * sizeof *line);
@@ -84,8 +84,8 @@ static void run_winograd(const clift_cpu_conv *conv, const clift_conv_work *work
     const clift_conv_task *task = &conv->task;
     const int dilation = task->conv.rows.dilation;
     const int per_sample = count_groups(work->rows, dilation), count = per_sample * work->samples;
-    const clift_span tiles = clift_slice_of(work->share, CLIFT_CEIL_DIV(count, conv->tile_lines));
-    const layout l = layout_of(conv);
+    const clift_span tiles = clift_slice_of(work->slice, CLIFT_CEIL_DIV(count, conv->tile_lines));
+    const scratch_layout l = layout_of(conv);
     float *inputs = work->scratch, *products = inputs + POINTS * l.input_plane;
     float *rows = products + POINTS * l.output_plane;
 
@@ -100,8 +100,8 @@ static void run_winograd(const clift_cpu_conv *conv, const clift_conv_work *work
                                   &conv->dense[(p + 1) % POINTS]);
         for (int i = 0; i < lines; i++) {
             const group g = group_at(first + i, per_sample, work->rows, dilation);
-            task->level->from_winograd(products + i * l.output_line, l.output_plane, conv->row_bias,
-                                       rows, l.output_line);
+            task->isa->from_winograd(products + i * l.output_line, l.output_plane, conv->row_bias,
+                                     rows, l.output_line);
             for (int k = 0, row = g.row; k < OUTPUTS && row < work->rows.end; k++, row += dilation)
                 work->emit(work->context, g.sample, (clift_span){row, row + 1},
                            rows + k * l.output_line);
@@ -140,7 +140,7 @@ static clift_status pack_planes(clift_cpu_conv *conv, clift_error *err)
         transform_weights(task->conv.weights, tap_floats, p, plane);
         conv->dense[p] =
             (clift_panels){.taps = 1, .channels = depth, .filters = task->conv.filters};
-        clift_panels_choose_dense(&conv->dense[p], task->level);
+        clift_panels_choose_dense(&conv->dense[p], task->isa);
         status = clift_panels_pack(&conv->dense[p], plane, NULL, err);
     }
     free(plane);
@@ -153,7 +153,7 @@ clift_status clift_winograd_prepare(clift_cpu_conv *conv, clift_error *err)
     const int columns = task->out.columns, filters = task->conv.filters;
     conv->run_dense = run_winograd;
     conv->tile_lines = clift_tile_lines(task, columns);
-    const layout l = layout_of(conv);
+    const scratch_layout l = layout_of(conv);
     conv->scratch_floats = POINTS * (l.input_plane + l.output_plane) + OUTPUTS * l.output_line;
 
     conv->pixel_offsets = calloc((size_t)conv->tile_lines * columns, sizeof *conv->pixel_offsets);

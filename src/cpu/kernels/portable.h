@@ -1,4 +1,4 @@
-/* Kernels whose loops the compiler vectorises by itself, compiled once for each level. */
+/* Kernels whose loops the compiler vectorises by itself, compiled once for each ISA. */
 #ifndef CLIFT_CPU_KERNELS_PORTABLE_H
 #define CLIFT_CPU_KERNELS_PORTABLE_H
 

@@ -1,4 +1,4 @@
-/* What SIMD kernels share. Each is compiled once for each level, with that level's `vec`.
+/* What SIMD kernels share. Each is compiled once for each ISA, with that ISA's `vec`.
  *
  * Tile sizes are constants wherever a tile is inlined, so the loops over them unroll and its sums
  * stay in registers. An output adds its terms in one order, whatever tile it falls in. */

@@ -1,4 +1,4 @@
-/* The yardstick's loop, compiled once for each SIMD level with that level's `vec`. */
+/* The yardstick's loop, compiled once for each SIMD ISA with that ISA's `vec`. */
 #ifndef CLIFT_CPU_KERNELS_SPIN_H
 #define CLIFT_CPU_KERNELS_SPIN_H
 

@@ -1,5 +1,5 @@
 /* Ops that read some rows of a tensor, at a place that is known only when they run. Their last
- * input is one cell: the number of a site, for which the node's table gives the first row. */
+ * input is one cell: the number of a position, for which the node's table gives the first row. */
 #include "graph/ops/excerpt_math.h"
 
 static clift_status excerpt_shape(clift_node *node, const clift_shape *in, clift_error *err)

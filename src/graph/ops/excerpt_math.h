@@ -8,10 +8,11 @@
  *  GPU does them side by side. */
 enum { CLIFT_DOT_ROWS = 64 };
 
-/** The row at which the excerpt starts. A site past either end of the table counts as that end. */
-CLIFT_PORTABLE int clift_excerpt_start(const clift_excerpt *excerpt, clift_view site)
+/** The row at which the excerpt starts. A position past either end of the table counts as that end.
+ */
+CLIFT_PORTABLE int clift_excerpt_start(const clift_excerpt *excerpt, clift_view position)
 {
-    const float number = *clift_row_data(site, 0), last = (float)(excerpt->sites - 1);
+    const float number = *clift_row_data(position, 0), last = (float)(excerpt->positions - 1);
     return (int)excerpt->starts[number > 0 ? (int)CLIFT_MIN(number, last) : 0];
 }
 

@@ -87,10 +87,10 @@ static void max_unpool_define(const clift_call *call)
     const clift_view m = call->in[0];
     clear(call);
     CLIFT_EACH_CELL (at, m.shape, ((clift_span){0, m.shape.rows})) {
-        const pool_share share = max_pool_share(&call->node->pool, call->in[1], call->in[2], at);
-        if (share.row >= call->rows.begin && share.row < call->rows.end)
-            *clift_at(call->out, (clift_cell){share.row, at.column, at.channel}) +=
-                *clift_at(m, at) * share.slope;
+        const pool_route route = max_pool_route(&call->node->pool, call->in[1], call->in[2], at);
+        if (route.row >= call->rows.begin && route.row < call->rows.end)
+            *clift_at(call->out, (clift_cell){route.row, at.column, at.channel}) +=
+                *clift_at(m, at) * route.slope;
     }
 }
 

@@ -43,10 +43,10 @@ CLIFT_PORTABLE float window_mean(const clift_pool *pool, clift_view x, clift_cel
 typedef struct {
     int row; /* of the input; -1 for none */
     float slope;
-} pool_share;
+} pool_route;
 
 /* A window's change goes to the cell that won on the higher side, whose own change spans it. */
-CLIFT_PORTABLE pool_share max_pool_share(const clift_pool *pool, clift_view x, clift_view r,
+CLIFT_PORTABLE pool_route max_pool_route(const clift_pool *pool, clift_view x, clift_view r,
                                          clift_cell output)
 {
     output.column = 0; /* all targets share the sequence's one column */
@@ -55,8 +55,8 @@ CLIFT_PORTABLE pool_share max_pool_share(const clift_pool *pool, clift_view x, c
     const clift_cell won = change > 0 ? for_x : for_r;
     const float delta = *clift_at(x, won) - *clift_at(r, won);
     if (fabsf(delta) >= CLIFT_MAX_POOL_MIN_DELTA)
-        return (pool_share){won.row, change / delta};
-    return (pool_share){-1, 0};
+        return (pool_route){won.row, change / delta};
+    return (pool_route){-1, 0};
 }
 
 #endif
