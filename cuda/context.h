@@ -7,7 +7,6 @@
 #include "cuda/kernel/instructions.h"
 #include "cuda/nvidia.h"
 #include "graph/backend.h"
-#include "graph/op.h"
 
 typedef struct {
     clift_device base;
@@ -29,16 +28,10 @@ static inline clift_status clift_gpu_enter(const clift_gpu *gpu, clift_error *er
 /** Sets *out, to null for no bytes or on failure. */
 CLIFT_NODISCARD clift_status clift_gpu_allocate(const clift_gpu *gpu, size_t bytes, char **out,
                                                 clift_error *err);
-/** Copies `count` floats to new memory; null gives null. Free *out even on failure. */
-CLIFT_NODISCARD clift_status clift_gpu_copy(const clift_gpu *gpu, const float *values, size_t count,
+/** Copies a constant to new memory; null data gives null. Free *out even on failure. */
+CLIFT_NODISCARD clift_status clift_gpu_copy(const clift_gpu *gpu, clift_constant constant,
                                             const float **out, clift_error *err);
 void clift_gpu_free(const clift_gpu *gpu, const void *memory);
-
-/** Whether the op of `node`, which belongs to the program's copy of the op table, is `name`. */
-static inline bool clift_is_op(const clift_node *node, const char *name)
-{
-    return strcmp(node->op->name, name) == 0;
-}
 
 CLIFT_NODISCARD clift_status clift_cuda_schedule(clift_device *device, const clift_plan *plan,
                                                  clift_workload workload, clift_schedule *schedule,

@@ -49,7 +49,6 @@ static clift_status cuda_peak_flops(clift_device *device, double *flops, clift_e
 static const clift_backend cuda_backend = {
     .close = cuda_close,
     .peak_flops = cuda_peak_flops,
-    .measure = clift_measure_plain,
     .schedule = clift_cuda_schedule,
     .prepare = clift_cuda_prepare,
     .free_kernels = clift_cuda_free_kernels,

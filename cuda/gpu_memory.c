@@ -11,15 +11,16 @@ clift_status clift_gpu_allocate(const clift_gpu *gpu, size_t bytes, char **out, 
     return status;
 }
 
-clift_status clift_gpu_copy(const clift_gpu *gpu, const float *values, size_t count,
-                            const float **out, clift_error *err)
+clift_status clift_gpu_copy(const clift_gpu *gpu, clift_constant constant, const float **out,
+                            clift_error *err)
 {
-    const size_t bytes = values ? count * sizeof *values : 0;
+    const size_t bytes = constant.data ? constant.count * clift_element_bytes(constant.type) : 0;
     char *memory;
     clift_status status = clift_gpu_allocate(gpu, bytes, &memory, err);
 
     if (!(*out = (const float *)memory) ||
-        (status = CLIFT_DRIVER(&gpu->nv, err, cuMemcpyHtoD, (CUdeviceptr)memory, values, bytes)))
+        (status =
+             CLIFT_DRIVER(&gpu->nv, err, cuMemcpyHtoD, (CUdeviceptr)memory, constant.data, bytes)))
         return status;
     /* A copy from ordinary memory may return before it lands, and the queues would not wait. */
     return CLIFT_DRIVER(&gpu->nv, err, cuStreamSynchronize, NULL);

@@ -2,7 +2,22 @@
 #ifndef CLIFT_CUDA_LIBRARIES_H
 #define CLIFT_CUDA_LIBRARIES_H
 
-#include "cuda/lower_conv.h"
+#include "cuda/context.h"
+
+typedef enum { CLIFT_NO_LIBRARY, CLIFT_USE_CUBLAS, CLIFT_USE_CUDNN } clift_cuda_library;
+
+/** One product of a whole, tightly packed tensor with weights: by pixel in cuBLAS, or as a
+ *  convolution in cuDNN. */
+typedef struct {
+    clift_cuda_library library;
+    clift_cuda_tensor x, y;
+    const float *weights; /* on the device */
+    size_t weight_bytes;
+    /* For cuDNN only. */
+    clift_pool window; /* with the same margin at both ends */
+    cudnnConvolutionFwdAlgo_t algorithm;
+    size_t workspace_bytes;
+} clift_cuda_product;
 
 /** Handles bound to one stream, which is what makes cuBLAS repeat its results while other streams
  *  run. One thread at a time. */
@@ -18,20 +33,21 @@ typedef struct {
     cudnnConvolutionDescriptor_t convolution;
 } clift_cuda_libraries;
 
-/** Opens the library that `method` needs, unless it is open. Release `libraries` even on failure;
+/** Opens a library, unless it is open. Release `libraries` even on failure;
  *  all zeros may be released too. */
 CLIFT_NODISCARD clift_status clift_cuda_libraries_open(clift_cuda_libraries *libraries,
-                                                       clift_conv_method method, clift_error *err);
+                                                       clift_cuda_library library,
+                                                       clift_error *err);
 void clift_cuda_libraries_release(clift_cuda_libraries *libraries);
 
 /** Sets the algorithm and workspace of a convolution planned for cuDNN, if cuDNN supports it. */
 CLIFT_NODISCARD clift_status clift_cudnn_choose(clift_cuda_libraries *libraries,
-                                                clift_cuda_conv *conv, bool *supported,
+                                                clift_cuda_product *product, bool *supported,
                                                 clift_error *err);
 
-/** Queues the library call that makes conv->y from conv->x. */
-CLIFT_NODISCARD clift_status clift_cuda_convolve(const clift_cuda_libraries *libraries,
-                                                 const clift_cuda_conv *conv, char *const *buffers,
-                                                 clift_error *err);
+/** Queues the library call that makes product->y from product->x. */
+CLIFT_NODISCARD clift_status clift_cuda_multiply(const clift_cuda_libraries *libraries,
+                                                 const clift_cuda_product *product,
+                                                 char *const *buffers, clift_error *err);
 
 #endif

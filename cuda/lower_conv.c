@@ -1,4 +1,5 @@
-#include "cuda/lower_conv.h"
+/* How a convolution becomes one call of cuDNN or cuBLAS. */
+#include "cuda/lowering.h"
 
 #include <stdlib.h>
 
@@ -6,12 +7,19 @@
 enum { CUDNN_FEWEST_CHANNELS = 8 };
 
 typedef struct {
-    const clift_conv *conv;
-    clift_cuda_tensor x;
-    clift_shape out; /* with the wanted rows only */
+    clift_pool window;
+    clift_shape in, out; /* `out` has the wanted rows only */
     int first_row, taps;
     bool all_rows;
-} problem;
+} conv_problem;
+
+/* The windows of the step's three launches, and the library's input and output. */
+typedef struct {
+    clift_cuda_library library;
+    bool has_prologue;
+    clift_pool prologue, cudnn, epilogue;
+    clift_shape x, y;
+} conv_method;
 
 /* The axis from cell `first` onward. */
 static clift_slide skipping(int first)
@@ -38,99 +46,127 @@ static bool pads_evenly(clift_slide slide, int size, int count)
     return margin >= 0 && margin < extent && slack >= 0 && slack < slide.stride;
 }
 
-/* cuDNN never sees a row that was not computed, except past the last window. */
-static double plan_cudnn(const problem *p, clift_cuda_conv *out)
+/* For wide layers. A prologue writes out margins that cuDNN cannot express, and leaves out input
+ * rows that were never computed. */
+static void use_cudnn(const conv_problem *p, conv_method *m)
 {
-    const clift_slide rows = p->conv->rows, columns = p->conv->columns;
-    out->method = CLIFT_CONV_CUDNN;
-    out->window = (clift_pool){rows, columns};
-    if (p->all_rows && pads_evenly(rows, p->x.shape.rows, p->out.rows) &&
-        pads_evenly(columns, p->x.shape.columns, p->out.columns))
-        return 0;
-
-    out->gather = (clift_pool){skipping(clift_slide_source(rows, p->first_row, 0)),
+    const clift_slide rows = p->window.rows, columns = p->window.columns;
+    m->library = CLIFT_USE_CUDNN;
+    m->cudnn = p->window;
+    if (p->all_rows && pads_evenly(rows, p->in.rows, p->out.rows) &&
+        pads_evenly(columns, p->in.columns, p->out.columns))
+        return;
+    m->has_prologue = true;
+    m->prologue = (clift_pool){skipping(clift_slide_source(rows, p->first_row, 0)),
                                skipping(clift_slide_source(columns, 0, 0))};
-    out->window.rows.margin = out->window.columns.margin = (clift_margin){0, 0};
-    out->x.buffer = CLIFT_CUDA_SCRATCH;
-    out->x.shape.rows = covered(rows, p->out.rows);
-    out->x.shape.columns = covered(columns, p->out.columns);
-    return pixels(out->x.shape) * out->x.shape.channels;
+    m->cudnn.rows.margin = m->cudnn.columns.margin = (clift_margin){0, 0};
+    m->x.rows = covered(rows, p->out.rows);
+    m->x.columns = covered(columns, p->out.columns);
 }
 
-static double plan_im2col(const problem *p, clift_cuda_conv *out)
+static conv_method choose_method(const conv_problem *p, bool may_use_cudnn)
 {
-    out->method = CLIFT_CONV_IM2COL;
-    out->gather = (clift_pool){p->conv->rows, p->conv->columns};
-    out->gather.rows.margin.before -= p->first_row * p->conv->rows.stride;
-    out->x.buffer = CLIFT_CUDA_SCRATCH;
-    out->x.shape = (clift_shape){p->out.rows, p->out.columns, p->taps * p->x.shape.channels};
-    return pixels(out->x.shape) * out->x.shape.channels;
+    const int channels = p->in.channels, filters = p->out.channels;
+    const double im2col_cells = pixels(p->out) * ((double)p->taps * channels + filters);
+    conv_method m = {CLIFT_USE_CUBLAS, .epilogue = {skipping(-p->first_row), CLIFT_NO_SLIDE},
+                     .x = p->in, .y = p->out};
+
+    if (may_use_cudnn && p->taps > 1 && pixels(p->in) > 1 && pixels(p->out) > 1 &&
+        CLIFT_MIN(channels, filters) >= CUDNN_FEWEST_CHANNELS) {
+        use_cudnn(p, &m);
+    } else if (im2col_cells < pixels(p->in) * p->taps * filters) {
+        /* Few channels: im2col, then one matrix product. */
+        m.has_prologue = true;
+        m.prologue = p->window;
+        m.prologue.rows.margin.before -= p->first_row * p->window.rows.stride;
+        m.x = p->out;
+        m.x.channels = p->taps * channels;
+    } else {
+        /* Few filters, or one tap: each pixel times every tap, summed by the epilogue. */
+        m.epilogue = p->window;
+        m.y = p->in;
+        m.y.channels = p->taps * filters;
+    }
+    return m;
 }
 
-static double plan_taps(const problem *p, clift_cuda_conv *out)
+static clift_status lower(const clift_node *node, clift_span rows, bool may_use_cudnn,
+                          clift_cuda_step *step, clift_error *err)
 {
-    out->method = CLIFT_CONV_TAPS;
-    out->finish = (clift_pool){p->conv->rows, p->conv->columns};
-    out->y.shape = (clift_shape){p->x.shape.rows, p->x.shape.columns, p->taps * p->out.channels};
-    return pixels(out->y.shape) * out->y.shape.channels;
-}
+    clift_cuda_instruction *op = step->epilogue.instructions;
+    const clift_pool window = node->params.window;
+    conv_problem p = {window,
+                      op->in[0].shape,
+                      node->shape,
+                      rows.begin,
+                      window.rows.taps * window.columns.taps,
+                      rows.end - rows.begin == node->shape.rows};
+    p.out.rows = rows.end - rows.begin;
 
-/* Each planner gives the cells of the tensor that it adds. */
-static double plan(const problem *p, bool may_use_cudnn, clift_cuda_conv *out)
-{
-    const int channels = p->x.shape.channels, filters = p->out.channels;
-    if (may_use_cudnn && p->taps > 1 && pixels(p->x.shape) > 1 && pixels(p->out) > 1 &&
-        CLIFT_MIN(channels, filters) >= CUDNN_FEWEST_CHANNELS)
-        return plan_cudnn(p, out);
-    const double by_im2col = pixels(p->out) * ((double)p->taps * channels + filters);
-    const double by_taps = pixels(p->x.shape) * p->taps * filters;
-    return by_im2col < by_taps ? plan_im2col(p, out) : plan_taps(p, out);
-}
-
-clift_status clift_cuda_conv_plan(const clift_node *node, clift_cuda_tensor x, clift_span rows,
-                                  bool may_use_cudnn, clift_cuda_conv *out, clift_error *err)
-{
-    const clift_conv *conv = &node->conv;
-    const problem p = {.conv = conv,
-                       .x = x,
-                       .out = {rows.end - rows.begin, node->shape.columns, conv->filters},
-                       .first_row = rows.begin,
-                       .taps = conv->rows.taps * conv->columns.taps,
-                       .all_rows = rows.end - rows.begin == node->shape.rows};
-
-    *out = (clift_cuda_conv){
-        .x = x, .y.shape = p.out, .finish = {skipping(-rows.begin), CLIFT_NO_SLIDE}};
-    if (plan(&p, may_use_cudnn, out) > CLIFT_MAX_CELLS)
+    const conv_method m = choose_method(&p, may_use_cudnn);
+    if (CLIFT_MAX(pixels(m.x) * m.x.channels, pixels(m.y) * m.y.channels) > CLIFT_MAX_CELLS)
         return clift_fail(err, CLIFT_EDEVICE,
                           "a convolution of %d taps is too large for the GPU; set `device` to cpu",
                           p.taps);
-    out->weight_bytes = clift_conv_weight_count(conv, x.shape.channels) * sizeof(float);
-    if (out->x.buffer == CLIFT_CUDA_SCRATCH)
-        out->x = clift_cuda_temporary(CLIFT_CUDA_SCRATCH, out->x.shape);
-    out->y = clift_cuda_temporary(CLIFT_CUDA_PRODUCT, out->y.shape);
+    step->prologue = (clift_cuda_program){0};
+    if (m.has_prologue)
+        clift_cuda_add_prologue(step, CLIFT_CUDA_IM2COL, m.x)->params.window = m.prologue;
+    step->product = (clift_cuda_product){
+        m.library, m.has_prologue ? step->prologue.instructions[0].out : op->in[0],
+        clift_cuda_temporary(CLIFT_CUDA_PRODUCT, m.y),
+        .weight_bytes = node->weights.count * sizeof(float), .window = m.cudnn};
+    op->in[0] = step->product.y;
+    op->params.window = m.epilogue;
     return CLIFT_OK;
 }
 
-/* The graph's order, [tap][channel][filter], is already that of a matrix for patches. cuDNN takes
- * [filter][tap][channel], and products by tap need [channel][tap][filter]. */
-clift_status clift_cuda_conv_pack(const clift_gpu *gpu, const clift_conv *source, int channels,
-                                  clift_cuda_conv *conv, clift_error *err)
+static clift_status plan_conv(const clift_node *node, clift_span rows, clift_cuda_step *step,
+                              clift_error *err)
 {
-    const size_t count = clift_conv_weight_count(source, channels);
-    const int taps = source->rows.taps * source->columns.taps, filters = source->filters;
-    if (conv->method == CLIFT_CONV_IM2COL)
-        return clift_gpu_copy(gpu, source->weights, count, &conv->weights, err);
+    return lower(node, rows, true, step, err);
+}
 
-    float *packed = malloc(conv->weight_bytes);
+/* The graph's order, [tap][channel][filter], already suits im2col. cuDNN takes
+ * [filter][tap][channel], and products by tap need [channel][tap][filter]. */
+static clift_status upload_weights(const clift_gpu *gpu, const clift_node *node,
+                                   clift_cuda_step *step, clift_error *err)
+{
+    const bool for_cudnn = step->product.library == CLIFT_USE_CUDNN;
+    if (!for_cudnn && step->prologue.count)
+        return clift_gpu_copy(gpu, node->weights, &step->product.weights, err);
+
+    const int taps = node->params.window.rows.taps * node->params.window.columns.taps;
+    const int channels = step->product.x.shape.channels, filters = node->shape.channels;
+    const float *from = node->weights.data;
+    float *packed = malloc(step->product.weight_bytes);
     if (!packed)
         return clift_out_of_memory(err);
-    const float *from = source->weights;
     for (int tap = 0; tap < taps; tap++)
         for (int c = 0; c < channels; c++)
             for (int f = 0; f < filters; f++)
-                packed[conv->method == CLIFT_CONV_CUDNN ? (f * taps + tap) * channels + c
-                                                        : (c * taps + tap) * filters + f] = *from++;
-    const clift_status status = clift_gpu_copy(gpu, packed, count, &conv->weights, err);
+                packed[for_cudnn ? (f * taps + tap) * channels + c
+                                 : (c * taps + tap) * filters + f] = *from++;
+    const clift_constant weights = {packed, node->weights.count, CLIFT_FLOAT32};
+    const clift_status status = clift_gpu_copy(gpu, weights, &step->product.weights, err);
     free(packed);
     return status;
 }
+
+static clift_status prepare_conv(const clift_node *node, clift_span rows,
+                                 clift_cuda_libraries *libraries, clift_cuda_step *step,
+                                 clift_error *err)
+{
+    bool supported = true;
+    clift_status status = CLIFT_OK;
+
+    if (step->product.library == CLIFT_USE_CUDNN)
+        status = clift_cudnn_choose(libraries, &step->product, &supported, err);
+    if (!status && !supported) { /* start again from the original input */
+        step->epilogue.instructions[0].in[0] =
+            step->prologue.count ? step->prologue.instructions[0].in[0] : step->product.x;
+        status = lower(node, rows, false, step, err);
+    }
+    return status ? status : upload_weights(libraries->gpu, node, step, err);
+}
+
+const clift_cuda_lead clift_cuda_conv_lead = {plan_conv, prepare_conv};

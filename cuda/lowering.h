@@ -1,5 +1,5 @@
-/* A step on the GPU is at most three launches: a gather, a library call, and a epilogue that
- * finishes the lead op and runs all the others. */
+/* Lowering turns a step into at most three launches: a prologue that rearranges its input, a
+ * library call, and an epilogue that finishes the first op and runs all the others. */
 #ifndef CLIFT_CUDA_LOWERING_H
 #define CLIFT_CUDA_LOWERING_H
 
@@ -7,7 +7,7 @@
 
 typedef struct {
     clift_cuda_program prologue; /* empty if there is none */
-    clift_cuda_conv conv;
+    clift_cuda_product product;
     clift_cuda_program epilogue;
 } clift_cuda_step;
 
@@ -21,9 +21,29 @@ typedef struct {
     clift_cuda_step steps[];
 } clift_cuda_kernels;
 
-/** Where `value` lies in the arena. */
-clift_cuda_tensor clift_cuda_place(const clift_plan *plan, clift_batch_size capacity,
-                                   clift_value value);
+/** For an op that begins a step and needs a prologue or a product. The queue runs those, and
+ *  clift_cuda_free_kernels frees their weights. */
+typedef struct {
+    /** Fills them in from shapes alone, and points the first instruction at their results. */
+    clift_status (*plan)(const clift_node *node, clift_span rows, clift_cuda_step *step,
+                         clift_error *err);
+    /** Chooses an algorithm, and packs and uploads the weights. Null to upload them as they are. */
+    clift_status (*prepare)(const clift_node *node, clift_span rows,
+                            clift_cuda_libraries *libraries, clift_cuda_step *step,
+                            clift_error *err);
+} clift_cuda_lead;
+
+/* cuda/lowering.c lists these by op. */
+extern const clift_cuda_lead clift_cuda_conv_lead;
+
+/** Gives the step a prologue of one instruction on its first input. @return that instruction. */
+clift_cuda_instruction *clift_cuda_add_prologue(clift_cuda_step *step, int opcode,
+                                                clift_shape shape);
+
+/** Lowers a step into `out`, which starts as zeros, without touching the device. */
+CLIFT_NODISCARD clift_status clift_cuda_plan_step(const clift_plan *plan, clift_batch_size capacity,
+                                                  const clift_step *step, clift_cuda_step *out,
+                                                  clift_error *err);
 
 CLIFT_NODISCARD clift_status clift_cuda_prepare(clift_device *device, const clift_plan *plan,
                                                 clift_schedule schedule, clift_kernels **out,

@@ -85,7 +85,8 @@ clift_status clift_cuda_open_queue(const clift_kernels *kernels, clift_queue **o
     queue->libraries =
         (clift_cuda_libraries){queue->gpu, queue->stream, .instances = shared->capacity.samples};
     for (int s = 0; !status && s < shared->step_count; s++)
-        status = clift_cuda_libraries_open(&queue->libraries, shared->steps[s].conv.method, err);
+        status =
+            clift_cuda_libraries_open(&queue->libraries, shared->steps[s].product.library, err);
     return status;
 }
 
@@ -202,12 +203,12 @@ clift_status clift_cuda_launch_step(clift_queue *handle, const clift_launch *lau
 {
     const cuda_queue *queue = handle;
     const clift_cuda_step *step = &queue->kernels->steps[launch->step];
-    const clift_span gathered = {0, step->prologue.instructions[0].out.shape.rows};
+    const clift_span prologue_rows = {0, step->prologue.instructions[0].out.shape.rows};
     clift_status status = clift_gpu_enter(queue->gpu, err);
 
     if (!status && step->prologue.count)
-        status = interpret(queue, &step->prologue, launch, gathered, err);
-    if (!status && step->conv.method != CLIFT_CONV_NONE)
-        status = clift_cuda_convolve(&queue->libraries, &step->conv, queue->buffers, err);
+        status = interpret(queue, &step->prologue, launch, prologue_rows, err);
+    if (!status && step->product.library != CLIFT_NO_LIBRARY)
+        status = clift_cuda_multiply(&queue->libraries, &step->product, queue->buffers, err);
     return status ? status : interpret(queue, &step->epilogue, launch, launch->rows, err);
 }

@@ -11,7 +11,7 @@ enum {
     MOST_SAMPLES = 1024, /* more would only coarsen progress */
     /* A batch's largest tensor. This keeps a GPU busy, and is far below cuDNN's 2^31 elements. */
     MOST_CELLS = 1 << 26,
-    /* Beside the arena: the gathered tensor, the product, and a workspace that holds both. */
+    /* Beside the arena: a prologue's result, the product, and a workspace that holds both. */
     TEMPORARIES = 4,
     QUEUE_OVERHEAD = 128 << 20 /* bytes, for the libraries' handles and the code that they load */
 };
@@ -27,18 +27,18 @@ typedef struct {
 static clift_status add_step(const clift_plan *plan, const clift_step *step, demand *total,
                              clift_error *err)
 {
-    const clift_node *lead = &plan->graph->nodes[step->values[0]];
-    total->largest_bytes =
-        CLIFT_MAX(total->largest_bytes, clift_tensor_bytes(lead->shape, CLIFT_FLOAT32));
-    if (!clift_is_op(lead, "conv") || clift_span_empty(step->rows))
-        return CLIFT_OK;
+    const clift_shape shape = plan->graph->nodes[step->values[0]].shape;
+    clift_cuda_step lowered = {0};
+    const clift_cuda_product *product = &lowered.product;
+    clift_status status = CLIFT_OK;
 
-    const clift_cuda_tensor x = clift_cuda_place(plan, (clift_batch_size){1, 1}, lead->inputs[0]);
-    clift_cuda_conv conv;
-    const clift_status status = clift_cuda_conv_plan(lead, x, step->rows, true, &conv, err);
-    total->largest_bytes = CLIFT_MAX(total->largest_bytes, CLIFT_MAX(conv.x.bytes, conv.y.bytes));
-    total->weight_bytes += conv.weight_bytes;
-    total->largest_weight_bytes = CLIFT_MAX(total->largest_weight_bytes, conv.weight_bytes);
+    if (!clift_span_empty(step->rows))
+        status = clift_cuda_plan_step(plan, (clift_batch_size){1, 1}, step, &lowered, err);
+    total->largest_bytes = CLIFT_MAX(total->largest_bytes, clift_cells(shape) * sizeof(float));
+    total->largest_bytes =
+        CLIFT_MAX(total->largest_bytes, CLIFT_MAX(product->x.bytes, product->y.bytes));
+    total->weight_bytes += product->weight_bytes;
+    total->largest_weight_bytes = CLIFT_MAX(total->largest_weight_bytes, product->weight_bytes);
     return status;
 }
 

@@ -3,6 +3,7 @@
 #ifndef CLIFT_CUDA_KERNEL_INSTRUCTIONS_H
 #define CLIFT_CUDA_KERNEL_INSTRUCTIONS_H
 
+#include "graph/op.h"
 #include "graph/plan.h"
 
 /** One interpreter, compiled twice. The lean kernel runs only what a ReLU network's wide layers
@@ -19,8 +20,8 @@ enum {
 /** A queue's buffers. */
 typedef enum {
     CLIFT_CUDA_ARENA,
-    CLIFT_CUDA_SCRATCH,   /* what a step's first program leaves: patches, or partial sums */
-    CLIFT_CUDA_PRODUCT,   /* what cuDNN or cuBLAS leaves */
+    CLIFT_CUDA_SCRATCH,   /* a prologue's result: im2col windows, or partial sums */
+    CLIFT_CUDA_PRODUCT,   /* the result of cuDNN or cuBLAS */
     CLIFT_CUDA_WORKSPACE, /* cuDNN's own */
     CLIFT_CUDA_BUFFERS
 } clift_cuda_buffer;
@@ -32,62 +33,21 @@ typedef struct {
     size_t offset, bytes; /* `bytes` of one instance; 0 if the tensor is not in memory */
 } clift_cuda_tensor;
 
-typedef enum {
-    /* These may take their inputs from earlier instructions. */
-    CLIFT_CUDA_ACTIVATION,
-    CLIFT_CUDA_ADD,
-    CLIFT_CUDA_AFFINE,
-    CLIFT_CUDA_CHANGE,
-    CLIFT_CUDA_MULTIPLY,
-    CLIFT_CUDA_SLOPES,
-    CLIFT_CUDA_LAST_ELEMENTWISE = CLIFT_CUDA_SLOPES,
-    /* The rest read memory. */
-    CLIFT_CUDA_ACCUMULATE,
-    CLIFT_CUDA_AVERAGE_POOL,
-    CLIFT_CUDA_AVERAGE_UNPOOL,
-    CLIFT_CUDA_CONSTANT,
-    CLIFT_CUDA_CONV, /* bias, plus a product's share from each tap */
-    CLIFT_CUDA_EXCERPT,
-    CLIFT_CUDA_EXCERPT_DOT,
-    CLIFT_CUDA_HYPOTHETICAL,
-    CLIFT_CUDA_LOG_SUM_EXP,
-    CLIFT_CUDA_LOG_SUM_EXP_SLOPES,
-    CLIFT_CUDA_MAX_POOL,
-    CLIFT_CUDA_MAX_UNPOOL,
-    CLIFT_CUDA_ONE_HOT,
-    CLIFT_CUDA_ONE_HOT_CONV,
-    CLIFT_CUDA_PAD,
-    CLIFT_CUDA_REPEAT,
-    CLIFT_CUDA_RESHAPE,
-    CLIFT_CUDA_SOFTMAX_WEIGHTS, /* its second input is the partial log-sum-exps */
-    CLIFT_CUDA_SPREAD,
-    CLIFT_CUDA_SUM, /* of partial sums */
-    /* These are no ops of the graph: they gather what a step needs before it can finish. */
-    CLIFT_CUDA_IM2COL, /* a window's pixels side by side, as channels */
+/** An opcode is an op's id, or one of these, which only prologues hold. */
+enum {
+    CLIFT_CUDA_IM2COL = CLIFT_OP_COUNT, /* a window's pixels side by side, as channels */
     CLIFT_CUDA_PARTIAL_SUM,
     CLIFT_CUDA_PARTIAL_LOG_SUM_EXP
-} clift_cuda_opcode;
-
-/** A long reduction is shared among threads: part p of a result's row r is row r * parts + p. */
-typedef struct {
-    int parts;
-    float factor;
-} clift_cuda_reduction;
+};
 
 typedef struct {
-    clift_cuda_opcode opcode;
+    int opcode;
+    bool elementwise; /* so it may take inputs from earlier instructions; others read memory */
     int producers[CLIFT_MAX_ARITY]; /* the instruction that gives each input; -1 for memory */
+    int parts; /* threads divide a long reduction: part p of result row r is row r * parts + p */
     clift_cuda_tensor in[CLIFT_MAX_ARITY], out;
     const float *weights, *bias; /* on the device, or null */
-    union {
-        clift_pool window; /* of a convolution too */
-        clift_padding padding;
-        clift_activation activation;
-        clift_cuda_reduction reduction;
-        float factor;
-        int stride;
-        int positions; /* of an excerpt, whose starts are the weights */
-    };
+    clift_params params;
 } clift_cuda_instruction;
 
 /** Every instruction gives a tensor of the same shape. */
@@ -107,14 +67,14 @@ typedef struct {
 /** Whether an instruction keeps each group of lanes together, and so can copy it in one access. */
 CLIFT_PORTABLE bool copies_lanes(const clift_cuda_instruction *op)
 {
-    if (op->opcode == CLIFT_CUDA_EXCERPT)
+    if (op->opcode == CLIFT_OP_EXCERPT)
         return true;
     const int channels = op->in[0].shape.channels;
     if (op->opcode == CLIFT_CUDA_IM2COL)
         return channels % CLIFT_CUDA_LANES == 0;
     return channels == op->out.shape.channels &&
-           (op->opcode == CLIFT_CUDA_REPEAT ||
-            (op->opcode == CLIFT_CUDA_PAD && op->padding.channels.before == 0));
+           (op->opcode == CLIFT_OP_REPEAT ||
+            (op->opcode == CLIFT_OP_PAD && op->params.padding.channels.before == 0));
 }
 
 /** A whole dense tensor at the start of a buffer. */

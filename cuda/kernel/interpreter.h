@@ -1,5 +1,5 @@
 /* The kernels' body, which compiles for the host too. A thread runs the whole program on a quad:
- * up to four adjacent channels of one pixel. The instructions that carry a network's bulk move a
+ * up to four adjacent channels of one pixel. Elementwise ops, convolutions and copies take a
  * quad at once; the rest go through kernel/cells.h. */
 #ifndef CLIFT_CUDA_KERNEL_INTERPRETER_H
 #define CLIFT_CUDA_KERNEL_INTERPRETER_H
@@ -123,7 +123,7 @@ CLIFT_PORTABLE quad changes(const clift_activation *f, thread_lanes mine, quad x
 /* The product holds, for each of its pixels, what every tap would add to every filter. */
 CLIFT_PORTABLE quad sum_taps(cuda_call call, thread_lanes mine)
 {
-    const clift_pool *window = &call.op->window;
+    const clift_pool *window = &call.op->params.window;
     const clift_view product = input(call, 0);
     quad sum = by_channel(call.op->bias, mine);
     clift_cell from = mine.at;
@@ -143,8 +143,8 @@ CLIFT_PORTABLE quad sum_weight_rows(cuda_call call, thread_lanes mine)
     const clift_view x = input(call, 0);
     const int symbols = x.shape.channels, filters = call.op->out.shape.channels;
     quad sum = by_channel(call.op->bias, mine);
-    for (int tap = 0; tap < call.op->window.rows.taps; tap++) {
-        const int row = clift_slide_source(call.op->window.rows, mine.at.row, tap);
+    for (int tap = 0; tap < call.op->params.window.rows.taps; tap++) {
+        const int row = clift_slide_source(call.op->params.window.rows, mine.at.row, tap);
         const int index = row >= 0 && row < x.shape.rows ? clift_index_at(x, row) : symbols;
         if (index < symbols)
             sum = add(sum, by_channel(call.op->weights + (tap * symbols + index) * filters, mine));
@@ -160,18 +160,16 @@ CLIFT_PORTABLE quad quad_or_zeros(clift_view x, clift_cell at, thread_lanes mine
 CLIFT_PORTABLE quad copy_lanes(cuda_call call, thread_lanes mine)
 {
     const clift_view x = input(call, 0);
-    if (call.op->opcode == CLIFT_CUDA_PAD)
-        return quad_or_zeros(x, unpadded(&call.op->padding, mine.at), mine);
+    if (call.op->opcode == CLIFT_OP_PAD)
+        return quad_or_zeros(x, pad_source(&call.op->params.padding, mine.at), mine);
     if (call.op->opcode == CLIFT_CUDA_IM2COL)
-        return quad_or_zeros(x, im2col_source(&call.op->window, x.shape.channels, mine.at), mine);
-    if (call.op->opcode == CLIFT_CUDA_EXCERPT) {
-        const clift_cell from = {mine.at.row + excerpt_start(call, 1), mine.at.column,
-                                 mine.at.channel};
-        return quad_or_zeros(x, from, mine);
-    }
-    quad q = load(clift_at(x, unrepeated(x.shape, mine.at)), mine);
+        return quad_or_zeros(x, im2col_source(&call.op->params.window, x.shape.channels, mine.at),
+                             mine);
+    if (call.op->opcode == CLIFT_OP_EXCERPT)
+        return quad_or_zeros(x, clift_rows_down(mine.at, excerpt_start(call, 1)), mine);
+    quad q = load(clift_at(x, repeat_source(x.shape, mine.at)), mine);
     EACH_LANE (lane)
-        q.lanes[lane] *= call.op->factor;
+        q.lanes[lane] *= call.op->params.factor;
     return q;
 }
 
@@ -201,25 +199,25 @@ CLIFT_PORTABLE quad combine(cuda_call call, earlier_results earlier, thread_lane
 {
     const clift_cuda_instruction *op = call.op;
     const quad a = operand(call, 0, earlier, mine);
-    if (op->opcode == CLIFT_CUDA_ACTIVATION)
-        return activations(&op->activation, mine, a);
-    if (op->opcode == CLIFT_CUDA_AFFINE)
+    if (op->opcode == CLIFT_OP_ACTIVATION)
+        return activations(&op->params.activation, mine, a);
+    if (op->opcode == CLIFT_OP_AFFINE)
         return add(multiply(a, by_channel(op->weights, mine)), by_channel(op->bias, mine));
     const quad b = operand(call, 1, earlier, mine);
-    if (op->opcode == CLIFT_CUDA_SLOPES)
-        return slopes(&op->activation, mine, a, b);
-    if (op->opcode == CLIFT_CUDA_CHANGE)
-        return changes(&op->activation, mine, a, b);
-    return op->opcode == CLIFT_CUDA_ADD ? add(a, b) : multiply(a, b);
+    if (op->opcode == CLIFT_OP_SLOPES)
+        return slopes(&op->params.activation, mine, a, b);
+    if (op->opcode == CLIFT_OP_CHANGE)
+        return changes(&op->params.activation, mine, a, b);
+    return op->opcode == CLIFT_OP_ADD ? add(a, b) : multiply(a, b);
 }
 
 CLIFT_PORTABLE quad execute(cuda_call call, earlier_results earlier, thread_lanes mine)
 {
-    if (call.op->opcode <= CLIFT_CUDA_LAST_ELEMENTWISE)
+    if (call.op->elementwise)
         return combine(call, earlier, mine);
-    if (earlier.count == 0 && call.op->opcode == CLIFT_CUDA_CONV)
+    if (earlier.count == 0 && call.op->opcode == CLIFT_OP_CONV)
         return sum_taps(call, mine);
-    if (earlier.count == 0 && call.op->opcode == CLIFT_CUDA_ONE_HOT_CONV)
+    if (earlier.count == 0 && call.op->opcode == CLIFT_OP_ONE_HOT_CONV)
         return sum_weight_rows(call, mine);
     if (mine.lean || copies_lanes(call.op))
         return copy_lanes(call, mine);

@@ -49,14 +49,14 @@ static clift_status cpu_peak_flops(clift_device *device, double *flops, clift_er
 }
 
 /* Sequences go one at a time, so that a thread's tensors stay in cache. The last layers of an image
- * network have large weights and few pixels, and only a batch repays fetching them. */
+ * network have large weights and few pixels, so a batch shares the cost of fetching them. */
 static int choose_samples(const cpu_device *cpu, const clift_plan *plan)
 {
     enum { FEWEST_PIXELS = 96, MOST_SAMPLES = 16, MOST_BYTES = 32 << 20 };
     int pixels = FEWEST_PIXELS;
     for (clift_value value = 0; cpu->isa->lanes && value < plan->graph->count; value++) {
         const clift_node *node = &plan->graph->nodes[value];
-        if (node->op == &clift_op_conv && node->conv.columns.taps > 1)
+        if (node->op == &clift_op_conv && node->params.window.columns.taps > 1)
             pixels = CLIFT_MIN(pixels, node->shape.rows * node->shape.columns / 4);
     }
     const size_t affordable = CLIFT_MIN(MOST_SAMPLES, MOST_BYTES / plan->sample_bytes);
@@ -216,7 +216,6 @@ static clift_status cpu_wait(clift_queue *queue, clift_error *err)
 static const clift_backend cpu_backend = {
     .close = cpu_close,
     .peak_flops = cpu_peak_flops,
-    .measure = clift_measure_plain,
     .schedule = cpu_schedule,
     .prepare = cpu_prepare,
     .free_kernels = cpu_free_kernels,

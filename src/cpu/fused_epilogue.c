@@ -31,7 +31,7 @@ static clift_cpu_operand operand(const matcher *m, clift_value value)
 static bool match_gate(matcher *m, clift_value value)
 {
     const clift_node *node = &m->plan->graph->nodes[value];
-    if (is_inside(m, value) && (node->op != &clift_op_repeat || node->factor != 1))
+    if (is_inside(m, value) && (node->op != &clift_op_repeat || node->params.factor != 1))
         return false;
     const clift_cpu_operand gate = operand(m, is_inside(m, value) ? node->inputs[0] : value);
     if (m->phase >= LATE_GATE ||
@@ -47,17 +47,15 @@ static bool match_addend(matcher *m, clift_value value)
 {
     const clift_node *node = &m->plan->graph->nodes[value];
     const bool padded = is_inside(m, value);
-    if (padded && (node->op != &clift_op_pad || node->padding.columns.before != 0 ||
-                   node->padding.channels.before != 0))
+    if (padded && node->op != &clift_op_pad)
         return false;
     const clift_cpu_operand addend = operand(m, padded ? node->inputs[0] : value);
     if (m->epilogue->addend.place.bytes || m->phase >= LATE_ADD ||
-        addend.shape.columns != node->shape.columns ||
-        addend.shape.channels != node->shape.channels)
+        (padded && !clift_pads_only_rows(node, addend.shape)))
         return false;
     m->phase = m->phase < ADD ? ADD : LATE_ADD;
     *(m->phase == ADD ? &m->epilogue->addend : &m->epilogue->late_addend) = addend;
-    m->epilogue->addend_shift = padded ? node->padding.rows.before : 0;
+    m->epilogue->addend_shift = padded ? node->params.padding.rows.before : 0;
     return true;
 }
 
@@ -73,15 +71,15 @@ static bool match_base(matcher *m, clift_value value)
         return false;
     m->epilogue->base = operand(m, node->inputs[0]);
     m->epilogue->position = operand(m, node->inputs[1]);
-    m->epilogue->excerpt = &node->excerpt;
+    m->epilogue->excerpt = node;
     return true;
 }
 
 /* An activation, or its change. */
 static bool match_relu(matcher *m, const clift_node *node)
 {
-    if (node->activation.kind != CLIFT_RELU || node->inputs[node->op->arity - 1] != m->current ||
-        m->phase >= RELU)
+    if (node->params.activation.kind != CLIFT_RELU ||
+        node->inputs[node->op->arity - 1] != m->current || m->phase >= RELU)
         return false;
     m->phase = RELU;
     m->epilogue->relu = true;
@@ -102,7 +100,7 @@ static bool match_operation(matcher *m, const clift_node *node)
 static bool match_slopes(const matcher *m, clift_value value)
 {
     const clift_node *node = &m->plan->graph->nodes[value];
-    if (node->activation.kind != CLIFT_RELU || m->epilogue->slopes.place.bytes ||
+    if (node->params.activation.kind != CLIFT_RELU || m->epilogue->slopes.place.bytes ||
         is_inside(m, node->inputs[0]) || node->inputs[1] != m->sum)
         return false;
     m->epilogue->sample = operand(m, node->inputs[0]);
@@ -147,7 +145,7 @@ const clift_cpu_operand *clift_fused_epilogue_mask(const clift_fused_epilogue *e
     return epilogue->late_gate.place.bytes && !seen_earlier ? &epilogue->late_gate : NULL;
 }
 
-/* Null for an operand that takes no part, or has no such row. */
+/* Null for an operand that is unused, or has no such row. */
 static inline float *row_of(const clift_cpu_operand *operand, const clift_cpu_instance *instance,
                             int sample, int row)
 {
@@ -165,7 +163,8 @@ static int base_shift(const clift_fused_epilogue *epilogue, const clift_cpu_inst
         return 0;
     const clift_view position = {clift_operand_data(&epilogue->position, instance, sample),
                                  epilogue->position.shape, 0};
-    return -clift_excerpt_start(epilogue->excerpt, position);
+    return -clift_excerpt_start(epilogue->excerpt->weights.data,
+                                epilogue->excerpt->params.positions, position);
 }
 
 /* Where an operand of `count` rows, after `shift` zero rows, next begins or ends within `rows`. */
@@ -182,7 +181,7 @@ void clift_fused_epilogue_run(const clift_fused_epilogue *epilogue, const clift_
     const int shift = epilogue->addend_shift, to_base = base_shift(epilogue, instance, sample);
     const int addend_rows = epilogue->addend.shape.rows + epilogue->late_addend.shape.rows;
 
-    /* In parts, along which each operand is there or not. */
+    /* Split the rows where a shifted operand begins or ends. */
     for (int row = rows.begin; row < rows.end;) {
         const int limit = next_edge((clift_span){row, rows.end}, shift, addend_rows);
         const int end = next_edge((clift_span){row, limit}, to_base, epilogue->base.shape.rows);

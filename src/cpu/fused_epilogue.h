@@ -5,21 +5,21 @@
 #include "cpu/isa.h"
 #include "cpu/operand.h"
 
-/** An operand that takes no part has no place. */
+/** An unused operand has place.bytes == 0. */
 typedef struct {
     clift_shape shape;
     clift_cpu_operand gate, addend, sample, late_gate, late_addend, sums, slopes, out;
     int addend_shift; /* zero rows before either addend's first; negative where it is cropped */
     bool relu;
     clift_cpu_operand base, position;
-    const clift_excerpt *excerpt; /* of the base, at the position; null for all of it */
+    const clift_node *excerpt; /* of the base, at the position; null for all of it */
 } clift_fused_epilogue;
 
 /** @return whether the step fits; if not, `epilogue` is of no use. */
 bool clift_fused_epilogue_match(const clift_plan *plan, clift_batch_size capacity,
                                 const clift_step *step, clift_fused_epilogue *epilogue);
 
-/** The gate behind whose zeros the first node's values do not matter, or null. */
+/** The gate, if the first node's values are never used where it is zero; else null. */
 const clift_cpu_operand *clift_fused_epilogue_mask(const clift_fused_epilogue *epilogue);
 
 /** `values` are the first node's, for `rows`. */

@@ -4,11 +4,13 @@
 
 enum { TILE_CELLS = 1024 }; /* several tiles of this size share the L1 cache */
 
+static const clift_cpu_lead *const leads[CLIFT_OP_COUNT] = {[CLIFT_OP_CONV] = &clift_cpu_conv_lead};
+
 static int choose_tile_rows(const clift_graph *graph, const clift_node *first)
 {
     /* An op that reads every row for each of its own would redo that work for each tile. */
     if (first->op->role == CLIFT_LEADS && first->op->arity > 0 &&
-        first->op->reach(first, graph->nodes[first->inputs[0]].shape).stride == 0)
+        clift_node_reach(first, graph->nodes[first->inputs[0]].shape).stride == 0)
         return first->shape.rows;
     return CLIFT_MIN(CLIFT_CEIL_DIV(TILE_CELLS, clift_row_cells(first->shape)), first->shape.rows);
 }
@@ -38,8 +40,7 @@ static void bind_nodes(const clift_plan *plan, clift_batch_size capacity, const 
                 if (step->values[earlier] == node->inputs[i])
                     bound->in[i] = out->nodes[earlier].out;
         }
-        if (node->op != &clift_op_conv &&
-            !(bound->kernel = out->isa->find_kernel(plan->graph, node)))
+        if (!(bound->kernel = out->isa->find_kernel(plan->graph, node)))
             bound->kernel = node->op->define;
     }
 }
@@ -53,30 +54,35 @@ static bool explains_max_pool(const clift_graph *graph)
     return false;
 }
 
-/* The sample's pass and the references' share their packed weights. */
-static clift_status prepare_conv(const clift_plan *plan, clift_batch_size capacity,
-                                 clift_cpu_step *steps, int index, clift_error *err)
+static bool same_task(const clift_lead_task *a, const clift_lead_task *b)
 {
-    clift_cpu_step *step = &steps[index];
-    const clift_cpu_node *first = &step->nodes[0];
-    const clift_conv_task task = {.isa = step->isa,
-                                  .conv = first->node->conv,
-                                  .in = first->in[0].shape,
-                                  .out = first->node->shape,
-                                  .lone_samples = capacity.samples == 1,
-                                  .has_mask = step->has_epilogue &&
-                                              clift_fused_epilogue_mask(&step->epilogue),
-                                  .keeps_ties = explains_max_pool(plan->graph)};
+    const clift_node *p = a->node, *q = b->node;
+    return p->op == q->op && p->weights.data == q->weights.data && p->bias.data == q->bias.data &&
+           memcmp((const char *)&p->params, (const char *)&q->params, sizeof p->params) == 0 &&
+           memcmp(a->in, b->in, sizeof a->in) == 0 && clift_same_shape(p->shape, q->shape) &&
+           a->has_mask == b->has_mask;
+}
+
+/* The sample's pass and the references' share their packed weights. */
+static clift_status prepare_lead(const clift_plan *plan, clift_batch_size capacity,
+                                 clift_cpu_step *steps, clift_cpu_step *step, clift_error *err)
+{
     clift_status status = CLIFT_OK;
 
-    for (int s = 0; !step->conv && s < index; s++)
-        if (steps[s].conv && clift_same_conv_task(&steps[s].conv->task, &task))
-            step->conv = steps[s].conv;
-    if (!step->conv) {
-        status = clift_cpu_conv_prepare(&task, &step->own_conv, err);
-        step->conv = &step->own_conv;
-    }
-    step->lead_scratch = take_scratch(step, step->conv->scratch_floats);
+    step->task = (clift_lead_task){
+        step->isa, step->nodes[0].node, .one_sample = capacity.samples == 1,
+        .has_mask = step->has_epilogue && clift_fused_epilogue_mask(&step->epilogue),
+        .keeps_ties = explains_max_pool(plan->graph)};
+    for (int i = 0; i < CLIFT_MAX_ARITY; i++)
+        step->task.in[i] = step->nodes[0].in[i].shape;
+    const clift_cpu_step *twin = steps;
+    while (twin < step && !(twin->lead && same_task(&twin->task, &step->task)))
+        twin++;
+    step->lead_state = twin->lead_state;
+    step->lead_floats = twin->lead_floats;
+    if ((step->owns_state = twin == step))
+        status = step->lead->prepare(&step->task, &step->lead_state, &step->lead_floats, err);
+    step->lead_scratch = take_scratch(step, step->lead_floats);
     return status;
 }
 
@@ -88,18 +94,21 @@ clift_status clift_cpu_step_prepare(const clift_cpu_isa *isa, const clift_plan *
     const clift_node *first = &plan->graph->nodes[step->values[0]];
     clift_cpu_step *out = &steps[index];
 
-    *out = (clift_cpu_step){
-        .isa = isa, .count = step->count, .tile_rows = choose_tile_rows(plan->graph, first)};
+    *out = (clift_cpu_step){.isa = isa,
+                            .lead = leads[first->op->id],
+                            .count = step->count,
+                            .tile_rows = choose_tile_rows(plan->graph, first)};
     out->has_epilogue = isa->epilogue && first->op->role == CLIFT_LEADS &&
-                        (step->count > 1 || first->op == &clift_op_conv) &&
+                        (step->count > 1 || out->lead) &&
                         clift_fused_epilogue_match(plan, capacity, step, &out->epilogue);
     bind_nodes(plan, capacity, step, out);
-    return first->op == &clift_op_conv ? prepare_conv(plan, capacity, steps, index, err) : CLIFT_OK;
+    return out->lead ? prepare_lead(plan, capacity, steps, out, err) : CLIFT_OK;
 }
 
 void clift_cpu_step_release(clift_cpu_step *step)
 {
-    clift_cpu_conv_release(&step->own_conv);
+    if (step->owns_state && step->lead_state)
+        step->lead->release(step->lead_state);
 }
 
 typedef struct {
@@ -149,13 +158,12 @@ static void emit_to_nodes(void *context, int sample, clift_span rows, const floa
     }
 }
 
-static void run_conv(step_run *run, clift_span rows, clift_slice slice)
+static void run_lead(step_run *run, clift_span rows, clift_slice slice)
 {
     const clift_cpu_step *step = run->step;
     const clift_cpu_operand *mask =
         step->has_epilogue ? clift_fused_epilogue_mask(&step->epilogue) : NULL;
-    const clift_conv_work work = {
-        .x = clift_operand_data(&step->nodes[0].in[0], run->instance, 0),
+    clift_lead_work work = {
         .mask = mask ? clift_operand_data(mask, run->instance, 0) : NULL,
         .samples = run->instance->samples,
         .rows = rows,
@@ -164,15 +172,17 @@ static void run_conv(step_run *run, clift_span rows, clift_slice slice)
         .emit = step->has_epilogue ? emit_to_epilogue : emit_to_nodes,
         .context = run,
     };
-    clift_cpu_conv_run(step->conv, &work);
+    for (int i = 0; i < step->task.node->op->arity; i++)
+        work.in[i] = clift_operand_data(&step->nodes[0].in[i], run->instance, 0);
+    step->lead->run(step->lead_state, &work);
 }
 
 void clift_cpu_step_run(const clift_cpu_step *step, const clift_cpu_instance *instance,
                         clift_span rows, clift_slice slice)
 {
     step_run run = {step, instance};
-    if (step->conv) {
-        run_conv(&run, rows, slice);
+    if (step->lead) {
+        run_lead(&run, rows, slice);
         return;
     }
     const clift_span tiles =

@@ -3,12 +3,12 @@
 #ifndef CLIFT_CPU_STEP_H
 #define CLIFT_CPU_STEP_H
 
-#include "cpu/conv/conv.h"
 #include "cpu/fused_epilogue.h"
+#include "cpu/lead.h"
 
 typedef struct {
     const clift_node *node;
-    clift_cpu_kernel *kernel; /* null for a convolution */
+    clift_cpu_kernel *kernel; /* unused if the node has a lead kernel */
     clift_cpu_operand in[CLIFT_MAX_ARITY], out;
 } clift_cpu_node;
 
@@ -16,12 +16,15 @@ typedef struct {
     const clift_cpu_isa *isa;
     clift_cpu_node nodes[CLIFT_MAX_FUSED];
     int count;
-    bool has_epilogue; /* which then stands in for all nodes but the first */
+    bool has_epilogue; /* which replaces all nodes but the first */
     clift_fused_epilogue epilogue;
-    const clift_cpu_conv *conv; /* the first node's, if it is one: this step's or an earlier's */
-    clift_cpu_conv own_conv;
+    const clift_cpu_lead *lead; /* the first node's, if it has one */
+    clift_lead_task task;
+    void *lead_state;
+    bool owns_state; /* else an earlier step does */
     int tile_rows;
-    size_t lead_scratch, scratch_bytes; /* the offset of the first, within the second */
+    size_t scratch_bytes;
+    size_t lead_scratch, lead_floats; /* the offset and size of the lead kernel's part */
 } clift_cpu_step;
 
 /** Prepares steps[index], after those before it. Release it even on failure. */

@@ -79,7 +79,7 @@ static size_t first_fit(const clift_plan *plan, const lifetime *placed, int coun
     return offset;
 }
 
-clift_status clift_plan_memory(clift_plan *plan, clift_measure *measure, clift_error *err)
+clift_status clift_plan_memory(clift_plan *plan, clift_error *err)
 {
     const clift_graph *graph = plan->graph;
     lifetime *lives = calloc(graph->count, sizeof *lives);
@@ -94,7 +94,7 @@ clift_status clift_plan_memory(clift_plan *plan, clift_measure *measure, clift_e
         const clift_node *node = &graph->nodes[value];
         clift_place *place = &plan->places[value];
         if (lives[value].last > lives[value].first)
-            place->bytes = measure(graph, value);
+            place->bytes = clift_tensor_bytes(node->shape, node->type);
         place->per_reference =
             node->stage == CLIFT_STAGE_REFERENCE && node->op->role != CLIFT_ACCUMULATES;
         lives[value].bytes = CLIFT_ROUND_UP(place->bytes, CLIFT_ARENA_ALIGNMENT);

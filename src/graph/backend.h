@@ -1,8 +1,9 @@
-/* What a device must provide. The executor owns order and memory layout; a back end owns bytes and
- * arithmetic. Every member is required. */
+/* What a device must provide. The executor decides the order of steps and where tensors lie; a back
+ * end allocates, copies and computes. Every member is required. */
 #ifndef CLIFT_GRAPH_BACKEND_H
 #define CLIFT_GRAPH_BACKEND_H
 
+#include "clift/device.h"
 #include "graph/plan.h"
 
 typedef struct clift_backend clift_backend;
@@ -46,9 +47,6 @@ struct clift_backend {
     /** Finds the most float32 operations a second that the device's multiply-add units can do. */
     clift_status (*peak_flops)(clift_device *device, double *flops, clift_error *err);
 
-    /** Inputs and outputs have their plain layout. Any other tensor is the back end's own affair.
-     */
-    clift_measure *measure;
     clift_status (*schedule)(clift_device *device, const clift_plan *plan, clift_workload workload,
                              clift_schedule *schedule, clift_error *err);
 
@@ -69,11 +67,5 @@ struct clift_backend {
                              clift_error *err);
     clift_status (*wait)(clift_queue *queue, clift_error *err);
 };
-
-/** The measure of a back end that keeps every tensor in its plain layout. */
-static inline size_t clift_measure_plain(const clift_graph *graph, clift_value value)
-{
-    return clift_tensor_bytes(graph->nodes[value].shape, graph->nodes[value].type);
-}
 
 #endif

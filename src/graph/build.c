@@ -22,23 +22,29 @@ void clift_build_output(clift_graph *graph, clift_value value)
 clift_value clift_build_constant(clift_graph *graph, clift_shape shape, const float *values)
 {
     return clift_graph_append(
-        graph, (clift_node){.op = &clift_op_constant, .shape = shape, .values = values});
+        graph, (clift_node){.op = &clift_op_constant, .shape = shape, .weights.data = values});
 }
 
 clift_value clift_build_conv(clift_graph *graph, clift_value x, clift_conv conv)
 {
-    return apply(graph, x, (clift_node){.op = &clift_op_conv, .conv = conv});
+    return apply(graph, x,
+                 (clift_node){.op = &clift_op_conv,
+                              .shape.channels = conv.filters,
+                              .params.window = {conv.rows, conv.columns},
+                              .weights.data = conv.weights,
+                              .bias.data = conv.bias});
 }
 
 clift_value clift_build_affine(clift_graph *graph, clift_value x, const float *scale,
                                const float *shift)
 {
-    return apply(graph, x, (clift_node){.op = &clift_op_affine, .affine = {scale, shift}});
+    return apply(graph, x,
+                 (clift_node){.op = &clift_op_affine, .weights.data = scale, .bias.data = shift});
 }
 
 clift_value clift_build_activation(clift_graph *graph, clift_value x, clift_activation f)
 {
-    return apply(graph, x, (clift_node){.op = &clift_op_activation, .activation = f});
+    return apply(graph, x, (clift_node){.op = &clift_op_activation, .params.activation = f});
 }
 
 static clift_value combine(clift_graph *graph, const clift_op *op, clift_value a, clift_value b)
@@ -75,10 +81,10 @@ clift_value clift_build_pad(clift_graph *graph, clift_value x, clift_padding pad
 {
     if (is_none(padding.rows) && is_none(padding.columns) && is_none(padding.channels))
         return x;
-    return apply(graph, x, (clift_node){.op = &clift_op_pad, .padding = padding});
+    return apply(graph, x, (clift_node){.op = &clift_op_pad, .params.padding = padding});
 }
 
-/* A sum of padded parts, which spares every back end an op and its multiplier rule. */
+/* Built as a sum of padded parts, so it needs no op, kernel or multiplier rule of its own. */
 clift_value clift_build_concatenate(clift_graph *graph, clift_value a, clift_value b,
                                     clift_axis axis)
 {
@@ -111,14 +117,16 @@ clift_value clift_build_repeat(clift_graph *graph, clift_value x, clift_shape sh
 {
     if (factor == 1 && clift_same_shape(clift_graph_shape(graph, x), shape))
         return x;
-    return apply(graph, x, (clift_node){.op = &clift_op_repeat, .shape = shape, .factor = factor});
+    return apply(graph, x,
+                 (clift_node){.op = &clift_op_repeat, .shape = shape, .params.factor = factor});
 }
 
 clift_value clift_build_sum(clift_graph *graph, clift_value x, clift_shape shape, float factor)
 {
     if (clift_same_shape(clift_graph_shape(graph, x), shape))
         return clift_build_scale(graph, x, factor);
-    return apply(graph, x, (clift_node){.op = &clift_op_sum, .shape = shape, .factor = factor});
+    return apply(graph, x,
+                 (clift_node){.op = &clift_op_sum, .shape = shape, .params.factor = factor});
 }
 
 clift_value clift_build_mean(clift_graph *graph, clift_value x)
@@ -130,12 +138,12 @@ clift_value clift_build_mean(clift_graph *graph, clift_value x)
 
 clift_value clift_build_max_pool(clift_graph *graph, clift_value x, clift_pool pool)
 {
-    return apply(graph, x, (clift_node){.op = &clift_op_max_pool, .pool = pool});
+    return apply(graph, x, (clift_node){.op = &clift_op_max_pool, .params.window = pool});
 }
 
 clift_value clift_build_average_pool(clift_graph *graph, clift_value x, clift_pool pool)
 {
-    return apply(graph, x, (clift_node){.op = &clift_op_average_pool, .pool = pool});
+    return apply(graph, x, (clift_node){.op = &clift_op_average_pool, .params.window = pool});
 }
 
 clift_value clift_build_log_sum_exp(clift_graph *graph, clift_value x)

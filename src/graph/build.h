@@ -39,6 +39,7 @@ clift_value clift_build_sum(clift_graph *graph, clift_value x, clift_shape shape
 /** The mean of each channel. */
 clift_value clift_build_mean(clift_graph *graph, clift_value x);
 
+/* Pools ignore their padding, in an average's divisor too. */
 clift_value clift_build_max_pool(clift_graph *graph, clift_value x, clift_pool pool);
 clift_value clift_build_average_pool(clift_graph *graph, clift_value x, clift_pool pool);
 

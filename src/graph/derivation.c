@@ -26,9 +26,10 @@ static void copy_network(const clift_graph *network, int sequence_input, clift_g
         clift_node node = network->nodes[value];
         for (int i = 0; i < node.op->arity; i++)
             node.inputs[i] = copies[node.inputs[i]];
-        copies[value] = node.op == &clift_op_input ? copy_input(program, network->inputs[node.port],
-                                                                node.port == sequence_input)
-                                                   : clift_graph_append(program, node);
+        copies[value] = node.op == &clift_op_input
+                            ? copy_input(program, network->inputs[node.params.port],
+                                         node.params.port == sequence_input)
+                            : clift_graph_append(program, node);
     }
     for (int i = 0; i < network->output_count; i++) {
         clift_port port = network->outputs[i];
@@ -108,10 +109,10 @@ void clift_output_by_target(clift_graph *graph, const clift_request *request, co
 
 static clift_value softmax_weights(clift_graph *graph, clift_value logits, clift_target_kind kind)
 {
-    return clift_graph_append(graph,
-                              (clift_node){.op = &clift_op_softmax_weights,
-                                           .inputs = {logits},
-                                           .by_channel = kind == CLIFT_TARGET_SOFTMAX_BY_CHANNEL});
+    return clift_graph_append(
+        graph, (clift_node){.op = &clift_op_softmax_weights,
+                            .inputs = {logits},
+                            .params.by_channel = kind == CLIFT_TARGET_SOFTMAX_BY_CHANNEL});
 }
 
 clift_by_target clift_part_multipliers(clift_graph *graph, clift_port part, clift_value r)

@@ -56,7 +56,7 @@ clift_status clift_executor_open(clift_device *device, const clift_graph *progra
                                  .lock = PTHREAD_MUTEX_INITIALIZER,
                                  .queue_freed = PTHREAD_COND_INITIALIZER};
     clift_plan *plan = &executor->plan;
-    if ((status = clift_plan_make(program, backend->measure, plan, err)) ||
+    if ((status = clift_plan_make(program, plan, err)) ||
         (status = backend->schedule(device, plan, workload, &executor->schedule, err)) ||
         (status = backend->prepare(device, plan, executor->schedule, &executor->kernels, err)) ||
         (status = open_queues(executor, err))) {

@@ -55,6 +55,17 @@ static clift_status check_size(clift_shape shape, clift_error *err)
     return CLIFT_OK;
 }
 
+static clift_status infer_shape(clift_node *node, const clift_shape *in, clift_error *err)
+{
+    if (node->op->shape)
+        return node->op->shape(node, in, err);
+    for (int i = 0; i < node->op->arity; i++)
+        if (!clift_same_shape(node->shape = in[0], in[i]))
+            return clift_fail(err, CLIFT_EFORMAT, "the inputs of %s differ in shape",
+                              clift_op_name(node->op));
+    return CLIFT_OK;
+}
+
 static clift_stage stage_of(const clift_graph *graph, const clift_node *node)
 {
     if (node->op == &clift_op_input)
@@ -76,10 +87,10 @@ static clift_status append(clift_graph *graph, clift_node node, clift_error *err
 
     for (int i = 0; i < node.op->arity; i++) {
         if (node.inputs[i] < 0 || node.inputs[i] >= graph->count)
-            return clift_fail(err, CLIFT_EINVAL, "%s lacks an input", node.op->name);
+            return clift_fail(err, CLIFT_EINVAL, "%s lacks an input", clift_op_name(node.op));
         in[i] = graph->nodes[node.inputs[i]].shape;
     }
-    if ((status = node.op->shape(&node, in, err)) || (status = check_size(node.shape, err)))
+    if ((status = infer_shape(&node, in, err)) || (status = check_size(node.shape, err)))
         return status;
     node.stage = stage_of(graph, &node);
 
@@ -119,7 +130,7 @@ clift_value clift_graph_add_input(clift_graph *graph, clift_port port)
                                                         .shape = port.shape,
                                                         .type = port.type,
                                                         .stage = port.stage,
-                                                        .port = graph->input_count});
+                                                        .params.port = graph->input_count});
     add_port(graph, &graph->inputs, &graph->input_count, port);
     return graph->status ? CLIFT_NO_VALUE : port.value;
 }
@@ -163,9 +174,8 @@ double clift_graph_flops(const clift_graph *graph)
     double flops = 0;
     for (clift_value value = 0; value < graph->count; value++) {
         const clift_node *node = &graph->nodes[value];
-        if (node->op == &clift_op_conv || node->op == &clift_op_one_hot_conv)
-            flops += 2.0 * clift_cells(node->shape) * node->conv.rows.taps *
-                     node->conv.columns.taps * graph->nodes[node->inputs[0]].shape.channels;
+        if (node->op->has_filters)
+            flops += 2.0 * clift_cells(node->shape) * node->weights.count / node->shape.channels;
     }
     return flops;
 }

@@ -42,7 +42,7 @@ typedef struct {
     const float *bias;    /* [filter], or null */
 } clift_conv;
 
-/** Padding is ignored, in an average's divisor too. */
+/** A sliding window on both axes. */
 typedef struct {
     clift_slide rows, columns;
 } clift_pool;
@@ -51,34 +51,34 @@ typedef struct {
     clift_margin rows, columns, channels;
 } clift_padding;
 
-/** For each position that may be asked for, the row at which an excerpt starts. */
+/** An op's settings. They hold no pointers, so a back end may copy them whole to its device. */
+typedef union {
+    clift_pool window;
+    clift_padding padding;
+    clift_activation activation;
+    float factor;    /* sum, repeat */
+    int port;        /* input: its number among the graph's inputs */
+    int positions;   /* excerpts: the length of their table of first rows */
+    bool by_channel; /* softmax_weights */
+} clift_params;
+
+/** A tensor that is known when the graph is built. It lies outside the arena. */
 typedef struct {
-    const float *starts;
-    int positions;
-} clift_excerpt;
+    const void *data; /* null for zeros */
+    size_t count;     /* set by the op's shape rule */
+    clift_element_type type;
+} clift_constant;
 
 typedef struct {
     const clift_op *op;
     clift_value inputs[CLIFT_MAX_ARITY];
-    /* Ops that cannot tell their shape from their inputs are given it; the others fill it in. */
+    /* The op's shape rule fills in what follows from the inputs; the builder gives the rest. */
     clift_shape shape;
     clift_element_type type;
     clift_stage stage;
-    union {
-        int port;            /* input: its place among the graph's inputs */
-        const float *values; /* constant: null for zeros */
-        clift_conv conv;
-        clift_pool pool;
-        clift_padding padding;
-        clift_excerpt excerpt;
-        clift_activation activation;
-        struct {
-            const float *scale, *shift; /* [channel] */
-        } affine;
-        float factor;    /* sum, repeat */
-        int stride;      /* spread */
-        bool by_channel; /* softmax_weights */
-    };
+    clift_params params;
+    clift_constant weights; /* or a scale, or a table */
+    clift_constant bias;    /* added to the result, by channel */
 } clift_node;
 
 /** What an input or an output holds. graph/method.h says which of these each method has. */
@@ -112,7 +112,7 @@ typedef struct {
 
 enum { CLIFT_NO_PORT = -1 };
 
-/** Starts as {0}. The first failure while building sticks: later calls do nothing and give
+/** Starts as {0}. After the first failure, later calls do nothing and return
  *  CLIFT_NO_VALUE, so a run of calls needs one clift_graph_status at its end. */
 typedef struct {
     clift_node *nodes;
@@ -134,8 +134,8 @@ CLIFT_NODISCARD clift_status clift_graph_status(const clift_graph *graph, clift_
 CLIFT_PRINTF(3)
 clift_value clift_graph_fail(clift_graph *graph, clift_status status, const char *format, ...);
 
-/** Zeroed memory that lives as long as the graph; null once the graph has failed. Nodes only point
- *  at their weights, which may as well belong to anything else that outlives the graph. */
+/** Zeroed memory that lives as long as the graph; null once the graph has failed. Nodes do not own
+ *  their weights, which may be here or in any other memory that outlives the graph. */
 void *clift_graph_allocate(clift_graph *graph, size_t count, size_t size);
 
 static inline float *clift_graph_floats(clift_graph *graph, size_t count)
@@ -143,7 +143,7 @@ static inline float *clift_graph_floats(clift_graph *graph, size_t count)
     return (float *)clift_graph_allocate(graph, count, sizeof(float));
 }
 
-/** Appends `node` after checking it with its op's shape rule. graph/build.h has a call an op. */
+/** Appends `node` after checking it with its op's shape rule. graph/build.h wraps this. */
 clift_value clift_graph_append(clift_graph *graph, clift_node node);
 
 /** Appends an input of the port's type, shape and stage. */

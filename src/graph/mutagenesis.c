@@ -83,16 +83,6 @@ static bool changes(const mutagenesis *d, clift_value value)
     return d->tensors[value].change.value != CLIFT_NO_VALUE;
 }
 
-/* The margins of a node's rows, if it has any. */
-static clift_margin *margin_of(clift_node *node)
-{
-    if (node->op == &clift_op_conv)
-        return &node->conv.rows.margin;
-    if (node->op == &clift_op_max_pool || node->op == &clift_op_average_pool)
-        return &node->pool.rows.margin;
-    return node->op == &clift_op_pad ? &node->padding.rows : NULL;
-}
-
 /* A node, cut down to the rows that a mutation reaches. */
 typedef struct {
     clift_node node;
@@ -106,7 +96,7 @@ static patched_node restrict_to_patch(const mutagenesis *d, clift_node node, cli
 {
     const patched_node whole = {node, clift_whole_frame(in.rows),
                                 clift_whole_frame(node.shape.rows), false};
-    const clift_slide reach = node.op->reach(&node, in);
+    const clift_slide reach = clift_node_reach(&node, in);
     if (reach.stride == 0)
         return whole;
 
@@ -117,11 +107,12 @@ static patched_node restrict_to_patch(const mutagenesis *d, clift_node node, cli
     part.node.shape.rows = part.out.rows;
     part.reads_padding = (reach.margin.before > 0 || reach.margin.after > 0) &&
                          clift_frame_overhangs(&d->patcher, part.in, in.rows);
-    if (margin_of(&part.node))
-        *margin_of(&part.node) = (clift_margin){0, 0};
-    /* A pool leaves its padding out, which no rows of zeros can stand for. */
-    const bool pools = node.op == &clift_op_max_pool || node.op == &clift_op_average_pool;
-    return pools && part.reads_padding ? whole : part;
+    if (node.op->reach == CLIFT_WINDOW)
+        part.node.params.window.rows.margin = (clift_margin){0, 0};
+    if (node.op->reach == CLIFT_SHIFTED_ROW)
+        part.node.params.padding.rows = (clift_margin){0, 0};
+    /* Rows of zeros cannot replace padding that the op ignores. */
+    return node.op->ignores_padding && part.reads_padding ? whole : part;
 }
 
 static clift_value change_of_input(const mutagenesis *d, const patched_node *cut, int number)
@@ -133,7 +124,7 @@ static clift_value change_of_input(const mutagenesis *d, const patched_node *cut
     return clift_reframe(&d->patcher, change, cut->in);
 }
 
-/* The same op on the changes, without its constant terms. */
+/* The same op on the changes, without its bias. */
 static clift_value linear_change(const mutagenesis *d, const patched_node *cut)
 {
     clift_node node = cut->node;
@@ -142,20 +133,19 @@ static clift_value linear_change(const mutagenesis *d, const patched_node *cut)
     for (int i = 0; i < node.op->arity; i++)
         node.inputs[i] = change_of_input(d, cut, i);
     if (node.op == &clift_op_pad)
-        return clift_build_pad(d->graph, node.inputs[0], node.padding); /* perhaps none is left */
-    if (node.op == &clift_op_conv)
-        node.conv.bias = NULL;
-    if (node.op == &clift_op_affine)
-        node.affine.shift = clift_graph_floats(d->graph, node.shape.channels);
+        return clift_build_pad(d->graph, node.inputs[0],
+                               node.params.padding); /* perhaps none is left */
+    node.bias.data = NULL;
     return clift_graph_append(d->graph, node);
 }
 
 static clift_value activation_change(const mutagenesis *d, const patched_node *cut)
 {
     const clift_value x = clift_cut_out(&d->patcher, cut->node.inputs[0], cut->in);
-    return clift_graph_append(d->graph, (clift_node){.op = &clift_op_change,
-                                                     .inputs = {x, change_of_input(d, cut, 0)},
-                                                     .activation = cut->node.activation});
+    return clift_graph_append(d->graph,
+                              (clift_node){.op = &clift_op_change,
+                                           .inputs = {x, change_of_input(d, cut, 0)},
+                                           .params.activation = cut->node.params.activation});
 }
 
 /* The op on its changed inputs, less the sample's `result`. */

@@ -4,6 +4,7 @@
 #define CLIFT_GRAPH_OP_H
 
 #include "graph/graph.h"
+#include "graph/ops/list.h"
 
 /** One node, one sample: compute `rows` of `out`. */
 typedef struct {
@@ -13,7 +14,7 @@ typedef struct {
     bool first_reference;
 } clift_call;
 
-/** What a multiplier rule builds on. */
+/** The arguments of a multiplier rule, which appends the nodes that give an input's multipliers. */
 typedef struct {
     clift_graph *graph;
     const clift_node *node; /* of the network; only its parameters mean anything in `graph` */
@@ -23,7 +24,7 @@ typedef struct {
     int input;                      /* whose multipliers are wanted */
 } clift_rule;
 
-/** How an op may share a step with others. */
+/** How an op may be fused with others into a step. */
 typedef enum {
     CLIFT_LEADS,       /* it can only begin a step */
     CLIFT_ELEMENTWISE, /* a cell comes from the same cell of each input */
@@ -31,63 +32,69 @@ typedef enum {
     CLIFT_ACCUMULATES  /* it adds up over references, in a step of its own */
 } clift_role;
 
+/** The input rows that an output row depends on. */
+typedef enum {
+    CLIFT_SAME_ROW, /* or all rows, if the input has more or fewer than the output */
+    CLIFT_ALL_ROWS,
+    CLIFT_WINDOW,     /* those under params.window */
+    CLIFT_SHIFTED_ROW /* by params.padding */
+} clift_reach;
+
+#define CLIFT_OP_ID(id, name) id,
+typedef enum { CLIFT_EACH_OP(CLIFT_OP_ID) CLIFT_OP_COUNT } clift_op_id;
+
 struct clift_op {
-    const char *name;
+    clift_op_id id;
     int arity;
     clift_role role;
-    /** Apart from a bias or shift. Its multiplier rule then needs no values. */
+    clift_reach reach;
+    /** Linear apart from its bias, so its multiplier rule needs no values. */
     bool linear;
-    /** Where input and output have the same channels, each is computed without the others. */
+    /** Where input and output have the same channels, each is computed without the others. Any
+     *  weights have the channels as their last axis. */
     bool channelwise;
-    /** Checks the input shapes, and sets node->shape unless the node was given it. */
+    /** Each output channel is a weighted sum of the input, with its own column of the weights. */
+    bool has_filters;
+    /** Its window leaves out padded cells, rather than reading them as zeros. */
+    bool ignores_padding;
+    /** Checks the input shapes, completes node->shape and counts the weights and bias. If null,
+     *  there are no weights, and the inputs and the output all have one shape. */
     clift_status (*shape)(clift_node *node, const clift_shape *in, clift_error *err);
-    /** The rows of an input that each output row depends on. A stride of 0 is all of them. */
-    clift_slide (*reach)(const clift_node *node, clift_shape in);
     /** Null only for an input. */
     void (*define)(const clift_call *call);
     /** Null for ops that no network holds, and for those without inputs. */
     clift_value (*multipliers)(const clift_rule *rule);
 };
 
-/* Networks are made of these. */
-extern const clift_op clift_op_input, clift_op_constant, clift_op_conv, clift_op_affine,
-    clift_op_activation, clift_op_add, clift_op_multiply, clift_op_pad, clift_op_reshape,
-    clift_op_repeat, clift_op_sum, clift_op_max_pool, clift_op_average_pool, clift_op_log_sum_exp;
+#define CLIFT_OP_EXTERN(id, name) extern const clift_op clift_op_##name;
+CLIFT_EACH_OP(CLIFT_OP_EXTERN)
 
-/* Passes and multiplier rules bring in these. */
-extern const clift_op clift_op_one_hot, clift_op_one_hot_conv, clift_op_spread, clift_op_slopes,
-    clift_op_max_unpool, clift_op_average_unpool, clift_op_log_sum_exp_slopes,
-    clift_op_softmax_weights, clift_op_hypothetical, clift_op_accumulate;
-
-/* Mutagenesis brings in these. */
-extern const clift_op clift_op_change, clift_op_excerpt, clift_op_excerpt_dot;
-
-/** Every op, then null. */
+/** Every op by its id, then null. */
 extern const clift_op *const clift_ops[];
+const char *clift_op_name(const clift_op *op);
+
+/** The node's reach into an input of that shape, as a window. A stride of 0 means all rows. */
+clift_slide clift_node_reach(const clift_node *node, clift_shape in);
 
 /** The rows of input number `input` that `value` reads to compute `rows`. */
 clift_span clift_rows_read(const clift_graph *graph, clift_value value, int input, clift_span rows);
 
-/** The rows of `value` that may change when `rows` of input number `input` do. */
-clift_span clift_rows_changed(const clift_graph *graph, clift_value value, int input,
-                              clift_span rows);
+/* Helpers for the entries. */
 
-/* Parts that entries share. */
-
-clift_status clift_shape_given(clift_node *node, const clift_shape *in, clift_error *err);
-/** All inputs have one shape, which is the output's too. */
-clift_status clift_shape_of_inputs(clift_node *node, const clift_shape *in, clift_error *err);
-/** Sets *out to the number of windows on an axis of `size` cells. */
-clift_status clift_slide_count(clift_slide slide, int size, int *out, clift_error *err);
-
-/** The same row; or all, where input and output differ in rows. */
-clift_slide clift_reach_row(const clift_node *node, clift_shape in);
-clift_slide clift_reach_all(const clift_node *node, clift_shape in);
+/** Sets the rows and columns of node->shape to the numbers of windows that fit in `in`. */
+clift_status clift_window_shape(clift_node *node, clift_shape in, clift_error *err);
 
 /** The shape of the wanted multipliers: the input's, with a column for each target. */
 clift_shape clift_rule_shape(const clift_rule *rule);
 /** The output's multipliers times `slopes`, which all targets share. */
 clift_value clift_rule_times(const clift_rule *rule, clift_value slopes);
+
+static inline bool clift_pads_only_rows(const clift_node *pad, clift_shape in)
+{
+    const clift_padding *padding = &pad->params.padding;
+    return !padding->columns.before && !padding->channels.before &&
+           pad->shape.columns == in.columns && pad->shape.channels == in.channels;
+}
 
 static inline int clift_slide_extent(clift_slide slide)
 {
@@ -99,7 +106,7 @@ CLIFT_PORTABLE int clift_slide_source(clift_slide slide, int output, int tap)
     return output * slide.stride + tap * slide.dilation - slide.margin.before;
 }
 
-/** The rows that windows `outputs` lie over, padding included. */
+/** The rows that windows `outputs` cover, padding included. */
 static inline clift_span clift_slide_covers(clift_slide slide, clift_span outputs)
 {
     return (clift_span){clift_slide_source(slide, outputs.begin, 0),
@@ -112,17 +119,15 @@ static inline clift_span clift_slide_reads(clift_slide slide, clift_span outputs
     return clift_span_overlap(clift_slide_covers(slide, outputs), (clift_span){0, size});
 }
 
-/** The windows that lie over any of `rows`, as if they went on without end both ways. */
+/** The windows that cover any of `rows`, including windows beyond the ends of the output. */
 clift_span clift_slide_reached(clift_slide slide, clift_span rows);
 
-/** The input cell under tap number `tap` of a window, taps counted row by row. It may lie outside.
- */
-CLIFT_PORTABLE clift_cell clift_tap_source(clift_slide rows, clift_slide columns, clift_cell output,
-                                           int tap)
+/** The input cell under a tap of the window at `at`, perhaps in the padding. Taps go by row. */
+CLIFT_PORTABLE clift_cell clift_tap_source(const clift_pool *window, clift_cell at, int tap)
 {
-    return (clift_cell){clift_slide_source(rows, output.row, tap / columns.taps),
-                        clift_slide_source(columns, output.column, tap % columns.taps),
-                        output.channel};
+    at.row = clift_slide_source(window->rows, at.row, tap / window->columns.taps);
+    at.column = clift_slide_source(window->columns, at.column, tap % window->columns.taps);
+    return at;
 }
 
 #endif

@@ -12,24 +12,23 @@ typedef void rewrite(clift_graph *graph, clift_node *node, const clift_node *sou
 static void fold_affine(clift_graph *graph, clift_node *node, const clift_node *source,
                         bool only_reader)
 {
-    if (node->op != &clift_op_affine || source->op != &clift_op_conv || !only_reader)
+    if (node->op != &clift_op_affine || !source->op->has_filters || !only_reader)
         return;
-    const clift_conv *conv = &source->conv;
-    const float *scale = node->affine.scale, *shift = node->affine.shift;
-    const size_t count = (size_t)conv->rows.taps * conv->columns.taps *
-                         graph->nodes[source->inputs[0]].shape.channels * conv->filters;
-    float *weights = clift_graph_floats(graph, count);
-    float *bias = clift_graph_floats(graph, conv->filters);
+    const int filters = source->shape.channels;
+    const float *scale = node->weights.data, *shift = node->bias.data;
+    const float *old_weights = source->weights.data, *old_bias = source->bias.data;
+    float *weights = clift_graph_floats(graph, source->weights.count);
+    float *bias = clift_graph_floats(graph, filters);
     if (!weights || !bias)
         return;
-    for (size_t first = 0; first < count; first += conv->filters)
-        for (int f = 0; f < conv->filters; f++)
-            weights[first + f] = conv->weights[first + f] * scale[f];
-    for (int f = 0; f < conv->filters; f++)
-        bias[f] = (conv->bias ? conv->bias[f] * scale[f] : 0) + shift[f];
+    for (size_t first = 0; first < source->weights.count; first += filters)
+        for (int f = 0; f < filters; f++)
+            weights[first + f] = old_weights[first + f] * scale[f];
+    for (int f = 0; f < filters; f++)
+        bias[f] = (old_bias ? old_bias[f] * scale[f] : 0) + (shift ? shift[f] : 0);
     *node = *source;
-    node->conv.weights = weights;
-    node->conv.bias = bias;
+    node->weights.data = weights;
+    node->bias.data = bias;
 }
 
 /* Zero rows before a convolution become its own padding, which kernels skip. */
@@ -37,17 +36,15 @@ static void fold_padding(clift_graph *graph, clift_node *node, const clift_node 
                          bool only_reader)
 {
     (void)only_reader;
-    if (node->op != &clift_op_conv || source->op != &clift_op_pad)
+    if (node->op->reach != CLIFT_WINDOW || node->op->ignores_padding || source->op != &clift_op_pad)
         return;
-    const clift_padding *padding = &source->padding;
-    const clift_shape in = graph->nodes[source->inputs[0]].shape;
-    if (padding->rows.before < 0 || padding->rows.after < 0 || padding->columns.before != 0 ||
-        padding->channels.before != 0 || in.columns != source->shape.columns ||
-        in.channels != source->shape.channels)
+    const clift_padding *padding = &source->params.padding;
+    if (padding->rows.before < 0 || padding->rows.after < 0 ||
+        !clift_pads_only_rows(source, graph->nodes[source->inputs[0]].shape))
         return;
     node->inputs[0] = source->inputs[0];
-    node->conv.rows.margin.before += padding->rows.before;
-    node->conv.rows.margin.after += padding->rows.after;
+    node->params.window.rows.margin.before += padding->rows.before;
+    node->params.window.rows.margin.after += padding->rows.after;
 }
 
 static void read_indices(clift_graph *graph, clift_node *node, const clift_node *source,
@@ -55,7 +52,7 @@ static void read_indices(clift_graph *graph, clift_node *node, const clift_node 
 {
     (void)graph, (void)only_reader;
     if (node->op != &clift_op_conv || source->op != &clift_op_one_hot || node->shape.columns != 1 ||
-        node->conv.columns.taps != 1)
+        node->params.window.columns.taps != 1 || node->params.window.columns.margin.before != 0)
         return;
     node->op = &clift_op_one_hot_conv;
     node->inputs[0] = source->inputs[0];

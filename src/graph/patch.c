@@ -68,28 +68,29 @@ bool clift_frame_overhangs(const clift_patcher *patcher, clift_frame frame, int 
 }
 
 /* Where `inner` starts, counted from the start of `outer`. */
-static clift_excerpt relative(const clift_patcher *patcher, clift_frame inner, clift_frame outer)
+static const float *relative(const clift_patcher *patcher, clift_frame inner, clift_frame outer)
 {
     float *starts = clift_graph_floats(patcher->graph, patcher->positions);
     for (int position = 0; starts && position < patcher->positions; position++)
         starts[position] = (float)(span_at(inner, position).begin - span_at(outer, position).begin);
-    return (clift_excerpt){starts, patcher->positions};
+    return starts;
 }
 
-/* Between frames that slide together it is a plain pad, which a convolution then takes in. */
+/* Frames at a constant distance need only a pad, which a convolution can absorb. */
 clift_value clift_reframe(const clift_patcher *patcher, clift_patch patch, clift_frame frame)
 {
-    const clift_excerpt excerpt = relative(patcher, frame, patch.frame);
-    if (!excerpt.starts)
+    const float *starts = relative(patcher, frame, patch.frame);
+    if (!starts)
         return CLIFT_NO_VALUE;
-    for (int position = 1; position < excerpt.positions; position++)
-        if (excerpt.starts[position] != excerpt.starts[0])
+    for (int position = 1; position < patcher->positions; position++)
+        if (starts[position] != starts[0])
             return clift_graph_append(patcher->graph,
                                       (clift_node){.op = &clift_op_excerpt,
                                                    .inputs = {patch.value, patcher->position},
                                                    .shape.rows = frame.rows,
-                                                   .excerpt = excerpt});
-    const int start = (int)excerpt.starts[0];
+                                                   .params.positions = patcher->positions,
+                                                   .weights.data = starts});
+    const int start = (int)starts[0];
     const clift_margin rows = {-start, start + frame.rows - patch.frame.rows};
     return clift_build_pad(patcher->graph, patch.value, (clift_padding){.rows = rows});
 }
@@ -120,7 +121,8 @@ clift_value clift_weigh_patch(const clift_patcher *patcher, clift_patch patch, c
     const clift_shape shape = clift_graph_shape(graph, weights);
     const clift_node dot = {.op = &clift_op_excerpt_dot,
                             .inputs = {patch.value, weights, patcher->position},
-                            .excerpt = relative(patcher, patch.frame, clift_whole_frame(0))};
+                            .params.positions = patcher->positions,
+                            .weights.data = relative(patcher, patch.frame, clift_whole_frame(0))};
     const clift_value by_channel = clift_build_sum(
         graph, clift_graph_append(graph, dot), (clift_shape){1, shape.columns, shape.channels}, 1);
     return clift_build_sum(graph, by_channel, (clift_shape){1, shape.columns, 1}, 1);

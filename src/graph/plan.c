@@ -2,12 +2,11 @@
 
 #include <stdlib.h>
 
-clift_status clift_plan_make(const clift_graph *program, clift_measure *measure, clift_plan *plan,
-                             clift_error *err)
+clift_status clift_plan_make(const clift_graph *program, clift_plan *plan, clift_error *err)
 {
     *plan = (clift_plan){.graph = program};
     const clift_status status = clift_plan_steps(plan, err);
-    return status ? status : clift_plan_memory(plan, measure, err);
+    return status ? status : clift_plan_memory(plan, err);
 }
 
 void clift_plan_release(clift_plan *plan)

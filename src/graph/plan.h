@@ -36,12 +36,9 @@ typedef struct {
     int references; /* of each sample */
 } clift_batch_size;
 
-/** The size of one instance of a tensor in a back end's memory. */
-typedef size_t clift_measure(const clift_graph *graph, clift_value value);
-
 /** `program` must outlive the plan. Release the plan even on failure. */
-CLIFT_NODISCARD clift_status clift_plan_make(const clift_graph *program, clift_measure *measure,
-                                             clift_plan *plan, clift_error *err);
+CLIFT_NODISCARD clift_status clift_plan_make(const clift_graph *program, clift_plan *plan,
+                                             clift_error *err);
 void clift_plan_release(clift_plan *plan);
 
 size_t clift_arena_bytes(const clift_plan *plan, clift_batch_size capacity);
@@ -52,7 +49,6 @@ size_t clift_arena_offset(const clift_plan *plan, clift_batch_size capacity, cli
 
 /* The two halves of clift_plan_make. */
 CLIFT_NODISCARD clift_status clift_plan_steps(clift_plan *plan, clift_error *err);
-CLIFT_NODISCARD clift_status clift_plan_memory(clift_plan *plan, clift_measure *measure,
-                                               clift_error *err);
+CLIFT_NODISCARD clift_status clift_plan_memory(clift_plan *plan, clift_error *err);
 
 #endif

@@ -1,4 +1,6 @@
 /* Computing a few channels of a wide output, by slicing the weights of the layer that makes it. */
+#include <string.h>
+
 #include "graph/build.h"
 #include "graph/op.h"
 #include "graph/passes.h"
@@ -13,14 +15,16 @@ typedef struct {
     int *budget;
 } selection;
 
-/* The selected columns of a matrix, or null for null. */
-static const float *select_weights(selection s, const float *weights, size_t rows, int width)
+/* Keeps the selected columns of a constant whose last axis has `width` channels. */
+static void select_columns(selection s, clift_constant *constant, int width)
 {
-    float *selected = weights ? clift_graph_floats(s.graph, rows * s.count) : NULL;
-    for (size_t row = 0; selected && row < rows; row++)
-        for (int i = 0; i < s.count; i++)
-            selected[row * s.count + i] = weights[row * width + s.channels[i] - s.offset];
-    return selected;
+    const size_t rows = constant->count / width, size = clift_element_bytes(constant->type);
+    const char *from = constant->data;
+    char *to = from ? clift_graph_allocate(s.graph, rows * s.count, size) : NULL;
+    constant->data = to;
+    for (size_t row = 0; to && row < rows; row++)
+        for (int i = 0; i < s.count; i++, to += size)
+            memcpy(to, from + (row * width + s.channels[i] - s.offset) * size, size);
 }
 
 static clift_value select_from(selection s, clift_value value);
@@ -28,7 +32,7 @@ static clift_value select_from(selection s, clift_value value);
 /* Concatenation pads its parts, so this is what drops a head that nothing reads. */
 static clift_value select_from_pad(selection s, clift_node pad)
 {
-    const int first = s.offset + pad.padding.channels.before;
+    const int first = s.offset + pad.params.padding.channels.before;
     const int end = first + s.graph->nodes[pad.inputs[0]].shape.channels;
     int before = 0, after = 0;
 
@@ -42,8 +46,8 @@ static clift_value select_from_pad(selection s, clift_node pad)
     const selection inner = {s.graph, s.channels + before, s.count - before - after, first,
                              s.budget};
     const clift_value x = select_from(inner, pad.inputs[0]);
-    pad.padding.channels = (clift_margin){before, after};
-    return x == CLIFT_NO_VALUE ? x : clift_build_pad(s.graph, x, pad.padding);
+    pad.params.padding.channels = (clift_margin){before, after};
+    return x == CLIFT_NO_VALUE ? x : clift_build_pad(s.graph, x, pad.params.padding);
 }
 
 static clift_value select_from(selection s, clift_value value)
@@ -57,21 +61,11 @@ static clift_value select_from(selection s, clift_value value)
         return CLIFT_NO_VALUE;
     if (node.op == &clift_op_pad)
         return select_from_pad(s, node);
-    if (node.op == &clift_op_conv) {
-        const size_t depth = (size_t)node.conv.rows.taps * node.conv.columns.taps *
-                             s.graph->nodes[node.inputs[0]].shape.channels;
-        node.conv.weights = select_weights(s, node.conv.weights, depth, width);
-        node.conv.bias = select_weights(s, node.conv.bias, 1, width);
-        node.conv.filters = s.count;
-        return clift_graph_append(s.graph, node);
-    }
-    if (!node.op->channelwise)
+    if (!node.op->channelwise && !node.op->has_filters)
         return CLIFT_NO_VALUE;
-    if (node.op == &clift_op_affine) {
-        node.affine.scale = select_weights(s, node.affine.scale, 1, width);
-        node.affine.shift = select_weights(s, node.affine.shift, 1, width);
-    }
-    for (int i = 0; i < node.op->arity; i++)
+    select_columns(s, &node.weights, width);
+    select_columns(s, &node.bias, width);
+    for (int i = 0; node.op->channelwise && i < node.op->arity; i++)
         if (s.graph->nodes[node.inputs[i]].shape.channels != width ||
             (node.inputs[i] = select_from(s, node.inputs[i])) == CLIFT_NO_VALUE)
             return CLIFT_NO_VALUE;

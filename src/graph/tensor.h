@@ -56,11 +56,15 @@ CLIFT_PORTABLE bool clift_inside(clift_shape shape, clift_cell at)
            at.channel >= 0 && at.channel < shape.channels;
 }
 
+static inline size_t clift_element_bytes(clift_element_type type)
+{
+    return type == CLIFT_ONE_HOT_INDEX ? 1 : type == CLIFT_FLOAT64 ? sizeof(double) : sizeof(float);
+}
+
 static inline size_t clift_tensor_bytes(clift_shape shape, clift_element_type type)
 {
-    if (type == CLIFT_ONE_HOT_INDEX)
-        return shape.rows;
-    return clift_cells(shape) * (type == CLIFT_FLOAT64 ? sizeof(double) : sizeof(float));
+    return (type == CLIFT_ONE_HOT_INDEX ? shape.rows : clift_cells(shape)) *
+           clift_element_bytes(type);
 }
 
 CLIFT_PORTABLE float *clift_row_data(clift_view view, int row)
@@ -71,6 +75,11 @@ CLIFT_PORTABLE float *clift_row_data(clift_view view, int row)
 CLIFT_PORTABLE float *clift_at(clift_view view, clift_cell at)
 {
     return clift_row_data(view, at.row) + at.column * view.shape.channels + at.channel;
+}
+
+CLIFT_PORTABLE float clift_cell_or_zero(clift_view view, clift_cell at)
+{
+    return clift_inside(view.shape, at) ? *clift_at(view, at) : 0;
 }
 
 CLIFT_PORTABLE int clift_index_at(clift_view view, int row)
@@ -94,6 +103,12 @@ static inline clift_span clift_span_hull(clift_span a, clift_span b)
     if (clift_span_empty(a) || clift_span_empty(b))
         return clift_span_empty(a) ? b : a;
     return (clift_span){CLIFT_MIN(a.begin, b.begin), CLIFT_MAX(a.end, b.end)};
+}
+
+CLIFT_PORTABLE clift_cell clift_rows_down(clift_cell at, int rows)
+{
+    at.row += rows;
+    return at;
 }
 
 static inline clift_cell clift_next_cell(clift_cell at, clift_shape shape)

@@ -1,8 +1,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cpu/conv/conv.h"
 #include "cpu/isas.h"
+#include "cpu/lead.h"
 #include "cpu/memory.h"
 #include "support/conformance.h"
 
@@ -71,14 +71,12 @@ static void equal_windows_give_equal_bits(void **state)
 {
     static float x[RUN_ROWS + RUN_TAPS - 1][RUN_WIDTH], y[RUN_ROWS][RUN_WIDTH];
     static float weights[RUN_TAPS * RUN_WIDTH * RUN_WIDTH], bias[RUN_WIDTH];
-    clift_conv_task task = {.conv = {.rows = {.taps = RUN_TAPS, .stride = 1, .dilation = 1},
-                                     .columns = CLIFT_NO_SLIDE,
-                                     .filters = RUN_WIDTH,
-                                     .weights = weights,
-                                     .bias = bias},
-                            .in = {CLIFT_COUNT(x), 1, RUN_WIDTH},
-                            .out = {RUN_ROWS, 1, RUN_WIDTH},
-                            .keeps_ties = true};
+    const clift_node node = {
+        &clift_op_conv, .shape = {RUN_ROWS, 1, RUN_WIDTH},
+        .params.window = {{.taps = RUN_TAPS, .stride = 1, .dilation = 1}, CLIFT_NO_SLIDE},
+        .weights.data = weights, .bias.data = bias};
+    clift_lead_task task = {
+        .node = &node, .in = {{CLIFT_COUNT(x), 1, RUN_WIDTH}}, .keeps_ties = true};
     test_random random = {1};
     (void)state;
     random_floats(&random, weights, CLIFT_COUNT(weights), 1);
@@ -87,21 +85,22 @@ static void equal_windows_give_equal_bits(void **state)
         random_floats(&(test_random){2}, x[row], RUN_WIDTH, 1);
 
     for (int i = 0; clift_cpu_isa_name(i); i++) {
-        clift_cpu_conv conv;
+        void *conv;
+        size_t floats;
         clift_error err;
         assert_ok(clift_cpu_isa_find(clift_cpu_isa_name(i), &task.isa, &err), &err);
-        assert_ok(clift_cpu_conv_prepare(&task, &conv, &err), &err);
-        float *scratch = clift_cpu_allocate(conv.scratch_floats * sizeof *scratch);
+        assert_ok(clift_cpu_conv_lead.prepare(&task, &conv, &floats, &err), &err);
+        float *scratch = clift_cpu_allocate(floats * sizeof *scratch);
         memset(y, 0, sizeof y);
-        clift_cpu_conv_run(&conv, &(clift_conv_work){.x = (const float *)x,
-                                                     .samples = 1,
-                                                     .rows = {0, RUN_ROWS},
-                                                     .slice = {0, 1},
-                                                     .scratch = scratch,
-                                                     .emit = keep_rows,
-                                                     .context = y});
+        clift_cpu_conv_lead.run(conv, &(clift_lead_work){.in = {(const float *)x},
+                                                         .samples = 1,
+                                                         .rows = {0, RUN_ROWS},
+                                                         .slice = {0, 1},
+                                                         .scratch = scratch,
+                                                         .emit = keep_rows,
+                                                         .context = y});
         free(scratch);
-        clift_cpu_conv_release(&conv);
+        clift_cpu_conv_lead.release(conv);
         assert_true(y[0][0] != 0);
         for (int row = 1; row < RUN_ROWS; row++)
             assert_memory_equal(y[row], y[0], sizeof y[0]);

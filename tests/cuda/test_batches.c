@@ -413,7 +413,7 @@ static void a_launch_writes_only_its_rows(void **state)
     clift_error err;
     random_floats(&m.random, in[0], CELLS, 1);
     random_floats(&m.random, in[1], CELLS, 1);
-    assert_ok(clift_plan_make(&m.network, backend->measure, &plan, &err), &err);
+    assert_ok(clift_plan_make(&m.network, &plan, &err), &err);
     assert_ok(backend->prepare(device, &plan, schedule, &kernels, &err), &err);
     assert_ok(backend->open_queue(kernels, &queue, &err), &err);
     for (int turn = 0; turn < 3; turn++) {

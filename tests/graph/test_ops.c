@@ -15,7 +15,7 @@ static float *evaluate_case(const op_case *c)
 static void disturb(const op_case *c, int input, clift_span rows)
 {
     const clift_node *node = &c->graph.nodes[c->graph.nodes[c->value].inputs[input]];
-    const clift_view view = {c->inputs[node->port], node->shape, 0};
+    const clift_view view = {c->inputs[node->params.port], node->shape, 0};
     if (node->type == CLIFT_ONE_HOT_INDEX)
         for (int row = rows.begin; row < rows.end; row++)
             ((uint8_t *)view.data)[row] = (clift_index_at(view, row) + 1) % 5;
@@ -36,7 +36,9 @@ static int check_reach(op_case *c, int input)
     const clift_node *node = &c->graph.nodes[c->value];
     const int width = clift_row_cells(node->shape);
     const clift_span touched = any_span(&c->random, c->graph.nodes[node->inputs[input]].shape.rows);
-    const clift_span may_change = clift_rows_changed(&c->graph, c->value, input, touched);
+    const clift_slide reach = clift_node_reach(node, c->graph.nodes[node->inputs[input]].shape);
+    const clift_span may_change =
+        reach.stride ? clift_slide_reached(reach, touched) : (clift_span){0, node->shape.rows};
     const float *before = evaluate_case(c);
     disturb(c, input, touched);
     const float *after = evaluate_case(c);
@@ -48,7 +50,7 @@ static int check_reach(op_case *c, int input)
         const bool reached = !clift_span_empty(clift_span_overlap(read, touched));
         const bool differs = largest_error(after + row * width, before + row * width, width) > 0;
         if (reached != (row >= may_change.begin && row < may_change.end) || (differs && !reached))
-            fail_test("%s misjudges the reach of row %d", node->op->name, row);
+            fail_test("%s misjudges the reach of row %d", clift_op_name(node->op), row);
         changed += differs;
     }
     return changed;
@@ -69,6 +71,13 @@ static void a_change_stays_within_its_reach(void **state)
         }
         assert_true(changed > 0 || (*op)->arity == 0);
     }
+}
+
+static void every_entry_has_its_own_id(void **state)
+{
+    (void)state;
+    for (clift_op_id id = 0; id < CLIFT_OP_COUNT; id++)
+        assert_int_equal(clift_ops[id]->id, id);
 }
 
 /* Where sample and reference meet, the slope is the limit of the secants around them. */
@@ -105,6 +114,7 @@ static void a_bad_shape_fails_the_graph(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_entry_has_its_own_id),
         cmocka_unit_test(a_change_stays_within_its_reach),
         cmocka_unit_test(derivatives_continue_the_secants),
         cmocka_unit_test(a_bad_shape_fails_the_graph),

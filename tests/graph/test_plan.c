@@ -38,8 +38,8 @@ static int count_steps(const clift_plan *plan, clift_stage stage, const char *op
     for (const clift_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
         const char *names = "";
         for (int n = 0; n < step->count; n++)
-            names =
-                text("%s%s%s", names, n ? " " : "", plan->graph->nodes[step->values[n]].op->name);
+            names = text("%s%s%s", names, n ? " " : "",
+                         clift_op_name(plan->graph->nodes[step->values[n]].op));
         count += step->stage == stage && strcmp(names, ops) == 0;
     }
     return count;
@@ -54,7 +54,7 @@ static void prediction_is_fused_cropped_and_small(void **state)
 
     build_network(&network);
     assert_ok(clift_derive_prediction(&network, &(clift_request){0}, &program, &err), &err);
-    assert_ok(clift_plan_make(&program, clift_measure_plain, &plan, &err), &err);
+    assert_ok(clift_plan_make(&program, &plan, &err), &err);
 
     assert_int_equal(count_steps(&plan, CLIFT_STAGE_SAMPLE, "one_hot_conv activation"), 1);
     assert_int_equal(count_steps(&plan, CLIFT_STAGE_SAMPLE, "conv pad add activation"), BLOCKS - 1);
@@ -86,7 +86,7 @@ static void targets_share_one_pass_each_way(void **state)
                   &(clift_request){.targets = targets, .target_count = 2, .references = 20},
                   &program, &err),
               &err);
-    assert_ok(clift_plan_make(&program, clift_measure_plain, &plan, &err), &err);
+    assert_ok(clift_plan_make(&program, &plan, &err), &err);
 
     assert_int_equal(count_steps(&plan, CLIFT_STAGE_SAMPLE, "conv pad add activation"), BLOCKS - 1);
     assert_int_equal(count_steps(&plan, CLIFT_STAGE_REFERENCE, "conv pad add activation slopes"),

@@ -77,7 +77,7 @@ static void a_plain_relu_is_the_fast_kind(void **state)
         clift_network network = imported(single("4", cases[i][0], cases[i][1]));
         const clift_node *node = &network.graph.nodes[network.graph.outputs[0].value];
         assert_ptr_equal(node->op, &clift_op_activation);
-        assert_int_equal(node->activation.kind, CLIFT_RELU);
+        assert_int_equal(node->params.activation.kind, CLIFT_RELU);
         clift_network_release(&network);
     }
 }

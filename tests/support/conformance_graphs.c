@@ -17,7 +17,8 @@ static const void **take_samples(const clift_graph *program, void *const *inputs
         const clift_value value = program->inputs[port].value;
         if (value == CLIFT_NO_VALUE)
             continue;
-        const size_t bytes = clift_measure_plain(program, value);
+        const size_t bytes =
+            clift_tensor_bytes(program->inputs[port].shape, program->inputs[port].type);
         const int copies =
             program->nodes[value].stage == CLIFT_STAGE_REFERENCE ? all.references : 1;
         char *part = allocate((size_t)copies * count, bytes);
@@ -92,7 +93,7 @@ static void check_op(clift_device *device, const clift_op *op, int seed)
     const bool coarse = device->precision == CLIFT_PRECISION_FAST && op == &clift_op_conv;
     check_program(device, &c.graph, c.inputs,
                   (clift_workload){.samples = CASE_SAMPLES, .references = CASE_REFERENCES},
-                  coarse ? 1e-2 : 1e-5, text("%s, case %d", op->name, seed));
+                  coarse ? 1e-2 : 1e-5, text("%s, case %d", clift_op_name(op), seed));
     clift_graph_release(&c.graph);
 }
 

@@ -95,7 +95,8 @@ static clift_value residual(step_case *c, clift_value x)
 static clift_value excerpt(step_case *c, clift_shape shape)
 {
     float *start = allocate(1, sizeof *start);
-    clift_node node = {.op = &clift_op_excerpt, .shape = shape, .excerpt = {start, 1}};
+    clift_node node = {
+        .op = &clift_op_excerpt, .shape = shape, .params.positions = 1, .weights.data = start};
     shape.rows = any(c, 1, 2 * shape.rows);
     *start = (float)any(c, -node.shape.rows / 2, shape.rows / 2);
     node.inputs[0] = input(c, shape, 100);

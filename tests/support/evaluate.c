@@ -13,7 +13,7 @@ static void run_stage(const clift_graph *graph, clift_view *views, const void *c
             continue;
         views[value].shape = node->shape;
         if (node->op == &clift_op_input) {
-            views[value].data = (char *)inputs[node->port] + reference * bytes;
+            views[value].data = (char *)inputs[node->params.port] + reference * bytes;
             continue;
         }
         if (reference == 0)

@@ -78,15 +78,16 @@ static clift_slide any_slide(op_case *c, int size, int most_taps)
     return slide;
 }
 
-static clift_conv any_conv(op_case *c, clift_shape in, bool slides_columns)
+static void any_conv(op_case *c, clift_node *node, bool slides_columns)
 {
-    clift_conv conv = {.filters = any_width(c), .columns = CLIFT_NO_SLIDE};
-    conv.rows = any_slide(c, in.rows, in.channels < 8 && !slides_columns ? 21 : 4);
-    if (slides_columns)
-        conv.columns = any_slide(c, in.columns, 3);
-    conv.weights = floats(c, conv.rows.taps * conv.columns.taps * in.channels * conv.filters);
-    conv.bias = any(c, 0, 3) ? floats(c, conv.filters) : NULL;
-    return conv;
+    const clift_shape in = clift_graph_shape(&c->graph, node->inputs[0]);
+    const int filters = node->shape.channels = any_width(c);
+    clift_pool *window = &node->params.window;
+    window->rows = any_slide(c, in.rows, in.channels < 8 && !slides_columns ? 21 : 4);
+    window->columns = slides_columns ? any_slide(c, in.columns, 3) : CLIFT_NO_SLIDE;
+    node->weights.data =
+        floats(c, window->rows.taps * window->columns.taps * in.channels * filters);
+    node->bias.data = any(c, 0, 3) ? floats(c, filters) : NULL;
 }
 
 static clift_slide any_window(op_case *c, int size)
@@ -127,7 +128,7 @@ static clift_shape collapse(op_case *c, clift_shape shape)
 static void constant_case(op_case *c, clift_node *node)
 {
     node->shape = any_shape(c);
-    node->values = any(c, 0, 1) ? floats(c, clift_cells(node->shape)) : NULL;
+    node->weights.data = any(c, 0, 1) ? floats(c, clift_cells(node->shape)) : NULL;
 }
 
 static void conv_case(op_case *c, clift_node *node)
@@ -139,7 +140,7 @@ static void conv_case(op_case *c, clift_node *node)
         in.columns = any(c, 1, 12);
     }
     node->inputs[0] = dense(c, in);
-    node->conv = any_conv(c, in, is_image);
+    any_conv(c, node, is_image);
 }
 
 static void one_hot_case(op_case *c, clift_node *node)
@@ -150,7 +151,7 @@ static void one_hot_case(op_case *c, clift_node *node)
 static void one_hot_conv_case(op_case *c, clift_node *node)
 {
     one_hot_case(c, node);
-    node->conv = any_conv(c, clift_graph_shape(&c->graph, node->inputs[0]), false);
+    any_conv(c, node, false);
 }
 
 static void plain_case(op_case *c, clift_node *node)
@@ -169,22 +170,22 @@ static clift_shape plain_input(op_case *c, clift_node *node)
 static void affine_case(op_case *c, clift_node *node)
 {
     const int channels = plain_input(c, node).channels;
-    node->affine.scale = floats(c, channels);
-    node->affine.shift = floats(c, channels);
+    node->weights.data = floats(c, channels);
+    node->bias.data = any(c, 0, 3) ? floats(c, channels) : NULL;
 }
 
 static void activation_case(op_case *c, clift_node *node)
 {
     plain_case(c, node);
-    node->activation = any_activation(c);
+    node->params.activation = any_activation(c);
 }
 
 static void pad_case(op_case *c, clift_node *node)
 {
     const clift_shape in = plain_input(c, node);
-    node->padding.rows = any_margin(c, in.rows);
-    node->padding.columns = any_margin(c, in.columns);
-    node->padding.channels = any_margin(c, in.channels);
+    node->params.padding.rows = any_margin(c, in.rows);
+    node->params.padding.columns = any_margin(c, in.columns);
+    node->params.padding.channels = any_margin(c, in.channels);
 }
 
 static void reshape_case(op_case *c, clift_node *node)
@@ -198,20 +199,20 @@ static void repeat_case(op_case *c, clift_node *node)
 {
     node->shape = any_shape(c);
     node->inputs[0] = dense(c, collapse(c, node->shape));
-    node->factor = *floats(c, 1);
+    node->params.factor = *floats(c, 1);
 }
 
 static void sum_case(op_case *c, clift_node *node)
 {
     node->shape = collapse(c, plain_input(c, node));
-    node->factor = *floats(c, 1);
+    node->params.factor = *floats(c, 1);
 }
 
 static void pool_case(op_case *c, clift_node *node)
 {
     const clift_shape in = plain_input(c, node);
-    node->pool.rows = any_window(c, in.rows);
-    node->pool.columns = any_window(c, in.columns);
+    node->params.window.rows = any_window(c, in.rows);
+    node->params.window.columns = any_window(c, in.columns);
 }
 
 static void unpool_case(op_case *c, clift_node *node)
@@ -219,8 +220,9 @@ static void unpool_case(op_case *c, clift_node *node)
     const clift_shape in = any_sequence(c);
     clift_shape m = {0, any(c, 1, 3), in.channels};
     clift_error err;
-    node->pool = (clift_pool){any_window(c, in.rows), CLIFT_NO_SLIDE};
-    assert_ok(clift_slide_count(node->pool.rows, in.rows, &m.rows, &err), &err);
+    node->params.window = (clift_pool){any_window(c, in.rows), CLIFT_NO_SLIDE};
+    assert_ok(clift_window_shape(node, in, &err), &err);
+    m.rows = node->shape.rows;
     node->shape = (clift_shape){in.rows, m.columns, in.channels};
     for (int i = 0; i < node->op->arity; i++)
         node->inputs[i] = dense(c, i ? in : m);
@@ -229,14 +231,14 @@ static void unpool_case(op_case *c, clift_node *node)
 static void spread_case(op_case *c, clift_node *node)
 {
     plain_case(c, node);
-    node->stride = any(c, 2, 4);
+    node->params.window.rows.stride = any(c, 2, 4);
 }
 
 static void softmax_weights_case(op_case *c, clift_node *node)
 {
     const int rows = 1 + any_width(c);
     node->inputs[0] = dense(c, (clift_shape){rows, 1, any(c, 1, 3)});
-    node->by_channel = any(c, 0, 1);
+    node->params.by_channel = any(c, 0, 1);
 }
 
 static void hypothetical_case(op_case *c, clift_node *node)
@@ -256,7 +258,8 @@ static void add_positions(op_case *c, clift_node *node, int rows, int size)
         starts[i] = (float)any(c, -rows, size);
     for (int i = 0; i < CASE_SAMPLES * CASE_REFERENCES; i++)
         positions[i] = (float)any(c, 0, POSITIONS - 1);
-    node->excerpt = (clift_excerpt){starts, POSITIONS};
+    node->weights.data = starts;
+    node->params.positions = POSITIONS;
     node->inputs[node->op->arity - 1] =
         input_of(c, (clift_shape){1, 1, 1}, CLIFT_FLOAT32, positions);
 }
@@ -328,5 +331,5 @@ void make_op_case(op_case *made, const clift_op *op, int seed)
             assert_ok(made->graph.status, &made->graph.error);
             return;
         }
-    fail_test("the op %s has no cases", op->name);
+    fail_test("the op %s has no cases", clift_op_name(op));
 }

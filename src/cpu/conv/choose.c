@@ -1,7 +1,6 @@
 #include "cpu/conv/methods.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum { SAMPLED_ROWS = 16, LEAST_SPARSE_WIDTH = 16, CACHED_WEIGHTS = 64 << 10 };
 
@@ -16,41 +15,46 @@ int clift_tile_lines(const clift_conv_task *task, int line_pixels)
 
 static bool may_be_sparse(const clift_conv_task *task)
 {
-    return task->lone_samples && clift_direct_suits(task) && task->out.columns <= 2 &&
+    return clift_direct_suits(task) && task->out.columns <= 2 &&
            task->conv.rows.taps * CLIFT_CEIL_DIV(task->in.channels, 64) <= CLIFT_SPARSE_WORDS &&
            task->in.channels >= LEAST_SPARSE_WIDTH && task->conv.filters >= LEAST_SPARSE_WIDTH;
 }
 
-clift_status clift_cpu_conv_prepare(const clift_conv_task *task, clift_cpu_conv *out,
-                                    clift_error *err)
+static clift_status conv_prepare(const clift_lead_task *lead, void **state, size_t *scratch_floats,
+                                 clift_error *err)
 {
-    clift_status status;
-    *out = (clift_cpu_conv){.task = *task};
-    if (clift_winograd_suits(task))
-        status = clift_winograd_prepare(out, err);
-    else if (clift_direct_suits(task))
-        status = clift_direct_prepare(out, err);
-    else
-        status = clift_im2col_prepare(out, err);
-    return status || !may_be_sparse(task) ? status : clift_sparse_prepare(out, err);
+    const clift_node *node = lead->node;
+    const clift_pool window = node->params.window;
+    const clift_conv_task task = {
+        lead->isa,
+        {window.rows, window.columns, node->shape.channels, node->weights.data, node->bias.data},
+        lead->in[0],
+        node->shape,
+        lead->has_mask,
+        lead->keeps_ties};
+    clift_cpu_conv *conv = *state = calloc(1, sizeof *conv);
+
+    if (!conv)
+        return clift_out_of_memory(err);
+    conv->task = task;
+    clift_status status = clift_winograd_suits(&task) ? clift_winograd_prepare(conv, err)
+                          : clift_direct_suits(&task) ? clift_direct_prepare(conv, err)
+                                                      : clift_im2col_prepare(conv, err);
+    if (!status && lead->one_sample && may_be_sparse(&task))
+        status = clift_sparse_prepare(conv, err);
+    *scratch_floats = conv->scratch_floats;
+    return status;
 }
 
-void clift_cpu_conv_release(clift_cpu_conv *conv)
+static void conv_release(void *state)
 {
+    clift_cpu_conv *conv = state;
     for (int i = 0; i < CLIFT_WINOGRAD_POINTS; i++)
         clift_panels_release(&conv->dense[i]);
     clift_panels_release(&conv->sparse);
     free(conv->pixel_offsets);
     free(conv->row_bias);
-}
-
-bool clift_same_conv_task(const clift_conv_task *a, const clift_conv_task *b)
-{
-    return a->conv.weights == b->conv.weights && a->conv.bias == b->conv.bias &&
-           memcmp(&a->conv.rows, &b->conv.rows, sizeof a->conv.rows) == 0 &&
-           memcmp(&a->conv.columns, &b->conv.columns, sizeof a->conv.columns) == 0 &&
-           clift_same_shape(a->in, b->in) && clift_same_shape(a->out, b->out) &&
-           a->has_mask == b->has_mask;
+    free(conv);
 }
 
 /* The fraction of cells that are not zero, in the first column of some evenly spaced rows. */
@@ -68,7 +72,7 @@ static double density(const float *values, clift_shape shape, clift_span rows)
     return (double)found / (SAMPLED_ROWS * shape.channels);
 }
 
-static bool sparse_is_cheaper(const clift_cpu_conv *conv, const clift_conv_work *work)
+static bool sparse_is_cheaper(const clift_cpu_conv *conv, const clift_lead_work *work)
 {
     /* Where the two break even, for one column and for two, which share their weights' loads. */
     static const double against_direct[] = {0.4, 0.6}, against_winograd[] = {0.28, 0.42};
@@ -77,15 +81,18 @@ static bool sparse_is_cheaper(const clift_cpu_conv *conv, const clift_conv_work 
     const double nonzero =
         task->has_mask
             ? density(work->mask, (clift_shape){task->out.rows, 1, task->out.channels}, work->rows)
-            : density(work->x, task->in,
+            : density(work->in[0], task->in,
                       clift_slide_reads(task->conv.rows, work->rows, task->in.rows));
     return nonzero < limits[task->out.columns - 1];
 }
 
-void clift_cpu_conv_run(const clift_cpu_conv *conv, const clift_conv_work *work)
+static void conv_run(const void *state, const clift_lead_work *work)
 {
+    const clift_cpu_conv *conv = state;
     if (conv->sparse.kernel && sparse_is_cheaper(conv, work))
         clift_sparse_run(conv, work);
     else
         conv->run_dense(conv, work);
 }
+
+const clift_cpu_lead clift_cpu_conv_lead = {conv_prepare, conv_run, conv_release};

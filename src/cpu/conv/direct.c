@@ -81,7 +81,7 @@ static void run_stretch(const clift_cpu_conv *conv, const clift_panels *panels, 
 }
 
 static void run_tiles(const clift_cpu_conv *conv, const clift_panels *panels, int tile_rows,
-                      const clift_conv_work *work)
+                      const clift_lead_work *work)
 {
     const clift_conv_task *task = &conv->task;
     const clift_span tiles =
@@ -93,7 +93,7 @@ static void run_tiles(const clift_cpu_conv *conv, const clift_panels *panels, in
             const clift_span tile = {begin, CLIFT_MIN(begin + tile_rows, work->rows.end)};
             for (clift_span left = tile; !clift_span_empty(left);) {
                 const row_stretch part = next_stretch(task->conv.rows, task->in.rows, left);
-                run_stretch(conv, panels, work->x + (size_t)sample * clift_cells(task->in),
+                run_stretch(conv, panels, work->in[0] + (size_t)sample * clift_cells(task->in),
                             work->mask, part,
                             work->scratch + (left.begin - begin) * clift_row_cells(task->out));
                 left.begin = part.rows.end;
@@ -102,7 +102,7 @@ static void run_tiles(const clift_cpu_conv *conv, const clift_panels *panels, in
         }
 }
 
-static void run_direct(const clift_cpu_conv *conv, const clift_conv_work *work)
+static void run_direct(const clift_cpu_conv *conv, const clift_lead_work *work)
 {
     run_tiles(conv, &conv->dense[0], conv->tile_lines, work);
 }
@@ -113,7 +113,7 @@ static int sparse_tile_rows(const clift_cpu_conv *conv)
     return many ? MANY_PANEL_ROWS : conv->task.isa->sparse_rows;
 }
 
-void clift_sparse_run(const clift_cpu_conv *conv, const clift_conv_work *work)
+void clift_sparse_run(const clift_cpu_conv *conv, const clift_lead_work *work)
 {
     run_tiles(conv, &conv->sparse, sparse_tile_rows(conv), work);
 }

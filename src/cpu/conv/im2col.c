@@ -47,17 +47,17 @@ static bool keeps_axis(clift_slide slide)
 }
 
 /* The windows of `lines`, as a matrix. A 1x1 convolution's input is that already. */
-static const float *gather(const clift_conv_task *task, const clift_conv_work *work,
+static const float *gather(const clift_conv_task *task, const clift_lead_work *work,
                            clift_span lines, float *matrix)
 {
     const int rows = work->rows.end - work->rows.begin;
     const size_t line_floats = (size_t)task->out.columns * depth_of(task);
     if (keeps_axis(task->conv.rows) && keeps_axis(task->conv.columns) &&
         (work->samples == 1 || rows == task->in.rows))
-        return work->x + (work->rows.begin + lines.begin) * line_floats;
+        return work->in[0] + (work->rows.begin + lines.begin) * line_floats;
 
     for (int line = lines.begin; line < lines.end; line++)
-        gather_line(task, work->x + (size_t)(line / rows) * clift_cells(task->in),
+        gather_line(task, work->in[0] + (size_t)(line / rows) * clift_cells(task->in),
                     work->rows.begin + line % rows, matrix + (line - lines.begin) * line_floats);
     return matrix;
 }
@@ -79,7 +79,7 @@ static void multiply_in_order(const clift_conv *conv, int depth, const float *x,
     }
 }
 
-static void run_im2col(const clift_cpu_conv *conv, const clift_conv_work *work)
+static void run_im2col(const clift_cpu_conv *conv, const clift_lead_work *work)
 {
     const clift_conv_task *task = &conv->task;
     const int rows = work->rows.end - work->rows.begin, count = rows * work->samples;

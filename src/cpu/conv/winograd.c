@@ -59,14 +59,14 @@ static group group_at(int number, int per_sample, clift_span rows, int dilation)
 }
 
 /* Rows that no wanted output reads may hold anything, which the transform would mix in. */
-static void transform_input(const clift_conv_task *task, const clift_conv_work *work, group g,
+static void transform_input(const clift_conv_task *task, const clift_lead_work *work, group g,
                             const scratch_layout *l, float *line)
 {
     const clift_slide slide = task->conv.rows;
     const clift_span valid = clift_slide_reads(slide, work->rows, task->in.rows);
     const int width = clift_row_cells(task->in);
     const int before = task->conv.columns.margin.before * task->in.channels;
-    const float *x = work->x + (size_t)g.sample * clift_cells(task->in), *rows[POINTS];
+    const float *x = work->in[0] + (size_t)g.sample * clift_cells(task->in), *rows[POINTS];
 
     for (int r = 0; r < POINTS; r++) {
         const int source = clift_slide_source(slide, g.row, r);
@@ -79,7 +79,7 @@ static void transform_input(const clift_conv_task *task, const clift_conv_work *
     }
 }
 
-static void run_winograd(const clift_cpu_conv *conv, const clift_conv_work *work)
+static void run_winograd(const clift_cpu_conv *conv, const clift_lead_work *work)
 {
     const clift_conv_task *task = &conv->task;
     const int dilation = task->conv.rows.dilation;

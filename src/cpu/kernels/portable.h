@@ -50,10 +50,10 @@ static void affine(const clift_call *call)
 {
     const arrays v = arrays_of(call);
     const int channels = call->out.shape.channels;
-    const float *scale = call->node->affine.scale, *shift = call->node->affine.shift;
+    const float *scale = call->node->weights.data, *shift = call->node->bias.data;
     for (int i = 0; i < v.count; i += channels)
         for (int c = 0; c < channels; c++)
-            v.y[i + c] = v.a[i + c] * scale[c] + shift[c];
+            v.y[i + c] = v.a[i + c] * scale[c] + (shift ? shift[c] : 0);
 }
 
 /* Written so that NaN survives. */
@@ -103,18 +103,19 @@ static void shift_rows(const clift_call *call, int before)
 
 static void pad_rows(const clift_call *call)
 {
-    shift_rows(call, call->node->padding.rows.before);
+    shift_rows(call, call->node->params.padding.rows.before);
 }
 
 static void excerpt(const clift_call *call)
 {
-    shift_rows(call, -clift_excerpt_start(&call->node->excerpt, call->in[1]));
+    shift_rows(call, -clift_excerpt_start(call->node->weights.data, call->node->params.positions,
+                                          call->in[1]));
 }
 
 /* Any padding, a pixel's channels at a time. */
 static void pad(const clift_call *call)
 {
-    const clift_padding *padding = &call->node->padding;
+    const clift_padding *padding = &call->node->params.padding;
     const clift_view x = call->in[0];
     const clift_shape out = call->out.shape;
     const int before = padding->channels.before;
@@ -139,7 +140,7 @@ static void repeat(const clift_call *call)
 {
     const clift_view x = call->in[0];
     const clift_shape out = call->out.shape;
-    const float factor = call->node->factor;
+    const float factor = call->node->params.factor;
     const int column_step = x.shape.columns > 1 ? x.shape.channels : 0;
     float *restrict to = clift_row_data(call->out, call->rows.begin);
     for (int row = call->rows.begin; row < call->rows.end; row++) {
@@ -182,7 +183,7 @@ static void sum_pixels(const clift_call *call)
             for (int c = 0; c < block; c++)
                 sums[c] += x[i + c];
         for (int c = 0; c < block; c++)
-            y[first + c] = (float)(call->node->factor * sums[c]);
+            y[first + c] = (float)(call->node->params.factor * sums[c]);
     }
 }
 
@@ -203,7 +204,8 @@ static inline __attribute__((always_inline)) void dot_block(const clift_call *ca
 
 static void excerpt_dot(const clift_call *call)
 {
-    const int start = clift_excerpt_start(&call->node->excerpt, call->in[2]);
+    const int start =
+        clift_excerpt_start(call->node->weights.data, call->node->params.positions, call->in[2]);
     const int channels = call->out.shape.channels;
     const clift_shape pixels = {call->out.shape.rows, call->out.shape.columns, 1};
     CLIFT_EACH_CELL (pixel, pixels, call->rows) {
@@ -220,26 +222,27 @@ static void excerpt_dot(const clift_call *call)
 static inline __attribute__((always_inline)) void one_hot_block(const clift_call *call, int row,
                                                                 int first, const int block)
 {
-    const clift_conv *conv = &call->node->conv;
+    const clift_slide slide = call->node->params.window.rows;
+    const float *weights = call->node->weights.data, *bias = call->node->bias.data;
     const clift_view x = call->in[0];
     float sums[BLOCK];
     for (int f = 0; f < block; f++)
-        sums[f] = conv->bias ? conv->bias[first + f] : 0;
-    for (int tap = 0; tap < conv->rows.taps; tap++) {
-        const int source = clift_slide_source(conv->rows, row, tap);
+        sums[f] = bias ? bias[first + f] : 0;
+    for (int tap = 0; tap < slide.taps; tap++) {
+        const int source = clift_slide_source(slide, row, tap);
         if (source < 0 || source >= x.shape.rows || clift_index_at(x, source) >= x.shape.channels)
             continue;
         const int weight_row = tap * x.shape.channels + clift_index_at(x, source);
-        const float *weights = conv->weights + weight_row * conv->filters + first;
+        const float *term = weights + weight_row * call->out.shape.channels + first;
         for (int f = 0; f < block; f++)
-            sums[f] += weights[f];
+            sums[f] += term[f];
     }
     memcpy(clift_row_data(call->out, row) + first, sums, block * sizeof *sums);
 }
 
 static void one_hot_conv(const clift_call *call)
 {
-    const int filters = call->node->conv.filters;
+    const int filters = call->out.shape.channels;
     for (int row = call->rows.begin; row < call->rows.end; row++) {
         int first = 0;
         for (; first + BLOCK <= filters; first += BLOCK)
@@ -254,7 +257,7 @@ static void one_hot_conv(const clift_call *call)
 /* A window's pixels that lie inside the input, taken a pixel's channels at a time. */
 static inline __attribute__((always_inline)) void pool(const clift_call *call, const bool is_max)
 {
-    const clift_pool *window = &call->node->pool;
+    const clift_pool *window = &call->node->params.window;
     const clift_view x = call->in[0];
     const int channels = x.shape.channels;
     const clift_shape pixels = {call->out.shape.rows, call->out.shape.columns, 1};
@@ -310,13 +313,7 @@ static void hypothetical(const clift_call *call)
 static bool is_relu(const clift_node *node, clift_shape in)
 {
     (void)in;
-    return node->activation.kind == CLIFT_RELU;
-}
-
-static bool pads_only_rows(const clift_node *node, clift_shape in)
-{
-    return node->padding.columns.before == 0 && node->shape.columns == in.columns &&
-           node->padding.channels.before == 0 && node->shape.channels == in.channels;
+    return node->params.activation.kind == CLIFT_RELU;
 }
 
 static bool has_one_column(const clift_node *node, clift_shape in)
@@ -349,7 +346,7 @@ static clift_cpu_kernel *find_kernel(const clift_graph *graph, const clift_node 
         {&clift_op_max_pool, max_pool, NULL},
         {&clift_op_multiply, multiply, NULL},
         {&clift_op_one_hot_conv, one_hot_conv, NULL},
-        {&clift_op_pad, pad_rows, pads_only_rows},
+        {&clift_op_pad, pad_rows, clift_pads_only_rows},
         {&clift_op_pad, pad, NULL},
         {&clift_op_repeat, repeat, NULL},
         {&clift_op_reshape, reshape_column, has_one_column},

@@ -26,10 +26,9 @@ static void hypothetical_define(const clift_call *call)
 /* What each symbol would contribute in place of the reference's. Inputs: multipliers, and the
  * reference's indices. An extra channel scores the all-zero symbol. */
 const clift_op clift_op_hypothetical = {
-    .name = "hypothetical",
+    .id = CLIFT_OP_HYPOTHETICAL,
     .arity = 2,
     .shape = hypothetical_shape,
-    .reach = clift_reach_row,
     .define = hypothetical_define,
 };
 
@@ -43,10 +42,8 @@ static void accumulate_define(const clift_call *call)
 
 /* The sum over a sample's references, in their order. */
 const clift_op clift_op_accumulate = {
-    .name = "accumulate",
+    .id = CLIFT_OP_ACCUMULATE,
     .arity = 1,
     .role = CLIFT_ACCUMULATES,
-    .shape = clift_shape_of_inputs,
-    .reach = clift_reach_row,
     .define = accumulate_define,
 };

@@ -1,21 +1,14 @@
 /* Convolution. Its multipliers are a convolution too, so one kernel serves both directions. */
 #include "graph/build.h"
-#include "graph/op.h"
+#include "graph/ops/layout_math.h"
 
 static clift_status conv_shape(clift_node *node, const clift_shape *in, clift_error *err)
 {
-    const clift_conv *conv = &node->conv;
-    clift_status status;
-    node->shape.channels = conv->filters;
-    if ((status = clift_slide_count(conv->rows, in->rows, &node->shape.rows, err)))
-        return status;
-    return clift_slide_count(conv->columns, in->columns, &node->shape.columns, err);
-}
-
-static clift_slide conv_reach(const clift_node *node, clift_shape in)
-{
-    (void)in;
-    return node->conv.rows;
+    const clift_pool *window = &node->params.window;
+    node->bias.count = node->shape.channels;
+    node->weights.count =
+        node->bias.count * window->rows.taps * window->columns.taps * in->channels;
+    return clift_window_shape(node, *in, err);
 }
 
 /* The weighted sum of the channels of one input pixel; `weights` are `step` apart. */
@@ -38,17 +31,18 @@ static double one_hot_product(clift_view x, clift_cell pixel, const float *weigh
 
 static void convolve(const clift_call *call, pixel_product *product)
 {
-    const clift_conv *conv = &call->node->conv;
+    const clift_pool *window = &call->node->params.window;
+    const float *weights = call->node->weights.data, *bias = call->node->bias.data;
     const clift_view x = call->in[0];
+    const int filters = call->out.shape.channels;
     CLIFT_EACH_CELL (at, call->out.shape, call->rows) {
-        const clift_cell pixel = {at.row, at.column, 0};
-        const float *weights = conv->weights + at.channel;
-        double sum = conv->bias ? conv->bias[at.channel] : 0;
-        for (int tap = 0; tap < conv->rows.taps * conv->columns.taps; tap++) {
-            const clift_cell source = clift_tap_source(conv->rows, conv->columns, pixel, tap);
+        double sum = bias ? bias[at.channel] : 0;
+        for (int tap = 0; tap < window->rows.taps * window->columns.taps; tap++) {
+            clift_cell source = clift_tap_source(window, at, tap);
+            source.channel = 0;
             if (clift_inside(x.shape, source))
-                sum += product(x, source, weights + tap * x.shape.channels * conv->filters,
-                               conv->filters);
+                sum += product(x, source, weights + tap * x.shape.channels * filters + at.channel,
+                               filters);
         }
         *clift_at(call->out, at) = (float)sum;
     }
@@ -65,22 +59,24 @@ static void one_hot_conv_define(const clift_call *call)
 }
 
 /* The taps in reverse order, with channels and filters exchanged. */
-static const float *transpose(clift_graph *graph, const clift_conv *conv, int channels)
+static const float *transpose(clift_graph *graph, const clift_node *conv, int channels)
 {
-    const int taps = conv->rows.taps, filters = conv->filters;
-    float *transposed = clift_graph_floats(graph, (size_t)taps * channels * filters);
+    const int taps = conv->params.window.rows.taps * conv->params.window.columns.taps;
+    const int filters = conv->shape.channels;
+    const float *weights = conv->weights.data;
+    float *transposed = clift_graph_floats(graph, conv->weights.count);
     for (int tap = 0; transposed && tap < taps; tap++)
         for (int c = 0; c < channels; c++)
             for (int f = 0; f < filters; f++)
                 transposed[((taps - 1 - tap) * filters + f) * channels + c] =
-                    conv->weights[(tap * channels + c) * filters + f];
+                    weights[(tap * channels + c) * filters + f];
     return transposed;
 }
 
 static clift_value conv_multipliers(const clift_rule *rule)
 {
     clift_graph *graph = rule->graph;
-    const clift_conv *conv = &rule->node->conv;
+    const clift_pool *conv = &rule->node->params.window;
     const clift_shape in = clift_rule_shape(rule);
     clift_value m = rule->m;
 
@@ -88,8 +84,7 @@ static clift_value conv_multipliers(const clift_rule *rule)
         return clift_graph_fail(graph, CLIFT_EINVAL, "a 2D convolution cannot be explained");
     if (conv->rows.stride > 1)
         m = clift_graph_append(
-            graph,
-            (clift_node){.op = &clift_op_spread, .inputs = {m}, .stride = conv->rows.stride});
+            graph, (clift_node){.op = &clift_op_spread, .inputs = {m}, .params.window = *conv});
 
     const int before = conv->rows.margin.before;
     const clift_margin margin = {clift_slide_extent(conv->rows) - 1 - before,
@@ -99,50 +94,49 @@ static clift_value conv_multipliers(const clift_rule *rule)
                                 .rows = {conv->rows.taps, 1, conv->rows.dilation, margin},
                                 .columns = CLIFT_NO_SLIDE,
                                 .filters = in.channels,
-                                .weights = transpose(graph, conv, in.channels),
+                                .weights = transpose(graph, rule->node, in.channels),
                             });
 }
 
 const clift_op clift_op_conv = {
-    .name = "conv",
+    .id = CLIFT_OP_CONV,
     .arity = 1,
     .linear = true,
+    .has_filters = true,
     .shape = conv_shape,
-    .reach = conv_reach,
+    .reach = CLIFT_WINDOW,
     .define = conv_define,
     .multipliers = conv_multipliers,
 };
 
-/* The same on indices, where it is a sum of weight rows. */
+/* A convolution of one-hot indices, which is a sum of weight rows. */
 const clift_op clift_op_one_hot_conv = {
-    .name = "one_hot_conv",
+    .id = CLIFT_OP_ONE_HOT_CONV,
     .arity = 1,
+    .has_filters = true,
     .shape = conv_shape,
-    .reach = conv_reach,
+    .reach = CLIFT_WINDOW,
     .define = one_hot_conv_define,
 };
 
 static clift_status spread_shape(clift_node *node, const clift_shape *in, clift_error *err)
 {
     (void)err;
-    node->shape = (clift_shape){(in->rows - 1) * node->stride + 1, in->columns, in->channels};
+    node->shape = (clift_shape){(in->rows - 1) * node->params.window.rows.stride + 1, in->columns,
+                                in->channels};
     return CLIFT_OK;
 }
 
 static void spread_define(const clift_call *call)
 {
-    const int stride = call->node->stride;
-    CLIFT_EACH_CELL (at, call->out.shape, call->rows) {
-        const clift_cell source = {at.row / stride, at.column, at.channel};
-        *clift_at(call->out, at) = at.row % stride ? 0 : *clift_at(call->in[0], source);
-    }
+    CLIFT_EACH_CELL (at, call->out.shape, call->rows)
+        *clift_at(call->out, at) = spread_cell(&call->node->params.window, call->in[0], at);
 }
 
 /* Sets rows a stride apart, with zeros between, which undoes a convolution's stride. */
 const clift_op clift_op_spread = {
-    .name = "spread",
+    .id = CLIFT_OP_SPREAD,
     .arity = 1,
     .shape = spread_shape,
-    .reach = clift_reach_row,
     .define = spread_define,
 };

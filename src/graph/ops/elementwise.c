@@ -7,27 +7,34 @@ static float input(const clift_call *call, int number, clift_cell at)
     return *clift_at(call->in[number], at);
 }
 
+static clift_status affine_shape(clift_node *node, const clift_shape *in, clift_error *err)
+{
+    (void)err;
+    node->shape = *in;
+    node->weights.count = node->bias.count = in->channels;
+    return CLIFT_OK;
+}
+
 static void affine_define(const clift_call *call)
 {
-    const float *scale = call->node->affine.scale, *shift = call->node->affine.shift;
+    const float *scale = call->node->weights.data, *shift = call->node->bias.data;
     CLIFT_EACH_CELL (at, call->out.shape, call->rows)
-        *clift_at(call->out, at) = input(call, 0, at) * scale[at.channel] + shift[at.channel];
+        *clift_at(call->out, at) =
+            input(call, 0, at) * scale[at.channel] + (shift ? shift[at.channel] : 0);
 }
 
 static clift_value affine_multipliers(const clift_rule *rule)
 {
-    const float *no_shift = clift_graph_floats(rule->graph, rule->node->shape.channels);
-    return clift_build_affine(rule->graph, rule->m, rule->node->affine.scale, no_shift);
+    return clift_build_affine(rule->graph, rule->m, rule->node->weights.data, NULL);
 }
 
 const clift_op clift_op_affine = {
-    .name = "affine",
+    .id = CLIFT_OP_AFFINE,
     .arity = 1,
     .role = CLIFT_ELEMENTWISE,
     .linear = true,
     .channelwise = true,
-    .shape = clift_shape_of_inputs,
-    .reach = clift_reach_row,
+    .shape = affine_shape,
     .define = affine_define,
     .multipliers = affine_multipliers,
 };
@@ -36,24 +43,22 @@ static void activation_define(const clift_call *call)
 {
     CLIFT_EACH_CELL (at, call->out.shape, call->rows)
         *clift_at(call->out, at) =
-            (float)clift_activation_value(&call->node->activation, input(call, 0, at));
+            (float)clift_activation_value(&call->node->params.activation, input(call, 0, at));
 }
 
 static clift_value activation_multipliers(const clift_rule *rule)
 {
     const clift_node slopes = {.op = &clift_op_slopes,
                                .inputs = {rule->x[0], rule->r[0]},
-                               .activation = rule->node->activation};
+                               .params.activation = rule->node->params.activation};
     return clift_rule_times(rule, clift_graph_append(rule->graph, slopes));
 }
 
 const clift_op clift_op_activation = {
-    .name = "activation",
+    .id = CLIFT_OP_ACTIVATION,
     .arity = 1,
     .role = CLIFT_ELEMENTWISE,
     .channelwise = true,
-    .shape = clift_shape_of_inputs,
-    .reach = clift_reach_row,
     .define = activation_define,
     .multipliers = activation_multipliers,
 };
@@ -62,22 +67,20 @@ static void slopes_define(const clift_call *call)
 {
     CLIFT_EACH_CELL (at, call->out.shape, call->rows)
         *clift_at(call->out, at) = (float)clift_activation_slope(
-            &call->node->activation, input(call, 0, at), input(call, 1, at));
+            &call->node->params.activation, input(call, 0, at), input(call, 1, at));
 }
 
 /* An activation's rescale slopes, from its inputs for the sample and for a reference. */
 const clift_op clift_op_slopes = {
-    .name = "slopes",
+    .id = CLIFT_OP_SLOPES,
     .arity = 2,
     .role = CLIFT_ELEMENTWISE,
-    .shape = clift_shape_of_inputs,
-    .reach = clift_reach_row,
     .define = slopes_define,
 };
 
 static void change_define(const clift_call *call)
 {
-    const clift_activation *f = &call->node->activation;
+    const clift_activation *f = &call->node->params.activation;
     CLIFT_EACH_CELL (at, call->out.shape, call->rows) {
         const double x = input(call, 0, at);
         *clift_at(call->out, at) = (float)(clift_activation_value(f, x + input(call, 1, at)) -
@@ -87,11 +90,9 @@ static void change_define(const clift_call *call)
 
 /* By how much an activation changes when the second input is added to the first. */
 const clift_op clift_op_change = {
-    .name = "change",
+    .id = CLIFT_OP_CHANGE,
     .arity = 2,
     .role = CLIFT_ELEMENTWISE,
-    .shape = clift_shape_of_inputs,
-    .reach = clift_reach_row,
     .define = change_define,
 };
 
@@ -107,13 +108,11 @@ static clift_value add_multipliers(const clift_rule *rule)
 }
 
 const clift_op clift_op_add = {
-    .name = "add",
+    .id = CLIFT_OP_ADD,
     .arity = 2,
     .role = CLIFT_ELEMENTWISE,
     .linear = true,
     .channelwise = true,
-    .shape = clift_shape_of_inputs,
-    .reach = clift_reach_row,
     .define = add_define,
     .multipliers = add_multipliers,
 };
@@ -124,7 +123,7 @@ static void multiply_define(const clift_call *call)
         *clift_at(call->out, at) = input(call, 0, at) * input(call, 1, at);
 }
 
-/* The Shapley value of a product: each factor is weighed by the other's midpoint. */
+/* The Shapley value of a product: each factor's multiplier is the other's mean value. */
 static clift_value multiply_multipliers(const clift_rule *rule)
 {
     const int other = 1 - rule->input;
@@ -133,12 +132,10 @@ static clift_value multiply_multipliers(const clift_rule *rule)
 }
 
 const clift_op clift_op_multiply = {
-    .name = "multiply",
+    .id = CLIFT_OP_MULTIPLY,
     .arity = 2,
     .role = CLIFT_ELEMENTWISE,
     .channelwise = true,
-    .shape = clift_shape_of_inputs,
-    .reach = clift_reach_row,
     .define = multiply_define,
     .multipliers = multiply_multipliers,
 };

@@ -8,12 +8,12 @@
  *  GPU does them side by side. */
 enum { CLIFT_DOT_ROWS = 64 };
 
-/** The row at which the excerpt starts. A position past either end of the table counts as that end.
+/** The excerpt's first row, from a table by position. The position is clamped to the table.
  */
-CLIFT_PORTABLE int clift_excerpt_start(const clift_excerpt *excerpt, clift_view position)
+CLIFT_PORTABLE int clift_excerpt_start(const float *starts, int positions, clift_view position)
 {
-    const float number = *clift_row_data(position, 0), last = (float)(excerpt->positions - 1);
-    return (int)excerpt->starts[number > 0 ? (int)CLIFT_MIN(number, last) : 0];
+    const float number = *clift_row_data(position, 0), last = (float)(positions - 1);
+    return (int)starts[number > 0 ? (int)CLIFT_MIN(number, last) : 0];
 }
 
 /** The rows of `x` that row `part` of an excerpt_dot adds up: those that have weights. */

@@ -1,6 +1,6 @@
 /* Linear ops without weights. The transpose of each is another of them. */
 #include "graph/build.h"
-#include "graph/op.h"
+#include "graph/ops/layout_math.h"
 
 static int padded(int size, clift_margin margin)
 {
@@ -11,29 +11,19 @@ static int padded(int size, clift_margin margin)
 static clift_status pad_shape(clift_node *node, const clift_shape *in, clift_error *err)
 {
     (void)err;
-    const clift_padding *padding = &node->padding;
+    const clift_padding *padding = &node->params.padding;
     node->shape =
         (clift_shape){padded(in->rows, padding->rows), padded(in->columns, padding->columns),
                       padded(in->channels, padding->channels)};
     return CLIFT_OK;
 }
 
-static clift_slide pad_reach(const clift_node *node, clift_shape in)
-{
-    (void)in;
-    return (clift_slide){.taps = 1, .stride = 1, .dilation = 1, .margin = node->padding.rows};
-}
-
 static void pad_define(const clift_call *call)
 {
-    const clift_padding *padding = &call->node->padding;
     const clift_view x = call->in[0];
-    CLIFT_EACH_CELL (at, call->out.shape, call->rows) {
-        const clift_cell source = {at.row - padding->rows.before,
-                                   at.column - padding->columns.before,
-                                   at.channel - padding->channels.before};
-        *clift_at(call->out, at) = clift_inside(x.shape, source) ? *clift_at(x, source) : 0;
-    }
+    CLIFT_EACH_CELL (at, call->out.shape, call->rows)
+        *clift_at(call->out, at) =
+            clift_cell_or_zero(x, pad_source(&call->node->params.padding, at));
 }
 
 static clift_margin undo(clift_margin margin)
@@ -43,19 +33,19 @@ static clift_margin undo(clift_margin margin)
 
 static clift_value pad_multipliers(const clift_rule *rule)
 {
-    const clift_padding *padding = &rule->node->padding;
+    const clift_padding *padding = &rule->node->params.padding;
     return clift_build_pad(
         rule->graph, rule->m,
         (clift_padding){.rows = undo(padding->rows), .channels = undo(padding->channels)});
 }
 
 const clift_op clift_op_pad = {
-    .name = "pad",
+    .id = CLIFT_OP_PAD,
     .arity = 1,
     .role = CLIFT_COPIES,
     .linear = true,
     .shape = pad_shape,
-    .reach = pad_reach,
+    .reach = CLIFT_SHIFTED_ROW,
     .define = pad_define,
     .multipliers = pad_multipliers,
 };
@@ -71,11 +61,8 @@ static clift_status reshape_shape(clift_node *node, const clift_shape *in, clift
 static void reshape_define(const clift_call *call)
 {
     const clift_view x = call->in[0];
-    CLIFT_EACH_CELL (at, call->out.shape, call->rows) {
-        const int flat = at.row * call->out.shape.channels + at.channel;
-        const clift_cell source = {flat / x.shape.channels, at.column, flat % x.shape.channels};
-        *clift_at(call->out, at) = *clift_at(x, source);
-    }
+    CLIFT_EACH_CELL (at, call->out.shape, call->rows)
+        *clift_at(call->out, at) = *clift_at(x, reshape_source(x.shape, call->out.shape, at));
 }
 
 static clift_value reshape_multipliers(const clift_rule *rule)
@@ -85,12 +72,11 @@ static clift_value reshape_multipliers(const clift_rule *rule)
 }
 
 const clift_op clift_op_reshape = {
-    .name = "reshape",
+    .id = CLIFT_OP_RESHAPE,
     .arity = 1,
     .role = CLIFT_COPIES,
     .linear = true,
     .shape = reshape_shape,
-    .reach = clift_reach_row,
     .define = reshape_define,
     .multipliers = reshape_multipliers,
 };
@@ -114,26 +100,23 @@ static clift_status repeat_shape(clift_node *node, const clift_shape *in, clift_
 static void repeat_define(const clift_call *call)
 {
     const clift_view x = call->in[0];
-    CLIFT_EACH_CELL (at, call->out.shape, call->rows) {
-        const clift_cell source = {at.row % x.shape.rows, at.column % x.shape.columns,
-                                   at.channel % x.shape.channels};
-        *clift_at(call->out, at) = call->node->factor * *clift_at(x, source);
-    }
+    CLIFT_EACH_CELL (at, call->out.shape, call->rows)
+        *clift_at(call->out, at) =
+            call->node->params.factor * *clift_at(x, repeat_source(x.shape, at));
 }
 
 static clift_value repeat_multipliers(const clift_rule *rule)
 {
-    return clift_build_sum(rule->graph, rule->m, clift_rule_shape(rule), rule->node->factor);
+    return clift_build_sum(rule->graph, rule->m, clift_rule_shape(rule), rule->node->params.factor);
 }
 
 const clift_op clift_op_repeat = {
-    .name = "repeat",
+    .id = CLIFT_OP_REPEAT,
     .arity = 1,
     .role = CLIFT_COPIES,
     .linear = true,
     .channelwise = true,
     .shape = repeat_shape,
-    .reach = clift_reach_row,
     .define = repeat_define,
     .multipliers = repeat_multipliers,
 };
@@ -155,22 +138,22 @@ static void sum_define(const clift_call *call)
         CLIFT_EACH_CELL (in, box, ((clift_span){0, box.rows}))
             sum += *clift_at(
                 x, (clift_cell){at.row + in.row, at.column + in.column, at.channel + in.channel});
-        *clift_at(call->out, at) = (float)(call->node->factor * sum);
+        *clift_at(call->out, at) = (float)(call->node->params.factor * sum);
     }
 }
 
 static clift_value sum_multipliers(const clift_rule *rule)
 {
-    return clift_build_repeat(rule->graph, rule->m, clift_rule_shape(rule), rule->node->factor);
+    return clift_build_repeat(rule->graph, rule->m, clift_rule_shape(rule),
+                              rule->node->params.factor);
 }
 
 const clift_op clift_op_sum = {
-    .name = "sum",
+    .id = CLIFT_OP_SUM,
     .arity = 1,
     .linear = true,
     .channelwise = true,
     .shape = sum_shape,
-    .reach = clift_reach_row,
     .define = sum_define,
     .multipliers = sum_multipliers,
 };

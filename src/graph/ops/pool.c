@@ -1,48 +1,40 @@
 /* Pooling, and the ops that carry multipliers back through it. */
 #include "graph/ops/pool_math.h"
 
-static clift_status pool_count(clift_slide slide, int size, int *out, clift_error *err)
+static bool overlaps_input(clift_slide slide)
 {
-    if (slide.dilation != 1 || slide.margin.before < 0 || slide.margin.before >= slide.taps ||
-        slide.margin.after < 0 || slide.margin.after >= slide.taps)
-        return clift_fail(err, CLIFT_EFORMAT, "a pooling window must overlap its input");
-    return clift_slide_count(slide, size, out, err);
+    return slide.dilation == 1 && slide.margin.before >= 0 && slide.margin.before < slide.taps &&
+           slide.margin.after >= 0 && slide.margin.after < slide.taps;
 }
 
 static clift_status pool_shape(clift_node *node, const clift_shape *in, clift_error *err)
 {
-    clift_status status;
-    node->shape.channels = in->channels;
-    if ((status = pool_count(node->pool.rows, in->rows, &node->shape.rows, err)))
-        return status;
-    return pool_count(node->pool.columns, in->columns, &node->shape.columns, err);
-}
-
-static clift_slide pool_reach(const clift_node *node, clift_shape in)
-{
-    (void)in;
-    return node->pool.rows;
+    if (!overlaps_input(node->params.window.rows) || !overlaps_input(node->params.window.columns))
+        return clift_fail(err, CLIFT_EFORMAT, "a pooling window must overlap its input");
+    node->shape = *in;
+    return clift_window_shape(node, *in, err);
 }
 
 static void max_pool_define(const clift_call *call)
 {
     const clift_view x = call->in[0];
     CLIFT_EACH_CELL (at, call->out.shape, call->rows)
-        *clift_at(call->out, at) = *clift_at(x, winner(&call->node->pool, x, at));
+        *clift_at(call->out, at) = *clift_at(x, winner(&call->node->params.window, x, at));
 }
 
 static void average_pool_define(const clift_call *call)
 {
     CLIFT_EACH_CELL (at, call->out.shape, call->rows)
-        *clift_at(call->out, at) = window_mean(&call->node->pool, call->in[0], at);
+        *clift_at(call->out, at) = window_mean(&call->node->params.window, call->in[0], at);
 }
 
 static clift_value unpool(const clift_rule *rule, const clift_op *op)
 {
-    return clift_graph_append(rule->graph, (clift_node){.op = op,
-                                                        .inputs = {rule->m, rule->x[0], rule->r[0]},
-                                                        .shape = clift_rule_shape(rule),
-                                                        .pool = rule->node->pool});
+    return clift_graph_append(rule->graph,
+                              (clift_node){.op = op,
+                                           .inputs = {rule->m, rule->x[0], rule->r[0]},
+                                           .shape = clift_rule_shape(rule),
+                                           .params.window = rule->node->params.window});
 }
 
 static clift_value max_pool_multipliers(const clift_rule *rule)
@@ -56,25 +48,35 @@ static clift_value average_pool_multipliers(const clift_rule *rule)
 }
 
 const clift_op clift_op_max_pool = {
-    .name = "max_pool",
+    .id = CLIFT_OP_MAX_POOL,
     .arity = 1,
     .channelwise = true,
+    .ignores_padding = true,
     .shape = pool_shape,
-    .reach = pool_reach,
+    .reach = CLIFT_WINDOW,
     .define = max_pool_define,
     .multipliers = max_pool_multipliers,
 };
 
 const clift_op clift_op_average_pool = {
-    .name = "average_pool",
+    .id = CLIFT_OP_AVERAGE_POOL,
     .arity = 1,
     .linear = true,
     .channelwise = true,
+    .ignores_padding = true,
     .shape = pool_shape,
-    .reach = pool_reach,
+    .reach = CLIFT_WINDOW,
     .define = average_pool_define,
     .multipliers = average_pool_multipliers,
 };
+
+/* The multiplier rule gives the rows and columns, which the windows alone do not determine. */
+static clift_status unpool_shape(clift_node *node, const clift_shape *in, clift_error *err)
+{
+    (void)err;
+    node->shape.channels = in->channels;
+    return CLIFT_OK;
+}
 
 static void clear(const clift_call *call)
 {
@@ -87,7 +89,8 @@ static void max_unpool_define(const clift_call *call)
     const clift_view m = call->in[0];
     clear(call);
     CLIFT_EACH_CELL (at, m.shape, ((clift_span){0, m.shape.rows})) {
-        const pool_route route = max_pool_route(&call->node->pool, call->in[1], call->in[2], at);
+        const pool_route route =
+            max_pool_route(&call->node->params.window, call->in[1], call->in[2], at);
         if (route.row >= call->rows.begin && route.row < call->rows.end)
             *clift_at(call->out, (clift_cell){route.row, at.column, at.channel}) +=
                 *clift_at(m, at) * route.slope;
@@ -96,10 +99,10 @@ static void max_unpool_define(const clift_call *call)
 
 /* Inputs: the pool's multipliers, then its input for the sample and for a reference. */
 const clift_op clift_op_max_unpool = {
-    .name = "max_unpool",
+    .id = CLIFT_OP_MAX_UNPOOL,
     .arity = 3,
-    .shape = clift_shape_given,
-    .reach = clift_reach_all,
+    .shape = unpool_shape,
+    .reach = CLIFT_ALL_ROWS,
     .define = max_unpool_define,
 };
 
@@ -108,7 +111,8 @@ static void average_unpool_define(const clift_call *call)
     const clift_view m = call->in[0];
     clear(call);
     CLIFT_EACH_CELL (at, m.shape, ((clift_span){0, m.shape.rows})) {
-        const clift_span rows = window(call->node->pool.rows, at.row, call->out.shape.rows);
+        const clift_span rows =
+            window(call->node->params.window.rows, at.row, call->out.shape.rows);
         const clift_span wanted = clift_span_overlap(rows, call->rows);
         for (int row = wanted.begin; row < wanted.end; row++)
             *clift_at(call->out, (clift_cell){row, at.column, at.channel}) +=
@@ -117,9 +121,9 @@ static void average_unpool_define(const clift_call *call)
 }
 
 const clift_op clift_op_average_unpool = {
-    .name = "average_unpool",
+    .id = CLIFT_OP_AVERAGE_UNPOOL,
     .arity = 1,
-    .shape = clift_shape_given,
-    .reach = clift_reach_all,
+    .shape = unpool_shape,
+    .reach = CLIFT_ALL_ROWS,
     .define = average_unpool_define,
 };

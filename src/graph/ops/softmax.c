@@ -24,10 +24,9 @@ static clift_value log_sum_exp_multipliers(const clift_rule *rule)
 }
 
 const clift_op clift_op_log_sum_exp = {
-    .name = "log_sum_exp",
+    .id = CLIFT_OP_LOG_SUM_EXP,
     .arity = 1,
     .shape = log_sum_exp_shape,
-    .reach = clift_reach_row,
     .define = log_sum_exp_define,
     .multipliers = log_sum_exp_multipliers,
 };
@@ -45,17 +44,15 @@ static void log_sum_exp_slopes_define(const clift_call *call)
 }
 
 const clift_op clift_op_log_sum_exp_slopes = {
-    .name = "log_sum_exp_slopes",
+    .id = CLIFT_OP_LOG_SUM_EXP_SLOPES,
     .arity = 2,
-    .shape = clift_shape_of_inputs,
-    .reach = clift_reach_row,
     .define = log_sum_exp_slopes_define,
 };
 
 static void softmax_weights_define(const clift_call *call)
 {
     const clift_view logits = call->in[0];
-    const int groups = call->node->by_channel ? logits.shape.channels : 1;
+    const int groups = call->node->params.by_channel ? logits.shape.channels : 1;
     const int count = clift_cells(logits.shape) / groups;
     const int cells = (call->rows.end - call->rows.begin) * clift_row_cells(logits.shape);
     const float *x = clift_row_data(logits, call->rows.begin);
@@ -70,9 +67,8 @@ static void softmax_weights_define(const clift_call *call)
 /* Half the softmax over the whole tensor, or over each channel, less its mean. The profile
  * target's multipliers are the sum of these for the sample and the reference. */
 const clift_op clift_op_softmax_weights = {
-    .name = "softmax_weights",
+    .id = CLIFT_OP_SOFTMAX_WEIGHTS,
     .arity = 1,
-    .shape = clift_shape_of_inputs,
-    .reach = clift_reach_all,
+    .reach = CLIFT_ALL_ROWS,
     .define = softmax_weights_define,
 };

@@ -1,18 +1,25 @@
 /* Ops that bring values into a graph. */
 #include "graph/op.h"
 
-const clift_op clift_op_input = {.name = "input", .shape = clift_shape_given};
+const clift_op clift_op_input = {.id = CLIFT_OP_INPUT};
+
+static clift_status constant_shape(clift_node *node, const clift_shape *in, clift_error *err)
+{
+    (void)in, (void)err;
+    node->weights.count = (size_t)node->shape.rows * clift_row_cells(node->shape);
+    return CLIFT_OK;
+}
 
 static void constant_define(const clift_call *call)
 {
-    const clift_view values = {(void *)call->node->values, call->out.shape, 0};
+    const clift_view values = {(void *)call->node->weights.data, call->out.shape, 0};
     CLIFT_EACH_CELL (at, call->out.shape, call->rows)
         *clift_at(call->out, at) = values.data ? *clift_at(values, at) : 0;
 }
 
 const clift_op clift_op_constant = {
-    .name = "constant",
-    .shape = clift_shape_given,
+    .id = CLIFT_OP_CONSTANT,
+    .shape = constant_shape,
     .define = constant_define,
 };
 
@@ -24,9 +31,7 @@ static void one_hot_define(const clift_call *call)
 
 /* Indices, written out as floats. */
 const clift_op clift_op_one_hot = {
-    .name = "one_hot",
+    .id = CLIFT_OP_ONE_HOT,
     .arity = 1,
-    .shape = clift_shape_of_inputs,
-    .reach = clift_reach_row,
     .define = one_hot_define,
 };

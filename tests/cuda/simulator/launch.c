@@ -125,9 +125,8 @@ static void check_reads_apart_from(const grid *g, const clift_cuda_tensor *writt
     for (int n = 0; n < g->program.count; n++)
         for (int i = 0; i < CLIFT_MAX_ARITY; i++) {
             const clift_cuda_tensor *read = &g->program.instructions[n].in[i];
-            const bool from_own_result =
-                g->program.instructions[n].opcode <= CLIFT_CUDA_LAST_ELEMENTWISE &&
-                g->program.instructions[n].producers[i] >= 0;
+            const bool from_own_result = g->program.instructions[n].elementwise &&
+                                         g->program.instructions[n].producers[i] >= 0;
             if (read->bytes && !from_own_result)
                 sim_check_apart(check_tensor(g, read), read->bytes * g->instances, start,
                                 written->bytes * g->instances);
