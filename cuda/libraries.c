@@ -9,7 +9,7 @@ enum { LEAST_INTENSITY = 10 };
 /* `fast` gives up accuracy only where tensor cores would be faster. */
 static bool uses_tf32(const clift_cuda_libraries *l, const clift_cuda_product *product)
 {
-    const size_t pixels = (size_t)product->y.shape.rows * product->y.shape.columns;
+    const size_t pixels = (size_t)product->y.shape.rows * clift_row_pixels(product->y.shape);
     const size_t operations = 2 * pixels * (product->weight_bytes / sizeof(float));
     return l->gpu->base.precision == CLIFT_PRECISION_FAST &&
            operations >= LEAST_INTENSITY * (product->x.bytes + product->y.bytes);
@@ -76,8 +76,8 @@ static clift_status describe_tensor(const clift_cuda_libraries *l, cudnnTensorDe
                                     clift_shape shape, bool as_row, clift_error *err)
 {
     return CLIFT_CUDNN(&l->gpu->nv, err, cudnnSetTensor4dDescriptor, tensor, CUDNN_TENSOR_NHWC,
-                       CUDNN_DATA_FLOAT, l->instances, shape.channels,
-                       as_row ? shape.columns : shape.rows, as_row ? shape.rows : shape.columns);
+                       CUDNN_DATA_FLOAT, l->instances, shape.channels, as_row ? 1 : shape.rows,
+                       as_row ? shape.rows : clift_row_pixels(shape));
 }
 
 static clift_status describe(const clift_cuda_libraries *l, const clift_cuda_product *product,
@@ -85,9 +85,12 @@ static clift_status describe(const clift_cuda_libraries *l, const clift_cuda_pro
 {
     const clift_nvidia *nv = &l->gpu->nv;
     /* A single column is the same memory as a single row, which is how cuDNN usually meets 1D. */
-    const bool as_row = product->x.shape.columns == 1 && product->window.columns.taps == 1;
+    const bool as_row =
+        clift_row_pixels(product->x.shape) == 1 && product->window.columns.taps == 1;
     const clift_slide h = as_row ? CLIFT_NO_SLIDE : product->window.rows;
-    const clift_slide w = as_row ? product->window.rows : product->window.columns;
+    const clift_slide w =
+        as_row ? product->window.rows
+               : clift_merged_slide(product->window.columns, product->x.shape.targets);
     clift_status status;
 
     if ((status = describe_tensor(l, l->x, product->x.shape, as_row, err)) ||
@@ -163,7 +166,8 @@ clift_status clift_cuda_multiply(const clift_cuda_libraries *libraries,
     if (status)
         return status;
     /* cuBLAS is column-major, so it is asked for the transpose: y' = weights' x'. */
-    const int pixels = libraries->instances * product->y.shape.rows * product->y.shape.columns;
+    const int pixels =
+        libraries->instances * product->y.shape.rows * clift_row_pixels(product->y.shape);
     const int depth = product->x.shape.channels, width = product->y.shape.channels;
     return CLIFT_CUBLAS(nv, err, cublasSgemm, libraries->cublas, CUBLAS_OP_N, CUBLAS_OP_N, width,
                         pixels, depth, &one, product->weights, width, x, depth, &zero, y, width);

@@ -29,7 +29,7 @@ static clift_slide skipping(int first)
 
 static double pixels(clift_shape shape)
 {
-    return (double)shape.rows * shape.columns;
+    return (double)shape.rows * shape.columns * shape.targets;
 }
 
 /* The length of the stretch of padded input that `count` windows cover. */

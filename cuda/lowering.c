@@ -44,7 +44,7 @@ static clift_status plan_softmax_weights(const clift_node *node, clift_span rows
                                          clift_cuda_step *step, clift_error *err)
 {
     (void)rows, (void)err;
-    const clift_shape groups = {1, 1, node->params.by_channel ? node->shape.channels : 1};
+    const clift_shape groups = {1, 1, 1, node->params.by_channel ? node->shape.channels : 1};
     step->epilogue.instructions[0].in[1] =
         add_partials(step, CLIFT_CUDA_PARTIAL_LOG_SUM_EXP, groups);
     return CLIFT_OK;

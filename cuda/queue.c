@@ -185,8 +185,8 @@ static clift_status interpret(const cuda_queue *queue, const clift_cuda_program 
                               const clift_launch *launch, clift_span rows, clift_error *err)
 {
     const clift_shape shape = program->instructions[0].out.shape;
-    const int threads =
-        (rows.end - rows.begin) * shape.columns * CLIFT_CEIL_DIV(shape.channels, CLIFT_CUDA_LANES);
+    const int threads = (rows.end - rows.begin) * clift_row_pixels(shape) *
+                        CLIFT_CEIL_DIV(shape.channels, CLIFT_CUDA_LANES);
     clift_cuda_launch where = {.rows = rows, .first_reference = launch->first_references};
     void *arguments[] = {&where, (void *)program};
 

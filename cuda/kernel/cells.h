@@ -35,50 +35,51 @@ CLIFT_PORTABLE clift_cell im2col_source(const clift_pool *window, int channels, 
     return clift_tap_source(window, at, tap);
 }
 
-/* Those of `count` pooling windows that cover input row `row`. */
-CLIFT_PORTABLE clift_span windows_over(clift_slide slide, int row, int count)
+/* Those of `count` pooling windows that cover cell `cell` of an axis. */
+CLIFT_PORTABLE clift_span windows_over(clift_slide slide, int cell, int count)
 {
-    const int reach = row + slide.margin.before;
+    const int reach = cell + slide.margin.before;
     return (clift_span){reach < slide.taps ? 0 : (reach - slide.taps) / slide.stride + 1,
                         CLIFT_MIN(count, reach / slide.stride + 1)};
 }
 
-CLIFT_PORTABLE float max_unpooled(cuda_call call, clift_cell at)
+/* What the multiplier of window `w` adds to the input cell `at`, which the window covers. */
+CLIFT_PORTABLE float unpooled_term(cuda_call call, clift_cell w, clift_cell at)
 {
-    const clift_view m = input(call, 0);
-    const clift_span windows = windows_over(call.op->params.window.rows, at.row, m.shape.rows);
-    float sum = 0;
-    for (clift_cell w = {windows.begin, at.column, at.channel}; w.row < windows.end; w.row++) {
-        const pool_route route =
-            max_pool_route(&call.op->params.window, input(call, 1), input(call, 2), w);
-        if (route.row == at.row)
-            sum += *clift_at(m, w) * route.slope;
+    const clift_pool *pool = &call.op->params.window;
+    const float m = *clift_at(input(call, 0), w);
+    if (call.op->opcode == CLIFT_OP_MAX_UNPOOL) {
+        const pool_route to = max_pool_route(pool, input(call, 1), input(call, 2), w);
+        return to.row == at.row && to.column == at.column ? m * to.slope : 0;
     }
-    return sum;
+    const clift_span rows = window(pool->rows, w.row, call.op->out.shape.rows);
+    const clift_span columns = window(pool->columns, w.column, call.op->out.shape.columns);
+    return m / (float)((rows.end - rows.begin) * (columns.end - columns.begin));
 }
 
-CLIFT_PORTABLE float average_unpooled(cuda_call call, clift_cell at)
+CLIFT_PORTABLE float unpooled(cuda_call call, clift_cell at)
 {
-    const clift_view m = input(call, 0);
-    const clift_span windows = windows_over(call.op->params.window.rows, at.row, m.shape.rows);
+    const clift_shape m = call.op->in[0].shape;
+    const clift_span rows = windows_over(call.op->params.window.rows, at.row, m.rows);
+    const clift_span columns = windows_over(call.op->params.window.columns, at.column, m.columns);
     float sum = 0;
-    for (clift_cell w = {windows.begin, at.column, at.channel}; w.row < windows.end; w.row++) {
-        const clift_span rows = window(call.op->params.window.rows, w.row, call.op->out.shape.rows);
-        sum += *clift_at(m, w) / (float)(rows.end - rows.begin);
-    }
+    for (clift_cell w = {rows.begin, 0, at.target, at.channel}; w.row < rows.end; w.row++)
+        for (w.column = columns.begin; w.column < columns.end; w.column++)
+            sum += unpooled_term(call, w, at);
     return sum;
 }
 
 /* The all-zero symbol lies past the last channel, and so has no multiplier. */
 CLIFT_PORTABLE float hypothetical(clift_view m, clift_view reference, clift_cell at)
 {
-    const clift_cell replaced = {at.row, at.column, clift_index_at(reference, at.row)};
+    const clift_cell replaced = {at.row, at.column, at.target, clift_index_at(reference, at.row)};
     return clift_cell_or_zero(m, at) - clift_cell_or_zero(m, replaced);
 }
 
 CLIFT_PORTABLE double pixel_log_sum_exp(clift_view x, clift_cell at)
 {
-    return log_sum_exp(clift_at(x, (clift_cell){at.row, at.column, 0}), x.shape.channels, 1);
+    return log_sum_exp(clift_at(x, (clift_cell){at.row, at.column, at.target, 0}), x.shape.channels,
+                       1);
 }
 
 /* With no overflow. NaN survives. */
@@ -87,22 +88,22 @@ CLIFT_PORTABLE double log_add_exp(double a, double b)
     return a == b ? a + M_LN2 : fmax(a, b) + log1p(exp(-fabs(a - b)));
 }
 
-/* A result reduces a box that is one cell, or the whole input, along each axis. Its parts take the
- * box's cells in turn, so that neighbouring threads read neighbouring memory. */
+/* The parts take a box's cells in turn, so that neighbouring threads read neighbouring memory. */
 CLIFT_PORTABLE float partial_result(cuda_call call, clift_cell at)
 {
     const clift_view x = input(call, 0);
-    const clift_shape out = call.op->out.shape;
+
     const int parts = call.op->parts;
-    const clift_shape box = {x.shape.rows / (out.rows / parts), x.shape.columns / out.columns,
-                             x.shape.channels / out.channels};
+    clift_shape result = call.op->out.shape;
+    result.rows /= parts;
+    const clift_shape box = summed_box(x.shape, result);
     const bool plain = call.op->opcode == CLIFT_CUDA_PARTIAL_SUM;
     double total = plain ? 0 : -INFINITY;
     for (int i = at.row % parts; i < clift_cells(box); i += parts) {
-        const int pixel = i / box.channels;
-        const float term = *clift_at(x, (clift_cell){at.row / parts + pixel / box.columns,
-                                                     at.column + pixel % box.columns,
-                                                     at.channel + i % box.channels});
+        const int pixel = i / box.channels, column = pixel / box.targets;
+        const float term = *clift_at(
+            x, (clift_cell){at.row / parts + column / box.columns, at.column + column % box.columns,
+                            at.target + pixel % box.targets, at.channel + i % box.channels});
         total = plain ? total + term : log_add_exp(total, term);
     }
     return (float)total;
@@ -113,7 +114,8 @@ CLIFT_PORTABLE float sum_of_parts(const clift_cuda_instruction *op, clift_view p
 {
     double sum = 0;
     for (int part = 0; part < op->parts; part++)
-        sum += *clift_at(partials, (clift_cell){at.row * op->parts + part, at.column, at.channel});
+        sum += *clift_at(partials,
+                         (clift_cell){at.row * op->parts + part, at.column, at.target, at.channel});
     return (float)(op->params.factor * sum);
 }
 
@@ -142,7 +144,8 @@ CLIFT_PORTABLE float compute_cell(cuda_call call, clift_cell at)
     case CLIFT_OP_AVERAGE_POOL:
         return window_mean(&op->params.window, x, at);
     case CLIFT_OP_AVERAGE_UNPOOL:
-        return average_unpooled(call, at);
+    case CLIFT_OP_MAX_UNPOOL:
+        return unpooled(call, at);
     case CLIFT_OP_CONSTANT:
         return op->weights ? *clift_at((clift_view){(void *)op->weights, op->out.shape, 0}, at) : 0;
     case CLIFT_OP_EXCERPT_DOT:
@@ -156,8 +159,7 @@ CLIFT_PORTABLE float compute_cell(cuda_call call, clift_cell at)
                                  pixel_log_sum_exp(x, at), pixel_log_sum_exp(input(call, 1), at));
     case CLIFT_OP_MAX_POOL:
         return *clift_at(x, winner(&op->params.window, x, at));
-    case CLIFT_OP_MAX_UNPOOL:
-        return max_unpooled(call, at);
+
     case CLIFT_OP_ONE_HOT:
         return clift_index_at(x, at.row) == at.channel;
     case CLIFT_OP_PAD:

@@ -23,6 +23,7 @@ typedef struct __attribute__((aligned(16))) {
 /** A thread's first cell, and how many of its lanes lie within the tensor. */
 typedef struct {
     clift_cell at;
+    unsigned offset; /* of `at`, in any tensor of the program's shape */
     int width;
     bool lean; /* a constant in each kernel, which compiles the other's paths away */
 } thread_lanes;
@@ -183,7 +184,7 @@ CLIFT_PORTABLE quad operand(cuda_call call, int number, earlier_results earlier,
 {
     const int producer = call.op->producers[number];
     if (producer < 0 || earlier.count == 0)
-        return load(clift_at(input(call, number), mine.at), mine);
+        return load((const float *)input(call, number).data + mine.offset, mine);
     if (!mine.lean)
         return earlier.quads[producer];
     /* An index that is not a constant would move the whole array from registers to memory. */
@@ -232,7 +233,7 @@ CLIFT_PORTABLE void run_instruction(cuda_call call, int number, quad *results, t
     call.op += number;
     results[number] = execute(call, (earlier_results){results, number}, mine);
     if (call.op->out.bytes)
-        store(clift_at(view_of(call, &call.op->out), mine.at), mine, results[number]);
+        store((float *)view_of(call, &call.op->out).data + mine.offset, mine, results[number]);
 }
 
 /** `thread` counts from the launch's first row, and may lie past its last. */
@@ -242,10 +243,15 @@ CLIFT_PORTABLE void clift_cuda_interpret(clift_cuda_kernel kernel, const clift_c
 {
     const clift_shape shape = program->instructions[0].out.shape;
     const unsigned quads = CLIFT_CEIL_DIV(shape.channels, CLIFT_CUDA_LANES);
-    const unsigned pixel = thread / quads, columns = shape.columns;
-    const clift_cell at = {launch->rows.begin + (int)(pixel / columns), (int)(pixel % columns),
+    const unsigned pixel = thread / quads, targets = shape.targets, columns = shape.columns;
+    const unsigned column = targets == 1 ? pixel : pixel / targets;
+    const unsigned row = columns == 1 ? column : column / columns;
+    const clift_cell at = {launch->rows.begin + (int)row, (int)(column - row * columns),
+                           (int)(pixel - column * targets),
                            (int)(thread % quads) * CLIFT_CUDA_LANES};
-    const thread_lanes mine = {at, CLIFT_MIN(shape.channels - at.channel, (int)CLIFT_CUDA_LANES),
+    const unsigned first_pixel = launch->rows.begin * targets * columns;
+    const thread_lanes mine = {at, (first_pixel + pixel) * shape.channels + at.channel,
+                               CLIFT_MIN(shape.channels - at.channel, (int)CLIFT_CUDA_LANES),
                                kernel == CLIFT_CUDA_LEAN};
     const cuda_call first = {launch, program->instructions, instance};
     quad results[CLIFT_MAX_FUSED];

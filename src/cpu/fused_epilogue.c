@@ -27,7 +27,7 @@ static clift_cpu_operand operand(const matcher *m, clift_value value)
     return clift_operand_of(m->plan, m->capacity, value);
 }
 
-/* A tensor of one column from an earlier step, repeated across the columns if need be. */
+/* A tensor of one target from an earlier step, perhaps repeated across the targets. */
 static bool match_gate(matcher *m, clift_value value)
 {
     const clift_node *node = &m->plan->graph->nodes[value];
@@ -35,7 +35,8 @@ static bool match_gate(matcher *m, clift_value value)
         return false;
     const clift_cpu_operand gate = operand(m, is_inside(m, value) ? node->inputs[0] : value);
     if (m->phase >= LATE_GATE ||
-        !clift_same_shape(gate.shape, (clift_shape){node->shape.rows, 1, node->shape.channels}))
+        !clift_same_shape(gate.shape, (clift_shape){node->shape.rows, node->shape.columns, 1,
+                                                    node->shape.channels}))
         return false;
     m->phase = m->phase < GATE ? GATE : LATE_GATE;
     *(m->phase == GATE ? &m->epilogue->gate : &m->epilogue->late_gate) = gate;
@@ -47,11 +48,10 @@ static bool match_addend(matcher *m, clift_value value)
 {
     const clift_node *node = &m->plan->graph->nodes[value];
     const bool padded = is_inside(m, value);
-    if (padded && node->op != &clift_op_pad)
+    if (padded && (node->op != &clift_op_pad || !clift_pads_only_rows(&node->params.padding)))
         return false;
     const clift_cpu_operand addend = operand(m, padded ? node->inputs[0] : value);
-    if (m->epilogue->addend.place.bytes || m->phase >= LATE_ADD ||
-        (padded && !clift_pads_only_rows(node, addend.shape)))
+    if (m->epilogue->addend.place.bytes || m->phase >= LATE_ADD)
         return false;
     m->phase = m->phase < ADD ? ADD : LATE_ADD;
     *(m->phase == ADD ? &m->epilogue->addend : &m->epilogue->late_addend) = addend;
@@ -186,7 +186,8 @@ void clift_fused_epilogue_run(const clift_fused_epilogue *epilogue, const clift_
         const int limit = next_edge((clift_span){row, rows.end}, shift, addend_rows);
         const int end = next_edge((clift_span){row, limit}, to_base, epilogue->base.shape.rows);
         const clift_epilogue part = {
-            .shape = {end - row, epilogue->shape.columns, epilogue->shape.channels},
+            .shape = {end - row, epilogue->shape.columns, epilogue->shape.targets,
+                      epilogue->shape.channels},
             .values = values + (row - rows.begin) * clift_row_cells(epilogue->shape),
             .gate = row_of(&epilogue->gate, instance, sample, row),
             .addend = row_of(&epilogue->addend, instance, sample, row - shift),

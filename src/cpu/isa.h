@@ -43,7 +43,7 @@ enum { CLIFT_WINOGRAD_OUTPUTS = 4, CLIFT_WINOGRAD_POINTS = 6 };
  *      v = v * gate + addend;  sums = v;  slopes = ReLU's, from v to `sample`;
  *      v = relu(v) * late_gate + late_addend;  out = v
  *
- *  A gate has one column, which all columns share. With a `base`, v is a change to that, and
+ *  A gate has one target, which all targets share. With a `base`, v is a change to that, and
  *  relu(v) stands for the change in its ReLU. */
 typedef struct {
     clift_shape shape; /* with as many rows as are to be done */

@@ -63,7 +63,7 @@ static clift_status build_program(clift_graph *network, uint32_t *state, clift_g
 {
     const clift_activation relu = {.kind = CLIFT_RELU};
 
-    clift_value x = clift_build_input(network, (clift_shape){LENGTH, 1, SYMBOLS});
+    clift_value x = clift_build_input(network, (clift_shape){LENGTH, 1, 1, SYMBOLS});
     x = clift_build_activation(network, layer(network, state, x, 9, 1, FILTERS), relu);
     const clift_value dilated = layer(network, state, x, 3, 4, FILTERS);
     x = clift_build_add(network, x, clift_build_activation(network, dilated, relu));

@@ -51,7 +51,7 @@ static clift_value combine(clift_graph *graph, const clift_op *op, clift_value a
 {
     const clift_shape p = clift_graph_shape(graph, a), q = clift_graph_shape(graph, b);
     const clift_shape shape = {CLIFT_MAX(p.rows, q.rows), CLIFT_MAX(p.columns, q.columns),
-                               CLIFT_MAX(p.channels, q.channels)};
+                               CLIFT_MAX(p.targets, q.targets), CLIFT_MAX(p.channels, q.channels)};
     a = clift_build_repeat(graph, a, shape, 1);
     b = clift_build_repeat(graph, b, shape, 1);
     return clift_graph_append(graph, (clift_node){.op = op, .inputs = {a, b}});
@@ -72,14 +72,9 @@ clift_value clift_build_scale(clift_graph *graph, clift_value x, float factor)
     return clift_build_repeat(graph, x, clift_graph_shape(graph, x), factor);
 }
 
-static bool is_none(clift_margin margin)
-{
-    return margin.before == 0 && margin.after == 0;
-}
-
 clift_value clift_build_pad(clift_graph *graph, clift_value x, clift_padding padding)
 {
-    if (is_none(padding.rows) && is_none(padding.columns) && is_none(padding.channels))
+    if (!padding.rows.before && !padding.rows.after && clift_pads_only_rows(&padding))
         return x;
     return apply(graph, x, (clift_node){.op = &clift_op_pad, .params.padding = padding});
 }
@@ -107,7 +102,7 @@ clift_value clift_build_concatenate(clift_graph *graph, clift_value a, clift_val
 
 clift_value clift_build_reshape(clift_graph *graph, clift_value x, int rows, int channels)
 {
-    const clift_shape in = clift_graph_shape(graph, x), shape = {rows, in.columns, channels};
+    const clift_shape in = clift_graph_shape(graph, x), shape = {rows, 1, in.targets, channels};
     if (clift_same_shape(in, shape))
         return x;
     return apply(graph, x, (clift_node){.op = &clift_op_reshape, .shape = shape});
@@ -132,7 +127,7 @@ clift_value clift_build_sum(clift_graph *graph, clift_value x, clift_shape shape
 clift_value clift_build_mean(clift_graph *graph, clift_value x)
 {
     const clift_shape in = clift_graph_shape(graph, x);
-    return clift_build_sum(graph, x, (clift_shape){1, 1, in.channels},
+    return clift_build_sum(graph, x, (clift_shape){1, 1, in.targets, in.channels},
                            1 / (float)(in.rows * in.columns));
 }
 

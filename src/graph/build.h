@@ -30,7 +30,7 @@ clift_value clift_build_scale(clift_graph *graph, clift_value x, float factor);
 clift_value clift_build_pad(clift_graph *graph, clift_value x, clift_padding padding);
 clift_value clift_build_concatenate(clift_graph *graph, clift_value a, clift_value b,
                                     clift_axis axis);
-/** Regroups each column's values, in row-major order, into `rows` rows of `channels`. */
+/** Regroups each target's values, in row-major order, into `rows` rows of one column. */
 clift_value clift_build_reshape(clift_graph *graph, clift_value x, int rows, int channels);
 /** `factor` times x, repeated along the axes on which x has size 1 and `shape` has not. */
 clift_value clift_build_repeat(clift_graph *graph, clift_value x, clift_shape shape, float factor);

@@ -10,7 +10,7 @@
 
 /* What is known of one tensor of the network. */
 typedef struct {
-    clift_value reference; /* its twin in a reference's pass; itself if no input reaches it */
+    clift_value reference; /* the same tensor for a reference; itself if it is constant */
     clift_by_target m;     /* its multipliers */
 } shap_tensor;
 
@@ -28,7 +28,7 @@ static void add_to_expected_sum(deepshap *d, clift_by_target m, clift_value x, c
     clift_graph *graph = d->graph;
     const clift_value change = clift_build_add(graph, x, clift_build_scale(graph, r, -1));
     const clift_value terms = clift_build_multiply(graph, m.value, change);
-    const clift_shape by_target = {1, clift_graph_shape(graph, terms).columns, 1};
+    const clift_shape by_target = {1, 1, clift_graph_shape(graph, terms).targets, 1};
     clift_add_by_target(graph, &d->expected_sum,
                         (clift_by_target){clift_build_sum(graph, terms, by_target, sign), m.first});
 }
@@ -36,8 +36,6 @@ static void add_to_expected_sum(deepshap *d, clift_by_target m, clift_value x, c
 static clift_value run_on_reference(deepshap *d, clift_value value)
 {
     clift_node node = d->graph->nodes[value];
-    if (node.shape.columns != 1)
-        return clift_graph_fail(d->graph, CLIFT_EINVAL, "only 1D networks can be explained");
     if (node.op == &clift_op_input && node.type == CLIFT_FLOAT32)
         return clift_build_constant(d->graph, node.shape, NULL);
     if (node.op == &clift_op_input)
@@ -49,9 +47,9 @@ static clift_value run_on_reference(deepshap *d, clift_value value)
                                                             .stage = CLIFT_STAGE_REFERENCE});
     bool differs = false;
     for (int i = 0; i < node.op->arity; i++) {
-        const clift_value twin = d->tensors[node.inputs[i]].reference;
-        differs |= twin != node.inputs[i];
-        node.inputs[i] = twin;
+        const clift_value for_reference = d->tensors[node.inputs[i]].reference;
+        differs |= for_reference != node.inputs[i];
+        node.inputs[i] = for_reference;
     }
     return differs ? clift_graph_append(d->graph, node) : value;
 }

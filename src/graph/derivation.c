@@ -77,14 +77,14 @@ clift_status clift_derive_prediction(const clift_graph *network, const clift_req
 
 static int end_of(const clift_graph *graph, clift_by_target part)
 {
-    return part.first + clift_graph_shape(graph, part.value).columns;
+    return part.first + clift_graph_shape(graph, part.value).targets;
 }
 
 static clift_value widen(clift_graph *graph, clift_by_target part, int first, int end)
 {
     return clift_build_pad(
         graph, part.value,
-        (clift_padding){.columns = {part.first - first, end - end_of(graph, part)}});
+        (clift_padding){.targets = {part.first - first, end - end_of(graph, part)}});
 }
 
 void clift_add_by_target(clift_graph *graph, clift_by_target *total, clift_by_target part)
@@ -119,7 +119,7 @@ clift_by_target clift_part_multipliers(clift_graph *graph, clift_port part, clif
 {
     const clift_target_kind kind = part.part->bounds.kind;
     clift_port weights = part;
-    weights.shape.columns = part.part->slots.end - part.part->slots.begin;
+    weights.shape.targets = part.part->slots.end - part.part->slots.begin;
     clift_value m = clift_graph_add_input(graph, weights);
     if (kind != CLIFT_TARGET_SUM) {
         const clift_value for_x = softmax_weights(graph, part.value, kind);

@@ -12,8 +12,8 @@ void clift_begin_derivation(const clift_graph *network, const clift_request *req
 /** Drops the outputs that held the parts, and optimises the program. */
 CLIFT_NODISCARD clift_status clift_end_derivation(clift_graph *program, clift_error *err);
 
-/** A tensor with a column for each target from `first` onward. Targets share one only where their
- *  paths meet, so no head is carried back through another's layers. */
+/** A tensor whose targets are those from `first` onward. Two are merged only where their paths
+ *  meet, so no head is carried back through another's layers. */
 typedef struct {
     clift_value value;
     int first;

@@ -47,9 +47,9 @@ void *clift_graph_allocate(clift_graph *graph, size_t count, size_t size)
 
 static clift_status check_size(clift_shape shape, clift_error *err)
 {
-    if (shape.rows < 1 || shape.columns < 1 || shape.channels < 1)
+    if (shape.rows < 1 || shape.columns < 1 || shape.targets < 1 || shape.channels < 1)
         return clift_fail(err, CLIFT_EFORMAT, "the result would be empty");
-    if ((double)shape.rows * shape.columns * shape.channels > CLIFT_MAX_CELLS)
+    if ((double)shape.rows * shape.columns * shape.targets * shape.channels > CLIFT_MAX_CELLS)
         return clift_fail(err, CLIFT_EFORMAT, "the result would hold more than %d values",
                           CLIFT_MAX_CELLS);
     return CLIFT_OK;

@@ -48,7 +48,7 @@ typedef struct {
 } clift_pool;
 
 typedef struct {
-    clift_margin rows, columns, channels;
+    clift_margin rows, columns, targets, channels;
 } clift_padding;
 
 /** An op's settings. They hold no pointers, so a back end may copy them whole to its device. */

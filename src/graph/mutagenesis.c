@@ -38,7 +38,8 @@ static void find_what_varies(mutagenesis *d)
         d->tensors[value] = (ism_tensor){
             .varies = varies, .gradient = CLIFT_NO_TARGETS, .change.value = CLIFT_NO_VALUE};
         if (node->shape.columns != 1)
-            clift_graph_fail(d->graph, CLIFT_EINVAL, "only 1D networks can be mutated");
+            clift_graph_fail(d->graph, CLIFT_EINVAL,
+                             "mutagenesis needs a 1D network, but this one has 2D layers");
     }
 }
 
@@ -191,7 +192,7 @@ static clift_value mutation_input(clift_graph *graph, const char *name, clift_po
 {
     return clift_graph_add_input(graph, (clift_port){.name = name,
                                                      .role = role,
-                                                     .shape = {1, 1, channels},
+                                                     .shape = {1, 1, 1, channels},
                                                      .stage = CLIFT_STAGE_REFERENCE});
 }
 

@@ -62,6 +62,7 @@ static clift_status count_windows(clift_slide slide, int size, int *out, clift_e
 clift_status clift_window_shape(clift_node *node, clift_shape in, clift_error *err)
 {
     const clift_pool *window = &node->params.window;
+    node->shape.targets = in.targets;
     const clift_status status = count_windows(window->rows, in.rows, &node->shape.rows, err);
     return status ? status : count_windows(window->columns, in.columns, &node->shape.columns, err);
 }
@@ -69,7 +70,7 @@ clift_status clift_window_shape(clift_node *node, clift_shape in, clift_error *e
 clift_shape clift_rule_shape(const clift_rule *rule)
 {
     clift_shape shape = clift_graph_shape(rule->graph, rule->x[rule->input]);
-    shape.columns = clift_graph_shape(rule->graph, rule->m).columns;
+    shape.targets = clift_graph_shape(rule->graph, rule->m).targets;
     return shape;
 }
 

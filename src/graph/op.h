@@ -20,7 +20,7 @@ typedef struct {
     const clift_node *node; /* of the network; only its parameters mean anything in `graph` */
     clift_value x[CLIFT_MAX_ARITY]; /* its inputs for the sample */
     clift_value r[CLIFT_MAX_ARITY]; /* and for a reference */
-    clift_value m;                  /* its output's multipliers, a column for each target */
+    clift_value m;                  /* its output's multipliers */
     int input;                      /* whose multipliers are wanted */
 } clift_rule;
 
@@ -81,19 +81,33 @@ clift_span clift_rows_read(const clift_graph *graph, clift_value value, int inpu
 
 /* Helpers for the entries. */
 
-/** Sets the rows and columns of node->shape to the numbers of windows that fit in `in`. */
+/** Sets node->shape but for its channels, to the numbers of windows that fit in `in`. */
 clift_status clift_window_shape(clift_node *node, clift_shape in, clift_error *err);
 
-/** The shape of the wanted multipliers: the input's, with a column for each target. */
+/** The shape of the wanted multipliers: the input's, with the targets of rule->m. */
 clift_shape clift_rule_shape(const clift_rule *rule);
 /** The output's multipliers times `slopes`, which all targets share. */
 clift_value clift_rule_times(const clift_rule *rule, clift_value slopes);
 
-static inline bool clift_pads_only_rows(const clift_node *pad, clift_shape in)
+static inline bool clift_pads_only_rows(const clift_padding *padding)
 {
-    const clift_padding *padding = &pad->params.padding;
-    return !padding->columns.before && !padding->channels.before &&
-           pad->shape.columns == in.columns && pad->shape.channels == in.channels;
+    return !padding->columns.before && !padding->columns.after && !padding->targets.before &&
+           !padding->targets.after && !padding->channels.before && !padding->channels.after;
+}
+
+/** For kernels without a targets axis: the same cells, with columns and targets as one axis. */
+static inline clift_shape clift_merge_targets(clift_shape shape)
+{
+    return (clift_shape){shape.rows, clift_row_pixels(shape), 1, shape.channels};
+}
+
+/** A convolution's window on those merged columns. With several targets, its stride must be 1. */
+static inline clift_slide clift_merged_slide(clift_slide columns, int targets)
+{
+    return (clift_slide){columns.taps,
+                         columns.stride,
+                         columns.dilation * (columns.taps > 1 ? targets : 1),
+                         {columns.margin.before * targets, columns.margin.after * targets}};
 }
 
 static inline int clift_slide_extent(clift_slide slide)

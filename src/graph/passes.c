@@ -35,12 +35,11 @@ static void fold_affine(clift_graph *graph, clift_node *node, const clift_node *
 static void fold_padding(clift_graph *graph, clift_node *node, const clift_node *source,
                          bool only_reader)
 {
-    (void)only_reader;
+    (void)graph, (void)only_reader;
     if (node->op->reach != CLIFT_WINDOW || node->op->ignores_padding || source->op != &clift_op_pad)
         return;
     const clift_padding *padding = &source->params.padding;
-    if (padding->rows.before < 0 || padding->rows.after < 0 ||
-        !clift_pads_only_rows(source, graph->nodes[source->inputs[0]].shape))
+    if (padding->rows.before < 0 || padding->rows.after < 0 || !clift_pads_only_rows(padding))
         return;
     node->inputs[0] = source->inputs[0];
     node->params.window.rows.margin.before += padding->rows.before;

@@ -107,9 +107,9 @@ clift_patch clift_trim_patch(const clift_patcher *patcher, clift_patch patch, in
     clift_graph *graph = patcher->graph;
     if (!clift_frame_overhangs(patcher, patch.frame, rows))
         return patch;
-    const clift_shape shape = {rows, 1, clift_graph_shape(graph, patch.value).channels};
+    const clift_shape shape = {rows, 1, 1, clift_graph_shape(graph, patch.value).channels};
     const clift_value ones = clift_build_repeat(
-        graph, clift_build_constant(graph, (clift_shape){1, 1, 1}, &one), shape, 1);
+        graph, clift_build_constant(graph, (clift_shape){1, 1, 1, 1}, &one), shape, 1);
     patch.value =
         clift_build_multiply(graph, patch.value, clift_cut_out(patcher, ones, patch.frame));
     return patch;
@@ -123,7 +123,8 @@ clift_value clift_weigh_patch(const clift_patcher *patcher, clift_patch patch, c
                             .inputs = {patch.value, weights, patcher->position},
                             .params.positions = patcher->positions,
                             .weights.data = relative(patcher, patch.frame, clift_whole_frame(0))};
-    const clift_value by_channel = clift_build_sum(
-        graph, clift_graph_append(graph, dot), (clift_shape){1, shape.columns, shape.channels}, 1);
-    return clift_build_sum(graph, by_channel, (clift_shape){1, shape.columns, 1}, 1);
+    const clift_value by_channel =
+        clift_build_sum(graph, clift_graph_append(graph, dot),
+                        (clift_shape){1, 1, shape.targets, shape.channels}, 1);
+    return clift_build_sum(graph, by_channel, (clift_shape){1, 1, shape.targets, 1}, 1);
 }

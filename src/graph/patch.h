@@ -55,7 +55,7 @@ clift_value clift_cut_out(const clift_patcher *patcher, clift_value whole, clift
 /** With zeros where it overhangs a tensor of `rows`. */
 clift_patch clift_trim_patch(const clift_patcher *patcher, clift_patch patch, int rows);
 
-/** The sum of the patch times each column of the whole tensor `weights`: {1, columns, 1}. */
+/** The sum of the patch times the whole tensor `weights`, for each target. */
 clift_value clift_weigh_patch(const clift_patcher *patcher, clift_patch patch, clift_value weights);
 
 #endif

@@ -58,6 +58,11 @@ static void add_part(clift_graph *program, const clift_target *targets, int coun
     clift_output_part *part = clift_graph_allocate(program, 1, sizeof *part);
     int *channels = clift_graph_allocate(program, width, sizeof *channels);
 
+    if (output.shape.columns != 1)
+        clift_graph_fail(
+            program, CLIFT_EINVAL,
+            "output %d has %d columns, but a head must be a vector or run along the sequence",
+            output.index, output.shape.columns);
     if (program->status)
         return;
     *part = (clift_output_part){
@@ -95,7 +100,7 @@ void clift_write_target_weights(const clift_port *port, const clift_target *targ
     if (!share_a_part(&part->bounds, target))
         return;
     for (int row = target->rows.begin; row < target->rows.end; row++) {
-        const clift_cell first = {row - part->bounds.rows.begin, slot - part->slots.begin, 0};
+        const clift_cell first = {row - part->bounds.rows.begin, 0, slot - part->slots.begin, 0};
         float *cells = clift_at((clift_view){input, port->shape, 0}, first);
         for (int i = 0; i < port->shape.channels; i++) {
             const int channel = part->channels[i];

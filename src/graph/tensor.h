@@ -9,11 +9,11 @@
 #include "base/util.h"
 #include "clift/element.h"
 
-/** One sample, row-major with channels last. An image is {height, width, channels}, a sequence
- *  {positions, 1, channels} and a vector {1, 1, channels}. The multipliers of a sequence have a
- *  column for each target. */
+/** One sample, row-major with channels last. An image is {height, width, 1, channels}, a
+ *  sequence {positions, 1, 1, channels} and a vector {1, 1, 1, channels}. Only multipliers, and
+ * what is computed from them, have more than one target. */
 typedef struct {
-    int rows, columns, channels;
+    int rows, columns, targets, channels;
 } clift_shape;
 
 /** Tensors hold at most this many cells, so that an int indexes any of them. */
@@ -25,7 +25,7 @@ typedef struct {
 } clift_span;
 
 typedef struct {
-    int row, column, channel;
+    int row, column, target, channel;
 } clift_cell;
 
 /** A tensor's values from `first_row` onward. */
@@ -35,9 +35,15 @@ typedef struct {
     int first_row;
 } clift_view;
 
+/** A pixel is the channels of one row, column and target. */
+CLIFT_PORTABLE int clift_row_pixels(clift_shape shape)
+{
+    return shape.columns * shape.targets;
+}
+
 CLIFT_PORTABLE int clift_row_cells(clift_shape shape)
 {
-    return shape.columns * shape.channels;
+    return clift_row_pixels(shape) * shape.channels;
 }
 
 CLIFT_PORTABLE int clift_cells(clift_shape shape)
@@ -45,15 +51,25 @@ CLIFT_PORTABLE int clift_cells(clift_shape shape)
     return shape.rows * clift_row_cells(shape);
 }
 
-static inline bool clift_same_shape(clift_shape a, clift_shape b)
+static inline clift_shape clift_with_channels(clift_shape shape, int channels)
 {
-    return a.rows == b.rows && a.columns == b.columns && a.channels == b.channels;
+    shape.channels = channels;
+    return shape;
 }
 
+static inline bool clift_same_shape(clift_shape a, clift_shape b)
+{
+    return a.rows == b.rows && a.columns == b.columns && a.targets == b.targets &&
+           a.channels == b.channels;
+}
+
+/* A negative index, as unsigned, is beyond any size. */
 CLIFT_PORTABLE bool clift_inside(clift_shape shape, clift_cell at)
 {
-    return at.row >= 0 && at.row < shape.rows && at.column >= 0 && at.column < shape.columns &&
-           at.channel >= 0 && at.channel < shape.channels;
+    return (unsigned)at.row < (unsigned)shape.rows &&
+           (unsigned)at.column < (unsigned)shape.columns &&
+           (unsigned)at.target < (unsigned)shape.targets &&
+           (unsigned)at.channel < (unsigned)shape.channels;
 }
 
 static inline size_t clift_element_bytes(clift_element_type type)
@@ -74,7 +90,9 @@ CLIFT_PORTABLE float *clift_row_data(clift_view view, int row)
 
 CLIFT_PORTABLE float *clift_at(clift_view view, clift_cell at)
 {
-    return clift_row_data(view, at.row) + at.column * view.shape.channels + at.channel;
+    const int column = (at.row - view.first_row) * view.shape.columns + at.column;
+    return (float *)view.data +
+           ((column * view.shape.targets + at.target) * view.shape.channels + at.channel);
 }
 
 CLIFT_PORTABLE float clift_cell_or_zero(clift_view view, clift_cell at)
@@ -115,14 +133,16 @@ static inline clift_cell clift_next_cell(clift_cell at, clift_shape shape)
 {
     if (++at.channel < shape.channels)
         return at;
+    if (++at.target < shape.targets)
+        return (clift_cell){at.row, at.column, at.target, 0};
     if (++at.column < shape.columns)
-        return (clift_cell){at.row, at.column, 0};
-    return (clift_cell){at.row + 1, 0, 0};
+        return (clift_cell){at.row, at.column, 0, 0};
+    return (clift_cell){at.row + 1, 0, 0, 0};
 }
 
 /** Visits the cells of `span` in memory order. */
-#define CLIFT_EACH_CELL(at, shape, span)                              \
-    for (clift_cell at = {(span).begin, 0, 0}; (at).row < (span).end; \
+#define CLIFT_EACH_CELL(at, shape, span)                                 \
+    for (clift_cell at = {(span).begin, 0, 0, 0}; (at).row < (span).end; \
          (at) = clift_next_cell(at, shape))
 
 #endif

@@ -72,11 +72,11 @@ static void equal_windows_give_equal_bits(void **state)
     static float x[RUN_ROWS + RUN_TAPS - 1][RUN_WIDTH], y[RUN_ROWS][RUN_WIDTH];
     static float weights[RUN_TAPS * RUN_WIDTH * RUN_WIDTH], bias[RUN_WIDTH];
     const clift_node node = {
-        &clift_op_conv, .shape = {RUN_ROWS, 1, RUN_WIDTH},
+        &clift_op_conv, .shape = {RUN_ROWS, 1, 1, RUN_WIDTH},
         .params.window = {{.taps = RUN_TAPS, .stride = 1, .dilation = 1}, CLIFT_NO_SLIDE},
         .weights.data = weights, .bias.data = bias};
     clift_lead_task task = {
-        .node = &node, .in = {{CLIFT_COUNT(x), 1, RUN_WIDTH}}, .keeps_ties = true};
+        .node = &node, .in = {{CLIFT_COUNT(x), 1, 1, RUN_WIDTH}}, .keeps_ties = true};
     test_random random = {1};
     (void)state;
     random_floats(&random, weights, CLIFT_COUNT(weights), 1);

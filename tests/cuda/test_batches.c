@@ -50,7 +50,7 @@ static void make_chrombpnet(model *m, int length, int filters, int layers, int r
     clift_graph *graph = &m->network;
     clift_error err;
     *m = (model){.random = {1}};
-    clift_value x = clift_build_input(graph, (clift_shape){length, 1, 4});
+    clift_value x = clift_build_input(graph, (clift_shape){length, 1, 1, 4});
     x = relu(m, conv_1d(m, x, 21, 1, filters));
     for (int dilation = 2; dilation <= 1 << layers; dilation *= 2) {
         const clift_value y = relu(m, conv_1d(m, x, 3, dilation, filters));
@@ -77,7 +77,7 @@ static void make_resnet(model *m, int size)
     const clift_slide uneven = slide(3, 2, 1, 0, 1), skip = slide(1, 2, 1, 0, 0);
     clift_error err;
     *m = (model){.random = {2}};
-    clift_value x = clift_build_input(graph, (clift_shape){size, size, 3});
+    clift_value x = clift_build_input(graph, (clift_shape){size, size, 1, 3});
     x = clift_build_max_pool(graph, relu(m, conv(m, x, stem, stem, 16)),
                              (clift_pool){uneven, uneven});
     for (int block = 0; block < 2; block++) {
@@ -377,7 +377,7 @@ static void a_wide_layer_needs_only_the_lean_kernel(void **state)
     enum { ROWS = 40, CHANNELS = 16 };
     clift_device *device = open_gpu(CLIFT_PRECISION_EXACT);
     model m = {.random = {4}};
-    const clift_value x = clift_build_input(&m.network, (clift_shape){ROWS, 1, CHANNELS});
+    const clift_value x = clift_build_input(&m.network, (clift_shape){ROWS, 1, 1, CHANNELS});
     const clift_value y = relu(&m, conv_1d(&m, x, 3, 2, CHANNELS));
     const clift_value cropped = clift_build_pad(&m.network, x, (clift_padding){.rows = {-2, -2}});
     clift_build_output(&m.network, clift_build_add(&m.network, y, cropped));
@@ -400,7 +400,7 @@ static void a_launch_writes_only_its_rows(void **state)
     clift_device *device = open_gpu(CLIFT_PRECISION_EXACT);
     const clift_backend *backend = device->backend;
     model m = {.random = {3}};
-    const clift_value x = clift_build_input(&m.network, (clift_shape){ROWS, 1, CHANNELS});
+    const clift_value x = clift_build_input(&m.network, (clift_shape){ROWS, 1, 1, CHANNELS});
     const clift_value y = relu(&m, conv(&m, x, slide(3, 1, 2, 2, 2), CLIFT_NO_SLIDE, CHANNELS));
     clift_build_output(&m.network, y);
 

@@ -1,6 +1,7 @@
 /* Derived programs against the untouched network, evaluated by the scalar definitions. */
 #include <math.h>
 
+#include "graph/build.h"
 #include "support/evaluate.h"
 #include "support/random_network.h"
 
@@ -76,14 +77,14 @@ static double sum_scores(const random_network *network, const float *scores, int
 
 /* With a control of zeros, like the references', the scores explain the whole change. With any
  * other, they explain what the program says is left. */
-static void check_network(int seed, bool with_control)
+static void check_network(network_kind kind, int seed, bool with_control)
 {
     static const float zeros[2];
     random_network network;
     clift_graph program;
     clift_error err;
 
-    make_random_network(&network, seed, true);
+    make_random_network(&network, kind, seed, true);
     const uint8_t *references = network.inputs[REFERENCE_PORT];
     const void *inputs[] = {network.inputs[SEQUENCE_PORT],
                             with_control ? network.inputs[CONTROL_PORT] : zeros, references};
@@ -118,14 +119,46 @@ static void contributions_add_up_to_the_change(void **state)
 {
     (void)state;
     for (int seed = 0; seed < NETWORKS; seed++)
-        check_network(seed, false);
+        check_network(NETWORK_1D, seed, false);
 }
 
 static void controls_take_their_own_share(void **state)
 {
     (void)state;
     for (int seed = 0; seed < NETWORKS / 3; seed++)
-        check_network(seed, true);
+        check_network(NETWORK_1D, seed, true);
+}
+
+static void contributions_add_up_through_2d_layers(void **state)
+{
+    (void)state;
+    for (int seed = 0; seed < NETWORKS / 2; seed++)
+        check_network(NETWORK_2D, seed, false);
+}
+
+static void a_2d_head_and_2d_mutagenesis_are_refused(void **state)
+{
+    (void)state;
+    random_network network;
+    clift_graph program;
+    clift_error err;
+
+    make_random_network(&network, NETWORK_2D, 0, true);
+    network.request.positions = (clift_span){0, 1};
+    assert_int_equal(clift_derive_mutagenesis(&network.graph, &network.request, &program, &err),
+                     CLIFT_EINVAL);
+    assert_contains(err.message, "needs a 1D network");
+    clift_graph_release(&program);
+
+    clift_build_output(&network.graph,
+                       clift_build_repeat(&network.graph, network.graph.outputs[1].value,
+                                          (clift_shape){1, 5, 1, 6}, 1));
+    network.targets[1].output = 2;
+    assert_int_equal(clift_derive_deepshap(&network.graph, &network.request, &program, &err),
+                     CLIFT_EINVAL);
+    assert_contains(err.message, "output 2 has 5 columns");
+    clift_graph_release(&program);
+    clift_graph_release(&network.graph);
 }
 
 int main(void)
@@ -133,6 +166,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(contributions_add_up_to_the_change),
         cmocka_unit_test(controls_take_their_own_share),
+        cmocka_unit_test(contributions_add_up_through_2d_layers),
+        cmocka_unit_test(a_2d_head_and_2d_mutagenesis_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -101,7 +101,7 @@ static void a_bad_shape_fails_the_graph(void **state)
     (void)state;
     clift_graph graph = {0};
     clift_error err;
-    const clift_value x = clift_build_input(&graph, (clift_shape){5, 1, 4});
+    const clift_value x = clift_build_input(&graph, (clift_shape){5, 1, 1, 4});
     const clift_value y =
         clift_build_conv(&graph, x, (clift_conv){{3, 1, 3, {0, 0}}, CLIFT_NO_SLIDE, .filters = 2});
     assert_int_equal(y, CLIFT_NO_VALUE);

@@ -21,7 +21,8 @@ static clift_value convolve(clift_graph *graph, clift_value x, int filters)
 static void build_network(clift_graph *graph)
 {
     const clift_activation relu = {.kind = CLIFT_RELU};
-    clift_value x = convolve(graph, clift_build_input(graph, (clift_shape){LENGTH, 1, 4}), FILTERS);
+    clift_value x =
+        convolve(graph, clift_build_input(graph, (clift_shape){LENGTH, 1, 1, 4}), FILTERS);
     for (int block = 0; block < BLOCKS; block++) {
         clift_value branch = convolve(graph, clift_build_activation(graph, x, relu), FILTERS);
         branch = clift_build_affine(graph, branch, weights, weights);

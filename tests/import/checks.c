@@ -19,7 +19,7 @@ static const float *one_hot(const char *expected, clift_shape shape)
 {
     const h5_array bases = h5_bytes(expected, "bases");
     float *values = allocate(clift_cells(shape), sizeof *values);
-    assert_true(clift_same_shape(shape, (clift_shape){(int)bases.row_count, 1, 4}));
+    assert_true(clift_same_shape(shape, (clift_shape){(int)bases.row_count, 1, 1, 4}));
     for (int i = 0; i < shape.rows; i++)
         if (bases.bytes[i] < 4)
             values[4 * i + bases.bytes[i]] = 1;

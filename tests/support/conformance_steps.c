@@ -58,7 +58,8 @@ static clift_value convolution(step_case *c)
     clift_shape in = {.channels = is_deep ? 530 : any_width(c)};
     conv.filters = any_width(c);
     in.rows = is_image ? any(c, 1, 7) : any(c, 20, 70);
-    in.columns = any(c, 1, is_image ? 7 : 2);
+    in.columns = is_image ? any(c, 1, 7) : 1;
+    in.targets = any(c, 1, is_image ? 2 : 5);
     if (!is_image) {
         conv.columns = CLIFT_NO_SLIDE;
         conv.rows.dilation = any(c, 1, 8);
@@ -75,7 +76,7 @@ static clift_value gate(step_case *c, clift_value x)
 {
     const clift_shape shape = clift_graph_shape(&c->graph, x);
     const clift_value slopes =
-        input(c, (clift_shape){shape.rows, 1, shape.channels}, c->percent_nonzero);
+        input(c, (clift_shape){shape.rows, shape.columns, 1, shape.channels}, c->percent_nonzero);
     return clift_build_multiply(&c->graph, x, slopes);
 }
 
@@ -100,7 +101,7 @@ static clift_value excerpt(step_case *c, clift_shape shape)
     shape.rows = any(c, 1, 2 * shape.rows);
     *start = (float)any(c, -node.shape.rows / 2, shape.rows / 2);
     node.inputs[0] = input(c, shape, 100);
-    node.inputs[1] = input(c, (clift_shape){1, 1, 1}, 0);
+    node.inputs[1] = input(c, (clift_shape){1, 1, 1, 1}, 0);
     return clift_graph_append(&c->graph, node);
 }
 

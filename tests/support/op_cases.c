@@ -19,14 +19,9 @@ static int any_width(op_case *c)
 
 static clift_shape any_shape(op_case *c)
 {
-    const int rows = any_width(c), columns = any(c, 1, 3);
-    return (clift_shape){rows, columns, any_width(c)};
-}
-
-static clift_shape any_sequence(op_case *c)
-{
-    const int rows = any_width(c);
-    return (clift_shape){rows, 1, any_width(c)};
+    const int rows = any_width(c), columns = any(c, 0, 1) ? 1 : any(c, 2, 3),
+              targets = any(c, 1, 3);
+    return (clift_shape){rows, columns, targets, any_width(c)};
 }
 
 static float *floats(op_case *c, size_t count)
@@ -61,7 +56,7 @@ static clift_value indices(op_case *c, int rows, int symbols)
     uint8_t *values = allocate(count, 1);
     for (int i = 0; i < count; i++)
         values[i] = any(c, 0, symbols);
-    return input_of(c, (clift_shape){rows, 1, symbols}, CLIFT_ONE_HOT_INDEX, values);
+    return input_of(c, (clift_shape){rows, 1, 1, symbols}, CLIFT_ONE_HOT_INDEX, values);
 }
 
 /* Margins may crop, or pass the window's extent; they grow until a window fits. */
@@ -85,6 +80,8 @@ static void any_conv(op_case *c, clift_node *node, bool slides_columns)
     clift_pool *window = &node->params.window;
     window->rows = any_slide(c, in.rows, in.channels < 8 && !slides_columns ? 21 : 4);
     window->columns = slides_columns ? any_slide(c, in.columns, 3) : CLIFT_NO_SLIDE;
+    if (in.targets > 1)
+        window->columns.stride = 1;
     node->weights.data =
         floats(c, window->rows.taps * window->columns.taps * in.channels * filters);
     node->bias.data = any(c, 0, 3) ? floats(c, filters) : NULL;
@@ -118,9 +115,9 @@ static clift_margin any_margin(op_case *c, int size)
 /* With some axes reduced to one cell. */
 static clift_shape collapse(op_case *c, clift_shape shape)
 {
-    const int axes = any(c, 0, 7);
+    const int axes = any(c, 0, 15);
     return (clift_shape){axes & 1 ? 1 : shape.rows, axes & 2 ? 1 : shape.columns,
-                         axes & 4 ? 1 : shape.channels};
+                         axes & 4 ? 1 : shape.targets, axes & 8 ? 1 : shape.channels};
 }
 
 /* Each of these fills in a node's inputs and parameters. */
@@ -185,14 +182,15 @@ static void pad_case(op_case *c, clift_node *node)
     const clift_shape in = plain_input(c, node);
     node->params.padding.rows = any_margin(c, in.rows);
     node->params.padding.columns = any_margin(c, in.columns);
+    node->params.padding.targets = any_margin(c, in.targets);
     node->params.padding.channels = any_margin(c, in.channels);
 }
 
 static void reshape_case(op_case *c, clift_node *node)
 {
     const clift_shape in = plain_input(c, node);
-    node->shape = any(c, 0, 1) ? (clift_shape){1, in.columns, in.rows * in.channels}
-                               : (clift_shape){in.channels, in.columns, in.rows};
+    node->shape = any(c, 0, 1) ? (clift_shape){1, 1, in.targets, in.rows * in.columns * in.channels}
+                               : (clift_shape){in.channels, in.rows, in.targets, in.columns};
 }
 
 static void repeat_case(op_case *c, clift_node *node)
@@ -217,34 +215,37 @@ static void pool_case(op_case *c, clift_node *node)
 
 static void unpool_case(op_case *c, clift_node *node)
 {
-    const clift_shape in = any_sequence(c);
-    clift_shape m = {0, any(c, 1, 3), in.channels};
+    clift_shape in = any_shape(c);
     clift_error err;
-    node->params.window = (clift_pool){any_window(c, in.rows), CLIFT_NO_SLIDE};
+    node->params.window.rows = any_window(c, in.rows);
+    node->params.window.columns = any_window(c, in.columns);
+    node->shape = in;
     assert_ok(clift_window_shape(node, in, &err), &err);
-    m.rows = node->shape.rows;
-    node->shape = (clift_shape){in.rows, m.columns, in.channels};
-    for (int i = 0; i < node->op->arity; i++)
-        node->inputs[i] = dense(c, i ? in : m);
+    node->inputs[0] = dense(c, node->shape);
+    node->shape = in;
+    in.targets = 1;
+    for (int i = 1; i < node->op->arity; i++)
+        node->inputs[i] = dense(c, in);
 }
 
 static void spread_case(op_case *c, clift_node *node)
 {
     plain_case(c, node);
-    node->params.window.rows.stride = any(c, 2, 4);
+    node->params.window.rows.stride = any(c, 1, 4);
+    node->params.window.columns.stride = any(c, 1, 3);
 }
 
 static void softmax_weights_case(op_case *c, clift_node *node)
 {
     const int rows = 1 + any_width(c);
-    node->inputs[0] = dense(c, (clift_shape){rows, 1, any(c, 1, 3)});
+    node->inputs[0] = dense(c, (clift_shape){rows, 1, 1, any(c, 1, 3)});
     node->params.by_channel = any(c, 0, 1);
 }
 
 static void hypothetical_case(op_case *c, clift_node *node)
 {
     const int rows = any_width(c);
-    node->inputs[0] = dense(c, (clift_shape){rows, any(c, 1, 3), 4});
+    node->inputs[0] = dense(c, (clift_shape){rows, 1, any(c, 1, 3), 4});
     node->inputs[1] = indices(c, rows, 4);
 }
 
@@ -261,7 +262,7 @@ static void add_positions(op_case *c, clift_node *node, int rows, int size)
     node->weights.data = starts;
     node->params.positions = POSITIONS;
     node->inputs[node->op->arity - 1] =
-        input_of(c, (clift_shape){1, 1, 1}, CLIFT_FLOAT32, positions);
+        input_of(c, (clift_shape){1, 1, 1, 1}, CLIFT_FLOAT32, positions);
 }
 
 static void excerpt_case(op_case *c, clift_node *node)
@@ -274,7 +275,9 @@ static void excerpt_case(op_case *c, clift_node *node)
 
 static void excerpt_dot_case(op_case *c, clift_node *node)
 {
-    const clift_shape weights = any_shape(c), x = {any_width(c), 1, weights.channels};
+    clift_shape weights = any_shape(c);
+    const clift_shape x = {any_width(c), 1, 1, weights.channels};
+    weights.columns = 1;
     node->inputs[0] = dense(c, x);
     node->inputs[1] = dense(c, weights);
     add_positions(c, node, x.rows, weights.rows);

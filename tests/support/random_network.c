@@ -125,6 +125,49 @@ static clift_value build_body(builder *b, clift_value x)
     return x;
 }
 
+static clift_slide any_slide(builder *b, int most_stride)
+{
+    clift_slide slide = {.taps = any(b, 1, 3)};
+    slide.stride = any(b, 1, most_stride);
+    slide.dilation = any(b, 1, 2);
+    slide.margin.before = any(b, 0, (slide.taps - 1) * slide.dilation);
+    slide.margin.after = (slide.taps - 1) * slide.dilation - slide.margin.before;
+    return slide;
+}
+
+static clift_value convolve_2d(builder *b, clift_value x, int most_stride, int filters)
+{
+    clift_conv conv = {.rows = any_slide(b, most_stride), .filters = filters};
+    conv.columns = any_slide(b, most_stride);
+    const int fan_in = conv.rows.taps * conv.columns.taps * shape_of(b, x).channels;
+    conv.weights = floats(b, fan_in * filters, sqrtf(4.0f / (float)fan_in));
+    conv.bias = floats(b, filters, 0.3f);
+    return activate(b, clift_build_conv(b->graph, x, conv));
+}
+
+/* As in a contact map: the sequence is repeated across columns, and ends as one column again. */
+static clift_value build_2d_body(builder *b, clift_value x)
+{
+    clift_graph *graph = b->graph;
+    x = convolve(b, x, (clift_slide){any(b, 3, 9), 1, 1, {0, 0}}, any(b, 3, 12));
+    clift_shape shape = shape_of(b, x);
+    shape.columns = any(b, 4, 7);
+    const clift_value by_column =
+        clift_build_constant(graph, shape, floats(b, clift_cells(shape), 1));
+    x = convolve_2d(b, clift_build_multiply(graph, x, by_column), 2, any(b, 3, 12));
+    x = clift_build_pad(graph, x, (clift_padding){.columns = {any(b, -1, 1), 2}});
+    x = clift_build_add(graph, x, convolve_2d(b, x, 1, shape_of(b, x).channels));
+
+    const clift_pool pool = {{3, 1, 1, {1, 2}}, {3, any(b, 1, 2), 1, {1, 0}}};
+    x = b->with_max_pools && any(b, 0, 1) ? clift_build_max_pool(graph, x, pool)
+                                          : clift_build_average_pool(graph, x, pool);
+    shape = shape_of(b, x);
+    if (any(b, 0, 1))
+        return clift_build_reshape(graph, x, shape.rows, clift_row_cells(shape));
+    shape.columns = 1;
+    return clift_build_sum(graph, x, shape, 0.5f);
+}
+
 static uint8_t *symbols(builder *b, int count)
 {
     uint8_t *values = allocate(count, 1);
@@ -133,16 +176,17 @@ static uint8_t *symbols(builder *b, int count)
     return values;
 }
 
-void make_random_network(random_network *made, int seed, bool with_max_pools)
+void make_random_network(random_network *made, network_kind kind, int seed, bool with_max_pools)
 {
     *made = (random_network){0};
     builder b = {{0x9e3779b97f4a7c15U * (seed + 1)}, &made->graph, with_max_pools};
     clift_graph *graph = b.graph;
 
     made->length = any(&b, 40, 150);
-    const clift_value sequence = clift_build_input(graph, (clift_shape){made->length, 1, 4});
-    const clift_value control = clift_build_input(graph, (clift_shape){1, 1, 2});
-    const clift_value body = build_body(&b, sequence);
+    const clift_value sequence = clift_build_input(graph, (clift_shape){made->length, 1, 1, 4});
+    const clift_value control = clift_build_input(graph, (clift_shape){1, 1, 1, 2});
+    const clift_value body =
+        kind == NETWORK_2D ? build_2d_body(&b, sequence) : build_body(&b, sequence);
     const clift_value profile =
         clift_build_pad(graph, convolve_same(&b, body, 2), (clift_padding){.rows = {-2, -1}});
     const clift_value mean = clift_build_mean(graph, body);

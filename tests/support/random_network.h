@@ -1,4 +1,4 @@
-/* Seeded random 1D networks, made of every op that an importer can use. */
+/* Seeded random networks, made of every op that an importer can use. */
 #ifndef CLIFT_TESTS_RANDOM_NETWORK_H
 #define CLIFT_TESTS_RANDOM_NETWORK_H
 
@@ -17,7 +17,9 @@ typedef struct {
     void *inputs[3]; /* by port, as an executor takes them for NETWORK_SAMPLES */
 } random_network;
 
+typedef enum { NETWORK_1D, NETWORK_2D } network_kind;
+
 /** Rounding can change a max pool's winner, so coarse arithmetic is compared without them. */
-void make_random_network(random_network *made, int seed, bool with_max_pools);
+void make_random_network(random_network *made, network_kind kind, int seed, bool with_max_pools);
 
 #endif

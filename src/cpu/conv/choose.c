@@ -25,13 +25,14 @@ static clift_status conv_prepare(const clift_lead_task *lead, void **state, size
 {
     const clift_node *node = lead->node;
     const clift_pool window = node->params.window;
-    const clift_conv_task task = {
-        lead->isa,
-        {window.rows, window.columns, node->shape.channels, node->weights.data, node->bias.data},
-        lead->in[0],
-        node->shape,
-        lead->has_mask,
-        lead->keeps_ties};
+    const clift_conv_task task = {lead->isa,
+                                  {window.rows,
+                                   clift_merged_slide(window.columns, node->shape.targets),
+                                   node->shape.channels, node->weights.data, node->bias.data},
+                                  clift_merge_targets(lead->in[0]),
+                                  clift_merge_targets(node->shape),
+                                  lead->has_mask,
+                                  lead->keeps_ties};
     clift_cpu_conv *conv = *state = calloc(1, sizeof *conv);
 
     if (!conv)
@@ -40,7 +41,7 @@ static clift_status conv_prepare(const clift_lead_task *lead, void **state, size
     clift_status status = clift_winograd_suits(&task) ? clift_winograd_prepare(conv, err)
                           : clift_direct_suits(&task) ? clift_direct_prepare(conv, err)
                                                       : clift_im2col_prepare(conv, err);
-    if (!status && lead->one_sample && may_be_sparse(&task))
+    if (!status && lead->one_sample && node->shape.columns == 1 && may_be_sparse(&task))
         status = clift_sparse_prepare(conv, err);
     *scratch_floats = conv->scratch_floats;
     return status;
@@ -80,7 +81,8 @@ static bool sparse_is_cheaper(const clift_cpu_conv *conv, const clift_lead_work 
     const double *limits = conv->dense[1].kernel ? against_winograd : against_direct;
     const double nonzero =
         task->has_mask
-            ? density(work->mask, (clift_shape){task->out.rows, 1, task->out.channels}, work->rows)
+            ? density(work->mask, (clift_shape){task->out.rows, 1, 1, task->out.channels},
+                      work->rows)
             : density(work->in[0], task->in,
                       clift_slide_reads(task->conv.rows, work->rows, task->in.rows));
     return nonzero < limits[task->out.columns - 1];

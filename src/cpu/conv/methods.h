@@ -11,7 +11,7 @@
 typedef struct {
     const clift_cpu_isa *isa;
     clift_conv conv;
-    clift_shape in, out;
+    clift_shape in, out; /* with their targets merged into their columns */
     bool has_mask, keeps_ties;
 } clift_conv_task;
 

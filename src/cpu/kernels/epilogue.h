@@ -6,8 +6,7 @@
 
 enum { AHEAD = 512, BLOCK_VECTORS = 4 * LINE_FLOATS / LANES };
 
-/* Vector `i` of a block. Arithmetic comes between one tile's epilogue and the next, so the cells
- * AHEAD can be on their way. */
+/* Vector `i` of a block. The prefetch of the cells AHEAD overlaps the next tile's arithmetic. */
 INLINE void fetch_line(const float *block, const int i)
 {
     if (i * LANES % LINE_FLOATS == 0)
@@ -47,7 +46,7 @@ INLINE vec vec_relu_change(vec x, vec change)
 
 #define EACH_VECTOR UNROLLED for (int i = 0; i < vectors; i++)
 
-/* Some vectors of `count` cells each. A whole block shares the cost of asking what is to be done.
+/* Some vectors of `count` cells each. A larger block shares the cost of the branches.
  */
 INLINE void finish_cells(const clift_epilogue *e, ptrdiff_t at, ptrdiff_t gate_at,
                          const int vectors, int count)
@@ -79,13 +78,13 @@ static void epilogue(const clift_epilogue *given)
 {
     const clift_epilogue e = *given; /* a copy, which no store can change */
     clift_shape shape = e.shape;
-    if (shape.columns == 1 || (!e.gate && !e.late_gate))
-        shape = (clift_shape){1, 1, clift_cells(shape)};
+    if (shape.targets == 1 || (!e.gate && !e.late_gate))
+        shape = (clift_shape){1, 1, 1, clift_cells(shape)};
 
     ptrdiff_t at = 0;
-    for (int row = 0; row < shape.rows; row++)
-        for (int column = 0; column < shape.columns; column++, at += shape.channels) {
-            const ptrdiff_t gate_at = (ptrdiff_t)row * shape.channels;
+    for (int position = 0; position < shape.rows * shape.columns; position++)
+        for (int target = 0; target < shape.targets; target++, at += shape.channels) {
+            const ptrdiff_t gate_at = (ptrdiff_t)position * shape.channels;
             int c = 0;
             for (; c + BLOCK_VECTORS * LANES <= shape.channels; c += BLOCK_VECTORS * LANES)
                 finish_cells(&e, at + c, gate_at + c, BLOCK_VECTORS, LANES);

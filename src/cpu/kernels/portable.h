@@ -7,6 +7,7 @@
 
 #include "cpu/isa.h"
 #include "graph/ops/excerpt_math.h"
+#include "graph/ops/layout_math.h"
 
 /* The rows of an elementwise call lie together, so they are plain arrays. */
 typedef struct {
@@ -123,17 +124,16 @@ static void pad(const clift_call *call)
                                                (clift_span){before, before + x.shape.channels});
     memset(clift_row_data(call->out, call->rows.begin), 0,
            (call->rows.end - call->rows.begin) * clift_row_cells(out) * sizeof(float));
-    for (int row = call->rows.begin; row < call->rows.end; row++)
-        for (int column = 0; column < out.columns; column++) {
-            const clift_cell source = {row - padding->rows.before, column - padding->columns.before,
-                                       kept.begin - before};
-            if (clift_span_empty(kept) || !clift_inside(x.shape, source))
-                continue;
-            const float *from = clift_at(x, source);
-            float *to = clift_at(call->out, (clift_cell){row, column, kept.begin});
-            for (int c = 0; c < kept.end - kept.begin; c++)
-                to[c] = from[c];
-        }
+    CLIFT_EACH_CELL (pixel, clift_with_channels(out, 1), call->rows) {
+        clift_cell source = pad_source(padding, pixel);
+        source.channel += kept.begin;
+        if (clift_span_empty(kept) || !clift_inside(x.shape, source))
+            continue;
+        const float *from = clift_at(x, source);
+        float *to = clift_at(call->out, pixel) + kept.begin;
+        for (int c = 0; c < kept.end - kept.begin; c++)
+            to[c] = from[c];
+    }
 }
 
 static void repeat(const clift_call *call)
@@ -141,36 +141,32 @@ static void repeat(const clift_call *call)
     const clift_view x = call->in[0];
     const clift_shape out = call->out.shape;
     const float factor = call->node->params.factor;
-    const int column_step = x.shape.columns > 1 ? x.shape.channels : 0;
     float *restrict to = clift_row_data(call->out, call->rows.begin);
-    for (int row = call->rows.begin; row < call->rows.end; row++) {
-        const float *restrict from = clift_row_data(x, x.shape.rows > 1 ? row : 0);
-        for (int column = 0; column < out.columns; column++) {
-            if (x.shape.channels == out.channels)
-                for (int c = 0; c < out.channels; c++)
-                    to[c] = factor * from[c];
-            else
-                for (int c = 0; c < out.channels; c++)
-                    to[c] = factor * from[0];
-            from += column_step;
-            to += out.channels;
-        }
+    CLIFT_EACH_CELL (pixel, clift_with_channels(out, 1), call->rows) {
+        const float *restrict from = clift_at(x, repeat_source(x.shape, pixel));
+        if (x.shape.channels == out.channels)
+            for (int c = 0; c < out.channels; c++)
+                to[c] = factor * from[c];
+        else
+            for (int c = 0; c < out.channels; c++)
+                to[c] = factor * from[0];
+        to += out.channels;
     }
 }
 
-/* With one column, the values keep their order. */
-static void reshape_column(const clift_call *call)
+/* With one target, the values keep their order. */
+static void reshape(const clift_call *call)
 {
-    const int channels = call->out.shape.channels;
+    const int width = clift_row_cells(call->out.shape);
     memcpy(clift_row_data(call->out, call->rows.begin),
-           clift_row_data(call->in[0], 0) + call->rows.begin * channels,
-           (call->rows.end - call->rows.begin) * channels * sizeof(float));
+           clift_row_data(call->in[0], 0) + call->rows.begin * width,
+           (call->rows.end - call->rows.begin) * width * sizeof(float));
 }
 
 /* Sums of this many cells at a time fit in registers, or nearly. */
 enum { BLOCK = 64 };
 
-/* The sum over rows, or rows and columns, that keeps the channels. */
+/* A sum over the outer axes, which keeps at least the channels. */
 static void sum_pixels(const clift_call *call)
 {
     const int width = clift_cells(call->out.shape), count = clift_cells(call->in[0].shape);
@@ -195,7 +191,7 @@ static inline __attribute__((always_inline)) void dot_block(const clift_call *ca
     float sums[BLOCK] = {0};
     for (int row = rows.begin; row < rows.end; row++) {
         const float *values = clift_row_data(x, row) + at.channel;
-        const float *by = clift_at(weights, (clift_cell){row + start, at.column, at.channel});
+        const float *by = clift_at(weights, (clift_cell){row + start, 0, at.target, at.channel});
         for (int c = 0; c < block; c++)
             sums[c] += values[c] * by[c];
     }
@@ -207,8 +203,7 @@ static void excerpt_dot(const clift_call *call)
     const int start =
         clift_excerpt_start(call->node->weights.data, call->node->params.positions, call->in[2]);
     const int channels = call->out.shape.channels;
-    const clift_shape pixels = {call->out.shape.rows, call->out.shape.columns, 1};
-    CLIFT_EACH_CELL (pixel, pixels, call->rows) {
+    CLIFT_EACH_CELL (pixel, clift_with_channels(call->out.shape, 1), call->rows) {
         clift_cell at = pixel;
         for (; at.channel + BLOCK <= channels; at.channel += BLOCK)
             dot_block(call, start, at, BLOCK);
@@ -260,8 +255,7 @@ static inline __attribute__((always_inline)) void pool(const clift_call *call, c
     const clift_pool *window = &call->node->params.window;
     const clift_view x = call->in[0];
     const int channels = x.shape.channels;
-    const clift_shape pixels = {call->out.shape.rows, call->out.shape.columns, 1};
-    CLIFT_EACH_CELL (at, pixels, call->rows) {
+    CLIFT_EACH_CELL (at, clift_with_channels(call->out.shape, 1), call->rows) {
         float *restrict y = clift_at(call->out, at);
         int count = 0;
         for (int c = 0; c < channels; c++)
@@ -269,7 +263,8 @@ static inline __attribute__((always_inline)) void pool(const clift_call *call, c
         for (int i = 0; i < window->rows.taps; i++)
             for (int j = 0; j < window->columns.taps; j++) {
                 const clift_cell source = {clift_slide_source(window->rows, at.row, i),
-                                           clift_slide_source(window->columns, at.column, j), 0};
+                                           clift_slide_source(window->columns, at.column, j),
+                                           at.target, 0};
                 if (!clift_inside(x.shape, source))
                     continue;
                 const float *restrict from = clift_at(x, source);
@@ -296,12 +291,12 @@ static void average_pool(const clift_call *call)
 
 static void hypothetical(const clift_call *call)
 {
-    const int symbols = call->in[0].shape.channels, columns = call->out.shape.columns;
+    const int symbols = call->in[0].shape.channels, pixels = clift_row_pixels(call->out.shape);
     const float *m = clift_row_data(call->in[0], call->rows.begin);
     float *y = clift_row_data(call->out, call->rows.begin);
     for (int row = call->rows.begin; row < call->rows.end; row++) {
         const int index = clift_index_at(call->in[1], row);
-        for (int column = 0; column < columns; column++, m += symbols, y += symbols + 1) {
+        for (int pixel = 0; pixel < pixels; pixel++, m += symbols, y += symbols + 1) {
             const float replaced = index < symbols ? m[index] : 0;
             for (int s = 0; s < symbols; s++)
                 y[s] = m[s] - replaced;
@@ -316,15 +311,22 @@ static bool is_relu(const clift_node *node, clift_shape in)
     return node->params.activation.kind == CLIFT_RELU;
 }
 
-static bool has_one_column(const clift_node *node, clift_shape in)
+static bool pads_only_rows(const clift_node *node, clift_shape in)
+{
+    (void)in;
+    return clift_pads_only_rows(&node->params.padding);
+}
+
+static bool has_one_target(const clift_node *node, clift_shape in)
 {
     (void)node;
-    return in.columns == 1;
+    return in.targets == 1;
 }
 
 static bool sums_pixels(const clift_node *node, clift_shape in)
 {
-    return node->shape.rows == 1 && node->shape.channels == in.channels;
+    return node->shape.rows == 1 && node->shape.channels == in.channels &&
+           (node->shape.columns == 1 || node->shape.targets == in.targets);
 }
 
 static clift_cpu_kernel *find_kernel(const clift_graph *graph, const clift_node *node)
@@ -346,10 +348,10 @@ static clift_cpu_kernel *find_kernel(const clift_graph *graph, const clift_node 
         {&clift_op_max_pool, max_pool, NULL},
         {&clift_op_multiply, multiply, NULL},
         {&clift_op_one_hot_conv, one_hot_conv, NULL},
-        {&clift_op_pad, pad_rows, clift_pads_only_rows},
+        {&clift_op_pad, pad_rows, pads_only_rows},
         {&clift_op_pad, pad, NULL},
         {&clift_op_repeat, repeat, NULL},
-        {&clift_op_reshape, reshape_column, has_one_column},
+        {&clift_op_reshape, reshape, has_one_target},
         {&clift_op_slopes, relu_slopes, is_relu},
         {&clift_op_sum, sum_pixels, sums_pixels},
     };

@@ -5,14 +5,16 @@ static clift_status hypothetical_shape(clift_node *node, const clift_shape *in, 
 {
     if (in[0].rows != in[1].rows || in[0].channels != in[1].channels)
         return clift_fail(err, CLIFT_EINVAL, "multipliers and indices differ in shape");
-    node->shape = (clift_shape){in->rows, in->columns, in->channels + 1};
+    node->shape = clift_with_channels(*in, in->channels + 1);
     return CLIFT_OK;
 }
 
 /* The multiplier of symbol `index`. The last symbol, all zeros, has none. */
 static float multiplier(clift_view m, clift_cell at, int index)
 {
-    return index < m.shape.channels ? *clift_at(m, (clift_cell){at.row, at.column, index}) : 0;
+    return index < m.shape.channels
+               ? *clift_at(m, (clift_cell){at.row, at.column, at.target, index})
+               : 0;
 }
 
 static void hypothetical_define(const clift_call *call)

@@ -5,6 +5,9 @@
 static clift_status conv_shape(clift_node *node, const clift_shape *in, clift_error *err)
 {
     const clift_pool *window = &node->params.window;
+    if (in->targets > 1 && window->columns.stride != 1) /* see clift_merged_slide */
+        return clift_fail(err, CLIFT_EINVAL,
+                          "a convolution of several targets cannot skip columns");
     node->bias.count = node->shape.channels;
     node->weights.count =
         node->bias.count * window->rows.taps * window->columns.taps * in->channels;
@@ -73,29 +76,32 @@ static const float *transpose(clift_graph *graph, const clift_node *conv, int ch
     return transposed;
 }
 
+/* The window that carries `size` spread multipliers back to the `inputs` cells of one axis. */
+static clift_slide backward(clift_slide slide, int size, int inputs)
+{
+    const int before = slide.margin.before;
+    return (clift_slide){slide.taps,
+                         1,
+                         slide.dilation,
+                         {clift_slide_extent(slide) - 1 - before, inputs + before - size}};
+}
+
 static clift_value conv_multipliers(const clift_rule *rule)
 {
     clift_graph *graph = rule->graph;
-    const clift_pool *conv = &rule->node->params.window;
+    const clift_pool window = rule->node->params.window;
     const clift_shape in = clift_rule_shape(rule);
     clift_value m = rule->m;
 
-    if (conv->columns.taps > 1)
-        return clift_graph_fail(graph, CLIFT_EINVAL, "a 2D convolution cannot be explained");
-    if (conv->rows.stride > 1)
+    if (window.rows.stride > 1 || window.columns.stride > 1)
         m = clift_graph_append(
-            graph, (clift_node){.op = &clift_op_spread, .inputs = {m}, .params.window = *conv});
-
-    const int before = conv->rows.margin.before;
-    const clift_margin margin = {clift_slide_extent(conv->rows) - 1 - before,
-                                 in.rows + before - clift_graph_shape(graph, m).rows};
+            graph, (clift_node){.op = &clift_op_spread, .inputs = {m}, .params.window = window});
+    const clift_shape spread = clift_graph_shape(graph, m);
     return clift_build_conv(graph, m,
-                            (clift_conv){
-                                .rows = {conv->rows.taps, 1, conv->rows.dilation, margin},
-                                .columns = CLIFT_NO_SLIDE,
-                                .filters = in.channels,
-                                .weights = transpose(graph, rule->node, in.channels),
-                            });
+                            (clift_conv){backward(window.rows, spread.rows, in.rows),
+                                         backward(window.columns, spread.columns, in.columns),
+                                         in.channels,
+                                         .weights = transpose(graph, rule->node, in.channels)});
 }
 
 const clift_op clift_op_conv = {
@@ -122,8 +128,9 @@ const clift_op clift_op_one_hot_conv = {
 static clift_status spread_shape(clift_node *node, const clift_shape *in, clift_error *err)
 {
     (void)err;
-    node->shape = (clift_shape){(in->rows - 1) * node->params.window.rows.stride + 1, in->columns,
-                                in->channels};
+    node->shape = *in;
+    node->shape.rows = (in->rows - 1) * node->params.window.rows.stride + 1;
+    node->shape.columns = (in->columns - 1) * node->params.window.columns.stride + 1;
     return CLIFT_OK;
 }
 
@@ -133,7 +140,7 @@ static void spread_define(const clift_call *call)
         *clift_at(call->out, at) = spread_cell(&call->node->params.window, call->in[0], at);
 }
 
-/* Sets rows a stride apart, with zeros between, which undoes a convolution's stride. */
+/* Sets rows and columns a stride apart, with zeros between, to undo a convolution's stride. */
 const clift_op clift_op_spread = {
     .id = CLIFT_OP_SPREAD,
     .arity = 1,

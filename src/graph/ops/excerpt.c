@@ -6,7 +6,7 @@ static clift_status excerpt_shape(clift_node *node, const clift_shape *in, clift
 {
     (void)err;
     node->weights.count = node->params.positions;
-    node->shape = (clift_shape){node->shape.rows, in->columns, in->channels};
+    node->shape = (clift_shape){node->shape.rows, in->columns, in->targets, in->channels};
     return CLIFT_OK;
 }
 
@@ -30,11 +30,11 @@ const clift_op clift_op_excerpt = {
 
 static clift_status dot_shape(clift_node *node, const clift_shape *in, clift_error *err)
 {
-    if (in[0].columns != 1 || in[0].channels != in[1].channels)
+    if (clift_row_pixels(in[0]) != 1 || in[1].columns != 1 || in[0].channels != in[1].channels)
         return clift_fail(err, CLIFT_EINVAL, "values and weights differ in shape");
     node->weights.count = node->params.positions;
-    node->shape =
-        (clift_shape){CLIFT_CEIL_DIV(in[0].rows, CLIFT_DOT_ROWS), in[1].columns, in[1].channels};
+    node->shape = (clift_shape){CLIFT_CEIL_DIV(in[0].rows, CLIFT_DOT_ROWS), in[1].columns,
+                                in[1].targets, in[1].channels};
     return CLIFT_OK;
 }
 
@@ -46,7 +46,7 @@ static void dot_define(const clift_call *call)
         *clift_at(call->out, at) = clift_dot_cell(call->in[0], call->in[1], start, at);
 }
 
-/* The first input times each column of an excerpt of the second, summed over blocks of rows. */
+/* The first input times each target of an excerpt of the second, summed over blocks of rows. */
 const clift_op clift_op_excerpt_dot = {
     .id = CLIFT_OP_EXCERPT_DOT,
     .arity = 3,

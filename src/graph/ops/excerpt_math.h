@@ -29,8 +29,8 @@ CLIFT_PORTABLE float clift_dot_cell(clift_view x, clift_view weights, int start,
     const clift_span rows = clift_dot_rows(x, weights, start, at.row);
     float sum = 0;
     for (int row = rows.begin; row < rows.end; row++)
-        sum += *clift_at(x, (clift_cell){row, 0, at.channel}) *
-               *clift_at(weights, (clift_cell){row + start, at.column, at.channel});
+        sum += *clift_at(x, (clift_cell){row, 0, 0, at.channel}) *
+               *clift_at(weights, (clift_cell){row + start, 0, at.target, at.channel});
     return sum;
 }
 

@@ -12,9 +12,9 @@ static clift_status pad_shape(clift_node *node, const clift_shape *in, clift_err
 {
     (void)err;
     const clift_padding *padding = &node->params.padding;
-    node->shape =
-        (clift_shape){padded(in->rows, padding->rows), padded(in->columns, padding->columns),
-                      padded(in->channels, padding->channels)};
+    node->shape = (clift_shape){
+        padded(in->rows, padding->rows), padded(in->columns, padding->columns),
+        padded(in->targets, padding->targets), padded(in->channels, padding->channels)};
     return CLIFT_OK;
 }
 
@@ -34,9 +34,10 @@ static clift_margin undo(clift_margin margin)
 static clift_value pad_multipliers(const clift_rule *rule)
 {
     const clift_padding *padding = &rule->node->params.padding;
-    return clift_build_pad(
-        rule->graph, rule->m,
-        (clift_padding){.rows = undo(padding->rows), .channels = undo(padding->channels)});
+    return clift_build_pad(rule->graph, rule->m,
+                           (clift_padding){.rows = undo(padding->rows),
+                                           .columns = undo(padding->columns),
+                                           .channels = undo(padding->channels)});
 }
 
 const clift_op clift_op_pad = {
@@ -52,9 +53,12 @@ const clift_op clift_op_pad = {
 
 static clift_status reshape_shape(clift_node *node, const clift_shape *in, clift_error *err)
 {
-    if ((long long)node->shape.rows * node->shape.channels != in->rows * in->channels)
-        return clift_fail(err, CLIFT_EFORMAT, "%d x %d values cannot become %d x %d", in->rows,
-                          in->channels, node->shape.rows, node->shape.channels);
+    const clift_shape out = node->shape;
+    if ((double)out.rows * out.columns * out.targets * out.channels != clift_cells(*in) ||
+        out.targets != in->targets)
+        return clift_fail(err, CLIFT_EFORMAT, "%d x %d values cannot become %d x %d",
+                          in->rows * in->columns, in->channels, out.rows * out.columns,
+                          out.channels);
     return CLIFT_OK;
 }
 
@@ -67,8 +71,9 @@ static void reshape_define(const clift_call *call)
 
 static clift_value reshape_multipliers(const clift_rule *rule)
 {
-    const clift_shape in = clift_rule_shape(rule);
-    return clift_build_reshape(rule->graph, rule->m, in.rows, in.channels);
+    return clift_graph_append(rule->graph, (clift_node){.op = &clift_op_reshape,
+                                                        .inputs = {rule->m},
+                                                        .shape = clift_rule_shape(rule)});
 }
 
 const clift_op clift_op_reshape = {
@@ -85,6 +90,7 @@ static clift_status check_repeats(clift_shape small, clift_shape large, clift_er
 {
     if ((small.rows == 1 || small.rows == large.rows) &&
         (small.columns == 1 || small.columns == large.columns) &&
+        (small.targets == 1 || small.targets == large.targets) &&
         (small.channels == 1 || small.channels == large.channels))
         return CLIFT_OK;
     return clift_fail(err, CLIFT_EFORMAT, "shapes %d x %d and %d x %d do not match",
@@ -129,15 +135,15 @@ static clift_status sum_shape(clift_node *node, const clift_shape *in, clift_err
 static void sum_define(const clift_call *call)
 {
     const clift_view x = call->in[0];
-    const clift_shape out = call->out.shape;
-    /* An output cell sums a box that is one cell, or the whole input, along each axis. */
-    const clift_shape box = {x.shape.rows / out.rows, x.shape.columns / out.columns,
-                             x.shape.channels / out.channels};
-    CLIFT_EACH_CELL (at, out, call->rows) {
+    const clift_shape box = summed_box(x.shape, call->out.shape);
+    CLIFT_EACH_CELL (at, call->out.shape, call->rows) {
         double sum = 0;
-        CLIFT_EACH_CELL (in, box, ((clift_span){0, box.rows}))
-            sum += *clift_at(
-                x, (clift_cell){at.row + in.row, at.column + in.column, at.channel + in.channel});
+        CLIFT_EACH_CELL (in, clift_with_channels(box, 1), ((clift_span){0, box.rows})) {
+            const float *cells = clift_at(x, (clift_cell){at.row + in.row, at.column + in.column,
+                                                          at.target + in.target, at.channel});
+            for (int c = 0; c < box.channels; c++)
+                sum += cells[c];
+        }
         *clift_at(call->out, at) = (float)(call->node->params.factor * sum);
     }
 }

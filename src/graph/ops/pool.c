@@ -1,4 +1,6 @@
 /* Pooling, and the ops that carry multipliers back through it. */
+#include <string.h>
+
 #include "graph/ops/pool_math.h"
 
 static bool overlaps_input(clift_slide slide)
@@ -74,26 +76,29 @@ const clift_op clift_op_average_pool = {
 static clift_status unpool_shape(clift_node *node, const clift_shape *in, clift_error *err)
 {
     (void)err;
+    node->shape.targets = in->targets;
     node->shape.channels = in->channels;
     return CLIFT_OK;
 }
 
 static void clear(const clift_call *call)
 {
-    CLIFT_EACH_CELL (at, call->out.shape, call->rows)
-        *clift_at(call->out, at) = 0;
+    const int cells = (call->rows.end - call->rows.begin) * clift_row_cells(call->out.shape);
+    memset(clift_row_data(call->out, call->rows.begin), 0, cells * sizeof(float));
 }
 
 static void max_unpool_define(const clift_call *call)
 {
     const clift_view m = call->in[0];
+    const clift_shape windows = {m.shape.rows, m.shape.columns, 1, m.shape.channels};
     clear(call);
-    CLIFT_EACH_CELL (at, m.shape, ((clift_span){0, m.shape.rows})) {
-        const pool_route route =
+    CLIFT_EACH_CELL (at, windows, ((clift_span){0, m.shape.rows})) {
+        const pool_route to =
             max_pool_route(&call->node->params.window, call->in[1], call->in[2], at);
-        if (route.row >= call->rows.begin && route.row < call->rows.end)
-            *clift_at(call->out, (clift_cell){route.row, at.column, at.channel}) +=
-                *clift_at(m, at) * route.slope;
+        if (to.row >= call->rows.begin && to.row < call->rows.end)
+            for (clift_cell w = at; w.target < m.shape.targets; w.target++)
+                *clift_at(call->out, (clift_cell){to.row, to.column, w.target, w.channel}) +=
+                    *clift_at(m, w) * to.slope;
     }
 }
 
@@ -109,14 +114,17 @@ const clift_op clift_op_max_unpool = {
 static void average_unpool_define(const clift_call *call)
 {
     const clift_view m = call->in[0];
+    const clift_pool *pool = &call->node->params.window;
     clear(call);
-    CLIFT_EACH_CELL (at, m.shape, ((clift_span){0, m.shape.rows})) {
-        const clift_span rows =
-            window(call->node->params.window.rows, at.row, call->out.shape.rows);
+    CLIFT_EACH_CELL (at, clift_with_channels(m.shape, 1), ((clift_span){0, m.shape.rows})) {
+        const clift_span rows = window(pool->rows, at.row, call->out.shape.rows);
+        const clift_span columns = window(pool->columns, at.column, call->out.shape.columns);
         const clift_span wanted = clift_span_overlap(rows, call->rows);
-        for (int row = wanted.begin; row < wanted.end; row++)
-            *clift_at(call->out, (clift_cell){row, at.column, at.channel}) +=
-                *clift_at(m, at) / (float)(rows.end - rows.begin);
+        const float count = (float)((rows.end - rows.begin) * (columns.end - columns.begin));
+        for (clift_cell to = {wanted.begin, 0, at.target, 0}; to.row < wanted.end; to.row++)
+            for (to.column = columns.begin; to.column < columns.end; to.column++)
+                for (int c = 0; c < m.shape.channels; c++)
+                    clift_at(call->out, to)[c] += clift_at(m, at)[c] / count;
     }
 }
 

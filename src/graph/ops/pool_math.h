@@ -6,7 +6,7 @@
 
 #include "graph/op.h"
 
-/* Inputs closer than this share nothing, as in SHAP's DeepExplainer. */
+/* Inputs closer than this get no credit, as in SHAP's DeepExplainer. */
 #define CLIFT_MAX_POOL_MIN_DELTA 1e-7f
 
 /* The part of window number `output` that lies inside an axis of `size` cells. */
@@ -21,11 +21,14 @@ CLIFT_PORTABLE clift_cell winner(const clift_pool *pool, clift_view x, clift_cel
 {
     const clift_span rows = window(pool->rows, output.row, x.shape.rows);
     const clift_span columns = window(pool->columns, output.column, x.shape.columns);
-    clift_cell best = {rows.begin, columns.begin, output.channel};
+    clift_cell best = {rows.begin, columns.begin, output.target, output.channel};
+    float largest = -INFINITY;
     for (clift_cell at = best; at.row < rows.end; at.row++)
         for (at.column = columns.begin; at.column < columns.end; at.column++)
-            if (*clift_at(x, at) > *clift_at(x, best) || isnan(*clift_at(x, at)))
+            if (*clift_at(x, at) > largest || isnan(*clift_at(x, at))) {
                 best = at;
+                largest = *clift_at(x, at);
+            }
     return best;
 }
 
@@ -36,27 +39,27 @@ CLIFT_PORTABLE float window_mean(const clift_pool *pool, clift_view x, clift_cel
     double sum = 0;
     for (int row = rows.begin; row < rows.end; row++)
         for (int column = columns.begin; column < columns.end; column++)
-            sum += *clift_at(x, (clift_cell){row, column, output.channel});
+            sum += *clift_at(x, (clift_cell){row, column, output.target, output.channel});
     return (float)(sum / ((rows.end - rows.begin) * (columns.end - columns.begin)));
 }
 
 typedef struct {
-    int row; /* of the input; -1 for none */
+    int row, column; /* of the input; -1 for none */
     float slope;
 } pool_route;
 
-/* A window's change goes to the cell that won on the higher side, whose own change spans it. */
+/* A window's change is credited to the cell that holds the larger of its two maxima. */
 CLIFT_PORTABLE pool_route max_pool_route(const clift_pool *pool, clift_view x, clift_view r,
                                          clift_cell output)
 {
-    output.column = 0; /* all targets share the sequence's one column */
+    output.target = 0; /* x and r have only one */
     const clift_cell for_x = winner(pool, x, output), for_r = winner(pool, r, output);
     const float change = *clift_at(x, for_x) - *clift_at(r, for_r);
     const clift_cell won = change > 0 ? for_x : for_r;
     const float delta = *clift_at(x, won) - *clift_at(r, won);
     if (fabsf(delta) >= CLIFT_MAX_POOL_MIN_DELTA)
-        return (pool_route){won.row, change / delta};
-    return (pool_route){-1, 0};
+        return (pool_route){won.row, won.column, change / delta};
+    return (pool_route){-1, -1, 0};
 }
 
 #endif

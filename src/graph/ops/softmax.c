@@ -5,7 +5,7 @@
 static clift_status log_sum_exp_shape(clift_node *node, const clift_shape *in, clift_error *err)
 {
     (void)err;
-    node->shape = (clift_shape){in->rows, in->columns, 1};
+    node->shape = clift_with_channels(*in, 1);
     return CLIFT_OK;
 }
 
@@ -34,8 +34,7 @@ const clift_op clift_op_log_sum_exp = {
 static void log_sum_exp_slopes_define(const clift_call *call)
 {
     const int channels = call->out.shape.channels;
-    const clift_shape pixels = {call->out.shape.rows, call->out.shape.columns, 1};
-    CLIFT_EACH_CELL (at, pixels, call->rows) {
+    CLIFT_EACH_CELL (at, clift_with_channels(call->out.shape, 1), call->rows) {
         const float *x = clift_at(call->in[0], at), *r = clift_at(call->in[1], at);
         const double y_x = log_sum_exp(x, channels, 1), y_r = log_sum_exp(r, channels, 1);
         for (int c = 0; c < channels; c++)

@@ -127,7 +127,7 @@ static void add_heads(clift_reader *reader, clift_value hidden)
 static clift_status build(clift_reader *reader, clift_error *err)
 {
     const int size = reader->simclr->image_size;
-    const clift_value images = clift_build_input(reader->graph, (clift_shape){size, size, RGB});
+    const clift_value images = clift_build_input(reader->graph, (clift_shape){size, size, 1, RGB});
     if (!reader->graph->status)
         clift_graph_name_port(reader->graph, reader->graph->inputs, "images", 0, 3);
     add_heads(reader, clift_resnet_build(reader, images));

@@ -173,7 +173,7 @@ static clift_layer_tensor build_prelu(const clift_layer_builder *builder)
     const float *alpha = clift_builder_weight(builder, "alpha", x.rank, dims + 2 - x.rank);
 
     const clift_value slopes =
-        clift_build_constant(graph, (clift_shape){dims[0], 1, dims[1]}, alpha);
+        clift_build_constant(graph, (clift_shape){dims[0], 1, 1, dims[1]}, alpha);
     const clift_value above = clift_builder_activate(builder, x.value);
     const clift_value below =
         clift_builder_activate(builder, clift_build_scale(graph, x.value, -1));

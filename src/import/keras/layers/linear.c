@@ -129,7 +129,7 @@ static clift_layer_tensor build_batch_norm(const clift_layer_builder *builder)
     if (scale && by_channel) {
         x.value = clift_build_affine(graph, x.value, scale, scale + count);
     } else if (scale) {
-        const clift_shape column = {count, 1, 1};
+        const clift_shape column = {count, 1, 1, 1};
         x.value = clift_build_multiply(graph, x.value, clift_build_constant(graph, column, scale));
         x.value =
             clift_build_add(graph, x.value, clift_build_constant(graph, column, scale + count));

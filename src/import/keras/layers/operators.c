@@ -67,7 +67,7 @@ static clift_layer_tensor build_line(const clift_layer_builder *builder, float s
     float *term = shift ? clift_graph_floats(graph, 1) : NULL;
     if (term) {
         *term = shift;
-        y = clift_build_add(graph, y, clift_build_constant(graph, (clift_shape){1, 1, 1}, term));
+        y = clift_build_add(graph, y, clift_build_constant(graph, (clift_shape){1, 1, 1, 1}, term));
     }
     return clift_builder_result(builder, y, builder->inputs->rank);
 }

@@ -23,7 +23,7 @@ static bool read_dims(const json_t *list, size_t first, clift_layer_settings *s)
 
 static clift_shape stated_shape(const clift_layer_settings *s)
 {
-    return (clift_shape){s->rank == 2 ? s->dims[0] : 1, 1, s->dims[s->rank - 1]};
+    return (clift_shape){s->rank == 2 ? s->dims[0] : 1, 1, 1, s->dims[s->rank - 1]};
 }
 
 void clift_read_input_shape(clift_options *options, const json_t *shape, clift_layer *layer)
@@ -94,7 +94,7 @@ static clift_layer_tensor regroup(const clift_layer_builder *builder, clift_shap
 
 static clift_layer_tensor build_flatten(const clift_layer_builder *builder)
 {
-    return regroup(builder, (clift_shape){1, 1, clift_cells(builder->inputs->shape)}, 1);
+    return regroup(builder, (clift_shape){1, 1, 1, clift_cells(builder->inputs->shape)}, 1);
 }
 
 static void read_reshape(clift_options *options, clift_layer *layer)
