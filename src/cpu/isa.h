@@ -21,8 +21,10 @@ typedef struct {
     const float *bias;         /* padded to the panel; null to add to what y holds */
     float *y;
     ptrdiff_t y_step;
-    /* For the sparse kernels, a pixel is one or two adjacent columns. */
-    int columns;
+    /* For the sparse kernels, a pixel is one or two adjacent targets, whose outputs are
+     * y_target_step apart. */
+    int targets;
+    ptrdiff_t y_target_step;
     const float *mask; /* [pixel][filter]: only outputs where it is not zero are wanted */
     ptrdiff_t weight_filter_step;
 } clift_panel_run;
@@ -66,11 +68,12 @@ typedef struct {
     int narrow_panel;
     /** Skips inputs that are zero. Weights are as for `wide`. */
     clift_panel_kernel *sparse;
-    int sparse_panel[2]; /* for one column, and for two */
-    /** Skips outputs that are not wanted. It takes all filters, as narrow panels of one. */
+    int sparse_panel[2]; /* for one target, and for a pair */
+    /** Leaves the outputs that are not wanted as they are. Takes all filters, as narrow panels of
+     * one. */
     clift_panel_kernel *masked;
-    /** A tile of those two. Few rows keep their little arithmetic interleaved with the epilogue's
-     *  memory traffic; more share the cost of the calls. */
+    /** The rows in a tile of those two kernels. Fewer overlap their arithmetic better with the
+     *  epilogue's memory traffic; more need fewer calls. */
     int sparse_rows;
 
     /** Winograd's transforms of `count` values: from six rows, where null is zeros, to six planes

@@ -15,7 +15,7 @@ int clift_tile_lines(const clift_conv_task *task, int line_pixels)
 
 static bool may_be_sparse(const clift_conv_task *task)
 {
-    return clift_direct_suits(task) && task->out.columns <= 2 &&
+    return clift_direct_suits(task) &&
            task->conv.rows.taps * CLIFT_CEIL_DIV(task->in.channels, 64) <= CLIFT_SPARSE_WORDS &&
            task->in.channels >= LEAST_SPARSE_WIDTH && task->conv.filters >= LEAST_SPARSE_WIDTH;
 }
@@ -58,7 +58,8 @@ static void conv_release(void *state)
     free(conv);
 }
 
-/* The fraction of cells that are not zero, in the first column of some evenly spaced rows. */
+/* The fraction of cells that are not zero, in some evenly spaced rows. They take turns among the
+ * pairs of targets, and look at the first of a pair. */
 static double density(const float *values, clift_shape shape, clift_span rows)
 {
     int found = 0;
@@ -66,7 +67,8 @@ static double density(const float *values, clift_shape shape, clift_span rows)
         return 0;
     for (int i = 0; i < SAMPLED_ROWS; i++) {
         const int row = rows.begin + (int)((rows.end - rows.begin) * (i + 0.5) / SAMPLED_ROWS);
-        const float *cells = values + row * clift_row_cells(shape);
+        const int target = i % CLIFT_CEIL_DIV(shape.columns, 2) * 2;
+        const float *cells = values + row * clift_row_cells(shape) + target * shape.channels;
         for (int c = 0; c < shape.channels; c++)
             found += cells[c] != 0;
     }
@@ -75,7 +77,7 @@ static double density(const float *values, clift_shape shape, clift_span rows)
 
 static bool sparse_is_cheaper(const clift_cpu_conv *conv, const clift_lead_work *work)
 {
-    /* Where the two break even, for one column and for two, which share their weights' loads. */
+    /* Where the two break even, for one target and for a pair, which shares its weights' loads. */
     static const double against_direct[] = {0.4, 0.6}, against_winograd[] = {0.28, 0.42};
     const clift_conv_task *task = &conv->task;
     const double *limits = conv->dense[1].kernel ? against_winograd : against_direct;
@@ -85,7 +87,8 @@ static bool sparse_is_cheaper(const clift_cpu_conv *conv, const clift_lead_work 
                       work->rows)
             : density(work->in[0], task->in,
                       clift_slide_reads(task->conv.rows, work->rows, task->in.rows));
-    return nonzero < limits[task->out.columns - 1];
+    const int targets = task->out.columns, alone = targets % 2;
+    return nonzero < (alone * limits[0] + (targets - alone) * limits[1]) / targets;
 }
 
 static void conv_run(const void *state, const clift_lead_work *work)

@@ -1,6 +1,8 @@
 #include "cpu/conv/methods.h"
 
-enum { MANY_PANEL_ROWS = 48 }; /* several panels each need their turn in cache */
+#include <string.h>
+
+enum { MANY_PANEL_ROWS = 48 }; /* with several panels, each is loaded once for a tile */
 
 /* Windows must stay evenly spaced from the end of one output row into the next. */
 bool clift_direct_suits(const clift_conv_task *task)
@@ -51,32 +53,40 @@ static void run_stretch(const clift_cpu_conv *conv, const clift_panels *panels, 
     const clift_conv_task *task = &conv->task;
     const clift_slide slide = task->conv.rows;
     const int row_cells = clift_row_cells(task->in), filters = panels->filters;
-    const int columns = panels == &conv->sparse ? task->in.columns : 1; /* in a kernel's pixel */
+    /* A dense kernel takes every target as a pixel. A sparse one takes them in pairs, row by row.
+     */
+    const int targets = panels == &conv->sparse ? task->in.columns : 1;
     const bool meets_input = !clift_span_empty(part.taps);
     const float *weights = panels->weights + (meets_input ? part.taps.begin * panels->tap_step : 0);
+    x += meets_input ? clift_slide_source(slide, part.rows.begin, part.taps.begin) * row_cells : 0;
     clift_panel_run run = {
-        .pixels = (part.rows.end - part.rows.begin) * task->in.columns / columns,
+        .pixels = (part.rows.end - part.rows.begin) * task->in.columns / targets,
         .taps = part.taps.end - part.taps.begin,
         .channels = panels->channels,
         .panel_filters = panels->panel_filters,
-        .x = x + (meets_input ? clift_slide_source(slide, part.rows.begin, part.taps.begin) : 0) *
-                     row_cells,
-        .pixel_step = meets_input ? (ptrdiff_t)slide.stride * panels->channels * columns : 0,
+        .pixel_step = meets_input ? (ptrdiff_t)slide.stride * panels->channels * targets : 0,
         .tap_step = (ptrdiff_t)slide.dilation * row_cells,
         .weight_tap_step = panels->tap_step,
-        .y_step = filters,
-        .columns = columns,
+        .y_step = (ptrdiff_t)filters * targets,
+        .y_target_step = filters,
         .mask = mask ? mask + part.rows.begin * filters : NULL,
         .weight_filter_step = panels->panel_step,
     };
-    const int width = panels->kernel == task->isa->masked ? filters : panels->panel_filters;
+    const bool masked = panels->kernel == task->isa->masked;
+    const int width = masked ? filters : panels->panel_filters;
 
+    if (masked)
+        memset(y, 0, run.pixels * run.y_step * sizeof *y);
     for (int first = 0; first < filters; first += width, weights += panels->panel_step) {
         run.filters = CLIFT_MIN(width, filters - first);
         run.weights = weights;
         run.bias = panels->bias + first;
-        run.y = y + first;
-        panels->kernel(&run);
+        for (int target = 0; target < targets; target += 2) {
+            run.targets = CLIFT_MIN(2, targets - target);
+            run.x = x + target * panels->channels;
+            run.y = y + target * filters + first;
+            panels->kernel(&run);
+        }
     }
 }
 
@@ -153,6 +163,6 @@ clift_status clift_sparse_prepare(clift_cpu_conv *conv, clift_error *err)
     panels->panel_filters = task->has_mask
                                 ? 1
                                 : clift_panel_filters(panels->filters, 2 * isa->lanes,
-                                                      isa->sparse_panel[task->in.columns - 1]);
+                                                      isa->sparse_panel[task->in.columns > 1]);
     return pack(conv, panels, sparse_tile_rows(conv), err);
 }
