@@ -34,6 +34,6 @@ target_link_libraries(clift_cuda PRIVATE clift_cuda_headers clift_graph ${CMAKE_
 target_link_options(clift_cuda PRIVATE LINKER:--exclude-libs,ALL)
 set_target_properties(clift_cuda PROPERTIES
   C_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-target_compile_definitions(clift_cuda PRIVATE CLIFT_VERSION="${PROJECT_VERSION}"
+target_compile_definitions(clift_cuda PRIVATE
   CLIFT_FATBIN="${fatbin}" CLIFT_ARCHITECTURES="${architecture_names}")
 set_source_files_properties(entry.c PROPERTIES OBJECT_DEPENDS ${fatbin})

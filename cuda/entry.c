@@ -136,10 +136,10 @@ clift_status clift_module_open(const char *version, int index, const clift_devic
     clift_status status;
 
     *out = NULL;
-    if (strcmp(version, CLIFT_VERSION) != 0)
+    if (strcmp(version, clift_module_version) != 0)
         return clift_fail(err, CLIFT_EDEVICE,
                           "the CUDA module is from clift %s, not %s; install clift again",
-                          CLIFT_VERSION, version);
+                          clift_module_version, version);
     clift_gpu *gpu = calloc(1, sizeof *gpu);
     if (!gpu)
         return clift_out_of_memory(err);

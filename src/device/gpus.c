@@ -100,7 +100,7 @@ clift_status clift_gpu_open(int index, const clift_device_options *options, clif
 
     *out = NULL;
     if ((status = load_module(&entry, err)) ||
-        (status = entry(clift_version(), index, options, out, err)) ||
+        (status = entry(clift_module_version, index, options, out, err)) ||
         (status = clift_device_check(*out, err))) {
         clift_device_close(*out);
         *out = NULL;

@@ -1,11 +1,12 @@
 /* Everything that can be wrong with a GPU, injected into the simulated one. */
 #include <cuda.h>
 #include <cudnn.h>
+#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "gpu.h"
-#include "graph/backend.h"
+#include "graph/module.h"
 #include "support/command.h"
 
 #define JOB "predict -m models/chrombpnet-nobias.h5 -g genome/genome.fa -r genome/peaks.bed"
@@ -181,6 +182,24 @@ static void the_module_is_found_or_missed(void **state)
     assert_contains(succeeded(run_in(fixture_path("."), "%s", command)).err, "device: cuda:0");
 }
 
+/* The first release passed its bare version, and had other ops and structs. */
+static void the_module_refuses_another_interface(void **state)
+{
+    (void)state;
+    void *module = dlopen(CLIFT_MODULE, RTLD_NOW);
+    clift_module_entry *entry;
+    clift_device *device;
+    clift_error err;
+
+    assert_non_null(module);
+    void *address = dlsym(module, CLIFT_MODULE_ENTRY);
+    memcpy(&entry, &address, sizeof entry);
+    assert_int_equal(entry(clift_version(), 0, &(clift_device_options){0}, &device, &err),
+                     CLIFT_EDEVICE);
+    assert_contains(err.message,
+                    text("is from clift %s, not %s;", clift_module_version, clift_version()));
+}
+
 static void exhausted_memory_is_named(void **state)
 {
     (void)state;
@@ -275,6 +294,7 @@ int main(void)
         cmocka_unit_test(a_missing_library_is_named),
         cmocka_unit_test(nvidias_own_libraries_load),
         cmocka_unit_test(the_module_is_found_or_missed),
+        cmocka_unit_test(the_module_refuses_another_interface),
         cmocka_unit_test(exhausted_memory_is_named),
         cmocka_unit_test(wrong_numbers_are_caught),
         cmocka_unit_test(a_fault_during_a_job_leaves_no_results),

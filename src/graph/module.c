@@ -1,0 +1,3 @@
+#include "graph/module.h"
+
+const char clift_module_version[] = CLIFT_INTERFACE;
