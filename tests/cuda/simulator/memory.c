@@ -91,7 +91,7 @@ void sim_check_range(sim_memory_kind kind, const void *start, size_t bytes, size
                  first + bytes <= (uintptr_t)b->start + b->bytes;
     pthread_mutex_unlock(&lock);
     if (!inside)
-        sim_violation("%call, %zu bytes, is not within one allocation of %s memory", what, bytes,
+        sim_violation("%s, %zu bytes, is not within one allocation of %s memory", what, bytes,
                       kind == SIM_DEVICE ? "device" : "pinned");
     if (first % alignment)
         sim_violation("%s is not aligned to %zu bytes", what, alignment);
