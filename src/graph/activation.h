@@ -1,4 +1,4 @@
-/* Elementwise functions, with the slopes that the rescale rule takes from them. */
+/* Activation functions. graph/activation_math.h computes them. */
 #ifndef CLIFT_GRAPH_ACTIVATION_H
 #define CLIFT_GRAPH_ACTIVATION_H
 
@@ -35,11 +35,5 @@ CLIFT_PORTABLE float clift_relu_change(float x, float change)
     const float above = x > 0 ? x : 0, moved = change + (x - above);
     return moved < 0 - above ? 0 - above : moved;
 }
-
-/** NaN gives NaN. */
-double clift_activation_value(const clift_activation *f, double x);
-
-/** The rescale rule: the secant's slope from `reference` to `x`, or f'(x) where they meet. */
-double clift_activation_slope(const clift_activation *f, float x, float reference);
 
 #endif

@@ -1,4 +1,4 @@
-/* The arithmetic behind graph/activation.h, in a form that GPU kernels compile too. */
+/* Activation functions and their slopes, in a form that GPU kernels compile too. */
 #ifndef CLIFT_GRAPH_ACTIVATION_MATH_H
 #define CLIFT_GRAPH_ACTIVATION_MATH_H
 
@@ -52,6 +52,7 @@ CLIFT_PORTABLE activated gelu(double x)
     return (activated){x * cumulative, cumulative + x * density};
 }
 
+/** NaN gives NaN. */
 CLIFT_PORTABLE activated activate(const clift_activation *f, double x)
 {
     double y;
@@ -94,7 +95,8 @@ CLIFT_PORTABLE activated activate(const clift_activation *f, double x)
     return (activated){NAN, NAN};
 }
 
-/* In double, because a float secant loses most of its digits where its ends are close. */
+/** The rescale rule: the secant's slope from `reference` to `x`, or f'(x) where they meet.
+ *  In double, because a float secant loses most of its digits where its ends are close. */
 CLIFT_PORTABLE double rescale_slope(const clift_activation *f, float x, float reference)
 {
     const activated at_x = activate(f, x);

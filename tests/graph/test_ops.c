@@ -1,6 +1,7 @@
 /* The op table's own promises: reaches, slopes and shape rules. */
 #include <math.h>
 
+#include "graph/activation_math.h"
 #include "graph/build.h"
 #include "support/evaluate.h"
 #include "support/op_cases.h"
@@ -89,10 +90,9 @@ static void derivatives_continue_the_secants(void **state)
         for (size_t i = 0; i < CLIFT_COUNT(points); i++) {
             const clift_activation f = {kind, .alpha = 0.2f, .threshold = 0.25f, .ceiling = 1.5f};
             const float x = points[i];
-            assert_below(fabs(clift_activation_slope(&f, x, x) -
-                              clift_activation_slope(&f, x + 1e-3f, x - 1e-3f)),
+            assert_below(fabs(rescale_slope(&f, x, x) - rescale_slope(&f, x + 1e-3f, x - 1e-3f)),
                          1e-4, text("the derivative's error for activation %d at %g", kind, x));
-            assert_true(isnan(clift_activation_value(&f, NAN)));
+            assert_true(isnan(activate(&f, NAN).value));
         }
 }
 

@@ -1,4 +1,5 @@
 /* Ops that compute each cell from the same cell of their inputs. */
+#include "graph/activation_math.h"
 #include "graph/build.h"
 #include "graph/op.h"
 
@@ -43,7 +44,7 @@ static void activation_define(const clift_call *call)
 {
     CLIFT_EACH_CELL (at, call->out.shape, call->rows)
         *clift_at(call->out, at) =
-            (float)clift_activation_value(&call->node->params.activation, input(call, 0, at));
+            (float)activate(&call->node->params.activation, input(call, 0, at)).value;
 }
 
 static clift_value activation_multipliers(const clift_rule *rule)
@@ -66,8 +67,8 @@ const clift_op clift_op_activation = {
 static void slopes_define(const clift_call *call)
 {
     CLIFT_EACH_CELL (at, call->out.shape, call->rows)
-        *clift_at(call->out, at) = (float)clift_activation_slope(
-            &call->node->params.activation, input(call, 0, at), input(call, 1, at));
+        *clift_at(call->out, at) = (float)rescale_slope(&call->node->params.activation,
+                                                        input(call, 0, at), input(call, 1, at));
 }
 
 /* An activation's rescale slopes, from its inputs for the sample and for a reference. */
@@ -83,8 +84,8 @@ static void change_define(const clift_call *call)
     const clift_activation *f = &call->node->params.activation;
     CLIFT_EACH_CELL (at, call->out.shape, call->rows) {
         const double x = input(call, 0, at);
-        *clift_at(call->out, at) = (float)(clift_activation_value(f, x + input(call, 1, at)) -
-                                           clift_activation_value(f, x));
+        *clift_at(call->out, at) =
+            (float)(activate(f, x + input(call, 1, at)).value - activate(f, x).value);
     }
 }
 
