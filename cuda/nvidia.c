@@ -30,8 +30,8 @@ static clift_status bind(void *library, const symbol *symbols, clift_nvidia *nv,
     return CLIFT_OK;
 }
 
-/* cuDNN opens these by name when it first needs them. It would abort for want of one, or take one
- * from another release on LD_LIBRARY_PATH, unless its own are loaded already. */
+/* cuDNN opens these by name when it first needs them. It would abort if one were missing, or take
+ * one from another release on LD_LIBRARY_PATH, unless its own are loaded already. */
 static clift_status load_cudnn_parts(void *cudnn, clift_error *err)
 {
     static const char *const parts[] = {
@@ -65,7 +65,7 @@ static clift_status load_cublas(int cuda, clift_nvidia *nv, clift_error *err)
     return bind(library, cublas_symbols, nv, err);
 }
 
-/* `err` holds the loader's complaint. */
+/* `err` holds the loader's message. */
 static clift_status missing(const char *library, const char *package, int cuda, clift_error *err)
 {
     const clift_error cause = *err;

@@ -1,5 +1,5 @@
 /* NVIDIA's driver and libraries, opened at run time so that each one that is missing has its own
- * message. The headers type the table, and rename entries to the versions that they declare. */
+ * message. NVIDIA's headers give the functions' types and versioned names. */
 #ifndef CLIFT_CUDA_NVIDIA_H
 #define CLIFT_CUDA_NVIDIA_H
 

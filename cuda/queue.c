@@ -197,7 +197,7 @@ static clift_status interpret(const cuda_queue *queue, const clift_cuda_program 
 }
 
 /* The library call always covers the step's rows and a full batch, so that it has one shape and
- * rounds one way. What it makes of stale samples is never read. */
+ * rounds one way. Its results for unused samples are never read. */
 clift_status clift_cuda_launch_step(clift_queue *handle, const clift_launch *launch,
                                     clift_error *err)
 {

@@ -1,4 +1,4 @@
-/* How much a GPU takes at once.
+/* Chooses the batch size and the number of queues.
  *
  * A batch is many samples and one reference of each. The samples' pass and every reference's pass
  * then make library calls of one shape, so the rescale rule compares values that were rounded
@@ -74,9 +74,9 @@ static clift_status no_room(clift_workload workload, size_t needed, size_t free_
     if (workload.batch > 1)
         return clift_wrap(
             err, CLIFT_EDEVICE,
-            "the GPU's memory is too little for batches of %d rows, as this run began with",
+            "the GPU's memory is too little for batches of %d samples, as this run began with",
             workload.batch);
-    return clift_wrap(err, CLIFT_EDEVICE, "the GPU's memory is exhausted by a single row");
+    return clift_wrap(err, CLIFT_EDEVICE, "the GPU's memory is exhausted by a single sample");
 }
 
 /* Batches shrink by halves, so that a small change in free memory seldom changes a result's last
@@ -104,8 +104,8 @@ clift_status clift_cuda_schedule(clift_device *device, const clift_plan *plan,
         samples /= 2;
     if (samples < 1 || samples > MOST_SAMPLES ||
         samples * (d.largest_bytes / sizeof(float)) > INT32_MAX)
-        return clift_fail(err, CLIFT_EINVAL, "a GPU cannot take this model in batches of %d rows",
-                          samples);
+        return clift_fail(err, CLIFT_EINVAL,
+                          "a GPU cannot take this model in batches of %d samples", samples);
 
     for (;;) {
         *schedule = fit_to_job(workload, threads, queues, samples);

@@ -43,7 +43,7 @@ static bool find_in_folder(const char *folder, size_t length, const char *name, 
     return found;
 }
 
-/* `folders` are parted by colons, and may be null. `path` has room for PATH_MAX. */
+/* `folders` are separated by colons, and may be null. `path` has room for PATH_MAX. */
 static bool find_in(const char *folders, const char *name, char *path)
 {
     for (size_t length; folders && *(folders += strspn(folders, ":")); folders += length) {

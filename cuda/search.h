@@ -1,10 +1,10 @@
-/* Finding NVIDIA's libraries where people have them. Each call gives a handle for dlsym. */
+/* Finding NVIDIA's libraries in the usual places. Each call gives a handle for dlsym. */
 #ifndef CLIFT_CUDA_SEARCH_H
 #define CLIFT_CUDA_SEARCH_H
 
 #include "base/error.h"
 
-/** Folders, parted by colons, in which to find cuDNN and cuBLAS instead of in the usual places. */
+/** Folders, separated by colons, to search for cuDNN and cuBLAS instead of the usual places. */
 #define CLIFT_CUDA_LIBRARIES_VARIABLE "CLIFT_CUDA_LIBRARIES"
 
 /** By its path, or by its name on the loader's path. */

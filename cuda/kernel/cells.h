@@ -82,7 +82,7 @@ CLIFT_PORTABLE double pixel_log_sum_exp(clift_view x, clift_cell at)
                        1);
 }
 
-/* With no overflow. NaN survives. */
+/* log(e^a + e^b), without overflow. NaN gives NaN. */
 CLIFT_PORTABLE double log_add_exp(double a, double b)
 {
     return a == b ? a + M_LN2 : fmax(a, b) + log1p(exp(-fabs(a - b)));

@@ -25,7 +25,7 @@ typedef struct {
     clift_cell at;
     unsigned offset; /* of `at`, in any tensor of the program's shape */
     int width;
-    bool lean; /* a constant in each kernel, which compiles the other's paths away */
+    bool lean; /* a constant in each kernel, so the compiler drops the other's paths */
 } thread_lanes;
 
 CLIFT_PORTABLE bool is_whole_quad(const float *cells, thread_lanes mine)

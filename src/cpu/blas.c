@@ -8,7 +8,7 @@
 int blas_thread_shutdown_(void) __attribute__((weak));
 
 /* The threads that OpenBLAS starts on loading spin for a tenth of a second before they sleep. */
-static void dismiss_threads(void)
+static void stop_threads(void)
 {
     openblas_set_num_threads(1);
     if (blas_thread_shutdown_)
@@ -18,7 +18,7 @@ static void dismiss_threads(void)
 const char *clift_blas_start(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, dismiss_threads);
+    pthread_once(&once, stop_threads);
     return openblas_get_corename();
 }
 

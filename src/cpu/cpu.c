@@ -72,8 +72,8 @@ static bool sums_over_references(const clift_graph *graph)
 }
 
 /* A worker and a queue for each thread, so that none waits for another. With too few samples, spare
- * threads take references: on the worker's queue if those are summed, and else on their own, since
- * a mutation's steps are too short to share. */
+ * threads take references. They share the worker's queue if references are summed; mutations, whose
+ * steps are too short to divide, get a queue each. */
 static clift_status cpu_schedule(clift_device *device, const clift_plan *plan,
                                  clift_workload workload, clift_schedule *schedule,
                                  clift_error *err)
@@ -128,7 +128,8 @@ static clift_status cpu_open_queue(const clift_kernels *handle, clift_queue **ou
     queue->scratch = clift_cpu_allocate(kernels->scratch_bytes * kernels->members);
     queue->slices = clift_cpu_allocate(sizeof *queue->slices * kernels->members);
     if (!queue->arena || !queue->scratch || !queue->slices)
-        return clift_fail(err, CLIFT_ENOMEM, "out of memory: each thread needs %zu MB; use fewer",
+        return clift_fail(err, CLIFT_ENOMEM,
+                          "out of memory: each thread needs %zu MB; lower `threads`",
                           CLIFT_CEIL_DIV(kernels->arena_bytes, 1000000));
     return clift_team_open(kernels->members, &queue->team, err);
 }
@@ -173,8 +174,8 @@ static void run_reference(const cpu_queue *queue, int member, int reference, cli
     clift_cpu_step_run(&queue->kernels->steps[launch->step], &instance, launch->rows, slice);
 }
 
-/* A member begins with its own reference, whose tensors are in its cache. References differ in
- * their zeros and cores in their speed, so it then helps with the others. */
+/* A member begins with its own reference, whose tensors are in its cache. It then helps with the
+ * others, since sparsity and core speed make some finish later. */
 static void run_slices(void *context, int member)
 {
     enum { SLICES_PER_MEMBER = 8 };

@@ -15,7 +15,7 @@ typedef struct {
     const clift_node *excerpt; /* of the base, at the position; null for all of it */
 } clift_fused_epilogue;
 
-/** @return whether the step fits; if not, `epilogue` is of no use. */
+/** @return whether the step fits; if not, `epilogue` is undefined. */
 bool clift_fused_epilogue_match(const clift_plan *plan, clift_batch_size capacity,
                                 const clift_step *step, clift_fused_epilogue *epilogue);
 

@@ -12,7 +12,7 @@ static const clift_cpu_isa *const isas[] = {
     &clift_cpu_generic,
 };
 
-/* The place in `isas` of the best that this machine runs. */
+/* The index in `isas` of the best that this machine runs. */
 static size_t best_isa(void)
 {
 #ifdef __x86_64__

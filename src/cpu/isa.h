@@ -4,11 +4,11 @@
 
 #include "graph/op.h"
 
-/** The signature of an op's scalar definition, which a kernel stands in for. */
+/** The signature of an op's scalar definition, which a kernel replaces. */
 typedef void clift_cpu_kernel(const clift_call *call);
 
-/** One panel of filters, over pixels whose windows meet the same taps, so that a kernel needs no
- *  bounds checks. All steps count floats. */
+/** One panel of filters, over pixels whose windows have the same taps in bounds, so that a kernel
+ * needs no bounds checks. All steps count floats. */
 typedef struct {
     int pixels, taps, channels;
     int filters, panel_filters; /* those that exist, and the packed width */
@@ -17,7 +17,7 @@ typedef struct {
     const int *pixel_offsets; /* if not null, in place of the step */
     const float *weights;
     ptrdiff_t weight_tap_step;
-    const float *next_weights; /* as many again, to be fetched meanwhile */
+    const float *next_weights; /* the next run's, to be prefetched */
     const float *bias;         /* padded to the panel; null to add to what y holds */
     float *y;
     ptrdiff_t y_step;
@@ -93,7 +93,7 @@ typedef struct {
 
 extern const clift_cpu_isa clift_cpu_avx512, clift_cpu_avx2, clift_cpu_generic;
 
-/** `name` may be higher than the machine's best, which then stands in for it. */
+/** If the machine cannot run the ISA `name`, this gives the best that it can. */
 CLIFT_NODISCARD clift_status clift_cpu_isa_find(const char *name, const clift_cpu_isa **out,
                                                 clift_error *err);
 

@@ -15,7 +15,7 @@ void *clift_cpu_allocate(size_t bytes)
     void *memory = aligned_alloc(alignment, size);
     if (!memory)
         return NULL;
-    /* Dilated taps lie pages apart. Where huge pages are refused, small ones do. */
+    /* Dilated taps lie pages apart, so huge pages save TLB misses. Failure is harmless. */
     if (alignment == HUGE_PAGE)
         madvise(memory, size, MADV_HUGEPAGE);
     return memset(memory, 0, size);

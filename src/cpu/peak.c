@@ -1,4 +1,4 @@
-/* The multiply-add peak, from which the dense limit follows. */
+/* Measures the peak rate of multiply-adds, which bounds the speed of dense convolution. */
 
 #include "base/clock.h"
 #include "base/team.h"

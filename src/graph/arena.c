@@ -1,4 +1,4 @@
-/* Giving tensors their places, so that those never alive together share memory. */
+/* Assigns arena offsets. Tensors whose lifetimes do not overlap share memory. */
 #include <limits.h>
 #include <stdlib.h>
 
@@ -39,7 +39,7 @@ static void find_lifetimes(const clift_plan *plan, lifetime *lives)
             lives[step->values[n]].first = node->op->role == CLIFT_ACCUMULATES ? loop.begin : s;
             for (int i = 0; i < node->op->arity; i++) {
                 lifetime *input = &lives[node->inputs[i]];
-                /* What was made before the loop over references is read again on every turn. */
+                /* A tensor from before the loop over references must outlast the loop. */
                 const bool reread = step->stage == CLIFT_STAGE_REFERENCE &&
                                     graph->nodes[input->value].stage == CLIFT_STAGE_SAMPLE &&
                                     input->first < loop.begin;
@@ -59,7 +59,7 @@ static int largest_first(const void *left, const void *right)
     return a->value - b->value;
 }
 
-/* The lowest offset at which `life` meets none of the `count` tensors placed before it. */
+/* The lowest offset at which `life` overlaps none of the `count` tensors placed before it. */
 static size_t first_fit(const clift_plan *plan, const lifetime *placed, int count,
                         const lifetime *life)
 {

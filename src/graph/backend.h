@@ -8,9 +8,9 @@
 
 typedef struct clift_backend clift_backend;
 
-/* Each back end defines these for itself, behind the pointers that it hands out. */
+/* Opaque: each back end has its own structs for these. */
 typedef void clift_kernels; /* a plan's steps, ready to launch; shared by all queues */
-typedef void clift_queue;   /* an arena, and work in order; one thread at a time */
+typedef void clift_queue;   /* an arena and an ordered stream of work; one thread at a time */
 
 /** The start of every back end's own device struct. */
 struct clift_device {
@@ -20,17 +20,17 @@ struct clift_device {
 };
 
 typedef struct {
-    size_t samples; /* in the whole job */
-    int references; /* for each */
-    int batch;      /* samples at once, where the size would change a result's bits; 0 to choose */
-    int others;     /* executors like this one that are yet to open, and need memory too */
+    size_t samples;    /* in the whole job */
+    int references;    /* for each */
+    int batch;         /* a fixed batch size, for results that depend on it; 0 to choose */
+    int others;        /* executors like this one that are yet to open, and need memory too */
     size_t host_bytes; /* that a worker holds for each sample of its batch */
 } clift_workload;
 
 typedef struct {
     int queues;
     clift_batch_size batch;
-    /** Host threads that fill batches and run them. More workers than queues take turns on them.
+    /** Host threads that fill batches and run them. With more workers than queues, they take turns.
      *  With fewer, each worker divides its references among several queues. */
     int workers;
 } clift_schedule;

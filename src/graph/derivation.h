@@ -1,4 +1,4 @@
-/* What the derivations of programs share. Failures stick to the graph. */
+/* What the derivations of programs share. Failures are recorded in the graph. */
 #ifndef CLIFT_GRAPH_DERIVATION_H
 #define CLIFT_GRAPH_DERIVATION_H
 

@@ -117,7 +117,7 @@ typedef struct {
     clift_error *err;
 } batch_run;
 
-/* Its way through one queue. */
+/* The part of a batch that runs on one queue. */
 typedef struct {
     const batch_run *run;
     clift_queue *queue;
@@ -189,7 +189,7 @@ static clift_status run_stages(queue_run *q, clift_span references)
     return status ? status : waited;
 }
 
-/* Each member of a team runs the samples for itself, so that it never waits for another. */
+/* Each member of a team repeats the sample stage, so that it never waits for another. */
 static void run_on_queue(void *context, int member)
 {
     batch_run *run = context;

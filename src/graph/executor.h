@@ -1,4 +1,4 @@
-/* Runs a program on any device. All memory is set aside when it opens. */
+/* Runs a program on any device. All memory is allocated when it opens. */
 #ifndef CLIFT_GRAPH_EXECUTOR_H
 #define CLIFT_GRAPH_EXECUTOR_H
 

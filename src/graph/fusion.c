@@ -1,4 +1,4 @@
-/* Fusing nodes into steps, and limiting each step to the rows that matter. */
+/* Fusing nodes into steps, and limiting each step to the rows that are read. */
 #include <stdlib.h>
 
 #include "graph/op.h"
@@ -36,7 +36,7 @@ static int later(const fusion *f, int a, int b)
     return CLIFT_MAX(a, b);
 }
 
-/* An elementwise node joins the last step that it waits for, while that step's cells are at hand.
+/* The step that produces an elementwise node's last input, if the node can be fused into it.
  */
 static int step_to_join(const fusion *f, const clift_node *node)
 {
@@ -68,7 +68,7 @@ static void place_elementwise(fusion *f, clift_value value)
     add_node(f, step, value);
 }
 
-/* A copy that only an elementwise node reads waits for that node, and never reaches memory. */
+/* A copy whose only reader is elementwise joins that reader's step, and is never stored. */
 static void defer_copies(fusion *f, const int *readers)
 {
     const clift_graph *graph = f->graph;
@@ -93,7 +93,7 @@ static void fuse(fusion *f)
     }
 }
 
-/* This is what pushes crops up: from the outputs back, a step computes only rows that are read. */
+/* Limits each step to the rows that later ones read, so a crop saves work in earlier layers. */
 static void limit_rows(clift_plan *plan, clift_span *needed)
 {
     const clift_graph *graph = plan->graph;

@@ -3,7 +3,7 @@
  * subtracted, and what does not change is exactly zero.
  *
  * The linear layers that end the network never run for a mutation. Their gradient is carried back
- * once for the sample, and weighs the changes that would have entered them. */
+ * once for the sample, and multiplies the change in their inputs. */
 #include <stdlib.h>
 
 #include "graph/build.h"
@@ -15,7 +15,7 @@
 typedef struct {
     bool varies;              /* with the sequence */
     bool followed;            /* each mutation computes its change */
-    clift_by_target gradient; /* through those of its readers that are not followed */
+    clift_by_target gradient; /* from those of its readers that are not followed */
     clift_patch change;       /* no value if there is none */
 } ism_tensor;
 
@@ -56,7 +56,7 @@ static void carry_back(mutagenesis *d, const clift_node *node, clift_by_target g
     }
 }
 
-/* Gradients go back until they meet a node that is not linear, or that feeds one. */
+/* Gradients stop at a nonlinear node, or one that feeds it; its change is followed instead. */
 static void find_gradients(mutagenesis *d)
 {
     for (int i = 0; i < d->graph->output_count; i++) {
@@ -84,7 +84,7 @@ static bool changes(const mutagenesis *d, clift_value value)
     return d->tensors[value].change.value != CLIFT_NO_VALUE;
 }
 
-/* A node, cut down to the rows that a mutation reaches. */
+/* A node, restricted to the rows that a mutation reaches. */
 typedef struct {
     clift_node node;
     clift_frame in, out;
@@ -149,7 +149,7 @@ static clift_value activation_change(const mutagenesis *d, const patched_node *c
                                            .params.activation = cut->node.params.activation});
 }
 
-/* The op on its changed inputs, less the sample's `result`. */
+/* The op on its changed inputs, minus the sample's `result`. */
 static clift_value general_change(const mutagenesis *d, const patched_node *cut, clift_value result)
 {
     clift_graph *graph = d->graph;

@@ -4,11 +4,12 @@
 
 #include "graph/op.h"
 
-/* Changes `node` in place so that it bypasses `source`, its first input, which is left to prune. */
+/* Changes `node` in place so that it bypasses `source`, its first input, which pruning may then
+ * drop. */
 typedef void rewrite(clift_graph *graph, clift_node *node, const clift_node *source,
                      bool only_reader);
 
-/* Batch normalisation after a convolution goes into its weights. */
+/* Batch normalisation after a convolution is folded into its weights. */
 static void fold_affine(clift_graph *graph, clift_node *node, const clift_node *source,
                         bool only_reader)
 {

@@ -1,4 +1,5 @@
-/* Rewrites that keep a graph's outputs and make it cheaper to run. Failures stick to the graph. */
+/* Rewrites that keep a graph's outputs and make it cheaper to run. A failure is recorded in
+ * the graph. */
 #ifndef CLIFT_GRAPH_PASSES_H
 #define CLIFT_GRAPH_PASSES_H
 

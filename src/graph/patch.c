@@ -9,7 +9,7 @@ static clift_span span_at(clift_frame frame, int position)
     return (clift_span){start, start + frame.rows};
 }
 
-/* A frame in the making, which grows to hold each position's rows. */
+/* A frame being built, whose height grows to fit the rows of every position. */
 typedef struct {
     float *starts;
     int rows;

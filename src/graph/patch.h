@@ -19,7 +19,7 @@ typedef struct {
     clift_frame frame;
 } clift_patch;
 
-/** Failures stick to the graph, which also owns the frames' tables. */
+/** The graph records any failure, and owns the frames' tables. */
 typedef struct {
     clift_graph *graph;
     clift_value position;
@@ -34,10 +34,10 @@ static inline clift_frame clift_whole_frame(int rows)
 /** One row, which is `first` at the first position and moves with the position. */
 clift_frame clift_position_frame(const clift_patcher *patcher, int first);
 
-/** The windows that lie over any of the rows `in`. There may be none. */
+/** The windows that cover any of the rows `in`. There may be none. */
 clift_frame clift_frame_changed(const clift_patcher *patcher, clift_slide slide, clift_frame in);
 
-/** The rows that the windows `out` lie over. */
+/** The rows that the windows `out` cover. */
 clift_frame clift_frame_read(const clift_patcher *patcher, clift_slide slide, clift_frame out);
 
 /** The smallest frame that covers both. */
@@ -46,7 +46,7 @@ clift_frame clift_frame_hull(const clift_patcher *patcher, clift_frame a, clift_
 /** Whether at any position the frame passes an end of a tensor of `rows`. */
 bool clift_frame_overhangs(const clift_patcher *patcher, clift_frame frame, int rows);
 
-/** The patch as seen through another frame, with zeros where it does not reach. */
+/** The patch's values on the rows of another frame, with zeros for rows that it lacks. */
 clift_value clift_reframe(const clift_patcher *patcher, clift_patch patch, clift_frame frame);
 
 /** The same for a whole tensor. */

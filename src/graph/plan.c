@@ -21,8 +21,7 @@ size_t clift_arena_bytes(const clift_plan *plan, clift_batch_size capacity)
     return (plan->sample_bytes + plan->reference_bytes * capacity.references) * capacity.samples;
 }
 
-/* Scaling every offset by the number of instances keeps tensors apart, so one plan serves any
- * batch. */
+/* Offsets are multiplied by the number of instances, so one plan serves any batch size. */
 size_t clift_arena_offset(const clift_plan *plan, clift_batch_size capacity, clift_value value)
 {
     const clift_place *place = &plan->places[value];

@@ -12,7 +12,7 @@ typedef struct {
     clift_value values[CLIFT_MAX_FUSED];
     int count;
     clift_stage stage;
-    clift_span rows; /* the only ones that anything reads */
+    clift_span rows; /* only these are computed */
 } clift_step;
 
 /** Where a tensor lives. One that only its own step reads has no place, and `bytes` is 0. */
@@ -43,8 +43,7 @@ void clift_plan_release(clift_plan *plan);
 
 size_t clift_arena_bytes(const clift_plan *plan, clift_batch_size capacity);
 
-/** Where a tensor's instances start. They follow each other closely: sample by sample, and those
- *  of the first reference before those of the second. */
+/** Where a tensor's instances start. They are contiguous, as [reference][sample]. */
 size_t clift_arena_offset(const clift_plan *plan, clift_batch_size capacity, clift_value value);
 
 /* The two halves of clift_plan_make. */

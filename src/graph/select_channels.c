@@ -5,7 +5,7 @@
 #include "graph/op.h"
 #include "graph/passes.h"
 
-/* Bounds the work on a graph whose paths divide and join again and again. */
+/* Bounds the work on a graph with many branches that split and join. */
 enum { MOST_NEW_NODES = 4096 };
 
 typedef struct {

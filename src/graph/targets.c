@@ -5,7 +5,7 @@
 #include "graph/build.h"
 #include "graph/passes.h"
 
-/* A narrower layer costs next to nothing, and slicing it would change its kernel and last bits. */
+/* Pruning a narrower layer saves little, and would change its kernel and so its last bits. */
 enum { FEWEST_CHANNELS_TO_PRUNE = 65 };
 
 static bool share_a_part(const clift_target *a, const clift_target *b)

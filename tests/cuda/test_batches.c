@@ -306,7 +306,7 @@ static void a_given_batch_is_kept_or_refused(void **state)
         clift_schedule schedule = {0};
         clift_error err;
         if (try_schedule(device, &m, workload, cases[i].mib, &schedule, &err))
-            assert_contains(err.message, text("batches of %d rows", cases[i].batch));
+            assert_contains(err.message, text("batches of %d samples", cases[i].batch));
         else
             assert_int_equal(schedule.batch.samples, cases[i].batch);
         assert_int_equal(schedule.queues, cases[i].queues);

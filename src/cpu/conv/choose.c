@@ -58,8 +58,8 @@ static void conv_release(void *state)
     free(conv);
 }
 
-/* The fraction of cells that are not zero, in some evenly spaced rows. They take turns among the
- * pairs of targets, and look at the first of a pair. */
+/* The fraction of cells that are not zero, in some evenly spaced rows. Each row samples the first
+ * target of another pair. */
 static double density(const float *values, clift_shape shape, clift_span rows)
 {
     int found = 0;

@@ -53,7 +53,7 @@ static void run_stretch(const clift_cpu_conv *conv, const clift_panels *panels, 
     const clift_conv_task *task = &conv->task;
     const clift_slide slide = task->conv.rows;
     const int row_cells = clift_row_cells(task->in), filters = panels->filters;
-    /* A dense kernel takes every target as a pixel. A sparse one takes them in pairs, row by row.
+    /* To a dense kernel each target is a pixel. A sparse one takes a row's targets in pairs.
      */
     const int targets = panels == &conv->sparse ? task->in.columns : 1;
     const bool meets_input = !clift_span_empty(part.taps);

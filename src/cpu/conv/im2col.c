@@ -62,7 +62,8 @@ static const float *gather(const clift_conv_task *task, const clift_lead_work *w
     return matrix;
 }
 
-/* OpenBLAS adds in an order that depends on a window's place in the tile, and so breaks ties. */
+/* OpenBLAS adds in an order that depends on a window's place in the tile, so equal windows may
+ * round differently. */
 static void multiply_in_order(const clift_conv *conv, int depth, const float *x, int pixels,
                               float *restrict y)
 {
@@ -113,7 +114,7 @@ clift_status clift_im2col_prepare(clift_cpu_conv *conv, clift_error *err)
 {
     const clift_conv_task *task = &conv->task;
     conv->run_dense = run_im2col;
-    /* OpenBLAS packs the weights on every call, which only a larger tile repays. */
+    /* OpenBLAS packs the weights on every call, so it gets larger tiles. */
     conv->tile_lines = clift_tile_lines(task, task->out.columns) * (task->isa->lanes ? 1 : 4);
     conv->scratch_floats =
         (size_t)conv->tile_lines * task->out.columns * (depth_of(task) + task->conv.filters) + 16;

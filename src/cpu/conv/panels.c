@@ -6,8 +6,8 @@
 #include "cpu/memory.h"
 
 enum {
-    BLOCK_CHANNELS = 512,     /* the weights of this many, and the next as many, stay in cache */
-    CACHED_WEIGHTS = 32 << 10 /* floats; so few are never far away */
+    BLOCK_CHANNELS = 512,     /* two blocks' weights fit in cache */
+    CACHED_WEIGHTS = 32 << 10 /* floats; fewer need no prefetching */
 };
 
 int clift_panel_filters(int filters, int unit, int most)
@@ -16,7 +16,7 @@ int clift_panel_filters(int filters, int unit, int most)
     return CLIFT_ROUND_UP(CLIFT_CEIL_DIV(filters, panels), unit);
 }
 
-/* Vectors go along whichever axis fills them. */
+/* Vectors run across the filters, or across the channels if there are too few filters. */
 void clift_panels_choose_dense(clift_panels *panels, const clift_cpu_isa *isa)
 {
     const int filters = panels->filters;

@@ -16,7 +16,7 @@ typedef struct {
 /** Sets the kernel and layout that suit dense input. The sizes must be set. */
 void clift_panels_choose_dense(clift_panels *panels, const clift_cpu_isa *isa);
 
-/** The filters in each panel: a multiple of `unit`, and as few panels as `most` allows, evenly. */
+/** The filters in each panel: a multiple of `unit`, up to `most`, in few equal panels. */
 int clift_panel_filters(int filters, int unit, int most);
 
 /** Packs [tap][channel][filter] weights in the chosen layout. `bias` may be null. */
@@ -26,7 +26,7 @@ void clift_panels_release(clift_panels *panels);
 
 /** The matrix product of panels of one tap: y[pixel] = x[pixel] times the weights, plus the bias.
  *  @param offsets of each pixel in x; null if they follow each other.
- *  @param next the panels to be used afterwards, whose first weights are fetched meanwhile. */
+ *  @param next the panels to be used afterwards, whose first weights are prefetched. */
 void clift_panels_multiply(const clift_panels *panels, const float *x, const int *offsets,
                            int pixels, float *y, const clift_panels *next);
 

@@ -34,7 +34,7 @@ static scratch_layout layout_of(const clift_cpu_conv *conv)
     const clift_conv_task *task = &conv->task;
     const int input = (task->out.columns + task->conv.columns.taps - 1) * task->in.channels;
     const int output = clift_row_cells(task->out);
-    /* An extra cache line keeps the planes out of each other's sets. */
+    /* An extra cache line keeps the planes from sharing cache sets. */
     return (scratch_layout){
         input, output,
         CLIFT_ROUND_UP((ptrdiff_t)conv->tile_lines * input, LINE_FLOATS) + LINE_FLOATS,

@@ -60,11 +60,11 @@ INLINE void wide_tile(const clift_panel_run *run, int first, lookahead ahead, co
         vec_store_some(y + p * y_step + v * LANES, sums[p][v], filters - v * LANES);
 }
 
-/* Tiles are of nearly equal size, as a small last one would wait on its few chains of sums. */
+/* Tiles are of nearly equal size, since a small last one could not hide the FMA latency. */
 INLINE void wide_tiles(const clift_panel_run *run, const int vectors)
 {
     const int most = tile_pixels(vectors), tiles = CLIFT_CEIL_DIV(run->pixels, most);
-    /* All tiles share the fetching, so that memory is asked for no more than it can deliver. */
+    /* Prefetches are spread over all tiles, to stay within the memory's bandwidth. */
     const int step =
         run->next_weights ? CLIFT_MIN(LINE_FLOATS, CLIFT_CEIL_DIV(vectors * LANES, tiles)) : 0;
     lookahead ahead = {run->next_weights ? run->next_weights : run->weights, step};

@@ -9,7 +9,7 @@
 #include "graph/ops/excerpt_math.h"
 #include "graph/ops/layout_math.h"
 
-/* The rows of an elementwise call lie together, so they are plain arrays. */
+/* The rows of an elementwise call are contiguous, so they are plain arrays. */
 typedef struct {
     const float *a, *b;
     float *y;

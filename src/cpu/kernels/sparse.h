@@ -1,7 +1,7 @@
 /* Convolutions that skip the zeros around a ReLU.
  *
- * Both find the cells that matter as bits of a word, and walk the bits. That loop depends on no
- * arithmetic, so it runs ahead, and its unpredictable end costs little. */
+ * Both make a bit mask of the nonzero cells, and loop over its set bits. That loop does not depend
+ * on the sums, so the processor runs it ahead, which hides its mispredicted exit. */
 #ifndef CLIFT_CPU_KERNELS_SPARSE_H
 #define CLIFT_CPU_KERNELS_SPARSE_H
 
@@ -21,7 +21,7 @@ INLINE uint64_t nonzero_bits(const float *values, int count)
     return bits;
 }
 
-/* Only the last tap meets rows that no earlier pixel has read. */
+/* Only the last tap reads rows that no earlier pixel has read. */
 INLINE void fetch_ahead(const clift_panel_run *run, const float *x, int targets)
 {
     const float *row = x + (run->taps - 1) * run->tap_step + ROWS_AHEAD * run->pixel_step;
@@ -81,7 +81,7 @@ INLINE void sparse_pixel(const clift_panel_run *run, int pixel, const uint64_t *
         vec_store_many(y + k * y_target_step, sums[k], vectors, filters);
 }
 
-/* Finding the inputs of several pixels first keeps that latency away from the loops' ends. */
+/* Finding the inputs of several pixels first hides the latency of making the masks. */
 INLINE void sparse_pixels(const clift_panel_run *run, const int targets, const int vectors)
 {
     const int each = run->taps * CLIFT_CEIL_DIV(run->channels, WORD);

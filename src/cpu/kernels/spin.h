@@ -1,4 +1,4 @@
-/* The yardstick's loop, compiled once for each SIMD ISA with that ISA's `vec`. */
+/* The loop that measures the peak rate, compiled once for each SIMD ISA with its `vec`. */
 #ifndef CLIFT_CPU_KERNELS_SPIN_H
 #define CLIFT_CPU_KERNELS_SPIN_H
 

@@ -4,8 +4,8 @@
 
 #include "graph/op.h"
 
-/** Each row of an excerpt_dot adds up this many rows of its input. Short sums round little, and a
- *  GPU does them side by side. */
+/** Each row of an excerpt_dot adds up this many rows of its input. Short sums have small rounding
+ * errors, and a GPU runs them in parallel. */
 enum { CLIFT_DOT_ROWS = 64 };
 
 /** The excerpt's first row, from a table by position. The position is clamped to the table.

@@ -63,7 +63,7 @@ static void softmax_weights_define(const clift_call *call)
     }
 }
 
-/* Half the softmax over the whole tensor, or over each channel, less its mean. The profile
+/* Half the softmax over the whole tensor, or over each channel, minus its mean. The profile
  * target's multipliers are the sum of these for the sample and the reference. */
 const clift_op clift_op_softmax_weights = {
     .id = CLIFT_OP_SOFTMAX_WEIGHTS,
