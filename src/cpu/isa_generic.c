@@ -1,5 +1,4 @@
-/* Any processor: OpenBLAS for convolutions, and whatever vectors the compiler finds for the rest.
- */
+/* Any processor: OpenBLAS for convolutions, and auto-vectorised loops for the rest. */
 #include "cpu/blas.h"
 #include "cpu/kernels/portable.h"
 

@@ -36,8 +36,7 @@ static int later(const fusion *f, int a, int b)
     return CLIFT_MAX(a, b);
 }
 
-/* The step that produces an elementwise node's last input, if the node can be fused into it.
- */
+/* The step that produces an elementwise node's last input, if the node can be fused into it. */
 static int step_to_join(const fusion *f, const clift_node *node)
 {
     int direct = NO_STEP, copied = NO_STEP;

@@ -151,8 +151,7 @@ clift_value clift_graph_add_input(clift_graph *graph, clift_port port);
 /** Makes `port.value` the next output. Its type, shape and stage are filled in. */
 void clift_graph_add_output(clift_graph *graph, clift_port port);
 
-/** Sets a port's rank, and its name to a copy of `name`, with a suffix _`repeat` unless 0.
- */
+/** Sets a port's rank, and its name to a copy of `name`, plus _`repeat` unless that is 0. */
 void clift_graph_name_port(clift_graph *graph, clift_port *port, const char *name, int repeat,
                            int rank);
 

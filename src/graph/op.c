@@ -1,7 +1,5 @@
 #include "graph/op.h"
 
-#include "graph/build.h"
-
 #define ENTRY(id, name) &clift_op_##name,
 const clift_op *const clift_ops[] = {CLIFT_EACH_OP(ENTRY) NULL};
 
@@ -72,9 +70,4 @@ clift_shape clift_rule_shape(const clift_rule *rule)
     clift_shape shape = clift_graph_shape(rule->graph, rule->x[rule->input]);
     shape.targets = clift_graph_shape(rule->graph, rule->m).targets;
     return shape;
-}
-
-clift_value clift_rule_times(const clift_rule *rule, clift_value slopes)
-{
-    return clift_build_multiply(rule->graph, rule->m, slopes);
 }

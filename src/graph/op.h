@@ -86,8 +86,6 @@ clift_status clift_window_shape(clift_node *node, clift_shape in, clift_error *e
 
 /** The shape of the wanted multipliers: the input's, with the targets of rule->m. */
 clift_shape clift_rule_shape(const clift_rule *rule);
-/** The output's multipliers times `slopes`, which all targets share. */
-clift_value clift_rule_times(const clift_rule *rule, clift_value slopes);
 
 static inline bool clift_pads_only_rows(const clift_padding *padding)
 {

@@ -53,17 +53,18 @@ static void run_stretch(const clift_cpu_conv *conv, const clift_panels *panels, 
     const clift_conv_task *task = &conv->task;
     const clift_slide slide = task->conv.rows;
     const int row_cells = clift_row_cells(task->in), filters = panels->filters;
-    /* To a dense kernel each target is a pixel. A sparse one takes a row's targets in pairs.
-     */
+    /* A dense kernel takes each target as a pixel; a sparse one takes them in pairs. */
     const int targets = panels == &conv->sparse ? task->in.columns : 1;
     const bool meets_input = !clift_span_empty(part.taps);
     const float *weights = panels->weights + (meets_input ? part.taps.begin * panels->tap_step : 0);
-    x += meets_input ? clift_slide_source(slide, part.rows.begin, part.taps.begin) * row_cells : 0;
     clift_panel_run run = {
         .pixels = (part.rows.end - part.rows.begin) * task->in.columns / targets,
         .taps = part.taps.end - part.taps.begin,
         .channels = panels->channels,
         .panel_filters = panels->panel_filters,
+        .x = x + (meets_input
+                      ? clift_slide_source(slide, part.rows.begin, part.taps.begin) * row_cells
+                      : 0),
         .pixel_step = meets_input ? (ptrdiff_t)slide.stride * panels->channels * targets : 0,
         .tap_step = (ptrdiff_t)slide.dilation * row_cells,
         .weight_tap_step = panels->tap_step,
@@ -77,14 +78,13 @@ static void run_stretch(const clift_cpu_conv *conv, const clift_panels *panels, 
 
     if (masked)
         memset(y, 0, run.pixels * run.y_step * sizeof *y);
-    for (int first = 0; first < filters; first += width, weights += panels->panel_step) {
-        run.filters = CLIFT_MIN(width, filters - first);
+    for (int left = targets; left > 0; left -= 2, run.x += 2 * run.channels, y += 2 * filters) {
+        run.targets = CLIFT_MIN(2, left);
         run.weights = weights;
-        run.bias = panels->bias + first;
-        for (int target = 0; target < targets; target += 2) {
-            run.targets = CLIFT_MIN(2, targets - target);
-            run.x = x + target * panels->channels;
-            run.y = y + target * filters + first;
+        for (int first = 0; first < filters; first += width, run.weights += panels->panel_step) {
+            run.filters = CLIFT_MIN(width, filters - first);
+            run.bias = panels->bias + first;
+            run.y = y + first;
             panels->kernel(&run);
         }
     }

@@ -46,8 +46,7 @@ INLINE vec vec_relu_change(vec x, vec change)
 
 #define EACH_VECTOR UNROLLED for (int i = 0; i < vectors; i++)
 
-/* Some vectors of `count` cells each. A larger block shares the cost of the branches.
- */
+/* Some vectors of `count` cells each. A larger block shares the cost of the branches. */
 INLINE void finish_cells(const clift_epilogue *e, ptrdiff_t at, ptrdiff_t gate_at,
                          const int vectors, int count)
 {

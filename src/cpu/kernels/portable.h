@@ -124,15 +124,14 @@ static void pad(const clift_call *call)
                                                (clift_span){before, before + x.shape.channels});
     memset(clift_row_data(call->out, call->rows.begin), 0,
            (call->rows.end - call->rows.begin) * clift_row_cells(out) * sizeof(float));
+    if (clift_span_empty(kept))
+        return;
     CLIFT_EACH_CELL (pixel, clift_with_channels(out, 1), call->rows) {
         clift_cell source = pad_source(padding, pixel);
         source.channel += kept.begin;
-        if (clift_span_empty(kept) || !clift_inside(x.shape, source))
-            continue;
-        const float *from = clift_at(x, source);
-        float *to = clift_at(call->out, pixel) + kept.begin;
-        for (int c = 0; c < kept.end - kept.begin; c++)
-            to[c] = from[c];
+        if (clift_inside(x.shape, source))
+            memcpy(clift_at(call->out, pixel) + kept.begin, clift_at(x, source),
+                   (kept.end - kept.begin) * sizeof(float));
     }
 }
 
@@ -142,15 +141,18 @@ static void repeat(const clift_call *call)
     const clift_shape out = call->out.shape;
     const float factor = call->node->params.factor;
     float *restrict to = clift_row_data(call->out, call->rows.begin);
-    CLIFT_EACH_CELL (pixel, clift_with_channels(out, 1), call->rows) {
-        const float *restrict from = clift_at(x, repeat_source(x.shape, pixel));
-        if (x.shape.channels == out.channels)
-            for (int c = 0; c < out.channels; c++)
-                to[c] = factor * from[c];
-        else
-            for (int c = 0; c < out.channels; c++)
-                to[c] = factor * from[0];
-        to += out.channels;
+    const int target_step = x.shape.targets > 1 ? x.shape.channels : 0;
+    const int column_step = x.shape.columns > 1 ? x.shape.targets * x.shape.channels : 0;
+    for (int row = call->rows.begin; row < call->rows.end; row++) {
+        const float *pixels = clift_row_data(x, x.shape.rows > 1 ? row : 0);
+        for (int column = 0; column < out.columns; column++, pixels += column_step)
+            for (int t = 0; t < out.targets; t++, to += out.channels)
+                if (x.shape.channels == out.channels)
+                    for (int c = 0; c < out.channels; c++)
+                        to[c] = factor * pixels[t * target_step + c];
+                else
+                    for (int c = 0; c < out.channels; c++)
+                        to[c] = factor * pixels[t * target_step];
     }
 }
 
@@ -223,12 +225,12 @@ static inline __attribute__((always_inline)) void one_hot_block(const clift_call
     float sums[BLOCK];
     for (int f = 0; f < block; f++)
         sums[f] = bias ? bias[first + f] : 0;
-    for (int tap = 0; tap < slide.taps; tap++) {
+    const ptrdiff_t symbols = x.shape.channels, filters = call->out.shape.channels;
+    for (int tap = 0; tap < slide.taps; tap++, weights += symbols * filters) {
         const int source = clift_slide_source(slide, row, tap);
-        if (source < 0 || source >= x.shape.rows || clift_index_at(x, source) >= x.shape.channels)
+        if ((unsigned)source >= (unsigned)x.shape.rows || clift_index_at(x, source) >= symbols)
             continue;
-        const int weight_row = tap * x.shape.channels + clift_index_at(x, source);
-        const float *term = weights + weight_row * call->out.shape.channels + first;
+        const float *term = weights + clift_index_at(x, source) * filters + first;
         for (int f = 0; f < block; f++)
             sums[f] += term[f];
     }

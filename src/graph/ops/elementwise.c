@@ -52,7 +52,7 @@ static clift_value activation_multipliers(const clift_rule *rule)
     const clift_node slopes = {.op = &clift_op_slopes,
                                .inputs = {rule->x[0], rule->r[0]},
                                .params.activation = rule->node->params.activation};
-    return clift_rule_times(rule, clift_graph_append(rule->graph, slopes));
+    return clift_build_multiply(rule->graph, rule->m, clift_graph_append(rule->graph, slopes));
 }
 
 const clift_op clift_op_activation = {
@@ -129,7 +129,7 @@ static clift_value multiply_multipliers(const clift_rule *rule)
 {
     const int other = 1 - rule->input;
     const clift_value sum = clift_build_add(rule->graph, rule->x[other], rule->r[other]);
-    return clift_rule_times(rule, clift_build_scale(rule->graph, sum, 0.5f));
+    return clift_build_multiply(rule->graph, rule->m, clift_build_scale(rule->graph, sum, 0.5f));
 }
 
 const clift_op clift_op_multiply = {

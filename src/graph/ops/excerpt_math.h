@@ -8,8 +8,7 @@
  * errors, and a GPU runs them in parallel. */
 enum { CLIFT_DOT_ROWS = 64 };
 
-/** The excerpt's first row, from a table by position. The position is clamped to the table.
- */
+/** The excerpt's first row, from a table by position. A position outside it is clamped. */
 CLIFT_PORTABLE int clift_excerpt_start(const float *starts, int positions, clift_view position)
 {
     const float number = *clift_row_data(position, 0), last = (float)(positions - 1);

@@ -1,4 +1,5 @@
 /* Ops built on the logarithm of a sum of exponentials. */
+#include "graph/build.h"
 #include "graph/op.h"
 #include "graph/ops/softmax_math.h"
 
@@ -20,7 +21,7 @@ static clift_value log_sum_exp_multipliers(const clift_rule *rule)
 {
     const clift_node slopes = {.op = &clift_op_log_sum_exp_slopes,
                                .inputs = {rule->x[0], rule->r[0]}};
-    return clift_rule_times(rule, clift_graph_append(rule->graph, slopes));
+    return clift_build_multiply(rule->graph, rule->m, clift_graph_append(rule->graph, slopes));
 }
 
 const clift_op clift_op_log_sum_exp = {
