@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "checks.h"
-#include "cpu/levels.h"
+#include "cpu/isas.h"
 #include "edited_checkpoint.h"
 #include "support/conformance_simclr.h"
 
@@ -30,7 +30,7 @@ static void all_rows(clift_device *device)
 static void outputs_match_tensorflow(void **state)
 {
     (void)state;
-    on_every_level(2, all_rows);
+    on_every_isa(2, all_rows);
 }
 
 static void variants_are_inferred(void **state)

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "checks.h"
-#include "cpu/levels.h"
+#include "cpu/isas.h"
 #include "support/conformance_simclr.h"
 
 static void all_rows(clift_device *device)
@@ -13,7 +13,7 @@ static void all_rows(clift_device *device)
 static void outputs_match_tensorflow(void **state)
 {
     (void)state;
-    on_every_level(2, all_rows);
+    on_every_isa(2, all_rows);
 }
 
 /* The losses are those that upstream reported, over its weight decay. */
