@@ -85,7 +85,8 @@ clift_status clift_cuda_open_queue(const clift_kernels *kernels, clift_queue **o
     queue->libraries =
         (clift_cuda_libraries){queue->gpu, queue->stream, .instances = shared->capacity.samples};
     for (int s = 0; !status && s < shared->step_count; s++)
-        status = clift_cuda_libraries_open(&queue->libraries, shared->steps[s].conv.method, err);
+        status =
+            clift_cuda_libraries_open(&queue->libraries, shared->steps[s].product.library, err);
     return status;
 }
 
@@ -184,8 +185,8 @@ static clift_status interpret(const cuda_queue *queue, const clift_cuda_program 
                               const clift_launch *launch, clift_span rows, clift_error *err)
 {
     const clift_shape shape = program->instructions[0].out.shape;
-    const int threads =
-        (rows.end - rows.begin) * shape.columns * CLIFT_CEIL_DIV(shape.channels, CLIFT_CUDA_LANES);
+    const int threads = (rows.end - rows.begin) * clift_row_pixels(shape) *
+                        CLIFT_CEIL_DIV(shape.channels, CLIFT_CUDA_LANES);
     clift_cuda_launch where = {.rows = rows, .first_reference = launch->first_references};
     void *arguments[] = {&where, (void *)program};
 
@@ -196,18 +197,18 @@ static clift_status interpret(const cuda_queue *queue, const clift_cuda_program 
 }
 
 /* The library call always covers the step's rows and a full batch, so that it has one shape and
- * rounds one way. What it makes of stale samples is never read. */
+ * rounds one way. Its results for unused samples are never read. */
 clift_status clift_cuda_launch_step(clift_queue *handle, const clift_launch *launch,
                                     clift_error *err)
 {
     const cuda_queue *queue = handle;
     const clift_cuda_step *step = &queue->kernels->steps[launch->step];
-    const clift_span gathered = {0, step->gather.instructions[0].out.shape.rows};
+    const clift_span prologue_rows = {0, step->prologue.instructions[0].out.shape.rows};
     clift_status status = clift_gpu_enter(queue->gpu, err);
 
-    if (!status && step->gather.count)
-        status = interpret(queue, &step->gather, launch, gathered, err);
-    if (!status && step->conv.method != CLIFT_CONV_NONE)
-        status = clift_cuda_convolve(&queue->libraries, &step->conv, queue->buffers, err);
-    return status ? status : interpret(queue, &step->tail, launch, launch->rows, err);
+    if (!status && step->prologue.count)
+        status = interpret(queue, &step->prologue, launch, prologue_rows, err);
+    if (!status && step->product.library != CLIFT_NO_LIBRARY)
+        status = clift_cuda_multiply(&queue->libraries, &step->product, queue->buffers, err);
+    return status ? status : interpret(queue, &step->epilogue, launch, launch->rows, err);
 }

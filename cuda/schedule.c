@@ -1,17 +1,17 @@
-/* How much a GPU takes at once.
+/* Chooses the batch size and the number of queues.
  *
  * A batch is many samples and one reference of each. The samples' pass and every reference's pass
  * then make library calls of one shape, so the rescale rule compares values that were rounded
  * alike; and references add up in their order. */
 #include "base/cores.h"
-#include "cuda/step.h"
+#include "cuda/lowering.h"
 
 enum {
     MOST_QUEUES = 3,     /* one computes while one uploads and one downloads */
     MOST_SAMPLES = 1024, /* more would only coarsen progress */
     /* A batch's largest tensor. This keeps a GPU busy, and is far below cuDNN's 2^31 elements. */
     MOST_CELLS = 1 << 26,
-    /* Beside the arena: the gathered tensor, the product, and a workspace that holds both. */
+    /* Beside the arena: a prologue's result, the product, and a workspace that holds both. */
     TEMPORARIES = 4,
     QUEUE_OVERHEAD = 128 << 20 /* bytes, for the libraries' handles and the code that they load */
 };
@@ -27,18 +27,18 @@ typedef struct {
 static clift_status add_step(const clift_plan *plan, const clift_step *step, demand *total,
                              clift_error *err)
 {
-    const clift_node *lead = &plan->graph->nodes[step->values[0]];
-    total->largest_bytes =
-        CLIFT_MAX(total->largest_bytes, clift_tensor_bytes(lead->shape, CLIFT_FLOAT32));
-    if (!clift_is_op(lead, "conv") || clift_span_empty(step->rows))
-        return CLIFT_OK;
+    const clift_shape shape = plan->graph->nodes[step->values[0]].shape;
+    clift_cuda_step lowered = {0};
+    const clift_cuda_product *product = &lowered.product;
+    clift_status status = CLIFT_OK;
 
-    const clift_cuda_tensor x = clift_cuda_place(plan, (clift_batch_size){1, 1}, lead->inputs[0]);
-    clift_cuda_conv conv;
-    const clift_status status = clift_cuda_conv_plan(lead, x, step->rows, true, &conv, err);
-    total->largest_bytes = CLIFT_MAX(total->largest_bytes, CLIFT_MAX(conv.x.bytes, conv.y.bytes));
-    total->weight_bytes += conv.weight_bytes;
-    total->largest_weight_bytes = CLIFT_MAX(total->largest_weight_bytes, conv.weight_bytes);
+    if (!clift_span_empty(step->rows))
+        status = clift_cuda_plan_step(plan, (clift_batch_size){1, 1}, step, &lowered, err);
+    total->largest_bytes = CLIFT_MAX(total->largest_bytes, clift_cells(shape) * sizeof(float));
+    total->largest_bytes =
+        CLIFT_MAX(total->largest_bytes, CLIFT_MAX(product->x.bytes, product->y.bytes));
+    total->weight_bytes += product->weight_bytes;
+    total->largest_weight_bytes = CLIFT_MAX(total->largest_weight_bytes, product->weight_bytes);
     return status;
 }
 
@@ -56,9 +56,9 @@ static clift_schedule fit_to_job(clift_workload workload, int threads, int most_
     const size_t samples = CLIFT_MAX(workload.samples, 1);
     const size_t batches = CLIFT_CEIL_DIV(samples, most_samples);
     const size_t queues = CLIFT_MIN(batches, (size_t)most_queues);
-    /* A batch costs the same however full it is, so a job of a few shares its samples evenly. */
-    const bool shares = batches == queues && !workload.batch;
-    const size_t size = shares ? CLIFT_CEIL_DIV(samples, batches) : (size_t)most_samples;
+    /* A batch costs the same however full it is, so a job of a few divides its samples evenly. */
+    const bool divides = batches == queues && !workload.batch;
+    const size_t size = divides ? CLIFT_CEIL_DIV(samples, batches) : (size_t)most_samples;
     const size_t affordable = CLIFT_MAX(queues, MOST_HOST_BYTES / (size * workload.host_bytes + 1));
     const size_t workers = CLIFT_MIN(CLIFT_MIN(batches, (size_t)threads), affordable);
     return (clift_schedule){(int)queues, {(int)size, 1}, (int)workers};
@@ -69,14 +69,14 @@ static clift_status no_room(clift_workload workload, size_t needed, size_t free_
 {
     clift_error_set(err,
                     "%zu MiB are needed, and %zu of %zu are free; end other jobs on it (see "
-                    "nvidia-smi), or choose another with --device cuda:N",
+                    "nvidia-smi), or choose another by setting `device` to cuda:N",
                     CLIFT_CEIL_DIV(needed, 1 << 20), free_bytes >> 20, total_bytes >> 20);
     if (workload.batch > 1)
         return clift_wrap(
             err, CLIFT_EDEVICE,
-            "the GPU's memory is too little for batches of %d rows, as this run began with",
+            "the GPU's memory is too little for batches of %d samples, as this run began with",
             workload.batch);
-    return clift_wrap(err, CLIFT_EDEVICE, "the GPU's memory is exhausted by a single row");
+    return clift_wrap(err, CLIFT_EDEVICE, "the GPU's memory is exhausted by a single sample");
 }
 
 /* Batches shrink by halves, so that a small change in free memory seldom changes a result's last
@@ -104,8 +104,8 @@ clift_status clift_cuda_schedule(clift_device *device, const clift_plan *plan,
         samples /= 2;
     if (samples < 1 || samples > MOST_SAMPLES ||
         samples * (d.largest_bytes / sizeof(float)) > INT32_MAX)
-        return clift_fail(err, CLIFT_EINVAL, "a GPU cannot take this model in batches of %d rows",
-                          samples);
+        return clift_fail(err, CLIFT_EINVAL,
+                          "a GPU cannot take this model in batches of %d samples", samples);
 
     for (;;) {
         *schedule = fit_to_job(workload, threads, queues, samples);

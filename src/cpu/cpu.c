@@ -14,7 +14,7 @@
 
 typedef struct {
     clift_device base;
-    const clift_cpu_isa *level;
+    const clift_cpu_isa *isa;
     int threads;
 } cpu_device;
 
@@ -49,14 +49,14 @@ static clift_status cpu_peak_flops(clift_device *device, double *flops, clift_er
 }
 
 /* Sequences go one at a time, so that a thread's tensors stay in cache. The last layers of an image
- * network have large weights and few pixels, and only a batch repays fetching them. */
+ * network have large weights and few pixels, so a batch shares the cost of fetching them. */
 static int choose_samples(const cpu_device *cpu, const clift_plan *plan)
 {
     enum { FEWEST_PIXELS = 96, MOST_SAMPLES = 16, MOST_BYTES = 32 << 20 };
     int pixels = FEWEST_PIXELS;
-    for (clift_value value = 0; cpu->level->lanes && value < plan->graph->count; value++) {
+    for (clift_value value = 0; cpu->isa->lanes && value < plan->graph->count; value++) {
         const clift_node *node = &plan->graph->nodes[value];
-        if (node->op == &clift_op_conv && node->conv.columns.taps > 1)
+        if (node->op == &clift_op_conv && node->params.window.columns.taps > 1)
             pixels = CLIFT_MIN(pixels, node->shape.rows * node->shape.columns / 4);
     }
     const size_t affordable = CLIFT_MIN(MOST_SAMPLES, MOST_BYTES / plan->sample_bytes);
@@ -72,8 +72,8 @@ static bool sums_over_references(const clift_graph *graph)
 }
 
 /* A worker and a queue for each thread, so that none waits for another. With too few samples, spare
- * threads take references: on the worker's queue if those are summed, and else on their own, since
- * a mutation's steps are too short to share. */
+ * threads take references. They share the worker's queue if references are summed; mutations, whose
+ * steps are too short to divide, get a queue each. */
 static clift_status cpu_schedule(clift_device *device, const clift_plan *plan,
                                  clift_workload workload, clift_schedule *schedule,
                                  clift_error *err)
@@ -102,7 +102,7 @@ static clift_status cpu_prepare(clift_device *device, const clift_plan *plan,
     kernels->members = CLIFT_MAX(1, cpu->threads / schedule.queues);
     kernels->step_count = plan->step_count;
     for (int s = 0; !status && s < plan->step_count; s++) {
-        status = clift_cpu_step_prepare(cpu->level, plan, schedule.batch, kernels->steps, s, err);
+        status = clift_cpu_step_prepare(cpu->isa, plan, schedule.batch, kernels->steps, s, err);
         kernels->scratch_bytes = CLIFT_MAX(kernels->scratch_bytes, kernels->steps[s].scratch_bytes);
     }
     return status;
@@ -128,7 +128,8 @@ static clift_status cpu_open_queue(const clift_kernels *handle, clift_queue **ou
     queue->scratch = clift_cpu_allocate(kernels->scratch_bytes * kernels->members);
     queue->slices = clift_cpu_allocate(sizeof *queue->slices * kernels->members);
     if (!queue->arena || !queue->scratch || !queue->slices)
-        return clift_fail(err, CLIFT_ENOMEM, "out of memory: each thread needs %zu MB; use fewer",
+        return clift_fail(err, CLIFT_ENOMEM,
+                          "out of memory: each thread needs %zu MB; lower `threads`",
                           CLIFT_CEIL_DIV(kernels->arena_bytes, 1000000));
     return clift_team_open(kernels->members, &queue->team, err);
 }
@@ -161,7 +162,7 @@ static clift_status cpu_download(clift_queue *queue, size_t offset, void *to, si
     return CLIFT_OK;
 }
 
-static void run_reference(const cpu_queue *queue, int member, int reference, clift_slice share)
+static void run_reference(const cpu_queue *queue, int member, int reference, clift_slice slice)
 {
     const clift_launch *launch = queue->launch;
     const clift_cpu_instance instance = {
@@ -170,11 +171,11 @@ static void run_reference(const cpu_queue *queue, int member, int reference, cli
         .samples = launch->batch.samples,
         .reference = reference,
         .first_reference = launch->first_references && reference == 0};
-    clift_cpu_step_run(&queue->kernels->steps[launch->step], &instance, launch->rows, share);
+    clift_cpu_step_run(&queue->kernels->steps[launch->step], &instance, launch->rows, slice);
 }
 
-/* A member begins with its own reference, whose tensors are in its cache. References differ in
- * their zeros and cores in their speed, so it then helps with the others. */
+/* A member begins with its own reference, whose tensors are in its cache. It then helps with the
+ * others, since sparsity and core speed make some finish later. */
 static void run_slices(void *context, int member)
 {
     enum { SLICES_PER_MEMBER = 8 };
@@ -216,7 +217,6 @@ static clift_status cpu_wait(clift_queue *queue, clift_error *err)
 static const clift_backend cpu_backend = {
     .close = cpu_close,
     .peak_flops = cpu_peak_flops,
-    .measure = clift_measure_plain,
     .schedule = cpu_schedule,
     .prepare = cpu_prepare,
     .free_kernels = cpu_free_kernels,
@@ -233,7 +233,7 @@ bool clift_is_cpu(const clift_device *device)
     return device->backend == &cpu_backend;
 }
 
-clift_status clift_cpu_open(int threads, const char *level, clift_device **out, clift_error *err)
+clift_status clift_cpu_open(int threads, const char *isa, clift_device **out, clift_error *err)
 {
     cpu_device cpu = {.base.backend = &cpu_backend,
                       .threads = threads > 0 ? threads : clift_permitted_cores()};
@@ -242,12 +242,12 @@ clift_status clift_cpu_open(int threads, const char *level, clift_device **out, 
     clift_status status;
 
     *out = NULL;
-    if ((status = clift_cpu_isa_find(level ? level : getenv(CLIFT_CPU_VARIABLE), &cpu.level, err)))
+    if ((status = clift_cpu_isa_find(isa ? isa : getenv(CLIFT_CPU_VARIABLE), &cpu.isa, err)))
         return status;
-    if (cpu.level->lanes) {
-        snprintf(kernels, sizeof kernels, "%s", cpu.level->name);
+    if (cpu.isa->lanes) {
+        snprintf(kernels, sizeof kernels, "%s", cpu.isa->name);
     } else {
-        snprintf(kernels, sizeof kernels, "%s with OpenBLAS %s", cpu.level->name, blas_kernels);
+        snprintf(kernels, sizeof kernels, "%s with OpenBLAS %s", cpu.isa->name, blas_kernels);
         cpu.threads = CLIFT_MIN(cpu.threads, CLIFT_BLAS_MAX_THREADS);
     }
     snprintf(cpu.base.name, sizeof cpu.base.name, "cpu (%s, %d thread%s)", kernels, cpu.threads,

@@ -1,14 +1,14 @@
-/* A level is the set of kernels for one instruction set. */
+/* The kernels for one instruction set (ISA). */
 #ifndef CLIFT_CPU_ISA_H
 #define CLIFT_CPU_ISA_H
 
 #include "graph/op.h"
 
-/** The signature of an op's scalar definition, which a kernel stands in for. */
+/** The signature of an op's scalar definition, which a kernel replaces. */
 typedef void clift_cpu_kernel(const clift_call *call);
 
-/** One panel of filters, over pixels whose windows meet the same taps, so that a kernel needs no
- *  bounds checks. All steps count floats. */
+/** One panel of filters, over pixels whose windows have the same taps in bounds, so that a kernel
+ * needs no bounds checks. All steps count floats. */
 typedef struct {
     int pixels, taps, channels;
     int filters, panel_filters; /* those that exist, and the packed width */
@@ -17,12 +17,14 @@ typedef struct {
     const int *pixel_offsets; /* if not null, in place of the step */
     const float *weights;
     ptrdiff_t weight_tap_step;
-    const float *next_weights; /* as many again, to be fetched meanwhile */
+    const float *next_weights; /* the next run's, to be prefetched */
     const float *bias;         /* padded to the panel; null to add to what y holds */
     float *y;
     ptrdiff_t y_step;
-    /* For the sparse kernels, a pixel is one or two adjacent columns. */
-    int columns;
+    /* For the sparse kernels, a pixel is one or two adjacent targets, whose outputs are
+     * y_target_step apart. */
+    int targets;
+    ptrdiff_t y_target_step;
     const float *mask; /* [pixel][filter]: only outputs where it is not zero are wanted */
     ptrdiff_t weight_filter_step;
 } clift_panel_run;
@@ -43,7 +45,7 @@ enum { CLIFT_WINOGRAD_OUTPUTS = 4, CLIFT_WINOGRAD_POINTS = 6 };
  *      v = v * gate + addend;  sums = v;  slopes = ReLU's, from v to `sample`;
  *      v = relu(v) * late_gate + late_addend;  out = v
  *
- *  A gate has one column, which all columns share. With a `base`, v is a change to that, and
+ *  A gate has one target, which all targets share. With a `base`, v is a change to that, and
  *  relu(v) stands for the change in its ReLU. */
 typedef struct {
     clift_shape shape; /* with as many rows as are to be done */
@@ -54,7 +56,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    /** Floats in a vector. A level with 0 has only the last two kernels, and leaves convolutions to
+    /** Floats in a vector. An ISA with 0 has only the last two kernels, and leaves convolutions to
      *  OpenBLAS. */
     int lanes;
 
@@ -66,11 +68,12 @@ typedef struct {
     int narrow_panel;
     /** Skips inputs that are zero. Weights are as for `wide`. */
     clift_panel_kernel *sparse;
-    int sparse_panel[2]; /* for one column, and for two */
-    /** Skips outputs that are not wanted. It takes all filters, as narrow panels of one. */
+    int sparse_panel[2]; /* for one target, and for a pair */
+    /** Leaves the outputs that are not wanted as they are. Takes all filters, as narrow panels of
+     * one. */
     clift_panel_kernel *masked;
-    /** A tile of those two. Few rows keep their little arithmetic interleaved with the epilogue's
-     *  memory traffic; more share the cost of the calls. */
+    /** The rows in a tile of those two kernels. Fewer overlap their arithmetic better with the
+     *  epilogue's memory traffic; more need fewer calls. */
     int sparse_rows;
 
     /** Winograd's transforms of `count` values: from six rows, where null is zeros, to six planes
@@ -90,11 +93,11 @@ typedef struct {
 
 extern const clift_cpu_isa clift_cpu_avx512, clift_cpu_avx2, clift_cpu_generic;
 
-/** `name` may be higher than the machine's best, which then stands in for it. */
+/** If the machine cannot run the ISA `name`, this gives the best that it can. */
 CLIFT_NODISCARD clift_status clift_cpu_isa_find(const char *name, const clift_cpu_isa **out,
                                                 clift_error *err);
 
-/** Measures the float32 operations a second of `threads` threads on the machine's best level. */
+/** Measures the float32 operations a second of `threads` threads on the machine's best ISA. */
 CLIFT_NODISCARD clift_status clift_cpu_peak_flops(int threads, double *flops, clift_error *err);
 
 #endif

@@ -3,29 +3,32 @@
 #ifndef CLIFT_CPU_STEP_H
 #define CLIFT_CPU_STEP_H
 
-#include "cpu/conv/conv.h"
 #include "cpu/fused_epilogue.h"
+#include "cpu/lead.h"
 
 typedef struct {
     const clift_node *node;
-    clift_cpu_kernel *kernel; /* null for a convolution */
+    clift_cpu_kernel *kernel; /* unused if the node has a lead kernel */
     clift_cpu_operand in[CLIFT_MAX_ARITY], out;
 } clift_cpu_node;
 
 typedef struct {
-    const clift_cpu_isa *level;
+    const clift_cpu_isa *isa;
     clift_cpu_node nodes[CLIFT_MAX_FUSED];
     int count;
-    bool has_tail; /* which then stands in for all nodes but the first */
-    clift_fused_epilogue tail;
-    const clift_cpu_conv *conv; /* the first node's, if it is one: this step's or an earlier's */
-    clift_cpu_conv own_conv;
+    bool has_epilogue; /* which replaces all nodes but the first */
+    clift_fused_epilogue epilogue;
+    const clift_cpu_lead *lead; /* the first node's, if it has one */
+    clift_lead_task task;
+    void *lead_state;
+    bool owns_state; /* else an earlier step does */
     int tile_rows;
-    size_t lead_scratch, scratch_bytes; /* the offset of the first, within the second */
+    size_t scratch_bytes;
+    size_t lead_scratch, lead_floats; /* the offset and size of the lead kernel's part */
 } clift_cpu_step;
 
 /** Prepares steps[index], after those before it. Release it even on failure. */
-CLIFT_NODISCARD clift_status clift_cpu_step_prepare(const clift_cpu_isa *level,
+CLIFT_NODISCARD clift_status clift_cpu_step_prepare(const clift_cpu_isa *isa,
                                                     const clift_plan *plan,
                                                     clift_batch_size capacity,
                                                     clift_cpu_step *steps, int index,
@@ -34,6 +37,6 @@ void clift_cpu_step_release(clift_cpu_step *step);
 
 /** Results do not depend on how many threads share the rows. */
 void clift_cpu_step_run(const clift_cpu_step *step, const clift_cpu_instance *instance,
-                        clift_span rows, clift_slice share);
+                        clift_span rows, clift_slice slice);
 
 #endif

@@ -1,15 +1,16 @@
-/* What a device must provide. The executor owns order and memory layout; a back end owns bytes and
- * arithmetic. Every member is required. */
+/* What a device must provide. The executor decides the order of steps and where tensors lie; a back
+ * end allocates, copies and computes. Every member is required. */
 #ifndef CLIFT_GRAPH_BACKEND_H
 #define CLIFT_GRAPH_BACKEND_H
 
+#include "clift/device.h"
 #include "graph/plan.h"
 
 typedef struct clift_backend clift_backend;
 
-/* Each back end defines these for itself, behind the pointers that it hands out. */
+/* Opaque: each back end has its own structs for these. */
 typedef void clift_kernels; /* a plan's steps, ready to launch; shared by all queues */
-typedef void clift_queue;   /* an arena, and work in order; one thread at a time */
+typedef void clift_queue;   /* an arena and an ordered stream of work; one thread at a time */
 
 /** The start of every back end's own device struct. */
 struct clift_device {
@@ -19,17 +20,17 @@ struct clift_device {
 };
 
 typedef struct {
-    size_t samples; /* in the whole job */
-    int references; /* for each */
-    int batch;      /* samples at once, where the size would change a result's bits; 0 to choose */
-    int others;     /* executors like this one that are yet to open, and need memory too */
+    size_t samples;    /* in the whole job */
+    int references;    /* for each */
+    int batch;         /* a fixed batch size, for results that depend on it; 0 to choose */
+    int others;        /* executors like this one that are yet to open, and need memory too */
     size_t host_bytes; /* that a worker holds for each sample of its batch */
 } clift_workload;
 
 typedef struct {
     int queues;
     clift_batch_size batch;
-    /** Host threads that fill batches and run them. More workers than queues take turns on them.
+    /** Host threads that fill batches and run them. With more workers than queues, they take turns.
      *  With fewer, each worker divides its references among several queues. */
     int workers;
 } clift_schedule;
@@ -46,9 +47,6 @@ struct clift_backend {
     /** Finds the most float32 operations a second that the device's multiply-add units can do. */
     clift_status (*peak_flops)(clift_device *device, double *flops, clift_error *err);
 
-    /** Inputs and outputs have their plain layout. Any other tensor is the back end's own affair.
-     */
-    clift_measure *measure;
     clift_status (*schedule)(clift_device *device, const clift_plan *plan, clift_workload workload,
                              clift_schedule *schedule, clift_error *err);
 
@@ -69,11 +67,5 @@ struct clift_backend {
                              clift_error *err);
     clift_status (*wait)(clift_queue *queue, clift_error *err);
 };
-
-/** The measure of a back end that keeps every tensor in its plain layout. */
-static inline size_t clift_measure_plain(const clift_graph *graph, clift_value value)
-{
-    return clift_tensor_bytes(graph->nodes[value].shape, graph->nodes[value].type);
-}
 
 #endif

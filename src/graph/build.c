@@ -22,30 +22,36 @@ void clift_build_output(clift_graph *graph, clift_value value)
 clift_value clift_build_constant(clift_graph *graph, clift_shape shape, const float *values)
 {
     return clift_graph_append(
-        graph, (clift_node){.op = &clift_op_constant, .shape = shape, .values = values});
+        graph, (clift_node){.op = &clift_op_constant, .shape = shape, .weights.data = values});
 }
 
 clift_value clift_build_conv(clift_graph *graph, clift_value x, clift_conv conv)
 {
-    return apply(graph, x, (clift_node){.op = &clift_op_conv, .conv = conv});
+    return apply(graph, x,
+                 (clift_node){.op = &clift_op_conv,
+                              .shape.channels = conv.filters,
+                              .params.window = {conv.rows, conv.columns},
+                              .weights.data = conv.weights,
+                              .bias.data = conv.bias});
 }
 
 clift_value clift_build_affine(clift_graph *graph, clift_value x, const float *scale,
                                const float *shift)
 {
-    return apply(graph, x, (clift_node){.op = &clift_op_affine, .affine = {scale, shift}});
+    return apply(graph, x,
+                 (clift_node){.op = &clift_op_affine, .weights.data = scale, .bias.data = shift});
 }
 
 clift_value clift_build_activation(clift_graph *graph, clift_value x, clift_activation f)
 {
-    return apply(graph, x, (clift_node){.op = &clift_op_activation, .activation = f});
+    return apply(graph, x, (clift_node){.op = &clift_op_activation, .params.activation = f});
 }
 
 static clift_value combine(clift_graph *graph, const clift_op *op, clift_value a, clift_value b)
 {
     const clift_shape p = clift_graph_shape(graph, a), q = clift_graph_shape(graph, b);
     const clift_shape shape = {CLIFT_MAX(p.rows, q.rows), CLIFT_MAX(p.columns, q.columns),
-                               CLIFT_MAX(p.channels, q.channels)};
+                               CLIFT_MAX(p.targets, q.targets), CLIFT_MAX(p.channels, q.channels)};
     a = clift_build_repeat(graph, a, shape, 1);
     b = clift_build_repeat(graph, b, shape, 1);
     return clift_graph_append(graph, (clift_node){.op = op, .inputs = {a, b}});
@@ -66,19 +72,14 @@ clift_value clift_build_scale(clift_graph *graph, clift_value x, float factor)
     return clift_build_repeat(graph, x, clift_graph_shape(graph, x), factor);
 }
 
-static bool is_none(clift_margin margin)
-{
-    return margin.before == 0 && margin.after == 0;
-}
-
 clift_value clift_build_pad(clift_graph *graph, clift_value x, clift_padding padding)
 {
-    if (is_none(padding.rows) && is_none(padding.columns) && is_none(padding.channels))
+    if (!padding.rows.before && !padding.rows.after && clift_pads_only_rows(&padding))
         return x;
-    return apply(graph, x, (clift_node){.op = &clift_op_pad, .padding = padding});
+    return apply(graph, x, (clift_node){.op = &clift_op_pad, .params.padding = padding});
 }
 
-/* A sum of padded parts, which spares every back end an op and its multiplier rule. */
+/* Built as a sum of padded parts, so it needs no op, kernel or multiplier rule of its own. */
 clift_value clift_build_concatenate(clift_graph *graph, clift_value a, clift_value b,
                                     clift_axis axis)
 {
@@ -101,7 +102,7 @@ clift_value clift_build_concatenate(clift_graph *graph, clift_value a, clift_val
 
 clift_value clift_build_reshape(clift_graph *graph, clift_value x, int rows, int channels)
 {
-    const clift_shape in = clift_graph_shape(graph, x), shape = {rows, in.columns, channels};
+    const clift_shape in = clift_graph_shape(graph, x), shape = {rows, 1, in.targets, channels};
     if (clift_same_shape(in, shape))
         return x;
     return apply(graph, x, (clift_node){.op = &clift_op_reshape, .shape = shape});
@@ -111,31 +112,33 @@ clift_value clift_build_repeat(clift_graph *graph, clift_value x, clift_shape sh
 {
     if (factor == 1 && clift_same_shape(clift_graph_shape(graph, x), shape))
         return x;
-    return apply(graph, x, (clift_node){.op = &clift_op_repeat, .shape = shape, .factor = factor});
+    return apply(graph, x,
+                 (clift_node){.op = &clift_op_repeat, .shape = shape, .params.factor = factor});
 }
 
 clift_value clift_build_sum(clift_graph *graph, clift_value x, clift_shape shape, float factor)
 {
     if (clift_same_shape(clift_graph_shape(graph, x), shape))
         return clift_build_scale(graph, x, factor);
-    return apply(graph, x, (clift_node){.op = &clift_op_sum, .shape = shape, .factor = factor});
+    return apply(graph, x,
+                 (clift_node){.op = &clift_op_sum, .shape = shape, .params.factor = factor});
 }
 
 clift_value clift_build_mean(clift_graph *graph, clift_value x)
 {
     const clift_shape in = clift_graph_shape(graph, x);
-    return clift_build_sum(graph, x, (clift_shape){1, 1, in.channels},
+    return clift_build_sum(graph, x, (clift_shape){1, 1, in.targets, in.channels},
                            1 / (float)(in.rows * in.columns));
 }
 
 clift_value clift_build_max_pool(clift_graph *graph, clift_value x, clift_pool pool)
 {
-    return apply(graph, x, (clift_node){.op = &clift_op_max_pool, .pool = pool});
+    return apply(graph, x, (clift_node){.op = &clift_op_max_pool, .params.window = pool});
 }
 
 clift_value clift_build_average_pool(clift_graph *graph, clift_value x, clift_pool pool)
 {
-    return apply(graph, x, (clift_node){.op = &clift_op_average_pool, .pool = pool});
+    return apply(graph, x, (clift_node){.op = &clift_op_average_pool, .params.window = pool});
 }
 
 clift_value clift_build_log_sum_exp(clift_graph *graph, clift_value x)

@@ -26,9 +26,10 @@ static void copy_network(const clift_graph *network, int sequence_input, clift_g
         clift_node node = network->nodes[value];
         for (int i = 0; i < node.op->arity; i++)
             node.inputs[i] = copies[node.inputs[i]];
-        copies[value] = node.op == &clift_op_input ? copy_input(program, network->inputs[node.port],
-                                                                node.port == sequence_input)
-                                                   : clift_graph_append(program, node);
+        copies[value] = node.op == &clift_op_input
+                            ? copy_input(program, network->inputs[node.params.port],
+                                         node.params.port == sequence_input)
+                            : clift_graph_append(program, node);
     }
     for (int i = 0; i < network->output_count; i++) {
         clift_port port = network->outputs[i];
@@ -76,14 +77,14 @@ clift_status clift_derive_prediction(const clift_graph *network, const clift_req
 
 static int end_of(const clift_graph *graph, clift_by_target part)
 {
-    return part.first + clift_graph_shape(graph, part.value).columns;
+    return part.first + clift_graph_shape(graph, part.value).targets;
 }
 
 static clift_value widen(clift_graph *graph, clift_by_target part, int first, int end)
 {
     return clift_build_pad(
         graph, part.value,
-        (clift_padding){.columns = {part.first - first, end - end_of(graph, part)}});
+        (clift_padding){.targets = {part.first - first, end - end_of(graph, part)}});
 }
 
 void clift_add_by_target(clift_graph *graph, clift_by_target *total, clift_by_target part)
@@ -108,17 +109,17 @@ void clift_output_by_target(clift_graph *graph, const clift_request *request, co
 
 static clift_value softmax_weights(clift_graph *graph, clift_value logits, clift_target_kind kind)
 {
-    return clift_graph_append(graph,
-                              (clift_node){.op = &clift_op_softmax_weights,
-                                           .inputs = {logits},
-                                           .by_channel = kind == CLIFT_TARGET_SOFTMAX_BY_CHANNEL});
+    return clift_graph_append(
+        graph, (clift_node){.op = &clift_op_softmax_weights,
+                            .inputs = {logits},
+                            .params.by_channel = kind == CLIFT_TARGET_SOFTMAX_BY_CHANNEL});
 }
 
 clift_by_target clift_part_multipliers(clift_graph *graph, clift_port part, clift_value r)
 {
     const clift_target_kind kind = part.part->bounds.kind;
     clift_port weights = part;
-    weights.shape.columns = part.part->slots.end - part.part->slots.begin;
+    weights.shape.targets = part.part->slots.end - part.part->slots.begin;
     clift_value m = clift_graph_add_input(graph, weights);
     if (kind != CLIFT_TARGET_SUM) {
         const clift_value for_x = softmax_weights(graph, part.value, kind);

@@ -56,7 +56,7 @@ clift_status clift_executor_open(clift_device *device, const clift_graph *progra
                                  .lock = PTHREAD_MUTEX_INITIALIZER,
                                  .queue_freed = PTHREAD_COND_INITIALIZER};
     clift_plan *plan = &executor->plan;
-    if ((status = clift_plan_make(program, backend->measure, plan, err)) ||
+    if ((status = clift_plan_make(program, plan, err)) ||
         (status = backend->schedule(device, plan, workload, &executor->schedule, err)) ||
         (status = backend->prepare(device, plan, executor->schedule, &executor->kernels, err)) ||
         (status = open_queues(executor, err))) {
@@ -117,7 +117,7 @@ typedef struct {
     clift_error *err;
 } batch_run;
 
-/* Its way through one queue. */
+/* The part of a batch that runs on one queue. */
 typedef struct {
     const batch_run *run;
     clift_queue *queue;
@@ -189,7 +189,7 @@ static clift_status run_stages(queue_run *q, clift_span references)
     return status ? status : waited;
 }
 
-/* Each member of a team runs the samples for itself, so that it never waits for another. */
+/* Each member of a team repeats the sample stage, so that it never waits for another. */
 static void run_on_queue(void *context, int member)
 {
     batch_run *run = context;

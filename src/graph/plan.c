@@ -2,12 +2,11 @@
 
 #include <stdlib.h>
 
-clift_status clift_plan_make(const clift_graph *program, clift_measure *measure, clift_plan *plan,
-                             clift_error *err)
+clift_status clift_plan_make(const clift_graph *program, clift_plan *plan, clift_error *err)
 {
     *plan = (clift_plan){.graph = program};
     const clift_status status = clift_plan_steps(plan, err);
-    return status ? status : clift_plan_memory(plan, measure, err);
+    return status ? status : clift_plan_memory(plan, err);
 }
 
 void clift_plan_release(clift_plan *plan)
@@ -22,8 +21,7 @@ size_t clift_arena_bytes(const clift_plan *plan, clift_batch_size capacity)
     return (plan->sample_bytes + plan->reference_bytes * capacity.references) * capacity.samples;
 }
 
-/* Scaling every offset by the number of instances keeps tensors apart, so one plan serves any
- * batch. */
+/* Offsets are multiplied by the number of instances, so one plan serves any batch size. */
 size_t clift_arena_offset(const clift_plan *plan, clift_batch_size capacity, clift_value value)
 {
     const clift_place *place = &plan->places[value];

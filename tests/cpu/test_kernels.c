@@ -1,8 +1,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cpu/conv/conv.h"
-#include "cpu/levels.h"
+#include "cpu/isas.h"
+#include "cpu/lead.h"
 #include "cpu/memory.h"
 #include "support/conformance.h"
 
@@ -29,32 +29,32 @@ static void conv_steps(clift_device *device)
 static void every_convolution_method_matches(void **state)
 {
     (void)state;
-    on_every_level(1, conv_steps);
+    on_every_isa(1, conv_steps);
 }
 
 static void every_kernel_matches_its_definition(void **state)
 {
     (void)state;
-    on_every_level(1, op_table);
+    on_every_isa(1, op_table);
 }
 
 static void fused_steps_match_the_definitions(void **state)
 {
     (void)state;
-    on_every_level(1, random_networks);
+    on_every_isa(1, random_networks);
 }
 
 static void mutations_match_whole_passes(void **state)
 {
     (void)state;
-    on_every_level(1, random_mutations);
+    on_every_isa(1, random_mutations);
 }
 
 /* With twice as many threads as samples, every queue has a team. */
 static void shared_steps_match_the_definitions(void **state)
 {
     (void)state;
-    on_every_level(6, random_networks);
+    on_every_isa(6, random_networks);
 }
 
 enum { RUN_ROWS = 131, RUN_WIDTH = 67, RUN_TAPS = 3 };
@@ -71,14 +71,12 @@ static void equal_windows_give_equal_bits(void **state)
 {
     static float x[RUN_ROWS + RUN_TAPS - 1][RUN_WIDTH], y[RUN_ROWS][RUN_WIDTH];
     static float weights[RUN_TAPS * RUN_WIDTH * RUN_WIDTH], bias[RUN_WIDTH];
-    clift_conv_task task = {.conv = {.rows = {.taps = RUN_TAPS, .stride = 1, .dilation = 1},
-                                     .columns = CLIFT_NO_SLIDE,
-                                     .filters = RUN_WIDTH,
-                                     .weights = weights,
-                                     .bias = bias},
-                            .in = {CLIFT_COUNT(x), 1, RUN_WIDTH},
-                            .out = {RUN_ROWS, 1, RUN_WIDTH},
-                            .keeps_ties = true};
+    const clift_node node = {
+        &clift_op_conv, .shape = {RUN_ROWS, 1, 1, RUN_WIDTH},
+        .params.window = {{.taps = RUN_TAPS, .stride = 1, .dilation = 1}, CLIFT_NO_SLIDE},
+        .weights.data = weights, .bias.data = bias};
+    clift_lead_task task = {
+        .node = &node, .in = {{CLIFT_COUNT(x), 1, 1, RUN_WIDTH}}, .keeps_ties = true};
     test_random random = {1};
     (void)state;
     random_floats(&random, weights, CLIFT_COUNT(weights), 1);
@@ -87,28 +85,29 @@ static void equal_windows_give_equal_bits(void **state)
         random_floats(&(test_random){2}, x[row], RUN_WIDTH, 1);
 
     for (int i = 0; clift_cpu_isa_name(i); i++) {
-        clift_cpu_conv conv;
+        void *conv;
+        size_t floats;
         clift_error err;
-        assert_ok(clift_cpu_isa_find(clift_cpu_isa_name(i), &task.level, &err), &err);
-        assert_ok(clift_cpu_conv_prepare(&task, &conv, &err), &err);
-        float *scratch = clift_cpu_allocate(conv.scratch_floats * sizeof *scratch);
+        assert_ok(clift_cpu_isa_find(clift_cpu_isa_name(i), &task.isa, &err), &err);
+        assert_ok(clift_cpu_conv_lead.prepare(&task, &conv, &floats, &err), &err);
+        float *scratch = clift_cpu_allocate(floats * sizeof *scratch);
         memset(y, 0, sizeof y);
-        clift_cpu_conv_run(&conv, &(clift_conv_work){.x = (const float *)x,
-                                                     .samples = 1,
-                                                     .rows = {0, RUN_ROWS},
-                                                     .share = {0, 1},
-                                                     .scratch = scratch,
-                                                     .emit = keep_rows,
-                                                     .context = y});
+        clift_cpu_conv_lead.run(conv, &(clift_lead_work){.in = {(const float *)x},
+                                                         .samples = 1,
+                                                         .rows = {0, RUN_ROWS},
+                                                         .slice = {0, 1},
+                                                         .scratch = scratch,
+                                                         .emit = keep_rows,
+                                                         .context = y});
         free(scratch);
-        clift_cpu_conv_release(&conv);
+        clift_cpu_conv_lead.release(conv);
         assert_true(y[0][0] != 0);
         for (int row = 1; row < RUN_ROWS; row++)
             assert_memory_equal(y[row], y[0], sizeof y[0]);
     }
 }
 
-static void an_unknown_level_is_refused(void **state)
+static void an_unknown_isa_is_refused(void **state)
 {
     (void)state;
     clift_device *device;
@@ -126,7 +125,7 @@ int main(void)
         cmocka_unit_test(mutations_match_whole_passes),
         cmocka_unit_test(shared_steps_match_the_definitions),
         cmocka_unit_test(equal_windows_give_equal_bits),
-        cmocka_unit_test(an_unknown_level_is_refused),
+        cmocka_unit_test(an_unknown_isa_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

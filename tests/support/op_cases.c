@@ -19,14 +19,9 @@ static int any_width(op_case *c)
 
 static clift_shape any_shape(op_case *c)
 {
-    const int rows = any_width(c), columns = any(c, 1, 3);
-    return (clift_shape){rows, columns, any_width(c)};
-}
-
-static clift_shape any_sequence(op_case *c)
-{
-    const int rows = any_width(c);
-    return (clift_shape){rows, 1, any_width(c)};
+    const int rows = any_width(c), columns = any(c, 0, 1) ? 1 : any(c, 2, 3),
+              targets = any(c, 1, 3);
+    return (clift_shape){rows, columns, targets, any_width(c)};
 }
 
 static float *floats(op_case *c, size_t count)
@@ -61,7 +56,7 @@ static clift_value indices(op_case *c, int rows, int symbols)
     uint8_t *values = allocate(count, 1);
     for (int i = 0; i < count; i++)
         values[i] = any(c, 0, symbols);
-    return input_of(c, (clift_shape){rows, 1, symbols}, CLIFT_ONE_HOT_INDEX, values);
+    return input_of(c, (clift_shape){rows, 1, 1, symbols}, CLIFT_ONE_HOT_INDEX, values);
 }
 
 /* Margins may crop, or pass the window's extent; they grow until a window fits. */
@@ -78,15 +73,18 @@ static clift_slide any_slide(op_case *c, int size, int most_taps)
     return slide;
 }
 
-static clift_conv any_conv(op_case *c, clift_shape in, bool slides_columns)
+static void any_conv(op_case *c, clift_node *node, bool slides_columns)
 {
-    clift_conv conv = {.filters = any_width(c), .columns = CLIFT_NO_SLIDE};
-    conv.rows = any_slide(c, in.rows, in.channels < 8 && !slides_columns ? 21 : 4);
-    if (slides_columns)
-        conv.columns = any_slide(c, in.columns, 3);
-    conv.weights = floats(c, conv.rows.taps * conv.columns.taps * in.channels * conv.filters);
-    conv.bias = any(c, 0, 3) ? floats(c, conv.filters) : NULL;
-    return conv;
+    const clift_shape in = clift_graph_shape(&c->graph, node->inputs[0]);
+    const int filters = node->shape.channels = any_width(c);
+    clift_pool *window = &node->params.window;
+    window->rows = any_slide(c, in.rows, in.channels < 8 && !slides_columns ? 21 : 4);
+    window->columns = slides_columns ? any_slide(c, in.columns, 3) : CLIFT_NO_SLIDE;
+    if (in.targets > 1)
+        window->columns.stride = 1;
+    node->weights.data =
+        floats(c, window->rows.taps * window->columns.taps * in.channels * filters);
+    node->bias.data = any(c, 0, 3) ? floats(c, filters) : NULL;
 }
 
 static clift_slide any_window(op_case *c, int size)
@@ -117,9 +115,9 @@ static clift_margin any_margin(op_case *c, int size)
 /* With some axes reduced to one cell. */
 static clift_shape collapse(op_case *c, clift_shape shape)
 {
-    const int axes = any(c, 0, 7);
+    const int axes = any(c, 0, 15);
     return (clift_shape){axes & 1 ? 1 : shape.rows, axes & 2 ? 1 : shape.columns,
-                         axes & 4 ? 1 : shape.channels};
+                         axes & 4 ? 1 : shape.targets, axes & 8 ? 1 : shape.channels};
 }
 
 /* Each of these fills in a node's inputs and parameters. */
@@ -127,7 +125,7 @@ static clift_shape collapse(op_case *c, clift_shape shape)
 static void constant_case(op_case *c, clift_node *node)
 {
     node->shape = any_shape(c);
-    node->values = any(c, 0, 1) ? floats(c, clift_cells(node->shape)) : NULL;
+    node->weights.data = any(c, 0, 1) ? floats(c, clift_cells(node->shape)) : NULL;
 }
 
 static void conv_case(op_case *c, clift_node *node)
@@ -139,7 +137,7 @@ static void conv_case(op_case *c, clift_node *node)
         in.columns = any(c, 1, 12);
     }
     node->inputs[0] = dense(c, in);
-    node->conv = any_conv(c, in, is_image);
+    any_conv(c, node, is_image);
 }
 
 static void one_hot_case(op_case *c, clift_node *node)
@@ -150,7 +148,7 @@ static void one_hot_case(op_case *c, clift_node *node)
 static void one_hot_conv_case(op_case *c, clift_node *node)
 {
     one_hot_case(c, node);
-    node->conv = any_conv(c, clift_graph_shape(&c->graph, node->inputs[0]), false);
+    any_conv(c, node, false);
 }
 
 static void plain_case(op_case *c, clift_node *node)
@@ -169,94 +167,102 @@ static clift_shape plain_input(op_case *c, clift_node *node)
 static void affine_case(op_case *c, clift_node *node)
 {
     const int channels = plain_input(c, node).channels;
-    node->affine.scale = floats(c, channels);
-    node->affine.shift = floats(c, channels);
+    node->weights.data = floats(c, channels);
+    node->bias.data = any(c, 0, 3) ? floats(c, channels) : NULL;
 }
 
 static void activation_case(op_case *c, clift_node *node)
 {
     plain_case(c, node);
-    node->activation = any_activation(c);
+    node->params.activation = any_activation(c);
 }
 
 static void pad_case(op_case *c, clift_node *node)
 {
     const clift_shape in = plain_input(c, node);
-    node->padding.rows = any_margin(c, in.rows);
-    node->padding.columns = any_margin(c, in.columns);
-    node->padding.channels = any_margin(c, in.channels);
+    node->params.padding.rows = any_margin(c, in.rows);
+    node->params.padding.columns = any_margin(c, in.columns);
+    node->params.padding.targets = any_margin(c, in.targets);
+    node->params.padding.channels = any_margin(c, in.channels);
 }
 
 static void reshape_case(op_case *c, clift_node *node)
 {
     const clift_shape in = plain_input(c, node);
-    node->shape = any(c, 0, 1) ? (clift_shape){1, in.columns, in.rows * in.channels}
-                               : (clift_shape){in.channels, in.columns, in.rows};
+    node->shape = any(c, 0, 1) ? (clift_shape){1, 1, in.targets, in.rows * in.columns * in.channels}
+                               : (clift_shape){in.channels, in.rows, in.targets, in.columns};
 }
 
 static void repeat_case(op_case *c, clift_node *node)
 {
     node->shape = any_shape(c);
     node->inputs[0] = dense(c, collapse(c, node->shape));
-    node->factor = *floats(c, 1);
+    node->params.factor = *floats(c, 1);
 }
 
 static void sum_case(op_case *c, clift_node *node)
 {
     node->shape = collapse(c, plain_input(c, node));
-    node->factor = *floats(c, 1);
+    node->params.factor = *floats(c, 1);
 }
 
 static void pool_case(op_case *c, clift_node *node)
 {
     const clift_shape in = plain_input(c, node);
-    node->pool.rows = any_window(c, in.rows);
-    node->pool.columns = any_window(c, in.columns);
+    node->params.window.rows = any_window(c, in.rows);
+    node->params.window.columns = any_window(c, in.columns);
 }
 
 static void unpool_case(op_case *c, clift_node *node)
 {
-    const clift_shape in = any_sequence(c);
-    clift_shape m = {0, any(c, 1, 3), in.channels};
+    clift_shape in = any_shape(c);
     clift_error err;
-    node->pool = (clift_pool){any_window(c, in.rows), CLIFT_NO_SLIDE};
-    assert_ok(clift_slide_count(node->pool.rows, in.rows, &m.rows, &err), &err);
-    node->shape = (clift_shape){in.rows, m.columns, in.channels};
-    for (int i = 0; i < node->op->arity; i++)
-        node->inputs[i] = dense(c, i ? in : m);
+    node->params.window.rows = any_window(c, in.rows);
+    node->params.window.columns = any_window(c, in.columns);
+    node->shape = in;
+    assert_ok(clift_window_shape(node, in, &err), &err);
+    node->inputs[0] = dense(c, node->shape);
+    node->shape = in;
+    in.targets = 1;
+    for (int i = 1; i < node->op->arity; i++)
+        node->inputs[i] = dense(c, in);
 }
 
 static void spread_case(op_case *c, clift_node *node)
 {
     plain_case(c, node);
-    node->stride = any(c, 2, 4);
+    node->params.window.rows.stride = any(c, 1, 4);
+    node->params.window.columns.stride = any(c, 1, 3);
 }
 
 static void softmax_weights_case(op_case *c, clift_node *node)
 {
     const int rows = 1 + any_width(c);
-    node->inputs[0] = dense(c, (clift_shape){rows, 1, any(c, 1, 3)});
-    node->by_channel = any(c, 0, 1);
+    node->inputs[0] = dense(c, (clift_shape){rows, 1, 1, any(c, 1, 3)});
+    node->params.by_channel = any(c, 0, 1);
 }
 
 static void hypothetical_case(op_case *c, clift_node *node)
 {
     const int rows = any_width(c);
-    node->inputs[0] = dense(c, (clift_shape){rows, any(c, 1, 3), 4});
+    node->inputs[0] = dense(c, (clift_shape){rows, 1, any(c, 1, 3), 4});
     node->inputs[1] = indices(c, rows, 4);
 }
 
-/* The last input is the site. Excerpts start anywhere from wholly before `size` rows to after. */
-static void add_sites(op_case *c, clift_node *node, int rows, int size)
+/* The last input is the position. Excerpts start anywhere from wholly before `size` rows to after.
+ */
+static void add_positions(op_case *c, clift_node *node, int rows, int size)
 {
-    enum { SITES = 5 };
-    float *starts = floats(c, SITES), *sites = floats(c, CASE_SAMPLES * CASE_REFERENCES);
-    for (int i = 0; i < SITES; i++)
+    enum { POSITIONS = 5 };
+    float *starts = floats(c, POSITIONS), *positions = floats(c, CASE_SAMPLES * CASE_REFERENCES);
+    for (int i = 0; i < POSITIONS; i++)
         starts[i] = (float)any(c, -rows, size);
     for (int i = 0; i < CASE_SAMPLES * CASE_REFERENCES; i++)
-        sites[i] = (float)any(c, 0, SITES - 1);
-    node->excerpt = (clift_excerpt){starts, SITES};
-    node->inputs[node->op->arity - 1] = input_of(c, (clift_shape){1, 1, 1}, CLIFT_FLOAT32, sites);
+        positions[i] = (float)any(c, 0, POSITIONS - 1);
+    node->weights.data = starts;
+    node->params.positions = POSITIONS;
+    node->inputs[node->op->arity - 1] =
+        input_of(c, (clift_shape){1, 1, 1, 1}, CLIFT_FLOAT32, positions);
 }
 
 static void excerpt_case(op_case *c, clift_node *node)
@@ -264,15 +270,17 @@ static void excerpt_case(op_case *c, clift_node *node)
     const clift_shape in = any_shape(c);
     node->inputs[0] = dense(c, in);
     node->shape.rows = any_width(c);
-    add_sites(c, node, node->shape.rows, in.rows);
+    add_positions(c, node, node->shape.rows, in.rows);
 }
 
 static void excerpt_dot_case(op_case *c, clift_node *node)
 {
-    const clift_shape weights = any_shape(c), x = {any_width(c), 1, weights.channels};
+    clift_shape weights = any_shape(c);
+    const clift_shape x = {any_width(c), 1, 1, weights.channels};
+    weights.columns = 1;
     node->inputs[0] = dense(c, x);
     node->inputs[1] = dense(c, weights);
-    add_sites(c, node, x.rows, weights.rows);
+    add_positions(c, node, x.rows, weights.rows);
 }
 
 static void input_case(op_case *c, clift_node *node)
@@ -326,5 +334,5 @@ void make_op_case(op_case *made, const clift_op *op, int seed)
             assert_ok(made->graph.status, &made->graph.error);
             return;
         }
-    fail_test("the op %s has no cases", op->name);
+    fail_test("the op %s has no cases", clift_op_name(op));
 }

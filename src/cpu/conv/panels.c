@@ -6,8 +6,8 @@
 #include "cpu/memory.h"
 
 enum {
-    BLOCK_CHANNELS = 512,     /* the weights of this many, and the next as many, stay in cache */
-    CACHED_WEIGHTS = 32 << 10 /* floats; so few are never far away */
+    BLOCK_CHANNELS = 512,     /* two blocks' weights fit in cache */
+    CACHED_WEIGHTS = 32 << 10 /* floats; fewer need no prefetching */
 };
 
 int clift_panel_filters(int filters, int unit, int most)
@@ -16,15 +16,15 @@ int clift_panel_filters(int filters, int unit, int most)
     return CLIFT_ROUND_UP(CLIFT_CEIL_DIV(filters, panels), unit);
 }
 
-/* Vectors go along whichever axis fills them. */
-void clift_panels_choose_dense(clift_panels *panels, const clift_cpu_isa *level)
+/* Vectors run across the filters, or across the channels if there are too few filters. */
+void clift_panels_choose_dense(clift_panels *panels, const clift_cpu_isa *isa)
 {
     const int filters = panels->filters;
-    const bool narrow = filters <= level->lanes / 2 && panels->channels > 2 * filters;
-    panels->kernel = narrow ? level->narrow : level->wide;
-    panels->depth = narrow ? level->lanes : 1;
-    panels->panel_filters = narrow ? clift_panel_filters(filters, 1, level->narrow_panel)
-                                   : clift_panel_filters(filters, level->lanes, level->wide_panel);
+    const bool narrow = filters <= isa->lanes / 2 && panels->channels > 2 * filters;
+    panels->kernel = narrow ? isa->narrow : isa->wide;
+    panels->depth = narrow ? isa->lanes : 1;
+    panels->panel_filters = narrow ? clift_panel_filters(filters, 1, isa->narrow_panel)
+                                   : clift_panel_filters(filters, isa->lanes, isa->wide_panel);
 }
 
 clift_status clift_panels_pack(clift_panels *panels, const float *weights, const float *bias,

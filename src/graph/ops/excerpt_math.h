@@ -4,15 +4,15 @@
 
 #include "graph/op.h"
 
-/** Each row of an excerpt_dot adds up this many rows of its input. Short sums round little, and a
- *  GPU does them side by side. */
+/** Each row of an excerpt_dot adds up this many rows of its input. Short sums have small rounding
+ * errors, and a GPU runs them in parallel. */
 enum { CLIFT_DOT_ROWS = 64 };
 
-/** The row at which the excerpt starts. A site past either end of the table counts as that end. */
-CLIFT_PORTABLE int clift_excerpt_start(const clift_excerpt *excerpt, clift_view site)
+/** The excerpt's first row, from a table by position. A position outside it is clamped. */
+CLIFT_PORTABLE int clift_excerpt_start(const float *starts, int positions, clift_view position)
 {
-    const float number = *clift_row_data(site, 0), last = (float)(excerpt->sites - 1);
-    return (int)excerpt->starts[number > 0 ? (int)CLIFT_MIN(number, last) : 0];
+    const float number = *clift_row_data(position, 0), last = (float)(positions - 1);
+    return (int)starts[number > 0 ? (int)CLIFT_MIN(number, last) : 0];
 }
 
 /** The rows of `x` that row `part` of an excerpt_dot adds up: those that have weights. */
@@ -28,8 +28,8 @@ CLIFT_PORTABLE float clift_dot_cell(clift_view x, clift_view weights, int start,
     const clift_span rows = clift_dot_rows(x, weights, start, at.row);
     float sum = 0;
     for (int row = rows.begin; row < rows.end; row++)
-        sum += *clift_at(x, (clift_cell){row, 0, at.channel}) *
-               *clift_at(weights, (clift_cell){row + start, at.column, at.channel});
+        sum += *clift_at(x, (clift_cell){row, 0, 0, at.channel}) *
+               *clift_at(weights, (clift_cell){row + start, 0, at.target, at.channel});
     return sum;
 }
 

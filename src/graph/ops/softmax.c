@@ -1,11 +1,12 @@
 /* Ops built on the logarithm of a sum of exponentials. */
+#include "graph/build.h"
 #include "graph/op.h"
 #include "graph/ops/softmax_math.h"
 
 static clift_status log_sum_exp_shape(clift_node *node, const clift_shape *in, clift_error *err)
 {
     (void)err;
-    node->shape = (clift_shape){in->rows, in->columns, 1};
+    node->shape = clift_with_channels(*in, 1);
     return CLIFT_OK;
 }
 
@@ -20,14 +21,13 @@ static clift_value log_sum_exp_multipliers(const clift_rule *rule)
 {
     const clift_node slopes = {.op = &clift_op_log_sum_exp_slopes,
                                .inputs = {rule->x[0], rule->r[0]}};
-    return clift_rule_times(rule, clift_graph_append(rule->graph, slopes));
+    return clift_build_multiply(rule->graph, rule->m, clift_graph_append(rule->graph, slopes));
 }
 
 const clift_op clift_op_log_sum_exp = {
-    .name = "log_sum_exp",
+    .id = CLIFT_OP_LOG_SUM_EXP,
     .arity = 1,
     .shape = log_sum_exp_shape,
-    .reach = clift_reach_row,
     .define = log_sum_exp_define,
     .multipliers = log_sum_exp_multipliers,
 };
@@ -35,8 +35,7 @@ const clift_op clift_op_log_sum_exp = {
 static void log_sum_exp_slopes_define(const clift_call *call)
 {
     const int channels = call->out.shape.channels;
-    const clift_shape pixels = {call->out.shape.rows, call->out.shape.columns, 1};
-    CLIFT_EACH_CELL (at, pixels, call->rows) {
+    CLIFT_EACH_CELL (at, clift_with_channels(call->out.shape, 1), call->rows) {
         const float *x = clift_at(call->in[0], at), *r = clift_at(call->in[1], at);
         const double y_x = log_sum_exp(x, channels, 1), y_r = log_sum_exp(r, channels, 1);
         for (int c = 0; c < channels; c++)
@@ -45,17 +44,15 @@ static void log_sum_exp_slopes_define(const clift_call *call)
 }
 
 const clift_op clift_op_log_sum_exp_slopes = {
-    .name = "log_sum_exp_slopes",
+    .id = CLIFT_OP_LOG_SUM_EXP_SLOPES,
     .arity = 2,
-    .shape = clift_shape_of_inputs,
-    .reach = clift_reach_row,
     .define = log_sum_exp_slopes_define,
 };
 
 static void softmax_weights_define(const clift_call *call)
 {
     const clift_view logits = call->in[0];
-    const int groups = call->node->by_channel ? logits.shape.channels : 1;
+    const int groups = call->node->params.by_channel ? logits.shape.channels : 1;
     const int count = clift_cells(logits.shape) / groups;
     const int cells = (call->rows.end - call->rows.begin) * clift_row_cells(logits.shape);
     const float *x = clift_row_data(logits, call->rows.begin);
@@ -67,12 +64,11 @@ static void softmax_weights_define(const clift_call *call)
     }
 }
 
-/* Half the softmax over the whole tensor, or over each channel, less its mean. The profile
+/* Half the softmax over the whole tensor, or over each channel, minus its mean. The profile
  * target's multipliers are the sum of these for the sample and the reference. */
 const clift_op clift_op_softmax_weights = {
-    .name = "softmax_weights",
+    .id = CLIFT_OP_SOFTMAX_WEIGHTS,
     .arity = 1,
-    .shape = clift_shape_of_inputs,
-    .reach = clift_reach_all,
+    .reach = CLIFT_ALL_ROWS,
     .define = softmax_weights_define,
 };

@@ -1,5 +1,5 @@
 /* The module's entry point: opening a GPU, in the order that finds each fault soonest. */
-#include "cuda/device.h"
+#include "cuda/context.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -49,7 +49,6 @@ static clift_status cuda_peak_flops(clift_device *device, double *flops, clift_e
 static const clift_backend cuda_backend = {
     .close = cuda_close,
     .peak_flops = cuda_peak_flops,
-    .measure = clift_measure_plain,
     .schedule = clift_cuda_schedule,
     .prepare = clift_cuda_prepare,
     .free_kernels = clift_cuda_free_kernels,
@@ -137,10 +136,10 @@ clift_status clift_module_open(const char *version, int index, const clift_devic
     clift_status status;
 
     *out = NULL;
-    if (strcmp(version, CLIFT_VERSION) != 0)
+    if (strcmp(version, clift_module_version) != 0)
         return clift_fail(err, CLIFT_EDEVICE,
                           "the CUDA module is from clift %s, not %s; install clift again",
-                          CLIFT_VERSION, version);
+                          clift_module_version, version);
     clift_gpu *gpu = calloc(1, sizeof *gpu);
     if (!gpu)
         return clift_out_of_memory(err);

@@ -1,0 +1,181 @@
+#include "cuda/lowering.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static clift_cuda_tensor arena_tensor(const clift_plan *plan, clift_batch_size capacity,
+                                      clift_value value)
+{
+    return (clift_cuda_tensor){CLIFT_CUDA_ARENA, plan->graph->nodes[value].shape,
+                               clift_arena_offset(plan, capacity, value),
+                               plan->places[value].bytes};
+}
+
+clift_cuda_instruction *clift_cuda_add_prologue(clift_cuda_step *step, int opcode,
+                                                clift_shape shape)
+{
+    step->prologue.count = 1;
+    step->prologue.instructions[0] =
+        (clift_cuda_instruction){opcode, .in = {step->epilogue.instructions[0].in[0]},
+                                 .out = clift_cuda_temporary(CLIFT_CUDA_SCRATCH, shape)};
+    return step->prologue.instructions;
+}
+
+/* With as many parts as terms in each, both halves of a reduction are short. */
+static clift_cuda_tensor add_partials(clift_cuda_step *step, int opcode, clift_shape result)
+{
+    clift_cuda_instruction *op = step->epilogue.instructions;
+    const int terms = clift_cells(op->in[0].shape) / clift_cells(result);
+    op->parts = (int)sqrt(terms);
+    result.rows *= op->parts;
+    clift_cuda_add_prologue(step, opcode, result)->parts = op->parts;
+    return step->prologue.instructions[0].out;
+}
+
+static clift_status plan_sum(const clift_node *node, clift_span rows, clift_cuda_step *step,
+                             clift_error *err)
+{
+    (void)rows, (void)err;
+    step->epilogue.instructions[0].in[0] = add_partials(step, CLIFT_CUDA_PARTIAL_SUM, node->shape);
+    return CLIFT_OK;
+}
+
+static clift_status plan_softmax_weights(const clift_node *node, clift_span rows,
+                                         clift_cuda_step *step, clift_error *err)
+{
+    (void)rows, (void)err;
+    const clift_shape groups = {1, 1, 1, node->params.by_channel ? node->shape.channels : 1};
+    step->epilogue.instructions[0].in[1] =
+        add_partials(step, CLIFT_CUDA_PARTIAL_LOG_SUM_EXP, groups);
+    return CLIFT_OK;
+}
+
+static const clift_cuda_lead *const leads[CLIFT_OP_COUNT] = {
+    [CLIFT_OP_CONV] = &clift_cuda_conv_lead,
+    [CLIFT_OP_SOFTMAX_WEIGHTS] = &(const clift_cuda_lead){.plan = plan_softmax_weights},
+    [CLIFT_OP_SUM] = &(const clift_cuda_lead){.plan = plan_sum},
+};
+
+static int position_in(const clift_step *step, clift_value value)
+{
+    for (int n = 0; n < step->count; n++)
+        if (step->values[n] == value)
+            return n;
+    return -1;
+}
+
+static bool is_lean(const clift_cuda_instruction *op)
+{
+    if (op->opcode == CLIFT_OP_ACTIVATION || op->opcode == CLIFT_OP_CHANGE ||
+        op->opcode == CLIFT_OP_SLOPES)
+        return op->params.activation.kind == CLIFT_RELU;
+    return op->elementwise || op->opcode == CLIFT_OP_CONV || op->opcode == CLIFT_OP_ONE_HOT_CONV ||
+           copies_lanes(op);
+}
+
+/* With whole groups of lanes in every pixel, each of the lean kernel's accesses is aligned. */
+static clift_cuda_kernel choose_kernel(const clift_cuda_program *program)
+{
+    bool lean = program->count <= CLIFT_CUDA_LEAN_LENGTH &&
+                program->instructions[0].out.shape.channels % CLIFT_CUDA_LANES == 0;
+    for (int n = 0; n < program->count; n++)
+        lean &= is_lean(&program->instructions[n]);
+    return lean ? CLIFT_CUDA_LEAN : CLIFT_CUDA_GENERAL;
+}
+
+clift_status clift_cuda_plan_step(const clift_plan *plan, clift_batch_size capacity,
+                                  const clift_step *step, clift_cuda_step *out, clift_error *err)
+{
+    out->epilogue.count = step->count;
+    for (int n = 0; n < step->count; n++) {
+        const clift_node *node = &plan->graph->nodes[step->values[n]];
+        clift_cuda_instruction *op = &out->epilogue.instructions[n];
+        *op = (clift_cuda_instruction){node->op->id, node->op->role == CLIFT_ELEMENTWISE,
+                                       .out = arena_tensor(plan, capacity, step->values[n]),
+                                       .params = node->params};
+        for (int i = 0; i < node->op->arity; i++) {
+            op->in[i] = arena_tensor(plan, capacity, node->inputs[i]);
+            op->producers[i] = position_in(step, node->inputs[i]);
+        }
+    }
+    const clift_node *first = &plan->graph->nodes[step->values[0]];
+    const clift_cuda_lead *lead = leads[first->op->id];
+    return lead ? lead->plan(first, step->rows, out, err) : CLIFT_OK;
+}
+
+static clift_status prepare_step(clift_cuda_kernels *kernels, clift_cuda_libraries *libraries,
+                                 int number, clift_error *err)
+{
+    const clift_step *step = &kernels->plan->steps[number];
+    clift_cuda_step *out = &kernels->steps[number];
+    clift_status status = clift_cuda_plan_step(kernels->plan, kernels->capacity, step, out, err);
+
+    for (int n = 0; !status && n < step->count; n++) {
+        const clift_node *node = &kernels->plan->graph->nodes[step->values[n]];
+        const clift_cuda_lead *lead = leads[node->op->id];
+        clift_cuda_instruction *op = &out->epilogue.instructions[n];
+        status = lead && lead->prepare
+                     ? lead->prepare(node, step->rows, libraries, out, err)
+                     : clift_gpu_copy(kernels->gpu, node->weights, &op->weights, err);
+        if (!status)
+            status = clift_gpu_copy(kernels->gpu, node->bias, &op->bias, err);
+    }
+    out->prologue.kernel = choose_kernel(&out->prologue);
+    out->epilogue.kernel = choose_kernel(&out->epilogue);
+    return status;
+}
+
+static void size_buffers(clift_cuda_kernels *kernels)
+{
+    const size_t instances = kernels->capacity.samples;
+    kernels->buffer_bytes[CLIFT_CUDA_ARENA] = clift_arena_bytes(kernels->plan, kernels->capacity);
+    for (int s = 0; s < kernels->step_count; s++) {
+        const clift_cuda_step *step = &kernels->steps[s];
+        const size_t needs[CLIFT_CUDA_BUFFERS] = {
+            [CLIFT_CUDA_SCRATCH] = step->prologue.instructions[0].out.bytes * instances,
+            [CLIFT_CUDA_PRODUCT] = step->product.y.bytes * instances,
+            [CLIFT_CUDA_WORKSPACE] = step->product.workspace_bytes,
+        };
+        for (int b = 0; b < CLIFT_CUDA_BUFFERS; b++)
+            kernels->buffer_bytes[b] = CLIFT_MAX(kernels->buffer_bytes[b], needs[b]);
+    }
+}
+
+clift_status clift_cuda_prepare(clift_device *device, const clift_plan *plan,
+                                clift_schedule schedule, clift_kernels **out, clift_error *err)
+{
+    const clift_gpu *gpu = (clift_gpu *)device;
+    clift_cuda_kernels *kernels =
+        calloc(1, sizeof *kernels + plan->step_count * sizeof(clift_cuda_step));
+    clift_cuda_libraries libraries = {gpu, .instances = schedule.batch.samples};
+    clift_status status;
+
+    if (!(*out = kernels))
+        return clift_out_of_memory(err);
+    *kernels = (clift_cuda_kernels){gpu, plan, schedule.batch, .step_count = plan->step_count};
+    status = clift_gpu_enter(gpu, err);
+    for (int s = 0; !status && s < plan->step_count; s++)
+        if (!clift_span_empty(plan->steps[s].rows))
+            status = prepare_step(kernels, &libraries, s, err);
+    clift_cuda_libraries_release(&libraries);
+    size_buffers(kernels);
+    return status;
+}
+
+void clift_cuda_free_kernels(clift_kernels *handle)
+{
+    clift_cuda_kernels *kernels = handle;
+    if (!kernels)
+        return;
+    const clift_gpu *gpu = kernels->gpu;
+    gpu->nv.cuCtxSetCurrent(gpu->context);
+    for (int s = 0; s < kernels->step_count; s++) {
+        const clift_cuda_step *step = &kernels->steps[s];
+        clift_gpu_free(gpu, step->product.weights);
+        for (int n = 0; n < step->epilogue.count; n++) {
+            clift_gpu_free(gpu, step->epilogue.instructions[n].weights);
+            clift_gpu_free(gpu, step->epilogue.instructions[n].bias);
+        }
+    }
+    free(kernels);
+}
