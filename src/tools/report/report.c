@@ -107,7 +107,9 @@ clift_status clift_report_on_run(clift_job_types types, const char *folder,
     report.run = record;
     if (!(report.content = start_content(folder, record)))
         status = clift_out_of_memory(err);
-    else if (!(status = type->report(&report, err)) &&
+    else if (!type->report)
+status = clift_fail(err, CLIFT_EINVAL, "%s: a run of %s has no report", folder, type->name);
+else if (!(status = type->report(&report, err)) &&
              !(status = clift_write_page(report.content, file, err)) &&
              !(status = clift_folder_publish(output, err)))
         clift_log(&options->observer, CLIFT_NOTE, "wrote %s", path.text);
