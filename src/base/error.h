@@ -5,7 +5,7 @@
 
 #include <stdarg.h>
 
-#include "clift.h"
+#include "clift/status.h"
 
 #define CLIFT_PRINTF(format_index) \
     __attribute__((format(printf, (format_index), (format_index) + 1)))

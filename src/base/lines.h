@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "clift.h"
+#include "clift/status.h"
 
 /** As clift_descriptor_open, but for htslib. */
 CLIFT_NODISCARD clift_status clift_hfile_open(const char *path, struct hFILE **out,

@@ -3,6 +3,7 @@
 #define CLIFT_BASE_LOG_H
 
 #include "base/error.h"
+#include "clift/observer.h"
 
 CLIFT_PRINTF(3)
 void clift_log(const clift_observer *observer, clift_severity severity, const char *format, ...);

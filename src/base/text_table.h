@@ -12,7 +12,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "clift.h"
+#include "clift/status.h"
 
 /* Of a user's table, and of a result table. Later columns are ignored. */
 enum { CLIFT_TEXT_COLUMNS = 64, CLIFT_RESULT_COLUMNS = 256 };

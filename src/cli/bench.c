@@ -3,6 +3,7 @@
 
 #include "cli/job_options.h"
 #include "cli/messages.h"
+#include "clift/check.h"
 
 enum { MOST_SECONDS = 3600, MOST_ROWS = 10000 };
 enum { PREDICT, SHAP, JOBS, EVERY = -1 };

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "clift.h"
+#include "clift/status.h"
 
 enum { EXIT_USAGE = 2 };
 

@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 #include "cli/messages.h"
 #include "cli/options.h"
+#include "clift/device.h"
 
 static void print_device(const char *name, bool usable, const char *detail, void *context)
 {

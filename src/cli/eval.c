@@ -1,6 +1,7 @@
 #include <argp.h>
 
 #include "cli/job_options.h"
+#include "clift/eval.h"
 
 enum { MOST_NEIGHBOURS = 10000, LARGEST_BATCH = 65536 };
 

@@ -1,4 +1,5 @@
 #include "cli/job_options.h"
+#include "clift/ism.h"
 
 static clift_status run(const clift_job *job, void *settings, clift_error *err)
 {

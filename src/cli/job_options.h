@@ -5,6 +5,7 @@
 #include "cli/cli.h"
 #include "cli/options.h"
 #include "cli/progress.h"
+#include "clift/job.h"
 
 /** Starts as {0}. */
 typedef struct {

@@ -2,7 +2,7 @@
 #ifndef CLIFT_CLI_MESSAGES_H
 #define CLIFT_CLI_MESSAGES_H
 
-#include "clift.h"
+#include "clift/status.h"
 
 typedef struct {
     char text[2 * sizeof(clift_error)];

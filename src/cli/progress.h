@@ -3,7 +3,7 @@
 #ifndef CLIFT_CLI_PROGRESS_H
 #define CLIFT_CLI_PROGRESS_H
 
-#include "clift.h"
+#include "clift/observer.h"
 
 typedef struct {
     bool on_terminal, bar_is_shown;

@@ -1,6 +1,7 @@
 #include <stdlib.h>
 
 #include "cli/job_options.h"
+#include "clift/report.h"
 
 static void add_wanted(void *context, const char *text)
 {

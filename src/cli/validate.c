@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "cli/job_options.h"
+#include "clift/legacy.h"
 
 enum { NAME_WIDTH = 24 };
 

@@ -1,4 +1,5 @@
 #include "cli/job_options.h"
+#include "clift/variants.h"
 
 static void parse_schema(void *schema, const char *text)
 {

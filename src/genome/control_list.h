@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-#include "clift.h"
+#include "clift/status.h"
 
 typedef struct {
     const char *path; /* of a bigWig */

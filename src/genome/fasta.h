@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "clift.h"
+#include "clift/status.h"
 
 /** A failure ends the reading. Arguments last until the function returns. */
 typedef struct {

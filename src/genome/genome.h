@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "clift.h"
+#include "clift/status.h"
 
 typedef struct clift_genome clift_genome;
 

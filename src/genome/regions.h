@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "clift.h"
+#include "clift/status.h"
 
 typedef struct {
     int64_t line;     /* from 1 */

@@ -8,6 +8,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#include "clift/job.h"
 #include "genome/genome.h"
 
 typedef struct clift_samples clift_samples;

@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#include "clift.h"
+#include "clift/status.h"
 
 typedef struct clift_seekable clift_seekable;
 

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "clift.h"
+#include "clift/status.h"
 
 /** The name lasts until the visitor returns. A failure ends the reading. */
 typedef clift_status clift_size_visitor(const char *name, int64_t length, void *context,

@@ -5,7 +5,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#include "clift.h"
+#include "clift/status.h"
 
 /** Starts zeroed. */
 typedef struct {

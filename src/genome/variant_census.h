@@ -2,6 +2,7 @@
 #ifndef CLIFT_GENOME_VARIANT_CENSUS_H
 #define CLIFT_GENOME_VARIANT_CENSUS_H
 
+#include "clift/job.h"
 #include "genome/variant.h"
 
 typedef enum {

@@ -2,7 +2,7 @@
 #ifndef CLIFT_GENOME_VARIANT_FILE_H
 #define CLIFT_GENOME_VARIANT_FILE_H
 
-#include "clift.h"
+#include "clift/variants.h"
 
 typedef struct {
     int64_t line;     /* from 1; in a BCF, the record's number */

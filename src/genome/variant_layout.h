@@ -3,6 +3,7 @@
 #define CLIFT_GENOME_VARIANT_LAYOUT_H
 
 #include "base/text_table.h"
+#include "clift/variants.h"
 
 enum { CLIFT_NO_COLUMN = -1 };
 

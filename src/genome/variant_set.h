@@ -5,6 +5,7 @@
 
 #include <htslib/kstring.h>
 
+#include "clift/variants.h"
 #include "genome/samples.h"
 #include "genome/variant_census.h"
 

@@ -3,6 +3,7 @@
 #ifndef CLIFT_GRAPH_BACKEND_H
 #define CLIFT_GRAPH_BACKEND_H
 
+#include "clift/device.h"
 #include "graph/plan.h"
 
 typedef struct clift_backend clift_backend;

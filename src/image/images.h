@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "clift.h"
+#include "clift/status.h"
 
 enum { CLIFT_NO_LABEL = -1, CLIFT_MAX_CLASSES = 100000 };
 

@@ -2,6 +2,7 @@
 #ifndef CLIFT_LEGACY_BPNET_METRICS_H
 #define CLIFT_LEGACY_BPNET_METRICS_H
 
+#include "clift/observer.h"
 #include "legacy/statistics.h"
 #include "store/folder.h"
 

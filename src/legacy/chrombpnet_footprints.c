@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "clift/footprint.h"
 #include "jobs/footprint/means.h"
 #include "jobs/footprint/plot.h"
 #include "legacy/chrombpnet_run.h"

@@ -6,6 +6,7 @@
 #include <limits.h>
 
 #include "base/log.h"
+#include "clift/legacy.h"
 #include "legacy/peaks.h"
 #include "store/folder.h"
 #include "tools/tracks/contigs.h"

@@ -9,6 +9,7 @@
 #include "base/paths.h"
 #include "base/text.h"
 #include "base/util.h"
+#include "clift/variants.h"
 #include "model/model.h"
 #include "run/record.h"
 #include "run/workspace.h"

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "clift.h"
+#include "clift/status.h"
 
 #define CLIFT_JOURNALS "part-*.journal"
 

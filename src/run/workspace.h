@@ -9,7 +9,7 @@
 #include <jansson.h>
 #include <stdio.h>
 
-#include "clift.h"
+#include "clift/status.h"
 
 #define CLIFT_WORKSPACE "clift-unfinished"
 /** Ends the name of a DIR whose results are made into a legacy tool's files, and which then goes.

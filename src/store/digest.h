@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-#include "clift.h"
+#include "clift/status.h"
 
 typedef struct {
     char hex[65]; /* lower case, terminated */

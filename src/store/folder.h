@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "clift.h"
+#include "clift/status.h"
 
 typedef struct clift_folder clift_folder;
 

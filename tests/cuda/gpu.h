@@ -2,6 +2,7 @@
 #ifndef CLIFT_TESTS_CUDA_GPU_H
 #define CLIFT_TESTS_CUDA_GPU_H
 
+#include "clift/device.h"
 #include "support/testing.h"
 
 /** The folder of the stand-in libraries. */

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "clift/engine.h"
 #include "gpu.h"
 #include "graph/backend.h"
 #include "support/command.h"

@@ -1,6 +1,7 @@
 /* The public API on arrays. */
 #include <math.h>
 
+#include "clift/engine.h"
 #include "support/h5.h"
 #include "support/testing.h"
 

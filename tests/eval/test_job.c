@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "checks.h"
+#include "clift/eval.h"
 #include "graph/backend.h"
 
 static const char *expected_path(const char *name)

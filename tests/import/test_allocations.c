@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "clift/model.h"
 #include "pack.h"
 
 static long until_failure = -1;

@@ -2,6 +2,7 @@
 #ifndef CLIFT_TESTS_ISM_DELTAS_H
 #define CLIFT_TESTS_ISM_DELTAS_H
 
+#include "clift/ism.h"
 #include "support/testing.h"
 
 clift_model *load_model(const char *path);

@@ -2,6 +2,7 @@
 #ifndef CLIFT_TESTS_CONFORMANCE_H
 #define CLIFT_TESTS_CONFORMANCE_H
 
+#include "clift/engine.h"
 #include "graph/backend.h"
 #include "support/testing.h"
 

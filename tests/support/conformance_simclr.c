@@ -1,3 +1,4 @@
+#include "clift/engine.h"
 #include "support/conformance_simclr.h"
 
 #include "graph/backend.h"

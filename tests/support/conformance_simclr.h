@@ -3,6 +3,7 @@
 #ifndef CLIFT_TESTS_CONFORMANCE_SIMCLR_H
 #define CLIFT_TESTS_CONFORMANCE_SIMCLR_H
 
+#include "clift/device.h"
 #include "support/testing.h"
 
 /** The first `rows` images, or all if fewer, with every checkpoint in tests/fixtures/simclr. */

@@ -4,7 +4,7 @@
 #define CLIFT_CLI_LEGACY_ARGPARSE_H
 
 #include "cli/options.h"
-#include "clift.h"
+#include "clift/device.h"
 
 /** The values after one flag. They point into argv, or at `attached`, so do not copy the struct. */
 typedef struct {

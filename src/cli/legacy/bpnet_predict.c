@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "cli/legacy/legacy_command.h"
+#include "clift/legacy.h"
 
 typedef struct {
     const clift_flag *flags;

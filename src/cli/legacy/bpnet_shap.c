@@ -1,6 +1,7 @@
 #include <stdlib.h>
 
 #include "cli/legacy/legacy_command.h"
+#include "clift/legacy.h"
 
 typedef struct {
     const clift_flag *flags;

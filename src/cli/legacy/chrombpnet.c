@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cli/legacy/legacy_command.h"
+#include "clift/legacy.h"
 
 /* Where the three commands' flags store their values. */
 typedef struct {

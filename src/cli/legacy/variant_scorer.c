@@ -2,6 +2,7 @@
 
 #include "cli/job_options.h"
 #include "cli/legacy/argparse.h"
+#include "clift/variants.h"
 
 static const char UNUSED[] = "variant-scorer does not use it either";
 

@@ -2,7 +2,7 @@
 #ifndef CLIFT_IMPORT_SIMCLR_SIMCLR_H
 #define CLIFT_IMPORT_SIMCLR_SIMCLR_H
 
-#include "clift.h"
+#include "clift/model.h"
 
 enum { CLIFT_SIMCLR_GROUPS = 4 };
 

@@ -3,6 +3,7 @@
 #ifndef CLIFT_JOBS_EVAL_LOSSES_H
 #define CLIFT_JOBS_EVAL_LOSSES_H
 
+#include "clift/eval.h"
 #include "jobs/eval/metrics.h"
 #include "jobs/eval/network_facts.h"
 

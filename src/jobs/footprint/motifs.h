@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "clift.h"
+#include "clift/observer.h"
 
 /** The strings belong to the list. */
 typedef struct {

@@ -2,6 +2,7 @@
 #ifndef CLIFT_JOBS_VARIANTS_EFFECTS_H
 #define CLIFT_JOBS_VARIANTS_EFFECTS_H
 
+#include "clift/model.h"
 #include "genome/variant.h"
 
 /** What one fold predicts for one allele, averaged over the strands, for all tasks. */

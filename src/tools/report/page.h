@@ -5,7 +5,7 @@
 #include <jansson.h>
 #include <stdio.h>
 
-#include "clift.h"
+#include "clift/status.h"
 
 /** The caller checks the stream for a failed write. */
 CLIFT_NODISCARD clift_status clift_write_page(const json_t *content, FILE *file, clift_error *err);

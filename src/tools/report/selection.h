@@ -5,7 +5,7 @@
 
 #include <jansson.h>
 
-#include "clift.h"
+#include "clift/report.h"
 
 typedef struct clift_choice clift_choice;
 

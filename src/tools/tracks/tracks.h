@@ -3,6 +3,7 @@
 #ifndef CLIFT_TOOLS_TRACKS_TRACKS_H
 #define CLIFT_TOOLS_TRACKS_TRACKS_H
 
+#include "clift/observer.h"
 #include "run/workspace.h"
 
 /** What jobs that explain a profile model write for the report to draw. It gets no track. */

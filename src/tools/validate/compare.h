@@ -3,6 +3,7 @@
 #define CLIFT_TOOLS_VALIDATE_COMPARE_H
 
 #include "base/safe_name.h"
+#include "clift/check.h"
 #include "engine/engine.h"
 
 typedef struct {
