@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -88,10 +87,9 @@ static clift_status fail_temporary(clift_error *err)
 
 FILE *clift_temporary_create(const char *folder)
 {
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/.clift-XXXXXX", folder);
-    const int descriptor = mkostemp(path, O_CLOEXEC);
-    FILE *file = descriptor < 0 || unlink(path) ? NULL : fdopen(descriptor, "w+");
+    clift_path path = clift_path_in(folder, ".clift-XXXXXX");
+    const int descriptor = mkostemp(path.text, O_CLOEXEC);
+    FILE *file = descriptor < 0 || unlink(path.text) ? NULL : fdopen(descriptor, "w+");
     if (!file && descriptor >= 0)
         close(descriptor);
     return file;

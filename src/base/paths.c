@@ -18,33 +18,49 @@ bool clift_is_missing(int cause)
 
 clift_path_kind clift_path_probe(const char *format, ...)
 {
-    char path[PATH_MAX + 1]; /* so that stat() refuses one that was cut short */
+    clift_path path;
     struct stat info;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(path, sizeof path, format, arguments);
+    vsnprintf(path.text, sizeof path.text, format, arguments);
     va_end(arguments);
-    if (stat(path, &info))
+    if (stat(path.text, &info))
         return clift_is_missing(errno) ? CLIFT_PATH_MISSING : CLIFT_PATH_UNREADABLE;
     if (S_ISDIR(info.st_mode))
         return CLIFT_PATH_FOLDER;
     return S_ISREG(info.st_mode) ? CLIFT_PATH_FILE : CLIFT_PATH_SPECIAL;
 }
 
+clift_path clift_path_of(const char *format, ...)
+{
+    clift_path path;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(path.text, sizeof path.text, format, arguments);
+    va_end(arguments);
+    return path;
+}
+
+clift_path clift_path_in(const char *folder, const char *name)
+{
+    const char *slash = *folder && folder[strlen(folder) - 1] != '/' ? "/" : "";
+    return clift_path_of("%s%s%s", folder, slash, name);
+}
+
 clift_status clift_path_set(clift_path *path, const char *folder, const char *name,
                             clift_error *err)
 {
-    const char *slash = *folder && folder[strlen(folder) - 1] != '/' ? "/" : "";
-    if (snprintf(path->text, sizeof path->text, "%s%s%s", folder, slash, name) >= PATH_MAX)
+    *path = clift_path_in(folder, name);
+    if (strlen(path->text) == PATH_MAX)
         return clift_fail(err, CLIFT_EIO, "the path of \"%s\" is too long", name);
     return CLIFT_OK;
 }
 
-char *clift_folder_path(const char *path, size_t length)
+clift_path clift_folder_path(const char *path, size_t length)
 {
     while (length > 1 && path[length - 1] == '/')
         length--;
-    return length ? strndup(path, length) : strdup(".");
+    return length ? clift_path_of("%.*s", (int)length, path) : (clift_path){"."};
 }
 
 const char *clift_temporary_folder(void)
@@ -80,12 +96,7 @@ char *clift_join_path(const char *folder, const char *name)
 
 FILE *clift_open_in(const char *folder, const char *name, const char *mode)
 {
-    char *path = clift_join_path(folder, name);
-    FILE *file = path ? fopen(path, mode) : NULL;
-    const int cause = errno;
-    free(path);
-    errno = cause;
-    return file;
+    return fopen(clift_path_in(folder, name).text, mode);
 }
 
 clift_status clift_make_folders(char *path, size_t *made_from, clift_error *err)

@@ -24,17 +24,21 @@ CLIFT_PRINTF(1) clift_path_kind clift_path_probe(const char *format, ...);
 /** Whether an errno says that nothing is there, and not that it could not be read. */
 bool clift_is_missing(int cause);
 
+/** One byte longer than a path can be, so that the system refuses one that was cut short. */
 typedef struct {
-    char text[PATH_MAX];
+    char text[PATH_MAX + 1];
 } clift_path;
 
-/** Sets `path` to "folder/name" without allocating. An empty folder gives the name alone. */
+/** A formatted path, which needs no freeing. */
+CLIFT_PRINTF(1) clift_path clift_path_of(const char *format, ...);
+/** "folder/name". An empty folder gives the name alone. */
+clift_path clift_path_in(const char *folder, const char *name);
+/** The same, but it fails if the path is too long. */
 CLIFT_NODISCARD clift_status clift_path_set(clift_path *path, const char *folder, const char *name,
                                             clift_error *err);
 
-/** The first `length` bytes of `path` without trailing slashes, or "." if `length` is 0. To be
- * freed; null if memory runs out. */
-char *clift_folder_path(const char *path, size_t length);
+/** The first `length` bytes of `path` without trailing slashes, or "." if `length` is 0. */
+clift_path clift_folder_path(const char *path, size_t length);
 
 /** $TMPDIR, or else /tmp. */
 const char *clift_temporary_folder(void);

@@ -14,6 +14,16 @@ char *clift_format(const char *format, ...)
     return length < 0 ? NULL : text;
 }
 
+clift_name_buffer clift_named(const char *format, ...)
+{
+    clift_name_buffer name;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(name.text, sizeof name.text, format, arguments);
+    va_end(arguments);
+    return name;
+}
+
 bool clift_has_prefix(const char *text, const char *prefix)
 {
     return strncmp(text, prefix, strlen(prefix)) == 0;

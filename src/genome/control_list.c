@@ -8,6 +8,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/json.h"
+#include "base/text.h"
 
 enum { WIDTH_MAX = 100000 };
 
@@ -89,17 +90,15 @@ static clift_status add_tasks(clift_control_list *list, const json_t *root, clif
 {
     int task = 0;
     do {
-        char key[16];
-        snprintf(key, sizeof key, "%d", task);
-        const json_t *entry = json_object_get(root, key);
+        const json_t *entry = json_object_get(root, clift_named("%d", task).text);
         if (!entry)
             return clift_fail(err, CLIFT_EFORMAT,
-                              "there is no task \"%s\"; expected bpnet's input data, an object "
+                              "there is no task \"%d\"; expected bpnet's input data, an object "
                               "whose keys are \"0\", \"1\" and so on",
-                              key);
+                              task);
         const clift_status status = add_task(list, task, entry, err);
         if (status)
-            return clift_wrap(err, status, "task \"%s\"", key);
+            return clift_wrap(err, status, "task \"%d\"", task);
     } while ((size_t)++task < json_object_size(root));
     return CLIFT_OK;
 }

@@ -1,7 +1,6 @@
 #include "genome/genome.h"
 
 #include <inttypes.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -81,10 +80,9 @@ static clift_status locate_contigs(clift_genome *genome, clift_error *err)
     clift_status status = clift_seekable_open(genome->path, &genome->file, err);
     if (status)
         return status;
-    char index_path[PATH_MAX];
-    snprintf(index_path, sizeof index_path, "%s.fai", genome->path);
-    if (genome->file && clift_path_exists("%s", index_path))
-        return clift_fasta_index_load(&genome->index, index_path, genome->file, err);
+    const clift_path index = clift_path_of("%s.fai", genome->path);
+    if (genome->file && clift_path_exists("%s", index.text))
+        return clift_fasta_index_load(&genome->index, index.text, genome->file, err);
     if (genome->file && !clift_seekable_is_compressed(genome->file)) {
         const clift_fasta_visitor visitor = {begin_contig, measure_bases, genome};
         status = clift_fasta_read(genome->path, &visitor, err);

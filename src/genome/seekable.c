@@ -4,7 +4,6 @@
 
 #include <endian.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -56,9 +55,7 @@ static clift_status open_regular(clift_seekable *file, const char *path, clift_e
         file->bgzip = NULL;
         return clift_descriptor_open(path, &file->descriptor, err);
     }
-    char index_path[PATH_MAX];
-    snprintf(index_path, sizeof index_path, "%s.gzi", path);
-    FILE *index = fopen(index_path, "re");
+    FILE *index = fopen(clift_path_of("%s.gzi", path).text, "re");
     if (!index)
         return CLIFT_OK;
     bgzf_set_cache_size(file->bgzip, CACHE_BYTES);

@@ -11,17 +11,11 @@ enum { IMAGE = 'i', NAMED_CLASS = 'c', UNNAMED_CLASS = 'u' };
 /* In bytes, to notice that an image has changed; -1 if it is missing. */
 static intmax_t size_of(const clift_images *set, size_t index)
 {
-    const char *folder = clift_set_string(set, set->folder);
-    clift_path path;
-    clift_error ignored;
     struct stat info;
 
     if (set->in_records)
         return clift_set_entry(set, index)->size;
-    return clift_path_set(&path, folder, clift_images_name(set, index), &ignored) ||
-                   stat(path.text, &info)
-               ? -1
-               : info.st_size;
+    return stat(clift_set_path(set, index).text, &info) ? -1 : info.st_size;
 }
 
 void clift_images_write_catalogue(const clift_images *images, FILE *file)

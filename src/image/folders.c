@@ -37,19 +37,19 @@ static clift_status visit_file(folder_walk *w, const char *name, clift_error *er
 {
     bool is_image = clift_has_image_extension(name);
     if (!is_image) {
-        clift_path path;
-        clift_status status = clift_path_set(&path, w->root, name, err);
+        const clift_path path = clift_path_in(w->root, name);
         clift_error cause;
-        if (status)
-            return status;
-        status = clift_image_file_load(path.text, CLIFT_IMAGE_HEAD_BYTES, &w->head, &cause);
+        const clift_status status =
+            clift_image_file_load(path.text, CLIFT_IMAGE_HEAD_BYTES, &w->head, &cause);
         if (status && status != CLIFT_EFORMAT)
             return clift_fail(err, status, "%s: %s", path.text, cause.message);
         is_image = !status && clift_begins_like_image(w->head.data, w->head.size);
     }
     if (is_image)
         return clift_set_add(w->set, name, (clift_image_entry){.label = CLIFT_NO_LABEL}, err);
-    return w->others++ ? CLIFT_OK : clift_path_set(&w->first_other, "", name, err);
+    if (!w->others++)
+        w->first_other = clift_path_of("%s", name);
+    return CLIFT_OK;
 }
 
 static bool closes_a_loop(const open_folder *folder)
@@ -76,12 +76,10 @@ static clift_status visit_folder(folder_walk *w, open_folder *folder, const char
                                  clift_error *err)
 {
     const size_t first = clift_images_count(w->set), results = w->results;
+    const clift_path path = clift_path_in(w->root, folder->name);
     clift_listing listing;
-    clift_path path;
     clift_status status;
 
-    if ((status = clift_path_set(&path, w->root, folder->name, err)))
-        return status;
     if (stat(path.text, &folder->info))
         return clift_fail(err, CLIFT_EIO, "%s: %s", path.text, strerror(errno));
     if (closes_a_loop(folder))
@@ -104,9 +102,7 @@ static clift_status visit_entries(folder_walk *w, const open_folder *folder,
     clift_status status = CLIFT_OK;
     for (int i = 0; !status && i < listing->count; i++) {
         const struct dirent *entry = listing->entries[i];
-        clift_path name;
-        if ((status = clift_path_set(&name, folder->name, entry->d_name, err)))
-            break;
+        const clift_path name = clift_path_in(folder->name, entry->d_name);
         status = entry->d_type == DT_DIR
                      ? visit_folder(w, &(open_folder){.parent = folder, .name = name.text},
                                     entry->d_name, err)

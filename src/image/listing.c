@@ -49,15 +49,12 @@ clift_status clift_list_images(const char *path, clift_listing *listing, clift_e
         return CLIFT_EIO;
     for (int i = 0; i < listing->count; i++) {
         struct dirent *entry = listing->entries[i];
-        clift_path target;
         struct stat info;
         /* Calling stat() on each of a million linked images would take long on a network drive. */
         if ((entry->d_type != DT_LNK && entry->d_type != DT_UNKNOWN) ||
             clift_has_image_extension(entry->d_name))
             continue;
-        if (clift_path_set(&target, path, entry->d_name, err))
-            return CLIFT_EIO;
-        if (!stat(target.text, &info))
+        if (!stat(clift_path_in(path, entry->d_name).text, &info))
             entry->d_type = IFTODT(info.st_mode);
     }
     return CLIFT_OK;

@@ -53,16 +53,11 @@ static clift_status convert(clift_image_loader *loader, const uint8_t *data, siz
     return status;
 }
 
-static clift_status load_file(clift_image_loader *loader, const clift_images *set,
-                              const clift_image_entry *entry, float *input, clift_error *err)
+static clift_status load_file(clift_image_loader *loader, const char *path, float *input,
+                              clift_error *err)
 {
-    clift_path path;
-    clift_status status;
-    if ((status = clift_path_set(&path, clift_set_string(set, set->folder),
-                                 clift_set_string(set, entry->name), err)) ||
-        (status = clift_image_file_load(path.text, LARGEST_FILE, &loader->bytes, err)))
-        return status;
-    return convert(loader, loader->bytes.data, loader->bytes.size, input, err);
+    const clift_status status = clift_image_file_load(path, LARGEST_FILE, &loader->bytes, err);
+    return status ? status : convert(loader, loader->bytes.data, loader->bytes.size, input, err);
 }
 
 static clift_status load_record(clift_image_loader *loader, const clift_images *set,
@@ -88,9 +83,10 @@ clift_status clift_image_load(clift_image_loader *loader, const clift_images *im
                               float *input, const char **unreadable, clift_error *err)
 {
     const clift_image_entry *entry = clift_set_entry(images, index);
-    const clift_status status = images->in_records
-                                    ? load_record(loader, images, entry, input, &loader->cause)
-                                    : load_file(loader, images, entry, input, &loader->cause);
+    const clift_status status =
+        images->in_records
+            ? load_record(loader, images, entry, input, &loader->cause)
+            : load_file(loader, clift_set_path(images, index).text, input, &loader->cause);
     *unreadable = NULL;
     if (status == CLIFT_EFORMAT) {
         *unreadable = loader->cause.message;

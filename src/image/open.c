@@ -64,16 +64,15 @@ static clift_status read_split_folder(clift_images *set, const char *parent,
                                       clift_error *err)
 {
     const char *name = find_folder(siblings, split);
-    clift_listing listing = {0};
-    clift_path path;
-    clift_status status;
 
     if (!name)
         return clift_fail(err, CLIFT_EINVAL,
                           "%s has a folder for each split, but none for \"%s\"; name another split",
                           parent, split);
-    if (!(status = clift_path_set(&path, parent, name, err)) &&
-        !(status = clift_list_images(path.text, &listing, err))) {
+    const clift_path path = clift_path_in(parent, name);
+    clift_listing listing;
+    clift_status status = clift_list_images(path.text, &listing, err);
+    if (!status) {
         clift_error_set(clift_set_new_notice(set), "reading the split in %s", path.text);
         status = read_plain_folder(set, path.text, &listing, err);
     }

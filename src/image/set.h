@@ -37,6 +37,12 @@ static inline clift_image_entry *clift_set_entry(const clift_images *set, size_t
     return (clift_image_entry *)set->entries.data + index;
 }
 
+/** Of an image that is a file. */
+static inline clift_path clift_set_path(const clift_images *set, size_t index)
+{
+    return clift_path_in(clift_set_string(set, set->folder), clift_images_name(set, index));
+}
+
 CLIFT_NODISCARD clift_status clift_set_keep(clift_images *set, const char *text,
                                             clift_string *string, clift_error *err);
 /** Gives `entry` its name, and appends it. */

@@ -122,12 +122,10 @@ clift_status clift_read_shard_folder(clift_images *set, const char *folder,
                           folder, split);
     for (int i = 0; !status && i < listing->count; i++) {
         const char *name = listing->entries[i]->d_name;
-        clift_path path;
         if (!is_in_split(listing->entries[i], split))
             continue;
         series = series_length(name);
-        if (!(status = clift_path_set(&path, folder, name, err)))
-            status = clift_read_shard(set, path.text, err);
+        status = clift_read_shard(set, clift_path_in(folder, name).text, err);
     }
     clift_error_set(clift_set_new_notice(set), "reading %d of the %d TFRecord files in %s", count,
                     count_shards(listing, NULL), folder);

@@ -7,6 +7,7 @@
 #include <jansson.h>
 
 #include "base/json.h"
+#include "base/text.h"
 #include "image/set.h"
 
 #define INFO_FILE "dataset_info.json"
@@ -42,18 +43,18 @@ static clift_status search_folder(tfds_search *s, const char *folder, const clif
     if (is_version_folder(folder, listing)) {
         s->count++;
         add_choice(&s->choices, folder);
-        return clift_path_set(s->found, "", folder, err);
+        *s->found = clift_path_of("%s", folder);
+        return CLIFT_OK;
     }
     for (int i = 0; !status && depth < DEEPEST && i < listing->count; i++) {
         const char *name = listing->entries[i]->d_name;
-        clift_listing inner = {0};
-        clift_path path;
+        clift_listing inner;
         /* TFDS keeps its sources, and what it has not finished, beside the data sets. */
         if (listing->entries[i]->d_type != DT_DIR || !strcmp(name, "downloads") ||
             strstr(name, "incomplete"))
             continue;
-        if (!(status = clift_path_set(&path, folder, name, err)) &&
-            !(status = clift_list_images(path.text, &inner, err)))
+        const clift_path path = clift_path_in(folder, name);
+        if (!(status = clift_list_images(path.text, &inner, err)))
             status = search_folder(s, path.text, &inner, depth + 1, err);
         clift_listing_free(&inner);
     }
@@ -75,13 +76,11 @@ clift_status clift_find_tfds(const char *folder, const clift_listing *listing,
 /** `*root` is null if there is no such file. */
 static clift_status load_json(const char *folder, const char *name, json_t **root, clift_error *err)
 {
-    clift_path path;
-    clift_status status = clift_path_set(&path, folder, name, err);
+    const clift_path path = clift_path_in(folder, name);
     *root = NULL;
-    if (!status && clift_path_exists("%s", path.text) &&
-        (status = clift_json_load(path.text, root, err)))
-        clift_error_prefix(err, "%s", path.text);
-    return status;
+    const clift_status status =
+        clift_path_exists("%s", path.text) ? clift_json_load(path.text, root, err) : CLIFT_OK;
+    return status ? clift_wrap(err, status, "%s", path.text) : CLIFT_OK;
 }
 
 /** Protobuf writes 64-bit integers as strings. @return -1 for anything but a count. */
@@ -139,12 +138,10 @@ static clift_status read_shards(clift_images *set, const char *folder, const cha
                                     : count_of(json_object_get(split, "numShards"));
     clift_status status = CLIFT_OK;
     for (long long i = 0; !status && i < count; i++) {
-        char name[2 * NAME_MAX];
-        clift_path path;
-        snprintf(name, sizeof name, "%s-%s.tfrecord-%05lld-of-%05lld", dataset,
-                 clift_json_member_text(split, "name"), i, count);
-        if (!(status = clift_path_set(&path, folder, name, err)))
-            status = read_listed_shard(set, path.text, count_of(json_array_get(lengths, i)), err);
+        const clift_name_buffer name = clift_named("%s-%s.tfrecord-%05lld-of-%05lld", dataset,
+                                                   clift_json_member_text(split, "name"), i, count);
+        status = read_listed_shard(set, clift_path_in(folder, name.text).text,
+                                   count_of(json_array_get(lengths, i)), err);
     }
     return status;
 }
@@ -164,10 +161,10 @@ static clift_status read_class_count(const char *folder, long long *count, clift
 static clift_status read_class_names(clift_images *set, const char *folder, clift_error *err)
 {
     clift_buffer text = {0};
-    clift_path path;
-    clift_status status = clift_path_set(&path, folder, "label.labels.txt", err);
-    if (status || !clift_path_exists("%s", path.text))
-        return status;
+    const clift_path path = clift_path_in(folder, "label.labels.txt");
+    clift_status status;
+    if (!clift_path_exists("%s", path.text))
+        return CLIFT_OK;
     if (!(status = clift_image_file_load(path.text, INT32_MAX, &text, err))) {
         char *rest, *name;
         name = strtok_r((char *)text.data, "\r\n", &rest);

@@ -120,7 +120,7 @@ static clift_status write_in_work(cropped_track *reading, clift_error *err)
 
     reading->whole = calloc(reading->source.width, sizeof *reading->whole);
     clift_status status = windows && places && reading->whole
-                              ? clift_folder_open(run->work, &work, err)
+                              ? clift_folder_open(run->work.text, &work, err)
                               : clift_out_of_memory(err);
     for (size_t row = 0; !status && row < samples; row++) {
         const clift_peak *peak = &run->peaks.items[row];
@@ -141,7 +141,7 @@ static clift_status write_in_work(cropped_track *reading, clift_error *err)
 /* The path may be on any disk. */
 static clift_status copy_statistics(const clift_legacy_run *run, const char *path, clift_error *err)
 {
-    FILE *from = clift_open_in(run->work, "track.stats.txt", "re");
+    FILE *from = clift_open_in(run->work.text, "track.stats.txt", "re");
     FILE *to = from ? fopen(path, "we") : NULL;
     bool copied = to && clift_copy_stream(from, to);
     copied &= !to || fclose(to) == 0;
@@ -157,7 +157,8 @@ clift_status clift_legacy_write_track(const clift_legacy_run *run, clift_legacy_
                                       clift_error *err)
 {
     cropped_track reading = {.run = run, .track = track.track};
-    clift_status status = clift_track_source_open(&reading.source, run->work, track.source, err);
+    clift_status status =
+        clift_track_source_open(&reading.source, run->work.text, track.source, err);
 
     reading.width = track.width ? (size_t)track.width : reading.source.width;
     if (!status)

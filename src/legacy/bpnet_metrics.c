@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "base/text.h"
 #include "legacy/npy.h"
 
 enum { SIGMA = 7, RADIUS = 40 };
@@ -123,11 +124,9 @@ static clift_status write_counts(const clift_bpnet_metrics *metrics, clift_folde
         clift_log(observer, CLIFT_NOTE, "log counts of track %zu: pearson %.3f, spearman %.3f",
                   track, pearson[track], spearman[track]);
         for (int metric = CLIFT_BPNET_TRUE_LOGCOUNTS; !status && metric < CLIFT_BPNET_METRICS;
-             metric++) {
-            char stem[64];
-            snprintf(stem, sizeof stem, "%s_%zu", NAMES[metric], track);
-            status = clift_npy_write(folder, stem, track_of(metrics, metric, track), err);
-        }
+             metric++)
+            status = clift_npy_write(folder, clift_named("%s_%zu", NAMES[metric], track).text,
+                                     track_of(metrics, metric, track), err);
     }
     if (status || (status = clift_npz_write(folder, "counts_pearson", r, 0, err)) ||
         (status = clift_npz_write(folder, "counts_spearman", rho, 0, err)) ||

@@ -10,21 +10,21 @@
 typedef struct {
     const clift_bpnet_predict_options *options;
     clift_legacy_run run;
-    clift_file_name tag;
+    clift_name_buffer tag;
     json_t *input_data, *signal, *loci;
     clift_observed observed;
     clift_bpnet_metrics metrics;
 } bpnet_prediction;
 
 /* The model's base name, up to its first dot. */
-static clift_file_name tag_of(const char *path)
+static clift_name_buffer tag_of(const char *path)
 {
     size_t end = strlen(path), start;
     while (end > 0 && path[end - 1] == '/')
         end--;
     for (start = end; start > 0 && path[start - 1] != '/';)
         start--;
-    return clift_name_file("%.*s", (int)strcspn(path + start, "./"), path + start);
+    return clift_named("%.*s", (int)strcspn(path + start, "./"), path + start);
 }
 
 static clift_status check_model(const bpnet_prediction *p, clift_error *err)
@@ -119,7 +119,7 @@ static void measure(void *context, clift_profile_pair row)
 
 static clift_status write_predictions(bpnet_prediction *p, clift_error *err)
 {
-    const clift_file_name name = clift_name_file("%s_predictions.h5", p->tag.text);
+    const clift_name_buffer name = clift_named("%s_predictions.h5", p->tag.text);
     const int positions = p->run.model->profile_length;
     const clift_coordinate coordinates[] = {
         {"coords_start", -(positions / 2)}, {"coords_end", positions - positions / 2}, {0}};
@@ -155,12 +155,12 @@ static clift_status write_tracks(bpnet_prediction *p, clift_error *err)
 {
     clift_status status = clift_legacy_narrow_sizes(&p->run, err);
     for (int track = 0; !status && track < p->observed.count; track++) {
-        const clift_file_name stem = clift_name_file("%s_predictions_track_%d", p->tag.text, track);
+        const clift_name_buffer stem = clift_named("%s_predictions_track_%d", p->tag.text, track);
         status = clift_legacy_write_track(
             &p->run,
             (clift_legacy_track){"predictions.h5", track, p->options->window,
-                                 clift_name_file("%s.bw", stem.text).text,
-                                 clift_name_file("%s_stats.txt", stem.text).text},
+                                 clift_named("%s.bw", stem.text).text,
+                                 clift_named("%s_stats.txt", stem.text).text},
             err);
     }
     return status;

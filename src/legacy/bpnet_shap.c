@@ -65,13 +65,11 @@ typedef struct {
 static clift_status score_shuffles(const clift_job *job, const void *context, clift_error *err)
 {
     const null_job *null = context;
-    char *path = clift_join_path(job->output, SHUFFLES);
+    const clift_path path = clift_path_in(job->output, SHUFFLES);
     clift_folder *work = NULL;
     clift_status status;
     FILE *fasta;
 
-    if (!path)
-        return clift_out_of_memory(err);
     if (!(status = clift_folder_open(job->output, &work, err)) &&
         !(status = clift_folder_stream(work, SHUFFLES, &fasta, err)) &&
         !(status = write_shuffles(null->run, null->shap.seed, fasta, err)))
@@ -79,9 +77,8 @@ static clift_status score_shuffles(const clift_job *job, const void *context, cl
     clift_folder_free(work);
     if (!status)
         status = clift_shap_job(
-            job, &(clift_shap_job_options){.shap = null->shap, .stand_ins = path}, err);
-    unlink(path);
-    free(path);
+            job, &(clift_shap_job_options){.shap = null->shap, .stand_ins = path.text}, err);
+    unlink(path.text);
     return status;
 }
 
@@ -111,14 +108,14 @@ clift_status clift_bpnet_shap(const clift_job *job, const clift_legacy_options *
         status = score(&run, options, err);
 
     for (size_t head = 0; !status && head < sizeof HEADS / sizeof *HEADS; head++) {
-        const clift_file_name scores = clift_name_file("%s_scores.h5", HEADS[head]);
+        const clift_name_buffer scores = clift_named("%s_scores.h5", HEADS[head]);
         if (options->bigwig)
             status = clift_legacy_write_track(
                 &run,
                 (clift_legacy_track){.source = scores.text,
-                                     .bigwig = clift_name_file("%s_scores.bw", HEADS[head]).text,
+                                     .bigwig = clift_named("%s_scores.bw", HEADS[head]).text,
                                      .statistics =
-                                         clift_name_file("%s_scores.stats.txt", HEADS[head]).text},
+                                         clift_named("%s_scores.stats.txt", HEADS[head]).text},
                 err);
         if (!status)
             status = clift_legacy_adopt(&run, scores.text, scores.text, err);

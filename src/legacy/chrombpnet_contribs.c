@@ -53,7 +53,7 @@ static clift_status write_scores(const clift_legacy_run *run, const char *source
 
     if (!t.scores || !t.raw) {
         status = clift_out_of_memory(err);
-    } else if (!(status = clift_h5_input_open_in(run->work, source, &t.source, err)) &&
+    } else if (!(status = clift_h5_input_open_in(run->work.text, source, &t.source, err)) &&
                !(status = clift_table_create(run->folder, name, samples, datasets, DATASETS,
                                              &t.table, err))) {
         t.one_hot = t.scores + cells;
@@ -85,19 +85,19 @@ clift_status clift_chrombpnet_contribs(const clift_job *job, const clift_legacy_
 
     settings.shap.heads = heads;
     if (!(status = clift_chrombpnet_open(&run, job, legacy,
-                                         clift_name_file("%s.interpret", prefix).text, err)) &&
+                                         clift_named("%s.interpret", prefix).text, err)) &&
         !(status = clift_legacy_list_peaks(
-              &run, clift_name_file("%s.interpreted_regions.bed", prefix).text, 0, err)) &&
-        !(status = clift_legacy_record(&run, clift_name_file("%s.interpret.args.json", prefix).text,
-                                       err)))
+              &run, clift_named("%s.interpreted_regions.bed", prefix).text, 0, err)) &&
+        !(status =
+              clift_legacy_record(&run, clift_named("%s.interpret.args.json", prefix).text, err)))
         status = clift_legacy_run_job(&run, clift_legacy_shap, &settings, true, err);
 
     for (size_t head = 0; !status && head < CLIFT_COUNT(HEADS); head++) {
-        const clift_file_name source = clift_name_file("%s_scores.h5", HEADS[head]);
-        const clift_file_name bigwig = clift_name_file("%s.%s_scores.bw", prefix, HEADS[head]);
+        const clift_name_buffer source = clift_named("%s_scores.h5", HEADS[head]);
+        const clift_name_buffer bigwig = clift_named("%s.%s_scores.bw", prefix, HEADS[head]);
         if (strstr(heads, HEADS[head]) &&
             !(status = write_scores(&run, source.text,
-                                    clift_name_file("%s.%s", prefix, source.text).text, err)))
+                                    clift_named("%s.%s", prefix, source.text).text, err)))
             status = clift_legacy_write_track(
                 &run, (clift_legacy_track){.source = source.text, .bigwig = bigwig.text}, err);
     }

@@ -55,14 +55,14 @@ static clift_status convert_motif(const footprint_files *f, size_t index, clift_
     const size_t positions = f->shape.positions;
     clift_status status;
 
-    if ((status = clift_h5_input_floats(source, clift_name_file("%s/profile", group).text, 0,
-                                        positions, f->stored, err)) ||
-        (status = clift_h5_input_floats(source, clift_name_file("%s/counts", group).text, 0, 1,
+    if ((status = clift_h5_input_floats(source, clift_named("%s/profile", group).text, 0, positions,
+                                        f->stored, err)) ||
+        (status = clift_h5_input_floats(source, clift_named("%s/counts", group).text, 0, 1,
                                         f->stored + positions, err)))
         return status;
-    clift_h5_arrays_put(file, clift_name_file("%s/i0", group).text, H5T_NATIVE_FLOAT,
+    clift_h5_arrays_put(file, clift_named("%s/i0", group).text, H5T_NATIVE_FLOAT,
                         (clift_h5_shape){{positions}}, f->stored);
-    clift_h5_arrays_put(file, clift_name_file("%s/i1", group).text, H5T_NATIVE_FLOAT,
+    clift_h5_arrays_put(file, clift_named("%s/i1", group).text, H5T_NATIVE_FLOAT,
                         (clift_h5_shape){{1}}, f->stored + positions);
     clift_h5_arrays_label(file, group, "TITLE", "list:2", true);
     for (size_t i = 0; i < f->size; i++)
@@ -72,11 +72,11 @@ static clift_status convert_motif(const footprint_files *f, size_t index, clift_
 
 static clift_status convert(const footprint_files *f, clift_error *err)
 {
-    const clift_file_name name = clift_name_file("%s_footprints.h5", f->run.options->prefix);
+    const clift_name_buffer name = clift_named("%s_footprints.h5", f->run.options->prefix);
     clift_h5_arrays file = {0};
     clift_h5_input *source;
 
-    clift_status status = clift_h5_input_open_in(f->run.work, "footprints.h5", &source, err);
+    clift_status status = clift_h5_input_open_in(f->run.work.text, "footprints.h5", &source, err);
     if (!status)
         status = clift_h5_arrays_create(&file, f->run.folder, name.text, err);
     for (size_t m = 0; !status && m < f->count; m++)
@@ -88,8 +88,8 @@ static clift_status convert(const footprint_files *f, clift_error *err)
 static clift_status write_plot(const footprint_files *f, size_t index, clift_error *err)
 {
     const clift_motif motif = clift_motif_at(f->motifs, index);
-    const clift_file_name name =
-        clift_name_file("%s.%s.footprint.svg", f->run.options->prefix, motif.group);
+    const clift_name_buffer name =
+        clift_named("%s.%s.footprint.svg", f->run.options->prefix, motif.group);
     FILE *file;
 
     const clift_status status = clift_folder_stream(f->run.folder, name.text, &file, err);
@@ -120,8 +120,7 @@ static void write_thousandths(FILE *file, const char *before, double value)
 
 static clift_status write_bias_response(const footprint_files *f, clift_error *err)
 {
-    const clift_file_name name =
-        clift_name_file("%s_max_bias_response.txt", f->run.options->prefix);
+    const clift_name_buffer name = clift_named("%s_max_bias_response.txt", f->run.options->prefix);
     double sum = 0, largest = 0;
     int count = 0;
     FILE *file;
@@ -150,7 +149,7 @@ static clift_status write_bias_response(const footprint_files *f, clift_error *e
 
 static clift_status write_files(footprint_files *f, clift_error *err)
 {
-    json_t *record = clift_record_load(f->run.work, CLIFT_RECORD);
+    json_t *record = clift_record_load(f->run.work.text, CLIFT_RECORD);
     clift_status status;
 
     f->motifs = json_object_get(json_object_get(record, "settings"), "motifs");
@@ -158,7 +157,7 @@ static clift_status write_files(footprint_files *f, clift_error *err)
     f->shape = (clift_footprint_shape){f->run.model->profile_length, 1, 1};
     f->size = clift_footprint_size(f->shape);
     if (!f->count)
-        status = clift_fail(err, CLIFT_EIO, "cannot read back %s/" CLIFT_RECORD, f->run.work);
+        status = clift_fail(err, CLIFT_EIO, "cannot read back %s/" CLIFT_RECORD, f->run.work.text);
     else if (!(f->values = calloc(f->count, f->size * sizeof *f->values)) ||
              !(f->stored = calloc(f->size, sizeof *f->stored)))
         status = clift_out_of_memory(err);
@@ -175,7 +174,7 @@ static clift_status write_files(footprint_files *f, clift_error *err)
 clift_status clift_chrombpnet_footprints(const clift_job *job, const clift_legacy_options *legacy,
                                          const char *fold, const char *motifs, clift_error *err)
 {
-    const clift_file_name stem = clift_name_file("%s_footprints", legacy->prefix);
+    const clift_name_buffer stem = clift_named("%s_footprints", legacy->prefix);
     clift_legacy_options options = *legacy;
     footprint_files f = {0};
     json_t *splits;

@@ -13,7 +13,7 @@ enum { MOST_POINTS = 5000, BINS = 50 };
 
 typedef struct {
     clift_legacy_run run;
-    clift_file_name stem;
+    clift_name_buffer stem;
     clift_observed observed;
     double *values; /* each column, then scratch for ranking one */
 } chrombpnet_prediction;
@@ -48,7 +48,7 @@ static void measure(void *context, clift_profile_pair row)
 
 static clift_status write_predictions(chrombpnet_prediction *p, clift_error *err)
 {
-    const clift_file_name name = clift_name_file("%s_predictions.h5", p->stem.text);
+    const clift_name_buffer name = clift_named("%s_predictions.h5", p->stem.text);
     const clift_coordinate coordinates[] = {{"coords_center", 0}, {0}};
     const size_t samples = p->run.peaks.count;
     clift_h5_arrays file = {0};
@@ -89,7 +89,7 @@ static clift_status write_metrics(const chrombpnet_prediction *p, clift_error *e
     FILE *file;
 
     const clift_status status = clift_folder_stream(
-        p->run.folder, clift_name_file("%s_metrics.json", p->stem.text).text, &file, err);
+        p->run.folder, clift_named("%s_metrics.json", p->stem.text).text, &file, err);
     if (status)
         return status;
     fputs("{\n    \"counts_metrics\": {\n        \"regions\": {\n", file);
@@ -108,7 +108,7 @@ static clift_status write_plot(const chrombpnet_prediction *p, const char *kind,
 {
     FILE *file;
     const clift_status status = clift_folder_stream(
-        p->run.folder, clift_name_file("%s.%s.svg", p->stem.text, kind).text, &file, err);
+        p->run.folder, clift_named("%s.%s.svg", p->stem.text, kind).text, &file, err);
     if (status)
         return status;
     panel.series = &series;
@@ -154,15 +154,15 @@ static clift_status plot_distances(const chrombpnet_prediction *p, clift_error *
 clift_status clift_chrombpnet_predict(const clift_job *job, const clift_legacy_options *legacy,
                                       const char *tag, const char *observed, clift_error *err)
 {
-    chrombpnet_prediction p = {.stem = clift_name_file("%s_%s", legacy->prefix, tag)};
-    const clift_file_name bigwig = clift_name_file("%s.bw", p.stem.text);
+    chrombpnet_prediction p = {.stem = clift_named("%s_%s", legacy->prefix, tag)};
+    const clift_name_buffer bigwig = clift_named("%s.bw", p.stem.text);
     clift_legacy_run *run = &p.run;
     clift_status status;
 
     if ((status = clift_chrombpnet_open(run, job, legacy, p.stem.text, err)) ||
         (observed && (status = clift_observed_add(&p.observed, run, observed, err))) ||
-        (status = clift_legacy_list_peaks(run, clift_name_file("%s_preds.bed", p.stem.text).text, 0,
-                                          err)) ||
+        (status =
+             clift_legacy_list_peaks(run, clift_named("%s_preds.bed", p.stem.text).text, 0, err)) ||
         (status = clift_legacy_run_job(run, clift_legacy_predict, &(clift_predict_job_options){0},
                                        true, err)) ||
         (status = clift_legacy_write_track(

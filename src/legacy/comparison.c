@@ -144,7 +144,8 @@ clift_status clift_profile_pass_run(const clift_legacy_run *run, const clift_pro
     if (pass->observed_array)
         c.arrays[c.array_count++] =
             clift_h5_arrays_begin(pass->file, pass->observed_array, H5T_NATIVE_DOUBLE, shape);
-    clift_status status = clift_h5_input_open_in(run->work, "predictions.h5", &c.predictions, err);
+    clift_status status =
+        clift_h5_input_open_in(run->work.text, "predictions.h5", &c.predictions, err);
     for (int slot = 0; !status && slot < slots; slot++)
         if (!allocate_slot(&c, &c.slots[slot]))
             status = clift_out_of_memory(err);
@@ -178,7 +179,7 @@ clift_status clift_save_coordinates(const clift_legacy_run *run, clift_h5_arrays
     for (const clift_coordinate *c = coordinates; allocated && c->name; c++) {
         for (size_t row = 0; row < samples; row++)
             positions[row] = run->peaks.items[row].centre + c->offset;
-        clift_h5_arrays_put(file, clift_name_file("coords/%s", c->name).text, H5T_NATIVE_INT64,
+        clift_h5_arrays_put(file, clift_named("coords/%s", c->name).text, H5T_NATIVE_INT64,
                             (clift_h5_shape){{samples}}, positions);
     }
     free(positions);

@@ -1,8 +1,6 @@
 #include "legacy/legacy_run.h"
 
 #include <errno.h>
-#include <stdarg.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/paths.h"
@@ -12,16 +10,6 @@
 #include "run/workspace.h"
 
 static const char REGIONS[] = "rows.bed";
-
-clift_file_name clift_name_file(const char *format, ...)
-{
-    clift_file_name name;
-    va_list values;
-    va_start(values, format);
-    vsnprintf(name.text, sizeof name.text, format, values);
-    va_end(values);
-    return name;
-}
 
 static void log_message(void *context, clift_severity severity, const char *line)
 {
@@ -41,14 +29,13 @@ static bool pass_on_progress(void *context, const char *activity, size_t done, s
 static clift_status make_folders(clift_legacy_run *run, clift_error *err)
 {
     const char *output = run->given->output, *subfolder = run->options->subfolder;
-    run->path = subfolder ? clift_join_path(output, subfolder) : strdup(output);
-    run->work = clift_format("%s/%s" CLIFT_INTERIM_SUFFIX, output, run->stem.text);
-    if (!run->path || !run->work || !(run->regions = clift_join_path(run->work, REGIONS)))
-        return clift_out_of_memory(err);
-    run->is_resumed = clift_path_exists("%s", run->work);
+    run->path = subfolder ? clift_path_of("%s/%s", output, subfolder) : clift_path_of("%s", output);
+    run->work = clift_path_of("%s/%s" CLIFT_INTERIM_SUFFIX, output, run->stem.text);
+    run->regions = clift_path_in(run->work.text, REGIONS);
+    run->is_resumed = clift_path_exists("%s", run->work.text);
     clift_status status;
-    if ((status = clift_make_folders(run->work, &run->made_from, err)) ||
-        (status = clift_folder_open_staged(run->path, run->work, &run->folder, err)))
+    if ((status = clift_make_folders(run->work.text, &run->made_from, err)) ||
+        (status = clift_folder_open_staged(run->path.text, run->work.text, &run->folder, err)))
         return status;
     return clift_folder_scratch(run->folder, &run->skipped, err);
 }
@@ -69,7 +56,7 @@ clift_status clift_legacy_open(clift_legacy_run *run, const clift_job *job,
     *run = (clift_legacy_run){.given = job,
                               .options = options,
                               .model = &job->model->info,
-                              .stem = clift_name_file("%s", stem)};
+                              .stem = clift_named("%s", stem)};
     if ((status = clift_genome_open(job->genome, &run->genome, err)) ||
         (options->chrom_sizes &&
          (status = clift_contigs_from_sizes(&run->sizes, options->chrom_sizes, err))) ||
@@ -80,9 +67,9 @@ clift_status clift_legacy_open(clift_legacy_run *run, const clift_job *job,
     run->job = (clift_job){.model = job->model,
                            .device = job->device,
                            .genome = job->genome,
-                           .regions = run->regions,
+                           .regions = run->regions.text,
                            .input_data = job->input_data,
-                           .output = run->work,
+                           .output = run->work.text,
                            .arguments = job->arguments,
                            .observer = {log_message, pass_on_progress, run}};
     if (job->input_data && run->model->input_count == 1)
@@ -108,7 +95,7 @@ void clift_legacy_drop_unusable(clift_legacy_run *run, size_t first)
 static clift_status report_choice(const clift_legacy_run *run, clift_error *err)
 {
     const size_t skipped = run->skipped_count, kept = run->peaks.count;
-    const clift_file_name name = clift_name_file("%s.skipped.tsv", run->stem.text);
+    const clift_name_buffer name = clift_named("%s.skipped.tsv", run->stem.text);
     FILE *list;
 
     if (skipped > kept)
@@ -136,7 +123,7 @@ static clift_status report_choice(const clift_legacy_run *run, clift_error *err)
     fputs("line\trow\treason\n", list);
     if (ferror(run->skipped) || fseek(run->skipped, 0, SEEK_SET) ||
         !clift_copy_stream(run->skipped, list))
-        return clift_write_failed(run->path, name.text, errno, err);
+        return clift_write_failed(run->path.text, name.text, errno, err);
     return CLIFT_OK;
 }
 
@@ -144,7 +131,7 @@ static clift_status write_regions(const clift_legacy_run *run, clift_error *err)
 {
     clift_folder *work;
     FILE *regions;
-    clift_status status = clift_folder_open(run->work, &work, err);
+    clift_status status = clift_folder_open(run->work.text, &work, err);
     if (!status && !(status = clift_folder_stream(work, REGIONS, &regions, err))) {
         clift_peaks_write(&run->peaks, 0, regions);
         status = clift_folder_publish(work, err);
@@ -183,31 +170,25 @@ clift_status clift_legacy_adopt(const clift_legacy_run *run, const char *from, c
                                 clift_error *err)
 {
     const char *staged;
-    char *path = clift_join_path(run->work, from);
-    clift_status status =
-        path ? clift_folder_stage(run->folder, name, &staged, err) : clift_out_of_memory(err);
-    if (!status && link(path, staged) && rename(path, staged))
-        status = clift_write_failed(run->path, name, errno, err);
-    free(path);
+    const clift_path path = clift_path_in(run->work.text, from);
+    const clift_status status = clift_folder_stage(run->folder, name, &staged, err);
+    if (!status && link(path.text, staged) && rename(path.text, staged))
+        return clift_write_failed(run->path.text, name, errno, err);
     return status;
 }
 
 clift_status clift_legacy_list_peaks(const clift_legacy_run *run, const char *name, int window,
                                      clift_error *err)
 {
-    char *path = clift_join_path(run->path, name);
+    const clift_path path = clift_path_in(run->path.text, name);
     FILE *list;
-    clift_status status;
-
-    if (!path)
-        status = clift_out_of_memory(err);
-    else if (clift_is_same_file(path, run->given->regions))
-        status = clift_fail(err, CLIFT_EINVAL,
-                            "the results would replace %s, which is an input; write them elsewhere",
-                            path);
-    else if (!(status = clift_folder_stream(run->folder, name, &list, err)))
+    if (clift_is_same_file(path.text, run->given->regions))
+        return clift_fail(err, CLIFT_EINVAL,
+                          "the results would replace %s, which is an input; write them elsewhere",
+                          path.text);
+    const clift_status status = clift_folder_stream(run->folder, name, &list, err);
+    if (!status)
         clift_peaks_write(&run->peaks, window, list);
-    free(path);
     return status;
 }
 
@@ -222,33 +203,23 @@ clift_status clift_legacy_record(const clift_legacy_run *run, const char *name, 
     return status;
 }
 
-static void remove_leftovers(const clift_legacy_run *run)
-{
-    char *stale = clift_format("%s/%s.skipped.tsv", run->path, run->stem.text);
-    if (stale && !run->skipped_count)
-        unlink(stale);
-    free(stale);
-    clift_remove_tree(run->work);
-}
-
 clift_status clift_legacy_finish(clift_legacy_run *run, clift_status status, clift_error *err)
 {
     if (!status && !(status = clift_folder_publish(run->folder, err)))
-        clift_log(&run->given->observer, CLIFT_NOTE, "the results are in %s", run->path);
+        clift_log(&run->given->observer, CLIFT_NOTE, "the results are in %s", run->path.text);
     if (run->skipped)
         fclose(run->skipped);
     clift_folder_free(run->folder);
     if (!status) {
-        remove_leftovers(run);
-    } else if (run->regions) { /* the folder goes too, unless it holds saved work */
-        unlink(run->regions);
-        clift_unmake_folders(run->work, run->made_from);
+        if (!run->skipped_count) /* the list of an earlier run */
+            unlink(clift_path_of("%s/%s.skipped.tsv", run->path.text, run->stem.text).text);
+        clift_remove_tree(run->work.text);
+    } else { /* the folder goes too, unless it holds saved work */
+        unlink(run->regions.text);
+        clift_unmake_folders(run->work.text, run->made_from);
     }
     clift_contigs_release(&run->sizes);
     clift_peaks_release(&run->peaks);
     clift_genome_close(run->genome);
-    free(run->regions);
-    free(run->work);
-    free(run->path);
     return status;
 }

@@ -6,17 +6,12 @@
 #include <limits.h>
 
 #include "base/log.h"
+#include "base/paths.h"
+#include "base/text.h"
 #include "clift/legacy.h"
 #include "legacy/peaks.h"
 #include "store/folder.h"
 #include "tools/tracks/contigs.h"
-
-/** Longer than a name can be, so that the system refuses one that is too long. */
-typedef struct {
-    char text[2 * NAME_MAX];
-} clift_file_name;
-
-CLIFT_PRINTF(1) clift_file_name clift_name_file(const char *format, ...);
 
 /** Starts as {0}, and must not move while open. */
 typedef struct {
@@ -30,8 +25,8 @@ typedef struct {
     clift_contig_list sizes; /* empty without such a file */
     clift_folder *folder;    /* of the tool's files */
 
-    clift_file_name stem;
-    char *path, *work, *regions;
+    clift_name_buffer stem;
+    clift_path path, work, regions;
     size_t made_from, skipped_count;
     bool is_resumed;
     FILE *log, *skipped;

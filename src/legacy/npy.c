@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "base/safe_name.h"
+#include "base/text.h"
 
 /* The magic, the version and the length of the rest, which pads the header to 128 bytes. */
 static const char PREAMBLE[10] = "\x93NUMPY\x01\x00\x76\x00";
@@ -27,7 +27,7 @@ clift_status clift_npy_write(clift_folder *folder, const char *stem, clift_vecto
 {
     FILE *file;
     const clift_status status =
-        clift_folder_stream(folder, clift_safe_name("", stem, ".npy").text, &file, err);
+        clift_folder_stream(folder, clift_named("%s.npy", stem).text, &file, err);
     if (!status)
         write_array(file, values, 0);
     return status;
@@ -59,8 +59,7 @@ clift_status clift_npz_write(clift_folder *folder, const char *stem, clift_vecto
     char *bytes = NULL;
     size_t size;
 
-    clift_status status =
-        clift_folder_stream(folder, clift_safe_name("", stem, ".npz").text, &file, err);
+    clift_status status = clift_folder_stream(folder, clift_named("%s.npz", stem).text, &file, err);
     if (status)
         return status;
     FILE *array = open_memstream(&bytes, &size);
@@ -69,7 +68,7 @@ clift_status clift_npz_write(clift_folder *folder, const char *stem, clift_vecto
     write_array(array, values, columns);
     const bool is_whole = !ferror(array);
     if (fclose(array) || !is_whole ||
-        !write_zip(file, clift_safe_name("", stem, ".npy").text, bytes, size))
+        !write_zip(file, clift_named("%s.npy", stem).text, bytes, size))
         status = ferror(file) ? clift_folder_check(folder, err) : clift_out_of_memory(err);
     free(bytes);
     return status;

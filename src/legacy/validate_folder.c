@@ -25,7 +25,7 @@ typedef struct {
     json_t *config;
     char heads[sizeof "counts,profile"];
     clift_h5_input *files[HEADS];
-    const char *file_names[HEADS];
+    clift_path paths[HEADS], regions;
     int head_count;
     size_t rows;     /* in the folder */
     size_t *sampled; /* the rows of `inputs` */
@@ -33,25 +33,14 @@ typedef struct {
     clift_trial inputs, actual;
 } folder_check;
 
-/* Null if memory runs out; otherwise it lasts as long as the inputs. */
-static const char *path_of(folder_check *v, const char *name, const char *suffix)
-{
-    const size_t size = strlen(v->folder) + strlen(name) + strlen(suffix) + 2;
-    char *path = clift_allocate(&v->inputs.memory, size, 1);
-    if (path)
-        snprintf(path, size, "%s/%s%s", v->folder, name, suffix);
-    return path;
-}
-
 static clift_status read_config(folder_check *v, clift_error *err)
 {
-    const char *path = path_of(v, "config", ".json"), *genome = NULL;
+    const clift_path config = clift_path_in(v->folder, "config.json");
+    const char *path = config.text, *genome = NULL;
     json_t *input_data = NULL;
     json_int_t seed = v->shap.seed;
     int shuffles = v->shap.shuffles, task = 0, per_strand = 0;
 
-    if (!path)
-        return clift_out_of_memory(err);
     if (!clift_path_exists("%s", path)) {
         clift_log(&v->job.observer, CLIFT_WARNING,
                   "there is no %s, so give any `seed`, `shuffles`, `task` or `per_strand` that "
@@ -93,12 +82,12 @@ static clift_status check_extent(folder_check *v, int head, const char *dataset,
         (v->rows && extent.rows != v->rows))
         return clift_fail(err, CLIFT_EFORMAT,
                           "%s: %s is not (rows, length, 4), with the others' rows",
-                          v->file_names[head], dataset);
+                          v->paths[head].text, dataset);
     if (extent.shape[0] != (size_t)model->sequence_length)
         return clift_fail(
             err, CLIFT_EINVAL,
             "%s has rows of %zu bases, but %s reads %d; the scores come from another model",
-            v->file_names[head], extent.shape[0], model->path, model->sequence_length);
+            v->paths[head].text, extent.shape[0], model->path, model->sequence_length);
     v->rows = extent.rows;
     return CLIFT_OK;
 }
@@ -107,16 +96,15 @@ static clift_status check_extent(folder_check *v, int head, const char *dataset,
 static clift_status open_scores(folder_check *v, clift_error *err)
 {
     for (int h = 0; h < HEADS; h++) {
-        const char *path = path_of(v, HEAD_NAMES[h], "_scores.h5");
+        const clift_path path = clift_path_of("%s/%s_scores.h5", v->folder, HEAD_NAMES[h]);
         clift_status status;
-        if (!path)
-            return clift_out_of_memory(err);
-        if (v->shap.heads ? !strstr(v->shap.heads, HEAD_NAMES[h]) : !clift_path_exists("%s", path))
+        if (v->shap.heads ? !strstr(v->shap.heads, HEAD_NAMES[h])
+                          : !clift_path_exists("%s", path.text))
             continue;
         const int head = v->head_count++;
-        v->file_names[head] = path;
+        v->paths[head] = path;
         sprintf(v->heads + strlen(v->heads), "%s%s", head ? "," : "", HEAD_NAMES[h]);
-        if ((status = clift_h5_input_open(path, &v->files[head], err)) ||
+        if ((status = clift_h5_input_open(path.text, &v->files[head], err)) ||
             (status = check_extent(v, head, "input_seqs", err)) ||
             (status = check_extent(v, head, "hyp_scores", err)))
             return status;
@@ -168,7 +156,7 @@ static clift_status sample_rows(folder_check *v, size_t wanted, clift_error *err
         }
     v->inputs.arrays = (clift_arrays){.rows = count, .bases = bases};
     return count ? CLIFT_OK
-                 : clift_fail(err, CLIFT_EFORMAT, "%s: every base is N", v->file_names[0]);
+                 : clift_fail(err, CLIFT_EFORMAT, "%s: every base is N", v->paths[0].text);
 }
 
 /* The coordinates come from the BED file, since the HDF5 files cut names to eight characters. */
@@ -180,8 +168,9 @@ static clift_status load_controls(folder_check *v, clift_error *err)
     if (v->job.model->info.input_count == 1 || v->job.no_control)
         return CLIFT_OK;
     v->job.edge = CLIFT_EDGE_PAD;
-    if (!v->job.regions && !(v->job.regions = path_of(v, "peaks_valid_scores", ".bed")))
-        return clift_out_of_memory(err);
+    v->regions = clift_path_in(v->folder, "peaks_valid_scores.bed");
+    if (!v->job.regions)
+        v->job.regions = v->regions.text;
     if (!v->job.genome)
         status = clift_fail(err, CLIFT_EINVAL, "no genome is named");
     else
@@ -237,7 +226,7 @@ static clift_status compare(folder_check *v, const clift_validate_options *optio
               "float16's rounding does not explain",
               v->actual.arrays.rows, v->rows, v->folder, v->shap.shuffles, v->shap.seed);
     for (int head = 0; head < v->head_count; head++) {
-        clift_check check = {strrchr(v->file_names[head], '/') + 1, "relative L2, worst row",
+        clift_check check = {strrchr(v->paths[head].text, '/') + 1, "relative L2, worst row",
                              .tolerance = tolerance};
         const clift_status status = worst_error(v, head, &check.error, err);
         if (status)
@@ -286,26 +275,24 @@ clift_status clift_validate_legacy_folder(const clift_job *job,
 
 clift_status clift_legacy_folder_model(const char *folder, char **path, clift_error *err)
 {
-    char *config_path = clift_join_path(folder, "config.json");
+    const clift_path config_path = clift_path_in(folder, "config.json");
     json_t *config = NULL;
-    clift_status status =
-        config_path ? clift_json_file_read(config_path, &config, err) : clift_out_of_memory(err);
+    clift_status status = clift_json_file_read(config_path.text, &config, err);
     const char *model = json_string_value(json_object_get(config, "model"));
 
     *path = NULL;
     if (status)
         clift_error_prefix(err, "name the model with `model`");
     else if (!model)
-        status =
-            clift_fail(err, CLIFT_EINVAL, "%s names no model; name it with `model`", config_path);
+        status = clift_fail(err, CLIFT_EINVAL, "%s names no model; name it with `model`",
+                            config_path.text);
     else if (!clift_path_exists("%s", model))
         status = clift_fail(err, CLIFT_EIO,
                             "%s names the model %s, which is not there; run where bpnet-shap ran, "
                             "or name it with `model`",
-                            config_path, model);
+                            config_path.text, model);
     else if (!(*path = strdup(model)))
         status = clift_out_of_memory(err);
     json_decref(config);
-    free(config_path);
     return status;
 }

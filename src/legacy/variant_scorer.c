@@ -1,13 +1,11 @@
 /* variant-scorer's file names. Many of its runs share a folder, so each works in one of its own. */
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/error.h"
 #include "base/log.h"
 #include "base/paths.h"
-#include "base/text.h"
 #include "base/util.h"
 #include "clift/variants.h"
 #include "model/model.h"
@@ -27,38 +25,28 @@ static const char *const RESULTS[] = {
 static clift_status protect_inputs(const char *prefix, const clift_variants_options *options,
                                    clift_error *err)
 {
-    clift_status status = CLIFT_OK;
-    for (size_t i = 0; !status && i < CLIFT_COUNT(RESULTS); i++) {
-        char *path = clift_format("%s.%s", prefix, RESULTS[i]);
-        if (!path)
-            status = clift_out_of_memory(err);
-        else if (clift_is_same_file(path, options->variants) ||
-                 clift_is_same_file(path, options->peaks))
-            status = clift_fail(err, CLIFT_EINVAL,
-                                "a result would replace %s, which is an input; choose another "
-                                "prefix",
-                                path);
-        free(path);
+    for (size_t i = 0; i < CLIFT_COUNT(RESULTS); i++) {
+        const clift_path path = clift_path_of("%s.%s", prefix, RESULTS[i]);
+        if (clift_is_same_file(path.text, options->variants) ||
+            clift_is_same_file(path.text, options->peaks))
+            return clift_fail(err, CLIFT_EINVAL,
+                              "a result would replace %s, which is an input; choose another prefix",
+                              path.text);
     }
-    return status;
+    return CLIFT_OK;
 }
 
 static clift_status move_results(const char *folder, const char *prefix, clift_error *err)
 {
-    clift_status status = CLIFT_OK;
-    for (size_t i = 0; !status && i < CLIFT_COUNT(RESULTS); i++) {
-        char *from = clift_join_path(folder, RESULTS[i]),
-             *to = clift_format("%s.%s", prefix, RESULTS[i]);
-        if (!from || !to)
-            status = clift_out_of_memory(err);
-        else if (clift_path_exists("%s", from) && rename(from, to))
-            status =
-                clift_fail(err, CLIFT_EIO, "cannot rename %s to %s: %s", from, to, strerror(errno));
-        free(to);
-        free(from);
+    for (size_t i = 0; i < CLIFT_COUNT(RESULTS); i++) {
+        const clift_path from = clift_path_in(folder, RESULTS[i]);
+        const clift_path to = clift_path_of("%s.%s", prefix, RESULTS[i]);
+        if (clift_path_exists("%s", from.text) && rename(from.text, to.text))
+            return clift_fail(err, CLIFT_EIO, "cannot rename %s to %s: %s", from.text, to.text,
+                              strerror(errno));
     }
     rmdir(folder);
-    return status;
+    return CLIFT_OK;
 }
 
 clift_status clift_variant_scorer(const clift_job *job, const clift_variants_options *options,
@@ -72,17 +60,14 @@ clift_status clift_variant_scorer(const clift_job *job, const clift_variants_opt
 
     clift_variants_options legacy = *options;
     clift_job inner = *job;
-    char *folder = clift_format("%s" CLIFT_INTERIM_SUFFIX, job->output);
-    if (!folder)
-        return clift_out_of_memory(err);
+    const clift_path folder = clift_path_of("%s" CLIFT_INTERIM_SUFFIX, job->output);
     clift_status status = protect_inputs(job->output, options, err);
 
     legacy.legacy_layout = true;
-    inner.output = folder;
+    inner.output = folder.text;
     inner.overwrite = true; /* which still resumes work of the same settings */
     if (!status && !(status = clift_variants_job(&inner, &legacy, err)) &&
-        !(status = move_results(folder, job->output, err)))
+        !(status = move_results(folder.text, job->output, err)))
         clift_log(&job->observer, CLIFT_NOTE, "the results are now %s.*", job->output);
-    free(folder);
     return status;
 }

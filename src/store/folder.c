@@ -2,71 +2,59 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/allocations.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/paths.h"
-#include "base/text.h"
 
 typedef struct claim {
     struct claim *next;
-    char *final, *temporary;
-    char *earlier; /* where an earlier result waits until all the new ones are in place */
+    const char *name, *final, *temporary;
+    const char *earlier; /* where an earlier result waits until all the new ones are in place */
     FILE *stream;
     bool set_aside, placed;
-    char name[];
 } claim;
 
 struct clift_folder {
-    char *path;
-    char *staging;
+    clift_path path, staging;
     size_t made_from; /* see clift_make_folders */
     claim *claims;
+    clift_allocations memory;
 };
 
 clift_status clift_folder_write_failed(const clift_folder *folder, const char *name, int cause,
                                        clift_error *err)
 {
-    return clift_write_failed(folder->path, name, cause, err);
-}
-
-static clift_status make_staging(clift_folder *folder, const char *parent, clift_error *err)
-{
-    char *staging = clift_join_path(parent, "clift-unfinished-XXXXXX");
-    if (!staging)
-        return clift_out_of_memory(err);
-    if (!mkdtemp(staging)) {
-        clift_error_set(err, "cannot write in the output folder %s: %s", folder->path,
-                        strerror(errno));
-        free(staging);
-        return CLIFT_EIO;
-    }
-    folder->staging = staging;
-    return CLIFT_OK;
+    return clift_write_failed(folder->path.text, name, cause, err);
 }
 
 clift_status clift_folder_open_staged(const char *path, const char *parent, clift_folder **out,
                                       clift_error *err)
 {
-    *out = NULL;
-
-    clift_status status;
     clift_folder *folder = calloc(1, sizeof *folder);
-    if (!folder || !(folder->path = *path ? clift_folder_path(path, strlen(path)) : strdup("")))
-        status = clift_out_of_memory(err);
-    else if (!(status = clift_make_folders(folder->path, &folder->made_from, err)))
-        status = make_staging(folder, parent, err);
-    if (status)
+    *out = NULL;
+    if (!folder)
+        return clift_out_of_memory(err);
+    if (*path)
+        folder->path = clift_folder_path(path, strlen(path));
+    clift_path staging = clift_path_in(parent, "clift-unfinished-XXXXXX");
+    clift_status status = clift_make_folders(folder->path.text, &folder->made_from, err);
+    if (!status && !mkdtemp(staging.text))
+        status = clift_fail(err, CLIFT_EIO, "cannot write in the output folder %s: %s",
+                            folder->path.text, strerror(errno));
+    if (status) {
         clift_folder_free(folder);
-    else
-        *out = folder;
-    return status;
+        return status;
+    }
+    folder->staging = staging;
+    *out = folder;
+    return CLIFT_OK;
 }
 
 clift_status clift_folder_open(const char *path, clift_folder **out, clift_error *err)
@@ -74,48 +62,19 @@ clift_status clift_folder_open(const char *path, clift_folder **out, clift_error
     return clift_folder_open_staged(path, path, out, err);
 }
 
-static void free_claim(claim *file)
-{
-    if (!file)
-        return;
-    free(file->final);
-    free(file->temporary);
-    free(file->earlier);
-    free(file);
-}
-
 void clift_folder_free(clift_folder *folder)
 {
     if (!folder)
         return;
-    for (claim *file = folder->claims, *next; file; file = next) {
-        next = file->next;
+    for (claim *file = folder->claims; file; file = file->next) {
         if (file->stream)
             fclose(file->stream);
         unlink(file->temporary);
-        free_claim(file);
     }
-    if (folder->staging)
-        rmdir(folder->staging);
-    if (folder->path)
-        clift_unmake_folders(folder->path, folder->made_from);
-    free(folder->staging);
-    free(folder->path);
+    rmdir(folder->staging.text);
+    clift_unmake_folders(folder->path.text, folder->made_from);
+    clift_allocations_release(&folder->memory);
     free(folder);
-}
-
-static claim *make_claim(const clift_folder *folder, const char *name)
-{
-    const size_t size = strlen(name) + 1;
-    claim *file = calloc(1, sizeof *file + size);
-    if (file && (file->final = clift_join_path(folder->path, name)) &&
-        (file->temporary = clift_join_path(folder->staging, name)) &&
-        (file->earlier = clift_format("%s/.earlier.%s", folder->staging, name))) {
-        memcpy(file->name, name, size);
-        return file;
-    }
-    free_claim(file);
-    return NULL;
 }
 
 /* The errno that would stop a file from taking this path, or 0. */
@@ -149,12 +108,20 @@ static clift_status add_claim(clift_folder *folder, const char *name, claim **ou
         return clift_fail(err, CLIFT_EINVAL, "\"%s\" cannot be the name of a result file", name);
     if (clift_folder_has_claimed(folder, name))
         return clift_fail(err, CLIFT_EINVAL, "two result files would be called %s", name);
-    claim **last = &folder->claims;
+    clift_allocations *memory = &folder->memory;
+    claim *file = clift_allocate(memory, 1, sizeof *file), **last = &folder->claims;
+    const claim paths = {
+        .name = clift_allocate_text(memory, "%s", name),
+        .final = clift_allocate_text(memory, "%s/%s", folder->path.text, name),
+        .temporary = clift_allocate_text(memory, "%s/%s", folder->staging.text, name),
+        .earlier = clift_allocate_text(memory, "%s/.earlier.%s", folder->staging.text, name)};
+    if (memory->failed)
+        return clift_out_of_memory(err);
     while (*last)
         last = &(*last)->next;
-    if (!(*out = *last = make_claim(folder, name)))
-        return clift_out_of_memory(err);
-    const int cause = obstacle((*out)->final);
+    *file = paths;
+    *out = *last = file;
+    const int cause = obstacle(file->final);
     return cause ? clift_folder_write_failed(folder, name, cause, err) : CLIFT_OK;
 }
 
@@ -199,9 +166,9 @@ clift_status clift_folder_check(const clift_folder *folder, clift_error *err)
 
 clift_status clift_folder_scratch(clift_folder *folder, FILE **out, clift_error *err)
 {
-    if ((*out = clift_temporary_create(folder->staging)))
+    if ((*out = clift_temporary_create(folder->staging.text)))
         return CLIFT_OK;
-    return clift_fail(err, CLIFT_EIO, "cannot make a temporary file in %s: %s", folder->path,
+    return clift_fail(err, CLIFT_EIO, "cannot make a temporary file in %s: %s", folder->path.text,
                       strerror(errno));
 }
 
@@ -278,7 +245,7 @@ clift_status clift_folder_publish(clift_folder *folder, clift_error *err)
     clift_status status;
     if ((status = clift_folder_check(folder, err)) || (status = each_file(folder, sync_file, err)))
         return status;
-    const int directory = open(folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    const int directory = open(folder->path.text, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     lock_folder(directory);
     if ((status = each_file(folder, set_earlier_aside, err)) ||
         (status = each_file(folder, place, err)))

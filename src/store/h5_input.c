@@ -68,12 +68,7 @@ clift_status clift_h5_input_open(const char *path, clift_h5_input **out, clift_e
 clift_status clift_h5_input_open_in(const char *folder, const char *name, clift_h5_input **out,
                                     clift_error *err)
 {
-    char *path = clift_join_path(folder, name);
-    *out = NULL;
-    const clift_status status =
-        path ? clift_h5_input_open(path, out, err) : clift_out_of_memory(err);
-    free(path);
-    return status;
+    return clift_h5_input_open(clift_path_in(folder, name).text, out, err);
 }
 
 static void close_dataset(open_dataset *dataset)

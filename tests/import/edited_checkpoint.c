@@ -27,7 +27,7 @@ edited_checkpoint edit_checkpoint(const char *name)
     size_t count;
 
     assert_ok(clift_checkpoint_locate(simclr_fixture(name), &found, &err), &err);
-    assert_ok(clift_bundle_open(found.prefix, &bundle, &err), &err);
+    assert_ok(clift_bundle_open(found.prefix.text, &bundle, &err), &err);
     const clift_bundle_entry *entries = clift_bundle_entries(bundle, &count);
     edited_checkpoint copy = {.variables = allocate(count, sizeof *copy.variables)};
     for (const clift_bundle_entry *entry = entries; entry < entries + count; entry++) {
@@ -41,7 +41,6 @@ edited_checkpoint edit_checkpoint(const char *name)
         assert_ok(clift_bundle_read_floats(bundle, entry, v->values, v->count, &err), &err);
     }
     clift_bundle_close(bundle);
-    clift_checkpoint_release(&found);
     return copy;
 }
 

@@ -75,34 +75,26 @@ static clift_status cannot_write(const char *folder, clift_error *err)
 
 static clift_status make_private_folder(clift_unpacked *found, clift_error *err)
 {
-    const char *parent = clift_temporary_folder();
-    char *folder = clift_format("%s/clift-XXXXXX", parent);
-    const clift_status status = !folder            ? clift_out_of_memory(err)
-                                : !mkdtemp(folder) ? cannot_write(parent, err)
-                                                   : CLIFT_OK;
-    if (status)
-        free(folder);
-    else
-        found->folder = folder;
-    return status;
+    clift_path folder = clift_path_in(clift_temporary_folder(), "clift-XXXXXX");
+    if (!mkdtemp(folder.text))
+        return cannot_write(clift_temporary_folder(), err);
+    found->folder = folder;
+    return CLIFT_OK;
 }
 
-/* The caller frees `*home`, the copy of the part's folder. */
-static clift_status make_home(scan *s, const part *p, char **home, clift_error *err)
+/* `home` is the copy of the part's folder. */
+static clift_status make_home(scan *s, const part *p, clift_path *home, clift_error *err)
 {
     if (!json_object_get(s->folders, p->folder) &&
         json_object_set_new_nocheck(s->folders, p->folder, json_integer(s->files)))
         return clift_out_of_memory(err);
     const int number = (int)json_integer_value(json_object_get(s->folders, p->folder));
-    if (!(*home = clift_format("%s/%d", s->found->folder, number)))
-        return clift_out_of_memory(err);
-    char *variables = clift_format("%s/variables", *home);
-    clift_status status = variables ? CLIFT_OK : clift_out_of_memory(err);
-    if (!status && ((mkdir(*home, S_IRWXU) && errno != EEXIST) ||
-                    (p->in_variables && mkdir(variables, S_IRWXU) && errno != EEXIST)))
-        status = cannot_write(s->found->folder, err);
-    free(variables);
-    return status;
+    *home = clift_path_of("%s/%d", s->found->folder.text, number);
+    if ((mkdir(home->text, S_IRWXU) && errno != EEXIST) ||
+        (p->in_variables && mkdir(clift_path_in(home->text, "variables").text, S_IRWXU) &&
+         errno != EEXIST))
+        return cannot_write(s->found->folder.text, err);
+    return CLIFT_OK;
 }
 
 static clift_status write_copy(const scan *s, clift_packed_entry entry, const char *path,
@@ -119,26 +111,22 @@ static clift_status write_copy(const scan *s, clift_packed_entry entry, const ch
         written = fwrite(bytes, 1, size, copy) == size;
     if (copy && fclose(copy))
         written = false;
-    return written ? CLIFT_OK : cannot_write(s->found->folder, err);
+    return written ? CLIFT_OK : cannot_write(s->found->folder.text, err);
 }
 
 /* `model` is null for JSON. */
 static clift_status copy_part(scan *s, clift_packed_entry entry, const part *p,
                               clift_packed_model *model, clift_error *err)
 {
-    char *home = NULL, *path = NULL;
-    clift_status status = s->found->folder ? CLIFT_OK : make_private_folder(s->found, err);
-
-    if (!status && !(status = make_home(s, p, &home, err))) {
-        path = clift_format("%s/%s%s", home, p->in_variables ? "variables/" : "",
-                            *p->file ? p->file : "model");
-        status = path ? write_copy(s, entry, path, err) : clift_out_of_memory(err);
-    }
-    if (!status && model && !model->path && !(model->path = strdup(p->is_file ? path : home)))
-        status = clift_out_of_memory(err);
-    free(path);
-    free(home);
-    return status;
+    clift_path home;
+    clift_status status = *s->found->folder.text ? CLIFT_OK : make_private_folder(s->found, err);
+    if (status || (status = make_home(s, p, &home, err)))
+        return status;
+    const clift_path path = clift_path_of("%s/%s%s", home.text, p->in_variables ? "variables/" : "",
+                                          *p->file ? p->file : "model");
+    if (model && !model->path && !(model->path = strdup(p->is_file ? path.text : home.text)))
+        return clift_out_of_memory(err);
+    return write_copy(s, entry, path.text, err);
 }
 
 /* Null when out of memory. */
@@ -243,13 +231,12 @@ clift_status clift_unpack_names(const char *path, clift_unpacked *unpacked, clif
 
 void clift_unpacked_release(clift_unpacked *unpacked)
 {
-    if (unpacked->folder)
-        clift_remove_tree(unpacked->folder);
+    if (*unpacked->folder.text)
+        clift_remove_tree(unpacked->folder.text);
     for (int i = 0; i < unpacked->count; i++) {
         free(unpacked->models[i].name);
         free(unpacked->models[i].path);
     }
     free(unpacked->models);
-    free(unpacked->folder);
     *unpacked = (clift_unpacked){0};
 }

@@ -3,11 +3,12 @@
 #ifndef CLIFT_IMPORT_ARCHIVE_UNPACK_H
 #define CLIFT_IMPORT_ARCHIVE_UNPACK_H
 
+#include "base/paths.h"
 #include "import/archive/choice.h"
 
 /** Starts as {0}. */
 typedef struct {
-    char *folder;
+    clift_path folder;          /* empty until something is unpacked */
     clift_packed_model *models; /* the chosen ones first */
     int count, chosen;
 } clift_unpacked;

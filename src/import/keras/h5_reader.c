@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "import/model_file.h"
 
 enum { MAX_STRINGS = CLIFT_MAX_LAYER_CALLS * CLIFT_MAX_LAYER_WEIGHTS };
@@ -137,11 +138,10 @@ clift_status clift_h5_read_strings(hid_t object, const char *name, clift_h5_stri
         return read_attribute(object, name, strings, err);
     clift_status status = CLIFT_OK;
     for (int i = 0; !status; i++) {
-        char piece[64];
-        snprintf(piece, sizeof piece, "%s%d", name, i);
-        if (!H5Aexists(object, piece))
+        const clift_name_buffer piece = clift_named("%s%d", name, i);
+        if (!H5Aexists(object, piece.text))
             break;
-        status = read_attribute(object, piece, strings, err);
+        status = read_attribute(object, piece.text, strings, err);
     }
     return status;
 }

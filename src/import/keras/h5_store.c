@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "import/keras/container.h"
 #include "import/keras/options.h"
 
@@ -25,24 +26,18 @@ bool clift_h5_is_store(hid_t file)
     return has(file, "vars") && has(file, "layers");
 }
 
-typedef struct {
-    char text[256];
-} layer_id;
-
 /* As Keras does it: Conv1D is conv1d, and PReLU is p_re_lu. */
-static layer_id make_id(const char *class_name, int repeat)
+static clift_name_buffer make_id(const char *class_name, int repeat)
 {
     const unsigned char *name = (const unsigned char *)class_name;
-    layer_id id = {""};
+    clift_name_buffer id = {""};
     size_t length = 0;
-    for (size_t i = 0; name[i] && length < sizeof id.text - 16; i++) {
+    for (size_t i = 0; name[i] && length < NAME_MAX - 15; i++) {
         if (i && isupper(name[i]) && (islower(name[i - 1]) || islower(name[i + 1])))
             id.text[length++] = '_';
         id.text[length++] = (char)tolower(name[i]);
     }
-    if (repeat)
-        snprintf(id.text + length, sizeof id.text - length, "_%d", repeat);
-    return id;
+    return repeat ? clift_named("%s_%d", id.text, repeat) : id;
 }
 
 static int count_class(const clift_layer *first, const clift_layer *end, const char *class_name)
@@ -91,14 +86,14 @@ static clift_status read_variables(const store *s, hid_t variables, clift_layer 
 {
     clift_status status = CLIFT_OK;
     for (int i = 0; !status && i <= layer->weight_count; i++) {
-        char name[16];
-        snprintf(name, sizeof name, "%d", i);
-        if (has(variables, name) != (i < layer->weight_count))
+        const clift_name_buffer name = clift_named("%d", i);
+        if (has(variables, name.text) != (i < layer->weight_count))
             status = clift_fail(s->err, CLIFT_EFORMAT,
                                 "it has %d weights, and %s are stored" CLIFT_NOT_THIS_MODEL,
                                 layer->weight_count, i < layer->weight_count ? "fewer" : "more");
         else if (i < layer->weight_count)
-            status = clift_h5_read_weight(variables, name, &layer->weights[i], s->network, s->err);
+            status =
+                clift_h5_read_weight(variables, name.text, &layer->weights[i], s->network, s->err);
     }
     return status ? clift_blame(layer, status, s->err) : CLIFT_OK;
 }
@@ -121,7 +116,7 @@ static clift_status refuse_next_of_class(const store *s, hid_t layers, const cli
                                          const char *class_name)
 {
     const clift_layer *end = model->layers + model->layer_count;
-    const layer_id next = make_id(class_name, count_class(model->layers, end, class_name));
+    const clift_name_buffer next = make_id(class_name, count_class(model->layers, end, class_name));
     if (!has(layers, next.text))
         return CLIFT_OK;
     clift_error_set(s->err, "the weights of %s are left over" CLIFT_NOT_THIS_MODEL, next.text);
@@ -138,7 +133,7 @@ static clift_status read_layers(const store *s, hid_t layers, clift_layer *model
         clift_layer *layer = &model->layers[i];
         if (!clift_layer_weight_count(layer))
             continue;
-        const layer_id id =
+        const clift_name_buffer id =
             make_id(layer->class_name, count_class(model->layers, layer, layer->class_name));
         status =
             has(layers, id.text) ? read_layer(s, layers, id.text, layer) : share_weights(s, layer);

@@ -36,20 +36,13 @@ static clift_status load_json_beside(const char *path, clift_network *network, j
 {
     const char *dot = strrchr(basename(path), '.');
     const int stem = (int)(dot ? (size_t)(dot - path) : strlen(path));
-    char *json_path = clift_format("%.*s.json", stem, path);
-    clift_status status;
-
-    if (!json_path)
-        status = clift_out_of_memory(err);
-    else if (!clift_path_exists("%s", json_path))
-        status = clift_fail(err, CLIFT_EINVAL,
-                            "the file holds weights only, and there is no %s beside it; give the "
-                            "architecture, as model.to_json() writes it, with `model_json`",
-                            basename(json_path));
-    else
-        status = load_json(json_path, basename(json_path), network, config, err);
-    free(json_path);
-    return status;
+    const clift_path json = clift_path_of("%.*s.json", stem, path);
+    if (!clift_path_exists("%s", json.text))
+        return clift_fail(err, CLIFT_EINVAL,
+                          "the file holds weights only, and there is no %s beside it; give the "
+                          "architecture, as model.to_json() writes it, with `model_json`",
+                          basename(json.text));
+    return load_json(json.text, basename(json.text), network, config, err);
 }
 
 typedef struct {
@@ -89,9 +82,7 @@ static clift_status guard_against_crash(const keras_files *r, const char *h5_suf
 {
     const double least_seconds = 3, bytes_a_second = 1e7;
     struct stat info = {0};
-    clift_path h5;
-    snprintf(h5.text, sizeof h5.text, "%s%s", r->root, h5_suffix);
-    stat(h5.text, &info);
+    stat(clift_path_of("%s%s", r->root, h5_suffix).text, &info);
     if (!clift_crashes_in_child(read_and_forget, r, least_seconds + info.st_size / bytes_a_second))
         return CLIFT_OK;
     return clift_fail(
@@ -141,12 +132,9 @@ static bool is_keras_folder(const clift_model_path *model)
 static clift_status import_keras_folder(const char *path, const clift_model_options *options,
                                         clift_network *network, clift_error *err)
 {
-    char *root = clift_folder_path(path, strlen(path));
-    const clift_status status = root ? import_keras(&clift_keras_folder, root,
-                                                    "/" CLIFT_KERAS_WEIGHTS, options, network, err)
-                                     : clift_out_of_memory(err);
-    free(root);
-    return status;
+    const clift_path root = clift_folder_path(path, strlen(path));
+    return import_keras(&clift_keras_folder, root.text, "/" CLIFT_KERAS_WEIGHTS, options, network,
+                        err);
 }
 
 static bool is_saved_model(const clift_model_path *model)
@@ -161,12 +149,9 @@ static clift_status import_saved_model(const char *path, const clift_model_optio
                                        clift_network *network, clift_error *err)
 {
     const bool is_folder = clift_path_probe("%s", path) == CLIFT_PATH_FOLDER;
-    char *root = clift_folder_path(path, strlen(path) - (is_folder ? 0 : strlen(basename(path))));
-    const clift_status status =
-        root ? import_keras(&clift_saved_model, root, NULL, options, network, err)
-             : clift_out_of_memory(err);
-    free(root);
-    return status;
+    const clift_path root =
+        clift_folder_path(path, strlen(path) - (is_folder ? 0 : strlen(basename(path))));
+    return import_keras(&clift_saved_model, root.text, NULL, options, network, err);
 }
 
 const clift_importer clift_keras_h5_importer = {"a Keras .h5 file", is_h5, import_h5};

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/paths.h"
 #include "import/keras/container.h"
 #include "import/keras/h5_store.h"
 #include "import/model_file.h"
@@ -268,23 +269,16 @@ static clift_status read_weights(void *state, clift_layer *model, clift_network 
 static clift_status open_keras_folder(const char *path, clift_network *network, void **state,
                                       char **config, clift_error *err)
 {
-    char *weights = clift_format("%s/" CLIFT_KERAS_WEIGHTS, path);
-    char *json = clift_format("%s/" CLIFT_KERAS_CONFIG, path);
-    clift_status status;
+    const clift_path json = clift_path_in(path, CLIFT_KERAS_CONFIG);
     size_t size;
-
-    if (!weights || !json)
-        status = clift_out_of_memory(err);
-    else if ((status = open_keras_h5(weights, network, state, config, err)))
-        clift_error_prefix(err, CLIFT_KERAS_WEIGHTS);
-    else if (!*config && (status = clift_model_file_load(json, config, &size, err)))
-        clift_error_prefix(err, CLIFT_KERAS_CONFIG);
-    else
-        status = clift_network_add_file(network, json, err);
+    clift_status status =
+        open_keras_h5(clift_path_in(path, CLIFT_KERAS_WEIGHTS).text, network, state, config, err);
+    if (status)
+        return clift_wrap(err, status, CLIFT_KERAS_WEIGHTS);
+    if (!*config && (status = clift_model_file_load(json.text, config, &size, err)))
+        return clift_wrap(err, status, CLIFT_KERAS_CONFIG);
     network->format = ".keras";
-    free(json);
-    free(weights);
-    return status;
+    return clift_network_add_file(network, json.text, err);
 }
 
 const clift_container clift_keras_folder = {open_keras_folder, read_weights, close_keras_h5};

@@ -79,30 +79,18 @@ static clift_status read_config(const char *folder, clift_network *network, char
 {
     const bool is_newer = clift_path_exists("%s/keras_metadata.pb", folder);
     const char *name = is_newer ? "keras_metadata.pb" : "saved_model.pb";
-    char *path = clift_join_path(folder, name), *bytes = NULL;
+    const clift_path path = clift_path_in(folder, name);
+    char *bytes;
     size_t size;
     clift_status status;
 
-    if (!path)
-        return clift_out_of_memory(err);
-    if ((status = clift_model_file_load(path, &bytes, &size, err)))
+    if ((status = clift_model_file_load(path.text, &bytes, &size, err)))
         clift_error_prefix(err, "%s", name);
-    else if (!(status = clift_network_add_file(network, path, err)))
+    else if (!(status = clift_network_add_file(network, path.text, err)))
         status = (is_newer ? config_from_metadata : config_from_objects)((uint8_t *)bytes, size,
                                                                          config, err);
     free(bytes);
-    free(path);
     return status;
-}
-
-static clift_status open_bundle(saved_model *self, const char *folder, clift_network *network,
-                                clift_error *err)
-{
-    char *prefix = clift_format("%s/variables/variables", folder);
-    clift_status status =
-        prefix ? clift_bundle_open(prefix, &self->bundle, err) : clift_out_of_memory(err);
-    free(prefix);
-    return status ? status : clift_network_add_bundle(network, self->bundle, err);
 }
 
 static clift_status read_objects(saved_model *self, clift_error *err)
@@ -137,7 +125,9 @@ static clift_status open_saved_model(const char *path, clift_network *network, v
     if (!self)
         return clift_out_of_memory(err);
     if ((status = read_config(path, network, config, err)) ||
-        (status = open_bundle(self, path, network, err)))
+        (status = clift_bundle_open(clift_path_in(path, "variables/variables").text, &self->bundle,
+                                    err)) ||
+        (status = clift_network_add_bundle(network, self->bundle, err)))
         return status;
     return read_objects(self, err);
 }
@@ -208,9 +198,7 @@ static clift_status read_layer(const saved_model *self, const Clift__Pb__Object 
 static const Clift__Pb__Object *weighted_layer(const saved_model *self,
                                                const Clift__Pb__Object *model, int number)
 {
-    char name[sizeof WEIGHTED_LAYER + 16];
-    snprintf(name, sizeof name, WEIGHTED_LAYER "%d", number);
-    return find_child(self, model, name);
+    return find_child(self, model, clift_named(WEIGHTED_LAYER "%d", number).text);
 }
 
 static clift_status read_model(const saved_model *self, const Clift__Pb__Object *object,

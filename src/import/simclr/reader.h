@@ -3,6 +3,7 @@
 #ifndef CLIFT_IMPORT_SIMCLR_READER_H
 #define CLIFT_IMPORT_SIMCLR_READER_H
 
+#include "base/text.h"
 #include "import/network.h"
 #include "import/tensorflow/bundle.h"
 #include "import/tensorflow/checkpoint.h"
@@ -17,11 +18,7 @@ typedef struct {
 
 /* ---- variables.c: names are without TF2's "/.ATTRIBUTES/VARIABLE_VALUE" ---- */
 
-typedef struct {
-    char text[200];
-} clift_variable_name;
-
-CLIFT_PRINTF(1) clift_variable_name clift_named(const char *format, ...);
+typedef clift_name_buffer clift_variable_name;
 
 /** Whether any key fits the shell pattern, in which * matches slashes too. */
 bool clift_reader_has(const clift_reader *reader, clift_variable_name pattern);

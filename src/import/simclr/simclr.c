@@ -191,20 +191,21 @@ static clift_status read_model(clift_reader *reader, const char *folder,
     return clift_simclr_check_image_size(reader->simclr, err);
 }
 
-static clift_status import_checkpoint(const clift_checkpoint *checkpoint,
-                                      const clift_model_options *options, clift_network *network,
-                                      clift_error *err)
+static clift_status import_simclr(const char *path, const clift_model_options *options,
+                                  clift_network *network, clift_error *err)
 {
+    clift_checkpoint checkpoint;
     clift_bundle *bundle;
     size_t count;
-    clift_status status = clift_bundle_open(checkpoint->prefix, &bundle, err);
-    if (status)
+    clift_status status;
+    if ((status = clift_checkpoint_locate(path, &checkpoint, err)) ||
+        (status = clift_bundle_open(checkpoint.prefix.text, &bundle, err)))
         return status;
 
     clift_bundle_entries(bundle, &count);
     clift_reader reader = {bundle, calloc(count + 1, sizeof *reader.taken), network,
                            &network->graph, &network->simclr};
-    status = reader.taken ? read_model(&reader, checkpoint->folder, options, err)
+    status = reader.taken ? read_model(&reader, checkpoint.folder.text, options, err)
                           : clift_out_of_memory(err);
     free(reader.taken);
     clift_bundle_close(bundle);
@@ -214,17 +215,6 @@ static clift_status import_checkpoint(const clift_checkpoint *checkpoint,
 static bool is_checkpoint(const clift_model_path *model)
 {
     return !model->is_unpacked && !clift_is_packed(model->head) && clift_is_checkpoint(model->path);
-}
-
-static clift_status import_simclr(const char *path, const clift_model_options *options,
-                                  clift_network *network, clift_error *err)
-{
-    clift_checkpoint checkpoint;
-    clift_status status = clift_checkpoint_locate(path, &checkpoint, err);
-    if (!status)
-        status = import_checkpoint(&checkpoint, options, network, err);
-    clift_checkpoint_release(&checkpoint);
-    return status;
 }
 
 const clift_importer clift_simclr_importer = {"a SimCLR checkpoint (with an .index file)",

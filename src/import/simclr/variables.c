@@ -11,16 +11,6 @@
 
 #define TF2_SUFFIX "/.ATTRIBUTES/VARIABLE_VALUE"
 
-clift_variable_name clift_named(const char *format, ...)
-{
-    clift_variable_name name;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(name.text, sizeof name.text, format, arguments);
-    va_end(arguments);
-    return name;
-}
-
 bool clift_reader_has(const clift_reader *reader, clift_variable_name pattern)
 {
     size_t count;

@@ -57,31 +57,30 @@ static clift_status resolve(const char *named, clift_checkpoint *found, clift_er
     while (name > named && name[-1] != '/' && name[-1] != '\\')
         name--;
 
-    if (*named != '/' && clift_path_exists("%s/%s.index", found->folder, named))
-        found->prefix = clift_format("%s/%s", found->folder, named);
-    else if (clift_path_exists("%s/%s.index", found->folder, name))
-        found->prefix = clift_format("%s/%s", found->folder, name);
+    if (*named != '/' && clift_path_exists("%s/%s.index", found->folder.text, named))
+        found->prefix = clift_path_of("%s/%s", found->folder.text, named);
+    else if (clift_path_exists("%s/%s.index", found->folder.text, name))
+        found->prefix = clift_path_of("%s/%s", found->folder.text, name);
     else if (*named == '/' && clift_path_exists("%s.index", named))
-        found->prefix = strdup(named);
+        found->prefix = clift_path_of("%s", named);
     else
         return clift_fail(err, CLIFT_EIO, "it names %s, but the folder has no %s.index" NAME_ONE,
                           named, name);
-    return found->prefix ? CLIFT_OK : clift_out_of_memory(err);
+    return CLIFT_OK;
 }
 
 static clift_status follow_state_file(clift_checkpoint *found, clift_error *err)
 {
-    char *path = clift_format("%s/" STATE_FILE, found->folder), *state = NULL;
+    char *state;
     size_t size;
-    clift_status status =
-        path ? clift_model_file_load(path, &state, &size, err) : clift_out_of_memory(err);
+    clift_status status = clift_model_file_load(clift_path_in(found->folder.text, STATE_FILE).text,
+                                                &state, &size, err);
     if (!status) {
         const char *named = named_in(state);
         status = named ? resolve(named, found, err)
                        : clift_fail(err, CLIFT_EFORMAT, "it has no model_checkpoint_path" NAME_ONE);
     }
     free(state);
-    free(path);
     return status ? clift_wrap(err, status, "the file \"" STATE_FILE "\"") : CLIFT_OK;
 }
 
@@ -117,16 +116,17 @@ static clift_status choose_latest(struct dirent *const *names, int count, clift_
                               "%s and %s are not steps of one training run" NAME_ONE, other,
                               latest);
     }
-    found->prefix = clift_format("%s/%.*s", found->folder, prefix_length(latest), latest);
-    return found->prefix ? CLIFT_OK : clift_out_of_memory(err);
+    found->prefix = clift_path_of("%s/%.*s", found->folder.text, prefix_length(latest), latest);
+    return CLIFT_OK;
 }
 
 static clift_status search_folder(clift_checkpoint *found, clift_error *err)
 {
     clift_listing indexes;
-    if (clift_path_exists("%s/" STATE_FILE, found->folder))
+    if (clift_path_exists("%s/" STATE_FILE, found->folder.text))
         return follow_state_file(found, err);
-    clift_status status = clift_list_folder(found->folder, is_index, versionsort, &indexes, err);
+    clift_status status =
+        clift_list_folder(found->folder.text, is_index, versionsort, &indexes, err);
     if (!status)
         status = indexes.count ? choose_latest(indexes.entries, indexes.count, found, err)
                                : clift_fail(err, CLIFT_EFORMAT, "the folder has no .index file");
@@ -168,20 +168,11 @@ clift_status clift_checkpoint_locate(const char *path, clift_checkpoint *found, 
     const char *name = basename(path);
     const size_t length = is_folder ? strlen(path) : (size_t)(name - path);
 
-    *found = (clift_checkpoint){.folder = clift_folder_path(path, length)};
-    if (!found->folder)
-        return clift_out_of_memory(err);
+    found->folder = clift_folder_path(path, length);
     if (is_folder)
         return search_folder(found, err);
     if (present && strcmp(name, STATE_FILE) == 0)
         return follow_state_file(found, err);
-    found->prefix = strndup(path, present ? (size_t)prefix_length(path) : strlen(path));
-    return found->prefix ? CLIFT_OK : clift_out_of_memory(err);
-}
-
-void clift_checkpoint_release(clift_checkpoint *found)
-{
-    free(found->folder);
-    free(found->prefix);
-    *found = (clift_checkpoint){0};
+    found->prefix = clift_path_of("%.*s", present ? prefix_length(path) : (int)strlen(path), path);
+    return CLIFT_OK;
 }
