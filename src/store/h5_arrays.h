@@ -6,7 +6,7 @@
 #define CLIFT_STORE_H5_ARRAYS_H
 
 #include "store/folder.h"
-#include "store/h5_output.h"
+#include "store/h5_driver.h"
 
 /** Starts as {0}, and must not move while open. */
 typedef struct {

@@ -3,7 +3,7 @@
 #define CLIFT_STORE_TABLE_PRIVATE_H
 
 #include "store/chunk.h"
-#include "store/h5_output.h"
+#include "store/h5_driver.h"
 #include "store/table.h"
 
 /* A dataset. Workers read the first group of members, which never change. */

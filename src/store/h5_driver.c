@@ -1,4 +1,4 @@
-#include "store/h5_output.h"
+#include "store/h5_driver.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -3,8 +3,8 @@
  * HDF5 cannot close a file once its writes fail, and then crashes at exit. So its I/O goes through
  * a driver of ours, which notes the first failure for the caller and always reports success. The
  * driver takes no locks either, which some cluster file systems refuse. */
-#ifndef CLIFT_STORE_H5_OUTPUT_H
-#define CLIFT_STORE_H5_OUTPUT_H
+#ifndef CLIFT_STORE_H5_DRIVER_H
+#define CLIFT_STORE_H5_DRIVER_H
 
 #include <hdf5.h>
 #include <stdbool.h>
