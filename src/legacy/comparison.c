@@ -107,8 +107,8 @@ static clift_status save_row(void *context, size_t row, int slot, clift_error *e
 
     pthread_mutex_lock(&c->hdf5);
     for (int side = 0; side < c->array_count; side++)
-        clift_h5_arrays_put_row(c->pass->file, c->arrays[side], row, s->packed + side * c->bound,
-                                s->sizes[side]);
+        clift_h5_arrays_put_chunk(c->pass->file, c->arrays[side], row, s->packed + side * c->bound,
+                                  s->sizes[side]);
     pthread_mutex_unlock(&c->hdf5);
     return clift_log_progress(&c->run->job.observer, "comparing", row, c->run->peaks.count, err);
 }

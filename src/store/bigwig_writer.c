@@ -117,22 +117,21 @@ clift_status clift_bigwig_writer_create(clift_folder *folder, const char *name,
                                         const clift_track_contig *contigs, size_t contig_count,
                                         clift_bigwig_writer **out, clift_error *err)
 {
-    *out = NULL;
-    clift_status status;
     clift_bigwig_writer *writer = calloc(1, sizeof *writer);
-    if (!writer || !(writer->compressor = libdeflate_alloc_compressor(CLIFT_DEFLATE_LEVEL))) {
-        status = clift_out_of_memory(err);
-        goto done;
-    }
+    clift_status status;
+    *out = NULL;
+    if (!writer)
+        return clift_out_of_memory(err);
     writer->folder = folder;
     writer->name = name;
     writer->contigs = contigs;
     writer->contig_count = contig_count;
     writer->block.section = (clift_bw_section){.step = 1, .span = 1, .type = CLIFT_BW_FIXED_STEP};
-    if (!(status = begin_file(writer, err)) &&
-        !(status = open_scratch(writer, &writer->entries, err)))
+    if (!(writer->compressor = libdeflate_alloc_compressor(CLIFT_DEFLATE_LEVEL)))
+        status = clift_out_of_memory(err);
+    else if (!(status = begin_file(writer, err)) &&
+             !(status = open_scratch(writer, &writer->entries, err)))
         status = open_zooms(writer, err);
-done:
     if (status)
         clift_bigwig_writer_free(writer);
     else

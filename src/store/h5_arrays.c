@@ -5,6 +5,11 @@
 #include "base/error.h"
 #include "base/util.h"
 #include "store/chunk.h"
+#include "store/h5_cache.h"
+#include "store/h5_driver.h"
+
+/* Fixed, because HDF5 would let its cache of chunk index nodes grow with the rows. */
+enum { METADATA_CACHE_SIZE = 512 << 10 };
 
 clift_status clift_h5_arrays_create(clift_h5_arrays *file, clift_folder *folder, const char *name,
                                     clift_error *err)
@@ -13,20 +18,55 @@ clift_status clift_h5_arrays_create(clift_h5_arrays *file, clift_folder *folder,
     const clift_status status = clift_folder_stage(folder, name, &path, err);
     if (status)
         return status;
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
-    *file = (clift_h5_arrays){.folder = folder, .name = name};
-    file->failed = !clift_h5_output_create(&file->output, path);
-    return file->failed ? clift_h5_arrays_close(file, CLIFT_OK, err) : CLIFT_OK;
+    clift_h5_silence();
+    *file =
+        (clift_h5_arrays){.driver = H5FDregister(&clift_h5_driver), .folder = folder, .name = name};
+    int *const cause = &file->cause;
+    const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    if (H5Pset_driver(access, file->driver, &cause) >= 0 &&
+        clift_h5_limit_cache(access, METADATA_CACHE_SIZE) &&
+        H5Pset_libver_bounds(access, H5F_LIBVER_EARLIEST, H5F_LIBVER_V18) >= 0)
+        file->id = H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, access);
+    H5Pclose(access);
+    file->failed = file->id <= 0;
+    return clift_h5_arrays_check(file, err);
+}
+
+clift_status clift_h5_arrays_check(const clift_h5_arrays *file, clift_error *err)
+{
+    if (file->cause)
+        return clift_folder_write_failed(file->folder, file->name, file->cause, err);
+    return file->failed ? clift_fail(err, CLIFT_EIO, "HDF5 cannot write %s", file->name) : CLIFT_OK;
 }
 
 clift_status clift_h5_arrays_close(clift_h5_arrays *file, clift_status status, clift_error *err)
 {
-    file->failed |= !clift_h5_output_close(&file->output);
-    if (status || !file->failed)
-        return status;
-    if (file->output.cause)
-        return clift_folder_write_failed(file->folder, file->name, file->output.cause, err);
-    return clift_fail(err, CLIFT_EIO, "HDF5 cannot write %s", file->name);
+    clift_h5_silence();
+    file->failed |= file->id > 0 && H5Fclose(file->id) < 0;
+    if (file->driver > 0)
+        H5FDunregister(file->driver);
+    file->id = file->driver = H5I_INVALID_HID;
+    return status ? status : clift_h5_arrays_check(file, err);
+}
+
+hid_t clift_h5_arrays_dataset(clift_h5_arrays *file, const char *path, hid_t type, int rank,
+                              hsize_t *dims, size_t chunk_rows)
+{
+    const hid_t space = H5Screate_simple(rank, dims, NULL);
+    const hid_t links = H5Pcreate(H5P_LINK_CREATE), layout = H5Pcreate(H5P_DATASET_CREATE);
+    dims[0] = chunk_rows;
+
+    hid_t made = H5I_INVALID_HID;
+    if (H5Pset_create_intermediate_group(links, 1) >= 0 &&
+        H5Pset_obj_track_times(layout, false) >= 0 &&
+        (!chunk_rows || (H5Pset_chunk(layout, rank, dims) >= 0 && H5Pset_shuffle(layout) >= 0 &&
+                         H5Pset_deflate(layout, CLIFT_DEFLATE_LEVEL) >= 0)))
+        made = H5Dcreate2(file->id, path, type, space, links, layout, H5P_DEFAULT);
+    H5Pclose(layout);
+    H5Pclose(links);
+    H5Sclose(space);
+    file->failed |= made < 0;
+    return made;
 }
 
 static hid_t make_array(clift_h5_arrays *file, const char *path, hid_t type, clift_h5_shape shape,
@@ -37,9 +77,7 @@ static hid_t make_array(clift_h5_arrays *file, const char *path, hid_t type, cli
     for (size_t axis = 0; axis < CLIFT_COUNT(shape.axes); axis++)
         if (shape.axes[axis])
             dims[rank++] = shape.axes[axis];
-    const hid_t array = clift_h5_output_dataset(&file->output, path, type, rank, dims, by_rows);
-    file->failed |= array < 0;
-    return array;
+    return clift_h5_arrays_dataset(file, path, type, rank, dims, by_rows);
 }
 
 void clift_h5_arrays_put(clift_h5_arrays *file, const char *path, hid_t type, clift_h5_shape shape,
@@ -50,18 +88,17 @@ void clift_h5_arrays_put(clift_h5_arrays *file, const char *path, hid_t type, cl
     H5Dclose(array);
 }
 
-static hid_t make_text_type(clift_h5_arrays *file, size_t size)
+hid_t clift_h5_arrays_text_type(clift_h5_arrays *file, size_t size, H5T_cset_t characters)
 {
     const hid_t type = H5Tcopy(H5T_C_S1);
-    file->failed |= H5Tset_size(type, size) < 0 ||
-                    H5Tset_cset(type, size == H5T_VARIABLE ? H5T_CSET_UTF8 : H5T_CSET_ASCII) < 0;
+    file->failed |= H5Tset_size(type, size) < 0 || H5Tset_cset(type, characters) < 0;
     return type;
 }
 
 void clift_h5_arrays_put_strings(clift_h5_arrays *file, const char *path, size_t count,
                                  const char *const *strings)
 {
-    const hid_t type = make_text_type(file, H5T_VARIABLE);
+    const hid_t type = clift_h5_arrays_text_type(file, H5T_VARIABLE, H5T_CSET_UTF8);
     clift_h5_arrays_put(file, path, type, (clift_h5_shape){{count}}, strings);
     H5Tclose(type);
 }
@@ -72,21 +109,22 @@ hid_t clift_h5_arrays_begin(clift_h5_arrays *file, const char *path, hid_t type,
     return make_array(file, path, type, shape, true);
 }
 
-void clift_h5_arrays_put_row(clift_h5_arrays *file, hid_t array, size_t row, const uint8_t *packed,
-                             size_t size)
+void clift_h5_arrays_put_chunk(clift_h5_arrays *file, hid_t array, size_t row,
+                               const uint8_t *packed, size_t size)
 {
-    const hsize_t origin[3] = {row};
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL); /* the setting is per thread */
+    const hsize_t origin[H5S_MAX_RANK] = {row};
+    clift_h5_silence();
     file->failed |= H5Dwrite_chunk(array, H5P_DEFAULT, 0, origin, size, packed) < 0;
 }
 
 void clift_h5_arrays_label(clift_h5_arrays *file, const char *path, const char *attribute,
                            const char *text, bool fixed)
 {
-    const hid_t type = make_text_type(file, fixed ? strlen(text) : H5T_VARIABLE);
+    const hid_t type = fixed ? clift_h5_arrays_text_type(file, strlen(text), H5T_CSET_ASCII)
+                             : clift_h5_arrays_text_type(file, H5T_VARIABLE, H5T_CSET_UTF8);
     const hid_t space = H5Screate(H5S_SCALAR);
-    const hid_t label = H5Acreate_by_name(file->output.file, path, attribute, type, space,
-                                          H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+    const hid_t label = H5Acreate_by_name(file->id, path, attribute, type, space, H5P_DEFAULT,
+                                          H5P_DEFAULT, H5P_DEFAULT);
     file->failed |= H5Awrite(label, type, fixed ? (const void *)text : (const void *)&text) < 0;
     H5Aclose(label);
     H5Sclose(space);

@@ -4,6 +4,12 @@
 #include <hdf5.h>
 #include <stdbool.h>
 
+/** Stops HDF5 printing errors. The setting is per thread, so every entry point sets it. */
+static inline void clift_h5_silence(void)
+{
+    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+}
+
 /** Fixes the size of a file's metadata cache, which HDF5 would let grow with the rows. */
 static inline bool clift_h5_limit_cache(hid_t access, size_t bytes)
 {

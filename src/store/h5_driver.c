@@ -5,16 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-#if H5_VERSION_GE(1, 13, 0)
-#include <H5FDdevelop.h>
-#endif
 
 #include "base/util.h"
-#include "store/chunk.h"
-#include "store/h5_cache.h"
-
-/* Fixed, because HDF5 would let its cache of chunk index nodes grow with the rows. */
-enum { METADATA_CACHE_SIZE = 512 << 10 };
 
 typedef struct {
     H5FD_t base; /* HDF5's part comes first */
@@ -104,7 +96,7 @@ static herr_t write_bytes(H5FD_t *base, H5FD_mem_t type, hid_t transfer, haddr_t
     return 0;
 }
 
-static const H5FD_class_t DRIVER = {
+const H5FD_class_t clift_h5_driver = {
 #if H5_VERSION_GE(1, 13, 2)
     .version = H5FD_CLASS_VERSION,
     .value = H5_VFD_RESERVED + 1, /* from the range that needs no registration */
@@ -122,44 +114,3 @@ static const H5FD_class_t DRIVER = {
     .write = write_bytes,
     .fl_map = H5FD_FLMAP_DICHOTOMY,
 };
-
-bool clift_h5_output_create(clift_h5_output *output, const char *path)
-{
-    int *const cause = &output->cause;
-    const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-    if ((output->driver = H5FDregister(&DRIVER)) > 0 &&
-        H5Pset_driver(access, output->driver, &cause) >= 0 &&
-        clift_h5_limit_cache(access, METADATA_CACHE_SIZE) &&
-        H5Pset_libver_bounds(access, H5F_LIBVER_EARLIEST, H5F_LIBVER_V18) >= 0)
-        output->file = H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, access);
-    H5Pclose(access);
-    return output->file > 0 && !output->cause;
-}
-
-bool clift_h5_output_close(clift_h5_output *output)
-{
-    const bool closed = output->file <= 0 || H5Fclose(output->file) >= 0;
-    if (output->driver > 0)
-        H5FDunregister(output->driver);
-    output->file = output->driver = H5I_INVALID_HID;
-    return closed && !output->cause;
-}
-
-hid_t clift_h5_output_dataset(const clift_h5_output *output, const char *path, hid_t type, int rank,
-                              hsize_t *dims, size_t chunk_rows)
-{
-    const hid_t space = H5Screate_simple(rank, dims, NULL);
-    const hid_t links = H5Pcreate(H5P_LINK_CREATE), layout = H5Pcreate(H5P_DATASET_CREATE);
-    dims[0] = chunk_rows;
-
-    hid_t made = H5I_INVALID_HID;
-    if (H5Pset_create_intermediate_group(links, 1) >= 0 &&
-        H5Pset_obj_track_times(layout, false) >= 0 &&
-        (!chunk_rows || (H5Pset_chunk(layout, rank, dims) >= 0 && H5Pset_shuffle(layout) >= 0 &&
-                         H5Pset_deflate(layout, CLIFT_DEFLATE_LEVEL) >= 0)))
-        made = H5Dcreate2(output->file, path, type, space, links, layout, H5P_DEFAULT);
-    H5Pclose(layout);
-    H5Pclose(links);
-    H5Sclose(space);
-    return made;
-}

@@ -1,4 +1,4 @@
-/* An HDF5 file whose writes cannot fail as far as HDF5 knows.
+/* An HDF5 file driver whose writes cannot fail as far as HDF5 knows.
  *
  * HDF5 cannot close a file once its writes fail, and then crashes at exit. So its I/O goes through
  * a driver of ours, which notes the first failure for the caller and always reports success. The
@@ -7,23 +7,12 @@
 #define CLIFT_STORE_H5_DRIVER_H
 
 #include <hdf5.h>
-#include <stdbool.h>
+#if H5_VERSION_GE(1, 13, 0)
+#include <H5FDdevelop.h>
+#endif
 
-/** Starts zeroed, and must not move while open. */
-typedef struct {
-    hid_t file, driver;
-    int cause; /* the errno of the first failure, after which the file is worthless */
-} clift_h5_output;
-
-/** Both return false if HDF5 or the system failed. Close after either outcome; closing twice is
- * harmless.
- */
-bool clift_h5_output_create(clift_h5_output *output, const char *path);
-bool clift_h5_output_close(clift_h5_output *output);
-
-/** Creates a dataset and the groups on its path. It is deflated in chunks of `chunk_rows`, or
- * contiguous if that is 0. Closing the file closes it. `dims` is overwritten. */
-hid_t clift_h5_output_dataset(const clift_h5_output *output, const char *path, hid_t type, int rank,
-                              hsize_t *dims, size_t chunk_rows);
+/** Its driver information is an int *, which gets the errno of the first failure. The file is
+ * worthless after that. */
+extern const H5FD_class_t clift_h5_driver;
 
 #endif

@@ -47,7 +47,7 @@ clift_status clift_h5_input_open(const char *path, clift_h5_input **out, clift_e
         return clift_out_of_memory(err);
     memcpy(file->path, path, strlen(path) + 1);
 
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    clift_h5_silence();
     const hid_t settings = H5Pcreate(H5P_FILE_ACCESS);
 #if H5_VERSION_GE(1, 12, 1) || (H5_VERSION_GE(1, 10, 7) && H5_VERS_MINOR == 10)
     H5Pset_file_locking(settings, false, true); /* some cluster file systems refuse locks */
@@ -83,7 +83,7 @@ void clift_h5_input_close(clift_h5_input *file)
 {
     if (!file)
         return;
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    clift_h5_silence();
     for (open_dataset *dataset = file->datasets, *next; dataset; dataset = next) {
         next = dataset->next;
         close_dataset(dataset);
@@ -95,7 +95,7 @@ void clift_h5_input_close(clift_h5_input *file)
 
 bool clift_h5_input_holds(const clift_h5_input *file, const char *dataset)
 {
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL); /* the setting is per thread */
+    clift_h5_silence();
     const hid_t id = H5Dopen2(file->id, dataset, H5P_DEFAULT);
     return id >= 0 && H5Dclose(id) >= 0;
 }
@@ -172,7 +172,7 @@ static bool fit_chunk_cache(const clift_h5_input *file, open_dataset *dataset, h
 static clift_status find(clift_h5_input *file, const char *name, const open_dataset **out,
                          clift_error *err)
 {
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    clift_h5_silence();
     for (*out = file->datasets; *out; *out = (*out)->next)
         if (!strcmp((*out)->name, name))
             return CLIFT_OK;
@@ -392,7 +392,7 @@ clift_status clift_h5_input_member(clift_h5_input *file, const char *group, size
 {
     H5G_info_t info;
     *out = NULL;
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    clift_h5_silence();
     if (H5Gget_info_by_name(file->id, group, &info, H5P_DEFAULT) < 0)
         return clift_fail(err, CLIFT_EFORMAT, "%s has no group %s", file->path, group);
     if (index >= info.nlinks)

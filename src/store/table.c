@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/util.h"
+#include "store/h5_cache.h"
 #include "store/table_private.h"
 
 enum {
@@ -19,23 +20,6 @@ static const size_t VALUE_SIZES[] = {[CLIFT_STORED_FLOAT16] = 2,
                                      [CLIFT_STORED_INT8] = 1,
                                      [CLIFT_STORED_INT32] = 4,
                                      [CLIFT_STORED_INT64] = 8};
-
-/* The setting belongs to the calling thread, so every entry point sets it. */
-static void silence_hdf5(void)
-{
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
-}
-
-/* The outcome of HDF5 calls, which do not know when the disk has failed them. */
-static clift_status outcome(const clift_table *table, bool succeeded, const char *action,
-                            const char *object, clift_error *err)
-{
-    if (table->output.cause)
-        return clift_folder_write_failed(table->folder, table->name, table->output.cause, err);
-    if (!succeeded)
-        return clift_fail(err, CLIFT_EIO, "%s: HDF5 cannot %s %s", table->name, action, object);
-    return CLIFT_OK;
-}
 
 /* HDF5 1.10 has no float16. h5py reads this description as NumPy's. */
 static hid_t make_half_type(void)
@@ -57,14 +41,14 @@ static hid_t make_type(clift_stored_type type)
     return type == CLIFT_STORED_FLOAT16 ? make_half_type() : H5Tcopy(standard[type]);
 }
 
-static hid_t make_dataset(const clift_table *table, const clift_dataset *dataset, hid_t type,
+static hid_t make_dataset(clift_table *table, const clift_dataset *dataset, hid_t type,
                           size_t chunk_rows)
 {
     const int rank = 1 + dataset->rank;
     hsize_t dims[1 + CLIFT_MAX_ROW_RANK] = {table->row_count};
     for (int axis = 1; axis < rank; axis++)
         dims[axis] = dataset->shape[axis - 1];
-    return clift_h5_output_dataset(&table->output, dataset->name, type, rank, dims, chunk_rows);
+    return clift_h5_arrays_dataset(&table->file, dataset->name, type, rank, dims, chunk_rows);
 }
 
 /* 0 if the shape is empty, too large or no shape at all. */
@@ -93,48 +77,46 @@ static clift_status add_column(clift_table *table, const clift_dataset *dataset,
     const bool is_float =
         dataset->type == CLIFT_STORED_FLOAT16 || dataset->type == CLIFT_STORED_FLOAT32;
     clift_table_column *column = &table->columns[table->column_count++];
-    *column = (clift_table_column){.name = strdup(dataset->name),
+    *column = (clift_table_column){.name = clift_allocate_text(&table->memory, "%s", dataset->name),
                                    .type = dataset->type,
                                    .row_values = values,
                                    .row_size = size,
                                    .chunk_rows = chunk_rows,
                                    .format = {chunk_rows * values, value_size, is_float},
-                                   .chunk = calloc(chunk_rows, size)};
-    if (!column->name || !column->chunk)
+                                   .chunk = clift_allocate(&table->memory, chunk_rows, size)};
+    if (table->memory.failed)
         return clift_out_of_memory(err);
     table->largest_chunk = CLIFT_MAX(table->largest_chunk, chunk_rows * size);
-    if (!table->folder)
+    if (!table->file.folder)
         return CLIFT_OK;
 
     const hid_t type = make_type(dataset->type);
     column->dataset = make_dataset(table, dataset, type, chunk_rows);
     H5Tclose(type);
-    return outcome(table, column->dataset >= 0, "create the dataset", dataset->name, err);
+    const clift_status status = clift_h5_arrays_check(&table->file, err);
+    return status ? clift_wrap(err, status, "the dataset %s", dataset->name) : CLIFT_OK;
 }
 
 clift_status clift_table_create(clift_folder *folder, const char *name, size_t row_count,
                                 const clift_dataset *datasets, size_t dataset_count,
                                 clift_table **out, clift_error *err)
 {
-    silence_hdf5();
-    *out = NULL;
-    const char *path;
-    clift_status status = CLIFT_OK;
     clift_table *table = calloc(1, sizeof *table + dataset_count * sizeof *table->columns);
-    if (!table || !(table->name = strdup(name))) {
-        status = clift_out_of_memory(err);
-        goto done;
-    }
-    table->folder = folder;
+    clift_status status = CLIFT_OK;
+    *out = NULL;
+    if (!table)
+        return clift_out_of_memory(err);
     table->row_count = row_count;
-    if (folder && !(status = clift_folder_stage(folder, name, &path, err)))
-        status = outcome(table, clift_h5_output_create(&table->output, path), "create", "it", err);
+    if (!(table->name = clift_allocate_text(&table->memory, "%s", name)))
+        status = clift_out_of_memory(err);
+    else if (folder)
+        status = clift_h5_arrays_create(&table->file, folder, table->name, err);
     for (size_t d = 0; d < dataset_count && !status; d++)
         status = add_column(table, &datasets[d], err);
     if (!status && (!(table->codec = clift_chunk_codec_create(table->largest_chunk)) ||
-                    !(table->packed = malloc(clift_chunk_bound(table->largest_chunk)))))
+                    !(table->packed = clift_allocate(&table->memory,
+                                                     clift_chunk_bound(table->largest_chunk), 1))))
         status = clift_out_of_memory(err);
-done:
     if (status)
         clift_table_free(table);
     else
@@ -165,73 +147,62 @@ static bool write_strings(hid_t dataset, hid_t type, hsize_t first, hsize_t coun
 clift_status clift_table_add_strings(clift_table *table, const char *name, clift_row_string *string,
                                      const void *context, clift_error *err)
 {
-    silence_hdf5();
+    clift_h5_silence();
     const bool ascii = all_ascii(string, context, table->row_count);
-    const hid_t type = H5Tcopy(H5T_C_S1);
-    hid_t dataset = H5I_INVALID_HID;
-    if (H5Tset_size(type, H5T_VARIABLE) >= 0 &&
-        H5Tset_cset(type, ascii ? H5T_CSET_ASCII : H5T_CSET_UTF8) >= 0)
-        dataset = make_dataset(table, &(clift_dataset){.name = name}, type, 0);
-    clift_status status = outcome(table, dataset >= 0, "create the dataset", name, err);
-    for (size_t first = 0; first < table->row_count && !status; first += STRINGS_AT_ONCE) {
+    clift_h5_arrays *file = &table->file;
+    const hid_t type =
+        clift_h5_arrays_text_type(file, H5T_VARIABLE, ascii ? H5T_CSET_ASCII : H5T_CSET_UTF8);
+    const hid_t dataset = make_dataset(table, &(clift_dataset){.name = name}, type, 0);
+    for (size_t first = 0; first < table->row_count && !clift_h5_arrays_check(file, err);
+         first += STRINGS_AT_ONCE) {
         const char *strings[STRINGS_AT_ONCE];
         const size_t count = CLIFT_MIN(table->row_count - first, STRINGS_AT_ONCE);
         for (size_t i = 0; i < count; i++)
             strings[i] = string(context, first + i);
-        const bool written = write_strings(dataset, type, first, count, strings);
-        status = outcome(table, written, "write", name, err);
+        file->failed |= !write_strings(dataset, type, first, count, strings);
     }
     H5Tclose(type);
-    return status;
+    return clift_h5_arrays_check(file, err);
 }
 
 clift_status clift_table_add_integers(clift_table *table, const char *name,
                                       clift_stored_type stored, const int64_t *values,
                                       clift_error *err)
 {
-    silence_hdf5();
+    clift_h5_silence();
     const hid_t type = make_type(stored);
     const size_t chunk_rows = CLIFT_MIN(GATHERED_SIZE / VALUE_SIZES[stored], table->row_count);
     const hid_t dataset = make_dataset(table, &(clift_dataset){.name = name}, type, chunk_rows);
-    const bool written =
-        H5Dwrite(dataset, H5T_NATIVE_INT64, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) >= 0;
+    table->file.failed |=
+        H5Dwrite(dataset, H5T_NATIVE_INT64, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) < 0;
     H5Dclose(dataset);
     H5Tclose(type);
-    return outcome(table, written, "write", name, err);
-}
-
-static clift_status write_chunk(const clift_table *table, const clift_table_column *column,
-                                size_t first_row, const uint8_t *packed, size_t size,
-                                clift_error *err)
-{
-    const hsize_t origin[1 + CLIFT_MAX_ROW_RANK] = {first_row};
-    const herr_t result = H5Dwrite_chunk(column->dataset, H5P_DEFAULT, 0, origin, size, packed);
-    return outcome(table, result >= 0, "write", column->name, err);
+    return clift_h5_arrays_check(&table->file, err);
 }
 
 /* Writes the rows gathered up to and including `last_row`. */
-static clift_status write_gathered(clift_table *table, clift_table_column *column, size_t last_row,
-                                   clift_error *err)
+static void write_gathered(clift_table *table, clift_table_column *column, size_t last_row)
 {
     const size_t held = last_row % column->chunk_rows + 1;
     memset(column->chunk + held * column->row_size, 0,
            (column->chunk_rows - held) * column->row_size);
     const size_t size =
         clift_chunk_pack(table->codec, column->format, column->chunk, table->packed);
-    return write_chunk(table, column, last_row + 1 - held, table->packed, size, err);
+    clift_h5_arrays_put_chunk(&table->file, column->dataset, last_row + 1 - held, table->packed,
+                              size);
 }
 
 /* Takes a batch's piece of the next row, and writes the chunk that it completes, if any. */
-static clift_status append_piece(clift_table *table, clift_table_column *column,
-                                 const uint8_t *piece, size_t size, clift_error *err)
+static void append_piece(clift_table *table, clift_table_column *column, clift_encoded_rows piece)
 {
     const size_t row = table->rows_written, place = row % column->chunk_rows;
-    if (column->chunk_rows == 1)
-        return write_chunk(table, column, row, piece, size, err);
-    memcpy(column->chunk + place * size, piece, size);
-    if (place + 1 < column->chunk_rows && row + 1 < table->row_count)
-        return CLIFT_OK;
-    return write_gathered(table, column, row, err);
+    if (column->chunk_rows == 1) {
+        clift_h5_arrays_put_chunk(&table->file, column->dataset, row, piece.bytes, piece.size);
+        return;
+    }
+    memcpy(column->chunk + place * piece.size, piece.bytes, piece.size);
+    if (place + 1 == column->chunk_rows || row + 1 == table->row_count)
+        write_gathered(table, column, row);
 }
 
 /* Cuts the next piece from the front of encoded rows. @return false if it does not fit `column`. */
@@ -252,7 +223,6 @@ static bool take_piece(clift_encoded_rows *rows, const clift_table_column *colum
 clift_status clift_table_append_encoded(clift_table *table, clift_encoded_rows rows,
                                         clift_error *err)
 {
-    silence_hdf5();
     for (; rows.size; table->rows_written++)
         for (size_t c = 0; c < table->column_count; c++) {
             clift_table_column *column = &table->columns[c];
@@ -261,25 +231,11 @@ clift_status clift_table_append_encoded(clift_table *table, clift_encoded_rows r
                 return clift_fail(err, CLIFT_EFORMAT,
                                   "%s: the saved rows do not match this file's datasets",
                                   table->name);
-            const clift_status status = append_piece(table, column, piece.bytes, piece.size, err);
-            if (status)
-                return status;
+            append_piece(table, column, piece);
+            if (clift_h5_arrays_check(&table->file, err))
+                return CLIFT_EIO;
         }
     return CLIFT_OK;
-}
-
-clift_status clift_table_append(clift_table *table, const clift_table_batch *batch,
-                                clift_error *err)
-{
-    if (batch->table != table)
-        return clift_fail(err, CLIFT_EINVAL, "%s: the batch belongs to another file", table->name);
-    if (batch->count > table->row_count - table->rows_written)
-        return clift_fail(err, CLIFT_EINVAL, "%s has room for only %zu rows", table->name,
-                          table->row_count);
-    if (batch->first_row != CLIFT_NEXT_ROW && batch->first_row != table->rows_written)
-        return clift_fail(err, CLIFT_EINVAL, "%s: got row %zu, but expected row %zu", table->name,
-                          batch->first_row, table->rows_written);
-    return clift_table_append_encoded(table, clift_table_batch_rows(batch), err);
 }
 
 static bool set_row_count(hid_t dataset, size_t count)
@@ -294,48 +250,33 @@ static bool set_row_count(hid_t dataset, size_t count)
 
 clift_status clift_table_end_here(clift_table *table, clift_error *err)
 {
-    silence_hdf5();
+    clift_h5_silence();
     const size_t count = table->rows_written;
-    clift_status status = CLIFT_OK;
-    for (size_t c = 0; c < table->column_count && count < table->row_count && !status; c++) {
+    for (size_t c = 0; c < table->column_count && count < table->row_count; c++) {
         clift_table_column *column = &table->columns[c];
-        status =
-            outcome(table, set_row_count(column->dataset, count), "shorten", column->name, err);
-        if (!status && count % column->chunk_rows)
-            status = write_gathered(table, column, count - 1, err);
+        table->file.failed |= !set_row_count(column->dataset, count);
+        if (count % column->chunk_rows)
+            write_gathered(table, column, count - 1);
     }
     table->row_count = count;
-    return status;
-}
-
-static clift_status check_whole(const clift_table *table, clift_error *err)
-{
-    if (table->rows_written == table->row_count)
-        return CLIFT_OK;
-    return clift_fail(err, CLIFT_EINVAL, "%s: only %zu of %zu rows were written", table->name,
-                      table->rows_written, table->row_count);
+    return clift_h5_arrays_check(&table->file, err);
 }
 
 clift_status clift_table_finish(clift_table *table, clift_error *err)
 {
-    silence_hdf5();
-    const clift_status status =
-        outcome(table, clift_h5_output_close(&table->output), "close", "it", err);
-    return status ? status : check_whole(table, err);
+    const clift_status status = clift_h5_arrays_close(&table->file, CLIFT_OK, err);
+    if (status || table->rows_written == table->row_count)
+        return status;
+    return clift_fail(err, CLIFT_EINVAL, "%s: only %zu of %zu rows were written", table->name,
+                      table->rows_written, table->row_count);
 }
 
 void clift_table_free(clift_table *table)
 {
     if (!table)
         return;
-    silence_hdf5();
-    clift_h5_output_close(&table->output);
-    for (size_t c = 0; c < table->column_count; c++) {
-        free(table->columns[c].name);
-        free(table->columns[c].chunk);
-    }
+    clift_h5_arrays_close(&table->file, CLIFT_OK, &(clift_error){""});
     clift_chunk_codec_free(table->codec);
-    free(table->packed);
-    free(table->name);
+    clift_allocations_release(&table->memory);
     free(table);
 }

@@ -57,12 +57,9 @@ typedef struct {
     size_t size;
 } clift_encoded_rows;
 
+/** They become the next rows of the file. */
 CLIFT_NODISCARD clift_status clift_table_append_encoded(clift_table *table, clift_encoded_rows rows,
                                                         clift_error *err);
-
-/** Writes an encoded batch, which must start at the first row not yet written. */
-CLIFT_NODISCARD clift_status clift_table_append(clift_table *table, const clift_table_batch *batch,
-                                                clift_error *err);
 
 /** Makes the rows written so far all that there are. No batch may be being encoded, and strings are
  *  to be added afterwards. */
@@ -77,9 +74,6 @@ void clift_table_free(clift_table *table);
  * takes about their stored size before compression, plus 200 kB. */
 CLIFT_NODISCARD clift_status clift_table_batch_create(const clift_table *table, size_t capacity,
                                                       clift_table_batch **out, clift_error *err);
-
-/** As a first row: wherever the table has got to when the batch is appended. */
-#define CLIFT_NEXT_ROW SIZE_MAX
 
 /** Converts and compresses rows [first_row, first_row + count) into the batch, without allocating.
  *  values[d] holds those rows of datasets[d], densely, and is not used afterwards.

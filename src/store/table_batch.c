@@ -61,19 +61,16 @@ static clift_status convert(clift_table_batch *batch, const clift_table_column *
     *out = batch->halves;
     if (clift_halves_from_floats(values, column->row_values, batch->halves))
         return CLIFT_OK;
-    return clift_fail(err, CLIFT_EINVAL,
-                      "row %zu of %s holds %g, too large for float16; set `float32`", first_row + index + 1, column->name,
-                      largest_finite(values, column->row_values));
+    return clift_fail(
+        err, CLIFT_EINVAL, "row %zu of %s holds %g, too large for float16; set `float32`",
+        first_row + index + 1, column->name, largest_finite(values, column->row_values));
 }
 
 clift_status clift_table_batch_encode(clift_table_batch *batch, size_t first_row, size_t count,
                                       const void *const *values, clift_error *err)
 {
     const clift_table *table = batch->table;
-    batch->first_row = first_row;
-    batch->count = batch->size = 0;
-    if (first_row == CLIFT_NEXT_ROW)
-        first_row = 0; /* messages then count within the batch */
+    batch->size = 0;
     if (count > batch->capacity || first_row + count > table->row_count)
         return clift_fail(err, CLIFT_EINVAL, "%s: %zu rows from row %zu do not fit", table->name,
                           count, first_row);
@@ -95,7 +92,6 @@ clift_status clift_table_batch_encode(clift_table_batch *batch, size_t first_row
             memcpy(end, &size, sizeof size);
             end = piece + size;
         }
-    batch->count = count;
     batch->size = end - batch->bytes;
     return CLIFT_OK;
 }

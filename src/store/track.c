@@ -24,10 +24,8 @@ static int compare_windows(const void *left, const void *right)
 {
     const window_ref a = *(const window_ref *)left, b = *(const window_ref *)right;
     if (a->contig != b->contig)
-        return a->contig < b->contig ? -1 : 1;
-    if (a->start != b->start)
-        return a->start < b->start ? -1 : 1;
-    return (a > b) - (a < b);
+        return CLIFT_COMPARE(a->contig, b->contig);
+    return a->start != b->start ? CLIFT_COMPARE(a->start, b->start) : CLIFT_COMPARE(a, b);
 }
 
 static clift_status sort_windows(const clift_track *track, window_ref *sorted, clift_error *err)
@@ -112,15 +110,12 @@ clift_status clift_track_write(const clift_track *track, clift_folder *folder, c
         .sorted = calloc(CLIFT_MAX(track->window_count, 1), sizeof(window_ref)),
         .values = calloc(CLIFT_MAX(track->width, 1), sizeof(float)),
         .quantiles = clift_quantiles_create(FRACTIONS, CLIFT_COUNT(FRACTIONS))};
-    char *bigwig = clift_format("%s.bw", stem), *statistics = clift_format("%s.stats.txt", stem);
     clift_status status;
-    if (!reader.sorted || !reader.values || !reader.quantiles || !bigwig || !statistics)
+    if (!reader.sorted || !reader.values || !reader.quantiles)
         status = clift_out_of_memory(err);
     else if (!(status = sort_windows(track, reader.sorted, err)) &&
-             !(status = write_bigwig(&reader, folder, bigwig, err)))
-        status = write_statistics(&reader, folder, statistics, err);
-    free(statistics);
-    free(bigwig);
+             !(status = write_bigwig(&reader, folder, clift_named("%s.bw", stem).text, err)))
+        status = write_statistics(&reader, folder, clift_named("%s.stats.txt", stem).text, err);
     clift_quantiles_free(reader.quantiles);
     free(reader.values);
     free(reader.sorted);
