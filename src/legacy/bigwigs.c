@@ -10,11 +10,11 @@
 enum { ABSENT = -1 };
 
 /* For each contig of the genome, its place among the sizes. Null if memory runs out. */
-static int *place_contigs(const clift_legacy_run *run)
+static int *place_contigs(clift_legacy_run *run)
 {
     const clift_contig *contigs = clift_genome_contigs(run->genome);
     const int count = clift_genome_contig_count(run->genome);
-    int *places = calloc(count, sizeof *places);
+    int *places = clift_allocate(&run->memory, count, sizeof *places);
 
     for (int contig = 0; places && contig < count; contig++)
         places[contig] = ABSENT;
@@ -27,30 +27,29 @@ static int *place_contigs(const clift_legacy_run *run)
     return places;
 }
 
-clift_status clift_legacy_check_sizes(const clift_legacy_run *run, bool complete, clift_error *err)
+clift_status clift_legacy_check_sizes(clift_legacy_run *run, bool complete, clift_error *err)
 {
     const char *path = run->options->chrom_sizes;
     if (complete && !path)
         return clift_fail(err, CLIFT_EINVAL, "bigWigs need a file of chromosome sizes");
-    int *places = place_contigs(run);
-    clift_status status = places ? CLIFT_OK : clift_out_of_memory(err);
-
-    for (size_t row = 0; !status && row < run->peaks.count; row++) {
+    const int *places = place_contigs(run);
+    if (!places)
+        return clift_out_of_memory(err);
+    for (size_t row = 0; row < run->peaks.count; row++) {
         const int index = run->peaks.items[row].contig, place = places[index];
         const clift_contig *contig = &clift_genome_contigs(run->genome)[index];
         if (place == ABSENT && complete)
-            status =
-                clift_fail(err, CLIFT_EINVAL, "%s has no line for %s, which has regions; add one",
-                           path, contig->name);
-        else if (place != ABSENT && run->sizes.contigs[place].length != contig->length)
-            status = clift_fail(err, CLIFT_EINVAL,
-                                "%s gives %s %" PRId64 " bases, but %s gives it %" PRId64
-                                "; they are of different assemblies",
-                                path, contig->name, run->sizes.contigs[place].length,
-                                run->job.genome, contig->length);
+            return clift_fail(err, CLIFT_EINVAL,
+                              "%s has no line for %s, which has regions; add one", path,
+                              contig->name);
+        if (place != ABSENT && run->sizes.contigs[place].length != contig->length)
+            return clift_fail(err, CLIFT_EINVAL,
+                              "%s gives %s %" PRId64 " bases, but %s gives it %" PRId64
+                              "; they are of different assemblies",
+                              path, contig->name, run->sizes.contigs[place].length, run->job.genome,
+                              contig->length);
     }
-    free(places);
-    return status;
+    return CLIFT_OK;
 }
 
 static int by_name(const void *a, const void *b)
@@ -61,7 +60,8 @@ static int by_name(const void *a, const void *b)
 clift_status clift_legacy_narrow_sizes(clift_legacy_run *run, clift_error *err)
 {
     clift_contig_list *sizes = &run->sizes;
-    bool *wanted = calloc(clift_genome_contig_count(run->genome), sizeof *wanted);
+    bool *wanted =
+        clift_allocate(&run->memory, clift_genome_contig_count(run->genome), sizeof *wanted);
     size_t count = 0;
 
     if (!wanted)
@@ -79,12 +79,11 @@ clift_status clift_legacy_narrow_sizes(clift_legacy_run *run, clift_error *err)
             sizes->contigs[count++] = sizes->contigs[place];
     }
     qsort(sizes->contigs, sizes->count = count, sizeof *sizes->contigs, by_name);
-    free(wanted);
     return CLIFT_OK;
 }
 
 typedef struct {
-    const clift_legacy_run *run;
+    clift_legacy_run *run;
     clift_track_source source;
     int track;
     size_t width, samples_read;
@@ -112,13 +111,13 @@ static clift_status read_row(void *context, size_t row, float *values, clift_err
 /* As track.bw and track.stats.txt, in the working folder. */
 static clift_status write_in_work(cropped_track *reading, clift_error *err)
 {
-    const clift_legacy_run *run = reading->run;
+    clift_legacy_run *run = reading->run;
     const size_t samples = run->peaks.count;
     clift_track_window *windows = calloc(samples, sizeof *windows);
-    int *places = place_contigs(run);
+    const int *places = place_contigs(run);
     clift_folder *work = NULL;
 
-    reading->whole = calloc(reading->source.width, sizeof *reading->whole);
+    reading->whole = clift_allocate(&run->memory, reading->source.width, sizeof *reading->whole);
     clift_status status = windows && places && reading->whole
                               ? clift_folder_open(run->work.text, &work, err)
                               : clift_out_of_memory(err);
@@ -132,8 +131,6 @@ static clift_status write_in_work(cropped_track *reading, clift_error *err)
     if (!status && !(status = clift_track_write(&track, work, "track", err)))
         status = clift_folder_publish(work, err);
     clift_folder_free(work);
-    free(reading->whole);
-    free(places);
     free(windows);
     return status;
 }
@@ -153,7 +150,7 @@ static clift_status copy_statistics(const clift_legacy_run *run, const char *pat
     return status;
 }
 
-clift_status clift_legacy_write_track(const clift_legacy_run *run, clift_legacy_track track,
+clift_status clift_legacy_write_track(clift_legacy_run *run, clift_legacy_track track,
                                       clift_error *err)
 {
     cropped_track reading = {.run = run, .track = track.track};

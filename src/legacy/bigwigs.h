@@ -6,7 +6,7 @@
 
 /** Fails if the sizes give a peak's contig another length than the genome does.
  *  @param complete also if they lack one. */
-CLIFT_NODISCARD clift_status clift_legacy_check_sizes(const clift_legacy_run *run, bool complete,
+CLIFT_NODISCARD clift_status clift_legacy_check_sizes(clift_legacy_run *run, bool complete,
                                                       clift_error *err);
 
 /** Leaves in the sizes only the chosen chromosomes, or else those with peaks, sorted as text. */
@@ -21,7 +21,7 @@ typedef struct {
     const char *bigwig, *statistics;
 } clift_legacy_track;
 
-CLIFT_NODISCARD clift_status clift_legacy_write_track(const clift_legacy_run *run,
+CLIFT_NODISCARD clift_status clift_legacy_write_track(clift_legacy_run *run,
                                                       clift_legacy_track track, clift_error *err);
 
 #endif

@@ -12,7 +12,6 @@ typedef struct {
     clift_legacy_run run;
     clift_name_buffer tag;
     json_t *input_data, *signal, *loci;
-    clift_observed observed;
     clift_bpnet_metrics metrics;
 } bpnet_prediction;
 
@@ -94,8 +93,7 @@ static clift_status choose_peaks(bpnet_prediction *p, clift_error *err)
                   "%zu regions repeat another's centre, and are left out",
                   count - run->peaks.count);
     for (size_t track = 0; !status && track < json_array_size(p->signal); track++)
-        status = clift_observed_add(&p->observed, run,
-                                    json_string_value(json_array_get(p->signal, track)), err);
+        status = clift_observed_add(run, json_string_value(json_array_get(p->signal, track)), err);
     return status;
 }
 
@@ -123,26 +121,25 @@ static clift_status write_predictions(bpnet_prediction *p, clift_error *err)
     const int positions = p->run.model->profile_length;
     const clift_coordinate coordinates[] = {
         {"coords_start", -(positions / 2)}, {"coords_end", positions - positions / 2}, {0}};
-    const clift_h5_shape counts = {{p->run.peaks.count, p->observed.count}};
+    const clift_h5_shape counts = {{p->run.peaks.count, p->run.observed_count}};
     clift_h5_arrays file = {0};
-    const clift_profile_pass pass = {.observed = &p->observed,
-                                     .measure = measure,
+    const clift_profile_pass pass = {.measure = measure,
                                      .context = p,
                                      .scratch = CLIFT_BPNET_SCRATCH,
                                      .file = &file,
+                                     .file_name = name.text,
+                                     .coordinates = coordinates,
                                      .predicted_array = "predictions/pred_profs",
                                      .observed_array = "predictions/true_profs",
                                      .width = p->options->window};
-    clift_status status;
-
-    p->metrics = (clift_bpnet_metrics){
-        counts.axes[0], counts.axes[1],
-        calloc(counts.axes[0] * counts.axes[1], CLIFT_BPNET_METRICS * sizeof(double))};
+    p->metrics =
+        (clift_bpnet_metrics){counts.axes[0], counts.axes[1],
+                              clift_allocate(&p->run.memory, counts.axes[0] * counts.axes[1],
+                                             CLIFT_BPNET_METRICS * sizeof(double))};
     if (!p->metrics.values)
         return clift_out_of_memory(err);
-    if (!(status = clift_h5_arrays_create(&file, p->run.folder, name.text, err)) &&
-        !(status = clift_save_coordinates(&p->run, &file, coordinates, err)) &&
-        !(status = clift_profile_pass_run(&p->run, &pass, err))) {
+    const clift_status status = clift_profile_pass_run(&p->run, &pass, err);
+    if (!status) {
         clift_h5_arrays_put(&file, "predictions/pred_logcounts", H5T_NATIVE_DOUBLE, counts,
                             clift_bpnet_metric(&p->metrics, CLIFT_BPNET_PRED_LOGCOUNTS));
         clift_h5_arrays_put(&file, "predictions/true_logcounts", H5T_NATIVE_DOUBLE, counts,
@@ -154,7 +151,7 @@ static clift_status write_predictions(bpnet_prediction *p, clift_error *err)
 static clift_status write_tracks(bpnet_prediction *p, clift_error *err)
 {
     clift_status status = clift_legacy_narrow_sizes(&p->run, err);
-    for (int track = 0; !status && track < p->observed.count; track++) {
+    for (int track = 0; !status && track < p->run.observed_count; track++) {
         const clift_name_buffer stem = clift_named("%s_predictions_track_%d", p->tag.text, track);
         status = clift_legacy_write_track(
             &p->run,
@@ -175,22 +172,23 @@ clift_status clift_bpnet_predict(const clift_job *job, const clift_legacy_option
 
     if ((status = clift_legacy_open(run, job, legacy, "predict", "predict.log", err)) ||
         (status = check_model(&p, err)) || (status = read_input_data(&p, err)) ||
-        (status = choose_peaks(&p, err)) || (status = clift_legacy_record(run, "config.json", err)))
+        (status = choose_peaks(&p, err)) ||
+        (status = clift_legacy_record(run, "config.json", err)) ||
+        (status = clift_legacy_prepare_job(run, options->bigwig, err)))
         goto done;
     p.tag = tag_of(run->model->path);
     if (options->zero_controls) {
         run->job.input_data = NULL;
         run->job.no_control = true;
     }
-    if (!(status = clift_legacy_run_job(run, clift_legacy_predict, &options->predict,
-                                        options->bigwig, err)) &&
-        !(status = write_predictions(&p, err)) &&
+    do
+        status = clift_predict_job(&run->job, &options->predict, err);
+    while (clift_legacy_retry(run, status));
+    if (!status && !(status = write_predictions(&p, err)) &&
         !(status = clift_bpnet_metrics_write(&p.metrics, run->folder, &run->job.observer, err)) &&
         options->bigwig)
         status = write_tracks(&p, err);
 done:
-    free(p.metrics.values);
-    clift_observed_release(&p.observed);
     json_decref(p.input_data);
     return clift_legacy_finish(run, status, err);
 }

@@ -30,12 +30,12 @@ static clift_status choose_peaks(clift_legacy_run *run, const clift_bpnet_shap_o
 }
 
 /* One generator serves all samples in turn, so they cannot be drawn as the job goes. */
-static clift_status write_shuffles(const clift_legacy_run *run, uint32_t seed, FILE *fasta,
+static clift_status write_shuffles(clift_legacy_run *run, uint32_t seed, FILE *fasta,
                                    clift_error *err)
 {
     const size_t length = run->model->sequence_length, samples = run->peaks.count;
-    uint8_t *bases = malloc(3 * length);
-    clift_status status = CLIFT_OK;
+    uint8_t *bases = clift_allocate(&run->memory, 3, length);
+    clift_status status;
     clift_mt19937 generator;
 
     if (!bases)
@@ -47,51 +47,44 @@ static clift_status write_shuffles(const clift_legacy_run *run, uint32_t seed, F
         const int64_t start = peak->centre - (int64_t)(length / 2);
         if ((status = clift_log_progress(&run->job.observer, "shuffling", row, samples, err)) ||
             (status = clift_genome_fetch(run->genome, peak->contig, start, length, bases, err)))
-            break;
+            return status;
         clift_shuffle_as_text(bases, length, &generator, shuffled, shuffled + length);
         for (size_t i = 0; i < length; i++)
             shuffled[i] = "ACGTN"[shuffled[i]];
         fprintf(fasta, ">%zu\n%.*s\n", row, (int)length, (const char *)shuffled);
     }
-    free(bases);
-    return status;
+    return CLIFT_OK;
 }
 
-typedef struct {
-    const clift_legacy_run *run;
-    clift_shap_options shap;
-} null_job;
-
-static clift_status score_shuffles(const clift_job *job, const void *context, clift_error *err)
+static clift_status save_shuffles(clift_legacy_run *run, uint32_t seed, clift_error *err)
 {
-    const null_job *null = context;
-    const clift_path path = clift_path_in(job->output, SHUFFLES);
-    clift_folder *work = NULL;
+    clift_folder *work;
     clift_status status;
     FILE *fasta;
-
-    if (!(status = clift_folder_open(job->output, &work, err)) &&
+    if (!(status = clift_folder_open(run->work.text, &work, err)) &&
         !(status = clift_folder_stream(work, SHUFFLES, &fasta, err)) &&
-        !(status = write_shuffles(null->run, null->shap.seed, fasta, err)))
+        !(status = write_shuffles(run, seed, fasta, err)))
         status = clift_folder_publish(work, err);
     clift_folder_free(work);
-    if (!status)
-        status = clift_shap_job(
-            job, &(clift_shap_job_options){.shap = null->shap, .stand_ins = path.text}, err);
-    unlink(path.text);
     return status;
 }
 
 static clift_status score(clift_legacy_run *run, const clift_bpnet_shap_options *options,
                           clift_error *err)
 {
-    clift_shap_options shap = options->shap;
-    shap.heads = NULL;
-    if (options->null_distribution)
-        return clift_legacy_run_job(run, score_shuffles, &(null_job){run, shap}, options->bigwig,
-                                    err);
-    return clift_legacy_run_job(run, clift_legacy_shap, &(clift_shap_job_options){.shap = shap},
-                                options->bigwig, err);
+    const clift_path shuffles = clift_path_in(run->work.text, SHUFFLES);
+    clift_shap_job_options settings = {
+        .shap = options->shap, .stand_ins = options->null_distribution ? shuffles.text : NULL};
+    clift_status status;
+    settings.shap.heads = NULL;
+    if ((status = clift_legacy_prepare_job(run, options->bigwig, err)) ||
+        (settings.stand_ins && (status = save_shuffles(run, settings.shap.seed, err))))
+        return status;
+    do
+        status = clift_shap_job(&run->job, &settings, err);
+    while (clift_legacy_retry(run, status));
+    unlink(shuffles.text);
+    return status;
 }
 
 clift_status clift_bpnet_shap(const clift_job *job, const clift_legacy_options *legacy,

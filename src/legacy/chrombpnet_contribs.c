@@ -3,7 +3,6 @@
 
 #include "base/util.h"
 #include "legacy/bigwigs.h"
-#include "legacy/chrombpnet_run.h"
 #include "model/model.h"
 
 enum { RAW, SHAP, PROJECTED, DATASETS };
@@ -38,7 +37,7 @@ static clift_status transpose_row(const transposition *t, size_t row, clift_erro
                   : clift_table_append_encoded(t->table, clift_table_batch_rows(t->batch), err);
 }
 
-static clift_status write_scores(const clift_legacy_run *run, const char *source, const char *name,
+static clift_status write_scores(clift_legacy_run *run, const char *source, const char *name,
                                  clift_error *err)
 {
     const size_t length = run->model->sequence_length, cells = length * CLIFT_ACGT;
@@ -48,20 +47,21 @@ static clift_status write_scores(const clift_legacy_run *run, const char *source
         [SHAP] = {"shap/seq", CLIFT_STORED_FLOAT16, 2, {CLIFT_ACGT, length}},
         [PROJECTED] = {"projected_shap/seq", CLIFT_STORED_FLOAT16, 2, {CLIFT_ACGT, length}},
     };
-    transposition t = {
-        .length = length, .scores = calloc(4 * cells, sizeof(float)), .raw = malloc(cells)};
+    float *floats = clift_allocate(&run->memory, 4 * cells, sizeof *floats);
+    int8_t *raw = clift_allocate(&run->memory, cells, sizeof *raw);
+    if (run->memory.failed)
+        return clift_out_of_memory(err);
+    transposition t = {length,
+                       .scores = floats,
+                       .one_hot = floats + cells,
+                       .shap = floats + 2 * cells,
+                       .projected = floats + 3 * cells,
+                       .raw = raw};
     clift_status status;
-
-    if (!t.scores || !t.raw) {
-        status = clift_out_of_memory(err);
-    } else if (!(status = clift_h5_input_open_in(run->work.text, source, &t.source, err)) &&
-               !(status = clift_table_create(run->folder, name, samples, datasets, DATASETS,
-                                             &t.table, err))) {
-        t.one_hot = t.scores + cells;
-        t.shap = t.one_hot + cells;
-        t.projected = t.shap + cells;
+    if (!(status = clift_h5_input_open_in(run->work.text, source, &t.source, err)) &&
+        !(status =
+              clift_table_create(run->folder, name, samples, datasets, DATASETS, &t.table, err)))
         status = clift_table_batch_create(t.table, 1, &t.batch, err);
-    }
     for (size_t row = 0; !status && row < samples; row++)
         if (!(status = clift_log_progress(&run->job.observer, "converting", row, samples, err)))
             status = transpose_row(&t, row, err);
@@ -70,8 +70,6 @@ static clift_status write_scores(const clift_legacy_run *run, const char *source
     clift_table_batch_free(t.batch);
     clift_table_free(t.table);
     clift_h5_input_close(t.source);
-    free(t.raw);
-    free(t.scores);
     return status;
 }
 
@@ -85,13 +83,17 @@ clift_status clift_chrombpnet_contribs(const clift_job *job, const clift_legacy_
     clift_status status;
 
     settings.shap.heads = heads;
-    if (!(status = clift_chrombpnet_open(&run, job, legacy,
-                                         clift_named("%s.interpret", prefix).text, err)) &&
-        !(status = clift_legacy_list_peaks(
-              &run, clift_named("%s.interpreted_regions.bed", prefix).text, 0, err)) &&
-        !(status =
-              clift_legacy_record(&run, clift_named("%s.interpret.args.json", prefix).text, err)))
-        status = clift_legacy_run_job(&run, clift_legacy_shap, &settings, true, err);
+    if ((status = clift_chrombpnet_open(&run, job, legacy, clift_named("%s.interpret", prefix).text,
+                                        err)) ||
+        (status = clift_legacy_list_peaks(
+             &run, clift_named("%s.interpreted_regions.bed", prefix).text, 0, err)) ||
+        (status =
+             clift_legacy_record(&run, clift_named("%s.interpret.args.json", prefix).text, err)) ||
+        (status = clift_legacy_prepare_job(&run, true, err)))
+        return clift_legacy_finish(&run, status, err);
+    do
+        status = clift_shap_job(&run.job, &settings, err);
+    while (clift_legacy_retry(&run, status));
 
     for (size_t head = 0; !status && head < CLIFT_COUNT(HEADS); head++) {
         const clift_name_buffer source = clift_named("%s_scores.h5", HEADS[head]);

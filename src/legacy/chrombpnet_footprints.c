@@ -6,7 +6,7 @@
 #include "clift/footprint.h"
 #include "jobs/footprint/means.h"
 #include "jobs/footprint/plot.h"
-#include "legacy/chrombpnet_run.h"
+#include "legacy/legacy_run.h"
 #include "run/record.h"
 #include "store/h5_arrays.h"
 
@@ -40,11 +40,6 @@ static clift_status read_fold(const char *path, json_t **fold, const char ***chr
     for (size_t i = 0; i < *count; i++)
         (*chroms)[i] = json_string_value(json_array_get(test, i));
     return CLIFT_OK;
-}
-
-static clift_status run_job(const clift_job *job, const void *options, clift_error *err)
-{
-    return clift_footprint_job(job, options, err);
 }
 
 /* To deepdish, a group with such a title is a list. */
@@ -156,17 +151,16 @@ static clift_status write_files(footprint_files *f, clift_error *err)
     f->count = json_array_size(f->motifs);
     f->shape = (clift_footprint_shape){f->run.model->profile_length, 1, 1};
     f->size = clift_footprint_size(f->shape);
+    f->values = clift_allocate(&f->run.memory, f->count, f->size * sizeof *f->values);
+    f->stored = clift_allocate(&f->run.memory, f->size, sizeof *f->stored);
     if (!f->count)
         status = clift_fail(err, CLIFT_EIO, "cannot read back %s/" CLIFT_RECORD, f->run.work.text);
-    else if (!(f->values = calloc(f->count, f->size * sizeof *f->values)) ||
-             !(f->stored = calloc(f->size, sizeof *f->stored)))
+    else if (f->run.memory.failed)
         status = clift_out_of_memory(err);
     else if (!(status = convert(f, err)))
         status = write_bias_response(f, err);
     for (size_t m = 0; !status && m < f->count; m++)
         status = write_plot(f, m, err);
-    free(f->stored);
-    free(f->values);
     json_decref(record);
     return status;
 }
@@ -183,8 +177,12 @@ clift_status clift_chrombpnet_footprints(const clift_job *job, const clift_legac
     clift_status status = read_fold(fold, &splits, &chroms, &options.chrom_count, err);
     options.chroms = chroms;
     if (!status && !(status = clift_chrombpnet_open(&f.run, job, &options, stem.text, err)) &&
-        !(status = clift_legacy_run_job(&f.run, run_job, &(clift_footprint_job_options){motifs},
-                                        false, err)))
+        !(status = clift_legacy_prepare_job(&f.run, false, err))) {
+        do
+            status = clift_footprint_job(&f.run.job, &(clift_footprint_job_options){motifs}, err);
+        while (clift_legacy_retry(&f.run, status));
+    }
+    if (!status)
         status = write_files(&f, err);
     free(chroms);
     json_decref(splits);

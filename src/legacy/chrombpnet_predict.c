@@ -4,7 +4,6 @@
 #include "base/util.h"
 #include "jobs/footprint/plot.h"
 #include "legacy/bigwigs.h"
-#include "legacy/chrombpnet_run.h"
 #include "legacy/comparison.h"
 #include "legacy/statistics.h"
 
@@ -14,7 +13,6 @@ enum { MOST_POINTS = 5000, BINS = 50 };
 typedef struct {
     clift_legacy_run run;
     clift_name_buffer stem;
-    clift_observed observed;
     double *values; /* each column, then scratch for ranking one */
 } chrombpnet_prediction;
 
@@ -52,20 +50,19 @@ static clift_status write_predictions(chrombpnet_prediction *p, clift_error *err
     const clift_coordinate coordinates[] = {{"coords_center", 0}, {0}};
     const size_t samples = p->run.peaks.count;
     clift_h5_arrays file = {0};
-    const clift_profile_pass pass = {.observed = &p->observed,
-                                     .measure = measure,
+    const clift_profile_pass pass = {.measure = measure,
                                      .context = p,
                                      .file = &file,
+                                     .file_name = name.text,
+                                     .coordinates = coordinates,
                                      .predicted_array = "predictions/profs",
                                      .width = p->run.model->profile_length,
                                      .flat = true};
-    clift_status status;
-
-    if (!(p->values = calloc(samples, (COLUMNS + CLIFT_RANKING_SCRATCH) * sizeof *p->values)))
+    if (!(p->values = clift_allocate(&p->run.memory, samples,
+                                     (COLUMNS + CLIFT_RANKING_SCRATCH) * sizeof *p->values)))
         return clift_out_of_memory(err);
-    if (!(status = clift_h5_arrays_create(&file, p->run.folder, name.text, err)) &&
-        !(status = clift_save_coordinates(&p->run, &file, coordinates, err)) &&
-        !(status = clift_profile_pass_run(&p->run, &pass, err)))
+    const clift_status status = clift_profile_pass_run(&p->run, &pass, err);
+    if (!status)
         clift_h5_arrays_put(&file, "predictions/logcounts", H5T_NATIVE_DOUBLE,
                             (clift_h5_shape){{samples}}, column(p, PREDICTED_COUNTS));
     return clift_h5_arrays_close(&file, status, err);
@@ -127,14 +124,14 @@ static clift_status plot_counts(const chrombpnet_prediction *p, clift_error *err
                                  .stride = stride,
                                  .x = column(p, OBSERVED_COUNTS),
                                  .y = column(p, PREDICTED_COUNTS)};
-    char subtitle[128];
-    snprintf(subtitle, sizeof subtitle, "Pearson's r %.3f over %zu regions; %zu are drawn",
-             clift_pearson(vector(p, OBSERVED_COUNTS), vector(p, PREDICTED_COUNTS)), samples,
-             points.count);
-    return write_plot(
-        p, "counts_pearsonr",
-        (clift_panel){"Counts", subtitle, "ln(1 + observed)", .y_label = "predicted log counts"},
-        points, err);
+    const clift_name_buffer subtitle =
+        clift_named("Pearson's r %.3f over %zu regions; %zu are drawn",
+                    clift_pearson(vector(p, OBSERVED_COUNTS), vector(p, PREDICTED_COUNTS)), samples,
+                    points.count);
+    return write_plot(p, "counts_pearsonr",
+                      (clift_panel){"Counts", subtitle.text, "ln(1 + observed)",
+                                    .y_label = "predicted log counts"},
+                      points, err);
 }
 
 static clift_status plot_distances(const chrombpnet_prediction *p, clift_error *err)
@@ -160,19 +157,19 @@ clift_status clift_chrombpnet_predict(const clift_job *job, const clift_legacy_o
     clift_status status;
 
     if ((status = clift_chrombpnet_open(run, job, legacy, p.stem.text, err)) ||
-        (observed && (status = clift_observed_add(&p.observed, run, observed, err))) ||
+        (observed && (status = clift_observed_add(run, observed, err))) ||
         (status =
              clift_legacy_list_peaks(run, clift_named("%s_preds.bed", p.stem.text).text, 0, err)) ||
-        (status = clift_legacy_run_job(run, clift_legacy_predict, &(clift_predict_job_options){0},
-                                       true, err)) ||
-        (status = clift_legacy_write_track(
-             run, (clift_legacy_track){.source = "predictions.h5", .bigwig = bigwig.text}, err)))
-        goto done;
-    if (observed && !(status = write_predictions(&p, err)) && !(status = write_metrics(&p, err)) &&
-        !(status = plot_counts(&p, err)))
+        (status = clift_legacy_prepare_job(run, true, err)))
+        return clift_legacy_finish(run, status, err);
+    do
+        status = clift_predict_job(&run->job, &(clift_predict_job_options){0}, err);
+    while (clift_legacy_retry(run, status));
+    if (!status)
+        status = clift_legacy_write_track(
+            run, (clift_legacy_track){.source = "predictions.h5", .bigwig = bigwig.text}, err);
+    if (!status && observed && !(status = write_predictions(&p, err)) &&
+        !(status = write_metrics(&p, err)) && !(status = plot_counts(&p, err)))
         status = plot_distances(&p, err);
-done:
-    free(p.values);
-    clift_observed_release(&p.observed);
     return clift_legacy_finish(run, status, err);
 }

@@ -10,14 +10,13 @@
 
 enum { PREDICTED, OBSERVED, SIDES };
 
-clift_status clift_observed_add(clift_observed *observed, const clift_legacy_run *run,
-                                const char *path, clift_error *err)
+clift_status clift_observed_add(clift_legacy_run *run, const char *path, clift_error *err)
 {
-    clift_bigwig_reader **track = &observed->tracks[observed->count];
+    clift_bigwig_reader **track = &run->observed[run->observed_count];
     const clift_status status = clift_bigwig_reader_open(path, run->genome, track, err);
     if (status)
         return clift_wrap(err, status, "%s", path);
-    observed->paths[observed->count++] = path;
+    run->observed_paths[run->observed_count++] = path;
     for (size_t row = 0; row < run->peaks.count; row++)
         if (!clift_bigwig_reader_contig_name(*track, run->peaks.items[row].contig)) {
             clift_log(&run->job.observer, CLIFT_WARNING, "%s has no %s, so it reads as 0 there",
@@ -25,12 +24,6 @@ clift_status clift_observed_add(clift_observed *observed, const clift_legacy_run
             break;
         }
     return CLIFT_OK;
-}
-
-void clift_observed_release(clift_observed *observed)
-{
-    for (int track = 0; track < observed->count; track++)
-        clift_bigwig_reader_close(observed->tracks[track]);
 }
 
 /* The pipeline's buffers for one sample. */
@@ -55,23 +48,22 @@ typedef struct {
 
 static clift_status read_observed(const comparison *c, size_t row, float *values, clift_error *err)
 {
-    const clift_observed *observed = c->pass->observed;
     const clift_peak *peak = &c->run->peaks.items[row];
     const int64_t start = peak->centre - (int64_t)(c->positions / 2);
 
     for (size_t track = 0; track < c->tracks; track++) {
         const clift_status status =
-            clift_bigwig_reader_read(observed->tracks[track], peak->contig, start, c->positions,
+            clift_bigwig_reader_read(c->run->observed[track], peak->contig, start, c->positions,
                                      values + track, c->tracks, err);
         if (status)
-            return clift_wrap(err, status, "%s", observed->paths[track]);
+            return clift_wrap(err, status, "%s", c->run->observed_paths[track]);
     }
     for (size_t i = 0; i < c->positions * c->tracks; i++)
         if (values[i] < 0 || isinf(values[i]))
             return clift_fail(err, CLIFT_EINVAL,
                               "%s holds %g at %s:%" PRId64 ", but the metrics need read counts, "
                               "which are positive on both strands",
-                              observed->paths[i % c->tracks], values[i], peak->contig_name,
+                              c->run->observed_paths[i % c->tracks], values[i], peak->contig_name,
                               start + (int64_t)(i / c->tracks));
     return CLIFT_OK;
 }
@@ -113,17 +105,38 @@ static clift_status save_row(void *context, size_t row, int slot, clift_error *e
     return clift_log_progress(&c->run->job.observer, "comparing", row, c->run->peaks.count, err);
 }
 
-static bool allocate_slot(const comparison *c, row_slot *s)
+static clift_status save_coordinates(clift_legacy_run *run, const clift_profile_pass *pass,
+                                     clift_error *err)
 {
-    const size_t size = c->positions * c->tracks;
-    return (s->read = calloc(SIDES * size, sizeof *s->read)) &&
-           (s->doubles =
-                calloc(SIDES * size + c->pass->scratch * c->positions, sizeof *s->doubles)) &&
-           (s->codec = clift_chunk_codec_create(size * sizeof(double))) &&
-           (s->packed = calloc(SIDES, c->bound));
+    const size_t samples = run->peaks.count;
+    const char **names = clift_allocate(&run->memory, samples, sizeof *names);
+    int64_t *positions = clift_allocate(&run->memory, samples, sizeof *positions);
+    if (run->memory.failed)
+        return clift_out_of_memory(err);
+    for (size_t row = 0; row < samples; row++)
+        names[row] = run->peaks.items[row].contig_name;
+    clift_h5_arrays_put_strings(pass->file, "coords/coords_chrom", samples, names);
+    for (const clift_coordinate *c = pass->coordinates; c->name; c++) {
+        for (size_t row = 0; row < samples; row++)
+            positions[row] = run->peaks.items[row].centre + c->offset;
+        clift_h5_arrays_put(pass->file, clift_named("coords/%s", c->name).text, H5T_NATIVE_INT64,
+                            (clift_h5_shape){{samples}}, positions);
+    }
+    return CLIFT_OK;
 }
 
-clift_status clift_profile_pass_run(const clift_legacy_run *run, const clift_profile_pass *pass,
+static bool allocate_slot(const comparison *c, clift_allocations *memory, row_slot *s)
+{
+    const size_t size = c->positions * c->tracks;
+    s->read = clift_allocate(memory, SIDES * size, sizeof *s->read);
+    s->doubles =
+        clift_allocate(memory, SIDES * size + c->pass->scratch * c->positions, sizeof *s->doubles);
+    s->packed = clift_allocate(memory, SIDES, c->bound);
+    s->codec = clift_chunk_codec_create(size * sizeof(double));
+    return s->codec && !memory->failed;
+}
+
+clift_status clift_profile_pass_run(clift_legacy_run *run, const clift_profile_pass *pass,
                                     clift_error *err)
 {
     const int workers = run->options->threads ? run->options->threads : clift_permitted_cores();
@@ -132,57 +145,32 @@ clift_status clift_profile_pass_run(const clift_legacy_run *run, const clift_pro
                     .pass = pass,
                     .hdf5 = PTHREAD_MUTEX_INITIALIZER,
                     .positions = run->model->profile_length,
-                    .tracks = pass->observed->count,
-                    .slots = calloc(slots, sizeof *c.slots)};
+                    .tracks = run->observed_count,
+                    .slots = clift_allocate(&run->memory, slots, sizeof *c.slots)};
     const clift_h5_shape shape = {{run->peaks.count, pass->width, pass->flat ? 0 : c.tracks}};
 
+    clift_status status;
     if (!c.slots)
         return clift_out_of_memory(err);
+    if ((status = clift_h5_arrays_create(pass->file, run->folder, pass->file_name, err)) ||
+        (status = save_coordinates(run, pass, err)))
+        return status;
     c.bound = clift_chunk_bound(c.positions * c.tracks * sizeof(double));
     c.arrays[c.array_count++] =
         clift_h5_arrays_begin(pass->file, pass->predicted_array, H5T_NATIVE_DOUBLE, shape);
     if (pass->observed_array)
         c.arrays[c.array_count++] =
             clift_h5_arrays_begin(pass->file, pass->observed_array, H5T_NATIVE_DOUBLE, shape);
-    clift_status status =
-        clift_h5_input_open_in(run->work.text, "predictions.h5", &c.predictions, err);
+    status = clift_h5_input_open_in(run->work.text, "predictions.h5", &c.predictions, err);
     for (int slot = 0; !status && slot < slots; slot++)
-        if (!allocate_slot(&c, &c.slots[slot]))
+        if (!allocate_slot(&c, &run->memory, &c.slots[slot]))
             status = clift_out_of_memory(err);
     if (!status)
         status = clift_pipeline_run(
             &(clift_pipeline){run->peaks.count, workers, slots, &c, measure_row, save_row}, err);
 
-    for (row_slot *s = c.slots; s < c.slots + slots; s++) {
-        free(s->read);
-        free(s->doubles);
-        clift_chunk_codec_free(s->codec);
-        free(s->packed);
-    }
-    free(c.slots);
+    for (int slot = 0; slot < slots; slot++)
+        clift_chunk_codec_free(c.slots[slot].codec);
     clift_h5_input_close(c.predictions);
     return status;
-}
-
-clift_status clift_save_coordinates(const clift_legacy_run *run, clift_h5_arrays *file,
-                                    const clift_coordinate *coordinates, clift_error *err)
-{
-    const size_t samples = run->peaks.count;
-    const char **names = calloc(samples, sizeof *names);
-    int64_t *positions = calloc(samples, sizeof *positions);
-    const bool allocated = names && positions;
-
-    for (size_t row = 0; allocated && row < samples; row++)
-        names[row] = run->peaks.items[row].contig_name;
-    if (allocated)
-        clift_h5_arrays_put_strings(file, "coords/coords_chrom", samples, names);
-    for (const clift_coordinate *c = coordinates; allocated && c->name; c++) {
-        for (size_t row = 0; row < samples; row++)
-            positions[row] = run->peaks.items[row].centre + c->offset;
-        clift_h5_arrays_put(file, clift_named("coords/%s", c->name).text, H5T_NATIVE_INT64,
-                            (clift_h5_shape){{samples}}, positions);
-    }
-    free(positions);
-    free(names);
-    return allocated ? CLIFT_OK : clift_out_of_memory(err);
 }

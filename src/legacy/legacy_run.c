@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "legacy/bigwigs.h"
 #include "model/model.h"
+#include "model/profile.h"
 #include "run/workspace.h"
 
 static const char REGIONS[] = "rows.bed";
@@ -77,6 +78,23 @@ clift_status clift_legacy_open(clift_legacy_run *run, const clift_job *job,
     return CLIFT_OK;
 }
 
+clift_status clift_chrombpnet_open(clift_legacy_run *run, const clift_job *job,
+                                   const clift_legacy_options *options, const char *stem,
+                                   clift_error *err)
+{
+    clift_status status = clift_legacy_open(run, job, options, stem, NULL, err);
+    if (status)
+        return status;
+    if (run->model->input_count > 1 || clift_track_count(run->model) > 1)
+        return clift_fail(err, CLIFT_EINVAL,
+                          "%s has controls or several tracks, which no ChromBPNet model has; use "
+                          "clift shap, predict or footprint",
+                          run->model->path);
+    if (!(status = clift_legacy_read(run, job->regions, err)))
+        clift_legacy_drop_unusable(run, 0);
+    return status;
+}
+
 clift_status clift_legacy_read(clift_legacy_run *run, const char *path, clift_error *err)
 {
     const size_t first = run->peaks.count;
@@ -140,28 +158,18 @@ static clift_status write_regions(const clift_legacy_run *run, clift_error *err)
     return status;
 }
 
-clift_status clift_legacy_run_job(clift_legacy_run *run, clift_legacy_job *job, const void *options,
-                                  bool tracks, clift_error *err)
+clift_status clift_legacy_prepare_job(clift_legacy_run *run, bool tracks, clift_error *err)
 {
     clift_status status;
-    if ((status = report_choice(run, err)) ||
-        (status = clift_legacy_check_sizes(run, tracks, err)) || (status = write_regions(run, err)))
+    if ((status = report_choice(run, err)) || (status = clift_legacy_check_sizes(run, tracks, err)))
         return status;
-    /* The tools replace what an earlier run left. Try without that first, since it may be this
-     * job's own saved work. */
-    status = job(&run->job, options, err);
-    run->job.overwrite = status == CLIFT_EINVAL && run->is_resumed;
-    return run->job.overwrite ? job(&run->job, options, err) : status;
+    return write_regions(run, err);
 }
 
-clift_status clift_legacy_shap(const clift_job *job, const void *options, clift_error *err)
+bool clift_legacy_retry(clift_legacy_run *run, clift_status status)
 {
-    return clift_shap_job(job, options, err);
-}
-
-clift_status clift_legacy_predict(const clift_job *job, const void *options, clift_error *err)
-{
-    return clift_predict_job(job, options, err);
+    run->job.overwrite = status == CLIFT_EINVAL && run->is_resumed && !run->job.overwrite;
+    return run->job.overwrite;
 }
 
 /* A link leaves the job's results in place should publishing fail. Not every file system has links.
@@ -218,6 +226,9 @@ clift_status clift_legacy_finish(clift_legacy_run *run, clift_status status, cli
         unlink(run->regions.text);
         clift_unmake_folders(run->work.text, run->made_from);
     }
+    for (int track = 0; track < run->observed_count; track++)
+        clift_bigwig_reader_close(run->observed[track]);
+    clift_allocations_release(&run->memory);
     clift_contigs_release(&run->sizes);
     clift_peaks_release(&run->peaks);
     clift_genome_close(run->genome);

@@ -5,13 +5,17 @@
 
 #include <limits.h>
 
+#include "base/allocations.h"
 #include "base/log.h"
 #include "base/paths.h"
 #include "base/text.h"
 #include "clift/legacy.h"
+#include "genome/bigwig_reader.h"
 #include "legacy/peaks.h"
 #include "store/folder.h"
 #include "tools/tracks/contigs.h"
+
+enum { CLIFT_MOST_OBSERVED = 2 };
 
 /** Starts as {0}, and must not move while open. */
 typedef struct {
@@ -30,6 +34,11 @@ typedef struct {
     size_t made_from, skipped_count;
     bool is_resumed;
     FILE *log, *skipped;
+    /* For metrics: a bigWig for each of the model's tracks. */
+    clift_bigwig_reader *observed[CLIFT_MOST_OBSERVED];
+    const char *observed_paths[CLIFT_MOST_OBSERVED];
+    int observed_count;
+    clift_allocations memory; /* for whatever may last until the run finishes */
 } clift_legacy_run;
 
 /** Call clift_legacy_finish whether or not this succeeds.
@@ -39,6 +48,11 @@ CLIFT_NODISCARD clift_status clift_legacy_open(clift_legacy_run *run, const clif
                                                const clift_legacy_options *options,
                                                const char *stem, const char *log, clift_error *err);
 
+/** The same for chrombpnet's commands. It checks the model's shape, and reads the peaks. */
+CLIFT_NODISCARD clift_status clift_chrombpnet_open(clift_legacy_run *run, const clift_job *job,
+                                                   const clift_legacy_options *options,
+                                                   const char *stem, clift_error *err);
+
 /** Appends the peaks of a file that are on the options' chromosomes. */
 CLIFT_NODISCARD clift_status clift_legacy_read(clift_legacy_run *run, const char *path,
                                                clift_error *err);
@@ -46,16 +60,15 @@ CLIFT_NODISCARD clift_status clift_legacy_read(clift_legacy_run *run, const char
 /** Leaves out the peaks, from `first` on, that the job could not use. */
 void clift_legacy_drop_unusable(clift_legacy_run *run, size_t first);
 
-typedef clift_status clift_legacy_job(const clift_job *job, const void *options, clift_error *err);
-
-/** Runs a job whose samples are the peaks.
+/** Makes the peaks the regions of `run->job`, which the caller then runs.
  *  @param tracks whether any will be written, so that the sizes must cover the peaks. */
-CLIFT_NODISCARD clift_status clift_legacy_run_job(clift_legacy_run *run, clift_legacy_job *job,
-                                                  const void *options, bool tracks,
-                                                  clift_error *err);
+CLIFT_NODISCARD clift_status clift_legacy_prepare_job(clift_legacy_run *run, bool tracks,
+                                                      clift_error *err);
 
-/** Jobs for clift_legacy_run_job. */
-clift_legacy_job clift_legacy_shap, clift_legacy_predict;
+/** Whether a job that ended with `status` should run again, now set to overwrite. The tools replace
+ *  what an earlier run left, but the first try does not, since that may be this job's saved work.
+ */
+bool clift_legacy_retry(clift_legacy_run *run, clift_status status);
 
 /** Publishes the working folder's file `from` as the tool's file `name`. */
 CLIFT_NODISCARD clift_status clift_legacy_adopt(const clift_legacy_run *run, const char *from,
