@@ -1,6 +1,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "cli/job_options.h"
 #include "cli/messages.h"
 #include "clift/check.h"
@@ -22,11 +23,6 @@ typedef struct {
     clift_status status;
     clift_error err;
 } benchmark;
-
-static void parse_job(void *job, const char *text)
-{
-    *(int *)job = clift_parse_choice("--job", text, "predict|shap");
-}
 
 static void print_line(benchmark *b, const char *device, clift_precision precision,
                        const clift_timing *t, double speedup)
@@ -56,10 +52,8 @@ static void time_jobs(benchmark *b, const char *name, clift_device *device,
 {
     const clift_model_info *info = clift_model_describe(b->model);
     clift_shap_options shap = CLIFT_SHAP_DEFAULTS;
-    char first_value[256];
-
-    snprintf(first_value, sizeof first_value, "%s:0", info->outputs[0].name);
-    shap.heads = info->profile_length ? NULL : first_value;
+    const clift_name_buffer first_value = clift_named("%s:0", info->outputs[0].name);
+    shap.heads = info->profile_length ? NULL : first_value.text;
     for (int job = 0; !b->status && job < JOBS; job++) {
         if (b->job == EVERY ? job == SHAP && info->image_size : job != b->job)
             continue;
@@ -119,8 +113,7 @@ int clift_bench_command(int argc, char **argv)
         {.help = "Timing:", .group = 2},
         {"json", NULL, "Print JSON instead of a table", .given = &b.json},
         {"seconds", "S", "The least time for each figure (default: 2)", .amount = &b.seconds},
-        {"job", "predict|shap", "What to time (default: both)", .parse = parse_job,
-         .context = &b.job},
+        {"job", "predict|shap", "What to time (default: both)", .choice = &b.job},
         {"rows", "N", "Rows at a time; 1 gives the latency (default: enough to keep busy)",
          .size = &b.rows, .least = 1, .most = MOST_ROWS},
         {0},
@@ -141,10 +134,9 @@ int clift_bench_command(int argc, char **argv)
         time_devices(&b);
     if (b.json && b.lines)
         puts("\n]");
-    if (!b.status && b.disagrees) {
-        b.status = CLIFT_EDEVICE;
-        b.err = (clift_error){"a device disagrees with the CPU; clift validate shows where"};
-    }
+    if (!b.status && b.disagrees)
+        b.status = clift_fail(&b.err, CLIFT_EDEVICE,
+                              "a device disagrees with the CPU; clift validate shows where");
     clift_model_free(b.model);
     return clift_exit_status(b.status, &b.err);
 }

@@ -55,17 +55,12 @@ clift_cli_option clift_genome_option(const char **genome)
                               .text = genome};
 }
 
-static void parse_edge(void *edge, const char *text)
-{
-    *(clift_edge *)edge = clift_parse_choice("--edge", text, "skip|pad|error");
-}
-
 clift_cli_option clift_edge_option(clift_edge *edge)
 {
     return (clift_cli_option){
         "edge", "skip|pad|error",
         "For windows that overhang a contig; pad fills them with N (default: skip)",
-        .parse = parse_edge, .context = edge};
+        .choice = edge};
 }
 
 void clift_check_sequences(void *job)

@@ -3,18 +3,51 @@
 #include <string.h>
 
 /* The flags of these are their names, with dashes for underscores. */
-static const char *const OPTIONS[] = {
-    "allow_mismatch", "bigwig",         "chrom_sizes",   "control",
-    "device",         "edge",          "eval_batch_size",
-    "fasta",          "genome",         "heads",         "ignore_classifier",
-    "image_size",     "input_data",     "member",        "model",
-    "model_json",     "neighbours",     "no_control",    "optimizer",      "output",         "overwrite",     "per_strand",
-    "probe_l2",       "proj_selector", "rank_by",
-    "rc_average",     "regions",        "schema",        "seed",
-    "shuffles",       "task",          "temperature",    "tile",           "train",         "train_split",
-    "weight_decay",   "window"};
+static const char *const OPTIONS[] = {"allow_mismatch",
+                                      "bigwig",
+                                      "chrom_sizes",
+                                      "control",
+                                      "device",
+                                      "edge",
+                                      "eval_batch_size",
+                                      "fasta",
+                                      "genome",
+                                      "heads",
+                                      "ignore_classifier",
+                                      "image_size",
+                                      "input_data",
+                                      "member",
+                                      "model",
+                                      "model_json",
+                                      "neighbours",
+                                      "no_control",
+                                      "optimizer",
+                                      "output",
+                                      "overwrite",
+                                      "per_strand",
+                                      "probe_l2",
+                                      "proj_selector",
+                                      "rank_by",
+                                      "rc_average",
+                                      "regions",
+                                      "schema",
+                                      "seed",
+                                      "shuffles",
+                                      "task",
+                                      "temperature",
+                                      "tile",
+                                      "train",
+                                      "train_split",
+                                      "weight_decay",
+                                      "window"};
 
-static const char *const IRREGULAR[][2] = {{"float32", "dtype float32"}, {"rows", "row"}, {"sequence_input", "model-role sequence"}, {"profile_output", "model-role profile"}, {"counts_output", "model-role counts"}, {"tasks", "model-role tasks"}, {"no_profile", "model-role no-profile"}};
+static const char *const IRREGULAR[][2] = {{"float32", "dtype float32"},
+                                           {"rows", "row"},
+                                           {"sequence_input", "model-role sequence"},
+                                           {"profile_output", "model-role profile"},
+                                           {"counts_output", "model-role counts"},
+                                           {"tasks", "model-role tasks"},
+                                           {"no_profile", "model-role no-profile"}};
 
 static bool is_quoted(const char *text, const char *name)
 {

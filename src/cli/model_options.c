@@ -33,9 +33,10 @@ static void parse_role(void *context, const char *text)
         clift_usage_error("--model-role takes " ROLES ", not \"%s\"", text);
 }
 
-void clift_add_loading_options(clift_command_line *line, clift_model_arguments *arguments, clift_model_family family)
+void clift_add_loading_options(clift_command_line *line, clift_model_arguments *arguments,
+                               clift_model_family family)
 {
-clift_model_options *model = &arguments->model;
+    clift_model_options *model = &arguments->model;
     const clift_cli_option keras[] = {
         {"model-json", "FILE",
          "The architecture of a weights-only file (default: the .json beside it)", .group = 1,
@@ -44,7 +45,8 @@ clift_model_options *model = &arguments->model;
          "The models to take from an archive, as in '*bias_scaled*' (default: each fold's no-bias "
          "model)",
          .text = &model->member},
-{"model-role", "ROLE", "Corrects what inspect shows: " ROLES ". May be repeated", .parse = parse_role, .context = &arguments->roles},
+        {"model-role", "ROLE", "Corrects what inspect shows: " ROLES ". May be repeated",
+         .parse = parse_role, .context = &arguments->roles},
         {0},
     };
     const clift_cli_option simclr[] = {
@@ -69,11 +71,6 @@ static void parse_device(void *device, const char *text)
 {
     clift_check_device(text, MOST_GPU_INDEX);
     *(const char **)device = text;
-}
-
-static void parse_precision(void *precision, const char *text)
-{
-    *(clift_precision *)precision = clift_parse_choice("--precision", text, "exact|fast");
 }
 
 void clift_add_model_path(void *context, const char *text)
@@ -113,7 +110,7 @@ void clift_add_model_options(clift_command_line *line, clift_model_arguments *ar
         {"threads", "N", "CPU threads (default: every core that the process may use)",
          .integer = &device->threads, .least = 1, .most = CLIFT_MOST_THREADS},
         {"precision", "exact|fast", "Of the arithmetic (default: exact, which is float32 accuracy)",
-         .parse = parse_precision, .context = &device->precision},
+         .choice = &device->precision},
         {0},
     };
     clift_add_options(line, options);
@@ -124,12 +121,13 @@ clift_status clift_load_named_model(const clift_model_arguments *arguments, clif
                                     clift_error *err)
 {
     clift_model_roles roles = arguments->roles;
-clift_status status = clift_model_load_folds(arguments->paths, arguments->path_count, &arguments->model, out, err);
+    clift_status status = clift_model_load_folds(arguments->paths, arguments->path_count,
+                                                 &arguments->model, out, err);
 
-roles.size = sizeof roles;
-if (!status && (status = clift_model_set_roles(*out, &roles, err))) {
-clift_model_free(*out);
-*out = NULL;
-}
-return status;
+    roles.size = sizeof roles;
+    if (!status && (status = clift_model_set_roles(*out, &roles, err))) {
+        clift_model_free(*out);
+        *out = NULL;
+    }
+    return status;
 }

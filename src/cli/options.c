@@ -106,6 +106,8 @@ static void store(const clift_cli_option *option, const char *text)
         *option->seed = (uint32_t)clift_parse_integer(flag, text, 0, UINT32_MAX);
     else if (option->amount)
         *option->amount = clift_parse_amount(flag, text, false);
+    else if (option->choice)
+        *(int *)option->choice = clift_parse_choice(flag, text, option->value);
     else if (option->parse)
         option->parse(option->context, text);
 }

@@ -21,6 +21,7 @@ typedef struct {
     uint32_t *seed;
     long long least, most; /* of an integer or a size */
     double *amount;        /* above 0 */
+    void *choice;          /* an int or an enum: an index into `value`, as in "a|b" */
     void (*parse)(void *context, const char *text);
 
     bool *given;                  /* also the place of a switch */

@@ -4,9 +4,9 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "cli/messages.h"
 
 enum { BAR_WIDTH = 20 };
@@ -27,13 +27,6 @@ static void catch_signal(int number)
         return;
     action = (struct sigaction){.sa_handler = note_signal, .sa_flags = SA_RESTART | SA_RESETHAND};
     sigaction(number, &action, NULL);
-}
-
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
 void clift_progress_clear(clift_progress *progress)
@@ -71,7 +64,7 @@ static void report(clift_progress *progress, const char *activity, size_t done, 
 static bool show_progress(void *context, const char *activity, size_t done, size_t total)
 {
     clift_progress *progress = context;
-    const double time = now(), elapsed = time - progress->began;
+    const double time = clift_seconds(), elapsed = time - progress->began;
 
     if (done == 0) {
         catch_signal(SIGINT);

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
+#include "base/paths.h"
 #include "cli/job_options.h"
 #include "clift/legacy.h"
 
@@ -21,7 +21,6 @@ static void check_together(validate_arguments *arguments)
     const char *expected = arguments->options.expected, *images = arguments->options.images;
     const bool has_controls = job->control_count || job->input_data || job->no_control;
     const bool has_sequences = job->genome || job->regions || job->fasta || has_controls;
-    struct stat info;
 
     if (arguments->options.split && !images)
         clift_usage_error("--split needs -i");
@@ -33,7 +32,7 @@ static void check_together(validate_arguments *arguments)
         arguments->options.expected = NULL;
         if (has_sequences)
             clift_check_sequences(job);
-    } else if (stat(expected, &info) == 0 && S_ISDIR(info.st_mode)) {
+    } else if (clift_path_probe("%s", expected) == CLIFT_PATH_FOLDER) {
         arguments->is_folder = true;
         if (job->regions || job->fasta || images)
             clift_usage_error(
@@ -64,8 +63,7 @@ static clift_status run(const clift_job *job, void *settings, clift_error *err)
                              : clift_validate_job(job, &arguments->options, &passed, err);
     if (status || passed)
         return status;
-    *err = (clift_error){"the results are beyond their tolerances"};
-    return CLIFT_EINVAL;
+    return clift_fail(err, CLIFT_EINVAL, "the results are beyond their tolerances");
 }
 
 int clift_validate_command(int argc, char **argv)

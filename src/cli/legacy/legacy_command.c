@@ -1,8 +1,5 @@
 #include "cli/legacy/legacy_command.h"
 
-#include <stdlib.h>
-#include <time.h>
-
 #include "base/json.h"
 
 /* Null if memory runs out. */
@@ -48,33 +45,4 @@ clift_status clift_flags_as_json(const clift_flag *flags, const char *command, c
     fputs(command ? "\n}" : "}", file);
     is_whole &= !ferror(file);
     return fclose(file) == 0 && is_whole ? CLIFT_OK : clift_out_of_memory(err);
-}
-
-clift_dated_name clift_name_by_date(const char *time_zone)
-{
-    const time_t now = time(NULL);
-    clift_dated_name name;
-    struct tm local;
-    char zone[32];
-
-    setenv("TZ", time_zone, 1);
-    tzset();
-    localtime_r(&now, &local);
-    strftime(name.text, sizeof name.text, "%Y-%m-%d_%H_%M_%S", &local);
-    /* The C library takes a zone that it does not know for UTC, and gives no sign of it. */
-    strftime(zone, sizeof zone, "%z", &local);
-    fprintf(stderr, "clift: the subfolder is %s, the time at UTC%s\n", name.text, zone);
-    return name;
-}
-
-clift_status clift_check_length(const clift_job *job, const char *flag, long long *given,
-                                int length, clift_error *err)
-{
-    if (!*given)
-        *given = length;
-    if (!length || *given == length)
-        return CLIFT_OK;
-    snprintf(err->message, sizeof err->message, "%s is %lld, but %s was built for %d", flag, *given,
-             clift_model_describe(job->model)->path, length);
-    return CLIFT_EINVAL;
 }

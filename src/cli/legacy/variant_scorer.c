@@ -1,7 +1,5 @@
 /* The command line of variant-scorer's variant_scoring.py. */
-
-#include "cli/job_options.h"
-#include "cli/legacy/argparse.h"
+#include "cli/legacy/legacy_command.h"
 #include "clift/variants.h"
 
 static const char UNUSED[] = "variant-scorer does not use it either";
@@ -49,7 +47,7 @@ int clift_variant_scorer_command(int argc, char **argv)
          .refused = "a table of null scores does not say which model made it. Leave it out, and "
                     "set the null's size with --total_shuf"},
         {"--debug_mode", "-dm", .refused = "to try a sample, give a shorter list"},
-        {"--batch_size", "-bs", .integer = &idle_number, .idle = "clift sizes its own batches"},
+        {"--batch_size", "-bs", .integer = &idle_number, .idle = CLIFT_OWN_BATCHES},
         {"--bias", "-b", .text = &idle_text, .idle = UNUSED},
         {"--num_chunks", "-nc", .integer = &idle_number, .idle = UNUSED},
         {"--shap_type", "-st", .list = &idle_words, .idle = UNUSED},
