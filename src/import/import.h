@@ -2,6 +2,7 @@
 #ifndef CLIFT_IMPORT_IMPORT_H
 #define CLIFT_IMPORT_IMPORT_H
 
+#include "base/allocations.h"
 #include "graph/graph.h"
 #include "import/archive/unpack.h"
 #include "import/simclr/simclr.h"
@@ -26,6 +27,7 @@ typedef struct {
     size_t weight_values;       /* of a Keras model; a shared layer's count at each call */
     uint64_t weights_signature; /* equal for a Keras model's weights in any container */
     clift_simclr simclr;        /* all zeros for a Keras model */
+    clift_allocations names;    /* of the layers and the files */
 } clift_network;
 
 typedef struct clift_importer clift_importer;
@@ -50,10 +52,6 @@ const char *clift_model_source_member(const clift_model_source *source, int numb
 CLIFT_NODISCARD clift_status clift_model_source_import(const clift_model_source *source, int number,
                                                        clift_network *network, clift_error *err);
 void clift_model_source_close(clift_model_source *source);
-
-/** All of the above, for a path that stands for one model. */
-CLIFT_NODISCARD clift_status clift_import(const char *path, const clift_model_options *options,
-                                          clift_network *network, clift_error *err);
 
 /** Frees what the network holds and leaves it empty. */
 void clift_network_release(clift_network *network);

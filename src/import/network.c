@@ -1,7 +1,6 @@
 #include "import/network.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/buffer.h"
 
@@ -9,8 +8,8 @@ clift_status clift_network_add_file(clift_network *network, const char *path, cl
 {
     if (!CLIFT_GROW(network->files, network->file_count))
         return clift_out_of_memory(err);
-    return (network->files[network->file_count++] = strdup(path)) ? CLIFT_OK
-                                                                  : clift_out_of_memory(err);
+    network->files[network->file_count++] = clift_allocate_text(&network->names, "%s", path);
+    return network->names.failed ? clift_out_of_memory(err) : CLIFT_OK;
 }
 
 clift_status clift_network_add_bundle(clift_network *network, const clift_bundle *bundle,
@@ -28,8 +27,8 @@ clift_status clift_network_add_layer(clift_network *network, const char *name,
 {
     if (!CLIFT_GROW(network->layers, network->layer_count))
         return clift_out_of_memory(err);
-    row.name = strdup(name);
-    row.class_name = strdup(class_name);
+    row.name = clift_allocate_text(&network->names, "%s", name);
+    row.class_name = clift_allocate_text(&network->names, "%s", class_name);
     network->layers[network->layer_count++] = row;
     return row.name && row.class_name ? CLIFT_OK : clift_out_of_memory(err);
 }
@@ -37,12 +36,7 @@ clift_status clift_network_add_layer(clift_network *network, const char *name,
 void clift_network_release(clift_network *network)
 {
 
-    for (int i = 0; i < network->layer_count; i++) {
-        free(network->layers[i].name);
-        free(network->layers[i].class_name);
-    }
-    for (int i = 0; i < network->file_count; i++)
-        free(network->files[i]);
+    clift_allocations_release(&network->names);
     free(network->layers);
     free(network->files);
     clift_graph_release(&network->graph);

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "import/checks.h"
 #include "import/keras/h5_reader.h"
 #include "import/keras/layers/layers.h"
 #include "import/keras/python_code.h"
@@ -15,7 +16,7 @@ static bool imports(const char *path)
 {
     clift_network network;
     clift_error err;
-    const clift_status status = clift_import(path, NULL, &network, &err);
+    const clift_status status = import_model(path, NULL, &network, &err);
     clift_network_release(&network);
     return !status;
 }

@@ -7,11 +7,25 @@
 
 static const double TOLERANCE = 1e-4;
 
+clift_status import_model(const char *path, const clift_model_options *options,
+                          clift_network *network, clift_error *err)
+{
+    clift_model_source source;
+    *network = (clift_network){0};
+    clift_status status = clift_model_source_open(path, options, &source, err);
+    if (!status)
+        status = source.count == 1
+                     ? clift_model_source_import(&source, 0, network, err)
+                     : clift_fail(err, CLIFT_EINVAL, "%s: it holds %d folds", path, source.count);
+    clift_model_source_close(&source);
+    return status;
+}
+
 clift_network imported(const char *path)
 {
     clift_network network;
     clift_error err;
-    assert_ok(clift_import(path, NULL, &network, &err), &err);
+    assert_ok(import_model(path, NULL, &network, &err), &err);
     return network;
 }
 
@@ -74,7 +88,7 @@ void check_refused(const char *path, const clift_model_options *options, const c
     clift_error err;
     const char *prefix = text("%s: ", path);
 
-    if (clift_import(path, options, &network, &err) == CLIFT_OK)
+    if (import_model(path, options, &network, &err) == CLIFT_OK)
         fail_test("%s was accepted, and should have been refused with \"%s\"", path, *phrases);
     assert_true(!network.graph.nodes && !network.graph.inputs && !network.layers && !network.files);
     assert_memory_equal(err.message, prefix, strlen(prefix));

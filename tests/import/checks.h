@@ -5,6 +5,10 @@
 #include "import/import.h"
 #include "support/testing.h"
 
+/** Imports a path that stands for one model. `options` may be null. A failure leaves it empty. */
+CLIFT_NODISCARD clift_status import_model(const char *path, const clift_model_options *options,
+                                          clift_network *network, clift_error *err);
+
 /** The caller releases the network. */
 clift_network imported(const char *path);
 

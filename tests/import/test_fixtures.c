@@ -119,7 +119,7 @@ static void a_truncated_h5_is_refused_in_silence(void **state)
     truncate_scratch("short.h5");
     assert_non_null(capture);
     dup2(fileno(capture), STDERR_FILENO);
-    const clift_status status = clift_import(path, NULL, &network, &err);
+    const clift_status status = import_model(path, NULL, &network, &err);
     dup2(saved, STDERR_FILENO);
     close(saved);
     fclose(capture);
@@ -138,7 +138,7 @@ static void weights_find_their_json(void **state)
     assert_refused(path, "weights only", "net.model.json", "`model_json`");
     check_refused(path, &(clift_model_options){.json = scratch_path("other.json")},
                   (const char *[]){"other.json: No such", NULL});
-    assert_ok(clift_import(path, &(clift_model_options){.json = json}, &network, &err), &err);
+    assert_ok(import_model(path, &(clift_model_options){.json = json}, &network, &err), &err);
     assert_int_equal(network.file_count, 2);
     assert_string_equal(network.files[0], path);
     assert_string_equal(network.files[1], json);
@@ -207,7 +207,7 @@ static void damaged_configs_load_or_fail_cleanly(void **state)
         clift_error err;
         content[at] = "0129-x[{\"\0"[random_int(&random, 0, 9)];
         write_scratch("saved/keras_metadata.pb", content, size);
-        refused += clift_import(folder, NULL, &network, &err) != CLIFT_OK;
+        refused += import_model(folder, NULL, &network, &err) != CLIFT_OK;
         clift_network_release(&network);
         content[at] = original;
     }

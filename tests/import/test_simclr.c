@@ -16,7 +16,7 @@ static clift_simclr facts(const char *path, const clift_model_options *options)
 {
     clift_network network;
     clift_error err;
-    assert_ok(clift_import(path, options, &network, &err), &err);
+    assert_ok(import_model(path, options, &network, &err), &err);
     const clift_simclr simclr = network.simclr;
     clift_network_release(&network);
     return simclr;

@@ -82,16 +82,15 @@ static clift_status make_private_folder(clift_unpacked *found, clift_error *err)
     return CLIFT_OK;
 }
 
-/* `home` is the copy of the part's folder. */
-static clift_status make_home(scan *s, const part *p, clift_path *home, clift_error *err)
+static clift_status make_part_folder(scan *s, const part *p, clift_path *folder, clift_error *err)
 {
     if (!json_object_get(s->folders, p->folder) &&
         json_object_set_new_nocheck(s->folders, p->folder, json_integer(s->files)))
         return clift_out_of_memory(err);
     const int number = (int)json_integer_value(json_object_get(s->folders, p->folder));
-    *home = clift_path_of("%s/%d", s->found->folder.text, number);
-    if ((mkdir(home->text, S_IRWXU) && errno != EEXIST) ||
-        (p->in_variables && mkdir(clift_path_in(home->text, "variables").text, S_IRWXU) &&
+    *folder = clift_path_of("%s/%d", s->found->folder.text, number);
+    if ((mkdir(folder->text, S_IRWXU) && errno != EEXIST) ||
+        (p->in_variables && mkdir(clift_path_in(folder->text, "variables").text, S_IRWXU) &&
          errno != EEXIST))
         return cannot_write(s->found->folder.text, err);
     return CLIFT_OK;
@@ -118,13 +117,15 @@ static clift_status write_copy(const scan *s, clift_packed_entry entry, const ch
 static clift_status copy_part(scan *s, clift_packed_entry entry, const part *p,
                               clift_packed_model *model, clift_error *err)
 {
-    clift_path home;
+    clift_path folder;
     clift_status status = *s->found->folder.text ? CLIFT_OK : make_private_folder(s->found, err);
-    if (status || (status = make_home(s, p, &home, err)))
+    if (status || (status = make_part_folder(s, p, &folder, err)))
         return status;
-    const clift_path path = clift_path_of("%s/%s%s", home.text, p->in_variables ? "variables/" : "",
-                                          *p->file ? p->file : "model");
-    if (model && !model->path && !(model->path = strdup(p->is_file ? path.text : home.text)))
+    const clift_path path = clift_path_of(
+        "%s/%s%s", folder.text, p->in_variables ? "variables/" : "", *p->file ? p->file : "model");
+    if (model && !model->path &&
+        !(model->path =
+              clift_allocate_text(&s->found->memory, "%s", p->is_file ? path.text : folder.text)))
         return clift_out_of_memory(err);
     return write_copy(s, entry, path.text, err);
 }
@@ -138,7 +139,8 @@ static clift_packed_model *find_or_add(clift_unpacked *found, const char *name, 
     if (!CLIFT_GROW(found->models, found->count))
         return NULL;
     clift_packed_model *models = found->models;
-    models[found->count] = (clift_packed_model){strdup(name), p->format, .is_file = p->is_file};
+    models[found->count] = (clift_packed_model){clift_allocate_text(&found->memory, "%s", name),
+                                                p->format, .is_file = p->is_file};
     return models[found->count].name ? &models[found->count++] : NULL;
 }
 
@@ -233,10 +235,7 @@ void clift_unpacked_release(clift_unpacked *unpacked)
 {
     if (*unpacked->folder.text)
         clift_remove_tree(unpacked->folder.text);
-    for (int i = 0; i < unpacked->count; i++) {
-        free(unpacked->models[i].name);
-        free(unpacked->models[i].path);
-    }
+    clift_allocations_release(&unpacked->memory);
     free(unpacked->models);
     *unpacked = (clift_unpacked){0};
 }

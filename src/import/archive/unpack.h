@@ -3,6 +3,7 @@
 #ifndef CLIFT_IMPORT_ARCHIVE_UNPACK_H
 #define CLIFT_IMPORT_ARCHIVE_UNPACK_H
 
+#include "base/allocations.h"
 #include "base/paths.h"
 #include "import/archive/choice.h"
 
@@ -11,6 +12,7 @@ typedef struct {
     clift_path folder;          /* empty until something is unpacked */
     clift_packed_model *models; /* the chosen ones first */
     int count, chosen;
+    clift_allocations memory; /* of their names and paths */
 } clift_unpacked;
 
 /** Unpacks the models that `pattern` chooses; null chooses the default. Chooses none, and succeeds,

@@ -112,7 +112,7 @@ static clift_status read_layer(const json_t *entry, clift_layer *model, int dept
     if (is_nested_model(entry))
         return read_model(config, layer, depth + 1, err);
     status = read_options(entry, layer, depth, err);
-    return status ? clift_blame(layer, status, err) : CLIFT_OK;
+    return status ? clift_layer_wrap(layer, status, err) : CLIFT_OK;
 }
 
 /* A Sequential model may leave out its InputLayer. The shape is then an option of its first layer,
@@ -138,7 +138,7 @@ static clift_status read_implied_input(json_t *config, clift_layer *model, int d
     clift_options options = {.err = err};
     clift_read_input_shape(&options, clift_json_unwrap(implied_input_shape(config)), input);
     status = options.status ? options.status : check_input(input, depth, err);
-    return status ? clift_blame(&model->layers[1], status, err) : CLIFT_OK;
+    return status ? clift_layer_wrap(&model->layers[1], status, err) : CLIFT_OK;
 }
 
 static clift_status read_model(json_t *config, clift_layer *model, int depth, clift_error *err)

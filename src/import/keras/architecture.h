@@ -113,6 +113,9 @@ CLIFT_NODISCARD clift_status clift_count_weights(clift_network *network, size_t 
 
 void clift_layer_prefix(const clift_layer *layer, clift_error *err);
 /** Puts the layer's name and class before the message, and yields `status`. */
-#define clift_blame(layer, status, err) (clift_layer_prefix((layer), (err)), (status))
+#define clift_layer_wrap(layer, status, err) (clift_layer_prefix((layer), (err)), (status))
+/** Writes a message about the layer, and yields CLIFT_EFORMAT. */
+#define clift_layer_fail(layer, err, ...) \
+    (clift_error_set((err), __VA_ARGS__), clift_layer_wrap((layer), CLIFT_EFORMAT, (err)))
 
 #endif

@@ -37,12 +37,6 @@ static void gather(const clift_layer_tensor *tensors, clift_operands operands,
         gathered[i] = tensors[operands.tensors[i]];
 }
 
-static clift_status refuse(const assembly *a, const clift_layer *layer, const char *cause)
-{
-    clift_error_set(a->err, "%s", cause);
-    return clift_blame(layer, CLIFT_EFORMAT, a->err);
-}
-
 static clift_status describe_call(assembly *a, clift_layer *layer, clift_layer_tensor output,
                                   double flops)
 {
@@ -97,7 +91,7 @@ static clift_status call_layer(assembly *a, clift_layer *layer, const clift_laye
         *output = layer->kind->build(&(clift_layer_builder){graph, layer, inputs, count});
     const clift_status status = clift_graph_status(graph, a->err);
     if (status)
-        return clift_blame(layer, status == CLIFT_ENOMEM ? status : CLIFT_EFORMAT, a->err);
+        return clift_layer_wrap(layer, status == CLIFT_ENOMEM ? status : CLIFT_EFORMAT, a->err);
     return describe_call(a, layer, *output, clift_graph_flops(graph) - flops_before);
 }
 
@@ -139,9 +133,10 @@ static clift_status run_calls(assembly *a, clift_layer *model, clift_layer_tenso
     }
     for (const clift_layer_call *call = model->calls; call < end; call++)
         if (!is_made(tensors[call->first_output]))
-            return refuse(a, &model->layers[call->layer],
-                          "it does not follow from the model's inputs: the graph has a cycle or "
-                          "a gap");
+            return clift_layer_fail(
+                &model->layers[call->layer], a->err,
+                "it does not follow from the model's inputs: the graph has a cycle or "
+                "a gap");
     return CLIFT_OK;
 }
 
@@ -149,7 +144,7 @@ static clift_status call_model(assembly *a, clift_layer *model, const clift_laye
                                int count, clift_layer_tensor *outputs)
 {
     if (count != model->inputs.count)
-        return refuse(a, model, "it is not given one tensor for each of its inputs");
+        return clift_layer_fail(model, a->err, "it is not given one tensor for each of its inputs");
     clift_layer_tensor *tensors = calloc(model->tensor_count, sizeof *tensors);
     clift_status status = tensors ? CLIFT_OK : clift_out_of_memory(a->err);
 
@@ -157,9 +152,11 @@ static clift_status call_model(assembly *a, clift_layer *model, const clift_laye
         const int tensor = model->inputs.tensors[i];
         const clift_layer *input = maker_of(model, tensor);
         if (!clift_is_input(input) || is_made(tensors[tensor]))
-            status = refuse(a, input, "it cannot be an input of the model, or not twice");
+            status =
+                clift_layer_fail(input, a->err, "it cannot be an input of the model, or not twice");
         else if (input->settings.rank && input->settings.rank != inputs[i].rank)
-            status = refuse(a, input, "it is given a tensor with another number of axes");
+            status =
+                clift_layer_fail(input, a->err, "it is given a tensor with another number of axes");
         tensors[tensor] = inputs[i];
     }
     if (!status && !(status = run_calls(a, model, tensors)))
@@ -186,8 +183,9 @@ static clift_status make_inputs(assembly *a, clift_layer *model, clift_layer_ten
     clift_status status = CLIFT_OK;
     for (int i = 0; !status && i < model->inputs.count; i++) {
         clift_layer *input = maker_of(model, model->inputs.tensors[i]);
-        status = clift_is_input(input) ? call_layer(a, input, NULL, 0, &inputs[i])
-                                       : refuse(a, input, "it cannot be an input of the model");
+        status = clift_is_input(input)
+                     ? call_layer(a, input, NULL, 0, &inputs[i])
+                     : clift_layer_fail(input, a->err, "it cannot be an input of the model");
     }
     return status;
 }
@@ -197,8 +195,8 @@ static clift_status mark_outputs(const assembly *a, const clift_layer *model,
 {
     for (int i = 0; i < model->outputs.count; i++) {
         if (!clift_cells(outputs[i].shape))
-            return refuse(a, maker_of(model, model->outputs.tensors[i]),
-                          "it gives an empty slice as an output of the model");
+            return clift_layer_fail(maker_of(model, model->outputs.tensors[i]), a->err,
+                                    "it gives an empty slice as an output of the model");
         clift_build_output(&a->network->graph, outputs[i].value);
     }
     return clift_graph_status(&a->network->graph, a->err);

@@ -85,16 +85,12 @@ void clift_h5_strings_release(clift_h5_strings *strings)
 static clift_status append_strings(clift_h5_strings *strings, void *cells, int count, size_t width,
                                    clift_error *err)
 {
-    char **items = realloc(strings->items, (strings->count + count) * sizeof *items);
-    bool complete = items;
-    if (items)
-        strings->items = items;
+    bool complete = true;
     for (int i = 0; i < count; i++) {
         char *cell = width ? (char *)cells + i * width : ((char **)cells)[i];
-        if (complete) {
-            items[strings->count] = width ? strndup(cell, width) : strdup(cell ? cell : "");
-            complete = items[strings->count++];
-        }
+        complete = complete && CLIFT_GROW(strings->items, strings->count) &&
+                   (strings->items[strings->count++] =
+                        width ? strndup(cell, width) : strdup(cell ? cell : ""));
         if (!width)
             H5free_memory(cell);
     }
@@ -110,20 +106,19 @@ static clift_status read_attribute(hid_t object, const char *name, clift_h5_stri
     const bool variable = H5Tis_variable_str(type) > 0;
     const size_t width = variable ? sizeof(char *) : H5Tget_size(type);
     void *cells = NULL;
-    clift_status status = CLIFT_OK;
+    clift_status status;
 
-    if (count == 0) /* an empty list, whose type is float */
-        goto done;
     const bool plausible = count > 0 && count <= MAX_STRINGS - strings->count && width &&
                            width <= (size_t)(CLIFT_MAX_DESCRIPTION / count) &&
                            H5Tget_class(type) == H5T_STRING;
-    if (plausible && !(cells = calloc(count, width)))
+    if (count == 0) /* an empty list, whose type is float */
+        status = CLIFT_OK;
+    else if (plausible && !(cells = calloc(count, width)))
         status = clift_out_of_memory(err);
     else if (!plausible || H5Aread(attribute, type, cells) < 0)
         status = unreadable(name, err);
     else
         status = append_strings(strings, cells, (int)count, variable ? 0 : width, err);
-done:
     free(cells);
     clift_h5_drop(space);
     clift_h5_drop(type);

@@ -49,17 +49,17 @@ static int count_class(const clift_layer *first, const clift_layer *end, const c
 }
 
 /* A layer that several nested models share is stored with the first of them. */
-static const clift_layer *find_twin(const clift_layer *within, const clift_layer *layer)
+static const clift_layer *find_shared(const clift_layer *within, const clift_layer *layer)
 {
-    const clift_layer *twin = NULL;
+    const clift_layer *shared = NULL;
     if (within->kind)
         return within->kind == layer->kind && within->weight_count == layer->weight_count &&
                        within->weights->values && strcmp(within->name, layer->name) == 0
                    ? within
                    : NULL;
-    for (int i = 0; !twin && i < within->layer_count; i++)
-        twin = find_twin(&within->layers[i], layer);
-    return twin;
+    for (int i = 0; !shared && i < within->layer_count; i++)
+        shared = find_shared(&within->layers[i], layer);
+    return shared;
 }
 
 static clift_status share_weights(const store *s, clift_layer *layer)
@@ -69,14 +69,12 @@ static clift_status share_weights(const store *s, clift_layer *layer)
         status = share_weights(s, &layer->layers[i]);
     if (!layer->weight_count)
         return status;
-    const clift_layer *twin = find_twin(s->root, layer);
-    if (!twin) {
-        clift_error_set(s->err, "its weights are not stored" CLIFT_NOT_THIS_MODEL);
-        return clift_blame(layer, CLIFT_EFORMAT, s->err);
-    }
+    const clift_layer *shared = find_shared(s->root, layer);
+    if (!shared)
+        return clift_layer_fail(layer, s->err, "its weights are not stored" CLIFT_NOT_THIS_MODEL);
     for (int i = 0; i < layer->weight_count; i++) {
         const char *role = layer->weights[i].role;
-        layer->weights[i] = twin->weights[i];
+        layer->weights[i] = shared->weights[i];
         layer->weights[i].role = role;
     }
     return CLIFT_OK;
@@ -95,7 +93,7 @@ static clift_status read_variables(const store *s, hid_t variables, clift_layer 
             status =
                 clift_h5_read_weight(variables, name.text, &layer->weights[i], s->network, s->err);
     }
-    return status ? clift_blame(layer, status, s->err) : CLIFT_OK;
+    return status ? clift_layer_wrap(layer, status, s->err) : CLIFT_OK;
 }
 
 static clift_status read_layers(const store *s, hid_t layers, clift_layer *model);
@@ -119,8 +117,8 @@ static clift_status refuse_next_of_class(const store *s, hid_t layers, const cli
     const clift_name_buffer next = make_id(class_name, count_class(model->layers, end, class_name));
     if (!has(layers, next.text))
         return CLIFT_OK;
-    clift_error_set(s->err, "the weights of %s are left over" CLIFT_NOT_THIS_MODEL, next.text);
-    return clift_blame(model, CLIFT_EFORMAT, s->err);
+    return clift_layer_fail(model, s->err, "the weights of %s are left over" CLIFT_NOT_THIS_MODEL,
+                            next.text);
 }
 
 static clift_status read_layers(const store *s, hid_t layers, clift_layer *model)

@@ -184,18 +184,16 @@ static clift_status pair_in_order(pairing *pairs, int count, const clift_layer *
                                   const clift_h5_strings *datasets, clift_error *err)
 {
     for (int i = 0; i < count; i++) {
-        if (i == datasets->count || !has_role(datasets->items[i], pairs[i].weight->role)) {
-            clift_error_set(err, "its %s is not stored" CLIFT_NOT_THIS_MODEL,
-                            pairs[i].weight->role);
-            return clift_blame(pairs[i].layer, CLIFT_EFORMAT, err);
-        }
+        if (i == datasets->count || !has_role(datasets->items[i], pairs[i].weight->role))
+            return clift_layer_fail(pairs[i].layer, err,
+                                    "its %s is not stored" CLIFT_NOT_THIS_MODEL,
+                                    pairs[i].weight->role);
         pairs[i].dataset = datasets->items[i];
     }
     if (datasets->count <= count)
         return CLIFT_OK;
-    clift_error_set(err, "its stored weight %s is left over" CLIFT_NOT_THIS_MODEL,
-                    datasets->items[count]);
-    return clift_blame(owner, CLIFT_EFORMAT, err);
+    return clift_layer_fail(owner, err, "its stored weight %s is left over" CLIFT_NOT_THIS_MODEL,
+                            datasets->items[count]);
 }
 
 static clift_status read_layer(const stored_layer *stored, clift_layer *layer,
@@ -251,10 +249,8 @@ static clift_status read_weights(void *state, clift_layer *model, clift_network 
     for (clift_layer *layer = model->layers; layer < model->layers + model->layer_count; layer++) {
         if (!clift_layer_weight_count(layer))
             continue;
-        if (!(stored = find_stored(self, by_name ? layer->name : NULL))) {
-            clift_error_set(err, "its weights are not stored" CLIFT_NOT_THIS_MODEL);
-            return clift_blame(layer, CLIFT_EFORMAT, err);
-        }
+        if (!(stored = find_stored(self, by_name ? layer->name : NULL)))
+            return clift_layer_fail(layer, err, "its weights are not stored" CLIFT_NOT_THIS_MODEL);
         stored->claimed = true;
         if ((status = read_layer(stored, layer, network, err)))
             return status;

@@ -212,10 +212,8 @@ static clift_status read_model(const saved_model *self, const Clift__Pb__Object 
         if (!clift_layer_weight_count(layer))
             continue;
         const Clift__Pb__Object *child = weighted_layer(self, object, number++);
-        if (!child) {
-            clift_error_set(err, "its weights are not stored" CLIFT_NOT_THIS_MODEL);
-            return clift_blame(layer, CLIFT_EFORMAT, err);
-        }
+        if (!child)
+            return clift_layer_fail(layer, err, "its weights are not stored" CLIFT_NOT_THIS_MODEL);
         if (!layer->kind)
             status = read_model(self, child, layer, network, err);
         else if ((status = read_layer(self, child, layer, network, err)))
@@ -223,9 +221,9 @@ static clift_status read_model(const saved_model *self, const Clift__Pb__Object 
     }
     if (status || !weighted_layer(self, object, number))
         return status;
-    clift_error_set(err, "the weights of " WEIGHTED_LAYER "%d are left over" CLIFT_NOT_THIS_MODEL,
-                    number);
-    return clift_blame(model, CLIFT_EFORMAT, err);
+    return clift_layer_fail(
+        model, err, "the weights of " WEIGHTED_LAYER "%d are left over" CLIFT_NOT_THIS_MODEL,
+        number);
 }
 
 static clift_status read_weights(void *state, clift_layer *model, clift_network *network,

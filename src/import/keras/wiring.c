@@ -53,10 +53,9 @@ clift_status clift_wire_chain(clift_layer *model, clift_error *err)
     for (int i = 0; !status && i < model->layer_count; i++) {
         const clift_layer *layer = &model->layers[i];
         add_call(model, i);
-        if (output_count(layer) != 1 || (i && clift_is_input(layer))) {
-            clift_error_set(err, "in a Sequential model it must take one tensor and give one");
-            return clift_blame(layer, CLIFT_EFORMAT, err);
-        }
+        if (output_count(layer) != 1 || (i && clift_is_input(layer)))
+            return clift_layer_fail(layer, err,
+                                    "in a Sequential model it must take one tensor and give one");
         if (i)
             status = add_operand(&model->calls[i].inputs, i - 1, err);
     }
@@ -251,14 +250,14 @@ static clift_status connect_calls(wiring *w, const json_t *config)
                 ? add_operands(w, layer, member_of(config, call->layer, "config"), &call->inputs)
                 : add_arguments(w, nest, &call->inputs);
         if (status)
-            return clift_blame(layer, status, w->err);
+            return clift_layer_wrap(layer, status, w->err);
     }
     renumber_for_outputs(w, config);
     if ((status = add_nest(w, json_object_get(config, "input_layers"), &model->inputs)))
         clift_error_prefix(w->err, "input_layers");
     else if ((status = add_nest(w, json_object_get(config, "output_layers"), &model->outputs)))
         clift_error_prefix(w->err, "output_layers");
-    return status ? clift_blame(model, status, w->err) : CLIFT_OK;
+    return status ? clift_layer_wrap(model, status, w->err) : CLIFT_OK;
 }
 
 clift_status clift_wire_graph(json_t *config, clift_layer *model, clift_error *err)

@@ -17,7 +17,7 @@ typedef struct {
     const char *bad_key, *wanted;
 } flag_reader;
 
-static bool settle(flag_reader *flags, const char *key, bool valid, const char *wanted)
+static bool check_flag(flag_reader *flags, const char *key, bool valid, const char *wanted)
 {
     if (!valid && !clift_json_absent(json_object_get(flags->json, key)) && !flags->bad_key)
         *flags = (flag_reader){flags->json, key, wanted};
@@ -26,9 +26,9 @@ static bool settle(flag_reader *flags, const char *key, bool valid, const char *
 
 static bool read_integer(flag_reader *flags, const char *key, int least, int *value)
 {
-    return settle(flags, key,
-                  clift_json_int(json_object_get(flags->json, key), least, INT_MAX, value),
-                  least > 0 ? "a whole number above 0" : "a whole number");
+    return check_flag(flags, key,
+                      clift_json_int(json_object_get(flags->json, key), least, INT_MAX, value),
+                      least > 0 ? "a whole number above 0" : "a whole number");
 }
 
 static bool read_number(flag_reader *flags, const char *key, bool may_be_zero, double *value)
@@ -37,13 +37,13 @@ static bool read_number(flag_reader *flags, const char *key, bool may_be_zero, d
     *value = json_number_value(json);
     const bool valid =
         json_is_number(json) && *value <= FLT_MAX && (may_be_zero ? *value >= 0 : *value > 0);
-    return settle(flags, key, valid, may_be_zero ? "a number from 0 up" : "a number above 0");
+    return check_flag(flags, key, valid, may_be_zero ? "a number from 0 up" : "a number above 0");
 }
 
 static bool read_word(flag_reader *flags, const char *key, const char *word, bool *matches)
 {
     *matches = strcmp(clift_json_member_text(flags->json, key), word) == 0;
-    return settle(flags, key, json_is_string(json_object_get(flags->json, key)), "a string");
+    return check_flag(flags, key, json_is_string(json_object_get(flags->json, key)), "a string");
 }
 
 static clift_status read_flags(const json_t *json, clift_simclr *simclr, clift_error *err)

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/allocations.h"
 #include "base/crc32c.h"
 #include "base/util.h"
 #include "import/bounds.h"
@@ -29,6 +30,7 @@ struct clift_bundle {
     int shard_count;
     clift_bundle_entry *entries;
     size_t count, key_bytes;
+    clift_allocations memory; /* of the paths, the shards and the keys */
 };
 
 static clift_status add_header(clift_bundle *bundle, clift_cursor value, clift_error *err)
@@ -42,7 +44,8 @@ static clift_status add_header(clift_bundle *bundle, clift_cursor value, clift_e
         status = clift_fail(err, CLIFT_EFORMAT, "the header is malformed");
     else if (header->endianness)
         status = clift_fail(err, CLIFT_EFORMAT, "big-endian checkpoints are not supported");
-    else if (!(bundle->shards = calloc(header->shard_count, sizeof *bundle->shards)))
+    else if (!(bundle->shards =
+                   clift_allocate(&bundle->memory, header->shard_count, sizeof *bundle->shards)))
         status = clift_out_of_memory(err);
     else
         bundle->shard_count = header->shard_count;
@@ -76,11 +79,12 @@ static clift_status append_entry(clift_bundle *bundle, const char *key, clift_bu
     if ((bundle->key_bytes += strlen(key)) > MAX_KEY_TOTAL)
         return clift_fail(err, CLIFT_EFORMAT, "its tensors' names have over %d MiB",
                           MAX_KEY_TOTAL >> 20);
-    if (!CLIFT_GROW(bundle->entries, bundle->count) || !(entry.key = strdup(key)))
+    if (!CLIFT_GROW(bundle->entries, bundle->count) ||
+        !(entry.key = clift_allocate_text(&bundle->memory, "%s", key)))
         return clift_out_of_memory(err);
     bundle->entries[bundle->count++] = entry;
-    shard *home = &bundle->shards[entry.shard];
-    home->used = CLIFT_MAX(home->used, entry.offset + entry.size);
+    shard *s = &bundle->shards[entry.shard];
+    s->used = CLIFT_MAX(s->used, entry.offset + entry.size);
     return CLIFT_OK;
 }
 
@@ -113,7 +117,7 @@ static clift_status read_index(clift_bundle *bundle, const char *prefix, clift_e
 {
     char *table;
     size_t size;
-    if (!(bundle->index_path = clift_format("%s.index", prefix)))
+    if (!(bundle->index_path = clift_allocate_text(&bundle->memory, "%s.index", prefix)))
         return clift_out_of_memory(err);
     clift_status status = clift_model_file_load(bundle->index_path, &table, &size, err);
     if (!status)
@@ -126,7 +130,8 @@ static clift_status open_shard(clift_bundle *bundle, const char *prefix, int num
                                clift_error *err)
 {
     shard *s = &bundle->shards[number];
-    if (!(s->path = clift_format("%s.data-%05d-of-%05d", prefix, number, bundle->shard_count)))
+    if (!(s->path = clift_allocate_text(&bundle->memory, "%s.data-%05d-of-%05d", prefix, number,
+                                        bundle->shard_count)))
         return clift_out_of_memory(err);
     clift_status status = s->used ? clift_model_file_open(s->path, &s->data, err) : CLIFT_OK;
     if (!status && s->data.file.size < (uint64_t)s->used)
@@ -153,15 +158,10 @@ void clift_bundle_close(clift_bundle *bundle)
 {
     if (!bundle)
         return;
-    for (int i = 0; i < bundle->shard_count; i++) {
+    for (int i = 0; i < bundle->shard_count; i++)
         clift_file_close(&bundle->shards[i].data.file);
-        free(bundle->shards[i].path);
-    }
-    for (size_t i = 0; i < bundle->count; i++)
-        free(bundle->entries[i].key);
+    clift_allocations_release(&bundle->memory);
     free(bundle->entries);
-    free(bundle->shards);
-    free(bundle->index_path);
     free(bundle);
 }
 
