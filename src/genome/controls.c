@@ -155,21 +155,13 @@ typedef struct {
     int64_t length, stride;
 } channel;
 
-/* SciPy's "reflect": c b a | a b c | c b a */
-static int64_t mirror(int64_t position, int64_t length)
-{
-    while (position < 0 || position >= length)
-        position = position < 0 ? -1 - position : 2 * length - 1 - position;
-    return position;
-}
-
 static void smooth(const control *item, channel from, channel to)
 {
     for (int64_t i = 0; i < from.length; i++) {
         double sum = 0;
         for (int offset = -item->radius; offset <= item->radius; offset++)
             sum += item->weights[item->radius + offset] *
-                   from.values[mirror(i + offset, from.length) * from.stride];
+                   from.values[clift_mirror(i + offset, from.length) * from.stride];
         to.values[i * to.stride] = (float)sum;
     }
 }

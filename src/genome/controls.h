@@ -28,6 +28,14 @@ void clift_controls_close(clift_controls *controls);
  * null. */
 const char *clift_controls_notice(const clift_controls *controls);
 
+/** Brings a position within [0, length) as SciPy's "reflect" does: c b a | a b c | c b a */
+static inline int64_t clift_mirror(int64_t position, int64_t length)
+{
+    while (position < 0 || position >= length)
+        position = position < 0 ? -1 - position : 2 * length - 1 - position;
+    return position;
+}
+
 /** A task's tracks in order, then a smoothed copy of each that asks for one. 0 if it has none. */
 size_t clift_controls_channels(const clift_controls *controls, int task);
 

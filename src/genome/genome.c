@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/paths.h"
 #include "base/util.h"
 #include "genome/bases.h"
@@ -69,7 +70,7 @@ static clift_status spool_contigs(clift_genome *genome, clift_error *err)
     clift_fasta_index_clear(&genome->index);
     const clift_fasta_visitor visitor = {begin_contig, spool_bases, genome};
     clift_status status;
-    if ((status = clift_spool_open(&genome->spool, err)) ||
+    if ((status = clift_temporary_open(&genome->spool.file, err)) ||
         (status = clift_fasta_read(genome->path, &visitor, err)))
         return status;
     return clift_spool_finish(&genome->spool, err);

@@ -2,7 +2,6 @@
 #include "genome/samples_private.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -43,24 +42,14 @@ static clift_status add_bases(const uint8_t *bases, size_t count, int64_t offset
     return clift_spool_append(&samples->bases, bases, count, err);
 }
 
-static clift_status read_records(clift_samples *samples, const char *path, size_t length,
-                                 clift_error *err)
-{
-    samples->length = length;
-    const clift_fasta_visitor visitor = {begin_record, add_bases, samples};
-    clift_status status;
-    if ((status = clift_spool_open(&samples->bases, err)) ||
-        (status = clift_fasta_read(path, &visitor, err)) ||
-        (status = check_last_record(samples, err)))
-        return status;
-    return clift_spool_finish(&samples->bases, err);
-}
-
 clift_status clift_samples_from_fasta(const char *path, size_t length, clift_samples **out,
                                       clift_error *err)
 {
-    clift_samples *samples = calloc(1, sizeof *samples);
-    const clift_status status =
-        samples ? read_records(samples, path, length, err) : clift_out_of_memory(err);
+    clift_samples *samples;
+    clift_status status = clift_samples_begin(NULL, length, &samples, err);
+    const clift_fasta_visitor visitor = {begin_record, add_bases, samples};
+    if (!status && !(status = clift_fasta_read(path, &visitor, err)) &&
+        !(status = check_last_record(samples, err)))
+        status = clift_spool_finish(&samples->bases, err);
     return clift_samples_conclude(samples, status, path, out, err);
 }

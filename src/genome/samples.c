@@ -7,7 +7,18 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/file.h"
 #include "base/text_cell.h"
+
+clift_status clift_samples_begin(clift_genome *genome, size_t length, clift_samples **out,
+                                 clift_error *err)
+{
+    clift_samples *samples = *out = malloc(sizeof *samples);
+    if (!samples)
+        return clift_out_of_memory(err);
+    *samples = (clift_samples){.length = length, .genome = genome};
+    return clift_temporary_open(genome ? &samples->skipped : &samples->bases.file, err);
+}
 
 clift_status clift_samples_add(clift_samples *samples, clift_sample_entry entry, clift_error *err)
 {
@@ -42,6 +53,8 @@ void clift_samples_skip(clift_samples *samples, int64_t line, const char *text, 
 clift_status clift_samples_conclude(clift_samples *samples, clift_status status, const char *path,
                                     clift_samples **out, clift_error *err)
 {
+    if (!status && samples->skipped)
+        status = clift_temporary_flush(samples->skipped, err);
     *out = status ? NULL : samples;
     if (!status)
         return CLIFT_OK;

@@ -29,6 +29,11 @@ struct clift_samples {
     clift_spool bases;
 };
 
+/** The start of a constructor, which clift_samples_conclude must follow even after a failure.
+ *  @param genome null for records, none of which is ever skipped. */
+CLIFT_NODISCARD clift_status clift_samples_begin(clift_genome *genome, size_t length,
+                                                 clift_samples **out, clift_error *err);
+
 CLIFT_NODISCARD clift_status clift_samples_add(clift_samples *samples, clift_sample_entry entry,
                                                clift_error *err);
 

@@ -4,11 +4,6 @@
 #include "base/file.h"
 #include "base/util.h"
 
-clift_status clift_spool_open(clift_spool *spool, clift_error *err)
-{
-    return clift_temporary_open(&spool->file, err);
-}
-
 clift_status clift_spool_append(clift_spool *spool, const uint8_t *bases, size_t count,
                                 clift_error *err)
 {

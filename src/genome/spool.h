@@ -7,14 +7,13 @@
 
 #include "clift/status.h"
 
-/** Starts zeroed. */
+/** Starts zeroed, with a file from clift_temporary_open. */
 typedef struct {
     FILE *file;
     int64_t count;
     uint8_t unpaired; /* the last base, while the count is odd */
 } clift_spool;
 
-CLIFT_NODISCARD clift_status clift_spool_open(clift_spool *spool, clift_error *err);
 CLIFT_NODISCARD clift_status clift_spool_append(clift_spool *spool, const uint8_t *bases,
                                                 size_t count, clift_error *err);
 /** Ends the appending. Any number of threads may then read. */

@@ -7,7 +7,7 @@
 
 static const struct {
     const char *reason, *remedy;
-} FATES[CLIFT_VARIANT_KEPT] = {
+} OUTCOMES[CLIFT_VARIANT_KEPT] = {
     [CLIFT_VARIANT_NOT_BASES] = {"an allele is symbolic or missing, or not made of A, C, G and T",
                                  "check the columns, or remove those rows"},
     [CLIFT_VARIANT_UNKNOWN_CONTIG] = {"the contig is not in the genome", NULL},
@@ -20,9 +20,9 @@ static const struct {
                                    "set `edge` to pad to fill the overhang with N"},
 };
 
-const char *clift_fate_reason(clift_variant_fate fate)
+const char *clift_outcome_reason(clift_variant_outcome outcome)
 {
-    return FATES[fate].reason;
+    return OUTCOMES[outcome].reason;
 }
 
 static bool spells(const uint8_t *bases, const char *allele)
@@ -57,14 +57,15 @@ clift_allele_check clift_census_check(clift_variant_census *census, const clift_
     return check;
 }
 
-clift_status clift_census_count(clift_variant_census *census, clift_variant_fate fate,
+clift_status clift_census_count(clift_variant_census *census, clift_variant_outcome outcome,
                                 const char *name, clift_edge edge, clift_error *err)
 {
     if (edge == CLIFT_EDGE_ERROR &&
-        (fate == CLIFT_VARIANT_OVERHANGING || fate == CLIFT_VARIANT_OFF_CONTIG))
-        return clift_fail(err, CLIFT_EINVAL, "%s, %.60s; set `edge` to %s", FATES[fate].reason,
-                          name, fate == CLIFT_VARIANT_OVERHANGING ? "skip or pad" : "skip");
-    if (census->fates[fate]++ == 0 && fate == CLIFT_VARIANT_UNKNOWN_CONTIG)
+        (outcome == CLIFT_VARIANT_OVERHANGING || outcome == CLIFT_VARIANT_OFF_CONTIG))
+        return clift_fail(err, CLIFT_EINVAL, "%s, %.60s; set `edge` to %s",
+                          OUTCOMES[outcome].reason, name,
+                          outcome == CLIFT_VARIANT_OVERHANGING ? "skip or pad" : "skip");
+    if (census->outcomes[outcome]++ == 0 && outcome == CLIFT_VARIANT_UNKNOWN_CONTIG)
         snprintf(census->first_unknown, sizeof census->first_unknown, "%s", name);
     return CLIFT_OK;
 }
@@ -72,25 +73,25 @@ clift_status clift_census_count(clift_variant_census *census, clift_variant_fate
 static clift_status fail_mostly_skipped(const clift_variant_census *census, size_t skipped,
                                         const clift_genome *genome, clift_error *err)
 {
-    clift_variant_fate commonest = 0;
-    for (clift_variant_fate fate = 0; fate < CLIFT_VARIANT_KEPT; fate++)
-        if (census->fates[fate] > census->fates[commonest])
-            commonest = fate;
+    clift_variant_outcome commonest = 0;
+    for (clift_variant_outcome outcome = 0; outcome < CLIFT_VARIANT_KEPT; outcome++)
+        if (census->outcomes[outcome] > census->outcomes[commonest])
+            commonest = outcome;
 
-    if (FATES[commonest].remedy)
-        clift_error_set(err, "%s; %s", FATES[commonest].reason, FATES[commonest].remedy);
+    if (OUTCOMES[commonest].remedy)
+        clift_error_set(err, "%s; %s", OUTCOMES[commonest].reason, OUTCOMES[commonest].remedy);
     else if (commonest == CLIFT_VARIANT_UNKNOWN_CONTIG)
         clift_error_set(err,
                         "%s, such as %s; the file is probably for another assembly than %s, "
                         "whose first contig is %s",
-                        FATES[commonest].reason, census->first_unknown, clift_genome_path(genome),
-                        clift_genome_contigs(genome)->name);
+                        OUTCOMES[commonest].reason, census->first_unknown,
+                        clift_genome_path(genome), clift_genome_contigs(genome)->name);
     else
         clift_error_set(err, "%s; the file is probably for another assembly than %s",
-                        FATES[commonest].reason, clift_genome_path(genome));
+                        OUTCOMES[commonest].reason, clift_genome_path(genome));
     const clift_error cause = *err;
     return clift_fail(err, CLIFT_EINVAL, "%zu of %zu rows would be skipped: in %zu %s", skipped,
-                      skipped + census->fates[CLIFT_VARIANT_KEPT], census->fates[commonest],
+                      skipped + census->outcomes[CLIFT_VARIANT_KEPT], census->outcomes[commonest],
                       cause.message);
 }
 
@@ -117,9 +118,9 @@ clift_status clift_census_judge(const clift_variant_census *census, const clift_
     const size_t checked = checks[CLIFT_ALLELE_MATCH] + checks[CLIFT_ALLELE_SWAPPED] + neither;
     size_t skipped = 0;
 
-    for (clift_variant_fate fate = 0; fate < CLIFT_VARIANT_KEPT; fate++)
-        skipped += census->fates[fate];
-    if (skipped > census->fates[CLIFT_VARIANT_KEPT])
+    for (clift_variant_outcome outcome = 0; outcome < CLIFT_VARIANT_KEPT; outcome++)
+        skipped += census->outcomes[outcome];
+    if (skipped > census->outcomes[CLIFT_VARIANT_KEPT])
         return fail_mostly_skipped(census, skipped, genome, err);
     /* Halfway between the right assembly and another, where half fit neither allele. The margin
      * lets a short list have a few mismatches. */

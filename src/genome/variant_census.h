@@ -14,10 +14,10 @@ typedef enum {
     CLIFT_VARIANT_MISMATCHED_INDEL,
     CLIFT_VARIANT_OVERHANGING,
     CLIFT_VARIANT_KEPT
-} clift_variant_fate;
+} clift_variant_outcome;
 
 /** Why a row is skipped. */
-const char *clift_fate_reason(clift_variant_fate fate);
+const char *clift_outcome_reason(clift_variant_outcome outcome);
 
 /** Systematic mistakes that make alleles mismatch although the assembly is right. */
 typedef enum {
@@ -29,7 +29,7 @@ typedef enum {
 
 /** Starts as {0}. */
 typedef struct {
-    size_t fates[CLIFT_VARIANT_KEPT + 1];
+    size_t outcomes[CLIFT_VARIANT_KEPT + 1];
     size_t checks[CLIFT_ALLELE_CHECKS]; /* of all that could be checked, kept or not */
     size_t mismatched_snvs;             /* SNVs with neither allele in the genome */
     size_t explained[CLIFT_MISTAKES];   /* how many of those each mistake would explain */
@@ -41,9 +41,9 @@ typedef struct {
 clift_allele_check clift_census_check(clift_variant_census *census, const clift_variant *variant,
                                       const uint8_t *bases);
 
-/** Counts a row on the contig `name`. Fails if `edge` forbids its fate. */
+/** Counts a row on the contig `name`. Fails if `edge` forbids its outcome. */
 CLIFT_NODISCARD clift_status clift_census_count(clift_variant_census *census,
-                                                clift_variant_fate fate, const char *name,
+                                                clift_variant_outcome outcome, const char *name,
                                                 clift_edge edge, clift_error *err);
 
 /** Fails if most rows would be skipped, or too many disagree with the genome. */

@@ -3,9 +3,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/buffer.h"
 #include "base/crc32c.h"
 #include "base/error.h"
-#include "base/file.h"
 #include "base/text.h"
 #include "base/text_table.h"
 #include "base/util.h"
@@ -26,7 +26,7 @@ static int64_t window_centre(int64_t summit)
     return summit - 1;
 }
 
-static clift_variant_fate judge(const clift_variant_source *source, int contig, int64_t summit)
+static clift_variant_outcome judge(const clift_variant_source *source, int contig, int64_t summit)
 {
     if (contig < 0)
         return CLIFT_VARIANT_UNKNOWN_CONTIG;
@@ -69,13 +69,13 @@ static clift_status filter_peak(const clift_region *region, void *context, clift
     peak_filter *state = context;
     const int contig =
         clift_samples_find_contig(state->samples, state->source.options->peaks, region->contig);
-    const clift_variant_fate fate = judge(&state->source, contig, region->centre);
+    const clift_variant_outcome outcome = judge(&state->source, contig, region->centre);
     const clift_status status =
-        clift_census_count(&state->census, fate, region->contig, state->source.edge, err);
+        clift_census_count(&state->census, outcome, region->contig, state->source.edge, err);
 
-    if (status || fate == CLIFT_VARIANT_KEPT)
+    if (status || outcome == CLIFT_VARIANT_KEPT)
         return status ? status : keep(state, region, contig, err);
-    clift_samples_skip(state->samples, region->line, region->text, clift_fate_reason(fate));
+    clift_samples_skip(state->samples, region->line, region->text, clift_outcome_reason(outcome));
     return CLIFT_OK;
 }
 
@@ -138,9 +138,9 @@ static clift_status read_peaks(peak_filter *state, clift_error *err)
     const clift_variants_options *options = state->source.options;
     clift_status status;
 
-    if ((status = clift_temporary_open(&state->samples->skipped, err)) ||
+    if ((status = clift_samples_begin(state->source.genome, state->source.length, &state->samples,
+                                      err)) ||
         (status = clift_regions_read(options->peaks, filter_peak, state, err)) ||
-        (status = clift_temporary_flush(state->samples->skipped, err)) ||
         (status = clift_census_judge(&state->census, state->source.genome, false, err)))
         return status;
     drop_repeats(state->peaks);
@@ -152,11 +152,8 @@ static clift_status read_peaks(peak_filter *state, clift_error *err)
 clift_status clift_variant_peaks_read(clift_variant_source source, clift_variant_peaks *peaks,
                                       clift_samples **out, clift_error *err)
 {
-    peak_filter state = {
-        .source = source, .peaks = peaks, .samples = malloc(sizeof *state.samples)};
-    if (state.samples)
-        *state.samples = (clift_samples){.length = source.length, .genome = source.genome};
-    const clift_status status = state.samples ? read_peaks(&state, err) : clift_out_of_memory(err);
+    peak_filter state = {.source = source, .peaks = peaks};
+    const clift_status status = read_peaks(&state, err);
     return clift_samples_conclude(state.samples, status, source.options->peaks, out, err);
 }
 

@@ -50,8 +50,8 @@ static bool is_allele(const char *text)
     return clift_is_bases(text) || strcmp(text, "-") == 0;
 }
 
-static clift_variant_fate judge_record(const variant_filter *state,
-                                       const clift_variant_record *record, int contig)
+static clift_variant_outcome judge_record(const variant_filter *state,
+                                          const clift_variant_record *record, int contig)
 {
     if (!is_allele(record->alleles[0]) || !is_allele(record->alleles[1]))
         return CLIFT_VARIANT_NOT_BASES;
@@ -66,7 +66,7 @@ static clift_variant_fate judge_record(const variant_filter *state,
 
 /* Sets the variant's check, and leaves its flank in the filter. */
 static clift_status judge_alleles(variant_filter *state, clift_variant *variant,
-                                  clift_variant_fate *fate, clift_error *err)
+                                  clift_variant_outcome *outcome, clift_error *err)
 {
     const clift_variant_source *source = &state->source;
     const size_t half = source->length / 2;
@@ -75,7 +75,7 @@ static clift_status judge_alleles(variant_filter *state, clift_variant *variant,
 
     if (longer > source->length - half ||
         (clift_is_indel(variant) && longer > source->longest_indel)) {
-        *fate = CLIFT_VARIANT_TOO_LONG;
+        *outcome = CLIFT_VARIANT_TOO_LONG;
         return CLIFT_OK;
     }
     const clift_status status = clift_genome_fetch(source->genome, variant->contig, start,
@@ -88,9 +88,9 @@ static clift_status judge_alleles(variant_filter *state, clift_variant *variant,
     const bool fits =
         start >= 0 && end <= clift_genome_contigs(source->genome)[variant->contig].length;
     if (variant->check == CLIFT_ALLELE_NEITHER && clift_is_indel(variant))
-        *fate = CLIFT_VARIANT_MISMATCHED_INDEL;
+        *outcome = CLIFT_VARIANT_MISMATCHED_INDEL;
     else if (!fits && source->edge != CLIFT_EDGE_PAD)
-        *fate = CLIFT_VARIANT_OVERHANGING;
+        *outcome = CLIFT_VARIANT_OVERHANGING;
     return CLIFT_OK;
 }
 
@@ -115,12 +115,13 @@ static clift_status keep(variant_filter *state, const clift_variant *variant, in
                              (clift_sample_entry){line, variant->position, variant->contig}, err);
 }
 
-static void skip(variant_filter *state, const clift_variant_record *record, clift_variant_fate fate)
+static void skip(variant_filter *state, const clift_variant_record *record,
+                 clift_variant_outcome outcome)
 {
     /* A VCF's line may go on for thousands of samples, and list other alleles that are scored. */
     char text[256], reason[256];
     snprintf(text, sizeof text, "%s", record->text);
-    snprintf(reason, sizeof reason, "%s (%.20s to %.20s)", clift_fate_reason(fate),
+    snprintf(reason, sizeof reason, "%s (%.20s to %.20s)", clift_outcome_reason(outcome),
              record->alleles[0], record->alleles[1]);
     clift_samples_skip(state->samples, record->line, text, reason);
 }
@@ -134,20 +135,21 @@ static clift_status filter_variant(const clift_variant_record *record, void *con
     if (state->only_contig >= 0 && contig != state->only_contig)
         return CLIFT_OK;
 
-    clift_variant_fate fate = judge_record(state, record, contig);
+    clift_variant_outcome outcome = judge_record(state, record, contig);
     clift_variant variant;
     clift_status status;
-    if (fate == CLIFT_VARIANT_KEPT) {
+    if (outcome == CLIFT_VARIANT_KEPT) {
         if (!pack(record, &state->text))
             return clift_out_of_memory(err);
         variant = unpack(state->text.s, contig, record->position);
-        if ((status = judge_alleles(state, &variant, &fate, err)))
+        if ((status = judge_alleles(state, &variant, &outcome, err)))
             return status;
     }
-    status = clift_census_count(&state->set->census, fate, record->contig, state->source.edge, err);
-    if (status || fate == CLIFT_VARIANT_KEPT)
+    status =
+        clift_census_count(&state->set->census, outcome, record->contig, state->source.edge, err);
+    if (status || outcome == CLIFT_VARIANT_KEPT)
         return status ? status : keep(state, &variant, record->line, err);
-    skip(state, record, fate);
+    skip(state, record, outcome);
     return CLIFT_OK;
 }
 
@@ -162,11 +164,11 @@ static clift_status read_variants(variant_filter *state, clift_error *err)
         return clift_fail(err, CLIFT_EINVAL, "the chromosome asked for, %s, is not in %s",
                           options->chromosome, clift_genome_path(genome));
     if ((status = clift_temporary_open(&state->set->texts, err)) ||
-        (status = clift_temporary_open(&state->samples->skipped, err)) ||
+        (status = clift_samples_begin(state->source.genome, state->source.length, &state->samples,
+                                      err)) ||
         (status = clift_variant_file_read(options->variants, options->schema, filter_variant, state,
                                           err)) ||
         (status = clift_temporary_flush(state->set->texts, err)) ||
-        (status = clift_temporary_flush(state->samples->skipped, err)) ||
         (status = clift_census_judge(&state->set->census, genome, options->allow_mismatch, err)))
         return status;
     if (state->samples->count == 0)
@@ -177,15 +179,9 @@ static clift_status read_variants(variant_filter *state, clift_error *err)
 clift_status clift_variant_set_read(clift_variant_source source, clift_variant_set *set,
                                     clift_samples **out, clift_error *err)
 {
-    variant_filter state = {.source = source,
-                            .set = set,
-                            .samples = malloc(sizeof *state.samples),
-                            .only_contig = -1,
-                            .flank = malloc(2 * source.length + 1)};
-    if (state.samples)
-        *state.samples = (clift_samples){.length = source.length, .genome = source.genome};
-    const clift_status status =
-        state.samples && state.flank ? read_variants(&state, err) : clift_out_of_memory(err);
+    variant_filter state = {
+        .source = source, .set = set, .only_contig = -1, .flank = malloc(2 * source.length + 1)};
+    const clift_status status = state.flank ? read_variants(&state, err) : clift_out_of_memory(err);
     free(state.flank);
     ks_free(&state.text);
     return clift_samples_conclude(state.samples, status, source.options->variants, out, err);

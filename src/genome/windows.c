@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdbool.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -15,7 +14,7 @@
 
 typedef enum { UNKNOWN_CONTIG, BEYOND_END, OVERHANGING, KEPT } verdict;
 
-static const char *const REASONS[KEPT] = {
+static const char *const REASONS[KEPT + 1] = {
     [UNKNOWN_CONTIG] = "the contig is not in the genome",
     [BEYOND_END] = "the centre is beyond the end of the contig",
     [OVERHANGING] = "the window overhangs the contig",
@@ -41,16 +40,21 @@ static void write_region(const clift_region *region, const char *contig, FILE *f
     fprintf(file, "\t%" PRId64 "\n", region->centre - region->start);
 }
 
-static verdict judge(const region_filter *state, const clift_region *region,
-                     const clift_contig *contig)
+static verdict judge(const clift_genome *genome, int contig, int64_t centre, int64_t length,
+                     clift_edge edge)
 {
-    if (!contig)
+    if (contig < 0)
         return UNKNOWN_CONTIG;
-    if (region->centre >= contig->length)
+    const int64_t end = clift_genome_contigs(genome)[contig].length, start = centre - length / 2;
+    if (centre >= end)
         return BEYOND_END;
-    const int64_t length = state->samples->length, start = region->centre - length / 2;
-    const bool fits = start >= 0 && start + length <= contig->length;
-    return fits || state->edge == CLIFT_EDGE_PAD ? KEPT : OVERHANGING;
+    return (start >= 0 && start + length <= end) || edge == CLIFT_EDGE_PAD ? KEPT : OVERHANGING;
+}
+
+const char *clift_reason_to_skip(const clift_genome *genome, int contig, int64_t centre,
+                                 int64_t length, clift_edge edge)
+{
+    return REASONS[judge(genome, contig, centre, length, edge)];
 }
 
 static clift_status filter_region(const clift_region *region, void *context, clift_error *err)
@@ -60,7 +64,8 @@ static clift_status filter_region(const clift_region *region, void *context, cli
     const int index = clift_samples_find_contig(samples, state->path, region->contig);
     const clift_contig *contig = index < 0 ? NULL : &clift_genome_contigs(samples->genome)[index];
 
-    const verdict outcome = judge(state, region, contig);
+    const verdict outcome =
+        judge(samples->genome, index, region->centre, (int64_t)samples->length, state->edge);
     if (outcome == KEPT) {
         write_region(region, contig->name, samples->regions);
         return clift_samples_add(samples, (clift_sample_entry){region->line, region->centre, index},
@@ -135,28 +140,19 @@ static clift_status read_windows(region_filter *state, clift_error *err)
     clift_region_visitor *filter = state->tile ? filter_tiles : filter_region;
     clift_status status;
     if ((status = clift_temporary_open(&samples->regions, err)) ||
-        (status = clift_temporary_open(&samples->skipped, err)) ||
         (status = clift_regions_read(state->path, filter, state, err)) ||
-        (status = clift_temporary_flush(samples->regions, err)) ||
-        (status = clift_temporary_flush(samples->skipped, err)))
+        (status = clift_temporary_flush(samples->regions, err)))
         return status;
     return samples->skipped_count > samples->count ? fail_mostly_skipped(state, err) : CLIFT_OK;
-}
-
-clift_status clift_samples_from_regions(const char *path, clift_genome *genome, size_t length,
-                                        clift_edge edge, clift_samples **out, clift_error *err)
-{
-    return clift_samples_from_tiles(path, genome, length, 0, edge, out, err);
 }
 
 clift_status clift_samples_from_tiles(const char *path, clift_genome *genome, size_t length,
                                       int tile, clift_edge edge, clift_samples **out,
                                       clift_error *err)
 {
-    clift_samples *samples = malloc(sizeof *samples);
-    if (samples)
-        *samples = (clift_samples){.length = length, .genome = genome};
-    region_filter state = {.samples = samples, .path = path, .edge = edge, .tile = tile};
-    const clift_status status = samples ? read_windows(&state, err) : clift_out_of_memory(err);
-    return clift_samples_conclude(samples, status, path, out, err);
+    region_filter state = {.path = path, .edge = edge, .tile = tile};
+    clift_status status = clift_samples_begin(genome, length, &state.samples, err);
+    if (!status)
+        status = read_windows(&state, err);
+    return clift_samples_conclude(state.samples, status, path, out, err);
 }

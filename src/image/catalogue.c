@@ -14,18 +14,18 @@ static intmax_t size_of(const clift_images *set, size_t index)
     struct stat info;
 
     if (set->in_records)
-        return clift_set_entry(set, index)->size;
+        return set->entries[index].size;
     return stat(clift_set_path(set, index).text, &info) ? -1 : info.st_size;
 }
 
 void clift_images_write_catalogue(const clift_images *images, FILE *file)
 {
-    for (int label = 0; label < clift_images_class_count(images); label++) {
+    for (int label = 0; label < images->class_count; label++) {
         const char *name = clift_images_class_name(images, label);
         fprintf(file, "%c%d 0 %s%c", name ? NAMED_CLASS : UNNAMED_CLASS, label, name ? name : "",
                 0);
     }
-    for (size_t i = 0; i < clift_images_count(images); i++)
+    for (size_t i = 0; i < images->count; i++)
         fprintf(file, "%c%d %jd %s%c", IMAGE, clift_images_label(images, i), size_of(images, i),
                 clift_images_name(images, i), 0);
 }
@@ -37,7 +37,7 @@ static clift_status take_line(clift_images *set, const char *line, clift_error *
     (void)strtoimax(rest, &rest, 10);
 
     if (*rest++ == ' ' && label >= CLIFT_NO_LABEL) {
-        if (*line == IMAGE && label < clift_images_class_count(set))
+        if (*line == IMAGE && label < set->class_count)
             return clift_set_add(set, rest, (clift_image_entry){.label = (int)label}, err);
         if (*line != IMAGE && label >= 0 && label < CLIFT_MAX_CLASSES)
             return clift_set_add_class(set, (int)label, *line == NAMED_CLASS ? rest : NULL, err);

@@ -75,7 +75,7 @@ static clift_status visit_entries(folder_walk *w, const open_folder *folder,
 static clift_status visit_folder(folder_walk *w, open_folder *folder, const char *leaf,
                                  clift_error *err)
 {
-    const size_t first = clift_images_count(w->set), results = w->results;
+    const size_t first = w->set->count, results = w->results;
     const clift_path path = clift_path_in(w->root, folder->name);
     clift_listing listing;
     clift_status status;
@@ -89,10 +89,10 @@ static clift_status visit_folder(folder_walk *w, open_folder *folder, const char
     w->results += holds_results(&listing);
     clift_listing_free(&listing);
     /* Taken for an empty class, a run's output would shift the labels of the next run. */
-    const bool is_output = w->results > results && clift_images_count(w->set) == first;
+    const bool is_output = w->results > results && w->set->count == first;
     if (!folder->parent->parent && !is_output)
         w->classes[w->class_count++] =
-            (class_folder){.name = leaf, .first = first, .end = clift_images_count(w->set)};
+            (class_folder){.name = leaf, .first = first, .end = w->set->count};
     return status;
 }
 
@@ -168,12 +168,12 @@ static clift_status label_images(folder_walk *w, clift_error *err)
         if (c->label != CLIFT_NO_LABEL && clift_set_add_class(w->set, c->label, c->name, err))
             return CLIFT_ENOMEM;
         for (size_t i = c->first; i < c->end; i++)
-            clift_set_entry(w->set, i)->label = c->label;
+            w->set->entries[i].label = c->label;
     }
-    if (labelled < clift_images_count(w->set))
+    if (labelled < w->set->count)
         clift_error_set(clift_set_new_notice(w->set),
                         "images outside the class folders have no label: %zu of %zu",
-                        clift_images_count(w->set) - labelled, clift_images_count(w->set));
+                        w->set->count - labelled, w->set->count);
     return CLIFT_OK;
 }
 

@@ -82,7 +82,7 @@ static clift_status load_record(clift_image_loader *loader, const clift_images *
 clift_status clift_image_load(clift_image_loader *loader, const clift_images *images, size_t index,
                               float *input, const char **unreadable, clift_error *err)
 {
-    const clift_image_entry *entry = clift_set_entry(images, index);
+    const clift_image_entry *entry = &images->entries[index];
     const clift_status status =
         images->in_records
             ? load_record(loader, images, entry, input, &loader->cause)

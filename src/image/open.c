@@ -139,7 +139,7 @@ static clift_status open_set(const char *path, const char *split, const char *de
         return clift_out_of_memory(err);
     set->default_split = default_split;
     if (!(status = clift_set_keep(set, "", &set->folder, err)) &&
-        !(status = read_path(set, path, split, err)) && !clift_images_count(set))
+        !(status = read_path(set, path, split, err)) && !set->count)
         status = clift_fail(err, CLIFT_EINVAL,
                             "%s holds no images; give JPEG or PNG files, a TFDS folder, or "
                             "TFRecord files named *.tfrecord",
@@ -148,8 +148,7 @@ static clift_status open_set(const char *path, const char *split, const char *de
         clift_images_close(set);
         return status;
     }
-    qsort_r(set->entries.data, clift_images_count(set), sizeof(clift_image_entry), compare_names,
-            set);
+    qsort_r(set->entries, set->count, sizeof(clift_image_entry), compare_names, set);
     *out = set;
     return CLIFT_OK;
 }

@@ -18,8 +18,10 @@ typedef struct {
 
 struct clift_images {
     clift_buffer strings; /* each with its terminator, after an empty one at 0 */
-    clift_buffer entries; /* clift_image_entry */
-    clift_buffer classes; /* clift_string, by label; 0 for a class without a name */
+    clift_image_entry *entries;
+    size_t count;
+    clift_string *classes; /* by label; 0 for a class without a name */
+    int class_count;
     bool in_records;
     const char *default_split;
     clift_string folder; /* to which the names of files are relative */
@@ -30,11 +32,6 @@ struct clift_images {
 static inline const char *clift_set_string(const clift_images *set, clift_string string)
 {
     return (const char *)set->strings.data + string;
-}
-
-static inline clift_image_entry *clift_set_entry(const clift_images *set, size_t index)
-{
-    return (clift_image_entry *)set->entries.data + index;
 }
 
 /** Of an image that is a file. */

@@ -13,7 +13,7 @@ static clift_status add_record(clift_images *set, clift_image_entry entry, size_
     if (!*record->name) /* padded, so that sorting keeps the order of the file */
         snprintf(record->name, sizeof record->name, "%s#%07zu",
                  basename(clift_set_string(set, entry.shard)), number);
-    if (!clift_images_count(set) && !record->has_label_feature)
+    if (!set->count && !record->has_label_feature)
         clift_error_set(clift_set_new_notice(set),
                         "the records have no feature \"label\" or \"image/class/label\"");
     entry.label = record->label;

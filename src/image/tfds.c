@@ -115,13 +115,13 @@ static clift_status find_split(const char *folder, const json_t *info, const cha
 static clift_status read_listed_shard(clift_images *set, const char *path, long long length,
                                       clift_error *err)
 {
-    const size_t before = clift_images_count(set);
+    const size_t before = set->count;
     if (!clift_path_exists("%s", path))
         return clift_fail(err, CLIFT_EFORMAT,
                           "%s is missing, though " INFO_FILE " lists it; copy the folder again",
                           path);
     const clift_status status = clift_read_shard(set, path, err);
-    const long long found = clift_images_count(set) - before;
+    const long long found = set->count - before;
     if (!status && length >= 0 && found != length)
         return clift_fail(err, CLIFT_EFORMAT,
                           "%s has %lld records where " INFO_FILE " lists %lld" CLIFT_FETCH_AGAIN,
@@ -182,7 +182,7 @@ static clift_status read_classes(clift_images *set, const char *folder, clift_er
     if ((status = read_class_count(folder, &declared, err)) ||
         (status = read_class_names(set, folder, err)))
         return status;
-    if (declared > CLIFT_MAX_CLASSES || clift_images_class_count(set) > CLIFT_MAX_CLASSES)
+    if (declared > CLIFT_MAX_CLASSES || set->class_count > CLIFT_MAX_CLASSES)
         return clift_fail(err, CLIFT_EFORMAT, "%s declares more than the limit of %d classes",
                           folder, CLIFT_MAX_CLASSES);
     return declared > 0 ? clift_set_add_class(set, declared - 1, NULL, err) : CLIFT_OK;
@@ -199,15 +199,15 @@ clift_status clift_read_tfds(clift_images *set, const char *version_folder, cons
         (status = find_split(version_folder, info, split, &description, err)) ||
         (status = read_classes(set, version_folder, err)))
         goto done;
-    const int declared = clift_images_class_count(set);
+    const int declared = set->class_count;
     clift_error_set(clift_set_new_notice(set), "reading the split \"%s\" of %s", split,
                     version_folder);
     status =
         read_shards(set, version_folder, clift_json_member_text(info, "name"), description, err);
-    if (!status && declared && clift_images_class_count(set) > declared)
+    if (!status && declared && set->class_count > declared)
         status =
             clift_fail(err, CLIFT_EFORMAT, "%s declares %d classes, but a record has the label %d",
-                       version_folder, declared, clift_images_class_count(set) - 1);
+                       version_folder, declared, set->class_count - 1);
 done:
     json_decref(info);
     return status;

@@ -161,10 +161,10 @@ clift_status clift_legacy_write_track(clift_legacy_run *run, clift_legacy_track 
     if (!status)
         status = write_in_work(&reading, err);
     clift_track_source_close(&reading.source);
-    if (status || (status = clift_legacy_adopt(run, "track.bw", track.bigwig, err)))
+    if (status || (status = clift_legacy_keep_file(run, "track.bw", track.bigwig, err)))
         return status;
     if (track.statistics)
-        return clift_legacy_adopt(run, "track.stats.txt", track.statistics, err);
+        return clift_legacy_keep_file(run, "track.stats.txt", track.statistics, err);
     return run->options->statistics ? copy_statistics(run, run->options->statistics, err)
                                     : CLIFT_OK;
 }

@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "genome/controls.h"
 #include "legacy/npy.h"
 
 enum { SIGMA = 7, RADIUS = 40 };
@@ -15,13 +16,9 @@ static const char *const NAMES[CLIFT_BPNET_METRICS] = {"mnll",           "cross_
                                                        "pearson",        "spearman",      "mse",
                                                        "true_logcounts", "pred_logcounts"};
 
-/* Mirrored at both ends, with the end values repeated. */
-static double mirrored(clift_vector x, ptrdiff_t i)
+static double mirrored(clift_vector x, int64_t i)
 {
-    const ptrdiff_t count = x.count;
-    while (i < 0 || i >= count)
-        i = i < 0 ? -1 - i : 2 * count - 1 - i;
-    return clift_vector_at(x, i);
+    return clift_vector_at(x, clift_mirror(i, (int64_t)x.count));
 }
 
 /* The terms are added in SciPy's order. That decides which values come out equal, and so the ranks.

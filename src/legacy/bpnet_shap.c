@@ -111,7 +111,7 @@ clift_status clift_bpnet_shap(const clift_job *job, const clift_legacy_options *
                                          clift_named("%s_scores.stats.txt", HEADS[head]).text},
                 err);
         if (!status)
-            status = clift_legacy_adopt(&run, scores.text, scores.text, err);
+            status = clift_legacy_keep_file(&run, scores.text, scores.text, err);
     }
     return clift_legacy_finish(&run, status, err);
 }

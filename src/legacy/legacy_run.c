@@ -174,8 +174,8 @@ bool clift_legacy_retry(clift_legacy_run *run, clift_status status)
 
 /* A link leaves the job's results in place should publishing fail. Not every file system has links.
  */
-clift_status clift_legacy_adopt(const clift_legacy_run *run, const char *from, const char *name,
-                                clift_error *err)
+clift_status clift_legacy_keep_file(const clift_legacy_run *run, const char *from, const char *name,
+                                    clift_error *err)
 {
     const char *staged;
     const clift_path path = clift_path_in(run->work.text, from);

@@ -71,8 +71,8 @@ CLIFT_NODISCARD clift_status clift_legacy_prepare_job(clift_legacy_run *run, boo
 bool clift_legacy_retry(clift_legacy_run *run, clift_status status);
 
 /** Publishes the working folder's file `from` as the tool's file `name`. */
-CLIFT_NODISCARD clift_status clift_legacy_adopt(const clift_legacy_run *run, const char *from,
-                                                const char *name, clift_error *err);
+CLIFT_NODISCARD clift_status clift_legacy_keep_file(const clift_legacy_run *run, const char *from,
+                                                    const char *name, clift_error *err);
 
 /** Lists the peaks, as clift_peaks_write does. It fails rather than replace the regions. */
 CLIFT_NODISCARD clift_status clift_legacy_list_peaks(const clift_legacy_run *run, const char *name,

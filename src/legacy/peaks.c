@@ -11,6 +11,7 @@
 #include "base/util.h"
 #include "genome/mt19937.h"
 #include "genome/regions.h"
+#include "genome/samples.h"
 
 void clift_peaks_release(clift_peaks *peaks)
 {
@@ -65,7 +66,7 @@ clift_status clift_peaks_read(clift_peaks *peaks, const char *path, clift_error 
 /* The steps that drop peaks mark them in `place`. */
 static const size_t DROPPED = SIZE_MAX;
 
-static size_t sweep(clift_peaks *peaks, size_t first)
+static size_t remove_dropped(clift_peaks *peaks, size_t first)
 {
     const size_t before = peaks->count;
     peaks->count = first;
@@ -86,7 +87,7 @@ void clift_peaks_keep_on(clift_peaks *peaks, size_t first, const char *const *ch
                            : peak->contig == contig)
                 peak->place = 0;
     }
-    sweep(peaks, first);
+    remove_dropped(peaks, first);
 }
 
 clift_status clift_peaks_keep_listed(clift_peaks *peaks, size_t first, const char *path,
@@ -109,7 +110,7 @@ clift_status clift_peaks_keep_listed(clift_peaks *peaks, size_t first, const cha
                            "line %" PRId64 ": expected one row number from 0 to %zu, not \"%.60s\"",
                            row.line, count - 1, row.text);
     clift_text_table_close(table);
-    sweep(peaks, first);
+    remove_dropped(peaks, first);
     return status ? clift_wrap(err, status, "%s", path) : CLIFT_OK;
 }
 
@@ -155,25 +156,15 @@ void clift_peaks_drop_repeats(clift_peaks *peaks)
     for (clift_peak *peak = peaks->items + 1; peak < peaks->items + peaks->count; peak++)
         if (peak->contig == peak[-1].contig && peak->centre == peak[-1].centre)
             peak->place = DROPPED;
-    sweep(peaks, 0);
+    remove_dropped(peaks, 0);
     qsort(peaks->items, peaks->count, sizeof *peaks->items, by_place);
-}
-
-static const char *reason_to_skip(const clift_peaks *peaks, const clift_peak *peak, int length)
-{
-    if (peak->contig < 0)
-        return "the contig is not in the genome";
-    const int64_t end = clift_genome_contigs(peaks->genome)[peak->contig].length;
-    const int64_t start = peak->centre - length / 2;
-    if (peak->centre >= end)
-        return "the centre is beyond the end of the contig";
-    return start < 0 || start + length > end ? "the window overhangs the contig" : NULL;
 }
 
 size_t clift_peaks_drop_unusable(clift_peaks *peaks, size_t first, int length, FILE *skipped)
 {
     for (clift_peak *peak = peaks->items + first; peak < peaks->items + peaks->count; peak++) {
-        const char *reason = reason_to_skip(peaks, peak, length);
+        const char *reason = clift_reason_to_skip(peaks->genome, peak->contig, peak->centre, length,
+                                                  CLIFT_EDGE_SKIP);
         const char *contig = peaks->text.s + peak->text;
         if (!reason)
             continue;
@@ -181,7 +172,7 @@ size_t clift_peaks_drop_unusable(clift_peaks *peaks, size_t first, int length, F
         fprintf(skipped, "%" PRId64 "\t%s%s %" PRId64 " %" PRId64 "\t%s\n", peak->line,
                 strspn(contig, "=+-@") ? "'" : "", contig, peak->start, peak->end, reason);
     }
-    return sweep(peaks, first);
+    return remove_dropped(peaks, first);
 }
 
 static void write_number(const clift_peaks *peaks, const clift_peak *peak, int column, FILE *file)
