@@ -16,15 +16,9 @@ static void parse_optimizer(void *optimizer, const char *text)
     *(clift_optimizer *)optimizer = is_lars ? CLIFT_OPTIMIZER_LARS : CLIFT_OPTIMIZER_OTHER;
 }
 
-static clift_status run(const clift_job *job, void *settings, clift_error *err)
-{
-    return clift_eval_job(job, settings, err);
-}
-
 int clift_eval_command(int argc, char **argv)
 {
-    clift_model_arguments model = {0};
-    clift_job job = {.arguments = (const char *const *)argv + 1};
+    clift_job_command c = clift_new_job_command(argv);
     clift_eval_job_options eval = {0};
     clift_loss_settings *loss = &eval.loss;
     const clift_cli_option options[] = {
@@ -63,13 +57,15 @@ int clift_eval_command(int argc, char **argv)
             "size."};
 
     clift_add_options(&line, options);
-    clift_add_output_options(&line, &job);
-    clift_add_model_options(&line, &model, CLIFT_IMAGE_MODELS);
+    clift_add_output_options(&line, &c.job);
+    clift_add_model_options(&line, &c.model, CLIFT_IMAGE_MODELS);
     clift_parse_command_line(&line, argc, argv);
     if (!eval.images)
         clift_usage_error("name the images with -i");
     if ((eval.neighbours || eval.probe_l2 > 0) && !eval.train && !eval.train_split)
         clift_usage_error("the probes need --train or --train-split");
-    eval.threads = model.device.threads;
-    return clift_run_job(&model, job, run, &eval);
+    eval.threads = c.model.device.threads;
+    if (clift_begin_job(&c))
+        c.status = clift_eval_job(&c.job, &eval, &c.err);
+    return clift_end_job(&c);
 }

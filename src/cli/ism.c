@@ -1,13 +1,9 @@
-#include "cli/job_options.h"
 #include "clift/ism.h"
-
-static clift_status run(const clift_job *job, void *settings, clift_error *err)
-{
-    return clift_ism_job(job, settings, err);
-}
+#include "cli/job_options.h"
 
 int clift_ism_command(int argc, char **argv)
 {
+    clift_job_command c = clift_new_job_command(argv);
     clift_ism_options settings = {0};
     const clift_cli_option options[] = {
         {"window", "N", "Mutate the central N positions (default: 400, or all of a shorter input)",
@@ -22,5 +18,8 @@ int clift_ism_command(int argc, char **argv)
 
     clift_add_options(&line, options);
     clift_add_head_options(&line, &settings.heads, &settings.task, &settings.per_strand);
-    return clift_run_dna_command(&line, run, &settings, argc, argv);
+    clift_parse_dna_command(&line, &c, argc, argv);
+    if (clift_begin_job(&c))
+        c.status = clift_ism_job(&c.job, &settings, &c.err);
+    return clift_end_job(&c);
 }

@@ -32,47 +32,45 @@ int clift_conclude(clift_progress *progress, clift_status status, const clift_er
     return exit_status;
 }
 
-int clift_run_job(const clift_model_arguments *arguments, clift_job job, clift_job_runner *run,
-                  void *settings)
+clift_job_command clift_new_job_command(char **argv)
 {
-    clift_progress progress;
-    clift_model *model = NULL;
-    clift_device *device = NULL;
-    clift_error err;
-    clift_status status;
-
-    job.observer = clift_progress_start(&progress);
-    if (!(status = clift_load_named_model(arguments, &model, &err)) &&
-        !(status = clift_device_open(&arguments->device, &device, &err))) {
-        job.model = model;
-        job.device = device;
-        status = run(&job, settings, &err);
-    }
-    free((void *)job.controls);
-    clift_device_close(device);
-    clift_model_free(model);
-    return clift_conclude(&progress, status, &err);
+    return (clift_job_command){.job.arguments = (const char *const *)argv + 1};
 }
 
-int clift_run_dna_command(clift_command_line *line, clift_job_runner *run, void *settings, int argc,
-                          char **argv)
+bool clift_begin_job(clift_job_command *c)
 {
-    clift_model_arguments model = {0};
-    clift_job job = {.arguments = (const char *const *)argv + 1};
+    clift_model *model = NULL;
+
+    c->job.observer = clift_progress_start(&c->progress);
+    if (!(c->status = clift_load_named_model(&c->model, &model, &c->err)))
+        c->status = clift_device_open(&c->model.device, &c->job.device, &c->err);
+    c->job.model = model;
+    return !c->status;
+}
+
+int clift_end_job(clift_job_command *c)
+{
+    free((void *)c->job.controls);
+    clift_device_close(c->job.device);
+    clift_model_free((clift_model *)c->job.model);
+    return clift_conclude(&c->progress, c->status, &c->err);
+}
+
+void clift_parse_dna_command(clift_command_line *line, clift_job_command *c, int argc, char **argv)
+{
     const clift_cli_option options[] = {
         {"tile", NULL, "Cover each region with as many windows as its length takes", .group = 2,
-         .given = &job.tile},
-        {"bigwig", NULL, "Also write browser tracks", .group = 5, .given = &job.bigwig},
+         .given = &c->job.tile},
+        {"bigwig", NULL, "Also write browser tracks", .group = 5, .given = &c->job.bigwig},
         {0},
     };
     line->usage = "-m MODEL -g GENOME -r REGIONS -o DIR\n-m MODEL --fasta SEQS -o DIR";
     clift_add_options(line, options);
-    clift_add_output_options(line, &job);
-    clift_add_input_options(line, &job, true);
-    clift_add_model_options(line, &model, CLIFT_DNA_MODELS);
+    clift_add_output_options(line, &c->job);
+    clift_add_input_options(line, &c->job, true);
+    clift_add_model_options(line, &c->model, CLIFT_DNA_MODELS);
     clift_parse_command_line(line, argc, argv);
-    if (job.fasta && (job.bigwig || job.tile))
+    if (c->job.fasta && (c->job.bigwig || c->job.tile))
         clift_usage_error("%s needs regions on a genome, not --fasta",
-                          job.tile ? "--tile" : "--bigwig");
-    return clift_run_job(&model, job, run, settings);
+                          c->job.tile ? "--tile" : "--bigwig");
 }

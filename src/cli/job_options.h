@@ -54,16 +54,23 @@ const char *clift_parse_folder_command(clift_command_line *line, int argc, char 
 /** Prints any error, and re-raises a signal that stopped the work. @return the exit status. */
 int clift_conclude(clift_progress *progress, clift_status status, const clift_error *err);
 
-typedef clift_status clift_job_runner(const clift_job *job, void *settings, clift_error *err);
+/** A command that runs a job. Options fill in the first two members. */
+typedef struct {
+    clift_model_arguments model;
+    clift_job job;
+    clift_status status;
+    clift_error err;
+    clift_progress progress;
+} clift_job_command;
 
-/** Opens the model and the device, runs the job with progress shown, and prints any error. It frees
- * `job.controls`. @return the exit status. */
-int clift_run_job(const clift_model_arguments *arguments, clift_job job, clift_job_runner *run,
-                  void *settings);
+clift_job_command clift_new_job_command(char **argv);
 
-/** Adds the options of a command that reads DNA and writes a folder, parses, and runs it. @return
- * the exit status. */
-int clift_run_dna_command(clift_command_line *line, clift_job_runner *run, void *settings, int argc,
-                          char **argv);
+/** Adds the options of a command that reads DNA and writes a folder, and parses. */
+void clift_parse_dna_command(clift_command_line *line, clift_job_command *c, int argc, char **argv);
+
+/** Gives the job its model, its device and a display of progress. @return whether it can run. */
+bool clift_begin_job(clift_job_command *command);
+/** Frees those and `job.controls`, and prints any error. @return the exit status. */
+int clift_end_job(clift_job_command *command);
 
 #endif

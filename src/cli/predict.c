@@ -1,12 +1,8 @@
 #include "cli/job_options.h"
 
-static clift_status run(const clift_job *job, void *settings, clift_error *err)
-{
-    return clift_predict_job(job, settings, err);
-}
-
 int clift_predict_command(int argc, char **argv)
 {
+    clift_job_command c = clift_new_job_command(argv);
     clift_predict_job_options settings = {0};
     const clift_cli_option options[] = {
         {.help = "Predictions:", .group = 4},
@@ -21,5 +17,8 @@ int clift_predict_command(int argc, char **argv)
                                    "Writes a model's outputs, and the profile of expected counts."};
 
     clift_add_options(&line, options);
-    return clift_run_dna_command(&line, run, &settings, argc, argv);
+    clift_parse_dna_command(&line, &c, argc, argv);
+    if (clift_begin_job(&c))
+        c.status = clift_predict_job(&c.job, &settings, &c.err);
+    return clift_end_job(&c);
 }

@@ -1,12 +1,8 @@
 #include "cli/job_options.h"
 
-static clift_status run(const clift_job *job, void *settings, clift_error *err)
-{
-    return clift_shap_job(job, settings, err);
-}
-
 int clift_shap_command(int argc, char **argv)
 {
+    clift_job_command c = clift_new_job_command(argv);
     clift_shap_job_options settings = {.shap = CLIFT_SHAP_DEFAULTS};
     const clift_cli_option options[] = {
         clift_dtype_option("Of the stored scores (default: float16)", &settings.float32),
@@ -19,5 +15,8 @@ int clift_shap_command(int argc, char **argv)
 
     clift_add_options(&line, options);
     clift_add_shap_options(&line, &settings.shap);
-    return clift_run_dna_command(&line, run, &settings, argc, argv);
+    clift_parse_dna_command(&line, &c, argc, argv);
+    if (clift_begin_job(&c))
+        c.status = clift_shap_job(&c.job, &settings, &c.err);
+    return clift_end_job(&c);
 }

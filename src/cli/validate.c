@@ -8,8 +8,7 @@
 enum { NAME_WIDTH = 24 };
 
 typedef struct {
-    clift_model_arguments model;
-    clift_job job;
+    clift_job_command command;
     clift_validate_options options;
     bool is_folder;
     int checks;
@@ -17,7 +16,7 @@ typedef struct {
 
 static void check_together(validate_arguments *arguments)
 {
-    clift_job *job = &arguments->job;
+    clift_job *job = &arguments->command.job;
     const char *expected = arguments->options.expected, *images = arguments->options.images;
     const bool has_controls = job->control_count || job->input_data || job->no_control;
     const bool has_sequences = job->genome || job->regions || job->fasta || has_controls;
@@ -40,7 +39,7 @@ static void check_together(validate_arguments *arguments)
     } else if (has_sequences || images) {
         clift_usage_error("an expected file holds its own inputs; others go with --expected cpu");
     }
-    if (!arguments->model.path_count && !arguments->is_folder)
+    if (!arguments->command.model.path_count && !arguments->is_folder)
         clift_usage_error("name a model with -m");
 }
 
@@ -54,9 +53,9 @@ static void print_check(void *context, const clift_check *check)
            check->passed ? "ok" : "FAILED");
 }
 
-static clift_status run(const clift_job *job, void *settings, clift_error *err)
+static clift_status validate(const validate_arguments *arguments, clift_error *err)
 {
-    const validate_arguments *arguments = settings;
+    const clift_job *job = &arguments->command.job;
     bool passed;
     const clift_status status =
         arguments->is_folder ? clift_validate_legacy_folder(job, &arguments->options, &passed, err)
@@ -69,12 +68,11 @@ static clift_status run(const clift_job *job, void *settings, clift_error *err)
 int clift_validate_command(int argc, char **argv)
 {
     validate_arguments arguments = {
-        .model.optional = true,
+        .command.model.optional = true,
         .options = {.shap = CLIFT_SHAP_DEFAULTS, .report = print_check, .context = &arguments}};
     clift_validate_options *chosen = &arguments.options;
     char *recorded_model = NULL;
-    clift_status status = CLIFT_OK;
-    clift_error err;
+    clift_job_command *c = &arguments.command;
     const clift_cli_option options[] = {
         {.help = "Comparison:", .group = 7},
         {"expected", "FILE|DIR|cpu",
@@ -95,23 +93,20 @@ int clift_validate_command(int argc, char **argv)
         .summary = "Prints each result's error against its tolerance, and fails beyond it."};
 
     clift_add_options(&line, options);
-    clift_add_input_options(&line, &arguments.job, false);
-    clift_add_model_options(&line, &arguments.model, CLIFT_ANY_MODELS);
+    clift_add_input_options(&line, &c->job, false);
+    clift_add_model_options(&line, &c->model, CLIFT_ANY_MODELS);
     clift_add_shap_options(&line, &chosen->shap);
     clift_parse_command_line(&line, argc, argv);
     check_together(&arguments);
     const char *expected = arguments.options.expected;
-    if (!arguments.model.path_count) {
-        status = clift_legacy_folder_model(expected, &recorded_model, &err);
-        arguments.model.paths[arguments.model.path_count++] = recorded_model;
+    if (!c->model.path_count) {
+        c->status = clift_legacy_folder_model(expected, &recorded_model, &c->err);
+        c->model.paths[c->model.path_count++] = recorded_model;
     } else if (expected && !arguments.is_folder) {
-        status = clift_expected_model_options(expected, &arguments.model.model, &err);
+        c->status = clift_expected_model_options(expected, &c->model.model, &c->err);
     }
-    if (status)
-        free((void *)arguments.job.controls);
-    const int exit_status = status
-                                ? clift_exit_status(status, &err)
-                                : clift_run_job(&arguments.model, arguments.job, run, &arguments);
+    if (!c->status && clift_begin_job(c))
+        c->status = validate(&arguments, &c->err);
     free(recorded_model);
-    return exit_status;
+    return clift_end_job(c);
 }

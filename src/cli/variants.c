@@ -1,5 +1,5 @@
-#include "cli/job_options.h"
 #include "clift/variants.h"
+#include "cli/job_options.h"
 
 static void parse_schema(void *schema, const char *text)
 {
@@ -22,24 +22,18 @@ static void check_together(const clift_job *job, const clift_variants_options *v
                           "--null and --null-seed");
 }
 
-static clift_status run(const clift_job *job, void *settings, clift_error *err)
-{
-    return clift_variants_job(job, settings, err);
-}
-
 int clift_variants_command(int argc, char **argv)
 {
-    clift_model_arguments model = {0};
-    clift_job job = {.arguments = (const char *const *)argv + 1};
+    clift_job_command c = clift_new_job_command(argv);
     clift_variants_options v = CLIFT_VARIANTS_DEFAULTS;
     const clift_cli_option options[] = {
         {.help = "Variants:", .group = 2},
-        clift_genome_option(&job.genome),
+        clift_genome_option(&c.job.genome),
         {"variants", "VARIANTS", "VCF, BCF or a table", 'v', .text = &v.variants},
         {"schema", "NAME",
          "A table's layout: chrombpnet, original, plink, plink2 or bed (default: from its content)",
          .parse = parse_schema, .context = &v.schema},
-        clift_edge_option(&job.edge),
+        clift_edge_option(&c.job.edge),
         {"allow-mismatch", NULL, "Go on although many alleles disagree with the genome",
          .given = &v.allow_mismatch},
         {"forward-only", NULL, "Predict one strand, not both", .given = &v.forward_only},
@@ -63,11 +57,13 @@ int clift_variants_command(int argc, char **argv)
                    "variant-scorer's columns."};
 
     clift_add_options(&line, options);
-    clift_add_output_options(&line, &job);
-    clift_add_control_options(&line, &job);
-    clift_add_model_options(&line, &model, CLIFT_DNA_MODELS);
+    clift_add_output_options(&line, &c.job);
+    clift_add_control_options(&line, &c.job);
+    clift_add_model_options(&line, &c.model, CLIFT_DNA_MODELS);
     clift_add_shap_options(&line, &v.shap);
     clift_parse_command_line(&line, argc, argv);
-    check_together(&job, &v);
-    return clift_run_job(&model, job, run, &v);
+    check_together(&c.job, &v);
+    if (clift_begin_job(&c))
+        c.status = clift_variants_job(&c.job, &v, &c.err);
+    return clift_end_job(&c);
 }

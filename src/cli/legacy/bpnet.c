@@ -10,9 +10,7 @@
 
 /* Where the two commands' flags store their values. */
 typedef struct {
-    clift_flag *flags;
-    clift_model_arguments model;
-    clift_job job;
+    clift_job_command command;
     clift_legacy_options legacy;
     const clift_bpnet_shap_options *shap; /* one of these two is null */
     const clift_bpnet_predict_options *predict;
@@ -25,9 +23,7 @@ typedef struct {
 
 static bpnet_settings default_settings(char **argv)
 {
-    return (bpnet_settings){.model.path_count = 1,
-                            .job.arguments = (const char *const *)argv + 1,
-                            .time_zone = "US/Pacific"};
+    return (bpnet_settings){clift_new_job_command(argv), .time_zone = "US/Pacific"};
 }
 
 /* For a flag that repeats what the model says. Fails if they differ; 0 becomes the model's. */
@@ -42,9 +38,9 @@ static clift_status check_length(const clift_model_info *model, const char *flag
                       model->path, length);
 }
 
-static clift_status run(const clift_job *job, void *context, clift_error *err)
+static clift_status run(bpnet_settings *s, const clift_flag *flags, clift_error *err)
 {
-    bpnet_settings *s = context;
+    const clift_job *job = &s->command.job;
     const clift_model_info *model = clift_model_describe(job->model);
     char *config = NULL;
     clift_status status;
@@ -58,7 +54,7 @@ static clift_status run(const clift_job *job, void *context, clift_error *err)
                                 err)) &&
         !(status = check_length(model, "--output-len", &s->profile_length, model->profile_length,
                                 err)) &&
-        !(status = clift_flags_as_json(s->flags, NULL, &config, err))) {
+        !(status = clift_flags_as_json(flags, NULL, &config, err))) {
         s->legacy.config = config;
         status = s->shap ? clift_bpnet_shap(job, &s->legacy, s->shap, err)
                          : clift_bpnet_predict(job, &s->legacy, s->predict, err);
@@ -84,14 +80,16 @@ static void name_subfolder(bpnet_settings *s)
     fprintf(stderr, "clift: the subfolder is %s, the time at UTC%s\n", s->date, zone);
 }
 
-static int run_command(bpnet_settings *s, clift_flag *flags)
+static int run_command(bpnet_settings *s, const clift_flag *flags)
 {
     if (s->dated)
         name_subfolder(s);
-    s->flags = flags;
+    s->command.model.path_count = 1;
     s->legacy.chroms = s->chroms.words;
     s->legacy.chrom_count = s->chroms.count;
-    return clift_run_job(&s->model, s->job, run, s);
+    if (clift_begin_job(&s->command))
+        s->command.status = run(s, flags, &s->command.err);
+    return clift_end_job(&s->command);
 }
 
 int clift_bpnet_shap_command(int argc, char **argv)
@@ -102,19 +100,20 @@ int clift_bpnet_shap_command(int argc, char **argv)
     clift_words smoothing = {0};
 
     clift_flag flags[] = {
-        {"--reference-genome", "-g", "FASTA", .text = &s.job.genome, .required = true},
+        {"--reference-genome", "-g", "FASTA", .text = &s.command.job.genome, .required = true},
         {"--input-seq-len", NULL, "Checked against the model", .integer = &s.sequence_length,
          .least = 1},
         {"--control-len", NULL, "Checked against the model", .integer = &s.control_length},
-        {"--model", "-m", "A SavedModel folder or a Keras file", .text = s.model.paths,
+        {"--model", "-m", "A SavedModel folder or a Keras file", .text = s.command.model.paths,
          .required = true},
         {"--task-id", "-t", "The task of a multi-task model (default: 0)", .integer = &task},
-        {"--bed-file", "-b", "The regions", .text = &s.job.regions, .required = true},
+        {"--bed-file", "-b", "The regions", .text = &s.command.job.regions, .required = true},
         {"--sample", NULL, "Use that many regions, drawn with --seed", .integer = &sample,
          .least = 1},
         {"--chroms", "-c", "Use only the regions on these", .list = &s.chroms},
         {"--presort-bed-file", NULL, "Sort by descending signal value", .on = &options.presort},
-        {"--input-data", NULL, "The JSON file that names the controls", .text = &s.job.input_data},
+        {"--input-data", NULL, "The JSON file that names the controls",
+         .text = &s.command.job.input_data},
         {"--control-smoothing", .list = &smoothing, .fallback = "[7.0, 81]",
          .idle = "as in bpnet-shap, smoothing comes from --input-data"},
         {"--num-shuffles", NULL, "References for each region (default: 20)", .integer = &shuffles,
@@ -122,7 +121,8 @@ int clift_bpnet_shap_command(int argc, char **argv)
         {"--gen-null-dist", NULL, "Score a shuffle of each region instead",
          .on = &options.null_distribution},
         {"--seed", NULL, "(default: 20210304)", .integer = &seed, .most = UINT32_MAX},
-        {"--output-directory", "-o", "Created if missing", .text = &s.job.output, .required = true},
+        {"--output-directory", "-o", "Created if missing", .text = &s.command.job.output,
+         .required = true},
         {"--automate-filenames", NULL, "Write in a subfolder named by the time", .on = &s.dated},
         {"--time-zone", NULL, "Of that time (default: US/Pacific)", .text = &s.time_zone},
         {"--orig-multi-loss", NULL, "A softmax for each strand", .on = &options.shap.per_strand},
@@ -131,7 +131,7 @@ int clift_bpnet_shap_command(int argc, char **argv)
         {0},
     };
     const clift_parser parser = {"DeepSHAP scores, with bpnet-shap's flags and files.", flags,
-                                 &s.model.device};
+                                 &s.command.model.device};
 
     clift_argparse(&parser, argc, argv);
     if (sample && s.chroms.count)
@@ -168,14 +168,14 @@ int clift_bpnet_predict_command(int argc, char **argv)
          .least = 1},
         {"--output-len", NULL, "Checked against the model", .integer = &s.profile_length,
          .least = 1},
-        {"--reference-genome", NULL, "FASTA", .text = &s.job.genome, .required = true},
+        {"--reference-genome", NULL, "FASTA", .text = &s.command.job.genome, .required = true},
         {"--chrom-sizes", "-s", "For the tracks", .text = &s.legacy.chrom_sizes, .required = true},
         {"--chroms", NULL, "Use only the regions on these", .list = &s.chroms},
         {"--test-indices-file", NULL, "Or only the rows that it lists, from 0",
          .text = &options.test_indices},
         {"--input-data", NULL, "The JSON file that names loci, signal and controls",
-         .text = &s.job.input_data, .required = true},
-        {"--model", NULL, "A SavedModel folder or a Keras file", .text = s.model.paths,
+         .text = &s.command.job.input_data, .required = true},
+        {"--model", NULL, "A SavedModel folder or a Keras file", .text = s.command.model.paths,
          .required = true},
         {"--sequence-generator-name", NULL, "There is no other", .text = &generator,
          .choices = "BPNet"},
@@ -183,7 +183,8 @@ int clift_bpnet_predict_command(int argc, char **argv)
          .on = &options.predict.rc_average},
         {"--output-window-size", NULL, "Keep that many central positions", .integer = &window,
          .least = 1, .required = true},
-        {"--output-dir", NULL, "Created if missing", .text = &s.job.output, .required = true},
+        {"--output-dir", NULL, "Created if missing", .text = &s.command.job.output,
+         .required = true},
         {"--time-zone", NULL, "Of the subfolder's time (default: US/Pacific)",
          .text = &s.time_zone},
         {"--automate-filenames", NULL, "Write in a subfolder named by the time", .on = &s.dated},
@@ -194,7 +195,7 @@ int clift_bpnet_predict_command(int argc, char **argv)
         {0},
     };
     const clift_parser parser = {"Predictions and metrics, with bpnet-predict's flags and files.",
-                                 flags, &s.model.device};
+                                 flags, &s.command.model.device};
 
     clift_argparse(&parser, argc, argv);
     if (s.chroms.count == 1 && is_none(s.chroms.words[0]))
@@ -202,7 +203,7 @@ int clift_bpnet_predict_command(int argc, char **argv)
     if (options.test_indices && is_none(options.test_indices))
         options.test_indices = NULL;
 
-    s.legacy.threads = s.model.device.threads = (int)threads;
+    s.legacy.threads = s.command.model.device.threads = (int)threads;
     options.window = (int)window;
     s.predict = &options;
     return run_command(&s, flags);

@@ -9,22 +9,19 @@
 
 /* Where the three commands' flags store their values. */
 typedef struct {
-    const char *command;
     clift_parser parser;
-    clift_model_arguments model;
-    clift_job job;
+    clift_job_command run;
     clift_legacy_options legacy;
     const char *prefix; /* with its folder */
     char folder[PATH_MAX];
     long long tqdm, batch_size;
     clift_words chroms;
-    const char *heads, *tag, *observed, *fold, *motifs;
 } chrombpnet_settings;
 
 // clang-format off
 #define INPUT_FLAGS(s) \
-    {"--genome", "-g", "FASTA", .text = &(s)->job.genome, .required = true}, \
-    {"--regions", "-r", "narrowPeak or BED", .text = &(s)->job.regions, .required = true}, \
+    {"--genome", "-g", "FASTA", .text = &(s)->run.job.genome, .required = true}, \
+    {"--regions", "-r", "narrowPeak or BED", .text = &(s)->run.job.regions, .required = true}, \
     {"--output-prefix", "-op", "The files' folder, and how their names begin", \
      .text = &(s)->prefix, .required = true}
 #define TRACK_FLAGS(s) \
@@ -34,7 +31,7 @@ typedef struct {
     {"--tqdm", "-t", .integer = &(s)->tqdm, .idle = "progress is always shown"}, \
     {"--debug-chr", "-d", "Use only the regions on these", .list = &(s)->chroms}
 #define MODEL_FLAG(s) \
-    {"--model-h5", "-m", "The no-bias model", .text = (s)->model.paths, .required = true}
+    {"--model-h5", "-m", "The no-bias model", .text = (s)->run.model.paths, .required = true}
 #define BATCH_FLAG(s) \
     {"--batch-size", "-bs", .integer = &(s)->batch_size, .least = 1, .idle = CLIFT_OWN_BATCHES}
 // clang-format on
@@ -53,22 +50,10 @@ static void parse(chrombpnet_settings *s, clift_flag *flags, bool dotted, int ar
     const int length = !slash ? 0 : slash == s->prefix ? 1 : (int)(slash - s->prefix);
     if (snprintf(s->folder, sizeof s->folder, "%.*s", length, s->prefix) >= PATH_MAX)
         clift_usage_error("--output-prefix is too long");
-    s->job.output = slash ? s->folder : ".";
+    s->run.job.output = slash ? s->folder : ".";
     s->legacy.chroms = s->chroms.words;
     s->legacy.chrom_count = s->chroms.count;
-    s->legacy.threads = s->model.device.threads;
-}
-
-static clift_status run_contribs(const clift_job *job, void *context, clift_error *err)
-{
-    chrombpnet_settings *s = context;
-    char *config;
-    clift_status status = clift_flags_as_json(s->parser.flags, s->command, &config, err);
-    s->legacy.config = config;
-    if (!status)
-        status = clift_chrombpnet_contribs(job, &s->legacy, s->heads, err);
-    free(config);
-    return status;
+    s->legacy.threads = s->run.model.device.threads;
 }
 
 static int contribs(chrombpnet_settings *s, int argc, char **argv)
@@ -83,24 +68,25 @@ static int contribs(chrombpnet_settings *s, int argc, char **argv)
         {0},
     };
     parse(s, flags, true, argc, argv);
-    s->heads = heads.count ? heads.words[0] : "counts,profile";
+    const char *chosen = heads.count ? heads.words[0] : "counts,profile";
     for (size_t i = 1; i < heads.count; i++)
         if (strcmp(heads.words[i], heads.words[0]) != 0)
-            s->heads = "counts,profile";
-    return clift_run_job(&s->model, s->job, run_contribs, s);
-}
-
-static clift_status run_prediction(const clift_job *job, void *context, clift_error *err)
-{
-    const chrombpnet_settings *s = context;
-    return clift_chrombpnet_predict(job, &s->legacy, s->tag, s->observed, err);
+            chosen = "counts,profile";
+    char *config;
+    clift_job_command *c = &s->run;
+    c->status = clift_flags_as_json(flags, "contribs_bw", &config, &c->err);
+    s->legacy.config = config;
+    if (!c->status && clift_begin_job(c))
+        c->status = clift_chrombpnet_contribs(&c->job, &s->legacy, chosen, &c->err);
+    free(config);
+    return clift_end_job(c);
 }
 
 static int predict(chrombpnet_settings *s, int argc, char **argv)
 {
     enum { MODELS = 3 };
     static const char *const TAGS[MODELS] = {"chrombpnet_nobias", "chrombpnet", "bias"};
-    const char *paths[MODELS] = {0};
+    const char *paths[MODELS] = {0}, *observed = NULL;
     clift_flag flags[] = {
         {"--chrombpnet-model-nb", "-cmb", "The no-bias model", .text = &paths[0]},
         {"--chrombpnet-model", "-cm", "The full model", .text = &paths[1]},
@@ -108,7 +94,7 @@ static int predict(chrombpnet_settings *s, int argc, char **argv)
          .text = &paths[2]},
         INPUT_FLAGS(s),
         {"--bigwig", "-bw", "Observed signal; adds HDF5 files, metrics and plots",
-         .text = &s->observed},
+         .text = &observed},
         TRACK_FLAGS(s),
         BATCH_FLAG(s),
         {0},
@@ -124,35 +110,35 @@ static int predict(chrombpnet_settings *s, int argc, char **argv)
 
     int exit_status = EXIT_SUCCESS;
     for (int i = 0; !exit_status && i < MODELS; i++) {
-        s->model.paths[0] = paths[i];
-        s->tag = TAGS[i];
-        if (paths[i])
-            exit_status = clift_run_job(&s->model, s->job, run_prediction, s);
+        clift_job_command c = s->run;
+        if (!(c.model.paths[0] = paths[i]))
+            continue;
+        if (clift_begin_job(&c))
+            c.status = clift_chrombpnet_predict(&c.job, &s->legacy, TAGS[i], observed, &c.err);
+        exit_status = clift_end_job(&c);
     }
     return exit_status;
 }
 
-static clift_status run_footprints(const clift_job *job, void *context, clift_error *err)
-{
-    const chrombpnet_settings *s = context;
-    return clift_chrombpnet_footprints(job, &s->legacy, s->fold, s->motifs, err);
-}
-
 static int footprints(chrombpnet_settings *s, int argc, char **argv)
 {
+    const char *fold = NULL, *motifs = NULL;
     clift_flag flags[] = {
         MODEL_FLAG(s),
         INPUT_FLAGS(s),
-        {"--chr-fold-path", "-fl", "JSON; its test chromosomes are used", .text = &s->fold,
+        {"--chr-fold-path", "-fl", "JSON; its test chromosomes are used", .text = &fold,
          .required = true},
-        {"--motifs-to-pwm", "-pwm_f", "A name and bases on each line", .text = &s->motifs,
+        {"--motifs-to-pwm", "-pwm_f", "A name and bases on each line", .text = &motifs,
          .required = true},
         BATCH_FLAG(s),
         {"--ylim", .refused = "each plot's axis fits its footprint"},
         {0},
     };
     parse(s, flags, true, argc, argv);
-    return clift_run_job(&s->model, s->job, run_footprints, s);
+    if (clift_begin_job(&s->run))
+        s->run.status =
+            clift_chrombpnet_footprints(&s->run.job, &s->legacy, fold, motifs, &s->run.err);
+    return clift_end_job(&s->run);
 }
 
 static const struct {
@@ -176,11 +162,10 @@ int clift_chrombpnet_command(int argc, char **argv)
         static char program[64];
         snprintf(program, sizeof program, "%s %s", argv[0], name);
         program_invocation_name = program;
-        chrombpnet_settings s = {.command = name,
-                                 .parser = {commands[i].summary, NULL, &s.model.device},
-                                 .model.path_count = 1,
-                                 .job.arguments = (const char *const *)argv + 1,
+        chrombpnet_settings s = {{commands[i].summary, NULL, &s.run.model.device},
+                                 clift_new_job_command(argv),
                                  .tqdm = 1};
+        s.run.model.path_count = 1;
         return commands[i].run(&s, argc - 1, argv + 1);
     }
 

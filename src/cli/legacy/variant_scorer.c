@@ -4,15 +4,9 @@
 
 static const char UNUSED[] = "variant-scorer does not use it either";
 
-static clift_status run(const clift_job *job, void *settings, clift_error *err)
-{
-    return clift_variant_scorer(job, settings, err);
-}
-
 int clift_variant_scorer_command(int argc, char **argv)
 {
-    clift_model_arguments model = {.path_count = 1};
-    clift_job job = {.arguments = (const char *const *)argv + 1};
+    clift_job_command c = clift_new_job_command(argv);
     clift_variants_options options = CLIFT_VARIANTS_DEFAULTS;
     long long each = 10, total = -1, max_peaks = 0, seed = options.seed, idle_number;
     const char *schema = NULL, *idle_text;
@@ -21,9 +15,9 @@ int clift_variant_scorer_command(int argc, char **argv)
 
     clift_flag flags[] = {
         {"--list", "-l", "The variants", .text = &options.variants, .required = true},
-        {"--genome", "-g", "FASTA", .text = &job.genome, .required = true},
-        {"--model", "-m", "A ChromBPNet model", .text = &model.paths[0], .required = true},
-        {"--out_prefix", "-o", "Begins the path of each result", .text = &job.output,
+        {"--genome", "-g", "FASTA", .text = &c.job.genome, .required = true},
+        {"--model", "-m", "A ChromBPNet model", .text = &c.model.paths[0], .required = true},
+        {"--out_prefix", "-o", "Begins the path of each result", .text = &c.job.output,
          .required = true},
         {"--chrom_sizes", "-s", "Variants on other contigs are skipped",
          .text = &options.chrom_sizes, .required = true},
@@ -40,7 +34,7 @@ int clift_variant_scorer_command(int argc, char **argv)
         {"--random_seed", "-r", "(default: 1234)", .integer = &seed, .most = UINT32_MAX},
         {"--forward_only", "-fo", "Predicts one strand", .on = &options.forward_only},
         {"--no_hdf5", NULL, "Leaves out the predictions", .on = &no_hdf5},
-        {"--lite", "-li", "Gives a model's other inputs zeros", .on = &job.no_control},
+        {"--lite", "-li", "Gives a model's other inputs zeros", .on = &c.job.no_control},
         {"--allow-mismatch", NULL, "Goes on although many alleles disagree with the genome",
          .on = &options.allow_mismatch},
         {"--shuffled_scores", "-sh",
@@ -56,7 +50,7 @@ int clift_variant_scorer_command(int argc, char **argv)
     };
     const clift_parser parser = {
         "Scores variants, with the flags and the files of variant_scoring.py.", flags,
-        &model.device};
+        &c.model.device};
 
     clift_argparse(&parser, argc, argv);
     if (schema) /* otherwise the layout is detected from the content, so a VCF works too */
@@ -66,5 +60,8 @@ int clift_variant_scorer_command(int argc, char **argv)
     options.max_peaks = max_peaks;
     options.seed = (uint32_t)seed;
     options.profiles = !no_hdf5;
-    return clift_run_job(&model, job, run, &options);
+    c.model.path_count = 1;
+    if (clift_begin_job(&c))
+        c.status = clift_variant_scorer(&c.job, &options, &c.err);
+    return clift_end_job(&c);
 }
