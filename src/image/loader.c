@@ -8,9 +8,12 @@
 /* No image within the pixel limit needs more bytes, so the rest of a file is not read. */
 #define LARGEST_FILE INT32_MAX
 
+enum { LARGEST_SIZE = 16384 };
+
 struct clift_image_loader {
     size_t input_size; /* in bytes */
     clift_resizer *resizer;
+    clift_allocations memory;
     clift_buffer bytes;
     clift_error cause;
 };
@@ -18,13 +21,14 @@ struct clift_image_loader {
 clift_status clift_image_loader_open(int size, clift_bicubic bicubic, clift_image_loader **out,
                                      clift_error *err)
 {
-    clift_image_loader *loader = calloc(1, sizeof *loader);
-    const clift_status status = loader ? clift_resizer_open(size, bicubic, &loader->resizer, err)
-                                       : clift_out_of_memory(err);
     *out = NULL;
-    if (status) {
-        free(loader);
-        return status;
+    if (size < 1 || size > LARGEST_SIZE)
+        return clift_fail(err, CLIFT_EINVAL, "the image size must be from 1 to %d, not %d",
+                          LARGEST_SIZE, size);
+    clift_image_loader *loader = calloc(1, sizeof *loader);
+    if (!loader || !(loader->resizer = clift_resizer_create(&loader->memory, size, bicubic))) {
+        clift_image_loader_close(loader);
+        return clift_out_of_memory(err);
     }
     loader->input_size = sizeof(float) * size * size * 3;
     *out = loader;
@@ -35,7 +39,7 @@ void clift_image_loader_close(clift_image_loader *loader)
 {
     if (!loader)
         return;
-    clift_resizer_close(loader->resizer);
+    clift_allocations_release(&loader->memory);
     free(loader->bytes.data);
     free(loader);
 }

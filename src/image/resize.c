@@ -12,9 +12,8 @@
 enum {
     RGB = 3,
     TAPS = 4,
-    PHASES = 1024,          /* a position between two pixels is rounded to one of so many */
-    LARGEST_UNRESIZED = 32, /* up to this size, an image that already fits is taken as it is */
-    LARGEST_SIZE = 16384
+    PHASES = 1024,         /* a position between two pixels is rounded to one of so many */
+    LARGEST_UNRESIZED = 32 /* up to this size, an image that already fits is taken as it is */
 };
 
 static const double CROP_PROPORTION = 0.875;
@@ -44,38 +43,19 @@ struct clift_resizer {
 /** A pixel, and one value after it that is never used. */
 typedef float pixel __attribute__((vector_size(16)));
 
-clift_status clift_resizer_open(int size, clift_bicubic bicubic, clift_resizer **out,
-                                clift_error *err)
+clift_resizer *clift_resizer_create(clift_allocations *memory, int size, clift_bicubic bicubic)
 {
-    *out = NULL;
-    if (size < 1 || size > LARGEST_SIZE)
-        return clift_fail(err, CLIFT_EINVAL, "the image size must be from 1 to %d, not %d",
-                          LARGEST_SIZE, size);
     const size_t longest = (size_t)size * TAPS * RGB;
-    clift_resizer *self = calloc(1, sizeof *self);
-    if (!self || !(self->stencils = calloc(size, sizeof *self->stencils)) ||
-        !(self->gathered = malloc(longest)) ||
-        !(self->lines[0] = calloc((TAPS + 1) * longest + 1, sizeof(float)))) {
-        clift_resizer_close(self);
-        return clift_out_of_memory(err);
-    }
-    for (int i = 1; i < TAPS; i++)
-        self->lines[i] = self->lines[0] + i * longest;
-    self->blended = self->lines[0] + TAPS * longest;
-    self->size = size;
-    self->bicubic = bicubic;
-    *out = self;
-    return CLIFT_OK;
-}
-
-void clift_resizer_close(clift_resizer *resizer)
-{
-    if (!resizer)
-        return;
-    free(resizer->stencils);
-    free(resizer->gathered);
-    free(resizer->lines[0]);
-    free(resizer);
+    clift_resizer *self = clift_allocate(memory, 1, sizeof *self);
+    if (!self)
+        return NULL;
+    *self = (clift_resizer){
+        size, bicubic, .stencils = clift_allocate(memory, size, sizeof(stencil)),
+        .gathered = clift_allocate(memory, longest, 1),
+        .blended = clift_allocate(memory, longest + 1, sizeof(float))}; /* see `pixel` */
+    for (int i = 0; i < TAPS; i++)
+        self->lines[i] = clift_allocate(memory, longest, sizeof(float));
+    return memory->failed ? NULL : self;
 }
 
 /* Keys' cubic kernel. Every step is exact in double, so only the result is rounded. */

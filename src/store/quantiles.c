@@ -27,19 +27,16 @@ struct clift_quantiles {
     order_statistic neighbours[]; /* below and above each quantile */
 };
 
-clift_quantiles *clift_quantiles_create(const double *fractions, size_t count)
+clift_quantiles *clift_quantiles_create(clift_allocations *memory, const double *fractions,
+                                        size_t count)
 {
-    clift_quantiles *quantiles = calloc(1, sizeof *quantiles + 2 * count * sizeof(order_statistic));
+    clift_quantiles *quantiles =
+        clift_allocate(memory, 1, sizeof *quantiles + 2 * count * sizeof(order_statistic));
     if (quantiles) {
         quantiles->fractions = fractions;
         quantiles->neighbour_count = 2 * count;
     }
     return quantiles;
-}
-
-void clift_quantiles_free(clift_quantiles *quantiles)
-{
-    free(quantiles);
 }
 
 void clift_quantiles_add(clift_quantiles *quantiles, const float *values, size_t count)

@@ -6,11 +6,14 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "base/allocations.h"
+
 typedef struct clift_quantiles clift_quantiles;
 
-/** `fractions` lie in [0, 1] and must outlive the result. @return null if memory runs out. */
-clift_quantiles *clift_quantiles_create(const double *fractions, size_t count);
-void clift_quantiles_free(clift_quantiles *quantiles);
+/** `fractions` lie in [0, 1] and must outlive the result, which `memory` owns.
+ *  @return null if memory runs out. */
+clift_quantiles *clift_quantiles_create(clift_allocations *memory, const double *fractions,
+                                        size_t count);
 
 /** The values must be finite. */
 void clift_quantiles_add(clift_quantiles *quantiles, const float *values, size_t count);

@@ -105,19 +105,18 @@ static clift_status write_statistics(const track_reader *reader, clift_folder *f
 clift_status clift_track_write(const clift_track *track, clift_folder *folder, const char *stem,
                                clift_error *err)
 {
+    clift_allocations memory = {0};
     const track_reader reader = {
         .track = track,
-        .sorted = calloc(CLIFT_MAX(track->window_count, 1), sizeof(window_ref)),
-        .values = calloc(CLIFT_MAX(track->width, 1), sizeof(float)),
-        .quantiles = clift_quantiles_create(FRACTIONS, CLIFT_COUNT(FRACTIONS))};
+        .sorted = clift_allocate(&memory, track->window_count, sizeof(window_ref)),
+        .values = clift_allocate(&memory, track->width, sizeof(float)),
+        .quantiles = clift_quantiles_create(&memory, FRACTIONS, CLIFT_COUNT(FRACTIONS))};
     clift_status status;
-    if (!reader.sorted || !reader.values || !reader.quantiles)
+    if (memory.failed)
         status = clift_out_of_memory(err);
     else if (!(status = sort_windows(track, reader.sorted, err)) &&
              !(status = write_bigwig(&reader, folder, clift_named("%s.bw", stem).text, err)))
         status = write_statistics(&reader, folder, clift_named("%s.stats.txt", stem).text, err);
-    clift_quantiles_free(reader.quantiles);
-    free(reader.values);
-    free(reader.sorted);
+    clift_allocations_release(&memory);
     return status;
 }

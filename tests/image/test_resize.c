@@ -74,10 +74,10 @@ static void check_size(test_random *random, int size, clift_bicubic bicubic)
     /* Tiny, fitting, ties in the crop's side, and either side of where columns are passed over. */
     const int sides[] = {1, 2, 3, 4, 12, size, size * 32 / 7, size * 32 / 7 + 2, 6 * size + 100};
     const bool half_pixel = bicubic == CLIFT_BICUBIC_HALF_PIXEL;
-    clift_resizer *resizer;
-    clift_error err;
+    clift_allocations memory = {0};
 
-    assert_ok(clift_resizer_open(size, bicubic, &resizer, &err), &err);
+    clift_resizer *resizer = clift_resizer_create(&memory, size, bicubic);
+    assert_non_null(resizer);
     for (const int *side = sides; side < sides + CLIFT_COUNT(sides); side++) {
         const int longer = *side + random_int(random, 1, 70);
         const jpeg_style subsampled = {.across = 2, .down = 2};
@@ -85,7 +85,7 @@ static void check_size(test_random *random, int size, clift_bicubic bicubic)
         check(resizer, size, half_pixel, encode_jpeg(noise(random, longer, *side, 3), subsampled));
         check(resizer, size, half_pixel, encode_jpeg(noise(random, *side, longer, 3), subsampled));
     }
-    clift_resizer_close(resizer);
+    clift_allocations_release(&memory);
 }
 
 static void every_value_is_as_defined(void **state)

@@ -21,7 +21,8 @@ static double sorted_quantile(const float *sorted, size_t count, double fraction
 static int assert_quantiles(float *values, size_t count)
 {
     static const double FRACTIONS[] = {0, 0.001, 0.25, 0.5, 0.5001, 0.9999, 1};
-    clift_quantiles *quantiles = clift_quantiles_create(FRACTIONS, CLIFT_COUNT(FRACTIONS));
+    clift_allocations memory = {0};
+    clift_quantiles *quantiles = clift_quantiles_create(&memory, FRACTIONS, CLIFT_COUNT(FRACTIONS));
     int rounds = 0;
     do {
         clift_quantiles_add(quantiles, values, count / 3);
@@ -32,7 +33,7 @@ static int assert_quantiles(float *values, size_t count)
     for (size_t i = 0; i < CLIFT_COUNT(FRACTIONS); i++)
         assert_true(clift_quantiles_get(quantiles, i) ==
                     sorted_quantile(values, count, FRACTIONS[i]));
-    clift_quantiles_free(quantiles);
+    clift_allocations_release(&memory);
     return rounds;
 }
 
