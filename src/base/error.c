@@ -2,7 +2,6 @@
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 
 /* Messages quote users' files, whose control characters must not reach a terminal. */
 void clift_error_vset(clift_error *err, const char *format, va_list arguments)

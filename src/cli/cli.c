@@ -1,8 +1,6 @@
 #include "cli/cli.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "cli/messages.h"
 

@@ -8,7 +8,6 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
-#include "base/lines.h"
 #include "base/text.h"
 #include "base/text_table.h"
 #include "base/util.h"

@@ -1,6 +1,5 @@
 #include "genome/spool.h"
 
-#include "base/error.h"
 #include "base/file.h"
 #include "base/util.h"
 

@@ -1,6 +1,5 @@
 /* Folders of TensorFlow Datasets: <data dir>/<data set>/[<config>/]<version>/. */
 #include <ctype.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 

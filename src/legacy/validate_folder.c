@@ -1,6 +1,5 @@
 /* Validation against a folder that bpnet-shap wrote: a sample of its rows is scored again. */
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/json.h"

@@ -1,7 +1,6 @@
 #include "store/quantiles.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "base/util.h"
 #include "store/float_bits.h"

@@ -74,7 +74,7 @@ static void heads_are_named(void **state)
         {"branched.h5", "counts", "there is no head \"counts\""},
         {"bpnet.h5", "counts,counts", "named twice"},
         {"bpnet.h5", "counts,", "the heads are counts, profile"},
-        
+
     };
     for (size_t i = 0; i < CLIFT_COUNT(cases); i++) {
         setup s;

@@ -1,5 +1,5 @@
-#include "clift/engine.h"
 #include "support/conformance_simclr.h"
+#include "clift/engine.h"
 
 #include "graph/backend.h"
 #include "support/h5.h"

@@ -1,7 +1,6 @@
 #include "cli/legacy/argparse.h"
 
 #include <errno.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 

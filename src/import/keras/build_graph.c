@@ -1,13 +1,11 @@
 /* From a tree of layers with their weights to a graph. */
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/crc32c.h"
 #include "graph/build.h"
 #include "import/keras/architecture.h"
 #include "import/keras/layers/layers.h"
-#include "import/model_file.h"
 #include "import/network.h"
 
 typedef struct {

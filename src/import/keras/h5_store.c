@@ -3,7 +3,6 @@
 #include "import/keras/h5_store.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"

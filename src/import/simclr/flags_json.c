@@ -1,7 +1,6 @@
 /* What a checkpoint does not record comes from an option, else flags.json, else a default. */
 #include <float.h>
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/json.h"

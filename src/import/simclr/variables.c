@@ -2,11 +2,7 @@
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <string.h>
 
-#include "import/model_file.h"
 #include "import/simclr/reader.h"
 
 #define TF2_SUFFIX "/.ATTRIBUTES/VARIABLE_VALUE"
