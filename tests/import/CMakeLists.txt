@@ -1,4 +1,4 @@
-add_library(clift_test_import STATIC checks.c edited_checkpoint.c pack.c toy.c)
+add_library(clift_test_import STATIC checks.c edited_checkpoint.c import_model.c pack.c toy.c)
 target_link_libraries(clift_test_import PUBLIC clift_import clift_test_evaluate clift_test_h5
   PkgConfig::ARCHIVE)
 
