@@ -144,7 +144,9 @@ void clift_parse_command_line(const clift_command_line *line, int argc, char **a
             *next++ = (struct argp_option){o->name,  key_of(line, i), o->value,
                                            o->flags, o->help,         o->group};
     }
-    const struct argp argp = {options, parse, line->usage, .doc = line->summary};
+    /* argp's help leaks memory for an empty table. */
+    const struct argp argp = {next > options ? options : NULL, parse, line->usage,
+                              .doc = line->summary};
     const error_t cause =
         argp_parse(&argp, argc, argv, line->options_first ? 0 : ARGP_IN_ORDER, NULL, (void *)line);
     if (cause) {
