@@ -8,9 +8,12 @@
 /* No image within the pixel limit needs more bytes, so the rest of a file is not read. */
 #define LARGEST_FILE INT32_MAX
 
+enum { LARGEST_SIZE = 16384 };
+
 struct clift_image_loader {
     size_t input_size; /* in bytes */
     clift_resizer *resizer;
+    clift_allocations memory;
     clift_buffer bytes;
     clift_error cause;
 };
@@ -18,13 +21,14 @@ struct clift_image_loader {
 clift_status clift_image_loader_open(int size, clift_bicubic bicubic, clift_image_loader **out,
                                      clift_error *err)
 {
-    clift_image_loader *loader = calloc(1, sizeof *loader);
-    const clift_status status = loader ? clift_resizer_open(size, bicubic, &loader->resizer, err)
-                                       : clift_out_of_memory(err);
     *out = NULL;
-    if (status) {
-        free(loader);
-        return status;
+    if (size < 1 || size > LARGEST_SIZE)
+        return clift_fail(err, CLIFT_EINVAL, "the image size must be from 1 to %d, not %d",
+                          LARGEST_SIZE, size);
+    clift_image_loader *loader = calloc(1, sizeof *loader);
+    if (!loader || !(loader->resizer = clift_resizer_create(&loader->memory, size, bicubic))) {
+        clift_image_loader_close(loader);
+        return clift_out_of_memory(err);
     }
     loader->input_size = sizeof(float) * size * size * 3;
     *out = loader;
@@ -35,7 +39,7 @@ void clift_image_loader_close(clift_image_loader *loader)
 {
     if (!loader)
         return;
-    clift_resizer_close(loader->resizer);
+    clift_allocations_release(&loader->memory);
     free(loader->bytes.data);
     free(loader);
 }
@@ -53,16 +57,11 @@ static clift_status convert(clift_image_loader *loader, const uint8_t *data, siz
     return status;
 }
 
-static clift_status load_file(clift_image_loader *loader, const clift_images *set,
-                              const clift_image_entry *entry, float *input, clift_error *err)
+static clift_status load_file(clift_image_loader *loader, const char *path, float *input,
+                              clift_error *err)
 {
-    clift_path path;
-    clift_status status;
-    if ((status = clift_path_set(&path, clift_set_string(set, set->folder),
-                                 clift_set_string(set, entry->name), err)) ||
-        (status = clift_image_file_load(path.text, LARGEST_FILE, &loader->bytes, err)))
-        return status;
-    return convert(loader, loader->bytes.data, loader->bytes.size, input, err);
+    const clift_status status = clift_image_file_load(path, LARGEST_FILE, &loader->bytes, err);
+    return status ? status : convert(loader, loader->bytes.data, loader->bytes.size, input, err);
 }
 
 static clift_status load_record(clift_image_loader *loader, const clift_images *set,
@@ -87,10 +86,11 @@ static clift_status load_record(clift_image_loader *loader, const clift_images *
 clift_status clift_image_load(clift_image_loader *loader, const clift_images *images, size_t index,
                               float *input, const char **unreadable, clift_error *err)
 {
-    const clift_image_entry *entry = clift_set_entry(images, index);
-    const clift_status status = images->in_records
-                                    ? load_record(loader, images, entry, input, &loader->cause)
-                                    : load_file(loader, images, entry, input, &loader->cause);
+    const clift_image_entry *entry = &images->entries[index];
+    const clift_status status =
+        images->in_records
+            ? load_record(loader, images, entry, input, &loader->cause)
+            : load_file(loader, clift_set_path(images, index).text, input, &loader->cause);
     *unreadable = NULL;
     if (status == CLIFT_EFORMAT) {
         *unreadable = loader->cause.message;

@@ -64,16 +64,15 @@ static clift_status read_split_folder(clift_images *set, const char *parent,
                                       clift_error *err)
 {
     const char *name = find_folder(siblings, split);
-    clift_listing listing = {0};
-    clift_path path;
-    clift_status status;
 
     if (!name)
         return clift_fail(err, CLIFT_EINVAL,
                           "%s has a folder for each split, but none for \"%s\"; name another split",
                           parent, split);
-    if (!(status = clift_path_set(&path, parent, name, err)) &&
-        !(status = clift_list_images(path.text, &listing, err))) {
+    const clift_path path = clift_path_in(parent, name);
+    clift_listing listing;
+    clift_status status = clift_list_images(path.text, &listing, err);
+    if (!status) {
         clift_error_set(clift_set_new_notice(set), "reading the split in %s", path.text);
         status = read_plain_folder(set, path.text, &listing, err);
     }
@@ -140,7 +139,7 @@ static clift_status open_set(const char *path, const char *split, const char *de
         return clift_out_of_memory(err);
     set->default_split = default_split;
     if (!(status = clift_set_keep(set, "", &set->folder, err)) &&
-        !(status = read_path(set, path, split, err)) && !clift_images_count(set))
+        !(status = read_path(set, path, split, err)) && !set->count)
         status = clift_fail(err, CLIFT_EINVAL,
                             "%s holds no images; give JPEG or PNG files, a TFDS folder, or "
                             "TFRecord files named *.tfrecord",
@@ -149,8 +148,7 @@ static clift_status open_set(const char *path, const char *split, const char *de
         clift_images_close(set);
         return status;
     }
-    qsort_r(set->entries.data, clift_images_count(set), sizeof(clift_image_entry), compare_names,
-            set);
+    qsort_r(set->entries, set->count, sizeof(clift_image_entry), compare_names, set);
     *out = set;
     return CLIFT_OK;
 }

@@ -18,8 +18,10 @@ typedef struct {
 
 struct clift_images {
     clift_buffer strings; /* each with its terminator, after an empty one at 0 */
-    clift_buffer entries; /* clift_image_entry */
-    clift_buffer classes; /* clift_string, by label; 0 for a class without a name */
+    clift_image_entry *entries;
+    size_t count;
+    clift_string *classes; /* by label; 0 for a class without a name */
+    int class_count;
     bool in_records;
     const char *default_split;
     clift_string folder; /* to which the names of files are relative */
@@ -32,9 +34,10 @@ static inline const char *clift_set_string(const clift_images *set, clift_string
     return (const char *)set->strings.data + string;
 }
 
-static inline clift_image_entry *clift_set_entry(const clift_images *set, size_t index)
+/** Of an image that is a file. */
+static inline clift_path clift_set_path(const clift_images *set, size_t index)
 {
-    return (clift_image_entry *)set->entries.data + index;
+    return clift_path_in(clift_set_string(set, set->folder), clift_images_name(set, index));
 }
 
 CLIFT_NODISCARD clift_status clift_set_keep(clift_images *set, const char *text,

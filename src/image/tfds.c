@@ -1,12 +1,12 @@
 /* Folders of TensorFlow Datasets: <data dir>/<data set>/[<config>/]<version>/. */
 #include <ctype.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include <jansson.h>
 
 #include "base/json.h"
+#include "base/text.h"
 #include "image/set.h"
 
 #define INFO_FILE "dataset_info.json"
@@ -42,18 +42,18 @@ static clift_status search_folder(tfds_search *s, const char *folder, const clif
     if (is_version_folder(folder, listing)) {
         s->count++;
         add_choice(&s->choices, folder);
-        return clift_path_set(s->found, "", folder, err);
+        *s->found = clift_path_of("%s", folder);
+        return CLIFT_OK;
     }
     for (int i = 0; !status && depth < DEEPEST && i < listing->count; i++) {
         const char *name = listing->entries[i]->d_name;
-        clift_listing inner = {0};
-        clift_path path;
+        clift_listing inner;
         /* TFDS keeps its sources, and what it has not finished, beside the data sets. */
         if (listing->entries[i]->d_type != DT_DIR || !strcmp(name, "downloads") ||
             strstr(name, "incomplete"))
             continue;
-        if (!(status = clift_path_set(&path, folder, name, err)) &&
-            !(status = clift_list_images(path.text, &inner, err)))
+        const clift_path path = clift_path_in(folder, name);
+        if (!(status = clift_list_images(path.text, &inner, err)))
             status = search_folder(s, path.text, &inner, depth + 1, err);
         clift_listing_free(&inner);
     }
@@ -75,13 +75,11 @@ clift_status clift_find_tfds(const char *folder, const clift_listing *listing,
 /** `*root` is null if there is no such file. */
 static clift_status load_json(const char *folder, const char *name, json_t **root, clift_error *err)
 {
-    clift_path path;
-    clift_status status = clift_path_set(&path, folder, name, err);
+    const clift_path path = clift_path_in(folder, name);
     *root = NULL;
-    if (!status && clift_path_exists("%s", path.text) &&
-        (status = clift_json_load(path.text, root, err)))
-        clift_error_prefix(err, "%s", path.text);
-    return status;
+    const clift_status status =
+        clift_path_exists("%s", path.text) ? clift_json_load(path.text, root, err) : CLIFT_OK;
+    return status ? clift_wrap(err, status, "%s", path.text) : CLIFT_OK;
 }
 
 /** Protobuf writes 64-bit integers as strings. @return -1 for anything but a count. */
@@ -116,13 +114,13 @@ static clift_status find_split(const char *folder, const json_t *info, const cha
 static clift_status read_listed_shard(clift_images *set, const char *path, long long length,
                                       clift_error *err)
 {
-    const size_t before = clift_images_count(set);
+    const size_t before = set->count;
     if (!clift_path_exists("%s", path))
         return clift_fail(err, CLIFT_EFORMAT,
                           "%s is missing, though " INFO_FILE " lists it; copy the folder again",
                           path);
     const clift_status status = clift_read_shard(set, path, err);
-    const long long found = clift_images_count(set) - before;
+    const long long found = set->count - before;
     if (!status && length >= 0 && found != length)
         return clift_fail(err, CLIFT_EFORMAT,
                           "%s has %lld records where " INFO_FILE " lists %lld" CLIFT_FETCH_AGAIN,
@@ -139,12 +137,10 @@ static clift_status read_shards(clift_images *set, const char *folder, const cha
                                     : count_of(json_object_get(split, "numShards"));
     clift_status status = CLIFT_OK;
     for (long long i = 0; !status && i < count; i++) {
-        char name[2 * NAME_MAX];
-        clift_path path;
-        snprintf(name, sizeof name, "%s-%s.tfrecord-%05lld-of-%05lld", dataset,
-                 clift_json_member_text(split, "name"), i, count);
-        if (!(status = clift_path_set(&path, folder, name, err)))
-            status = read_listed_shard(set, path.text, count_of(json_array_get(lengths, i)), err);
+        const clift_name_buffer name = clift_named("%s-%s.tfrecord-%05lld-of-%05lld", dataset,
+                                                   clift_json_member_text(split, "name"), i, count);
+        status = read_listed_shard(set, clift_path_in(folder, name.text).text,
+                                   count_of(json_array_get(lengths, i)), err);
     }
     return status;
 }
@@ -164,10 +160,10 @@ static clift_status read_class_count(const char *folder, long long *count, clift
 static clift_status read_class_names(clift_images *set, const char *folder, clift_error *err)
 {
     clift_buffer text = {0};
-    clift_path path;
-    clift_status status = clift_path_set(&path, folder, "label.labels.txt", err);
-    if (status || !clift_path_exists("%s", path.text))
-        return status;
+    const clift_path path = clift_path_in(folder, "label.labels.txt");
+    clift_status status;
+    if (!clift_path_exists("%s", path.text))
+        return CLIFT_OK;
     if (!(status = clift_image_file_load(path.text, INT32_MAX, &text, err))) {
         char *rest, *name;
         name = strtok_r((char *)text.data, "\r\n", &rest);
@@ -185,7 +181,7 @@ static clift_status read_classes(clift_images *set, const char *folder, clift_er
     if ((status = read_class_count(folder, &declared, err)) ||
         (status = read_class_names(set, folder, err)))
         return status;
-    if (declared > CLIFT_MAX_CLASSES || clift_images_class_count(set) > CLIFT_MAX_CLASSES)
+    if (declared > CLIFT_MAX_CLASSES || set->class_count > CLIFT_MAX_CLASSES)
         return clift_fail(err, CLIFT_EFORMAT, "%s declares more than the limit of %d classes",
                           folder, CLIFT_MAX_CLASSES);
     return declared > 0 ? clift_set_add_class(set, declared - 1, NULL, err) : CLIFT_OK;
@@ -202,15 +198,15 @@ clift_status clift_read_tfds(clift_images *set, const char *version_folder, cons
         (status = find_split(version_folder, info, split, &description, err)) ||
         (status = read_classes(set, version_folder, err)))
         goto done;
-    const int declared = clift_images_class_count(set);
+    const int declared = set->class_count;
     clift_error_set(clift_set_new_notice(set), "reading the split \"%s\" of %s", split,
                     version_folder);
     status =
         read_shards(set, version_folder, clift_json_member_text(info, "name"), description, err);
-    if (!status && declared && clift_images_class_count(set) > declared)
+    if (!status && declared && set->class_count > declared)
         status =
             clift_fail(err, CLIFT_EFORMAT, "%s declares %d classes, but a record has the label %d",
-                       version_folder, declared, clift_images_class_count(set) - 1);
+                       version_folder, declared, set->class_count - 1);
 done:
     json_decref(info);
     return status;

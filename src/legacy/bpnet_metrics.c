@@ -2,9 +2,10 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/log.h"
+#include "base/text.h"
+#include "genome/controls.h"
 #include "legacy/npy.h"
 
 enum { SIGMA = 7, RADIUS = 40 };
@@ -14,13 +15,9 @@ static const char *const NAMES[CLIFT_BPNET_METRICS] = {"mnll",           "cross_
                                                        "pearson",        "spearman",      "mse",
                                                        "true_logcounts", "pred_logcounts"};
 
-/* Mirrored at both ends, with the end values repeated. */
-static double mirrored(clift_vector x, ptrdiff_t i)
+static double mirrored(clift_vector x, int64_t i)
 {
-    const ptrdiff_t count = x.count;
-    while (i < 0 || i >= count)
-        i = i < 0 ? -1 - i : 2 * count - 1 - i;
-    return clift_vector_at(x, i);
+    return clift_vector_at(x, clift_mirror(i, (int64_t)x.count));
 }
 
 /* The terms are added in SciPy's order. That decides which values come out equal, and so the ranks.
@@ -123,11 +120,9 @@ static clift_status write_counts(const clift_bpnet_metrics *metrics, clift_folde
         clift_log(observer, CLIFT_NOTE, "log counts of track %zu: pearson %.3f, spearman %.3f",
                   track, pearson[track], spearman[track]);
         for (int metric = CLIFT_BPNET_TRUE_LOGCOUNTS; !status && metric < CLIFT_BPNET_METRICS;
-             metric++) {
-            char stem[64];
-            snprintf(stem, sizeof stem, "%s_%zu", NAMES[metric], track);
-            status = clift_npy_write(folder, stem, track_of(metrics, metric, track), err);
-        }
+             metric++)
+            status = clift_npy_write(folder, clift_named("%s_%zu", NAMES[metric], track).text,
+                                     track_of(metrics, metric, track), err);
     }
     if (status || (status = clift_npz_write(folder, "counts_pearson", r, 0, err)) ||
         (status = clift_npz_write(folder, "counts_spearman", rho, 0, err)) ||

@@ -3,9 +3,10 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "clift/footprint.h"
 #include "jobs/footprint/means.h"
 #include "jobs/footprint/plot.h"
-#include "legacy/chrombpnet_run.h"
+#include "legacy/legacy_run.h"
 #include "run/record.h"
 #include "store/h5_arrays.h"
 
@@ -41,11 +42,6 @@ static clift_status read_fold(const char *path, json_t **fold, const char ***chr
     return CLIFT_OK;
 }
 
-static clift_status run_job(const clift_job *job, const void *options, clift_error *err)
-{
-    return clift_footprint_job(job, options, err);
-}
-
 /* To deepdish, a group with such a title is a list. */
 static clift_status convert_motif(const footprint_files *f, size_t index, clift_h5_input *source,
                                   clift_h5_arrays *file, clift_error *err)
@@ -54,14 +50,14 @@ static clift_status convert_motif(const footprint_files *f, size_t index, clift_
     const size_t positions = f->shape.positions;
     clift_status status;
 
-    if ((status = clift_h5_input_floats(source, clift_name_file("%s/profile", group).text, 0,
-                                        positions, f->stored, err)) ||
-        (status = clift_h5_input_floats(source, clift_name_file("%s/counts", group).text, 0, 1,
+    if ((status = clift_h5_input_floats(source, clift_named("%s/profile", group).text, 0, positions,
+                                        f->stored, err)) ||
+        (status = clift_h5_input_floats(source, clift_named("%s/counts", group).text, 0, 1,
                                         f->stored + positions, err)))
         return status;
-    clift_h5_arrays_put(file, clift_name_file("%s/i0", group).text, H5T_NATIVE_FLOAT,
+    clift_h5_arrays_put(file, clift_named("%s/i0", group).text, H5T_NATIVE_FLOAT,
                         (clift_h5_shape){{positions}}, f->stored);
-    clift_h5_arrays_put(file, clift_name_file("%s/i1", group).text, H5T_NATIVE_FLOAT,
+    clift_h5_arrays_put(file, clift_named("%s/i1", group).text, H5T_NATIVE_FLOAT,
                         (clift_h5_shape){{1}}, f->stored + positions);
     clift_h5_arrays_label(file, group, "TITLE", "list:2", true);
     for (size_t i = 0; i < f->size; i++)
@@ -71,11 +67,11 @@ static clift_status convert_motif(const footprint_files *f, size_t index, clift_
 
 static clift_status convert(const footprint_files *f, clift_error *err)
 {
-    const clift_file_name name = clift_name_file("%s_footprints.h5", f->run.options->prefix);
+    const clift_name_buffer name = clift_named("%s_footprints.h5", f->run.options->prefix);
     clift_h5_arrays file = {0};
     clift_h5_input *source;
 
-    clift_status status = clift_h5_input_open_in(f->run.work, "footprints.h5", &source, err);
+    clift_status status = clift_h5_input_open_in(f->run.work.text, "footprints.h5", &source, err);
     if (!status)
         status = clift_h5_arrays_create(&file, f->run.folder, name.text, err);
     for (size_t m = 0; !status && m < f->count; m++)
@@ -87,8 +83,8 @@ static clift_status convert(const footprint_files *f, clift_error *err)
 static clift_status write_plot(const footprint_files *f, size_t index, clift_error *err)
 {
     const clift_motif motif = clift_motif_at(f->motifs, index);
-    const clift_file_name name =
-        clift_name_file("%s.%s.footprint.svg", f->run.options->prefix, motif.group);
+    const clift_name_buffer name =
+        clift_named("%s.%s.footprint.svg", f->run.options->prefix, motif.group);
     FILE *file;
 
     const clift_status status = clift_folder_stream(f->run.folder, name.text, &file, err);
@@ -119,8 +115,7 @@ static void write_thousandths(FILE *file, const char *before, double value)
 
 static clift_status write_bias_response(const footprint_files *f, clift_error *err)
 {
-    const clift_file_name name =
-        clift_name_file("%s_max_bias_response.txt", f->run.options->prefix);
+    const clift_name_buffer name = clift_named("%s_max_bias_response.txt", f->run.options->prefix);
     double sum = 0, largest = 0;
     int count = 0;
     FILE *file;
@@ -149,24 +144,23 @@ static clift_status write_bias_response(const footprint_files *f, clift_error *e
 
 static clift_status write_files(footprint_files *f, clift_error *err)
 {
-    json_t *record = clift_record_load(f->run.work, CLIFT_RECORD);
+    json_t *record = clift_record_load(f->run.work.text, CLIFT_RECORD);
     clift_status status;
 
     f->motifs = json_object_get(json_object_get(record, "settings"), "motifs");
     f->count = json_array_size(f->motifs);
     f->shape = (clift_footprint_shape){f->run.model->profile_length, 1, 1};
     f->size = clift_footprint_size(f->shape);
+    f->values = clift_allocate(&f->run.memory, f->count, f->size * sizeof *f->values);
+    f->stored = clift_allocate(&f->run.memory, f->size, sizeof *f->stored);
     if (!f->count)
-        status = clift_fail(err, CLIFT_EIO, "cannot read back %s/" CLIFT_RECORD, f->run.work);
-    else if (!(f->values = calloc(f->count, f->size * sizeof *f->values)) ||
-             !(f->stored = calloc(f->size, sizeof *f->stored)))
+        status = clift_fail(err, CLIFT_EIO, "cannot read back %s/" CLIFT_RECORD, f->run.work.text);
+    else if (f->run.memory.failed)
         status = clift_out_of_memory(err);
     else if (!(status = convert(f, err)))
         status = write_bias_response(f, err);
     for (size_t m = 0; !status && m < f->count; m++)
         status = write_plot(f, m, err);
-    free(f->stored);
-    free(f->values);
     json_decref(record);
     return status;
 }
@@ -174,7 +168,7 @@ static clift_status write_files(footprint_files *f, clift_error *err)
 clift_status clift_chrombpnet_footprints(const clift_job *job, const clift_legacy_options *legacy,
                                          const char *fold, const char *motifs, clift_error *err)
 {
-    const clift_file_name stem = clift_name_file("%s_footprints", legacy->prefix);
+    const clift_name_buffer stem = clift_named("%s_footprints", legacy->prefix);
     clift_legacy_options options = *legacy;
     footprint_files f = {0};
     json_t *splits;
@@ -183,8 +177,12 @@ clift_status clift_chrombpnet_footprints(const clift_job *job, const clift_legac
     clift_status status = read_fold(fold, &splits, &chroms, &options.chrom_count, err);
     options.chroms = chroms;
     if (!status && !(status = clift_chrombpnet_open(&f.run, job, &options, stem.text, err)) &&
-        !(status = clift_legacy_run_job(&f.run, run_job, &(clift_footprint_job_options){motifs},
-                                        false, err)))
+        !(status = clift_legacy_prepare_job(&f.run, false, err))) {
+        do
+            status = clift_footprint_job(&f.run.job, &(clift_footprint_job_options){motifs}, err);
+        while (clift_legacy_retry(&f.run, status));
+    }
+    if (!status)
         status = write_files(&f, err);
     free(chroms);
     json_decref(splits);

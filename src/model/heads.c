@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/bpnet.h"
 #include "base/buffer.h"
+#include "model/bpnet.h"
 
 typedef struct {
     const clift_model *model;
@@ -22,14 +22,18 @@ static clift_status check_count(const head_parser *p, const char *name, size_t m
     const size_t most = CLIFT_MAX_CELLS / (CLIFT_ACGT + 1) / p->model->info.sequence_length;
     if (count <= most)
         return CLIFT_OK;
-    return clift_fail(p->err, CLIFT_EINVAL, "%s makes %zu heads, but the scores of only %zu fit in memory at once; choose some with `heads`, as in %s:0", name, count, most, name);
+    return clift_fail(p->err, CLIFT_EINVAL,
+                      "%s makes %zu heads, but the scores of only %zu fit in memory at once; "
+                      "choose some with `heads`, as in %s:0",
+                      name, count, most, name);
 }
 
 /* `index` below 0 is left out of the name. */
 static clift_status add(const head_parser *p, const char *name, int index, clift_target target)
 {
     clift_heads *heads = p->heads;
-    if (!CLIFT_GROW(heads->targets, heads->count) || !CLIFT_GROW(heads->names, heads->count) || asprintf(&heads->names[heads->count], index < 0 ? "%s" : "%s:%d", name, index) < 0)
+    if (!CLIFT_GROW(heads->targets, heads->count) || !CLIFT_GROW(heads->names, heads->count) ||
+        asprintf(&heads->names[heads->count], index < 0 ? "%s" : "%s:%d", name, index) < 0)
         return clift_out_of_memory(p->err);
     heads->targets[heads->count++] = target;
     return CLIFT_OK;
@@ -74,19 +78,22 @@ static clift_status add_named(const head_parser *p, const char *name)
     const bool is_bpnet = info->kind != CLIFT_MODEL_OTHER;
     clift_target target;
 
-    if (clift_bpnet_target(info, name, p->options->task, p->options->per_strand, &target)) return add(p, name, -1, target);
+    if (clift_bpnet_target(info, name, p->options->task, p->options->per_strand, &target))
+        return add(p, name, -1, target);
     for (int output = 0; output < info->output_count; output++) {
         const char *known = info->outputs[output].name;
         const size_t length = strlen(known);
-        
+
         if (strcmp(name, known) == 0)
             return add_output(p, output);
         if (strncmp(name, known, length) == 0 && name[length] == ':')
             return add_one_value(p, output, name + length + 1);
-        }
-clift_error_set(p->err, "there is no head \"%s\"; the heads are %s", name, is_bpnet ? "counts, profile" : "");
-for (int output = 0; !is_bpnet && output < info->output_count; output++) clift_error_append(p->err, output ? ", %s" : "%s", info->outputs[output].name);
-return CLIFT_EINVAL;
+    }
+    clift_error_set(p->err, "there is no head \"%s\"; the heads are %s", name,
+                    is_bpnet ? "counts, profile" : "");
+    for (int output = 0; !is_bpnet && output < info->output_count; output++)
+        clift_error_append(p->err, output ? ", %s" : "%s", info->outputs[output].name);
+    return CLIFT_EINVAL;
 }
 
 static clift_status add_list(const head_parser *p, const char *names)

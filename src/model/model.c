@@ -5,8 +5,6 @@
 
 #include "base/text.h"
 
-
-
 static clift_tensor_info describe_tensor(const char *name, int rank, clift_shape shape)
 {
     const size_t size = clift_cells(shape);

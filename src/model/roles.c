@@ -13,9 +13,10 @@ static clift_status find_tensor(const char *kind, const clift_tensor_info *tenso
     for (*number = 0; *number < count; ++*number)
         if (strcmp(tensors[*number].name, name) == 0)
             return CLIFT_OK;
-clift_error_set(err, "there is no %s \"%s\"; the %ss are", kind, name, kind);
-for (int i = 0; i < count; i++) clift_error_append(err, i ? ", %s" : " %s", tensors[i].name);
-return CLIFT_EINVAL;
+    clift_error_set(err, "there is no %s \"%s\"; the %ss are", kind, name, kind);
+    for (int i = 0; i < count; i++)
+        clift_error_append(err, i ? ", %s" : " %s", tensors[i].name);
+    return CLIFT_EINVAL;
 }
 
 clift_status clift_model_find_input(const clift_model *model, const char *name, int *number,

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "clift/engine.h"
 #include "gpu.h"
 #include "graph/module.h"
 #include "support/command.h"

@@ -1,4 +1,5 @@
-/* Explaining a few tracks of a wide output computes those tracks alone, and gives the same scores. */
+/* Explaining a few tracks of a wide output computes those tracks alone, and gives the same scores.
+ */
 #include <math.h>
 
 #include "graph/build.h"
@@ -14,19 +15,23 @@ static clift_value layer(clift_graph *graph, test_random *random, clift_value x,
     const size_t count = (size_t)(clift_graph_shape(graph, x).channels + 1) * filters;
     float *weights = clift_graph_floats(graph, count);
     random_floats(random, weights, count, 1);
-    const clift_conv dense = {CLIFT_NO_SLIDE, CLIFT_NO_SLIDE, filters, weights, weights + count - filters};
-    return clift_build_activation(graph, clift_build_conv(graph, x, dense), (clift_activation){.kind = CLIFT_SOFTPLUS});
+    const clift_conv dense = {CLIFT_NO_SLIDE, CLIFT_NO_SLIDE, filters, weights,
+                              weights + count - filters};
+    return clift_build_activation(graph, clift_build_conv(graph, x, dense),
+                                  (clift_activation){.kind = CLIFT_SOFTPLUS});
 }
 
 /* The second output is as wide, and no target reads it. */
 static void build_network(clift_graph *graph, head_kind kind)
 {
     test_random random = {9};
-    const clift_value x = layer(graph, &random, clift_build_input(graph, (clift_shape){LENGTH, 1, 1, SYMBOLS}), FILTERS);
+    const clift_value x = layer(
+        graph, &random, clift_build_input(graph, (clift_shape){LENGTH, 1, 1, SYMBOLS}), FILTERS);
     clift_value tracks = layer(graph, &random, x, kind == CONCATENATED ? TRACKS / 2 : TRACKS);
 
     if (kind == CONCATENATED)
-        tracks = clift_build_concatenate(graph, tracks, layer(graph, &random, x, TRACKS / 2), CLIFT_CHANNELS);
+        tracks = clift_build_concatenate(graph, tracks, layer(graph, &random, x, TRACKS / 2),
+                                         CLIFT_CHANNELS);
     float *scale = clift_graph_floats(graph, 2 * (size_t)TRACKS);
     random_floats(&random, scale, 2 * (size_t)TRACKS, 1);
     tracks = clift_build_affine(graph, tracks, scale, scale + TRACKS);
@@ -45,18 +50,22 @@ static float *predict(const clift_graph *network, const uint8_t *symbols)
 /* @return the program's cost, in passes of the whole network. */
 static double check_scores(head_kind kind, const int tracks[TARGETS])
 {
-    static const uint8_t sample[LENGTH] = {0, 1, 2, 3, 3, 2, 1, 0, 1, 1, 2, 2}, reference[LENGTH] = {3, 3, 0, 0, 1, 1};
+    static const uint8_t sample[LENGTH] = {0, 1, 2, 3, 3, 2, 1, 0, 1, 1, 2, 2},
+                         reference[LENGTH] = {3, 3, 0, 0, 1, 1};
     clift_target targets[TARGETS];
     clift_graph network = {0}, program;
     clift_error err;
 
     for (int t = 0; t < TARGETS; t++)
-        targets[t] = (clift_target){CLIFT_TARGET_SUM, 0, {t + 1, t + 2}, {tracks[t], tracks[t] + 1}};
-    const clift_request request = {.outputs = (bool[2]){false}, .targets = targets, .target_count = TARGETS, .references = 1};
+        targets[t] =
+            (clift_target){CLIFT_TARGET_SUM, 0, {t + 1, t + 2}, {tracks[t], tracks[t] + 1}};
+    const clift_request request = {
+        .outputs = (bool[2]){false}, .targets = targets, .target_count = TARGETS, .references = 1};
     build_network(&network, kind);
     assert_ok(clift_derive_deepshap(&network, &request, &program, &err), &err);
 
-    const void **inputs = with_target_weights(&program, &request, (const void *[]){sample, reference}, 1);
+    const void **inputs =
+        with_target_weights(&program, &request, (const void *[]){sample, reference}, 1);
     const int port = clift_find_port(program.outputs, program.output_count, CLIFT_PORT_SCORES, 0);
     const float *scores = evaluate_stages(&program, inputs, 1)[port];
     const float *x = predict(&network, sample), *r = predict(&network, reference);

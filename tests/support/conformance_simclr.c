@@ -1,4 +1,5 @@
 #include "support/conformance_simclr.h"
+#include "clift/engine.h"
 
 #include "graph/backend.h"
 #include "support/h5.h"

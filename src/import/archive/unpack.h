@@ -3,13 +3,16 @@
 #ifndef CLIFT_IMPORT_ARCHIVE_UNPACK_H
 #define CLIFT_IMPORT_ARCHIVE_UNPACK_H
 
+#include "base/allocations.h"
+#include "base/paths.h"
 #include "import/archive/choice.h"
 
 /** Starts as {0}. */
 typedef struct {
-    char *folder;
+    clift_path folder;          /* empty until something is unpacked */
     clift_packed_model *models; /* the chosen ones first */
     int count, chosen;
+    clift_allocations memory; /* of their names and paths */
 } clift_unpacked;
 
 /** Unpacks the models that `pattern` chooses; null chooses the default. Chooses none, and succeeds,

@@ -3,9 +3,9 @@
 #include "import/keras/h5_store.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "import/keras/container.h"
 #include "import/keras/options.h"
 
@@ -25,24 +25,18 @@ bool clift_h5_is_store(hid_t file)
     return has(file, "vars") && has(file, "layers");
 }
 
-typedef struct {
-    char text[256];
-} layer_id;
-
 /* As Keras does it: Conv1D is conv1d, and PReLU is p_re_lu. */
-static layer_id make_id(const char *class_name, int repeat)
+static clift_name_buffer make_id(const char *class_name, int repeat)
 {
     const unsigned char *name = (const unsigned char *)class_name;
-    layer_id id = {""};
+    clift_name_buffer id = {""};
     size_t length = 0;
-    for (size_t i = 0; name[i] && length < sizeof id.text - 16; i++) {
+    for (size_t i = 0; name[i] && length < NAME_MAX - 15; i++) {
         if (i && isupper(name[i]) && (islower(name[i - 1]) || islower(name[i + 1])))
             id.text[length++] = '_';
         id.text[length++] = (char)tolower(name[i]);
     }
-    if (repeat)
-        snprintf(id.text + length, sizeof id.text - length, "_%d", repeat);
-    return id;
+    return repeat ? clift_named("%s_%d", id.text, repeat) : id;
 }
 
 static int count_class(const clift_layer *first, const clift_layer *end, const char *class_name)
@@ -54,17 +48,17 @@ static int count_class(const clift_layer *first, const clift_layer *end, const c
 }
 
 /* A layer that several nested models share is stored with the first of them. */
-static const clift_layer *find_twin(const clift_layer *within, const clift_layer *layer)
+static const clift_layer *find_shared(const clift_layer *within, const clift_layer *layer)
 {
-    const clift_layer *twin = NULL;
+    const clift_layer *shared = NULL;
     if (within->kind)
         return within->kind == layer->kind && within->weight_count == layer->weight_count &&
                        within->weights->values && strcmp(within->name, layer->name) == 0
                    ? within
                    : NULL;
-    for (int i = 0; !twin && i < within->layer_count; i++)
-        twin = find_twin(&within->layers[i], layer);
-    return twin;
+    for (int i = 0; !shared && i < within->layer_count; i++)
+        shared = find_shared(&within->layers[i], layer);
+    return shared;
 }
 
 static clift_status share_weights(const store *s, clift_layer *layer)
@@ -74,14 +68,12 @@ static clift_status share_weights(const store *s, clift_layer *layer)
         status = share_weights(s, &layer->layers[i]);
     if (!layer->weight_count)
         return status;
-    const clift_layer *twin = find_twin(s->root, layer);
-    if (!twin) {
-        clift_error_set(s->err, "its weights are not stored" CLIFT_NOT_THIS_MODEL);
-        return clift_blame(layer, CLIFT_EFORMAT, s->err);
-    }
+    const clift_layer *shared = find_shared(s->root, layer);
+    if (!shared)
+        return clift_layer_fail(layer, s->err, "its weights are not stored" CLIFT_NOT_THIS_MODEL);
     for (int i = 0; i < layer->weight_count; i++) {
         const char *role = layer->weights[i].role;
-        layer->weights[i] = twin->weights[i];
+        layer->weights[i] = shared->weights[i];
         layer->weights[i].role = role;
     }
     return CLIFT_OK;
@@ -91,16 +83,16 @@ static clift_status read_variables(const store *s, hid_t variables, clift_layer 
 {
     clift_status status = CLIFT_OK;
     for (int i = 0; !status && i <= layer->weight_count; i++) {
-        char name[16];
-        snprintf(name, sizeof name, "%d", i);
-        if (has(variables, name) != (i < layer->weight_count))
+        const clift_name_buffer name = clift_named("%d", i);
+        if (has(variables, name.text) != (i < layer->weight_count))
             status = clift_fail(s->err, CLIFT_EFORMAT,
                                 "it has %d weights, and %s are stored" CLIFT_NOT_THIS_MODEL,
                                 layer->weight_count, i < layer->weight_count ? "fewer" : "more");
         else if (i < layer->weight_count)
-            status = clift_h5_read_weight(variables, name, &layer->weights[i], s->network, s->err);
+            status =
+                clift_h5_read_weight(variables, name.text, &layer->weights[i], s->network, s->err);
     }
-    return status ? clift_blame(layer, status, s->err) : CLIFT_OK;
+    return status ? clift_layer_wrap(layer, status, s->err) : CLIFT_OK;
 }
 
 static clift_status read_layers(const store *s, hid_t layers, clift_layer *model);
@@ -121,11 +113,11 @@ static clift_status refuse_next_of_class(const store *s, hid_t layers, const cli
                                          const char *class_name)
 {
     const clift_layer *end = model->layers + model->layer_count;
-    const layer_id next = make_id(class_name, count_class(model->layers, end, class_name));
+    const clift_name_buffer next = make_id(class_name, count_class(model->layers, end, class_name));
     if (!has(layers, next.text))
         return CLIFT_OK;
-    clift_error_set(s->err, "the weights of %s are left over" CLIFT_NOT_THIS_MODEL, next.text);
-    return clift_blame(model, CLIFT_EFORMAT, s->err);
+    return clift_layer_fail(model, s->err, "the weights of %s are left over" CLIFT_NOT_THIS_MODEL,
+                            next.text);
 }
 
 static clift_status read_layers(const store *s, hid_t layers, clift_layer *model)
@@ -138,7 +130,7 @@ static clift_status read_layers(const store *s, hid_t layers, clift_layer *model
         clift_layer *layer = &model->layers[i];
         if (!clift_layer_weight_count(layer))
             continue;
-        const layer_id id =
+        const clift_name_buffer id =
             make_id(layer->class_name, count_class(model->layers, layer, layer->class_name));
         status =
             has(layers, id.text) ? read_layer(s, layers, id.text, layer) : share_weights(s, layer);

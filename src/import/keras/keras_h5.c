@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/paths.h"
 #include "import/keras/container.h"
 #include "import/keras/h5_store.h"
 #include "import/model_file.h"
@@ -183,18 +184,16 @@ static clift_status pair_in_order(pairing *pairs, int count, const clift_layer *
                                   const clift_h5_strings *datasets, clift_error *err)
 {
     for (int i = 0; i < count; i++) {
-        if (i == datasets->count || !has_role(datasets->items[i], pairs[i].weight->role)) {
-            clift_error_set(err, "its %s is not stored" CLIFT_NOT_THIS_MODEL,
-                            pairs[i].weight->role);
-            return clift_blame(pairs[i].layer, CLIFT_EFORMAT, err);
-        }
+        if (i == datasets->count || !has_role(datasets->items[i], pairs[i].weight->role))
+            return clift_layer_fail(pairs[i].layer, err,
+                                    "its %s is not stored" CLIFT_NOT_THIS_MODEL,
+                                    pairs[i].weight->role);
         pairs[i].dataset = datasets->items[i];
     }
     if (datasets->count <= count)
         return CLIFT_OK;
-    clift_error_set(err, "its stored weight %s is left over" CLIFT_NOT_THIS_MODEL,
-                    datasets->items[count]);
-    return clift_blame(owner, CLIFT_EFORMAT, err);
+    return clift_layer_fail(owner, err, "its stored weight %s is left over" CLIFT_NOT_THIS_MODEL,
+                            datasets->items[count]);
 }
 
 static clift_status read_layer(const stored_layer *stored, clift_layer *layer,
@@ -250,10 +249,8 @@ static clift_status read_weights(void *state, clift_layer *model, clift_network 
     for (clift_layer *layer = model->layers; layer < model->layers + model->layer_count; layer++) {
         if (!clift_layer_weight_count(layer))
             continue;
-        if (!(stored = find_stored(self, by_name ? layer->name : NULL))) {
-            clift_error_set(err, "its weights are not stored" CLIFT_NOT_THIS_MODEL);
-            return clift_blame(layer, CLIFT_EFORMAT, err);
-        }
+        if (!(stored = find_stored(self, by_name ? layer->name : NULL)))
+            return clift_layer_fail(layer, err, "its weights are not stored" CLIFT_NOT_THIS_MODEL);
         stored->claimed = true;
         if ((status = read_layer(stored, layer, network, err)))
             return status;
@@ -268,23 +265,16 @@ static clift_status read_weights(void *state, clift_layer *model, clift_network 
 static clift_status open_keras_folder(const char *path, clift_network *network, void **state,
                                       char **config, clift_error *err)
 {
-    char *weights = clift_format("%s/" CLIFT_KERAS_WEIGHTS, path);
-    char *json = clift_format("%s/" CLIFT_KERAS_CONFIG, path);
-    clift_status status;
+    const clift_path json = clift_path_in(path, CLIFT_KERAS_CONFIG);
     size_t size;
-
-    if (!weights || !json)
-        status = clift_out_of_memory(err);
-    else if ((status = open_keras_h5(weights, network, state, config, err)))
-        clift_error_prefix(err, CLIFT_KERAS_WEIGHTS);
-    else if (!*config && (status = clift_model_file_load(json, config, &size, err)))
-        clift_error_prefix(err, CLIFT_KERAS_CONFIG);
-    else
-        status = clift_network_add_file(network, json, err);
+    clift_status status =
+        open_keras_h5(clift_path_in(path, CLIFT_KERAS_WEIGHTS).text, network, state, config, err);
+    if (status)
+        return clift_wrap(err, status, CLIFT_KERAS_WEIGHTS);
+    if (!*config && (status = clift_model_file_load(json.text, config, &size, err)))
+        return clift_wrap(err, status, CLIFT_KERAS_CONFIG);
     network->format = ".keras";
-    free(json);
-    free(weights);
-    return status;
+    return clift_network_add_file(network, json.text, err);
 }
 
 const clift_container clift_keras_folder = {open_keras_folder, read_weights, close_keras_h5};

@@ -1,7 +1,6 @@
 /* What a checkpoint does not record comes from an option, else flags.json, else a default. */
 #include <float.h>
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/json.h"
@@ -17,7 +16,7 @@ typedef struct {
     const char *bad_key, *wanted;
 } flag_reader;
 
-static bool settle(flag_reader *flags, const char *key, bool valid, const char *wanted)
+static bool check_flag(flag_reader *flags, const char *key, bool valid, const char *wanted)
 {
     if (!valid && !clift_json_absent(json_object_get(flags->json, key)) && !flags->bad_key)
         *flags = (flag_reader){flags->json, key, wanted};
@@ -26,9 +25,9 @@ static bool settle(flag_reader *flags, const char *key, bool valid, const char *
 
 static bool read_integer(flag_reader *flags, const char *key, int least, int *value)
 {
-    return settle(flags, key,
-                  clift_json_int(json_object_get(flags->json, key), least, INT_MAX, value),
-                  least > 0 ? "a whole number above 0" : "a whole number");
+    return check_flag(flags, key,
+                      clift_json_int(json_object_get(flags->json, key), least, INT_MAX, value),
+                      least > 0 ? "a whole number above 0" : "a whole number");
 }
 
 static bool read_number(flag_reader *flags, const char *key, bool may_be_zero, double *value)
@@ -37,13 +36,13 @@ static bool read_number(flag_reader *flags, const char *key, bool may_be_zero, d
     *value = json_number_value(json);
     const bool valid =
         json_is_number(json) && *value <= FLT_MAX && (may_be_zero ? *value >= 0 : *value > 0);
-    return settle(flags, key, valid, may_be_zero ? "a number from 0 up" : "a number above 0");
+    return check_flag(flags, key, valid, may_be_zero ? "a number from 0 up" : "a number above 0");
 }
 
 static bool read_word(flag_reader *flags, const char *key, const char *word, bool *matches)
 {
     *matches = strcmp(clift_json_member_text(flags->json, key), word) == 0;
-    return settle(flags, key, json_is_string(json_object_get(flags->json, key)), "a string");
+    return check_flag(flags, key, json_is_string(json_object_get(flags->json, key)), "a string");
 }
 
 static clift_status read_flags(const json_t *json, clift_simclr *simclr, clift_error *err)
@@ -74,16 +73,14 @@ static clift_status read_flags(const json_t *json, clift_simclr *simclr, clift_e
 
 static clift_status load_flags(const char *folder, clift_network *network, clift_error *err)
 {
-    char *path = clift_format("%s/flags.json", folder);
+    const clift_path path = clift_path_in(folder, "flags.json");
     json_t *json = NULL;
-    clift_status status = path ? CLIFT_OK : clift_out_of_memory(err);
-
-    if (path && clift_path_exists("%s", path) &&
-        !(status = clift_model_json_load(path, &json, err)) &&
+    clift_status status = CLIFT_OK;
+    if (clift_path_exists("%s", path.text) &&
+        !(status = clift_model_json_load(path.text, &json, err)) &&
         !(status = read_flags(json, &network->simclr, err)))
-        status = clift_network_add_file(network, path, err);
+        status = clift_network_add_file(network, path.text, err);
     json_decref(json);
-    free(path);
     return status ? clift_wrap(err, status, "flags.json") : CLIFT_OK;
 }
 

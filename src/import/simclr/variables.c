@@ -2,24 +2,10 @@
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <string.h>
 
-#include "import/model_file.h"
 #include "import/simclr/reader.h"
 
 #define TF2_SUFFIX "/.ATTRIBUTES/VARIABLE_VALUE"
-
-clift_variable_name clift_named(const char *format, ...)
-{
-    clift_variable_name name;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(name.text, sizeof name.text, format, arguments);
-    va_end(arguments);
-    return name;
-}
 
 bool clift_reader_has(const clift_reader *reader, clift_variable_name pattern)
 {

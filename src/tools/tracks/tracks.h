@@ -3,6 +3,7 @@
 #ifndef CLIFT_TOOLS_TRACKS_TRACKS_H
 #define CLIFT_TOOLS_TRACKS_TRACKS_H
 
+#include "clift/observer.h"
 #include "run/workspace.h"
 
 /** The predictions that shap and ism save for the report to draw. It gets no track. */
