@@ -33,7 +33,7 @@ function(clift_messages proto)
     DEPENDS ${proto}
     VERBATIM)
   add_library(${library} STATIC ${generated}.c)
-  target_compile_options(${library} PRIVATE -w)
+  target_compile_options(${library} PRIVATE -w -fvisibility=hidden)
   target_include_directories(${library} SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
   target_link_libraries(${library} PUBLIC PkgConfig::PROTOBUF_C)
 endfunction()

@@ -209,7 +209,9 @@ CLIFT_PORTABLE quad combine(cuda_call call, earlier_results earlier, thread_lane
         return slopes(&op->params.activation, mine, a, b);
     if (op->opcode == CLIFT_OP_CHANGE)
         return changes(&op->params.activation, mine, a, b);
-    return op->opcode == CLIFT_OP_ADD ? add(a, b) : multiply(a, b);
+    if (op->opcode == CLIFT_OP_MULTIPLY)
+        return multiply(a, b);
+    return op->opcode == CLIFT_OP_ADD ? add(a, b) : (quad){{NAN, NAN, NAN, NAN}};
 }
 
 CLIFT_PORTABLE quad execute(cuda_call call, earlier_results earlier, thread_lanes mine)

@@ -89,7 +89,8 @@ static clift_status run_batch(clift_executor *executor, const test_data *t, int 
                (size_t)count * LENGTH);
     for (int o = 0; o < OUTPUTS; o++)
         outputs[o] = results[o] + first * cells[o];
-    return clift_executor_run(executor, 0, count, inputs, outputs, err);
+    return clift_executor_run(executor, 0, (clift_batch_size){count, REFERENCES}, inputs, outputs,
+                              err);
 }
 
 static clift_status run(clift_device *device, const clift_graph *program, const test_data *t,

@@ -35,7 +35,8 @@ size_t clift_batch_sample_bytes(const clift_engine *engine)
     return bytes;
 }
 
-/* The folds share all inputs but the targets' weights, whose shapes follow from their pruning. */
+/* The folds share their inputs, except the targets' weights: each fold may be pruned differently.
+ */
 static void *input_buffer(clift_engine *engine, const clift_batch *batch, const clift_port *port)
 {
     switch (port->role) {
@@ -160,10 +161,10 @@ static clift_status run_group(const clift_batch *batch, int fold, int group, int
         batch->group_outputs[i] = group == 0 || is_by_target(program->outputs[i].role)
                                       ? group_part(batch, fold, i, group)
                                       : NULL;
-    return clift_executor_run_batch(batch->engine->folds[fold].executor, batch->worker,
-                                    (clift_batch_size){batch->count, references},
-                                    (const void *const *)batch->folds[fold].inputs,
-                                    batch->group_outputs, err);
+    return clift_executor_run(batch->engine->folds[fold].executor, batch->worker,
+                              (clift_batch_size){batch->count, references},
+                              (const void *const *)batch->folds[fold].inputs, batch->group_outputs,
+                              err);
 }
 
 clift_status clift_batch_run_programs(const clift_batch *batch, int references, clift_error *err)

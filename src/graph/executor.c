@@ -15,7 +15,6 @@ struct clift_executor {
     const clift_backend *backend;
     clift_plan plan;
     clift_schedule schedule;
-    int references;
     clift_kernels *kernels;
 
     pooled_queue *queues;
@@ -52,7 +51,7 @@ clift_status clift_executor_open(clift_device *device, const clift_graph *progra
     if (!executor)
         return clift_out_of_memory(err);
     *executor = (clift_executor){.backend = backend,
-                                 .references = workload.references,
+
                                  .lock = PTHREAD_MUTEX_INITIALIZER,
                                  .queue_freed = PTHREAD_COND_INITIALIZER};
     clift_plan *plan = &executor->plan;
@@ -214,18 +213,10 @@ static void run_on_queue(void *context, int member)
     pthread_mutex_unlock(&executor->lock);
 }
 
-clift_status clift_executor_run_batch(clift_executor *executor, int worker, clift_batch_size batch,
-                                      const void *const *inputs, float *const *outputs,
-                                      clift_error *err)
+clift_status clift_executor_run(clift_executor *executor, int worker, clift_batch_size batch,
+                                const void *const *inputs, float *const *outputs, clift_error *err)
 {
     batch_run run = {executor, worker, batch, inputs, outputs, CLIFT_OK, err};
     clift_team_run(executor->teams[worker], run_on_queue, &run);
     return run.status;
-}
-
-clift_status clift_executor_run(clift_executor *executor, int worker, int samples,
-                                const void *const *inputs, float *const *outputs, clift_error *err)
-{
-    return clift_executor_run_batch(
-        executor, worker, (clift_batch_size){samples, executor->references}, inputs, outputs, err);
 }

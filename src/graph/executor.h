@@ -14,17 +14,12 @@ void clift_executor_close(clift_executor *executor);
 
 clift_schedule clift_executor_schedule(const clift_executor *executor);
 
-/** Runs up to the schedule's number of samples. Different workers may run at the same time.
+/** Runs up to the schedule's number of samples, with any number of references.
+ *  Different workers may run at the same time.
  *  `inputs` go by port, each [sample], or [reference][sample] in the reference stage.
  *  So do `outputs`; a null one is not wanted. */
-CLIFT_NODISCARD clift_status clift_executor_run(clift_executor *executor, int worker, int samples,
-                                                const void *const *inputs, float *const *outputs,
-                                                clift_error *err);
-
-/** The same with `batch.references` references, which may be any number, and not the workload's. */
-CLIFT_NODISCARD clift_status clift_executor_run_batch(clift_executor *executor, int worker,
-                                                      clift_batch_size batch,
-                                                      const void *const *inputs,
-                                                      float *const *outputs, clift_error *err);
+CLIFT_NODISCARD clift_status clift_executor_run(clift_executor *executor, int worker,
+                                                clift_batch_size batch, const void *const *inputs,
+                                                float *const *outputs, clift_error *err);
 
 #endif

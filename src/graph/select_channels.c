@@ -10,7 +10,7 @@ enum { MOST_NEW_NODES = 4096 };
 
 typedef struct {
     clift_graph *graph;
-    const int *channels; /* each is `offset` above its place in the tensor at hand */
+    const int *channels; /* in the output's numbering, in which this tensor starts at `offset` */
     int count, offset;
     int *budget;
 } selection;

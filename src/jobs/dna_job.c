@@ -5,6 +5,7 @@
 
 #include "base/crc32c.h"
 #include "base/log.h"
+#include "model/bpnet.h"
 #include "tools/tracks/contigs.h"
 
 static clift_status list_regions(const clift_dna_inputs *inputs, clift_lists *lists,
@@ -84,6 +85,8 @@ clift_status clift_dna_job_start(clift_dna_job *dna, clift_work *work, clift_eng
     const clift_job *job = dna->job = work->job;
     clift_status status;
 
+    dna->options = setup.options;
+
     work->samples = dna->inputs.count;
     if ((status = clift_work_start_engine(work, setup, &dna->engine, err)) ||
         (status = list_centres(&dna->inputs, &work->lists, err)) ||
@@ -123,6 +126,9 @@ void clift_dna_job_advise(const void *state)
     const clift_dna_job *dna = state;
     clift_log_inputs(&dna->job->observer, &dna->inputs, dna->job->tile ? "tiles" : "regions",
                      "skipped.tsv");
+    if (dna->engine->heads->count)
+        clift_advise_on_bpnet(&dna->job->model->info, dna->options.task, !dna->options.per_strand,
+                              &dna->job->observer);
 }
 
 clift_status clift_dna_job_load(const clift_dna_job *dna, clift_block block, clift_error *err)

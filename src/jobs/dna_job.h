@@ -13,6 +13,7 @@ typedef struct {
     const clift_job *job;
     clift_dna_inputs inputs;
     clift_engine *engine;
+    clift_engine_options options; /* that it was started with */
 } clift_dna_job;
 
 /** Once the inputs are open: starts the engine, and describes the work, except for its settings and

@@ -8,12 +8,6 @@
 
 enum { PROFILE, LOGCOUNTS, DATASETS };
 
-const char *const *clift_outputs_beside_scores(const clift_model_info *info)
-{
-    static const char *const none[] = {NULL};
-    return clift_has_profile(info) ? NULL : none;
-}
-
 void clift_add_head_files(clift_work *work, const clift_engine *engine, clift_file_layout layout)
 {
     const char *suffix = layout.name;

@@ -5,9 +5,6 @@
 #include "engine/batch.h"
 #include "run/job_type.h"
 
-/** The outputs that its engine must compute: all for a profile model, and otherwise none. */
-const char *const *clift_outputs_beside_scores(const clift_model_info *info);
-
 /** Adds a file like `layout` for each head, whose name is the head's and then `layout.name`. */
 void clift_add_head_files(clift_work *work, const clift_engine *engine, clift_file_layout layout);
 

@@ -4,7 +4,6 @@
 #include "jobs/dna_job.h"
 #include "jobs/head_files.h"
 #include "jobs/jobs.h"
-#include "model/bpnet.h"
 #include "tools/report/content.h"
 #include "tools/tracks/tracks.h"
 
@@ -12,16 +11,14 @@ enum { DELTA, HYP_SCORES, INPUT_SEQS, DEVIATIONS, MOST_DATASETS };
 
 typedef struct {
     clift_dna_job dna;
-    const clift_ism_options *options;
     clift_dataset datasets[MOST_DATASETS];
 } ism_job;
 
-static void add_files(ism_job *ism, clift_work *work, int window)
+static void add_files(ism_job *ism, clift_work *work, int window, bool float32)
 {
     static const char *const names[MOST_DATASETS] = {"delta", "hyp_scores", "input_seqs",
                                                      "delta_sd"};
-    const clift_stored_type scores =
-        ism->options->float32 ? CLIFT_STORED_FLOAT32 : CLIFT_STORED_FLOAT16;
+    const clift_stored_type scores = float32 ? CLIFT_STORED_FLOAT32 : CLIFT_STORED_FLOAT16;
     const int count = ism->dna.engine->fold_count > 1 ? MOST_DATASETS : DEVIATIONS;
 
     for (int d = 0; d < count; d++)
@@ -36,12 +33,12 @@ static clift_status open_ism(void *state, clift_work *work, clift_error *err)
 {
     ism_job *ism = state;
     clift_dna_job *dna = &ism->dna;
-    const clift_ism_options *options = ism->options = work->options;
+    const clift_ism_options *options = work->options;
     clift_engine_setup setup = {.options = clift_options_for_ism(options, 0)};
     clift_span positions;
     clift_status status;
 
-    setup.options.outputs = clift_outputs_beside_scores(&work->job->model->info);
+    setup.options.outputs = work->job->model->profile_outputs;
     if ((status = clift_choose_window(work->job->model, options->window, &positions, err)))
         return status;
     const int window = dna->inputs.tile = positions.end - positions.begin;
@@ -49,7 +46,7 @@ static clift_status open_ism(void *state, clift_work *work, clift_error *err)
              clift_dna_inputs_open(work->job, CLIFT_SMOOTHED_COUNTS_SUMMED, &dna->inputs, err)) ||
         (status = clift_dna_job_start(dna, work, setup, err)))
         return status;
-    add_files(ism, work, window);
+    add_files(ism, work, window, options->float32);
     clift_add_to_amount(work, " x ", window, "position");
     clift_add_to_amount(work, " x ", dna->engine->heads->count, "head");
     work->settings =
@@ -57,15 +54,6 @@ static clift_status open_ism(void *state, clift_work *work, clift_error *err)
                   options->task, "per_strand", options->per_strand, "window", window, "full",
                   options->full, "dtype", options->float32 ? "float32" : "float16");
     return CLIFT_OK;
-}
-
-static void advise(const void *state)
-{
-    const ism_job *ism = state;
-    const clift_job *job = ism->dna.job;
-    clift_dna_job_advise(state);
-    clift_advise_on_bpnet(&job->model->info, ism->options->task, !ism->options->per_strand,
-                          &job->observer);
 }
 
 /* Subtracts the mean of the four bases. A base then scores above zero if replacing it lowers the
@@ -118,7 +106,7 @@ const clift_job_type clift_ism_type = {
     .state_size = sizeof(ism_job),
     .open = open_ism,
     .close = clift_dna_job_close,
-    .advise = advise,
+    .advise = clift_dna_job_advise,
     .compute = mutate_block,
     .add_tracks = clift_add_missing_tracks,
     .report = clift_gather_scores,

@@ -7,7 +7,6 @@
 #include "jobs/dna_job.h"
 #include "jobs/head_files.h"
 #include "jobs/jobs.h"
-#include "model/bpnet.h"
 #include "tools/report/content.h"
 #include "tools/tracks/tracks.h"
 
@@ -57,7 +56,7 @@ static clift_status open_shap(void *state, clift_work *work, clift_error *err)
                                 .each_reference = options->standard_errors};
     clift_status status;
 
-    setup.options.outputs = clift_outputs_beside_scores(&work->job->model->info);
+    setup.options.outputs = work->job->model->profile_outputs;
     /* bpnet-shap leaves the count of a smoothed control at zero. */
     if ((status =
              clift_dna_inputs_open(work->job, CLIFT_SMOOTHED_COUNTS_ZERO, &dna->inputs, err)) ||
@@ -74,15 +73,6 @@ static clift_status open_shap(void *state, clift_work *work, clift_error *err)
                   options->shap.shuffles, "seed", (json_int_t)options->shap.seed, "dtype",
                   options->float32 ? "float32" : "float16", "stderr", options->standard_errors);
     return CLIFT_OK;
-}
-
-static void advise(const void *state)
-{
-    const shap_job *shap = state;
-    const clift_job *job = shap->dna.job;
-    clift_dna_job_advise(state);
-    clift_advise_on_bpnet(&job->model->info, shap->options->shap.task,
-                          !shap->options->shap.per_strand, &job->observer);
 }
 
 static void merge(sum_report *total, sum_report part)
@@ -169,7 +159,7 @@ const clift_job_type clift_shap_type = {
     .state_size = sizeof(shap_job),
     .open = open_shap,
     .close = clift_dna_job_close,
-    .advise = advise,
+    .advise = clift_dna_job_advise,
     .compute = score_block,
     .finish = report_sums,
     .add_tracks = clift_add_missing_tracks,

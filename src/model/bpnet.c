@@ -2,6 +2,7 @@
 #include "model/bpnet.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -61,8 +62,8 @@ static int profile_tracks(const clift_model *model, int logits)
     return (int)model->info.outputs[logits].size / profile_length(model, logits);
 }
 
-/* A task has one count, or else two strands. Controls may show that there are more tasks than that,
- * but never fewer, since the last ones may have none. @return 0 if the tasks differ in size. */
+/* Tracks that share counts make a task for each count; otherwise each pair of strands is a task. A
+ * control input's name can show a higher task. @return 0 if the tasks would differ in size. */
 static int count_tasks(const clift_model *model, int tracks, int counts)
 {
     if (counts == 1)
@@ -101,6 +102,8 @@ static void set_heads(clift_model *model, int logits, int logcounts, int tasks)
 
     if (!(info->tasks = tasks ? tasks : count_tasks(model, tracks, counts)))
         return;
+    model->profile_outputs[0] = info->outputs[logits].name;
+    model->profile_outputs[1] = info->outputs[logcounts].name;
     info->logits_output = logits;
     info->logcounts_output = logcounts;
     info->profile_length = profile_length(model, logits);
@@ -136,6 +139,14 @@ static clift_status find_heads(const clift_model *model, const clift_model_roles
     if ((status = clift_model_find_output(model, roles->profile_output, logits, err)) ||
         (status = clift_model_find_output(model, roles->counts_output, logcounts, err)))
         return status;
+    for (int other = 0; other < model->info.output_count; other++)
+        if (other != *logits && other != *logcounts &&
+            fnmatch("@(logits|logcounts|profile|counts)", model->info.outputs[other].name,
+                    FNM_EXTMATCH) == 0)
+            return clift_fail(err, CLIFT_EINVAL,
+                              "the output %s would be confused with the result of that name; give "
+                              "it its role, or rename it",
+                              model->info.outputs[other].name);
     if (model->info.sequence_length && model->info.outputs[*logits].rank < 3 &&
         are_head_shapes(model, *logits, *logcounts))
         return CLIFT_OK;
@@ -153,6 +164,7 @@ clift_status clift_read_as_bpnet(clift_model *model, const clift_model_roles *ro
     int logits = CLIFT_NO_PORT, logcounts = CLIFT_NO_PORT;
 
     info->kind = CLIFT_MODEL_OTHER;
+    model->profile_outputs[0] = NULL;
     model->pair_count = info->control_length = info->control_channels = 0;
     info->logits_output = info->logcounts_output = info->profile_length = 0;
     info->tasks = info->tracks_per_task = info->counts_per_task = 0;
@@ -165,7 +177,9 @@ clift_status clift_read_as_bpnet(clift_model *model, const clift_model_roles *ro
     if (status)
         return status;
     const int counts = logits < 0 ? 0 : info->outputs[logcounts].shape[0];
-    if (roles->tasks && (roles->tasks < 0 || !counts || counts % roles->tasks))
+    if (roles->tasks && !counts)
+        return clift_fail(err, CLIFT_EINVAL, "`tasks` needs profile and counts outputs");
+    if (roles->tasks && (roles->tasks < 0 || counts % roles->tasks))
         return clift_fail(err, CLIFT_EINVAL, "`tasks` is %d, but must divide the model's %d counts",
                           roles->tasks, counts);
     if (counts)
@@ -175,13 +189,14 @@ clift_status clift_read_as_bpnet(clift_model *model, const clift_model_roles *ro
     return CLIFT_OK;
 }
 
-void clift_describe_bpnet_roles(const clift_model *model, char *text, size_t size)
+const char *clift_describe_bpnet_roles(clift_model *model)
 {
     const clift_model_info *info = &model->info;
-    snprintf(text, size,
-             info->tasks ? "sequence %d, profile %d, counts %d, tasks %d"
-                         : "sequence %d, no profile",
-             model->sequence_input, info->logits_output, info->logcounts_output, info->tasks);
+    return clift_allocate_text(&model->memory,
+                               info->tasks ? "sequence=%s profile=%s counts=%s tasks=%d"
+                                           : "sequence=%s no-profile",
+                               info->inputs[CLIFT_MAX(model->sequence_input, 0)].name,
+                               model->profile_outputs[0], model->profile_outputs[1], info->tasks);
 }
 
 bool clift_same_bpnet_roles(const clift_model *a, const clift_model *b)

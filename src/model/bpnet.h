@@ -22,7 +22,8 @@ typedef struct clift_control_pair {
  *  zero for a model that has none. */
 CLIFT_NODISCARD clift_status clift_read_as_bpnet(clift_model *model, const clift_model_roles *roles,
                                                  clift_error *err);
-void clift_describe_bpnet_roles(const clift_model *model, char *text, size_t size);
+/** Null if memory runs out. */
+const char *clift_describe_bpnet_roles(clift_model *model);
 bool clift_same_bpnet_roles(const clift_model *a, const clift_model *b);
 
 /** "logits" or "logcounts", as files name them; null for any other output. */

@@ -8,6 +8,9 @@
 #include "base/buffer.h"
 #include "model/bpnet.h"
 
+/* Explaining each position of a longer output is seldom meant, so it must be asked for. */
+enum { MOST_DEFAULT_POSITIONS = 64 };
+
 typedef struct {
     const clift_model *model;
     const clift_engine_options *options;
@@ -23,7 +26,7 @@ static clift_status check_count(const head_parser *p, const char *name, size_t m
     if (count <= most)
         return CLIFT_OK;
     return clift_fail(p->err, CLIFT_EINVAL,
-                      "%s makes %zu heads, but the scores of only %zu fit in memory at once; "
+                      "%s makes %zu heads, but at most %zu can be explained at once; "
                       "choose some with `heads`, as in %s:0",
                       name, count, most, name);
 }
@@ -75,7 +78,7 @@ static clift_status add_one_value(const head_parser *p, int output, const char *
 static clift_status add_named(const head_parser *p, const char *name)
 {
     const clift_model_info *info = &p->model->info;
-    const bool is_bpnet = info->kind != CLIFT_MODEL_OTHER;
+
     clift_target target;
 
     if (clift_bpnet_target(info, name, p->options->task, p->options->per_strand, &target))
@@ -90,8 +93,8 @@ static clift_status add_named(const head_parser *p, const char *name)
             return add_one_value(p, output, name + length + 1);
     }
     clift_error_set(p->err, "there is no head \"%s\"; the heads are %s", name,
-                    is_bpnet ? "counts, profile" : "");
-    for (int output = 0; !is_bpnet && output < info->output_count; output++)
+                    info->kind == CLIFT_MODEL_OTHER ? "" : "counts, profile, ");
+    for (int output = 0; output < info->output_count; output++)
         clift_error_append(p->err, output ? ", %s" : "%s", info->outputs[output].name);
     return CLIFT_EINVAL;
 }
@@ -113,8 +116,17 @@ static clift_status add_defaults(const head_parser *p)
     clift_status status = CLIFT_OK;
     if (p->model->info.kind != CLIFT_MODEL_OTHER)
         return add_list(p, CLIFT_BPNET_HEADS);
-    for (int output = 0; !status && output < p->model->info.output_count; output++)
+    for (int output = 0; !status && output < p->model->info.output_count; output++) {
+        const clift_tensor_info *info = &p->model->info.outputs[output];
+        if (info->size > MOST_DEFAULT_POSITIONS &&
+            clift_model_output_positions(p->model, output) > 1)
+            return clift_fail(
+                p->err, CLIFT_EINVAL,
+                "the output %s has %zu values along the sequence; name the `heads` to explain, or "
+                "if it is a profile, give `profile_output` and `counts_output`",
+                info->name, info->size);
         status = add_output(p, output);
+    }
     return status;
 }
 

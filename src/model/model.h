@@ -19,7 +19,8 @@ struct clift_model {
     int sequence_input;               /* CLIFT_NO_PORT if there is none */
     struct clift_control_pair *pairs; /* see model/bpnet.h */
     int pair_count;                   /* 0 unless all the other inputs are in pairs */
-    char chosen_roles[64];            /* for run.json; empty unless the user chose them */
+    const char *profile_outputs[3]; /* the names of the profile and the counts, if any; then null */
+    const char *chosen_roles;       /* for run.json; null unless the user chose them */
 };
 
 /** Fills in the roles of one fold: those given, and the rest from its shapes and names. */

@@ -126,12 +126,14 @@ clift_status clift_model_set_roles(clift_model *model, const clift_model_roles *
     clift_error ignored;
     clift_status status = clift_copy_sized_options(&roles, sizeof roles, given, err);
 
-    *model->chosen_roles = '\0';
+    model->chosen_roles = NULL;
     if (status || (status = assign_to_folds(model, &roles, err))) {
         (void)!assign_to_folds(model, &(clift_model_roles){0}, &ignored);
         return clift_wrap(err, status, "%s", model->info.name);
     }
-    if (roles.sequence_input || roles.profile_output || roles.tasks || roles.no_profile)
-        clift_describe_bpnet_roles(model, model->chosen_roles, sizeof model->chosen_roles);
-    return CLIFT_OK;
+    const bool chosen =
+        roles.sequence_input || roles.profile_output || roles.tasks || roles.no_profile;
+    return chosen && !(model->chosen_roles = clift_describe_bpnet_roles(model))
+               ? clift_out_of_memory(err)
+               : CLIFT_OK;
 }

@@ -48,7 +48,7 @@ clift_status clift_record_create(const char *command, const clift_work *work, js
     const clift_job *job = work->job;
     const char *roles = job->model->chosen_roles;
 
-    if (*roles && json_object_set_new(work->settings, "roles", json_string(roles)))
+    if (roles && json_object_set_new(work->settings, "roles", clift_json_text(roles)))
         return clift_out_of_memory(err);
     // clang-format off
     *out = json_pack("{ss si ss so s[] s{ss ss si} so so sI sI sb}",
@@ -101,7 +101,7 @@ const char *clift_record_difference(const json_t *a, const json_t *b)
             return key;
     }
     if (!same_member(a, b, "settings"))
-        return "settings";
+        return json_object_get(json_object_get(b, "settings"), "roles") ? "roles" : "settings";
     return same_member(a, b, "inputs_crc32c") ? NULL : "input";
 }
 

@@ -80,6 +80,9 @@ static clift_status open_job(job_run *run, clift_error *err)
         return clift_out_of_memory(err);
     if ((status = run->type->open(run->state, work, err)))
         return status;
+    if (run->job->bigwig && !run->type->add_tracks)
+        return clift_fail(err, CLIFT_EINVAL, "%s has no tracks for `bigwig` to write",
+                          run->type->name);
     if (work->memory.failed)
         return clift_out_of_memory(err);
     for (clift_file_layout *file = work->files; file < work->files + work->file_count; file++)
@@ -190,8 +193,9 @@ static clift_status do_shard(job_run *run, clift_error *err)
     const clift_status status = do_part(run, job->shard, err);
     if (!status)
         clift_log(&job->observer, CLIFT_NOTE,
-                  "shard %d of %d is done, with %zu samples; when all are, run: clift merge %s",
-                  job->shard, job->shard_count, run->saved, job->output);
+                  "shard %d of %d is done, with %zu sample%s; when all are, run: clift merge %s",
+                  job->shard, job->shard_count, run->saved, run->saved == 1 ? "" : "s",
+                  job->output);
     return status;
 }
 
@@ -238,7 +242,7 @@ clift_status clift_runner_run(clift_job_types types, const clift_job_type *type,
     if ((status == CLIFT_EINVAL || status == CLIFT_EFORMAT) && run.space.record == run.record &&
         !job->shard_count && clift_seconds() < began + SHORT_RUN_SECONDS)
         clift_workspace_clear(&run.space);
-    if (!status && !job->shard_count && job->bigwig && type->add_tracks)
+    if (!status && !job->shard_count && job->bigwig)
         status = type->add_tracks(&run.space, &job->observer, err);
     if (!status && !job->shard_count && run.saved)
         log_end(job, clift_seconds() - began);

@@ -127,9 +127,9 @@ static float *run(clift_executor *executor, const model *m, int queue, int sampl
     float *outputs[MOST_OUTPUTS] = {0};
     clift_error err;
     outputs[output] = allocate(samples * output_cells(m, output), sizeof(float));
-    assert_ok(clift_executor_run(executor, queue, samples,
-                                 with_target_weights(&m->program, &m->request, inputs, samples),
-                                 outputs, &err),
+    assert_ok(clift_executor_run(
+                  executor, queue, (clift_batch_size){samples, m->request.references},
+                  with_target_weights(&m->program, &m->request, inputs, samples), outputs, &err),
               &err);
     return outputs[output];
 }

@@ -27,7 +27,7 @@ static void roles_replace_the_guess_or_are_refused(void **state)
          {.profile_output = "tissues", .counts_output = "strength"},
          "ChromBPNet: 2 positions, 1 tasks"},
         {"bpnet-twotask", {.tasks = 3}, "must divide the model's 4 counts"},
-        {"branched", {.tasks = 1}, "must divide the model's 0 counts"},
+        {"branched", {.tasks = 1}, "needs profile and counts outputs"},
         {"branched", {.profile_output = "tissues"}, "together"},
         {"branched",
          {.profile_output = "x", .counts_output = "strength"},
@@ -74,8 +74,10 @@ static void the_command_takes_roles_and_records_them(void **state)
     const h5_array plain =
         h5_floats(scratch_path("plain/predictions.h5"), "outputs/profile_predictions");
     assert_memory_equal(logits.floats, plain.floats, logits.count * sizeof(float));
-    assert_contains(read_file(scratch_path("plain/run.json"), NULL), "no profile");
+    assert_contains(read_file(scratch_path("plain/run.json"), NULL),
+                    "sequence=sequence no-profile");
     assert_refused(run("predict --model-role tasks=4", "guessed"), "they differ in: roles", NULL);
+    assert_refused(run("predict", "plain"), "they differ in: roles", NULL);
     assert_refused(run("predict --model-role tasks=3", "refused"), "--model-role tasks is 3",
                    scratch_path("refused"));
 }
@@ -84,7 +86,11 @@ static void the_command_takes_roles_and_records_them(void **state)
 static void a_job_explains_hundreds_of_heads(void **state)
 {
     (void)state;
-    succeeded(run("shap --model-role no-profile --shuffles 1 --dtype float32", "all"));
+    assert_refused(run("shap --model-role no-profile", "all"), "400 values along the sequence",
+                   scratch_path("all"));
+    succeeded(
+        run("shap --heads profile_predictions,logcounts_predictions --shuffles 1 --dtype float32",
+            "all"));
     succeeded(run("shap --shuffles 1 --dtype float32 --heads logcounts_predictions:3", "one"));
     const h5_array among =
         h5_floats(scratch_path("all/logcounts_predictions:3_scores.h5"), "hyp_scores");

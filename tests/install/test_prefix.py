@@ -60,7 +60,7 @@ def test_the_library_exports_what_the_header_declares(prefix, library, tmp_path)
     declared = re.findall(r"extern .*?(clift_\w+) \(", listing.read_text())
     exported = run("nm", "--dynamic", "--defined-only", library).split()[2::3]
     assert "clift_engine_run" in declared
-    assert sorted(exported) == sorted(declared)
+    assert sorted(exported) == sorted(["CLIFT_0.1", *(f"{name}@@CLIFT_0.1" for name in declared)])
     assert re.search(r"SONAME +libclift\.so\.\d+\.\d+\n", run("objdump", "-p", library))
 
 

@@ -55,7 +55,8 @@ void check_program(clift_device *device, const clift_graph *program, void *const
         float **actual = allocate(program->output_count, sizeof *actual);
         for (int o = 0; o < program->output_count; o++)
             actual[o] = allocate(count * output_cells(program, o), sizeof(float));
-        assert_ok(clift_executor_run(executor, turn++ % schedule.workers, count,
+        assert_ok(clift_executor_run(executor, turn++ % schedule.workers,
+                                     (clift_batch_size){count, all.references},
                                      take_samples(program, inputs, all, first, count), actual,
                                      &err),
                   &err);

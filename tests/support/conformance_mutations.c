@@ -87,8 +87,9 @@ static void run_mutations(clift_device *device, const mutation_case *c, float *e
 
     assert_ok(clift_derive_mutagenesis(&c->network.graph, &request, &program, &err), &err);
     assert_ok(clift_executor_open(device, &program, workload, &executor, &err), &err);
-    assert_ok(clift_executor_run(executor, 0, 1, with_target_weights(&program, &request, inputs, 1),
-                                 &effects, &err),
+    assert_ok(clift_executor_run(executor, 0, (clift_batch_size){1, MUTATIONS},
+                                 with_target_weights(&program, &request, inputs, 1), &effects,
+                                 &err),
               &err);
     clift_executor_close(executor);
     clift_graph_release(&program);
@@ -114,7 +115,9 @@ static void check_variation(clift_device *device, const mutation_case *c, double
     for (int i = 0; i < 2 * count; i++)
         outputs[i] = allocate(MUTATIONS * clift_cells(program.outputs[i].shape), sizeof(float));
     assert_ok(clift_executor_open(device, &program, workload, &executor, &err), &err);
-    assert_ok(clift_executor_run(executor, 0, 1, inputs, outputs, &err), &err);
+    assert_ok(
+        clift_executor_run(executor, 0, (clift_batch_size){1, MUTATIONS}, inputs, outputs, &err),
+        &err);
     clift_executor_close(executor);
     clift_graph_release(&program);
 

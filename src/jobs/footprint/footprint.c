@@ -141,7 +141,9 @@ static clift_status open_footprint(void *state, clift_work *work, clift_error *e
                                     &job->motifs, err)) ||
         (status = clift_dna_inputs_open(work->job, CLIFT_SMOOTHED_COUNTS_SUMMED, &job->dna.inputs,
                                         err)) ||
-        (status = clift_dna_job_start(&job->dna, work, (clift_engine_setup){0}, err)))
+        (status = clift_dna_job_start(
+             &job->dna, work,
+             (clift_engine_setup){.options.outputs = work->job->model->profile_outputs}, err)))
         return status;
     job->size = clift_footprint_size(shape);
     job->sample_size = json_array_size(job->motifs) * job->size;

@@ -89,12 +89,13 @@ static void load_substitution(clift_batch *batch, int place, const clift_variant
 /* Turns a sample's outputs into allele 2's. */
 static void add_changes(const allele_run *run, int place, int fold)
 {
-    for (int output = 0; output < run->model->output_count; output++) {
+    for (int i = 0; i < 2; i++) {
+        const int output = i ? run->model->logcounts_output : run->model->logits_output;
         float *values = clift_batch_fold_output(run->batch, fold, output, place);
         const float *changes =
             clift_batch_result(run->batch, fold, CLIFT_PORT_OUTPUT_CHANGE, output, 0, place);
-        for (size_t i = 0; i < run->model->outputs[output].size; i++)
-            values[i] += changes[i];
+        for (size_t cell = 0; cell < run->model->outputs[output].size; cell++)
+            values[cell] += changes[cell];
     }
 }
 

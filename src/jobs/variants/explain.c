@@ -18,9 +18,10 @@ clift_status clift_explainer_open(clift_explainer *explainer, clift_work *work,
     const clift_job *job = work->job;
     const clift_variants_options *options = work->options;
     const clift_stored_type type = options->float32 ? CLIFT_STORED_FLOAT32 : CLIFT_STORED_FLOAT16;
-    const clift_engine_setup setup = {.options = clift_options_for_shap(&options->shap, 0)};
+    clift_engine_setup setup = {.options = clift_options_for_shap(&options->shap, 0)};
     clift_status status;
 
+    setup.options.outputs = job->model->profile_outputs;
     explainer->inputs = samples->variant_inputs;
     explainer->inputs.controls = NULL;
     /* As in the shap job, the count of a smoothed control stays at zero. */

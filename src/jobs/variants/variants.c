@@ -238,10 +238,7 @@ static clift_status check_request(const clift_job *job, const clift_variants_opt
                           "%s has no counts and profile heads, which variant scores compare; "
                           "clift ism gives the effect of substitutions on any output",
                           model->path);
-    if (options->shap.task < 0 || options->shap.task >= model->tasks)
-        return clift_fail(err, CLIFT_EINVAL, "%s has no task %d; it has %d, counted from 0",
-                          model->path, options->shap.task, model->tasks);
-    return CLIFT_OK;
+    return clift_check_bpnet_task(model, options->shap.task, false, err);
 }
 
 static clift_status open_variants(void *state, clift_work *work, clift_error *err)
@@ -261,7 +258,8 @@ static clift_status open_variants(void *state, clift_work *work, clift_error *er
     work->input_crc = samples->variants.crc ^ samples->peaks.crc;
     clift_work_add_input(work, options->variants);
     clift_work_add_input(work, options->peaks);
-    const clift_engine_setup setup = {.positions = clift_variant_positions(&v->job->model->info)};
+    const clift_engine_setup setup = {.options.outputs = work->job->model->profile_outputs,
+                                      .positions = clift_variant_positions(&v->job->model->info)};
     if ((options->explain && (status = clift_explainer_open(&v->explainer, work, samples, err))) ||
         (status = clift_work_start_engine(work, setup, &v->engine, err)) ||
         (status = clift_work_add_dna(work, &samples->variant_inputs, "skipped.tsv", err)) ||
