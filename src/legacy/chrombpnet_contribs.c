@@ -33,8 +33,7 @@ static clift_status transpose_row(const transposition *t, size_t row, clift_erro
             t->projected[to] = t->raw[to] ? t->scores[from] : 0;
         }
     status = clift_table_batch_encode(t->batch, row, 1, values, err);
-    return status ? status
-                  : clift_table_append_encoded(t->table, clift_table_batch_rows(t->batch), err);
+    return status ? status : clift_table_append(t->table, t->batch, err);
 }
 
 static clift_status write_scores(clift_legacy_run *run, const char *source, const char *name,

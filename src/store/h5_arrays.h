@@ -30,7 +30,8 @@ CLIFT_NODISCARD clift_status clift_h5_arrays_create(clift_h5_arrays *file, clift
 CLIFT_NODISCARD clift_status clift_h5_arrays_check(const clift_h5_arrays *file, clift_error *err);
 
 /** Closing twice is harmless. @return `status`, or if that is CLIFT_OK, whether all went well. */
-clift_status clift_h5_arrays_close(clift_h5_arrays *file, clift_status status, clift_error *err);
+CLIFT_NODISCARD clift_status clift_h5_arrays_close(clift_h5_arrays *file, clift_status status,
+                                                   clift_error *err);
 
 /** Creates a dataset and the groups on its path. It is deflated in chunks of `chunk_rows`, or
  * contiguous if that is 0. Closing the file closes it. `dims` is overwritten. */

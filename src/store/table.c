@@ -238,6 +238,20 @@ clift_status clift_table_append_encoded(clift_table *table, clift_encoded_rows r
     return CLIFT_OK;
 }
 
+clift_status clift_table_append(clift_table *table, const clift_table_batch *batch,
+                                clift_error *err)
+{
+    if (batch->table != table)
+        return clift_fail(err, CLIFT_EINVAL, "%s: the batch belongs to another file", table->name);
+    if (batch->count > table->row_count - table->rows_written)
+        return clift_fail(err, CLIFT_EINVAL, "%s has room for only %zu rows", table->name,
+                          table->row_count);
+    if (batch->first_row != table->rows_written)
+        return clift_fail(err, CLIFT_EINVAL, "%s: got row %zu, but expected row %zu", table->name,
+                          batch->first_row, table->rows_written);
+    return clift_table_append_encoded(table, clift_table_batch_rows(batch), err);
+}
+
 static bool set_row_count(hid_t dataset, size_t count)
 {
     hsize_t dims[1 + CLIFT_MAX_ROW_RANK];
@@ -275,7 +289,7 @@ void clift_table_free(clift_table *table)
 {
     if (!table)
         return;
-    clift_h5_arrays_close(&table->file, CLIFT_OK, &(clift_error){""});
+    (void)!clift_h5_arrays_close(&table->file, CLIFT_OK, &(clift_error){""});
     clift_chunk_codec_free(table->codec);
     clift_allocations_release(&table->memory);
     free(table);

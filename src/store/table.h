@@ -61,6 +61,10 @@ typedef struct {
 CLIFT_NODISCARD clift_status clift_table_append_encoded(clift_table *table, clift_encoded_rows rows,
                                                         clift_error *err);
 
+/** Writes an encoded batch, which must start at the first row not yet written. */
+CLIFT_NODISCARD clift_status clift_table_append(clift_table *table, const clift_table_batch *batch,
+                                                clift_error *err);
+
 /** Makes the rows written so far all that there are. No batch may be being encoded, and strings are
  *  to be added afterwards. */
 CLIFT_NODISCARD clift_status clift_table_end_here(clift_table *table, clift_error *err);

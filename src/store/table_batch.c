@@ -70,7 +70,8 @@ clift_status clift_table_batch_encode(clift_table_batch *batch, size_t first_row
                                       const void *const *values, clift_error *err)
 {
     const clift_table *table = batch->table;
-    batch->size = 0;
+    batch->first_row = first_row;
+    batch->count = batch->size = 0;
     if (count > batch->capacity || first_row + count > table->row_count)
         return clift_fail(err, CLIFT_EINVAL, "%s: %zu rows from row %zu do not fit", table->name,
                           count, first_row);
@@ -93,6 +94,7 @@ clift_status clift_table_batch_encode(clift_table_batch *batch, size_t first_row
             end = piece + size;
         }
     batch->size = end - batch->bytes;
+    batch->count = count;
     return CLIFT_OK;
 }
 

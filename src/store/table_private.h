@@ -37,7 +37,7 @@ typedef uint32_t clift_piece_size;
 
 struct clift_table_batch {
     const clift_table *table;
-    size_t capacity;
+    size_t capacity, first_row, count;
     clift_chunk_codec *codec;
     uint16_t *halves;
     uint8_t *bytes;

@@ -81,7 +81,7 @@ static clift_status fill(clift_table *table, const sample *rows, size_t batch_si
             values[d] = rows->data[d].given + first * rows->data[d].given_size;
         const size_t count = CLIFT_MIN(batch_size, rows->row_count - first);
         if (!(status = clift_table_batch_encode(batch, first, count, values, error)))
-            status = clift_table_append_encoded(table, clift_table_batch_rows(batch), error);
+            status = clift_table_append(table, batch, error);
     }
     clift_table_batch_free(batch);
     return status;
@@ -243,7 +243,7 @@ static void float16_overflow_suggests_float32(void **state)
     drop_table(t);
 }
 
-static void rows_must_all_come(void **state)
+static void rows_must_all_come_in_order(void **state)
 {
     (void)state;
     const open_table t = start_table(&(clift_dataset){"n", CLIFT_STORED_INT32, 0, {0}}, 1, 3);
@@ -251,7 +251,8 @@ static void rows_must_all_come(void **state)
     assert_int_equal(clift_table_batch_encode(t.batch, 0, 3, &values, &err), CLIFT_EINVAL);
     assert_int_equal(clift_table_batch_encode(t.batch, 2, 2, &values, &err), CLIFT_EINVAL);
     assert_ok(clift_table_batch_encode(t.batch, 0, 2, &values, &err), &err);
-    assert_ok(clift_table_append_encoded(t.table, clift_table_batch_rows(t.batch), &err), &err);
+    assert_ok(clift_table_append(t.table, t.batch, &err), &err);
+    assert_int_equal(clift_table_append(t.table, t.batch, &err), CLIFT_EINVAL);
     assert_int_equal(clift_table_finish(t.table, &err), CLIFT_EINVAL);
     assert_contains(err.message, "only 2 of 3 rows");
     drop_table(t);
@@ -274,6 +275,7 @@ static void a_table_may_end_early(void **state)
                       &err);
         }
         assert_ok(clift_table_end_here(t.table, &err), &err);
+        assert_int_equal(clift_table_append(t.table, t.batch, &err), CLIFT_EINVAL);
         assert_int_equal(clift_table_append_encoded(t.table, clift_table_batch_rows(t.batch), &err),
                          CLIFT_EFORMAT);
         assert_ok(clift_table_add_strings(t.table, "chrom", chromosome, NULL, &err), &err);
@@ -348,7 +350,7 @@ int main(void)
         cmocka_unit_test(tiny_rows_share_chunks),
         cmocka_unit_test(strings_are_ascii_unless_they_are_not),
         cmocka_unit_test(float16_overflow_suggests_float32),
-        cmocka_unit_test(rows_must_all_come),
+        cmocka_unit_test(rows_must_all_come_in_order),
         cmocka_unit_test(a_table_may_end_early),
         cmocka_unit_test(bad_datasets_are_refused_quietly),
         cmocka_unit_test(a_full_disk_is_an_error_wherever_it_strikes),

@@ -52,8 +52,7 @@ static clift_status take_test_row(reader *r, size_t row, clift_error *err)
             clift_classify_logits(r->logits, classifier->classes, (int)label);
     }
     const clift_status status = clift_table_batch_encode(r->batch, row, 1, values, err);
-    return status ? status
-                  : clift_table_append_encoded(r->table, clift_table_batch_rows(r->batch), err);
+    return status ? status : clift_table_append(r->table, r->batch, err);
 }
 
 static clift_status skip(const reader *r, clift_image_set *set, size_t index, clift_error *err)
