@@ -12,7 +12,7 @@ from bpnet import INPUT_LENGTH
 from peers_forward import forward_peers
 from peers_ism import tangermeme_peers
 from peers_shap import HEADS
-from program import CORES, Command
+from program import CORES, Command, read_genome
 from race import Arrays, Context, Trial, absolute, race, tune
 from results import Outcome, over_fastest_peer, over_peer
 from workload import Window, Workload, one_hot, spread
@@ -49,8 +49,7 @@ class Substitutions:
     """Of the base at the centre of each window, by the next in the alphabet."""
 
     def __init__(self, work: Workload, windows: list[Window]) -> None:
-        records = (record.splitlines() for record in work.genome.read_text().split(">")[1:])
-        contigs = {name.split()[0]: "".join(lines).upper() for name, *lines in records}
+        contigs = read_genome(work.genome)
         self.sequences: list[tuple[str, str]] = []
         rows: list[tuple[object, ...]] = []
         for contig, start in windows:

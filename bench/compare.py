@@ -19,7 +19,7 @@ from PIL import Image
 
 import bpnet
 from checkpoint import RESNET_18_CIFAR, RESNET_50, Network, write_checkpoint
-from program import CORES, ROOT, Clift, Command
+from program import CORES, ROOT, Clift, Command, read_genome
 
 sys.path.append(str(ROOT / "tests" / "compat"))
 
@@ -99,11 +99,6 @@ def reference_cases() -> Cases:
     job = "-m simclr/ckpt-r18-pretrain --image-size 32 -i simclr/tfds --train-split test"
     yield "reference-tfds-eval", f"eval {job} -o out"
     yield "reference-resnet-18-eval", "eval -m resnet-18 --image-size 32 -i simclr/images -o out"
-
-
-def read_genome(path: Path) -> dict[str, str]:
-    records = (record.splitlines() for record in path.read_text().split(">")[1:])
-    return {name.split()[0]: "".join(lines).upper() for name, *lines in records}
 
 
 def substitution(bases: str, at: int) -> tuple[str, str]:

@@ -75,3 +75,8 @@ class Clift:
     def peak_gflops(self) -> float:
         model = ROOT / "models" / "demo" / "model.h5"
         return self.bench(["-m", model, "--job", "predict", "--seconds", "0.01"])["peak_gflops"]
+
+
+def read_genome(path: Path) -> dict[str, str]:
+    records = (record.splitlines() for record in path.read_text().split(">")[1:])
+    return {name.split()[0]: "".join(lines).upper() for name, *lines in records}

@@ -14,7 +14,7 @@ typedef struct {
     const float *weights; /* on the device */
     size_t weight_bytes;
     /* For cuDNN only. */
-    clift_pool window; /* with the same margin at both ends */
+    clift_window window; /* with the same margin at both ends */
     cudnnConvolutionFwdAlgo_t algorithm;
     size_t workspace_bytes;
 } clift_cuda_product;

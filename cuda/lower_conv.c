@@ -7,7 +7,7 @@
 enum { CUDNN_FEWEST_CHANNELS = 8 };
 
 typedef struct {
-    clift_pool window;
+    clift_window window;
     clift_shape in, out; /* `out` has the wanted rows only */
     int first_row, taps;
     bool all_rows;
@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     clift_cuda_library library;
     bool has_prologue;
-    clift_pool prologue, cudnn, epilogue;
+    clift_window prologue, cudnn, epilogue;
     clift_shape x, y;
 } conv_method;
 
@@ -57,8 +57,8 @@ static void use_cudnn(const conv_problem *p, conv_method *m)
         pads_evenly(columns, p->in.columns, p->out.columns))
         return;
     m->has_prologue = true;
-    m->prologue = (clift_pool){skipping(clift_slide_source(rows, p->first_row, 0)),
-                               skipping(clift_slide_source(columns, 0, 0))};
+    m->prologue = (clift_window){skipping(clift_slide_source(rows, p->first_row, 0)),
+                                 skipping(clift_slide_source(columns, 0, 0))};
     m->cudnn.rows.margin = m->cudnn.columns.margin = (clift_margin){0, 0};
     m->x.rows = covered(rows, p->out.rows);
     m->x.columns = covered(columns, p->out.columns);
@@ -94,7 +94,7 @@ static clift_status lower(const clift_node *node, clift_span rows, bool may_use_
                           clift_cuda_step *step, clift_error *err)
 {
     clift_cuda_instruction *op = step->epilogue.instructions;
-    const clift_pool window = node->params.window;
+    const clift_window window = node->params.window;
     conv_problem p = {window,
                       op->in[0].shape,
                       node->shape,

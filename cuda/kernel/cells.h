@@ -28,7 +28,7 @@ CLIFT_PORTABLE clift_view input(cuda_call call, int number)
     return view_of(call, &call.op->in[number]);
 }
 
-CLIFT_PORTABLE clift_cell im2col_source(const clift_pool *window, int channels, clift_cell at)
+CLIFT_PORTABLE clift_cell im2col_source(const clift_window *window, int channels, clift_cell at)
 {
     const int tap = at.channel / channels;
     at.channel %= channels;
@@ -46,7 +46,7 @@ CLIFT_PORTABLE clift_span windows_over(clift_slide slide, int cell, int count)
 /* What the multiplier of window `w` adds to the input cell `at`, which the window covers. */
 CLIFT_PORTABLE float unpooled_term(cuda_call call, clift_cell w, clift_cell at)
 {
-    const clift_pool *pool = &call.op->params.window;
+    const clift_window *pool = &call.op->params.window;
     const float m = *clift_at(input(call, 0), w);
     if (call.op->opcode == CLIFT_OP_MAX_UNPOOL) {
         const pool_route to = max_pool_route(pool, input(call, 1), input(call, 2), w);
@@ -92,7 +92,6 @@ CLIFT_PORTABLE double log_add_exp(double a, double b)
 CLIFT_PORTABLE float partial_result(cuda_call call, clift_cell at)
 {
     const clift_view x = input(call, 0);
-
     const int parts = call.op->parts;
     clift_shape result = call.op->out.shape;
     result.rows /= parts;
@@ -159,7 +158,6 @@ CLIFT_PORTABLE float compute_cell(cuda_call call, clift_cell at)
                                  pixel_log_sum_exp(x, at), pixel_log_sum_exp(input(call, 1), at));
     case CLIFT_OP_MAX_POOL:
         return *clift_at(x, winner(&op->params.window, x, at));
-
     case CLIFT_OP_ONE_HOT:
         return clift_index_at(x, at.row) == at.channel;
     case CLIFT_OP_PAD:

@@ -124,7 +124,7 @@ CLIFT_PORTABLE quad changes(const clift_activation *f, thread_lanes mine, quad x
 /* The product holds, for each of its pixels, what every tap would add to every filter. */
 CLIFT_PORTABLE quad sum_taps(cuda_call call, thread_lanes mine)
 {
-    const clift_pool *window = &call.op->params.window;
+    const clift_window *window = &call.op->params.window;
     const clift_view product = input(call, 0);
     quad sum = by_channel(call.op->bias, mine);
     clift_cell from = mine.at;

@@ -13,8 +13,7 @@
 typedef struct {
     FILE *stream;
     uint64_t size;
-    int cause; /* the errno if opening failed, for clift_is_missing; 0 if it is not a regular file
-                */
+    int cause; /* the errno if opening failed; 0 if it is not a regular file */
 } clift_file;
 
 /** Close `file` whether or not this succeeds. */

@@ -22,7 +22,7 @@ typedef struct clift_text_table clift_text_table;
 typedef struct {
     int64_t line;     /* from 1 */
     const char *text; /* the line as written */
-    int count;        /* up to the last field that is not empty; 0 at the end of the file */
+    int count;        /* 0 at the end; a user's trailing empty fields do not count */
     char *comment;    /* the last since the previous row, or null */
     const char *fields[CLIFT_RESULT_COLUMNS]; /* unquoted; a user's unused ones are "" */
 } clift_text_row;

@@ -2,30 +2,25 @@
 #include <limits.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "cli/job_options.h"
 
 enum { MOST_GPU_INDEX = 1023 };
 
 #define ROLES "sequence=INPUT, profile=OUTPUT, counts=OUTPUT, tasks=N or no-profile"
 
-/* What follows `key` in `text`, or null. */
-static const char *value_after(const char *key, const char *text)
-{
-    return strncmp(text, key, strlen(key)) == 0 ? text + strlen(key) : NULL;
-}
-
 static void parse_role(void *context, const char *text)
 {
     clift_model_roles *roles = context;
-    const char *value;
+    const char *equals = strchr(text, '='), *value = equals ? equals + 1 : "";
 
-    if ((value = value_after("sequence=", text)))
+    if (clift_has_prefix(text, "sequence="))
         clift_set_once("--model-role sequence", &roles->sequence_input, value);
-    else if ((value = value_after("profile=", text)))
+    else if (clift_has_prefix(text, "profile="))
         clift_set_once("--model-role profile", &roles->profile_output, value);
-    else if ((value = value_after("counts=", text)))
+    else if (clift_has_prefix(text, "counts="))
         clift_set_once("--model-role counts", &roles->counts_output, value);
-    else if ((value = value_after("tasks=", text)))
+    else if (clift_has_prefix(text, "tasks="))
         roles->tasks = (int)clift_parse_integer("--model-role tasks", value, 1, INT_MAX);
     else if (strcmp(text, "no-profile") == 0)
         roles->no_profile = true;

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "cli/cli.h"
 
 enum { FIRST_LONG_KEY = 0x100 };
@@ -68,7 +69,7 @@ double clift_parse_amount(const char *flag, const char *text, bool may_be_zero)
 
 void clift_check_device(const char *name, int most_gpu_index)
 {
-    if (strncmp(name, "cuda:", strlen("cuda:")) == 0)
+    if (clift_has_prefix(name, "cuda:"))
         clift_parse_integer("--device cuda:N", name + strlen("cuda:"), 0, most_gpu_index);
     else
         clift_parse_choice("--device", name, "auto|cpu|cuda");

@@ -28,9 +28,7 @@ static void load_batch(clift_batch *batch, const clift_bound_arrays *arrays, siz
             memset(batch->inputs[i], 0, batch->count * bytes);
     }
     if (heads->weighted)
-        batch->weights =
-            arrays->weights +
-            first * heads->weighted * info->outputs[heads->targets[heads->count - 1].output].size;
+        batch->weights = arrays->weights + first * heads->weighted * heads->weight_count;
     if (engine->method != CLIFT_METHOD_DEEPSHAP)
         return;
     if (!arrays->references)

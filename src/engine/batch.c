@@ -121,7 +121,7 @@ const float *clift_batch_head_weights(const clift_batch *batch, int sample, int 
 {
     const clift_heads *heads = batch->engine->heads;
     const int number = head - (heads->count - heads->weighted);
-    const size_t cells = batch->engine->model->info.outputs[heads->targets[head].output].size;
+    const size_t cells = heads->weight_count;
     return number < 0 ? NULL : batch->weights + ((size_t)sample * heads->weighted + number) * cells;
 }
 
@@ -189,13 +189,13 @@ clift_status clift_batch_compute(clift_batch *batch, clift_error *err)
 }
 
 float *clift_batch_result(const clift_batch *batch, int fold, clift_port_role role, int index,
-                          int reference, int sample)
+                          int sample)
 {
     const clift_graph *program = &batch->engine->folds[fold].program;
     const int group = is_by_target(role) ? index : 0;
     const int port = clift_find_port(program->outputs, program->output_count, role, index - group);
     return group_part(batch, fold, port, group) +
-           ((size_t)reference * batch->count + sample) * clift_cells(program->outputs[port].shape);
+           (size_t)sample * clift_cells(program->outputs[port].shape);
 }
 
 void clift_batch_output(const clift_batch *batch, int output, int sample, float *mean)

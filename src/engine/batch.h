@@ -49,16 +49,17 @@ CLIFT_NODISCARD clift_status clift_batch_run_programs(const clift_batch *batch, 
 /** A head's weights for a sample, by cell of its output; null for ones. */
 const float *clift_batch_head_weights(const clift_batch *batch, int sample, int head);
 
-/** One fold's result for a sample, from the port with that role.
+/** One fold's result for a sample, from the port with that role; the first reference's if each has
+ *  one.
  *  @param index the output's number, or for a result by target, the group's. */
 float *clift_batch_result(const clift_batch *batch, int fold, clift_port_role role, int index,
-                          int reference, int sample);
+                          int sample);
 
 /** One of the model's wanted outputs, from one fold. */
 static inline float *clift_batch_fold_output(const clift_batch *batch, int fold, int output,
                                              int sample)
 {
-    return clift_batch_result(batch, fold, CLIFT_PORT_NETWORK, output, 0, sample);
+    return clift_batch_result(batch, fold, CLIFT_PORT_NETWORK, output, sample);
 }
 
 /** Writes its mean over the folds. */

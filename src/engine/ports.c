@@ -48,8 +48,7 @@ void clift_engine_list_ports(clift_engine *engine)
                                   {engine->references, length},
                                   (size_t)engine->references * length};
     if (heads->weighted)
-        *in = matrix(WEIGHTS, heads->weighted,
-                     (int)info->outputs[heads->targets[heads->count - 1].output].size);
+        *in = matrix(WEIGHTS, heads->weighted, (int)heads->weight_count);
 
     for (int i = 0; i < info->output_count; i++)
         if (engine->wanted[i])

@@ -16,9 +16,8 @@ static clift_sum_check fold_scores(const clift_batch *batch, int fold, int head,
               slots = batch->engine->group_size;
     const int group = head / slots, slot = head % slots;
     const uint8_t *bases = batch->bases + (size_t)sample * length;
-    const float *all = clift_batch_result(batch, fold, CLIFT_PORT_SCORES, group, 0, sample);
-    const float *expected =
-        clift_batch_result(batch, fold, CLIFT_PORT_EXPECTED_SUM, group, 0, sample);
+    const float *all = clift_batch_result(batch, fold, CLIFT_PORT_SCORES, group, sample);
+    const float *expected = clift_batch_result(batch, fold, CLIFT_PORT_EXPECTED_SUM, group, sample);
     double sum = 0, magnitude = 0;
 
     for (int i = 0; i < length; i++) {
@@ -59,7 +58,7 @@ void clift_batch_standard_errors(const clift_batch *batch, int head, int sample,
 
     for (int fold = 0; fold < engine->fold_count; fold++)
         folds[fold] =
-            clift_batch_result(batch, fold, CLIFT_PORT_REFERENCE_SCORES, head / slots, 0, sample);
+            clift_batch_result(batch, fold, CLIFT_PORT_REFERENCE_SCORES, head / slots, sample);
     for (size_t i = 0; i < length; i++) {
         const uint8_t base = batch->bases[sample * length + i];
         const size_t cell = (i * slots + head % slots) * CLIFT_BASE_CODES + base;

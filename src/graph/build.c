@@ -131,12 +131,12 @@ clift_value clift_build_mean(clift_graph *graph, clift_value x)
                            1 / (float)(in.rows * in.columns));
 }
 
-clift_value clift_build_max_pool(clift_graph *graph, clift_value x, clift_pool pool)
+clift_value clift_build_max_pool(clift_graph *graph, clift_value x, clift_window pool)
 {
     return apply(graph, x, (clift_node){.op = &clift_op_max_pool, .params.window = pool});
 }
 
-clift_value clift_build_average_pool(clift_graph *graph, clift_value x, clift_pool pool)
+clift_value clift_build_average_pool(clift_graph *graph, clift_value x, clift_window pool)
 {
     return apply(graph, x, (clift_node){.op = &clift_op_average_pool, .params.window = pool});
 }

@@ -40,8 +40,8 @@ clift_value clift_build_sum(clift_graph *graph, clift_value x, clift_shape shape
 clift_value clift_build_mean(clift_graph *graph, clift_value x);
 
 /* Pools ignore their padding, in an average's divisor too. */
-clift_value clift_build_max_pool(clift_graph *graph, clift_value x, clift_pool pool);
-clift_value clift_build_average_pool(clift_graph *graph, clift_value x, clift_pool pool);
+clift_value clift_build_max_pool(clift_graph *graph, clift_value x, clift_window pool);
+clift_value clift_build_average_pool(clift_graph *graph, clift_value x, clift_window pool);
 
 /* These three work across channels. */
 clift_value clift_build_log_sum_exp(clift_graph *graph, clift_value x);

@@ -51,7 +51,6 @@ clift_status clift_executor_open(clift_device *device, const clift_graph *progra
     if (!executor)
         return clift_out_of_memory(err);
     *executor = (clift_executor){.backend = backend,
-
                                  .lock = PTHREAD_MUTEX_INITIALIZER,
                                  .queue_freed = PTHREAD_COND_INITIALIZER};
     clift_plan *plan = &executor->plan;

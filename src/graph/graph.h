@@ -45,7 +45,7 @@ typedef struct {
 /** A sliding window on both axes. */
 typedef struct {
     clift_slide rows, columns;
-} clift_pool;
+} clift_window;
 
 typedef struct {
     clift_margin rows, columns, targets, channels;
@@ -53,7 +53,7 @@ typedef struct {
 
 /** An op's settings. They hold no pointers, so a back end may copy them whole to its device. */
 typedef union {
-    clift_pool window;
+    clift_window window;
     clift_padding padding;
     clift_activation activation;
     float factor;    /* sum, repeat */

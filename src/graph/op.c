@@ -59,7 +59,7 @@ static clift_status count_windows(clift_slide slide, int size, int *out, clift_e
 
 clift_status clift_window_shape(clift_node *node, clift_shape in, clift_error *err)
 {
-    const clift_pool *window = &node->params.window;
+    const clift_window *window = &node->params.window;
     node->shape.targets = in.targets;
     const clift_status status = count_windows(window->rows, in.rows, &node->shape.rows, err);
     return status ? status : count_windows(window->columns, in.columns, &node->shape.columns, err);

@@ -135,7 +135,7 @@ static inline clift_span clift_slide_reads(clift_slide slide, clift_span outputs
 clift_span clift_slide_reached(clift_slide slide, clift_span rows);
 
 /** The input cell under a tap of the window at `at`, perhaps in the padding. Taps go by row. */
-CLIFT_PORTABLE clift_cell clift_tap_source(const clift_pool *window, clift_cell at, int tap)
+CLIFT_PORTABLE clift_cell clift_tap_source(const clift_window *window, clift_cell at, int tap)
 {
     at.row = clift_slide_source(window->rows, at.row, tap / window->columns.taps);
     at.column = clift_slide_source(window->columns, at.column, tap % window->columns.taps);

@@ -80,8 +80,9 @@ static clift_status store_head(const clift_batch *batch, clift_block block, int 
         clift_batch_deltas(batch, head, sample, delta,
                            has_folds ? clift_block_values(block, head, DEVIATIONS, sample) : NULL);
         centre(delta, window * CLIFT_ACGT, clift_block_values(block, head, HYP_SCORES, sample));
-        clift_one_hot(clift_window_bases(batch, sample), window,
-                      clift_block_values(block, head, INPUT_SEQS, sample));
+        if (head == 0) /* the heads' files share their buffers */
+            clift_one_hot(clift_window_bases(batch, sample), window,
+                          clift_block_values(block, head, INPUT_SEQS, sample));
     }
     return clift_block_store(block, head, err);
 }

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "base/paths.h"
+#include "base/util.h"
 #include "genome/shuffle.h"
 #include "legacy/bigwigs.h"
 
@@ -100,7 +101,7 @@ clift_status clift_bpnet_shap(const clift_job *job, const clift_legacy_options *
         !(status = clift_legacy_record(&run, "config.json", err)))
         status = score(&run, options, err);
 
-    for (size_t head = 0; !status && head < sizeof HEADS / sizeof *HEADS; head++) {
+    for (size_t head = 0; !status && head < CLIFT_COUNT(HEADS); head++) {
         const clift_name_buffer scores = clift_named("%s_scores.h5", HEADS[head]);
         if (options->bigwig)
             status = clift_legacy_write_track(

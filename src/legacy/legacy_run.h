@@ -11,11 +11,10 @@
 #include "base/text.h"
 #include "clift/legacy.h"
 #include "genome/bigwig_reader.h"
+#include "legacy/bpnet_metrics.h"
 #include "legacy/peaks.h"
 #include "store/folder.h"
 #include "tools/tracks/contigs.h"
-
-enum { CLIFT_MOST_OBSERVED = 2 };
 
 /** Starts as {0}, and must not move while open. */
 typedef struct {
@@ -35,8 +34,8 @@ typedef struct {
     bool is_resumed;
     FILE *log, *skipped;
     /* For metrics: a bigWig for each of the model's tracks. */
-    clift_bigwig_reader *observed[CLIFT_MOST_OBSERVED];
-    const char *observed_paths[CLIFT_MOST_OBSERVED];
+    clift_bigwig_reader *observed[CLIFT_BPNET_MOST_TRACKS];
+    const char *observed_paths[CLIFT_BPNET_MOST_TRACKS];
     int observed_count;
     clift_allocations memory; /* for whatever may last until the run finishes */
 } clift_legacy_run;

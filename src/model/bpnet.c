@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "base/text.h"
 #include "graph/op.h"
 
 static int next_control(const clift_model *model, int after, int rank)
@@ -22,7 +23,7 @@ static int next_control(const clift_model *model, int after, int rank)
 static int task_in_name(const char *name, int otherwise)
 {
     static const char prefix[] = "profile_bias_input_";
-    if (strncmp(name, prefix, strlen(prefix)) != 0)
+    if (!clift_has_prefix(name, prefix))
         return otherwise;
     const char *digits = name + strlen(prefix);
     return isdigit((unsigned char)*digits) && strlen(digits) <= 3 ? atoi(digits) : otherwise;
@@ -220,8 +221,8 @@ clift_status clift_check_bpnet_task(const clift_model_info *info, int task, bool
 {
     const int tasks = CLIFT_MAX(1, info->tasks);
     if (task < 0 || task >= tasks)
-        return clift_fail(err, CLIFT_EINVAL, "there is no task %d: the model has %d, from 0", task,
-                          tasks);
+        return clift_fail(err, CLIFT_EINVAL,
+                          "there is no task %d: the model has %d, counted from 0", task, tasks);
     if (per_strand && info->tracks_per_task > 1 && info->outputs[info->logits_output].rank == 1)
         return clift_fail(err, CLIFT_EINVAL, "`per_strand` cannot apply to a flattened profile");
     return CLIFT_OK;
@@ -264,12 +265,13 @@ void clift_split_controls(const clift_model *model, const clift_arrays *arrays,
     for (int p = 0, first = 0; p < model->pair_count; first += model->pairs[p++].channels)
         for (int kind = 0; kind < 2; kind++) {
             const size_t channels = model->pairs[p].channels, pixels = given[kind].pixels;
-            float *own =
-                given[kind].values ? clift_allocate(memory, pixels, channels * sizeof *own) : NULL;
+            const bool needs_copy = given[kind].values && model->pair_count > 1;
+            float *own = needs_copy ? clift_allocate(memory, pixels, channels * sizeof *own) : NULL;
             for (size_t i = 0; own && i < pixels; i++)
                 memcpy(own + i * channels, given[kind].values + i * stride + first,
                        channels * sizeof *own);
-            inputs[kind ? model->pairs[p].counts_port : model->pairs[p].profile_port] = own;
+            inputs[kind ? model->pairs[p].counts_port : model->pairs[p].profile_port] =
+                needs_copy ? own : given[kind].values;
         }
 }
 

@@ -36,7 +36,7 @@ CLIFT_NODISCARD clift_status clift_check_bpnet_task(const clift_model_info *info
 bool clift_bpnet_target(const clift_model_info *info, const char *head, int task, bool per_strand,
                         clift_target *target);
 
-/** Copies each task's controls out of `arrays`, and points its `inputs` at them. Null stays null.
+/** Points each task's `inputs` at its controls, which are copied apart if several tasks have some.
  */
 void clift_split_controls(const clift_model *model, const clift_arrays *arrays,
                           clift_allocations *memory, const void **inputs);

@@ -1,11 +1,11 @@
 #include "model/heads.h"
 
 #include <ctype.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/buffer.h"
+#include "base/text.h"
 #include "model/bpnet.h"
 
 /* Explaining each position of a longer output is seldom meant, so it must be asked for. */
@@ -36,7 +36,7 @@ static clift_status add(const head_parser *p, const char *name, int index, clift
 {
     clift_heads *heads = p->heads;
     if (!CLIFT_GROW(heads->targets, heads->count) || !CLIFT_GROW(heads->names, heads->count) ||
-        asprintf(&heads->names[heads->count], index < 0 ? "%s" : "%s:%d", name, index) < 0)
+        !(heads->names[heads->count] = clift_format(index < 0 ? "%s" : "%s:%d", name, index)))
         return clift_out_of_memory(p->err);
     heads->targets[heads->count++] = target;
     return CLIFT_OK;
@@ -144,6 +144,7 @@ static clift_status add_weighted(const head_parser *p)
         (status = check_count(p, "weighted", count)))
         return status;
     const clift_shape shape = p->model->network.graph.outputs[output].shape;
+    p->heads->weight_count = clift_cells(shape);
     for (; !status && p->heads->weighted < count; p->heads->weighted++)
         status =
             add(p, "weighted", p->heads->weighted,

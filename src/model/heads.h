@@ -11,6 +11,7 @@ typedef struct {
     clift_target *targets;
     char **names;
     int count, weighted;
+    size_t weight_count; /* of each weighted head */
 } clift_heads;
 
 /** Release `heads` even on failure. */

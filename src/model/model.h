@@ -35,9 +35,7 @@ CLIFT_NODISCARD clift_status clift_model_check_folds(const clift_model *a, const
 /** Fails unless the model has an input of one-hot DNA. */
 CLIFT_NODISCARD clift_status clift_model_check_dna(const clift_model *model, clift_error *err);
 
-/** Finds an input or an output by its name. The error lists the names that there are. */
-CLIFT_NODISCARD clift_status clift_model_find_input(const clift_model *model, const char *name,
-                                                    int *number, clift_error *err);
+/** Finds an output by its name. The error lists the names that there are. */
 CLIFT_NODISCARD clift_status clift_model_find_output(const clift_model *model, const char *name,
                                                      int *number, clift_error *err);
 

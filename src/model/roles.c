@@ -19,12 +19,6 @@ static clift_status find_tensor(const char *kind, const clift_tensor_info *tenso
     return CLIFT_EINVAL;
 }
 
-clift_status clift_model_find_input(const clift_model *model, const char *name, int *number,
-                                    clift_error *err)
-{
-    return find_tensor("input", model->info.inputs, model->info.input_count, name, number, err);
-}
-
 clift_status clift_model_find_output(const clift_model *model, const char *name, int *number,
                                      clift_error *err)
 {
@@ -57,7 +51,7 @@ static clift_status find_sequence(clift_model *model, const char *name, clift_er
         if (looks_like_dna(&inputs[i]) &&
             (found < 0 || inputs[i].shape[0] > inputs[found].shape[0]))
             found = i;
-    if (name && (status = clift_model_find_input(model, name, &found, err)))
+    if (name && (status = find_tensor("input", inputs, model->info.input_count, name, &found, err)))
         return status;
     if (name && !looks_like_dna(&inputs[found]))
         return clift_fail(err, CLIFT_EINVAL, "the input %s is not of shape (length, 4)", name);

@@ -3,7 +3,7 @@
 #include "cpu/isas.h"
 #include "support/conformance.h"
 
-/* The lower isas are several times slower, and get fewer rows. */
+/* The narrower instruction sets are several times slower, and get fewer rows. */
 static void some_rows(clift_device *device)
 {
     check_reference_models(device, strstr(device->name, clift_cpu_isa_name(0)) ? SIZE_MAX : 4);

@@ -79,7 +79,7 @@ static void make_resnet(model *m, int size)
     *m = (model){.random = {2}};
     clift_value x = clift_build_input(graph, (clift_shape){size, size, 1, 3});
     x = clift_build_max_pool(graph, relu(m, conv(m, x, stem, stem, 16)),
-                             (clift_pool){uneven, uneven});
+                             (clift_window){uneven, uneven});
     for (int block = 0; block < 2; block++) {
         const clift_slide down = block ? uneven : slide(3, 2, 1, 1, 1);
         const int filters = 32 << block;

@@ -171,7 +171,7 @@ static void several_workers_feed_one_queue(void **state)
     job.device->backend = &backend;
     job.model = model;
 
-    const clift_eval_job_options options = {.images = scratch_path("set"), .threads = 6};
+    const clift_eval_job_options options = {.images = scratch_path("set")};
     assert_ok(clift_eval_job(&job, &options, &err), &err);
     assert_contains(result("run.json"), "\"batch_rows\": 5");
     assert_int_equal(check_rows(job.output, expected_path("tf1-r18")), 8);

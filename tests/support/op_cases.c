@@ -77,7 +77,7 @@ static void any_conv(op_case *c, clift_node *node, bool slides_columns)
 {
     const clift_shape in = clift_graph_shape(&c->graph, node->inputs[0]);
     const int filters = node->shape.channels = any_width(c);
-    clift_pool *window = &node->params.window;
+    clift_window *window = &node->params.window;
     window->rows = any_slide(c, in.rows, in.channels < 8 && !slides_columns ? 21 : 4);
     window->columns = slides_columns ? any_slide(c, in.columns, 3) : CLIFT_NO_SLIDE;
     if (in.targets > 1)

@@ -90,7 +90,7 @@ static clift_value padded(builder *b, clift_value x)
 
 static clift_value pooled(builder *b, clift_value x)
 {
-    const clift_pool pool = {{3, any(b, 1, 2), 1, {1, 2}}, CLIFT_NO_SLIDE};
+    const clift_window pool = {{3, any(b, 1, 2), 1, {1, 2}}, CLIFT_NO_SLIDE};
     return b->with_max_pools && any(b, 0, 2) ? clift_build_max_pool(b->graph, x, pool)
                                              : clift_build_average_pool(b->graph, x, pool);
 }
@@ -158,7 +158,7 @@ static clift_value build_2d_body(builder *b, clift_value x)
     x = clift_build_pad(graph, x, (clift_padding){.columns = {any(b, -1, 1), 2}});
     x = clift_build_add(graph, x, convolve_2d(b, x, 1, shape_of(b, x).channels));
 
-    const clift_pool pool = {{3, 1, 1, {1, 2}}, {3, any(b, 1, 2), 1, {1, 0}}};
+    const clift_window pool = {{3, 1, 1, {1, 2}}, {3, any(b, 1, 2), 1, {1, 0}}};
     x = b->with_max_pools && any(b, 0, 1) ? clift_build_max_pool(graph, x, pool)
                                           : clift_build_average_pool(graph, x, pool);
     shape = shape_of(b, x);

@@ -24,7 +24,7 @@ static clift_status conv_prepare(const clift_lead_task *lead, void **state, size
                                  clift_error *err)
 {
     const clift_node *node = lead->node;
-    const clift_pool window = node->params.window;
+    const clift_window window = node->params.window;
     const clift_conv_task task = {lead->isa,
                                   {window.rows,
                                    clift_merged_slide(window.columns, node->shape.targets),
@@ -58,8 +58,8 @@ static void conv_release(void *state)
     free(conv);
 }
 
-/* The fraction of cells that are not zero, in some evenly spaced rows. Each row samples the first
- * target of another pair. */
+/* The fraction of cells that are not zero, in some evenly spaced rows. Successive rows sample
+ * targets 0, 2, 4 and so on: the first of each pair that the sparse kernels take. */
 static double density(const float *values, clift_shape shape, clift_span rows)
 {
     int found = 0;

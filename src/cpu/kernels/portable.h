@@ -254,7 +254,7 @@ static void one_hot_conv(const clift_call *call)
 /* A window's pixels that lie inside the input, taken a pixel's channels at a time. */
 static inline __attribute__((always_inline)) void pool(const clift_call *call, const bool is_max)
 {
-    const clift_pool *window = &call->node->params.window;
+    const clift_window *window = &call->node->params.window;
     const clift_view x = call->in[0];
     const int channels = x.shape.channels;
     CLIFT_EACH_CELL (at, clift_with_channels(call->out.shape, 1), call->rows) {

@@ -4,7 +4,7 @@
 
 static clift_status conv_shape(clift_node *node, const clift_shape *in, clift_error *err)
 {
-    const clift_pool *window = &node->params.window;
+    const clift_window *window = &node->params.window;
     if (in->targets > 1 && window->columns.stride != 1) /* see clift_merged_slide */
         return clift_fail(err, CLIFT_EINVAL,
                           "a convolution of several targets cannot skip columns");
@@ -34,7 +34,7 @@ static double one_hot_product(clift_view x, clift_cell pixel, const float *weigh
 
 static void convolve(const clift_call *call, pixel_product *product)
 {
-    const clift_pool *window = &call->node->params.window;
+    const clift_window *window = &call->node->params.window;
     const float *weights = call->node->weights.data, *bias = call->node->bias.data;
     const clift_view x = call->in[0];
     const int filters = call->out.shape.channels;
@@ -89,7 +89,7 @@ static clift_slide backward(clift_slide slide, int size, int inputs)
 static clift_value conv_multipliers(const clift_rule *rule)
 {
     clift_graph *graph = rule->graph;
-    const clift_pool window = rule->node->params.window;
+    const clift_window window = rule->node->params.window;
     const clift_shape in = clift_rule_shape(rule);
     clift_value m = rule->m;
 

@@ -23,7 +23,7 @@ CLIFT_PORTABLE clift_cell reshape_source(clift_shape in, clift_shape out, clift_
     return (clift_cell){pixel / in.columns, pixel % in.columns, at.target, flat % in.channels};
 }
 
-CLIFT_PORTABLE float spread_cell(const clift_pool *window, clift_view x, clift_cell at)
+CLIFT_PORTABLE float spread_cell(const clift_window *window, clift_view x, clift_cell at)
 {
     if (at.row % window->rows.stride || at.column % window->columns.stride)
         return 0;

@@ -114,7 +114,7 @@ const clift_op clift_op_max_unpool = {
 static void average_unpool_define(const clift_call *call)
 {
     const clift_view m = call->in[0];
-    const clift_pool *pool = &call->node->params.window;
+    const clift_window *pool = &call->node->params.window;
     clear(call);
     CLIFT_EACH_CELL (at, clift_with_channels(m.shape, 1), ((clift_span){0, m.shape.rows})) {
         const clift_span rows = window(pool->rows, at.row, call->out.shape.rows);

@@ -17,7 +17,7 @@ CLIFT_PORTABLE clift_span window(clift_slide slide, int output, int size)
 }
 
 /* The first of the largest cells, or a NaN. */
-CLIFT_PORTABLE clift_cell winner(const clift_pool *pool, clift_view x, clift_cell output)
+CLIFT_PORTABLE clift_cell winner(const clift_window *pool, clift_view x, clift_cell output)
 {
     const clift_span rows = window(pool->rows, output.row, x.shape.rows);
     const clift_span columns = window(pool->columns, output.column, x.shape.columns);
@@ -32,7 +32,7 @@ CLIFT_PORTABLE clift_cell winner(const clift_pool *pool, clift_view x, clift_cel
     return best;
 }
 
-CLIFT_PORTABLE float window_mean(const clift_pool *pool, clift_view x, clift_cell output)
+CLIFT_PORTABLE float window_mean(const clift_window *pool, clift_view x, clift_cell output)
 {
     const clift_span rows = window(pool->rows, output.row, x.shape.rows);
     const clift_span columns = window(pool->columns, output.column, x.shape.columns);
@@ -49,7 +49,7 @@ typedef struct {
 } pool_route;
 
 /* A window's change is credited to the cell that holds the larger of its two maxima. */
-CLIFT_PORTABLE pool_route max_pool_route(const clift_pool *pool, clift_view x, clift_view r,
+CLIFT_PORTABLE pool_route max_pool_route(const clift_window *pool, clift_view x, clift_view r,
                                          clift_cell output)
 {
     output.target = 0; /* x and r have only one */

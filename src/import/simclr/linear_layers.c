@@ -6,7 +6,7 @@
 
 static const double BATCH_NORM_EPSILON = 1e-5;
 
-static clift_value list(clift_reader *reader, clift_variable_name title, const char *class_name,
+static clift_value list(clift_reader *reader, clift_name_buffer title, const char *class_name,
                         clift_value value, clift_network_layer row)
 {
     clift_graph *graph = reader->graph;
@@ -18,8 +18,8 @@ static clift_value list(clift_reader *reader, clift_variable_name title, const c
     return value;
 }
 
-clift_value clift_reader_list(clift_reader *reader, clift_variable_name title,
-                              const char *class_name, clift_value value)
+clift_value clift_reader_list(clift_reader *reader, clift_name_buffer title, const char *class_name,
+                              clift_value value)
 {
     return list(reader, title, class_name, value, (clift_network_layer){0});
 }
@@ -55,9 +55,9 @@ static const float *fold_norm(clift_reader *reader, const clift_linear *layer,
     return bias;
 }
 
-static clift_variable_name class_of(const clift_linear *layer)
+static clift_name_buffer class_of(const clift_linear *layer)
 {
-    const clift_variable_name core =
+    const clift_name_buffer core =
         layer->taps
             ? clift_named("Conv %dx%d%s", layer->taps, layer->taps, layer->stride == 2 ? "/2" : "")
             : clift_named("Dense");

@@ -18,13 +18,11 @@ typedef struct {
 
 /* ---- variables.c: names are without TF2's "/.ATTRIBUTES/VARIABLE_VALUE" ---- */
 
-typedef clift_name_buffer clift_variable_name;
-
 /** Whether any key fits the shell pattern, in which * matches slashes too. */
-bool clift_reader_has(const clift_reader *reader, clift_variable_name pattern);
+bool clift_reader_has(const clift_reader *reader, clift_name_buffer pattern);
 
 /** Null if there is none. */
-const clift_bundle_entry *clift_reader_find(const clift_reader *reader, clift_variable_name name);
+const clift_bundle_entry *clift_reader_find(const clift_reader *reader, clift_name_buffer name);
 
 enum { CLIFT_ANY_SIZE = 0 };
 
@@ -36,7 +34,7 @@ typedef struct {
 } clift_variable;
 
 /** Reads `scope`/`name`, which must have the shape `dims`; a size there may be CLIFT_ANY_SIZE. */
-clift_variable clift_reader_take(clift_reader *reader, clift_variable_name scope, const char *name,
+clift_variable clift_reader_take(clift_reader *reader, clift_name_buffer scope, const char *name,
                                  int rank, const int *dims);
 
 /** Fails for a variable that was not taken, unless it belongs to training. */
@@ -46,10 +44,10 @@ void clift_reader_refuse_leftovers(clift_reader *reader);
 
 /** A convolution or a dense layer, then its batch norm and ReLU. */
 typedef struct {
-    clift_variable_name title;       /* for people */
-    clift_variable_name scope, norm; /* of the variables; `norm` is empty without a batch norm */
-    int taps, stride;                /* 0 taps for a dense layer; a stride of 0 means 1 */
-    int filters;                     /* or CLIFT_ANY_SIZE */
+    clift_name_buffer title;       /* for people */
+    clift_name_buffer scope, norm; /* of the variables; `norm` is empty without a batch norm */
+    int taps, stride;              /* 0 taps for a dense layer; a stride of 0 means 1 */
+    int filters;                   /* or CLIFT_ANY_SIZE */
     bool has_bias, lacks_beta, has_relu;
 } clift_linear;
 
@@ -59,8 +57,8 @@ clift_value clift_reader_linear(clift_reader *reader, clift_value x, const clift
                                 double *kernel_l2);
 
 /** Lists a layer without weights. @return `value`, which is its result. */
-clift_value clift_reader_list(clift_reader *reader, clift_variable_name title,
-                              const char *class_name, clift_value value);
+clift_value clift_reader_list(clift_reader *reader, clift_name_buffer title, const char *class_name,
+                              clift_value value);
 
 /* ---- resnet.c ---- */
 

@@ -15,8 +15,8 @@ typedef struct {
     clift_graph *graph;
     clift_simclr_variant *variant;
     bool tf2;
-    int convs, norms;          /* so far */
-    clift_variable_name title; /* of the stem or the block at hand */
+    int convs, norms;        /* so far */
+    clift_name_buffer title; /* of the stem or the block at hand */
 } walk;
 
 static walk start_walk(clift_reader *reader)
@@ -24,18 +24,18 @@ static walk start_walk(clift_reader *reader)
     return (walk){reader, reader->graph, &reader->simclr->variant, .tf2 = reader->simclr->tf2};
 }
 
-static clift_variable_name numbered(const char *kind, int number)
+static clift_name_buffer numbered(const char *kind, int number)
 {
     return clift_named(number ? "base_model/%s_%d" : "base_model/%s", kind, number);
 }
 
-static bool has_scope(const walk *w, clift_variable_name scope)
+static bool has_scope(const walk *w, clift_name_buffer scope)
 {
     return clift_reader_has(w->reader, clift_named("%s/*", scope.text));
 }
 
 /* The kernel's (taps, taps, inputs, filters), or zeros. */
-static const int64_t *kernel_shape(const walk *w, clift_variable_name scope)
+static const int64_t *kernel_shape(const walk *w, clift_name_buffer scope)
 {
     static const int64_t none[CLIFT_BUNDLE_MAX_RANK];
     const clift_bundle_entry *kernel =
@@ -49,7 +49,7 @@ static const int64_t *shape_ahead(const walk *w, int ahead)
     return kernel_shape(w, numbered("conv2d", w->convs + ahead));
 }
 
-static clift_variable_name title_of(const walk *w, const char *part)
+static clift_name_buffer title_of(const walk *w, const char *part)
 {
     return clift_named("%s/%s", w->title.text, part);
 }
@@ -71,7 +71,7 @@ static clift_value conv(walk *w, clift_value x, const char *part, clift_linear l
 }
 
 /* `layer`, with its convolution and its batch norm at these places of a TF2 list. */
-static clift_linear at(clift_variable_name list, int conv_place, int norm_place, clift_linear layer)
+static clift_linear at(clift_name_buffer list, int conv_place, int norm_place, clift_linear layer)
 {
     layer.scope = clift_named("%s/%d/conv2d", list.text, conv_place);
     layer.norm = clift_named("%s/%d/bn", list.text, norm_place);
@@ -113,7 +113,7 @@ bool clift_resnet_identify(clift_reader *reader)
 
 static clift_value stem(walk *w, clift_value x)
 {
-    const clift_variable_name list = {STEM_LIST};
+    const clift_name_buffer list = {STEM_LIST};
     w->title = clift_named("stem");
     switch (w->variant->stem) {
     case CLIFT_STEM_CIFAR:
@@ -130,7 +130,7 @@ static clift_value stem(walk *w, clift_value x)
     /* TensorFlow's SAME padding. */
     const clift_slide slide = {3, 2, 1, {clift_graph_shape(w->graph, x).rows % 2, 1}};
     return clift_reader_list(w->reader, title_of(w, "pool"), "MaxPool 3x3/2",
-                             clift_build_max_pool(w->graph, x, (clift_pool){slide, slide}));
+                             clift_build_max_pool(w->graph, x, (clift_window){slide, slide}));
 }
 
 /* ---- The parts of a block ---- */
@@ -143,12 +143,12 @@ static clift_value average(walk *w, clift_value x, int stride)
     x = clift_build_pad(w->graph, x, (clift_padding){.rows = zeros, .columns = zeros});
     return clift_reader_list(w->reader, title_of(w, "pool"),
                              stride == 1 ? "AveragePool 2x2" : "AveragePool 2x2/2",
-                             clift_build_average_pool(w->graph, x, (clift_pool){slide, slide}));
+                             clift_build_average_pool(w->graph, x, (clift_window){slide, slide}));
 }
 
-static clift_value shortcut(walk *w, clift_value x, clift_variable_name block, int stride)
+static clift_value shortcut(walk *w, clift_value x, clift_name_buffer block, int stride)
 {
-    const clift_variable_name list = clift_named(
+    const clift_name_buffer list = clift_named(
         "%s/%s", block.text, w->variant->bottleneck ? "projection_layers" : "shortcut_layers");
     if (!w->variant->averaging_shortcuts)
         return conv(w, x, "shortcut", at(list, 0, 1, plain(1, stride, CLIFT_ANY_SIZE)));
@@ -176,7 +176,7 @@ static clift_value gate(const walk *w, clift_value x, clift_value logit)
     return clift_build_multiply(w->graph, x, activate(w, logit, CLIFT_SIGMOID));
 }
 
-static clift_value select_kernels(walk *w, clift_value x, clift_variable_name entry, int stride)
+static clift_value select_kernels(walk *w, clift_value x, clift_name_buffer entry, int stride)
 {
     const int doubled = 2 * channels_of(w, x);
     clift_linear both = rectified(3, stride, doubled);
@@ -200,7 +200,7 @@ static clift_value select_kernels(walk *w, clift_value x, clift_variable_name en
                              clift_build_add(w->graph, first, second));
 }
 
-static clift_value excite(walk *w, clift_value x, clift_variable_name entry)
+static clift_value excite(walk *w, clift_value x, clift_name_buffer entry)
 {
     if (!w->variant->squeeze_excitation)
         return x;
@@ -214,19 +214,19 @@ static clift_value excite(walk *w, clift_value x, clift_variable_name entry)
     return clift_reader_list(w->reader, title_of(w, "se"), "Sigmoid gate", gate(w, x, logit));
 }
 
-static clift_value basic_branch(walk *w, clift_value x, clift_variable_name block, int stride,
+static clift_value basic_branch(walk *w, clift_value x, clift_name_buffer block, int stride,
                                 int filters)
 {
-    const clift_variable_name list = clift_named("%s/conv2d_bn_layers", block.text);
+    const clift_name_buffer list = clift_named("%s/conv2d_bn_layers", block.text);
     x = conv(w, x, "conv1", at(list, 0, 1, rectified(3, stride, filters)));
     x = conv(w, x, "conv2", at(list, 2, 3, plain(3, 1, filters)));
     return excite(w, x, clift_named("%s/se_layer", block.text));
 }
 
-static clift_value bottleneck_branch(walk *w, clift_value x, clift_variable_name block, int stride,
+static clift_value bottleneck_branch(walk *w, clift_value x, clift_name_buffer block, int stride,
                                      int filters)
 {
-    const clift_variable_name list = clift_named("%s/conv_relu_dropblock_layers", block.text);
+    const clift_name_buffer list = clift_named("%s/conv_relu_dropblock_layers", block.text);
     const int last = w->variant->selective_kernels ? 5 : 6;
 
     x = conv(w, x, "conv1", at(list, 0, 1, rectified(1, 1, CLIFT_ANY_SIZE)));
@@ -273,7 +273,7 @@ static bool group_goes_on(const walk *w, int group, int index)
 
 static clift_value block(walk *w, clift_value x, int group, int index)
 {
-    const clift_variable_name path = clift_named(BLOCK_PATH, group, index);
+    const clift_name_buffer path = clift_named(BLOCK_PATH, group, index);
     const int stride = group && !index ? 2 : 1;
     w->title = clift_named("group%d/block%d", group + 1, index + 1);
 

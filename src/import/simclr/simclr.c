@@ -10,7 +10,7 @@
 
 enum { RGB = 3, STANDARD_WIDTH = 64 };
 
-static clift_variable_name projection_scope(const clift_reader *reader, int layer)
+static clift_name_buffer projection_scope(const clift_reader *reader, int layer)
 {
     if (reader->simclr->tf2)
         return clift_named("model/_projection_head/linear_layers/%d", layer);
@@ -29,7 +29,7 @@ static int count_projection_layers(const clift_reader *reader)
 static clift_value project(clift_reader *reader, clift_value x, int number)
 {
     const bool is_last = number == reader->simclr->variant.projection_layers - 1;
-    const clift_variable_name scope = projection_scope(reader, number);
+    const clift_name_buffer scope = projection_scope(reader, number);
     const clift_linear layer = {
         .title = clift_named(is_last ? "projection" : "projection/layer%d", number + 1),
         .scope = clift_named("%s/dense", scope.text),
@@ -144,9 +144,9 @@ static void describe(clift_simclr *simclr)
     const clift_simclr_variant *v = &simclr->variant;
     const int *n = v->blocks, depth = 2 + (n[0] + n[1] + n[2] + n[3]) * (v->bottleneck ? 3 : 2);
     const char *averaging = v->averaging_shortcuts ? ", averaging shortcuts" : "";
-    const clift_variable_name head =
-        v->projection_layers > 1 ? clift_named("%d-layer", v->projection_layers)
-                                 : clift_named("%s", v->projection_layers ? "linear" : "no");
+    const clift_name_buffer head = v->projection_layers > 1
+                                       ? clift_named("%d-layer", v->projection_layers)
+                                       : clift_named("%s", v->projection_layers ? "linear" : "no");
     snprintf(simclr->description, sizeof simclr->description,
              "ResNet-%d (%d+%d+%d+%d %s blocks), width %g, %s stem%s%s, %.20s projection head",
              depth, n[0], n[1], n[2], n[3], v->bottleneck ? "bottleneck" : "basic",

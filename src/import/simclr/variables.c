@@ -7,7 +7,7 @@
 
 #define TF2_SUFFIX "/.ATTRIBUTES/VARIABLE_VALUE"
 
-bool clift_reader_has(const clift_reader *reader, clift_variable_name pattern)
+bool clift_reader_has(const clift_reader *reader, clift_name_buffer pattern)
 {
     size_t count;
     const clift_bundle_entry *entries = clift_bundle_entries(reader->bundle, &count);
@@ -17,27 +17,27 @@ bool clift_reader_has(const clift_reader *reader, clift_variable_name pattern)
     return false;
 }
 
-const clift_bundle_entry *clift_reader_find(const clift_reader *reader, clift_variable_name name)
+const clift_bundle_entry *clift_reader_find(const clift_reader *reader, clift_name_buffer name)
 {
-    const clift_variable_name key =
+    const clift_name_buffer key =
         clift_named("%s%s", name.text, reader->simclr->tf2 ? TF2_SUFFIX : "");
     return clift_bundle_find(reader->bundle, key.text);
 }
 
-static clift_variable_name describe_shape(int rank, const int64_t *dims, bool has_wildcards)
+static clift_name_buffer describe_shape(int rank, const int64_t *dims, bool has_wildcards)
 {
-    clift_variable_name sizes = {""};
+    clift_name_buffer sizes = {""};
     for (int axis = 0; axis < rank; axis++) {
         const bool is_any = has_wildcards && dims[axis] == CLIFT_ANY_SIZE;
-        const clift_variable_name size =
+        const clift_name_buffer size =
             is_any ? clift_named("any") : clift_named("%" PRId64, dims[axis]);
         sizes = clift_named("%s%s%s", sizes.text, axis ? ", " : "", size.text);
     }
     return sizes;
 }
 
-static void check_shape(clift_graph *graph, clift_variable_name name,
-                        const clift_bundle_entry *entry, int rank, const int *dims)
+static void check_shape(clift_graph *graph, clift_name_buffer name, const clift_bundle_entry *entry,
+                        int rank, const int *dims)
 {
     int64_t wanted[CLIFT_BUNDLE_MAX_RANK];
     bool fits = entry->rank == rank;
@@ -71,7 +71,7 @@ static double half_sum_of_squares(const float *values, size_t count)
     return sum / 2;
 }
 
-static clift_variable read_variable(clift_reader *reader, clift_variable_name name,
+static clift_variable read_variable(clift_reader *reader, clift_name_buffer name,
                                     const clift_bundle_entry *entry)
 {
     const size_t count = entry->size / sizeof(float);
@@ -94,10 +94,10 @@ static clift_variable read_variable(clift_reader *reader, clift_variable_name na
     return (clift_variable){0};
 }
 
-clift_variable clift_reader_take(clift_reader *reader, clift_variable_name scope, const char *name,
+clift_variable clift_reader_take(clift_reader *reader, clift_name_buffer scope, const char *name,
                                  int rank, const int *dims)
 {
-    const clift_variable_name whole = clift_named("%s/%s", scope.text, name);
+    const clift_name_buffer whole = clift_named("%s/%s", scope.text, name);
     const clift_bundle_entry *entry = clift_reader_find(reader, whole);
     size_t count;
     if (!entry) {

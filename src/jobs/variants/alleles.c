@@ -93,7 +93,7 @@ static void add_changes(const allele_run *run, int place, int fold)
         const int output = i ? run->model->logcounts_output : run->model->logits_output;
         float *values = clift_batch_fold_output(run->batch, fold, output, place);
         const float *changes =
-            clift_batch_result(run->batch, fold, CLIFT_PORT_OUTPUT_CHANGE, output, 0, place);
+            clift_batch_result(run->batch, fold, CLIFT_PORT_OUTPUT_CHANGE, output, place);
         for (size_t cell = 0; cell < run->model->outputs[output].size; cell++)
             values[cell] += changes[cell];
     }

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/util.h"
 #include "tools/report/region_ranking.h"
+#include "tools/tracks/tracks.h"
 
 static const char *const OPTIONAL_DATASETS[] = {"delta", "standard_errors", "hyp_scores_sd"};
 
@@ -73,7 +74,7 @@ clift_status clift_gather_scores(const clift_report *report, clift_error *err)
     for (size_t i = 0; !status && (name = clift_report_file(report, suffix, i)); i++)
         if (!(status = check_shapes(report, name, err)))
             status = clift_fill_items(report, name, suffix, put_head, err);
-    if (!status && clift_record_lists(report->run, "predicted.h5"))
-        status = clift_fill_items(report, "predicted.h5", NULL, clift_put_prediction, err);
+    if (!status && clift_record_lists(report->run, CLIFT_PREDICTED))
+        status = clift_fill_items(report, CLIFT_PREDICTED, NULL, clift_put_prediction, err);
     return status;
 }

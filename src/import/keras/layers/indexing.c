@@ -58,7 +58,7 @@ static clift_value take(clift_graph *graph, clift_value x, clift_axis axis, clif
         return clift_graph_fail(graph, CLIFT_EFORMAT, "on channels, only steps of 1 and -1 work");
     x = pad(graph, x, axis, -first, first + span - size);
     x = backward ? reverse(graph, x, axis) : x;
-    const clift_pool every = {{.taps = 1, .stride = step, .dilation = 1}, CLIFT_NO_SLIDE};
+    const clift_window every = {{.taps = 1, .stride = step, .dilation = 1}, CLIFT_NO_SLIDE};
     return step > 1 ? clift_build_average_pool(graph, x, every) : x;
 }
 

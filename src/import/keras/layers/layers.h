@@ -6,8 +6,8 @@
 #include "import/keras/architecture.h"
 #include "import/keras/options.h"
 
-/** Batch aside, rank 1 is {1, 1, n} and rank 2 is {rows, 1, channels}. An empty slice has a zero in
- *  its shape, and no value. */
+/** Batch aside, rank 1 is {1, 1, 1, n} and rank 2 is {rows, 1, 1, channels}. An empty slice has a
+ * zero in its shape, and no value. */
 typedef struct {
     clift_value value;
     int rank;

@@ -149,14 +149,14 @@ static void read_pool(clift_options *options, clift_layer *layer)
 
 static clift_layer_tensor build_max_pool(const clift_layer_builder *builder)
 {
-    const clift_pool pool = {padded_window(builder), CLIFT_NO_SLIDE};
+    const clift_window pool = {padded_window(builder), CLIFT_NO_SLIDE};
     return clift_builder_result(
         builder, clift_build_max_pool(builder->graph, builder->inputs->value, pool), 2);
 }
 
 static clift_layer_tensor build_average_pool(const clift_layer_builder *builder)
 {
-    const clift_pool pool = {padded_window(builder), CLIFT_NO_SLIDE};
+    const clift_window pool = {padded_window(builder), CLIFT_NO_SLIDE};
     const clift_value y = clift_build_average_pool(builder->graph, builder->inputs->value, pool);
     return clift_builder_result(builder, y, 2);
 }
@@ -170,7 +170,7 @@ static void read_global_pool(clift_options *options, clift_layer *layer)
 static clift_layer_tensor build_global_max(const clift_layer_builder *builder)
 {
     const int rows = builder->inputs->shape.rows;
-    const clift_pool pool = {{.taps = rows, .stride = rows, .dilation = 1}, CLIFT_NO_SLIDE};
+    const clift_window pool = {{.taps = rows, .stride = rows, .dilation = 1}, CLIFT_NO_SLIDE};
     const clift_value y = clift_build_max_pool(builder->graph, builder->inputs->value, pool);
     return clift_builder_result(builder, y, builder->layer->settings.rank);
 }

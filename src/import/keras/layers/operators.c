@@ -182,7 +182,7 @@ static clift_layer_tensor build_mean(const clift_layer_builder *builder)
 static clift_layer_tensor build_max(const clift_layer_builder *builder)
 {
     const int rows = builder->inputs->shape.rows;
-    const clift_pool pool = {{.taps = rows, .stride = rows, .dilation = 1}, CLIFT_NO_SLIDE};
+    const clift_window pool = {{.taps = rows, .stride = rows, .dilation = 1}, CLIFT_NO_SLIDE};
     if (clift_builder_axis(builder) != CLIFT_ROWS)
         return clift_builder_fail(builder, "a maximum is supported over positions only");
     return reduced(builder, clift_build_max_pool(builder->graph, builder->inputs->value, pool));
