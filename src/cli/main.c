@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/util.h"
 #include "cli/cli.h"
 
 static const struct {
@@ -33,7 +34,7 @@ static const struct {
     {"variant-scorer", clift_variant_scorer_command,
      "those of variant-scorer's variant_scoring.py"},
 };
-enum { COMMANDS = sizeof commands / sizeof commands[0] };
+enum { COMMANDS = CLIFT_COUNT(commands) };
 
 static void print_usage(FILE *to)
 {

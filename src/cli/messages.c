@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+#include "base/text.h"
+#include "base/util.h"
+
 /* The flags of these are their names, with dashes for underscores. */
 static const char *const OPTIONS[] = {"allow_mismatch",
                                       "bigwig",
@@ -51,17 +54,16 @@ static const char *const IRREGULAR[][2] = {{"float32", "dtype float32"},
 
 static bool is_quoted(const char *text, const char *name)
 {
-    return *text == '`' && strncmp(text + 1, name, strlen(name)) == 0 &&
-           text[1 + strlen(name)] == '`';
+    return *text == '`' && clift_has_prefix(text + 1, name) && text[1 + strlen(name)] == '`';
 }
 
 /* Of the option that `text` starts with, or null. */
 static const char *find_flag(const char *text)
 {
-    for (size_t i = 0; i < sizeof IRREGULAR / sizeof *IRREGULAR; i++)
+    for (size_t i = 0; i < CLIFT_COUNT(IRREGULAR); i++)
         if (is_quoted(text, IRREGULAR[i][0]))
             return IRREGULAR[i][1];
-    for (size_t i = 0; i < sizeof OPTIONS / sizeof *OPTIONS; i++)
+    for (size_t i = 0; i < CLIFT_COUNT(OPTIONS); i++)
         if (is_quoted(text, OPTIONS[i]))
             return OPTIONS[i];
     return NULL;

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "cpu/cpu.h"
 #include "device/gpus.h"
 
@@ -23,7 +24,7 @@ static clift_status open_cpu(const clift_device_options *options, clift_device *
 static int gpu_index(const char *name)
 {
     enum { MOST_DIGITS = 4 };
-    if (strncmp(name, "cuda:", strlen("cuda:")) != 0)
+    if (!clift_has_prefix(name, "cuda:"))
         return strcmp(name, "cuda") == 0 ? 0 : -1;
     const char *number = name + strlen("cuda:");
     const size_t digits = strspn(number, "0123456789");

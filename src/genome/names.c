@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
+
 static const char PREFIX[] = "chr";
 
 static int compare_names(const void *a, const void *b)
@@ -31,7 +33,7 @@ int clift_names_find(const clift_name *sorted, size_t count, const char *name)
 {
     clift_name key = {.name = name};
     const clift_name *found = bsearch(&key, sorted, count, sizeof key, compare_names);
-    if (!found && strncmp(name, PREFIX, strlen(PREFIX)) == 0) {
+    if (!found && clift_has_prefix(name, PREFIX)) {
         key.name += strlen(PREFIX);
         found = bsearch(&key, sorted, count, sizeof key, compare_names);
     } else if (!found) {

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "image/set.h"
 #include "image/tfrecord.h"
 
@@ -59,7 +60,7 @@ static bool is_shard(const struct dirent *entry)
         return false;
     if (dot && (!strcmp(dot, ".idx") || !strcmp(dot, ".index") || !strcmp(dot, ".json")))
         return false;
-    return strcasestr(name, ".tfrec") || (dot && !strncmp(dot, ".record", strlen(".record"))) ||
+    return strcasestr(name, ".tfrec") || (dot && clift_has_prefix(dot, ".record")) ||
            (!dot && series_length(name));
 }
 

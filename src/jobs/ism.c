@@ -80,9 +80,6 @@ static clift_status store_head(const clift_batch *batch, clift_block block, int 
         clift_batch_deltas(batch, head, sample, delta,
                            has_folds ? clift_block_values(block, head, DEVIATIONS, sample) : NULL);
         centre(delta, window * CLIFT_ACGT, clift_block_values(block, head, HYP_SCORES, sample));
-        if (head == 0) /* the heads' files share their buffers */
-            clift_one_hot(clift_window_bases(batch, sample), window,
-                          clift_block_values(block, head, INPUT_SEQS, sample));
     }
     return clift_block_store(block, head, err);
 }
@@ -95,6 +92,10 @@ static clift_status mutate_block(void *state, clift_block block, clift_error *er
 
     if (!(status = clift_dna_job_load(dna, block, err)))
         status = clift_dna_job_compute(dna, block, err);
+    /* The heads' files share their buffers, so the sequences are filled in once. */
+    for (int sample = 0; !status && sample < block.count; sample++)
+        clift_one_hot(clift_window_bases(batch, sample), clift_engine_scored_length(dna->engine),
+                      clift_block_values(block, 0, INPUT_SEQS, sample));
     for (int head = 0; !status && head < dna->engine->heads->count; head++)
         status = store_head(batch, block, head, err);
     return status ? status : clift_store_predicted(block, batch, err);

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/util.h"
 #include "cli/legacy/legacy_command.h"
 #include "clift/legacy.h"
 
@@ -151,7 +152,7 @@ static const struct {
     {"pred_bw", predict, "Predicted tracks and their metrics, with chrombpnet's flags and files."},
     {"footprints", footprints, "Marginal footprints of motifs, with chrombpnet's flags and files."},
 };
-enum { COMMANDS = sizeof commands / sizeof commands[0] };
+enum { COMMANDS = CLIFT_COUNT(commands) };
 
 int clift_chrombpnet_command(int argc, char **argv)
 {

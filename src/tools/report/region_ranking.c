@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "base/text.h"
 #include "base/util.h"
 
 enum { BLOCK_ROWS = 1024, NAME_COLUMN = 3, SUMMIT_COLUMN = 9 };
@@ -31,7 +32,7 @@ static clift_status name_from_regions(const region_scan *s, clift_candidate *win
         !clift_parse_whole(region.fields[SUMMIT_COLUMN], &summit) ||
         start + summit != window->start + (window->end - window->start) / 2 ||
         /* bpnet-shap keeps only the first eight characters of a contig's name. */
-        strncmp(region.fields[0], window->chrom, strlen(window->chrom)) != 0)
+        !clift_has_prefix(region.fields[0], window->chrom))
         return clift_fail(err, CLIFT_EFORMAT,
                           "%s does not match row %zu of the results; it must stay as the run "
                           "wrote it",

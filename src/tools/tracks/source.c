@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/paths.h"
+#include "base/text.h"
 #include "base/util.h"
 #include "genome/regions.h"
 
@@ -88,7 +89,7 @@ static clift_status add_region(const clift_region *region, void *context, clift_
     if (!source->contigs[row])
         source->starts[row] = start;
     else if (source->starts[row] != start ||
-             strncmp(region->contig, source->contigs[row], strlen(source->contigs[row])) != 0)
+             !clift_has_prefix(region->contig, source->contigs[row]))
         return clift_fail(err, CLIFT_EFORMAT, "this is not the region of row %zu", row + 1);
     source->contigs[row] = clift_allocate_text(&source->memory, "%s", region->contig);
     return source->contigs[row] ? CLIFT_OK : clift_out_of_memory(err);
