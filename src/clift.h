@@ -25,6 +25,7 @@ extern "C" {
 #include "clift/model.h"
 #include "clift/ports.h"
 #include "clift/report.h"
+#include "clift/run.h"
 #include "clift/status.h"
 #include "clift/variants.h"
 

@@ -65,7 +65,6 @@ int clift_eval_command(int argc, char **argv)
     if ((eval.neighbours || eval.probe_l2 > 0) && !eval.train && !eval.train_split)
         clift_usage_error("the probes need --train or --train-split");
     eval.threads = c.model.device.threads;
-    if (clift_begin_job(&c))
-        c.status = clift_eval_job(&c.job, &eval, &c.err);
-    return clift_end_job(&c);
+    c.run.eval = &eval;
+    return clift_run_command(&c);
 }

@@ -8,6 +8,7 @@ int clift_footprint_command(int argc, char **argv)
     const clift_cli_option options[] = {
         {.help = "Motifs:", .group = 4},
         {"motifs", "FILE", "A name and its bases on each line", .text = &settings.motifs},
+        clift_centre_option(&c.run.centre),
         {0},
     };
     clift_command_line line = {
@@ -23,7 +24,6 @@ int clift_footprint_command(int argc, char **argv)
     clift_parse_command_line(&line, argc, argv);
     if (!settings.motifs)
         clift_usage_error("name a file of motifs with --motifs");
-    if (clift_begin_job(&c))
-        c.status = clift_footprint_job(&c.job, &settings, &c.err);
-    return clift_end_job(&c);
+    c.run.footprint = &settings;
+    return clift_run_command(&c);
 }

@@ -63,6 +63,13 @@ clift_cli_option clift_edge_option(clift_edge *edge)
         .choice = edge};
 }
 
+clift_cli_option clift_centre_option(clift_centre *centre)
+{
+    return (clift_cli_option){
+        "centre", "auto|summit|midpoint",
+        "Of a region's window (default: the summit, if column 10 holds summits)", .choice = centre};
+}
+
 void clift_check_sequences(void *job)
 {
     const clift_job *j = job;

@@ -19,7 +19,6 @@ int clift_ism_command(int argc, char **argv)
     clift_add_options(&line, options);
     clift_add_head_options(&line, &settings.heads, &settings.task, &settings.per_strand);
     clift_parse_dna_command(&line, &c, argc, argv);
-    if (clift_begin_job(&c))
-        c.status = clift_ism_job(&c.job, &settings, &c.err);
-    return clift_end_job(&c);
+    c.run.ism = &settings;
+    return clift_run_command(&c);
 }

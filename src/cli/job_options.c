@@ -34,7 +34,8 @@ int clift_conclude(clift_progress *progress, clift_status status, const clift_er
 
 clift_job_command clift_new_job_command(char **argv)
 {
-    return (clift_job_command){.job.arguments = (const char *const *)argv + 1};
+    return (clift_job_command){.job.arguments = (const char *const *)argv + 1,
+                               .run.size = sizeof(clift_run_options)};
 }
 
 bool clift_begin_job(clift_job_command *c)
@@ -56,11 +57,19 @@ int clift_end_job(clift_job_command *c)
     return clift_conclude(&c->progress, c->status, &c->err);
 }
 
+int clift_run_command(clift_job_command *c)
+{
+    if (clift_begin_job(c))
+        c->status = clift_run_job(&c->job, &c->run, &c->err);
+    return clift_end_job(c);
+}
+
 void clift_parse_dna_command(clift_command_line *line, clift_job_command *c, int argc, char **argv)
 {
     const clift_cli_option options[] = {
         {"tile", NULL, "Cover each region with as many windows as its length takes", .group = 2,
          .given = &c->job.tile},
+        clift_centre_option(&c->run.centre),
         {"bigwig", NULL, "Also write browser tracks", .group = 5, .given = &c->job.bigwig},
         {0},
     };

@@ -5,7 +5,7 @@
 #include "cli/cli.h"
 #include "cli/options.h"
 #include "cli/progress.h"
-#include "clift/job.h"
+#include "clift/run.h"
 
 /** Starts as {0}. */
 typedef struct {
@@ -37,6 +37,7 @@ void clift_add_control_options(clift_command_line *line, clift_job *job);
 void clift_check_sequences(void *job);
 clift_cli_option clift_genome_option(const char **genome);
 clift_cli_option clift_edge_option(clift_edge *edge);
+clift_cli_option clift_centre_option(clift_centre *centre);
 
 /** -o, --shard and --overwrite. */
 void clift_add_output_options(clift_command_line *line, clift_job *job);
@@ -54,10 +55,11 @@ const char *clift_parse_folder_command(clift_command_line *line, int argc, char 
 /** Prints any error, and re-raises a signal that stopped the work. @return the exit status. */
 int clift_conclude(clift_progress *progress, clift_status status, const clift_error *err);
 
-/** A command that runs a job. Options fill in the first two members. */
+/** A command that runs a job. Options fill in the first three members. */
 typedef struct {
     clift_model_arguments model;
     clift_job job;
+    clift_run_options run;
     clift_status status;
     clift_error err;
     clift_progress progress;
@@ -72,5 +74,7 @@ void clift_parse_dna_command(clift_command_line *line, clift_job_command *c, int
 bool clift_begin_job(clift_job_command *command);
 /** Frees those and `job.controls`, and prints any error. @return the exit status. */
 int clift_end_job(clift_job_command *command);
+/** Both, and between them the job that `run` chooses. */
+int clift_run_command(clift_job_command *command);
 
 #endif

@@ -9,6 +9,8 @@
 static const char *const OPTIONS[] = {"allow_mismatch",
                                       "bigwig",
                                       "chrom_sizes",
+                                      "centre",
+                                      "columns",
                                       "control",
                                       "device",
                                       "edge",

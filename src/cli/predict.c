@@ -18,7 +18,6 @@ int clift_predict_command(int argc, char **argv)
 
     clift_add_options(&line, options);
     clift_parse_dna_command(&line, &c, argc, argv);
-    if (clift_begin_job(&c))
-        c.status = clift_predict_job(&c.job, &settings, &c.err);
-    return clift_end_job(&c);
+    c.run.predict = &settings;
+    return clift_run_command(&c);
 }

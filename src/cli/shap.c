@@ -16,7 +16,6 @@ int clift_shap_command(int argc, char **argv)
     clift_add_options(&line, options);
     clift_add_shap_options(&line, &settings.shap);
     clift_parse_dna_command(&line, &c, argc, argv);
-    if (clift_begin_job(&c))
-        c.status = clift_shap_job(&c.job, &settings, &c.err);
-    return clift_end_job(&c);
+    c.run.shap = &settings;
+    return clift_run_command(&c);
 }

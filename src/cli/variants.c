@@ -42,6 +42,7 @@ int clift_variants_command(int argc, char **argv)
         {"null-total", "N", "The same, from N in all", .size = &v.null_total, .most = UINT32_MAX},
         {"null-seed", "N", "Of the null and of --max-peaks (default: 1234)", .seed = &v.seed},
         {"peaks", "BED", "Quantiles among the predicted counts of these peaks", .text = &v.peaks},
+        clift_centre_option(&c.run.centre),
         {"max-peaks", "N", "Use a sample of N peaks", .size = &v.max_peaks, .least = 1,
          .most = UINT32_MAX},
         {"shap", NULL, "Explain both alleles, and write their difference", .group = 4,
@@ -63,7 +64,6 @@ int clift_variants_command(int argc, char **argv)
     clift_add_shap_options(&line, &v.shap);
     clift_parse_command_line(&line, argc, argv);
     check_together(&c.job, &v);
-    if (clift_begin_job(&c))
-        c.status = clift_variants_job(&c.job, &v, &c.err);
-    return clift_end_job(&c);
+    c.run.variants = &v;
+    return clift_run_command(&c);
 }

@@ -2,6 +2,7 @@
 
 #include <limits.h>
 
+#include "base/sized_options.h"
 #include "clift.h"
 #include "run/runner.h"
 #include "tools/report/report.h"
@@ -32,39 +33,64 @@ clift_status clift_work_start_engine(clift_work *work, clift_engine_setup setup,
     return CLIFT_OK;
 }
 
+clift_status clift_run_job(const clift_job *job, const clift_run_options *given, clift_error *err)
+{
+    clift_run_options run;
+    size_t chosen = 0, count = 0;
+
+    if (clift_copy_sized_options(&run, sizeof run, given, err))
+        return CLIFT_EINVAL;
+    /* In the order of TYPES. */
+    const void *const options[] = {run.predict,  run.shap,      run.ism,
+                                   run.variants, run.footprint, run.eval};
+    for (size_t i = 0; i < CLIFT_COUNT(options); i++)
+        if (options[i]) {
+            chosen = i;
+            count++;
+        }
+    if (count != 1)
+        return clift_fail(err, CLIFT_EINVAL, "set the options of one job, not of %zu", count);
+    return clift_runner_run(TYPES, TYPES[chosen], job, &run, options[chosen], err);
+}
+
 clift_status clift_predict_job(const clift_job *job, const clift_predict_job_options *options,
                                clift_error *err)
 {
-    return clift_runner_run(TYPES, &clift_predict_type, job, options, err);
+    return clift_run_job(job, &(clift_run_options){sizeof(clift_run_options), .predict = options},
+                         err);
 }
 
 clift_status clift_shap_job(const clift_job *job, const clift_shap_job_options *options,
                             clift_error *err)
 {
-    return clift_runner_run(TYPES, &clift_shap_type, job, options, err);
+    return clift_run_job(job, &(clift_run_options){sizeof(clift_run_options), .shap = options},
+                         err);
 }
 
 clift_status clift_ism_job(const clift_job *job, const clift_ism_options *options, clift_error *err)
 {
-    return clift_runner_run(TYPES, &clift_ism_type, job, options, err);
+    return clift_run_job(job, &(clift_run_options){sizeof(clift_run_options), .ism = options}, err);
 }
 
 clift_status clift_variants_job(const clift_job *job, const clift_variants_options *options,
                                 clift_error *err)
 {
-    return clift_runner_run(TYPES, &clift_variants_type, job, options, err);
+    return clift_run_job(job, &(clift_run_options){sizeof(clift_run_options), .variants = options},
+                         err);
 }
 
 clift_status clift_footprint_job(const clift_job *job, const clift_footprint_job_options *options,
                                  clift_error *err)
 {
-    return clift_runner_run(TYPES, &clift_footprint_type, job, options, err);
+    return clift_run_job(job, &(clift_run_options){sizeof(clift_run_options), .footprint = options},
+                         err);
 }
 
 clift_status clift_eval_job(const clift_job *job, const clift_eval_job_options *options,
                             clift_error *err)
 {
-    return clift_runner_run(TYPES, &clift_eval_type, job, options, err);
+    return clift_run_job(job, &(clift_run_options){sizeof(clift_run_options), .eval = options},
+                         err);
 }
 
 clift_status clift_merge(const char *folder, clift_observer observer, clift_error *err)

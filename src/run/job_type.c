@@ -23,6 +23,13 @@ void clift_work_add_input(clift_work *work, const char *path)
         work->memory.failed = true;
 }
 
+void clift_work_record_reading(clift_work *work, const char *key, json_t *value)
+{
+    if (!work->inputs_read)
+        work->inputs_read = json_object();
+    work->memory.failed |= json_object_set_new(work->inputs_read, key, value) != 0;
+}
+
 clift_status clift_find_job_type(clift_job_types types, const json_t *record, const char *folder,
                                  const clift_job_type **out, clift_error *err)
 {

@@ -10,7 +10,7 @@
 #include <jansson.h>
 
 #include "base/allocations.h"
-#include "clift/job.h"
+#include "clift/run.h"
 #include "run/lists.h"
 #include "store/table.h"
 
@@ -29,10 +29,11 @@ typedef struct {
 /** A line for each sample: a name, a tab, and the position of its centre. */
 #define CLIFT_CENTRES ".centres"
 
-/** A job's description of its work. The runner sets the first three members, and frees all. */
+/** A job's description of its work. The runner sets the first four members, and frees all. */
 typedef struct {
     const clift_job *job;
-    const void *options;
+    const clift_run_options *overrides;
+    const void *options; /* the job's own, among those */
     /** That of the folder's unfinished work, or 0. A GPU needs the same size to give identical
      * results. The job sets the size that it uses. */
     int batch_size;
@@ -44,7 +45,8 @@ typedef struct {
     /** Every option that a result depends on, beyond the models and the precision. Null means that
      * memory ran out. */
     json_t *settings;
-    uint32_t input_crc; /* of the input that the lists do not show, such as the bases */
+    json_t *inputs_read; /* see clift_work_record_reading */
+    uint32_t input_crc;  /* of the input that the lists do not show, such as the bases */
     clift_lists lists;
 
     clift_allocations memory; /* for anything of the job's; the runner checks it for failure */
@@ -59,6 +61,10 @@ int clift_work_add_file(clift_work *work, clift_file_layout file);
 
 /** Adds an input that the clift_job does not name, so that no result replaces it. May be null. */
 void clift_work_add_input(clift_work *work, const char *path);
+
+/** Records in run.json's "inputs" how an input was read, such as "centre": "summit". Takes `value`.
+ *  Work that an earlier clift saved without this key is still the same job. */
+void clift_work_record_reading(clift_work *work, const char *key, json_t *value);
 
 /** Samples that are computed together. Where a block begins and ends must not change any result. */
 typedef struct {

@@ -51,7 +51,7 @@ clift_status clift_record_create(const char *command, const clift_work *work, js
     if (roles && json_object_set_new(work->settings, "roles", clift_json_text(roles)))
         return clift_out_of_memory(err);
     // clang-format off
-    *out = json_pack("{ss si ss so s[] s{ss ss si} so so sI sI sb}",
+    *out = json_pack("{ss si ss so s[] s{ss ss si} so sO* so sI sI sb}",
         "version", clift_version(),
         "format_version", FORMAT_VERSION,
         "command", command,
@@ -61,6 +61,7 @@ clift_status clift_record_create(const char *command, const clift_work *work, js
                   "precision", clift_precision_name(job->device->precision),
                   "batch_rows", work->batch_size,
         "settings", as_saved(work->settings),
+        "inputs", work->inputs_read,
         "inputs_crc32c", json_sprintf("%08x", work->input_crc),
         "rows", (json_int_t)work->samples,
         "skipped", (json_int_t)work->skipped,
@@ -102,6 +103,11 @@ const char *clift_record_difference(const json_t *a, const json_t *b)
     }
     if (!same_member(a, b, "settings"))
         return json_object_get(json_object_get(b, "settings"), "roles") ? "roles" : "settings";
+    json_object_foreach (json_object_get(a, "inputs"), key, value) {
+        const json_t *other = json_object_get(json_object_get(b, "inputs"), key);
+        if (other && !json_equal(value, other))
+            return key;
+    }
     return same_member(a, b, "inputs_crc32c") ? NULL : "input";
 }
 

@@ -8,7 +8,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "graph/backend.h"
-#include "model/model.h"
+#include "model/notices.h"
 #include "run/assemble.h"
 #include "run/blocks.h"
 #include "run/existing_files.h"
@@ -56,12 +56,7 @@ static void log_start(const job_run *run)
 {
     const clift_job *job = run->job;
     const clift_observer *observer = &job->observer;
-    for (int fold = 0; fold < job->model->info.fold_count; fold++) {
-        const clift_model_info *info = &job->model->folds[fold]->info;
-        clift_log(observer, CLIFT_NOTE, "model: %s (%s, %s, %d %s)", info->name, info->kind_name,
-                  info->format, info->image_size ? info->image_size : info->sequence_length,
-                  info->image_size ? "pixels" : "bp");
-    }
+    clift_log_model(job->model, observer);
     clift_log(observer, CLIFT_NOTE, "device: %s, %s precision", job->device->name,
               clift_precision_name(job->device->precision));
     clift_log(observer, CLIFT_NOTE, "work: %s", run->work.amount);
@@ -219,11 +214,14 @@ static void log_end(const clift_job *job, double seconds)
 }
 
 clift_status clift_runner_run(clift_job_types types, const clift_job_type *type,
-                              const clift_job *job, const void *options, clift_error *err)
+                              const clift_job *job, const clift_run_options *overrides,
+                              const void *options, clift_error *err)
 {
     const double began = clift_seconds();
-    job_run run = {
-        .types = types, .type = type, .job = job, .work = {.job = job, .options = options}};
+    job_run run = {.types = types,
+                   .type = type,
+                   .job = job,
+                   .work = {.job = job, .overrides = overrides, .options = options}};
     clift_status status;
 
     if ((status = check_job(job, err)) || (status = open_job(&run, err)) ||
@@ -256,6 +254,7 @@ done:
         type->close(run.state);
     clift_lists_release(&run.work.lists);
     json_decref(run.work.settings);
+    json_decref(run.work.inputs_read);
     free(run.work.files);
     free(run.work.inputs);
     clift_allocations_release(&run.work.memory);

@@ -6,8 +6,9 @@
 
 /** Does what is left of the job's shard, or of all its samples and then publishes the results. */
 CLIFT_NODISCARD clift_status clift_runner_run(clift_job_types types, const clift_job_type *type,
-                                              const clift_job *job, const void *options,
-                                              clift_error *err);
+                                              const clift_job *job,
+                                              const clift_run_options *overrides,
+                                              const void *options, clift_error *err);
 
 /** As clift_merge. */
 CLIFT_NODISCARD clift_status clift_merge_shards(clift_job_types types, const char *folder,

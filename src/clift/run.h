@@ -1,0 +1,33 @@
+/* Any job, with a say in how its input is read. Part of clift.h. */
+#ifndef CLIFT_API_RUN_H
+#define CLIFT_API_RUN_H
+
+#include "eval.h"
+#include "footprint.h"
+#include "ism.h"
+#include "variants.h"
+
+/** Where in a region its window is centred. */
+typedef enum { CLIFT_CENTRE_AUTO, CLIFT_CENTRE_SUMMIT, CLIFT_CENTRE_MIDPOINT } clift_centre;
+
+typedef struct {
+    size_t size; /* sizeof(clift_run_options) */
+
+    /* Set one of these, which chooses the job. */
+    const clift_predict_job_options *predict;
+    const clift_shap_job_options *shap;
+    const clift_ism_options *ism;
+    const clift_variants_options *variants;
+    const clift_footprint_job_options *footprint;
+    const clift_eval_job_options *eval;
+
+    /* Zero leaves each of these to be told from the file. run.json has the outcome in "inputs". */
+    clift_centre centre; /* of regions, and of the peaks of a variants job */
+} clift_run_options;
+
+/** clift_predict_job and the others are this function, with nothing overridden. */
+CLIFT_API CLIFT_NODISCARD clift_status clift_run_job(const clift_job *job,
+                                                     const clift_run_options *options,
+                                                     clift_error *err);
+
+#endif

@@ -1,0 +1,11 @@
+/* What a user is told about a model before a job runs. */
+#ifndef CLIFT_MODEL_NOTICES_H
+#define CLIFT_MODEL_NOTICES_H
+
+#include "clift/model.h"
+#include "clift/observer.h"
+
+/** Logs a line for each fold. */
+void clift_log_model(const clift_model *model, const clift_observer *observer);
+
+#endif
