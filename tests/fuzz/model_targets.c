@@ -4,12 +4,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/little_endian.h"
 #include "import/checks.h"
 #include "import/keras/h5_reader.h"
 #include "import/keras/layers/layers.h"
 #include "import/keras/python_code.h"
 #include "import/tensorflow/bundle.h"
-#include "import/tensorflow/cursor.h"
 #include "targets.h"
 
 static bool imports(const char *path)

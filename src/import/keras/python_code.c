@@ -9,8 +9,8 @@
 #include <zlib.h>
 
 #include "base/error.h"
+#include "base/little_endian.h"
 #include "base/util.h"
-#include "import/tensorflow/cursor.h"
 
 #define LOG_SUM_EXP_CONSTANTS "(None,-1,True,('axis','keepdims',),)"
 #define IN_TF_MATH LOG_SUM_EXP_CONSTANTS "('tf','math','reduce_logsumexp',)"

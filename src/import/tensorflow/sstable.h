@@ -3,7 +3,7 @@
 #define CLIFT_IMPORT_TENSORFLOW_SSTABLE_H
 
 #include "base/error.h"
-#include "import/tensorflow/cursor.h"
+#include "base/little_endian.h"
 
 /** `key` lasts for the call; `value` lies in the table. */
 typedef clift_status clift_sstable_visitor(void *context, const char *key, clift_cursor value,

@@ -1,6 +1,6 @@
 /* Bounds-checked reading of little-endian bytes. */
-#ifndef CLIFT_IMPORT_TENSORFLOW_CURSOR_H
-#define CLIFT_IMPORT_TENSORFLOW_CURSOR_H
+#ifndef CLIFT_BASE_LITTLE_ENDIAN_H
+#define CLIFT_BASE_LITTLE_ENDIAN_H
 
 #include <stdbool.h>
 #include <stddef.h>
