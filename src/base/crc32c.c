@@ -7,15 +7,38 @@
 
 /* tables[k][b] is the CRC of byte b and k zeros, so that eight bytes take one step. */
 static uint32_t tables[8][256];
+/* powers[k][n] is x^(8 n 256^k), by which n 256^k bytes of zeros multiply the register. */
+static uint32_t powers[8][256];
 static pthread_once_t tables_made = PTHREAD_ONCE_INIT;
+
+/* Polynomials are reflected: the top bit is the coefficient of 1. */
+#define ONE 0x80000000U
+
+static uint32_t times_x(uint32_t a)
+{
+    return a >> 1 ^ (a & 1 ? POLYNOMIAL : 0);
+}
+
+static uint32_t multiply(uint32_t a, uint32_t b)
+{
+    uint32_t product = 0;
+    for (; b; b <<= 1, a = times_x(a))
+        product ^= b & ONE ? a : 0;
+    return product;
+}
 
 static void make_tables(void)
 {
+    for (uint32_t k = 0, step = ONE >> 8; k < 8; step = multiply(powers[k++][255], step)) {
+        powers[k][0] = ONE;
+        for (int n = 1; n < 256; n++)
+            powers[k][n] = multiply(powers[k][n - 1], step);
+    }
     for (uint32_t byte = 0; byte < 256; byte++) {
         uint32_t crc = byte;
         for (int k = 0; k < 8; k++) {
             for (int bit = 0; bit < 8; bit++)
-                crc = crc >> 1 ^ (crc & 1 ? POLYNOMIAL : 0);
+                crc = times_x(crc);
             tables[k][byte] = crc;
         }
     }
@@ -53,4 +76,30 @@ uint32_t clift_crc32c(uint32_t crc, const void *data, size_t size)
     for (; size; size--, b++)
         crc = crc >> 8 ^ tables[0][(*b ^ crc) & 0xff];
     return ~crc;
+}
+
+/* The register, which is the CRC's complement, after `count` bytes of zeros. */
+static uint32_t add_zeros(uint32_t state, uint64_t count)
+{
+    pthread_once(&tables_made, make_tables);
+    for (int k = 0; count; k++, count >>= 8)
+        state = multiply(state, powers[k][count & 0xff]);
+    return state;
+}
+
+void clift_checksum_add(clift_checksum *checksum, const void *data, size_t size)
+{
+    *checksum = (clift_checksum){clift_crc32c(checksum->crc, data, size), checksum->size + size};
+}
+
+uint64_t clift_checksum_add_gap(clift_checksum *checksum, uint64_t size)
+{
+    const uint64_t offset = checksum->size;
+    *checksum = (clift_checksum){~add_zeros(~checksum->crc, size), offset + size};
+    return offset;
+}
+
+uint32_t clift_checksum_filling(clift_checksum whole, uint64_t offset, const void *data, size_t size)
+{
+    return add_zeros(~clift_crc32c(UINT32_MAX, data, size), whole.size - offset - size);
 }

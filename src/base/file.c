@@ -78,6 +78,19 @@ clift_status clift_descriptor_open(const char *path, int *descriptor, clift_erro
     return CLIFT_OK;
 }
 
+clift_status clift_replace_file(const char *folder, const char *name, FILE *content, clift_error *err)
+{
+    const clift_path path = clift_path_in(folder, name), next = clift_path_of("%s.new", path.text);
+    FILE *file = fopen(next.text, "we");
+    const bool replaced = file && clift_copy_stream(content, file) && !fflush(file) &&
+                          !fsync(fileno(file)) && !rename(next.text, path.text);
+    const int cause = errno;
+
+    if (file)
+        fclose(file);
+    return replaced ? CLIFT_OK : clift_write_failed(folder, name, cause, err);
+}
+
 static clift_status fail_temporary(clift_error *err)
 {
     return clift_fail(err, CLIFT_EIO,

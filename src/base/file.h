@@ -31,6 +31,11 @@ CLIFT_NODISCARD clift_status clift_file_fill(const clift_file *file, uint64_t of
 CLIFT_NODISCARD clift_status clift_descriptor_open(const char *path, int *descriptor,
                                                    clift_error *err);
 
+/** Makes what is left of `content` the file "folder/name", synced and all at once. A kill may leave
+ *  "name.new" behind. */
+CLIFT_NODISCARD clift_status clift_replace_file(const char *folder, const char *name, FILE *content,
+                                                clift_error *err);
+
 /** Creates a nameless file in `folder`, to be written and read back. Null, with errno set, on
  * failure. */
 FILE *clift_temporary_create(const char *folder);

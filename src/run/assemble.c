@@ -10,6 +10,7 @@
 #include "base/paths.h"
 #include "base/util.h"
 #include "run/existing_files.h"
+#include "run/identity.h"
 #include "run/journal.h"
 #include "run/layouts.h"
 #include "run/record.h"
@@ -27,6 +28,7 @@ typedef struct {
     size_t first_open; /* the number of the file in tables[0] */
     clift_table *tables[MOST_OPEN_FILES];
     double seconds; /* of all parts together */
+    uint32_t filling; /* likewise */
 } assembly;
 
 /* Names the unfinished shards as sbatch --array takes them, such as 0,3-5. */
@@ -38,11 +40,11 @@ static clift_status check_parts(const assembly *a, clift_error *err)
 
     for (int part = 0, run = 0; part <= parts; part++) {
         clift_journal journal = {0};
-        const clift_status status = part < parts
-                                        ? clift_journal_open(&journal, a->space->path,
-                                                             a->finish.samples, part, a->parts, err)
-                                        : CLIFT_OK;
-        clift_journal_skip_entries(&journal);
+        clift_status status = CLIFT_OK;
+        if (part < parts &&
+            !(status = clift_log_progress(a->finish.observer, "checking the shards", part, parts, err)) &&
+            !(status = clift_journal_open(&journal, a->space->path, a->finish.samples, part, parts, err)))
+            status = clift_journal_skip_entries(&journal, err);
         const bool finished = journal.left.first == journal.left.end;
         const size_t used = strlen(list);
         clift_journal_close(&journal);
@@ -109,19 +111,23 @@ static clift_status add_part(assembly *a, int part, clift_error *err)
 {
     clift_journal journal;
     clift_entry entry;
+    bool found;
     clift_status status =
         clift_journal_open(&journal, a->space->path, a->finish.samples, part, a->parts, err);
 
     while (!status && journal.left.first < journal.left.end &&
            !(status = clift_log_progress(a->finish.observer, "writing the results",
                                          journal.left.first, a->finish.samples, err)) &&
-           !(status = clift_journal_next(&journal, &entry, err))) {
-        if (!entry.samples)
+           !(status = clift_journal_next(&journal, &entry, &found, err))) {
+        if (!found)
             status = clift_fail(err, CLIFT_EFORMAT,
                                 "%s/%s is damaged; run shard %d again, which recomputes only the "
                                 "samples from the damage on",
                                 journal.folder, journal.name, part);
-        a->seconds += a->first_open ? 0 : entry.seconds;
+        else if (a->first_open == 0) {
+            a->seconds += entry.seconds;
+            a->filling ^= entry.filling;
+        }
         for (clift_section section; !status && clift_section_take(&entry, &section);)
             status = add_section(a, section, err);
     }
@@ -167,13 +173,14 @@ static clift_status write_tables(assembly *a, clift_error *err)
 
 static clift_status copy_list(const assembly *a, const char *name, clift_error *err)
 {
-    FILE *copy, *list = clift_open_in(a->space->path, name, "re");
+    const clift_path path = clift_path_in(a->space->path, name);
+    FILE *copy, *list = fopen(path.text, "re");
     if (!list)
-        return clift_fail(err, CLIFT_EIO, "cannot read %s/%s: %s", a->space->path, name,
-                          strerror(errno));
+        return clift_read_failed(path.text, errno, err);
     clift_status status = clift_folder_stream(a->finish.folder, name, &copy, err);
     if (!status && !clift_copy_stream(list, copy))
-        status = clift_folder_write_failed(a->finish.folder, name, errno, err);
+        status = ferror(list) ? clift_read_failed(path.text, errno, err)
+                              : clift_folder_write_failed(a->finish.folder, name, errno, err);
     fclose(list);
     return status;
 }
@@ -183,6 +190,9 @@ static clift_status finish_files(assembly *a, clift_error *err)
     const json_t *lists = json_object_get(a->work, "lists");
     clift_status status = a->type->finish ? a->type->finish(&a->finish, err) : CLIFT_OK;
 
+    /* Whatever the job made of it, such as that the notes had ended. */
+    if (ferror(a->finish.notes))
+        return clift_fail(err, CLIFT_EIO, "cannot read back a temporary file in %s: %s", a->space->path, strerror(EIO));
     for (size_t i = 0; !status && i < json_array_size(lists); i++) {
         const char *name = json_string_value(json_array_get(lists, i));
         if (name && *name != '.')
@@ -200,6 +210,9 @@ static clift_status write_record(const assembly *a, clift_error *err)
     if (json_object_set_new(record, "timing",
                             json_pack("{sf sf}", "seconds", seconds, "rows_per_second", rate)))
         return clift_out_of_memory(err);
+    const clift_status status = clift_complete_checksum(record, a->space->path, a->filling, err);
+    if (status)
+        return status;
     json_object_del(record, "work");
     return clift_record_write(record, "files", a->finish.folder, err);
 }
@@ -208,7 +221,7 @@ clift_status clift_assemble(clift_job_types types, clift_workspace *space,
                             const clift_observer *observer, int threads, clift_error *err)
 {
     const double began = clift_seconds();
-    json_t *replaced = clift_record_load(space->folder, CLIFT_RECORD);
+    json_t *replaced = NULL;
     assembly a = {.space = space,
                   .work = json_object_get(space->record, "work"),
                   .parts = clift_record_parts(space->record),
@@ -220,7 +233,7 @@ clift_status clift_assemble(clift_job_types types, clift_workspace *space,
                              .record = json_deep_copy(space->record)}};
     clift_status status = a.finish.record ? CLIFT_OK : clift_out_of_memory(err);
 
-    if (status ||
+    if (status || (status = clift_record_load(space->folder, CLIFT_RECORD, &replaced, err)) ||
         (status = clift_find_job_type(types, space->record, space->folder, &a.type, err)) ||
         (status = check_parts(&a, err)) ||
         (status = clift_workspace_stage(space, &a.finish.folder, err)) ||
@@ -236,7 +249,5 @@ done:
     clift_folder_free(a.finish.folder);
     json_decref(a.finish.record);
     json_decref(replaced);
-    if (!status)
-        clift_workspace_clear(space);
-    return status;
+    return status ? status : clift_workspace_clear(space, err);
 }

@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/pipeline.h"
 #include "graph/backend.h"
+#include "run/identity.h"
 
 /* Blocks take nearly equal times, so two slots are enough to keep a worker busy. */
 enum { SLOTS_PER_WORKER = 2 };
@@ -24,6 +25,7 @@ typedef struct block_pass block_pass;
 struct clift_slot {
     const block_pass *pass;
     buffer sections, notes;
+    uint32_t filling;
 };
 
 /* A worker's buffers for one file. */
@@ -34,9 +36,8 @@ typedef struct {
 } file_buffers;
 
 struct block_pass {
-    const clift_job_type *type;
-    void *state;
-    const clift_work *work;
+    const clift_open_job *job;
+    const clift_work *work; /* the job's */
     clift_journal *journal;
     clift_part samples;
     clift_allocations memory;
@@ -87,10 +88,10 @@ clift_status clift_block_store(clift_block block, int file, clift_error *err)
     return status ? clift_wrap(err, status, "%s", pass->work->files[file].name) : CLIFT_OK;
 }
 
-static int samples_in(const block_pass *pass, size_t number)
+static clift_part samples_of(const block_pass *pass, size_t number)
 {
-    const size_t size = pass->work->batch_size;
-    return (int)CLIFT_MIN(size, pass->samples.end - pass->samples.first - number * size);
+    const size_t size = pass->work->batch_size, first = pass->samples.first + number * size;
+    return (clift_part){first, CLIFT_MIN(first + size, pass->samples.end)};
 }
 
 static bool flush(buffer *b)
@@ -102,17 +103,16 @@ static clift_status compute(void *context, size_t number, int worker, int place,
 {
     const block_pass *pass = context;
     struct clift_slot *slot = &pass->slots[place];
-    const clift_block block = {pass->samples.first + number * pass->work->batch_size,
-                               samples_in(pass, number),
-                               worker,
-                               pass->scratch[worker],
-                               slot->notes.stream,
-                               slot};
+    const clift_part samples = samples_of(pass, number);
+    const clift_block block = {samples.first, (int)(samples.end - samples.first), worker, pass->scratch[worker], slot->notes.stream, slot};
     const char *device = pass->work->job->device->name;
 
     rewind(slot->sections.stream);
     rewind(slot->notes.stream);
-    const clift_status status = pass->type->compute(pass->state, block, err);
+    slot->filling = 0;
+    clift_status status = pass->job->type->compute(pass->job->state, block, err);
+    if (!status)
+        status = clift_fill_checksum(pass->job, samples, &slot->filling, err);
     if (status || !flush(&slot->notes))
         return status ? status : clift_out_of_memory(err);
     clift_section_put(
@@ -127,7 +127,7 @@ static clift_status compute(void *context, size_t number, int worker, int place,
 
 static clift_status log_progress(const block_pass *pass, clift_error *err)
 {
-    return clift_log_progress(&pass->work->job->observer, pass->type->activity,
+    return clift_log_progress(&pass->work->job->observer, pass->job->type->activity,
                               pass->journal->left.first - pass->samples.first,
                               pass->samples.end - pass->samples.first, err);
 }
@@ -135,10 +135,10 @@ static clift_status log_progress(const block_pass *pass, clift_error *err)
 static clift_status save(void *context, size_t number, int place, clift_error *err)
 {
     block_pass *pass = context;
-    const buffer *sections = &pass->slots[place].sections;
+    const struct clift_slot *slot = &pass->slots[place];
     const double now = clift_seconds();
-    const clift_entry entry = {samples_in(pass, number), now - pass->last_saved,
-                               (const uint8_t *)sections->bytes, sections->size};
+    const clift_entry entry = {samples_of(pass, number), now - pass->last_saved, slot->filling,
+                               {(const uint8_t *)slot->sections.bytes, slot->sections.size}};
 
     pass->last_saved = now;
     const clift_status status = clift_journal_append(pass->journal, entry, err);
@@ -194,8 +194,8 @@ static clift_status prepare(block_pass *pass, clift_error *err)
             return clift_out_of_memory(err);
     }
     for (int worker = 0; worker < work->workers; worker++) {
-        if (pass->type->make_scratch)
-            pass->scratch[worker] = pass->type->make_scratch(pass->state, &pass->memory);
+        if (pass->job->type->make_scratch)
+            pass->scratch[worker] = pass->job->type->make_scratch(pass->job->state, &pass->memory);
         for (int file = 0; !status && file < work->file_count; file++)
             status = allocate_file(pass, worker, file, err);
     }
@@ -216,11 +216,10 @@ static void release(block_pass *pass)
     clift_allocations_release(&pass->memory);
 }
 
-clift_status clift_compute_blocks(const clift_job_type *type, void *state, const clift_work *work,
-                                  clift_journal *journal, clift_error *err)
+clift_status clift_compute_blocks(const clift_open_job *job, clift_journal *journal, clift_error *err)
 {
-    block_pass pass = {.type = type,
-                       .state = state,
+    const clift_work *work = &job->work;
+    block_pass pass = {.job = job,
                        .work = work,
                        .journal = journal,
                        .samples = journal->left,

@@ -10,7 +10,9 @@
 #include <jansson.h>
 
 #include "base/allocations.h"
+#include "base/crc32c.h"
 #include "clift/run.h"
+#include "run/journal.h"
 #include "run/lists.h"
 #include "store/table.h"
 
@@ -46,7 +48,9 @@ typedef struct {
      * memory ran out. */
     json_t *settings;
     json_t *inputs_read; /* see clift_work_record_reading */
-    uint32_t input_crc;  /* of the input that the lists do not show, such as the bases */
+    /** Of the input that the lists do not show. What is slow to read for every sample, such as its
+     *  window of the genome, is left as a gap, which the type's `checksum` fills. */
+    clift_checksum checksum;
     clift_lists lists;
 
     clift_allocations memory; /* for anything of the job's; the runner checks it for failure */
@@ -113,6 +117,10 @@ typedef struct {
     void *(*make_scratch)(const void *state, clift_allocations *memory);
     clift_status (*compute)(void *state, clift_block block, clift_error *err);
 
+    /** XORs into `filling` those of the samples' gaps in `whole`. Any thread may call it. */
+    clift_status (*checksum)(const void *state, clift_checksum whole, clift_part samples,
+                             uint32_t *filling, clift_error *err);
+
     clift_status (*finish)(const clift_finish *finish, clift_error *err);
     /** Writes the finished results' bigWigs, unless they are there. */
     clift_status (*add_tracks)(const struct clift_workspace *space, const clift_observer *observer,
@@ -120,6 +128,14 @@ typedef struct {
     /** Adds the finished run's own content to its report. */
     clift_status (*report)(const struct clift_report *report, clift_error *err);
 } clift_job_type;
+
+/** A job, from its `open` to its `close`. */
+typedef struct {
+    const clift_job_type *type;
+    void *state;
+    clift_work work;
+    json_t *record;
+} clift_open_job;
 
 /** Every type, then null. The layers below the jobs are handed this, and know no job themselves. */
 typedef const clift_job_type *const *clift_job_types;

@@ -1,11 +1,12 @@
 /* The saved work of one part of a job: a file of entries, each for the samples that follow the last
- * one's. An entry carries a checksum, so one that a kill or a crash cut short is ignored. */
+ * one's. An entry carries a checksum, so one that a kill or a crash cut short is ignored.
+ * docs/formats.md defines the bytes. */
 #ifndef CLIFT_RUN_JOURNAL_H
 #define CLIFT_RUN_JOURNAL_H
 
-#include <stdio.h>
-
-#include "clift/status.h"
+#include "base/file.h"
+#include "base/little_endian.h"
+#include "base/paths.h"
 
 #define CLIFT_JOURNALS "part-*.journal"
 
@@ -24,10 +25,11 @@ typedef struct {
 } clift_section;
 
 typedef struct {
-    size_t samples;
+    clift_part samples;
     double seconds; /* spent computing them */
-    const uint8_t *sections;
-    size_t size;
+    /** Of their windows, as a job type's `checksum` gives it. Version 1 has none. */
+    uint32_t filling;
+    clift_cursor sections;
 } clift_entry;
 
 /** Adds to the sections that are being gathered in a stream. */
@@ -38,13 +40,14 @@ bool clift_section_take(clift_entry *entry, clift_section *section);
 /** Starts as {0}. */
 typedef struct {
     clift_part all, left; /* its samples, and those after the entries read or written so far */
+    int version;
 
     const char *folder;
     char name[32];
-    FILE *file;
-    off_t end, size; /* of those entries, and of the file when it was opened */
-    uint8_t *buffer;
-    size_t capacity;
+    clift_file saved; /* as it was when opened */
+    FILE *appended;
+    uint64_t end, previous_end; /* of those entries, and of all but the last read */
+    clift_buffer buffer;
     double synced;
 } clift_journal;
 
@@ -55,15 +58,22 @@ CLIFT_NODISCARD clift_status clift_journal_open(clift_journal *journal, const ch
                                                 clift_error *err);
 void clift_journal_close(clift_journal *journal);
 
-/** After the last whole entry, gives one of no samples. An entry lasts until the next call. */
+static inline bool clift_journal_has_fillings(const clift_journal *journal)
+{
+    return journal->version > 1;
+}
+
+/** `found` is false after the last whole entry. An entry lasts until the next call. */
 CLIFT_NODISCARD clift_status clift_journal_next(clift_journal *journal, clift_entry *entry,
-                                                clift_error *err);
+                                                bool *found, clift_error *err);
+/** Goes back to before the entry that was just read. */
+void clift_journal_reject(clift_journal *journal, const clift_entry *entry);
 
 /** Skips the entries without reading or checking their sections. */
-void clift_journal_skip_entries(clift_journal *journal);
+CLIFT_NODISCARD clift_status clift_journal_skip_entries(clift_journal *journal, clift_error *err);
 
-/** Skips the intact entries and truncates what follows, ready for appending. */
-CLIFT_NODISCARD clift_status clift_journal_resume(clift_journal *journal, clift_error *err);
+/** Drops whatever follows the entries read, ready for appending. */
+CLIFT_NODISCARD clift_status clift_journal_truncate(clift_journal *journal, clift_error *err);
 
 /** The entry survives a kill at once, and a power failure once synced, within seconds. */
 CLIFT_NODISCARD clift_status clift_journal_append(clift_journal *journal, clift_entry entry,

@@ -53,23 +53,26 @@ static bool load_dataset(json_t *saved, clift_dataset *dataset)
     return false;
 }
 
-/* The names point into `*text`, which the caller frees. */
-static bool read_centres(const char *lists, size_t samples, char **text, const char **names,
-                         int64_t *positions)
+/* The names point into `text`, which the caller frees. */
+static clift_status read_centres(const char *lists, size_t samples, clift_buffer *text,
+                                 const char **names, int64_t *positions, clift_error *err)
 {
-    FILE *file = clift_open_in(lists, CLIFT_CENTRES, "re");
-    bool whole = file && getdelim(text, &(size_t){0}, '\0', file) > 0;
-    char *next = *text;
+    const clift_path path = clift_path_in(lists, CLIFT_CENTRES);
+    clift_file file;
+    clift_status status = clift_file_open(path.text, &file, err);
 
-    for (size_t sample = 0; whole && sample < samples; sample++) {
+    if (!status)
+        status = clift_file_fill(&file, 0, file.size, text, err);
+    clift_file_close(&file);
+    char *next = (char *)text->data;
+    for (size_t sample = 0; !status && sample < samples; sample++) {
         names[sample] = strsep(&next, "\t");
         if (next)
             positions[sample] = strtoll(next, &next, 10);
-        whole = next && *next++ == '\n';
+        if (!next || *next++ != '\n')
+            status = clift_fail(err, CLIFT_EFORMAT, "the file is damaged");
     }
-    if (file)
-        fclose(file);
-    return whole;
+    return status ? clift_wrap(err, status, "cannot read %s", path.text) : CLIFT_OK;
 }
 
 static const char *name_of(const void *names, size_t sample)
@@ -85,15 +88,14 @@ static clift_status add_coordinates(clift_table *table, const char *lists, size_
     int64_t *ends = clift_allocate(memory, samples, sizeof *ends);
     /* bpnet-shap writes int32, which is too small for a few plant and amphibian chromosomes. */
     clift_stored_type type = CLIFT_STORED_INT32;
-    char *text = NULL;
+    clift_buffer text = {0};
 
     if (memory->failed)
         return clift_out_of_memory(err);
-    clift_status status =
-        read_centres(lists, samples, &text, names, starts)
-            ? clift_table_add_strings(table, "coords_chrom", name_of, names, err)
-            : clift_fail(err, CLIFT_EFORMAT, "%s/" CLIFT_CENTRES " is missing or damaged", lists);
-    free(text);
+    clift_status status = read_centres(lists, samples, &text, names, starts, err);
+    if (!status)
+        status = clift_table_add_strings(table, "coords_chrom", name_of, names, err);
+    free(text.data);
     for (size_t sample = 0; sample < samples; sample++) {
         starts[sample] -= width / 2;
         if ((ends[sample] = starts[sample] + width) > INT32_MAX)

@@ -1,10 +1,11 @@
 #include "run/lists.h"
 
 #include <errno.h>
-#include <unistd.h>
+#include <fnmatch.h>
 
 #include "base/crc32c.h"
 #include "base/file.h"
+#include "base/json.h"
 #include "base/paths.h"
 
 clift_status clift_lists_add(clift_lists *lists, const char *name, FILE **out, clift_error *err)
@@ -19,38 +20,59 @@ clift_status clift_lists_add(clift_lists *lists, const char *name, FILE **out, c
     return status;
 }
 
-clift_status clift_lists_finish(clift_lists *lists, uint32_t *crc, clift_error *err)
+static clift_status add_stream(FILE *file, const char *name, uint32_t *crc, clift_error *err)
 {
-    for (int list = 0; list < lists->count; list++) {
-        FILE *file = lists->files[list];
-        char buffer[1 << 14];
-        const clift_status status = clift_temporary_flush(file, err);
-        if (status)
-            return status;
-        rewind(file);
-        for (size_t size; (size = fread(buffer, 1, sizeof buffer, file));)
-            *crc = clift_crc32c(*crc, buffer, size);
-    }
-    return CLIFT_OK;
+    char buffer[1 << 14];
+    for (size_t size; file && (size = fread(buffer, 1, sizeof buffer, file));)
+        *crc = clift_crc32c(*crc, buffer, size);
+    return !file || ferror(file) ? clift_read_failed(name, errno, err) : CLIFT_OK;
 }
 
-clift_status clift_lists_save(const clift_lists *lists, const char *folder, json_t *names,
-                              clift_error *err)
+clift_status clift_saved_list_checksum(const char *folder, const char *name, uint32_t *crc,
+                                       clift_error *err)
 {
-    for (int list = 0; list < lists->count; list++) {
-        FILE *copy = clift_open_in(folder, lists->names[list], "we");
+    const clift_path path = clift_path_in(folder, name);
+    FILE *file = fopen(path.text, "re");
+    const clift_status status = add_stream(file, path.text, crc, err);
+    if (file)
+        fclose(file);
+    return status;
+}
+
+clift_status clift_lists_checksum(const clift_lists *lists, const char *folder, const char *saved,
+                                  uint32_t *crc, clift_error *err)
+{
+    clift_status status = CLIFT_OK;
+
+    for (int list = 0; !status && list < lists->count; list++) {
+        const char *name = lists->names[list];
+        bool is_saved = saved && !fnmatch(saved, name, FNM_EXTMATCH);
+        if ((status = clift_temporary_flush(lists->files[list], err)) ||
+            (is_saved && (status = clift_path_find(clift_path_in(folder, name).text, &is_saved, err))))
+            break;
         rewind(lists->files[list]);
-        const bool saved = copy && clift_copy_stream(lists->files[list], copy) && !fflush(copy) &&
-                           !fsync(fileno(copy));
-        const int cause = errno;
-        if (copy)
-            fclose(copy);
-        if (!saved)
-            return clift_write_failed(folder, lists->names[list], cause, err);
-        if (json_array_append_new(names, json_string(lists->names[list])))
-            return clift_out_of_memory(err);
+        status = is_saved ? clift_saved_list_checksum(folder, name, crc, err)
+                          : add_stream(lists->files[list], "a temporary file", crc, err);
     }
-    return CLIFT_OK;
+    return status;
+}
+
+clift_status clift_lists_save(const clift_lists *lists, const char *folder, clift_error *err)
+{
+    clift_status status = CLIFT_OK;
+    for (int list = 0; !status && list < lists->count; list++) {
+        rewind(lists->files[list]);
+        status = clift_replace_file(folder, lists->names[list], lists->files[list], err);
+    }
+    return status;
+}
+
+json_t *clift_lists_names(const clift_lists *lists)
+{
+    json_t *names = json_array();
+    for (int list = 0; list < lists->count; list++)
+        names = clift_json_append(names, json_string(lists->names[list]));
+    return names;
 }
 
 void clift_lists_release(clift_lists *lists)

@@ -22,13 +22,20 @@ typedef struct {
 CLIFT_NODISCARD clift_status clift_lists_add(clift_lists *lists, const char *name, FILE **out,
                                              clift_error *err);
 
-/** Ends the writing, and continues `crc` over every list. */
-CLIFT_NODISCARD clift_status clift_lists_finish(clift_lists *lists, uint32_t *crc,
-                                                clift_error *err);
+/** Ends the writing, and continues `crc` over every list. Those that match the extended glob
+ *  `saved`, unless it is null, are read from `folder` instead if they are there. */
+CLIFT_NODISCARD clift_status clift_lists_checksum(const clift_lists *lists, const char *folder,
+                                                  const char *saved, uint32_t *crc,
+                                                  clift_error *err);
+/** Continues `crc` over one saved list. */
+CLIFT_NODISCARD clift_status clift_saved_list_checksum(const char *folder, const char *name,
+                                                       uint32_t *crc, clift_error *err);
 
-/** Copies the lists into `folder`, syncs them, and adds their names to `names`. */
+/** Copies the lists into `folder`, each atomically. */
 CLIFT_NODISCARD clift_status clift_lists_save(const clift_lists *lists, const char *folder,
-                                              json_t *names, clift_error *err);
+                                              clift_error *err);
+/** An array. Null if memory runs out. */
+json_t *clift_lists_names(const clift_lists *lists);
 void clift_lists_release(clift_lists *lists);
 
 #endif

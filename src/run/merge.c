@@ -11,11 +11,12 @@ static clift_status merge(clift_job_types types, clift_workspace *space,
                           const clift_observer *observer, clift_error *err)
 {
     const bool unfinished = space->record != NULL;
-    json_t *record =
-        unfinished ? json_incref(space->record) : clift_record_load(space->folder, CLIFT_RECORD);
+    json_t *record = json_incref(space->record);
     const clift_job_type *type = NULL;
     clift_status status;
 
+    if (!unfinished && (status = clift_record_load(space->folder, CLIFT_RECORD, &record, err)))
+        return status;
     if (!record)
         status =
             clift_fail(err, CLIFT_EINVAL,

@@ -6,6 +6,7 @@
 #include "base/paths.h"
 #include "graph/backend.h"
 #include "model/model.h"
+#include "run/layouts.h"
 
 /* Of the files in an output folder, finished or not. */
 enum { FORMAT_VERSION = 1 };
@@ -51,7 +52,7 @@ clift_status clift_record_create(const char *command, const clift_work *work, js
     if (roles && json_object_set_new(work->settings, "roles", clift_json_text(roles)))
         return clift_out_of_memory(err);
     // clang-format off
-    *out = json_pack("{ss si ss so s[] s{ss ss si} so sO* so sI sI sb}",
+    *out = json_pack("{ss si ss so s[] s{ss ss si} so so sI sI sb s{si so so}}",
         "version", clift_version(),
         "format_version", FORMAT_VERSION,
         "command", command,
@@ -61,11 +62,13 @@ clift_status clift_record_create(const char *command, const clift_work *work, js
                   "precision", clift_precision_name(job->device->precision),
                   "batch_rows", work->batch_size,
         "settings", as_saved(work->settings),
-        "inputs", work->inputs_read,
-        "inputs_crc32c", json_sprintf("%08x", work->input_crc),
+        "inputs", work->inputs_read ? json_incref(work->inputs_read) : json_object(),
         "rows", (json_int_t)work->samples,
         "skipped", (json_int_t)work->skipped,
-        "bigwig", job->bigwig);
+        "bigwig", job->bigwig,
+        "work", "parts", CLIFT_MAX(job->shard_count, 1),
+                "files", clift_layouts_save(work->files, work->file_count),
+                "lists", clift_lists_names(&work->lists));
     // clang-format on
     return *out ? add_models(job->model, json_object_get(*out, "models"), err)
                 : clift_out_of_memory(err);
@@ -108,7 +111,7 @@ const char *clift_record_difference(const json_t *a, const json_t *b)
         if (other && !json_equal(value, other))
             return key;
     }
-    return same_member(a, b, "inputs_crc32c") ? NULL : "input";
+    return NULL;
 }
 
 clift_status clift_record_check_format(const json_t *record, const char *folder, clift_error *err)
@@ -121,15 +124,14 @@ clift_status clift_record_check_format(const json_t *record, const char *folder,
                               : "its record is damaged, or is not clift's");
 }
 
-json_t *clift_record_load(const char *folder, const char *name)
+clift_status clift_record_load(const char *folder, const char *name, json_t **out, clift_error *err)
 {
-    clift_path path;
-    clift_error ignored;
-    json_t *record;
-    if (clift_path_set(&path, folder, name, &ignored) ||
-        clift_json_load(path.text, &record, &ignored))
-        return json_object();
-    return record;
+    const clift_path path = clift_path_in(folder, name);
+    const clift_status status = clift_json_load(path.text, out, err);
+
+    if (status == CLIFT_EFORMAT)
+        return (*out = json_object()) ? CLIFT_OK : clift_out_of_memory(err);
+    return status ? clift_wrap(err, status, "cannot read %s", path.text) : CLIFT_OK;
 }
 
 int clift_record_parts(const json_t *record)

@@ -11,15 +11,18 @@
 CLIFT_NODISCARD clift_status clift_record_create(const char *command, const clift_work *work,
                                                  json_t **out, clift_error *err);
 
-/** The first thing in which two records differ, such as "seed"; null if they are of one job. */
+/** The first thing in which two records differ, such as "seed"; null if there is none. Their
+ *  checksums are left to run/identity.h. */
 const char *clift_record_difference(const json_t *a, const json_t *b);
 
 /** Fails unless this version of clift knows the record's format. `folder` is for the message. */
 CLIFT_NODISCARD clift_status clift_record_check_format(const json_t *record, const char *folder,
                                                        clift_error *err);
 
-/** Null if there is no such file; an empty record, which matches no job, if it cannot be read. */
-json_t *clift_record_load(const char *folder, const char *name);
+/** Gives null if there is no such file, and an empty record, which matches no job, if it is not
+ *  JSON. Failing to read it is an error. */
+CLIFT_NODISCARD clift_status clift_record_load(const char *folder, const char *name, json_t **out,
+                                               clift_error *err);
 
 /** Into how many parts its unfinished work is split. */
 int clift_record_parts(const json_t *record);

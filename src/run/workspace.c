@@ -1,55 +1,98 @@
 #include "run/workspace.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/log.h"
 #include "base/paths.h"
+#include "base/util.h"
 #include "run/journal.h"
 #include "run/record.h"
 
 #define LOCK "lock"
 #define RECORD "job.json"
-#define NEXT_RECORD "job.json.new"
 
 /* Bytes of the lock file. A length of 0 reaches to infinity. */
 enum { SETUP, FIRST_PART };
 
 /* Some cluster file systems have no locks, which is no reason to refuse the work.
- * @return false only if another run holds the bytes. */
-static bool set_lock(const clift_workspace *space, int command, short type, off_t start,
-                     off_t length)
+ * @return 0, EAGAIN if another run holds the bytes, or the errno of a file system that failed. */
+static int set_lock(const clift_workspace *space, short type, off_t start, off_t length)
 {
     const struct flock range = {.l_type = type, .l_start = start, .l_len = length};
     int cause;
     do
-        cause = fcntl(fileno(space->lock), command, &range) ? errno : 0;
+        cause = fcntl(fileno(space->lock), F_OFD_SETLK, &range) ? errno : 0;
     while (cause == EINTR);
-    return cause != EAGAIN && cause != EACCES;
+    if (cause == EAGAIN || cause == EACCES)
+        return EAGAIN;
+    return cause == EIO || cause == ESTALE ? cause : 0;
 }
 
-/* The last run to leave deletes the lock file, perhaps while this one waits for it.
- * @return whether the file is still the workspace's. */
-static bool wait_for_setup_lock(const clift_workspace *space)
+static clift_status lock_failed(const clift_workspace *space, int cause, clift_error *err)
 {
+    return clift_fail(err, CLIFT_EIO, "cannot lock %s/" LOCK ": %s", space->path, strerror(cause));
+}
+
+/* It polls, so that the observer can stop the wait. The last run to leave deletes the lock file,
+ * perhaps meanwhile, so `current` says whether the file is still the workspace's. */
+static clift_status wait_for_setup_lock(const clift_workspace *space, const clift_observer *observer,
+                                        bool *current, clift_error *err)
+{
+    enum { LONGEST_PAUSE = 100000 }; /* microseconds */
     struct stat held, named;
-    char *path = clift_join_path(space->path, LOCK);
-    set_lock(space, F_OFD_SETLKW, F_WRLCK, SETUP, 1);
-    const bool current = path && !fstat(fileno(space->lock), &held) && !stat(path, &named) &&
-                         held.st_ino == named.st_ino;
-    free(path);
-    return current;
+    int cause;
+
+    for (int pause = 100; (cause = set_lock(space, F_WRLCK, SETUP, 1)) == EAGAIN;
+         pause = CLIFT_MIN(2 * pause, LONGEST_PAUSE)) {
+        if (clift_log_progress(observer, "waiting for another run in the folder", 0, 1, err))
+            return CLIFT_ESTOPPED;
+        usleep(pause);
+    }
+    if (!cause && (fstat(fileno(space->lock), &held) || stat(clift_path_in(space->path, LOCK).text, &named)))
+        cause = errno;
+    *current = !cause && held.st_ino == named.st_ino;
+    return cause && cause != ENOENT && cause != ESTALE ? lock_failed(space, cause, err) : CLIFT_OK;
+}
+
+/* Leaves the lock null if it cannot be made, and the reason in `unwritable`. */
+static clift_status open_lock(clift_workspace *space, const clift_observer *observer, clift_error *err)
+{
+    enum { TRIES = 100 }; /* other runs may be removing the folders that this one makes */
+
+    for (int tries = 0; tries < TRIES; tries++) {
+        if (clift_make_folders(space->path, &space->made_from, &space->unwritable))
+            continue;
+        if (!(space->lock = clift_open_in(space->path, LOCK, "ae"))) {
+            clift_write_failed(space->path, LOCK, errno, &space->unwritable);
+            continue;
+        }
+        bool current;
+        const clift_status status = wait_for_setup_lock(space, observer, &current, err);
+        if (!status && current)
+            return CLIFT_OK;
+        fclose(space->lock);
+        space->lock = NULL;
+        if (status)
+            return status;
+        lock_failed(space, ESTALE, &space->unwritable);
+    }
+    return CLIFT_OK;
+}
+
+clift_status clift_workspace_check_writable(const clift_workspace *space, clift_error *err)
+{
+    return space->lock ? CLIFT_OK : clift_fail(err, CLIFT_EIO, "%s", space->unwritable.message);
 }
 
 clift_status clift_workspace_open(clift_workspace *space, const char *folder,
                                   const clift_observer *observer, clift_error *err)
 {
-    enum { TRIES = 100 };
     /* From here on there is something to clean up, so the observer must be able to stop us. */
     clift_status status = clift_log_progress(observer, "starting", 0, 1, err);
 
@@ -60,30 +103,25 @@ clift_status clift_workspace_open(clift_workspace *space, const char *folder,
         return clift_fail(err, CLIFT_EINVAL, "the output folder's name is empty");
     if (!(space->path = clift_join_path(folder, CLIFT_WORKSPACE)))
         return clift_out_of_memory(err);
-    for (int tries = 0; tries < TRIES; tries++) {
-        if ((status = clift_make_folders(space->path, &space->made_from, err)))
-            continue;
-        if (!(space->lock = clift_open_in(space->path, LOCK, "ae"))) {
-            status = clift_write_failed(space->path, LOCK, errno, err);
-            continue;
-        }
-        if (wait_for_setup_lock(space)) {
-            space->record = clift_record_load(space->path, RECORD);
-            return CLIFT_OK;
-        }
-        status = clift_write_failed(space->path, LOCK, ESTALE, err);
-        fclose(space->lock);
-        space->lock = NULL;
-    }
-    return status;
+    if ((status = open_lock(space, observer, err)))
+        return status;
+    if (!space->lock && clift_path_probe("%s/" CLIFT_RECORD, folder) != CLIFT_PATH_FILE)
+        return clift_workspace_check_writable(space, err);
+    if ((status = clift_workspace_peek(folder, &space->record, err)))
+        return status;
+    return space->record ? clift_workspace_check_writable(space, err) : CLIFT_OK;
 }
 
 clift_status clift_workspace_lock(clift_workspace *space, int part, clift_error *err)
 {
     const bool all = part == CLIFT_ALL_PARTS;
-    set_lock(space, F_OFD_SETLK, F_UNLCK, FIRST_PART, 0);
-    if (set_lock(space, F_OFD_SETLK, F_WRLCK, FIRST_PART + (all ? 0 : (off_t)part), all ? 0 : 1))
-        return CLIFT_OK;
+
+    if (clift_workspace_check_writable(space, err))
+        return CLIFT_EIO;
+    set_lock(space, F_UNLCK, FIRST_PART, 0);
+    const int cause = set_lock(space, F_WRLCK, FIRST_PART + (all ? 0 : (off_t)part), all ? 0 : 1);
+    if (cause != EAGAIN)
+        return cause ? lock_failed(space, cause, err) : CLIFT_OK;
     if (all)
         return clift_fail(err, CLIFT_EIO, "another run is writing in %s; let it end first",
                           space->folder);
@@ -93,87 +131,104 @@ clift_status clift_workspace_lock(clift_workspace *space, int part, clift_error 
 
 clift_status clift_workspace_begin(clift_workspace *space, int part, clift_error *err)
 {
+    if (!space->lock)
+        return CLIFT_OK;
     const clift_status status = clift_workspace_lock(space, part, err);
     if (!status)
-        set_lock(space, F_OFD_SETLK, F_UNLCK, SETUP, 1);
+        set_lock(space, F_UNLCK, SETUP, 1);
     return status;
 }
 
 clift_status clift_workspace_save_record(const clift_workspace *space, clift_error *err)
 {
-    clift_path next, path;
-    clift_status status;
+    char *text = json_dumps(space->record, CLIFT_JSON_STYLE);
+    FILE *content = text ? fmemopen(text, strlen(text), "r") : NULL;
+    const clift_status status =
+        content ? clift_replace_file(space->path, RECORD, content, err) : clift_out_of_memory(err);
 
-    if ((status = clift_path_set(&next, space->path, NEXT_RECORD, err)) ||
-        (status = clift_path_set(&path, space->path, RECORD, err)))
-        return status;
-    FILE *file = fopen(next.text, "we");
-    if (!file)
-        return clift_write_failed(space->path, RECORD, errno, err);
-    if (!(status = clift_json_write(space->record, file, err)) &&
-        (fflush(file) || ferror(file) || fsync(fileno(file)) || rename(next.text, path.text)))
-        status = clift_write_failed(space->path, RECORD, errno, err);
-    fclose(file);
+    if (content)
+        fclose(content);
+    free(text);
     return status;
 }
 
-static void remove_tree(const clift_workspace *space, const char *name)
+/* Checks that each is gone, since a journal that outlived its record would pass for the next job's. */
+static clift_status remove_matches(const clift_workspace *space, const char *pattern, clift_error *err)
 {
-    char *path = clift_join_path(space->path, name);
-    if (path)
-        clift_remove_tree(path);
-    free(path);
+    clift_listing listing;
+    clift_status status = clift_list_folder(space->path, NULL, NULL, &listing, err);
+
+    for (int i = 0; !status && i < listing.count; i++) {
+        const char *name = listing.entries[i]->d_name;
+        const int cause = fnmatch(pattern, name, FNM_EXTMATCH) ? 0 : clift_remove_tree(clift_path_in(space->path, name).text);
+        if (cause)
+            status = clift_fail(err, CLIFT_EIO, "cannot delete %s/%s: %s", space->path, name, strerror(cause));
+    }
+    clift_listing_free(&listing);
+    return status;
 }
 
-static void remove_matches(const clift_workspace *space, const char *pattern)
+clift_status clift_workspace_clear(clift_workspace *space, clift_error *err)
 {
-    DIR *listing = opendir(space->path);
-    for (const struct dirent *entry; listing && (entry = readdir(listing));)
-        if (!fnmatch(pattern, entry->d_name, FNM_EXTMATCH))
-            remove_tree(space, entry->d_name);
-    if (listing)
-        closedir(listing);
-}
-
-void clift_workspace_clear(clift_workspace *space)
-{
-    remove_tree(space, RECORD);
-    remove_matches(space, "!(.|..|" LOCK ")");
+    const clift_status status = remove_matches(space, RECORD, err);
     json_decref(space->record);
     space->record = NULL;
+    /* NFS keeps a deleted file that is still open under such a name, and deletes that itself. */
+    return status ? status : remove_matches(space, "!(.|..|.nfs*|" LOCK ")", err);
 }
 
 clift_status clift_workspace_stage(const clift_workspace *space, clift_folder **out,
                                    clift_error *err)
 {
-    remove_matches(space, "clift-unfinished-*");
+    clift_status status;
+    if ((status = clift_workspace_check_writable(space, err)) ||
+        (status = remove_matches(space, "clift-unfinished-*", err)))
+        return status;
     return clift_folder_open_staged(space->folder, space->path, out, err);
 }
 
-static bool holds_saved_samples(const clift_workspace *space)
+static int is_journal(const struct dirent *entry)
 {
-    json_t *record = clift_record_load(space->path, RECORD);
-    DIR *listing = record ? opendir(space->path) : NULL;
-    bool found = record && !listing;
-    struct stat info;
+    return !fnmatch(CLIFT_JOURNALS, entry->d_name, 0);
+}
 
-    for (const struct dirent *entry; listing && !found && (entry = readdir(listing));)
-        found = !fnmatch(CLIFT_JOURNALS, entry->d_name, 0) &&
-                (fstatat(dirfd(listing), entry->d_name, &info, 0) || info.st_size > 0);
-    if (listing)
-        closedir(listing);
-    json_decref(record);
-    return found;
+clift_status clift_workspace_holds_samples(const clift_workspace *space, bool *holds, clift_error *err)
+{
+    clift_listing journals = {0};
+    clift_status status = clift_path_find(clift_path_in(space->path, RECORD).text, holds, err);
+
+    if (*holds)
+        status = clift_list_folder(space->path, is_journal, NULL, &journals, err);
+    *holds = false;
+    for (int i = 0; !status && !*holds && i < journals.count; i++) {
+        const clift_path path = clift_path_in(space->path, journals.entries[i]->d_name);
+        struct stat info;
+        if (stat(path.text, &info))
+            status = clift_read_failed(path.text, errno, err);
+        *holds = !status && info.st_size > 0;
+    }
+    clift_listing_free(&journals);
+    return status;
+}
+
+/* In any doubt, it is not. */
+static bool is_empty(const clift_workspace *space)
+{
+    bool holds;
+    return !clift_workspace_holds_samples(space, &holds, &(clift_error){""}) && !holds;
 }
 
 void clift_workspace_close(clift_workspace *space)
 {
+    clift_error ignored;
+    bool current;
+
     if (space->lock) {
-        if (wait_for_setup_lock(space) && set_lock(space, F_OFD_SETLK, F_WRLCK, FIRST_PART, 0) &&
-            !holds_saved_samples(space)) {
-            clift_workspace_clear(space);
-            remove_tree(space, LOCK);
-        }
+        /* The first look saves waiting for the lock; only the second is sure. */
+        if (is_empty(space) && !wait_for_setup_lock(space, &(clift_observer){0}, &current, &ignored) &&
+            current && !set_lock(space, F_WRLCK, FIRST_PART, 0) && is_empty(space) &&
+            !clift_workspace_clear(space, &ignored))
+            clift_remove_tree(clift_path_in(space->path, LOCK).text);
         fclose(space->lock); /* before rmdir, since NFS keeps an open file under another name */
         rmdir(space->path);
     }
@@ -181,9 +236,10 @@ void clift_workspace_close(clift_workspace *space)
         clift_unmake_folders(space->path, space->made_from);
     json_decref(space->record);
     free(space->path);
+    *space = (clift_workspace){0};
 }
 
-json_t *clift_workspace_peek(const char *folder)
+clift_status clift_workspace_peek(const char *folder, json_t **out, clift_error *err)
 {
-    return clift_record_load(folder, CLIFT_WORKSPACE "/" RECORD);
+    return clift_record_load(folder, CLIFT_WORKSPACE "/" RECORD, out, err);
 }

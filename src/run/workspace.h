@@ -23,23 +23,33 @@ typedef struct clift_workspace {
     const char *folder; /* DIR */
     char *path;
     size_t made_from;
-    FILE *lock;
+    FILE *lock;             /* null if DIR cannot be written */
+    clift_error unwritable; /* then why */
     json_t *record; /* of the work in it; null if there is none */
 } clift_workspace;
 
 /** Creates what is missing, waits for the setup lock, and loads the record. Close it even on
- *  failure. The observer may stop it first. */
+ *  failure. The observer may stop it. Finished results may be read-only: then this succeeds, and
+ *  whatever would write fails. */
 CLIFT_NODISCARD clift_status clift_workspace_open(clift_workspace *space, const char *folder,
                                                   const clift_observer *observer, clift_error *err);
 
 /** Removes the workspace unless it holds saved samples, or another run is using it. */
 void clift_workspace_close(clift_workspace *space);
 
+/** Fails if DIR is read-only. */
+CLIFT_NODISCARD clift_status clift_workspace_check_writable(const clift_workspace *space,
+                                                            clift_error *err);
+
+/** Whether it has a record, and a journal that is not empty. */
+CLIFT_NODISCARD clift_status clift_workspace_holds_samples(const clift_workspace *space, bool *holds,
+                                                           clift_error *err);
+
 /** Makes `part` the only one that this run holds. Fails at once if another run has it. */
 CLIFT_NODISCARD clift_status clift_workspace_lock(clift_workspace *space, int part,
                                                   clift_error *err);
 
-/** The same, and then releases the setup lock. */
+/** The same, and then releases the setup lock. In a read-only DIR it does nothing. */
 CLIFT_NODISCARD clift_status clift_workspace_begin(clift_workspace *space, int part,
                                                    clift_error *err);
 
@@ -49,13 +59,13 @@ CLIFT_NODISCARD clift_status clift_workspace_save_record(const clift_workspace *
 
 /* These two need all parts locked. */
 
-/** Deletes the work, record first. */
-void clift_workspace_clear(clift_workspace *space);
+/** Deletes the work, record first. On failure the record or some journals may be left. */
+CLIFT_NODISCARD clift_status clift_workspace_clear(clift_workspace *space, clift_error *err);
 /** Opens DIR for new results, after deleting the half-written ones of runs that were killed. */
 CLIFT_NODISCARD clift_status clift_workspace_stage(const clift_workspace *space, clift_folder **out,
                                                    clift_error *err);
 
 /** The record of the work in a folder, as clift_record_load gives it, without any lock. */
-json_t *clift_workspace_peek(const char *folder);
+CLIFT_NODISCARD clift_status clift_workspace_peek(const char *folder, json_t **out, clift_error *err);
 
 #endif

@@ -1,0 +1,129 @@
+#include "run/identity.h"
+
+#include <stdlib.h>
+
+#include "base/log.h"
+#include "base/util.h"
+#include "run/record.h"
+
+#define WHOLE "inputs_crc32c"
+#define SPOT_CHECK "spot_check_crc32c"
+#define WITH_GAPS "crc32c_with_gaps"
+
+enum { SPOT_SAMPLES = 1024, SAMPLES_BETWEEN_PROGRESS = 1024 };
+
+static uint32_t crc_member(const json_t *object, const char *key)
+{
+    return (uint32_t)strtoul(clift_json_member_text(object, key), NULL, 16);
+}
+
+static clift_status set_crc(json_t *record, const char *key, uint32_t crc, clift_error *err)
+{
+    return json_object_set_new(record, key, json_sprintf("%08x", crc)) ? clift_out_of_memory(err) : CLIFT_OK;
+}
+
+clift_status clift_fill_checksum(const clift_open_job *job, clift_part samples, uint32_t *crc, clift_error *err)
+{
+    return job->type->checksum ? job->type->checksum(job->state, job->work.checksum, samples, crc, err)
+                               : CLIFT_OK;
+}
+
+clift_status clift_record_checksums(const clift_open_job *job, clift_error *err)
+{
+    const size_t samples = job->work.samples, step = CLIFT_CEIL_DIV(samples, SPOT_SAMPLES);
+    uint32_t crc = job->work.checksum.crc;
+    clift_status status = CLIFT_OK;
+
+    for (size_t sample = 0; !status && sample < samples; sample += step)
+        status = clift_fill_checksum(job, (clift_part){sample, sample + 1}, &crc, err);
+    if (status || (status = clift_lists_checksum(&job->work.lists, NULL, NULL, &crc, err)) ||
+        (status = set_crc(job->record, SPOT_CHECK, crc, err)))
+        return status;
+    return set_crc(json_object_get(job->record, "work"), WITH_GAPS, job->work.checksum.crc, err);
+}
+
+/* The checksum of all the input but the lists. */
+static clift_status fill_all(const clift_open_job *job, uint32_t *crc, clift_error *err)
+{
+    const size_t samples = job->work.samples;
+    clift_status status = CLIFT_OK;
+
+    *crc = job->work.checksum.crc;
+    for (size_t first = 0; !status && first < samples; first += SAMPLES_BETWEEN_PROGRESS)
+        if (!(status = clift_log_progress(&job->work.job->observer, "checking the input", first, samples, err)))
+            status = clift_fill_checksum(job, (clift_part){first, CLIFT_MIN(first + SAMPLES_BETWEEN_PROGRESS, samples)}, crc, err);
+    return status;
+}
+
+/* `ours` becomes the job's whole checksum. The lists that match `reworded` may differ from those
+ * that `folder` has, without making the input another. */
+static clift_status compare_whole(const clift_open_job *job, const json_t *other, const char *folder,
+                                  const char *reworded, uint32_t *ours, const char **difference,
+                                  clift_error *err)
+{
+    const uint32_t theirs = crc_member(other, WHOLE);
+    clift_status status = fill_all(job, ours, err);
+    uint32_t with_their_lists = *ours;
+
+    if (status || (status = clift_lists_checksum(&job->work.lists, NULL, NULL, ours, err)) ||
+        *ours == theirs ||
+        (status = clift_lists_checksum(&job->work.lists, folder, reworded, &with_their_lists, err)))
+        return status;
+    *difference = with_their_lists == theirs ? NULL : "input";
+    return CLIFT_OK;
+}
+
+static const char *first_difference(const clift_open_job *job, const json_t *other)
+{
+    const json_t *spot_check = json_object_get(other, SPOT_CHECK);
+    const char *difference = clift_record_difference(job->record, other);
+
+    if (!difference && spot_check && !json_equal(spot_check, json_object_get(job->record, SPOT_CHECK)))
+        return "input";
+    return difference;
+}
+
+clift_status clift_compare_with_work(const clift_open_job *job, clift_workspace *space,
+                                     const char **difference, clift_error *err)
+{
+    json_t *other = space->record;
+    clift_status status;
+    uint32_t ours;
+
+    if ((*difference = first_difference(job, other)) || json_object_get(other, SPOT_CHECK))
+        return CLIFT_OK;
+    if ((status = compare_whole(job, other, space->path, "!(.*)", &ours, difference, err)) ||
+        *difference || ours == crc_member(other, WHOLE))
+        return status;
+    /* The record goes first: should this be cut short, the job still resumes, with the old lists. */
+    if ((status = set_crc(other, WHOLE, ours, err)) || (status = clift_workspace_save_record(space, err)))
+        return status;
+    return clift_lists_save(&job->work.lists, space->path, err);
+}
+
+clift_status clift_compare_with_results(const clift_open_job *job, const json_t *results,
+                                        const char **difference, clift_error *err)
+{
+    const bool has_spot_check = json_object_get(results, SPOT_CHECK) != NULL;
+
+    if ((*difference = first_difference(job, results)) || (has_spot_check && job->work.job->shard_count))
+        return CLIFT_OK;
+    return compare_whole(job, results, job->work.job->output, has_spot_check ? NULL : "*skipped.tsv",
+                         &(uint32_t){0}, difference, err);
+}
+
+clift_status clift_complete_checksum(json_t *record, const char *lists, uint32_t filling,
+                                     clift_error *err)
+{
+    const json_t *work = json_object_get(record, "work"), *names = json_object_get(work, "lists");
+    uint32_t crc = crc_member(work, WITH_GAPS) ^ filling;
+    clift_status status = CLIFT_OK;
+
+    if (json_object_get(record, WHOLE))
+        return CLIFT_OK;
+    for (size_t i = 0; !status && i < json_array_size(names); i++) {
+        const char *name = json_string_value(json_array_get(names, i));
+        status = clift_saved_list_checksum(lists, name ? name : "", &crc, err);
+    }
+    return status ? status : set_crc(record, WHOLE, crc, err);
+}
