@@ -36,6 +36,17 @@ function(clift_test name)
   endif()
 endfunction()
 
+set(CLIFT_TEST_PYTHON "" CACHE FILEPATH "A Python that has the packages in requirements.txt")
+
+# clift_pytest(NAME) makes the test <folder>/NAME from test_NAME.py.
+function(clift_pytest name)
+  get_filename_component(folder ${CMAKE_CURRENT_SOURCE_DIR} NAME)
+  add_test(NAME ${folder}/${name} COMMAND ${CLIFT_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider
+                                          ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
+  set(environment CLIFT=$<TARGET_FILE:clift> PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+  set_tests_properties(${folder}/${name} PROPERTIES ENVIRONMENT "${environment}" COST 100)
+endfunction()
+
 foreach(module base graph cpu import genome image store engine cli runs eval ism variants
                footprint report legacy fuzz python install compat layers)
   add_subdirectory(${module})

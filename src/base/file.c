@@ -78,7 +78,8 @@ clift_status clift_descriptor_open(const char *path, int *descriptor, clift_erro
     return CLIFT_OK;
 }
 
-clift_status clift_replace_file(const char *folder, const char *name, FILE *content, clift_error *err)
+clift_status clift_replace_file(const char *folder, const char *name, FILE *content,
+                                clift_error *err)
 {
     const clift_path path = clift_path_in(folder, name), next = clift_path_of("%s.new", path.text);
     FILE *file = fopen(next.text, "we");

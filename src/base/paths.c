@@ -34,7 +34,8 @@ clift_path_kind clift_path_probe(const char *format, ...)
 static clift_status look_up(const char *path, struct stat *info, bool *found, clift_error *err)
 {
     *found = path && !stat(path, info);
-    return *found || !path || clift_is_missing(errno) ? CLIFT_OK : clift_read_failed(path, errno, err);
+    return *found || !path || clift_is_missing(errno) ? CLIFT_OK
+                                                      : clift_read_failed(path, errno, err);
 }
 
 clift_status clift_path_find(const char *path, bool *found, clift_error *err)
@@ -151,7 +152,8 @@ static int remove_entry(const char *path, const struct stat *info, int kind, str
 int clift_remove_tree(const char *path)
 {
     enum { OPEN_FOLDERS = 8 };
-    return nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) && errno != ENOENT ? errno : 0;
+    return nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) && errno != ENOENT ? errno
+                                                                                           : 0;
 }
 
 bool clift_is_same_file(const char *a, const char *b)

@@ -7,11 +7,14 @@
 
 typedef struct {
     bool on_terminal, bar_is_shown;
-    double began, next_report; /* of the present activity, in seconds */
+    const char *activity;
+    size_t done;
+    double began, next_report; /* of that activity, in seconds */
+    double last_line;
 } clift_progress;
 
-/** Once work begins, the first SIGINT or SIGTERM stops the job cleanly, and a second ends it at
- * once. */
+/** Once work begins, the first SIGINT or SIGTERM stops the job cleanly. A second ends the program
+ * at once, and so does a stop that takes over a few seconds. */
 clift_observer clift_progress_start(clift_progress *progress);
 
 void clift_progress_clear(clift_progress *progress);

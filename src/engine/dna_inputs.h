@@ -16,6 +16,7 @@ typedef struct {
     size_t count;
     clift_control_list tracks;
     clift_controls *controls; /* null for zeros */
+    uint64_t checksum_offset; /* of the samples' bases, in their job's checksum */
 } clift_dna_inputs;
 
 /** Release `inputs` even on failure. */

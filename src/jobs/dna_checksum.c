@@ -6,7 +6,8 @@
 
 /* A bigWig begins with the offsets of its parts and a summary of all its values, so its start is
  * enough to identify it. */
-static clift_status add_track(clift_checksum *checksum, const clift_control_track *track, clift_error *err)
+static clift_status add_track(clift_checksum *checksum, const clift_control_track *track,
+                              clift_error *err)
 {
     const double settings[] = {track->task, track->sigma, track->width};
     char start[1 << 16];
@@ -28,8 +29,8 @@ clift_status clift_work_add_dna(clift_work *work, clift_dna_inputs *inputs,
     clift_status status = CLIFT_OK;
     FILE *file;
 
-    inputs->checksum_offset =
-        clift_checksum_add_gap(&work->checksum, inputs->count * inputs->model->info.sequence_length);
+    inputs->checksum_offset = clift_checksum_add_gap(
+        &work->checksum, inputs->count * inputs->model->info.sequence_length);
     for (size_t i = 0; !status && i < inputs->tracks.count; i++) {
         status = add_track(&work->checksum, &inputs->tracks.tracks[i], err);
         clift_work_add_input(work, inputs->tracks.tracks[i].path);
@@ -48,7 +49,8 @@ clift_status clift_dna_checksum(const clift_dna_inputs *inputs, clift_checksum w
 
     for (size_t i = samples.first; !status && i < samples.end; i++)
         if (!(status = clift_dna_inputs_bases(inputs, i, bases, err)))
-            *filling ^= clift_checksum_filling(whole, inputs->checksum_offset + i * length, bases, length);
+            *filling ^=
+                clift_checksum_filling(whole, inputs->checksum_offset + i * length, bases, length);
     free(bases);
     return status;
 }
@@ -56,5 +58,6 @@ clift_status clift_dna_checksum(const clift_dna_inputs *inputs, clift_checksum w
 clift_status clift_dna_job_checksum(const void *state, clift_checksum whole, clift_part samples,
                                     uint32_t *filling, clift_error *err)
 {
-    return clift_dna_checksum(&((const clift_dna_job *)state)->inputs, whole, samples, filling, err);
+    return clift_dna_checksum(&((const clift_dna_job *)state)->inputs, whole, samples, filling,
+                              err);
 }

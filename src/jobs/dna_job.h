@@ -21,9 +21,12 @@ typedef struct {
 CLIFT_NODISCARD clift_status clift_dna_job_start(clift_dna_job *dna, clift_work *work,
                                                  clift_engine_setup setup, clift_error *err);
 
-/* These two can serve as a job type's `close` and `advise`. */
+/* These can serve as a job type's `close`, `advise` and `checksum`. */
 void clift_dna_job_close(void *state);
 void clift_dna_job_advise(const void *state);
+CLIFT_NODISCARD clift_status clift_dna_job_checksum(const void *state, clift_checksum whole,
+                                                    clift_part samples, uint32_t *filling,
+                                                    clift_error *err);
 
 static inline clift_batch *clift_dna_job_batch(const clift_dna_job *dna, clift_block block)
 {
@@ -41,10 +44,14 @@ CLIFT_NODISCARD clift_status clift_dna_job_compute(const clift_dna_job *dna, cli
 /** Adds to the work's `amount`, as in " x 2 heads". */
 void clift_add_to_amount(clift_work *work, const char *before, size_t count, const char *noun);
 
-/** Continues the work's checksum over every sample's bases and the control tracks, adds the tracks
- *  to its inputs, and lists the skipped samples in `skipped_list`. */
-CLIFT_NODISCARD clift_status clift_work_add_dna(clift_work *work, const clift_dna_inputs *inputs,
+/** Continues the work's checksum with a gap for the samples' bases and with the control tracks,
+ * adds the tracks to its inputs, and lists the skipped samples in `skipped_list`. */
+CLIFT_NODISCARD clift_status clift_work_add_dna(clift_work *work, clift_dna_inputs *inputs,
                                                 const char *skipped_list, clift_error *err);
+/** A job type's `checksum`, for that gap. */
+CLIFT_NODISCARD clift_status clift_dna_checksum(const clift_dna_inputs *inputs,
+                                                clift_checksum whole, clift_part samples,
+                                                uint32_t *filling, clift_error *err);
 
 /** Logs the inputs' notices, and warns of skipped samples: `what` they are, and their `list`. */
 void clift_log_inputs(const clift_observer *observer, const clift_dna_inputs *inputs,

@@ -110,6 +110,7 @@ const clift_job_type clift_ism_type = {
     .close = clift_dna_job_close,
     .advise = clift_dna_job_advise,
     .compute = mutate_block,
+    .checksum = clift_dna_job_checksum,
     .add_tracks = clift_add_missing_tracks,
     .report = clift_gather_scores,
 };

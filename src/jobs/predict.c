@@ -250,6 +250,7 @@ const clift_job_type clift_predict_type = {
     .advise = clift_dna_job_advise,
     .make_scratch = make_scratch,
     .compute = predict_block,
+    .checksum = clift_dna_job_checksum,
     .finish = write_table,
     .add_tracks = clift_add_missing_tracks,
     .report = clift_gather_predictions,

@@ -161,6 +161,7 @@ const clift_job_type clift_shap_type = {
     .close = clift_dna_job_close,
     .advise = clift_dna_job_advise,
     .compute = score_block,
+    .checksum = clift_dna_job_checksum,
     .finish = report_sums,
     .add_tracks = clift_add_missing_tracks,
     .report = clift_gather_scores,

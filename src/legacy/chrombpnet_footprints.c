@@ -144,9 +144,11 @@ static clift_status write_bias_response(const footprint_files *f, clift_error *e
 
 static clift_status write_files(footprint_files *f, clift_error *err)
 {
-    json_t *record = clift_record_load(f->run.work.text, CLIFT_RECORD);
-    clift_status status;
+    json_t *record;
+    clift_status status = clift_record_load(f->run.work.text, CLIFT_RECORD, &record, err);
 
+    if (status)
+        return status;
     f->motifs = json_object_get(json_object_get(record, "settings"), "motifs");
     f->count = json_array_size(f->motifs);
     f->shape = (clift_footprint_shape){f->run.model->profile_length, 1, 1};

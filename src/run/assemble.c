@@ -27,7 +27,7 @@ typedef struct {
     size_t file_count;
     size_t first_open; /* the number of the file in tables[0] */
     clift_table *tables[MOST_OPEN_FILES];
-    double seconds; /* of all parts together */
+    double seconds;   /* of all parts together */
     uint32_t filling; /* likewise */
 } assembly;
 
@@ -42,8 +42,10 @@ static clift_status check_parts(const assembly *a, clift_error *err)
         clift_journal journal = {0};
         clift_status status = CLIFT_OK;
         if (part < parts &&
-            !(status = clift_log_progress(a->finish.observer, "checking the shards", part, parts, err)) &&
-            !(status = clift_journal_open(&journal, a->space->path, a->finish.samples, part, parts, err)))
+            !(status = clift_log_progress(a->finish.observer, "checking the shards", part, parts,
+                                          err)) &&
+            !(status = clift_journal_open(&journal, a->space->path, a->finish.samples, part, parts,
+                                          err)))
             status = clift_journal_skip_entries(&journal, err);
         const bool finished = journal.left.first == journal.left.end;
         const size_t used = strlen(list);
@@ -192,7 +194,8 @@ static clift_status finish_files(assembly *a, clift_error *err)
 
     /* Whatever the job made of it, such as that the notes had ended. */
     if (ferror(a->finish.notes))
-        return clift_fail(err, CLIFT_EIO, "cannot read back a temporary file in %s: %s", a->space->path, strerror(EIO));
+        return clift_fail(err, CLIFT_EIO, "cannot read back a temporary file in %s: %s",
+                          a->space->path, strerror(EIO));
     for (size_t i = 0; !status && i < json_array_size(lists); i++) {
         const char *name = json_string_value(json_array_get(lists, i));
         if (name && *name != '.')

@@ -104,7 +104,12 @@ static clift_status compute(void *context, size_t number, int worker, int place,
     const block_pass *pass = context;
     struct clift_slot *slot = &pass->slots[place];
     const clift_part samples = samples_of(pass, number);
-    const clift_block block = {samples.first, (int)(samples.end - samples.first), worker, pass->scratch[worker], slot->notes.stream, slot};
+    const clift_block block = {samples.first,
+                               (int)(samples.end - samples.first),
+                               worker,
+                               pass->scratch[worker],
+                               slot->notes.stream,
+                               slot};
     const char *device = pass->work->job->device->name;
 
     rewind(slot->sections.stream);
@@ -137,8 +142,11 @@ static clift_status save(void *context, size_t number, int place, clift_error *e
     block_pass *pass = context;
     const struct clift_slot *slot = &pass->slots[place];
     const double now = clift_seconds();
-    const clift_entry entry = {samples_of(pass, number), now - pass->last_saved, slot->filling,
-                               {(const uint8_t *)slot->sections.bytes, slot->sections.size}};
+    const clift_entry entry = {
+        samples_of(pass, number),
+        now - pass->last_saved,
+        slot->filling,
+        {(const uint8_t *)slot->sections.bytes, .left = slot->sections.size}};
 
     pass->last_saved = now;
     const clift_status status = clift_journal_append(pass->journal, entry, err);
@@ -216,7 +224,8 @@ static void release(block_pass *pass)
     clift_allocations_release(&pass->memory);
 }
 
-clift_status clift_compute_blocks(const clift_open_job *job, clift_journal *journal, clift_error *err)
+clift_status clift_compute_blocks(const clift_open_job *job, clift_journal *journal,
+                                  clift_error *err)
 {
     const clift_work *work = &job->work;
     block_pass pass = {.job = job,

@@ -5,6 +5,7 @@
 #include "run/job_type.h"
 #include "run/journal.h"
 
-CLIFT_NODISCARD clift_status clift_compute_blocks(const clift_open_job *job, clift_journal *journal, clift_error *err);
+CLIFT_NODISCARD clift_status clift_compute_blocks(const clift_open_job *job, clift_journal *journal,
+                                                  clift_error *err);
 
 #endif

@@ -37,7 +37,8 @@ static clift_status list_results(clift_job_types types, const char *folder, clif
     return status;
 }
 
-static clift_status find_input(const clift_work *work, const char *path, bool *found, clift_error *err)
+static clift_status find_input(const clift_work *work, const char *path, bool *found,
+                               clift_error *err)
 {
     const clift_job *job = work->job;
     const char *const paths[] = {job->genome, job->regions, job->fasta, job->input_data};
@@ -61,7 +62,8 @@ static clift_status protect_input(const clift_work *work, const char *name, clif
     if (lstat(path.text, &info))
         return errno == ENOENT ? CLIFT_OK : clift_read_failed(path.text, errno, err);
     /* Replacing a link leaves what it leads to. */
-    const clift_status status = S_ISLNK(info.st_mode) ? CLIFT_OK : find_input(work, path.text, &is_input, err);
+    const clift_status status =
+        S_ISLNK(info.st_mode) ? CLIFT_OK : find_input(work, path.text, &is_input, err);
     if (!is_input)
         return status;
     return clift_fail(err, CLIFT_EINVAL,
@@ -140,7 +142,8 @@ void clift_remove_replaced_results(clift_job_types types, const char *folder,
         clift_log(observer, CLIFT_WARNING, "%s; files of an earlier run may be left", err.message);
     for (int i = 0; i < results.count; i++)
         if (!clift_folder_has_claimed(published, results.entries[i]->d_name))
-            clift_log(observer, CLIFT_WARNING, "%s was in the folder before, and run.json does not describe it",
+            clift_log(observer, CLIFT_WARNING,
+                      "%s was in the folder before, and run.json does not describe it",
                       results.entries[i]->d_name);
     clift_listing_free(&results);
     if (has_report)

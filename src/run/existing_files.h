@@ -13,7 +13,8 @@ CLIFT_NODISCARD clift_status clift_protect_existing_files(clift_job_types types,
                                                           clift_error *err);
 
 /** Whether a record lists files under `key`, and all are in the folder. */
-CLIFT_NODISCARD clift_status clift_find_listed_files(const char *folder, const json_t *record, const char *key, bool *all, clift_error *err);
+CLIFT_NODISCARD clift_status clift_find_listed_files(const char *folder, const json_t *record,
+                                                     const char *key, bool *all, clift_error *err);
 
 /** Once `published` has replaced the results of the `replaced` record, which may be null: deletes
  *  what is left of them, and warns of other files that could be mistaken for new results. */

@@ -19,13 +19,16 @@ static uint32_t crc_member(const json_t *object, const char *key)
 
 static clift_status set_crc(json_t *record, const char *key, uint32_t crc, clift_error *err)
 {
-    return json_object_set_new(record, key, json_sprintf("%08x", crc)) ? clift_out_of_memory(err) : CLIFT_OK;
+    return json_object_set_new(record, key, json_sprintf("%08x", crc)) ? clift_out_of_memory(err)
+                                                                       : CLIFT_OK;
 }
 
-clift_status clift_fill_checksum(const clift_open_job *job, clift_part samples, uint32_t *crc, clift_error *err)
+clift_status clift_fill_checksum(const clift_open_job *job, clift_part samples, uint32_t *crc,
+                                 clift_error *err)
 {
-    return job->type->checksum ? job->type->checksum(job->state, job->work.checksum, samples, crc, err)
-                               : CLIFT_OK;
+    return job->type->checksum
+               ? job->type->checksum(job->state, job->work.checksum, samples, crc, err)
+               : CLIFT_OK;
 }
 
 clift_status clift_record_checksums(const clift_open_job *job, clift_error *err)
@@ -50,16 +53,19 @@ static clift_status fill_all(const clift_open_job *job, uint32_t *crc, clift_err
 
     *crc = job->work.checksum.crc;
     for (size_t first = 0; !status && first < samples; first += SAMPLES_BETWEEN_PROGRESS)
-        if (!(status = clift_log_progress(&job->work.job->observer, "checking the input", first, samples, err)))
-            status = clift_fill_checksum(job, (clift_part){first, CLIFT_MIN(first + SAMPLES_BETWEEN_PROGRESS, samples)}, crc, err);
+        if (!(status = clift_log_progress(&job->work.job->observer, "checking the input", first,
+                                          samples, err)))
+            status = clift_fill_checksum(
+                job, (clift_part){first, CLIFT_MIN(first + SAMPLES_BETWEEN_PROGRESS, samples)}, crc,
+                err);
     return status;
 }
 
 /* `ours` becomes the job's whole checksum. The lists that match `reworded` may differ from those
  * that `folder` has, without making the input another. */
-static clift_status compare_whole(const clift_open_job *job, const json_t *other, const char *folder,
-                                  const char *reworded, uint32_t *ours, const char **difference,
-                                  clift_error *err)
+static clift_status compare_whole(const clift_open_job *job, const json_t *other,
+                                  const char *folder, const char *reworded, uint32_t *ours,
+                                  const char **difference, clift_error *err)
 {
     const uint32_t theirs = crc_member(other, WHOLE);
     clift_status status = fill_all(job, ours, err);
@@ -78,7 +84,8 @@ static const char *first_difference(const clift_open_job *job, const json_t *oth
     const json_t *spot_check = json_object_get(other, SPOT_CHECK);
     const char *difference = clift_record_difference(job->record, other);
 
-    if (!difference && spot_check && !json_equal(spot_check, json_object_get(job->record, SPOT_CHECK)))
+    if (!difference && spot_check &&
+        !json_equal(spot_check, json_object_get(job->record, SPOT_CHECK)))
         return "input";
     return difference;
 }
@@ -95,8 +102,10 @@ clift_status clift_compare_with_work(const clift_open_job *job, clift_workspace 
     if ((status = compare_whole(job, other, space->path, "!(.*)", &ours, difference, err)) ||
         *difference || ours == crc_member(other, WHOLE))
         return status;
-    /* The record goes first: should this be cut short, the job still resumes, with the old lists. */
-    if ((status = set_crc(other, WHOLE, ours, err)) || (status = clift_workspace_save_record(space, err)))
+    /* The record goes first: should this be cut short, the job still resumes, with the old lists.
+     */
+    if ((status = set_crc(other, WHOLE, ours, err)) ||
+        (status = clift_workspace_save_record(space, err)))
         return status;
     return clift_lists_save(&job->work.lists, space->path, err);
 }
@@ -106,10 +115,11 @@ clift_status clift_compare_with_results(const clift_open_job *job, const json_t 
 {
     const bool has_spot_check = json_object_get(results, SPOT_CHECK) != NULL;
 
-    if ((*difference = first_difference(job, results)) || (has_spot_check && job->work.job->shard_count))
+    if ((*difference = first_difference(job, results)) ||
+        (has_spot_check && job->work.job->shard_count))
         return CLIFT_OK;
-    return compare_whole(job, results, job->work.job->output, has_spot_check ? NULL : "*skipped.tsv",
-                         &(uint32_t){0}, difference, err);
+    return compare_whole(job, results, job->work.job->output,
+                         has_spot_check ? NULL : "*skipped.tsv", &(uint32_t){0}, difference, err);
 }
 
 clift_status clift_complete_checksum(json_t *record, const char *lists, uint32_t filling,

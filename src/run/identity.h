@@ -14,7 +14,8 @@
 CLIFT_NODISCARD clift_status clift_fill_checksum(const clift_open_job *job, clift_part samples,
                                                  uint32_t *crc, clift_error *err);
 
-/** Adds the spot check to the job's record, and to its "work" the checksum that the shares complete. */
+/** Adds the spot check to the job's record, and to its "work" the checksum that the shares
+ * complete. */
 CLIFT_NODISCARD clift_status clift_record_checksums(const clift_open_job *job, clift_error *err);
 
 /** The first thing in which the job differs from the workspace's work, or null. Lists that an
@@ -22,7 +23,8 @@ CLIFT_NODISCARD clift_status clift_record_checksums(const clift_open_job *job, c
 CLIFT_NODISCARD clift_status clift_compare_with_work(const clift_open_job *job,
                                                      clift_workspace *space,
                                                      const char **difference, clift_error *err);
-/** The same for the record of the results in the job's folder. A shard makes only the spot check. */
+/** The same for the record of the results in the job's folder. A shard makes only the spot check.
+ */
 CLIFT_NODISCARD clift_status clift_compare_with_results(const clift_open_job *job,
                                                         const json_t *results,
                                                         const char **difference, clift_error *err);

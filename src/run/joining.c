@@ -57,7 +57,8 @@ clift_status clift_inspect_folder(clift_job_types types, clift_work *work, clift
     clift_status status = clift_workspace_open(&space, job->output, &job->observer, err);
 
     if (!status)
-        status = space.record ? check_work_is_legible(&space, err) : load_results(types, job, &results, err);
+        status = space.record ? check_work_is_legible(&space, err)
+                              : load_results(types, job, &results, err);
     if (!status && job->overwrite)
         status = clift_workspace_check_writable(&space, err);
     work->batch_size = batch_size_of(space.record, job);
@@ -66,7 +67,8 @@ clift_status clift_inspect_folder(clift_job_types types, clift_work *work, clift
     return status;
 }
 
-static clift_status begin_afresh(const clift_open_job *job, clift_workspace *space, clift_error *err)
+static clift_status begin_afresh(const clift_open_job *job, clift_workspace *space,
+                                 clift_error *err)
 {
     clift_status status;
 
@@ -78,11 +80,11 @@ static clift_status begin_afresh(const clift_open_job *job, clift_workspace *spa
     return status ? status : clift_workspace_save_record(space, err);
 }
 
-/* `bigwig` may change between runs, and work of an earlier release does not say how its input was
- * read. */
-static clift_status update_record(const clift_open_job *job, clift_workspace *space, clift_error *err)
+/* `bigwig` may change between runs, and work of an earlier release may describe its input otherwise. */
+static clift_status update_record(const clift_open_job *job, clift_workspace *space,
+                                  clift_error *err)
 {
-    static const char *const KEYS[] = {"bigwig", "inputs"};
+    static const char *const KEYS[] = {"bigwig", "inputs", "skipped"};
     bool changed = false;
 
     for (size_t i = 0; i < CLIFT_COUNT(KEYS); i++) {

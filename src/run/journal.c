@@ -38,7 +38,8 @@ static size_t entry_header_bytes(const clift_journal *journal)
 }
 
 /* Writes all of an entry's header but its CRC. @return where that belongs. */
-static uint8_t *put_entry_header(const clift_journal *journal, const clift_entry *entry, uint8_t *at)
+static uint8_t *put_entry_header(const clift_journal *journal, const clift_entry *entry,
+                                 uint8_t *at)
 {
     at = clift_put_fixed(at, entry->samples.first, 8);
     at = clift_put_fixed(at, entry->samples.end - entry->samples.first, 8);
@@ -48,7 +49,8 @@ static uint8_t *put_entry_header(const clift_journal *journal, const clift_entry
 }
 
 /* The entry gets the size of its sections, but not their bytes. @return its CRC. */
-static uint32_t take_entry_header(const clift_journal *journal, clift_cursor header, clift_entry *entry)
+static uint32_t take_entry_header(const clift_journal *journal, clift_cursor header,
+                                  clift_entry *entry)
 {
     *entry = (clift_entry){.samples.first = clift_take_fixed(&header, 8)};
     entry->samples.end = entry->samples.first + clift_take_fixed(&header, 8);
@@ -75,7 +77,7 @@ static clift_status read_failed(const clift_journal *journal, clift_status statu
 static clift_status read_version(clift_journal *journal, clift_error *err)
 {
     uint8_t header[FILE_HEADER_BYTES];
-    clift_cursor version = {header + SIGNATURE_BYTES, sizeof header - SIGNATURE_BYTES};
+    clift_cursor version = {header + SIGNATURE_BYTES, .left = sizeof header - SIGNATURE_BYTES};
 
     if (journal->saved.size < sizeof header)
         return CLIFT_OK;
@@ -131,7 +133,7 @@ static clift_status read_header(const clift_journal *journal, clift_entry *entry
         return CLIFT_OK;
     if (clift_file_read(&journal->saved, journal->end, header, size, err))
         return read_failed(journal, CLIFT_EIO, err);
-    *crc = take_entry_header(journal, (clift_cursor){header, size}, entry);
+    *crc = take_entry_header(journal, (clift_cursor){header, .left = size}, entry);
     *found = entry->samples.first == journal->left.first &&
              entry->samples.end > entry->samples.first && entry->samples.end <= journal->left.end &&
              entry->sections.left <= journal->saved.size - journal->end - size;
@@ -207,7 +209,8 @@ clift_status clift_journal_append(clift_journal *journal, clift_entry entry, cli
                                          crc_of(journal, &entry), CRC_BYTES);
 
     if (!fwrite(headers, end - headers, 1, journal->appended) ||
-        fwrite(entry.sections.at, 1, entry.sections.left, journal->appended) != entry.sections.left) {
+        fwrite(entry.sections.at, 1, entry.sections.left, journal->appended) !=
+            entry.sections.left) {
         const clift_status status = write_failed(journal, err);
         (void)!ftruncate(fileno(journal->appended), (off_t)journal->end); /* frees the disk space */
         return status;

@@ -48,7 +48,8 @@ clift_status clift_lists_checksum(const clift_lists *lists, const char *folder, 
         const char *name = lists->names[list];
         bool is_saved = saved && !fnmatch(saved, name, FNM_EXTMATCH);
         if ((status = clift_temporary_flush(lists->files[list], err)) ||
-            (is_saved && (status = clift_path_find(clift_path_in(folder, name).text, &is_saved, err))))
+            (is_saved &&
+             (status = clift_path_find(clift_path_in(folder, name).text, &is_saved, err))))
             break;
         rewind(lists->files[list]);
         status = is_saved ? clift_saved_list_checksum(folder, name, crc, err)

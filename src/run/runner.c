@@ -91,8 +91,9 @@ static clift_status skip_saved(const job_run *run, clift_journal *journal, clift
 
     while (!(status = clift_journal_next(journal, &entry, &found, err)) && found) {
         uint32_t mismatch = entry.filling;
-        if ((status = clift_log_progress(&run->job->observer, "checking the saved work",
-                                         entry.samples.first - all.first, all.end - all.first, err)) ||
+        if ((status =
+                 clift_log_progress(&run->job->observer, "checking the saved work",
+                                    entry.samples.first - all.first, all.end - all.first, err)) ||
             (clift_journal_has_fillings(journal) &&
              (status = clift_fill_checksum(&run->open, entry.samples, &mismatch, err))))
             break;
@@ -112,8 +113,10 @@ static clift_status do_part(job_run *run, int part, clift_error *err)
     clift_journal journal;
     clift_status status;
 
-    if (!(status = clift_journal_open(&journal, run->space.path, run->open.work.samples, part, parts, err)) &&
-        !(status = skip_saved(run, &journal, err)) && !(status = clift_journal_truncate(&journal, err))) {
+    if (!(status = clift_journal_open(&journal, run->space.path, run->open.work.samples, part,
+                                      parts, err)) &&
+        !(status = skip_saved(run, &journal, err)) &&
+        !(status = clift_journal_truncate(&journal, err))) {
         if (journal.left.first > journal.all.first)
             clift_log(&run->job->observer, CLIFT_NOTE,
                       "resuming: %zu of %zu samples%s are done already",
@@ -164,11 +167,14 @@ clift_status clift_runner_run(clift_job_types types, const clift_job_type *type,
                               const void *options, clift_error *err)
 {
     const double began = clift_seconds();
-    job_run run = {.types = types, .job = job,
-                   .open = {type, .work = {.job = job, .overrides = overrides, .options = options}}};
+    job_run run = {
+        .types = types,
+        .job = job,
+        .open = {type, .work = {.job = job, .overrides = overrides, .options = options}}};
     clift_status status;
 
-    if ((status = check_job(type, job, err)) || (status = clift_inspect_folder(types, &run.open.work, err)) ||
+    if ((status = check_job(type, job, err)) ||
+        (status = clift_inspect_folder(types, &run.open.work, err)) ||
         (status = open_job(&run.open, err)) ||
         (status = clift_workspace_open(&run.space, job->output, &job->observer, err)) ||
         (status = clift_join_folder(types, &run.open, &run.space, err)) ||
@@ -182,8 +188,9 @@ clift_status clift_runner_run(clift_job_types types, const clift_job_type *type,
     else
         status = job->shard_count ? do_shard(&run, err) : do_all(&run, err);
     /* The same command would fail again, and a corrected one should not have to overwrite. */
-    if ((status == CLIFT_EINVAL || status == CLIFT_EFORMAT) && run.space.record == run.open.record &&
-        !job->shard_count && clift_seconds() < began + SHORT_RUN_SECONDS)
+    if ((status == CLIFT_EINVAL || status == CLIFT_EFORMAT) &&
+        run.space.record == run.open.record && !job->shard_count &&
+        clift_seconds() < began + SHORT_RUN_SECONDS)
         (void)!clift_workspace_clear(&run.space, &(clift_error){""});
     if (!status && !job->shard_count && job->bigwig)
         status = type->add_tracks(&run.space, &job->observer, err);

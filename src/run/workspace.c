@@ -41,8 +41,9 @@ static clift_status lock_failed(const clift_workspace *space, int cause, clift_e
 
 /* It polls, so that the observer can stop the wait. The last run to leave deletes the lock file,
  * perhaps meanwhile, so `current` says whether the file is still the workspace's. */
-static clift_status wait_for_setup_lock(const clift_workspace *space, const clift_observer *observer,
-                                        bool *current, clift_error *err)
+static clift_status wait_for_setup_lock(const clift_workspace *space,
+                                        const clift_observer *observer, bool *current,
+                                        clift_error *err)
 {
     enum { LONGEST_PAUSE = 100000 }; /* microseconds */
     struct stat held, named;
@@ -54,14 +55,16 @@ static clift_status wait_for_setup_lock(const clift_workspace *space, const clif
             return CLIFT_ESTOPPED;
         usleep(pause);
     }
-    if (!cause && (fstat(fileno(space->lock), &held) || stat(clift_path_in(space->path, LOCK).text, &named)))
+    if (!cause &&
+        (fstat(fileno(space->lock), &held) || stat(clift_path_in(space->path, LOCK).text, &named)))
         cause = errno;
     *current = !cause && held.st_ino == named.st_ino;
     return cause && cause != ENOENT && cause != ESTALE ? lock_failed(space, cause, err) : CLIFT_OK;
 }
 
 /* Leaves the lock null if it cannot be made, and the reason in `unwritable`. */
-static clift_status open_lock(clift_workspace *space, const clift_observer *observer, clift_error *err)
+static clift_status open_lock(clift_workspace *space, const clift_observer *observer,
+                              clift_error *err)
 {
     enum { TRIES = 100 }; /* other runs may be removing the folders that this one makes */
 
@@ -152,17 +155,22 @@ clift_status clift_workspace_save_record(const clift_workspace *space, clift_err
     return status;
 }
 
-/* Checks that each is gone, since a journal that outlived its record would pass for the next job's. */
-static clift_status remove_matches(const clift_workspace *space, const char *pattern, clift_error *err)
+/* Checks that each is gone, since a journal that outlived its record would pass for the next job's.
+ */
+static clift_status remove_matches(const clift_workspace *space, const char *pattern,
+                                   clift_error *err)
 {
     clift_listing listing;
     clift_status status = clift_list_folder(space->path, NULL, NULL, &listing, err);
 
     for (int i = 0; !status && i < listing.count; i++) {
         const char *name = listing.entries[i]->d_name;
-        const int cause = fnmatch(pattern, name, FNM_EXTMATCH) ? 0 : clift_remove_tree(clift_path_in(space->path, name).text);
+        const int cause = fnmatch(pattern, name, FNM_EXTMATCH)
+                              ? 0
+                              : clift_remove_tree(clift_path_in(space->path, name).text);
         if (cause)
-            status = clift_fail(err, CLIFT_EIO, "cannot delete %s/%s: %s", space->path, name, strerror(cause));
+            status = clift_fail(err, CLIFT_EIO, "cannot delete %s/%s: %s", space->path, name,
+                                strerror(cause));
     }
     clift_listing_free(&listing);
     return status;
@@ -192,7 +200,8 @@ static int is_journal(const struct dirent *entry)
     return !fnmatch(CLIFT_JOURNALS, entry->d_name, 0);
 }
 
-clift_status clift_workspace_holds_samples(const clift_workspace *space, bool *holds, clift_error *err)
+clift_status clift_workspace_holds_samples(const clift_workspace *space, bool *holds,
+                                           clift_error *err)
 {
     clift_listing journals = {0};
     clift_status status = clift_path_find(clift_path_in(space->path, RECORD).text, holds, err);
@@ -225,8 +234,9 @@ void clift_workspace_close(clift_workspace *space)
 
     if (space->lock) {
         /* The first look saves waiting for the lock; only the second is sure. */
-        if (is_empty(space) && !wait_for_setup_lock(space, &(clift_observer){0}, &current, &ignored) &&
-            current && !set_lock(space, F_WRLCK, FIRST_PART, 0) && is_empty(space) &&
+        if (is_empty(space) &&
+            !wait_for_setup_lock(space, &(clift_observer){0}, &current, &ignored) && current &&
+            !set_lock(space, F_WRLCK, FIRST_PART, 0) && is_empty(space) &&
             !clift_workspace_clear(space, &ignored))
             clift_remove_tree(clift_path_in(space->path, LOCK).text);
         fclose(space->lock); /* before rmdir, since NFS keeps an open file under another name */

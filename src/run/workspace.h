@@ -25,7 +25,7 @@ typedef struct clift_workspace {
     size_t made_from;
     FILE *lock;             /* null if DIR cannot be written */
     clift_error unwritable; /* then why */
-    json_t *record; /* of the work in it; null if there is none */
+    json_t *record;         /* of the work in it; null if there is none */
 } clift_workspace;
 
 /** Creates what is missing, waits for the setup lock, and loads the record. Close it even on
@@ -42,8 +42,8 @@ CLIFT_NODISCARD clift_status clift_workspace_check_writable(const clift_workspac
                                                             clift_error *err);
 
 /** Whether it has a record, and a journal that is not empty. */
-CLIFT_NODISCARD clift_status clift_workspace_holds_samples(const clift_workspace *space, bool *holds,
-                                                           clift_error *err);
+CLIFT_NODISCARD clift_status clift_workspace_holds_samples(const clift_workspace *space,
+                                                           bool *holds, clift_error *err);
 
 /** Makes `part` the only one that this run holds. Fails at once if another run has it. */
 CLIFT_NODISCARD clift_status clift_workspace_lock(clift_workspace *space, int part,
@@ -66,6 +66,7 @@ CLIFT_NODISCARD clift_status clift_workspace_stage(const clift_workspace *space,
                                                    clift_error *err);
 
 /** The record of the work in a folder, as clift_record_load gives it, without any lock. */
-CLIFT_NODISCARD clift_status clift_workspace_peek(const char *folder, json_t **out, clift_error *err);
+CLIFT_NODISCARD clift_status clift_workspace_peek(const char *folder, json_t **out,
+                                                  clift_error *err);
 
 #endif

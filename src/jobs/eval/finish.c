@@ -212,13 +212,15 @@ static clift_status record_counts(const clift_evaluation *e, clift_error *err)
 
 clift_status clift_eval_finish(const clift_finish *finish, clift_error *err)
 {
-    json_t *facts = clift_record_load(finish->lists, CLIFT_NETWORK_LIST);
+    json_t *facts = NULL;
     clift_evaluation e = {.finish = finish,
                           .options = clift_eval_settings_load(finish->settings),
                           .test = {.role = "test", .path = "the test images"},
                           .train = {.role = "train", .path = "the training images"}};
-    clift_status status = clift_network_facts_load(facts, &e.network) ? CLIFT_OK : damaged(&e, err);
+    clift_status status = clift_record_load(finish->lists, CLIFT_NETWORK_LIST, &facts, err);
 
+    if (!status && !clift_network_facts_load(facts, &e.network))
+        status = damaged(&e, err);
     e.options.threads = finish->threads ? finish->threads : clift_permitted_cores();
     if (!status && !(status = load_sets(&e, err)) && !(status = read_notes(&e, err)) &&
         !(e.train.images && (status = clift_run_probes(&e, err))) && !(status = measure(&e, err)) &&

@@ -170,6 +170,7 @@ const clift_job_type clift_footprint_type = {
     .advise = clift_dna_job_advise,
     .make_scratch = make_scratch,
     .compute = compute_block,
+    .checksum = clift_dna_job_checksum,
     .finish = clift_footprint_finish,
     .report = clift_gather_footprints,
 };

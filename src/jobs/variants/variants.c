@@ -245,7 +245,7 @@ static clift_status open_variants(void *state, clift_work *work, clift_error *er
 {
     variants_job *v = state;
     const clift_variants_options *options = v->options = work->options;
-    const clift_variant_samples *samples = &v->samples;
+    clift_variant_samples *samples = &v->samples;
     clift_status status;
 
     v->job = work->job;
@@ -255,7 +255,7 @@ static clift_status open_variants(void *state, clift_work *work, clift_error *er
     for (int kind = 0; kind < CLIFT_SAMPLE_KINDS; kind++)
         work->samples += samples->counts[kind];
     work->skipped = clift_samples_skipped_count(samples->variant_inputs.samples);
-    work->input_crc = samples->variants.crc ^ samples->peaks.crc;
+    work->checksum.crc = samples->variants.crc ^ samples->peaks.crc;
     clift_work_add_input(work, options->variants);
     clift_work_add_input(work, options->peaks);
     const clift_engine_setup setup = {.options.outputs = work->job->model->profile_outputs,
@@ -271,6 +271,25 @@ static clift_status open_variants(void *state, clift_work *work, clift_error *er
     describe_amount(v, work);
     work->settings = settings_of(v);
     return CLIFT_OK;
+}
+
+/* The null's samples, which lie between the variants and the peaks, have no windows of their own.
+ */
+static clift_status checksum(const void *state, clift_checksum whole, clift_part part,
+                             uint32_t *filling, clift_error *err)
+{
+    const clift_variant_samples *samples = &((const variants_job *)state)->samples;
+    const size_t *counts = samples->counts;
+    const size_t first_peak = counts[CLIFT_SAMPLE_VARIANT] + counts[CLIFT_SAMPLE_NULL];
+    const clift_part variants = {part.first, CLIFT_MIN(part.end, counts[CLIFT_SAMPLE_VARIANT])};
+    const clift_status status =
+        clift_dna_checksum(&samples->variant_inputs, whole, variants, filling, err);
+
+    if (status || part.end <= first_peak)
+        return status;
+    const clift_part peaks = {CLIFT_MAX(part.first, first_peak) - first_peak,
+                              part.end - first_peak};
+    return clift_dna_checksum(&samples->peak_inputs, whole, peaks, filling, err);
 }
 
 static void close_variants(void *state)
@@ -292,6 +311,7 @@ const clift_job_type clift_variants_type = {
     .advise = advise,
     .make_scratch = make_scratch,
     .compute = score_block,
+    .checksum = checksum,
     .finish = clift_variants_finish,
     .report = clift_gather_variants,
 };

@@ -74,14 +74,16 @@ static clift_status choose_images(const clift_report *report, clift_text_table *
 
 clift_status clift_gather_evaluation(const clift_report *report, clift_error *err)
 {
-    json_t *metrics = clift_record_load(report->folder, "metrics.json");
+    json_t *metrics;
+    clift_status status = clift_record_load(report->folder, "metrics.json", &metrics, err);
+    if (status)
+        return status;
     if (!json_object_size(metrics)) {
         json_decref(metrics);
         return clift_fail(err, CLIFT_EFORMAT, "%s/metrics.json is missing or damaged",
                           report->folder);
     }
     clift_text_table *table = NULL;
-    clift_status status;
     if (!(status = clift_put(report->content, "metrics", metrics, err)) &&
         !(status = clift_text_table_open_result(report->folder, "predictions.tsv", &table, err)))
         status = choose_images(report, table, err);

@@ -12,15 +12,21 @@
 #include "tools/report/report.h"
 
 /* bpnet-shap writes no record, so this builds one from its files. */
-static json_t *record_of_bpnet_shap(const char *folder)
+static clift_status record_of_bpnet_shap(const char *folder, json_t **record, clift_error *err)
 {
     static const char *const NAMES[] = {"counts_scores.h5", "profile_scores.h5",
                                         "peaks_valid_scores.bed"};
     json_t *files = json_array();
-    for (size_t i = 0; i < CLIFT_COUNT(NAMES); i++)
-        if (clift_path_exists("%s/%s", folder, NAMES[i]))
+    clift_status status = CLIFT_OK;
+
+    for (size_t i = 0; !status && i < CLIFT_COUNT(NAMES); i++) {
+        bool found;
+        status = clift_path_find(clift_path_in(folder, NAMES[i]).text, &found, err);
+        if (found)
             files = clift_json_append(files, json_string(NAMES[i]));
-    return json_pack("{ss ss so}", "command", "shap", "tool", "bpnet-shap", "files", files);
+    }
+    *record = json_pack("{ss ss so}", "command", "shap", "tool", "bpnet-shap", "files", files);
+    return *record ? status : clift_out_of_memory(err);
 }
 
 static clift_status load_record(const char *folder, const clift_observer *observer, json_t **record,
@@ -30,8 +36,13 @@ static clift_status load_record(const char *folder, const clift_observer *observ
     if (kind != CLIFT_PATH_FOLDER)
         return clift_fail(err, CLIFT_EIO, "cannot open the folder %s: %s", folder,
                           strerror(kind < CLIFT_PATH_FILE ? errno : ENOTDIR));
-    const bool has_unfinished_work = clift_path_exists("%s/" CLIFT_WORKSPACE, folder);
-    if ((*record = clift_record_load(folder, CLIFT_RECORD))) {
+    bool has_unfinished_work;
+    clift_status status;
+    if ((status = clift_path_find(clift_path_in(folder, CLIFT_WORKSPACE).text, &has_unfinished_work,
+                                  err)) ||
+        (status = clift_record_load(folder, CLIFT_RECORD, record, err)))
+        return status;
+    if (*record) {
         if (has_unfinished_work)
             clift_log(observer, CLIFT_WARNING,
                       "%s also holds unfinished work; the report is of the run before it", folder);
@@ -42,13 +53,14 @@ static clift_status load_record(const char *folder, const clift_observer *observ
                           "the run in %s is unfinished; let it end or run its command again, and "
                           "if it has shards, run clift merge",
                           folder);
-    if (!clift_path_exists("%s/peaks_valid_scores.bed", folder))
+    if (!(status = record_of_bpnet_shap(folder, record, err)) &&
+        !clift_record_lists(*record, "peaks_valid_scores.bed"))
         return clift_fail(err, CLIFT_EINVAL,
                           "%s holds no finished run of clift or bpnet-shap: it has no " CLIFT_RECORD
                           "; name the run's output folder. The files of bpnet-predict, "
                           "chrombpnet and variant-scorer have no report",
                           folder);
-    return (*record = record_of_bpnet_shap(folder)) ? CLIFT_OK : clift_out_of_memory(err);
+    return status;
 }
 
 /* The suffix is required so that a typo cannot replace a result. */

@@ -128,21 +128,21 @@ static clift_status choose_contigs(tracks_job *job, const clift_tracks_options *
 static clift_status write_tracks(const char *results, const clift_workspace *space,
                                  const clift_tracks_options *options, clift_error *err)
 {
-    json_t *record = clift_record_load(results, CLIFT_RECORD);
-    const bool own_folder = record && clift_is_same_file(results, space->folder);
-    tracks_job job = {.results = results,
-                      .destination = space->folder,
-                      .record = record,
-                      .observer = &options->observer,
-                      .may_replace = own_folder || options->overwrite};
+    tracks_job job = {
+        .results = results, .destination = space->folder, .observer = &options->observer};
+    bool own_folder = false;
     clift_status status;
 
-    if ((job.record && (status = clift_record_check_format(job.record, results, err))) ||
-        (status = choose_contigs(&job, options, err)) ||
+    if ((status = clift_record_load(results, CLIFT_RECORD, &job.record, err)) ||
+        (job.record && ((status = clift_record_check_format(job.record, results, err)) ||
+                        (status = clift_paths_match(results, space->folder, &own_folder, err)))))
+        goto done;
+    job.may_replace = own_folder || options->overwrite;
+    if ((status = choose_contigs(&job, options, err)) ||
         (status = clift_workspace_stage(space, &job.output, err)) ||
         (status = write_all_tracks(&job, err)) ||
         /* The record lists them, so that they are deleted when the results are replaced. */
-        (own_folder && (status = clift_record_write(record, "tracks", job.output, err))))
+        (own_folder && (status = clift_record_write(job.record, "tracks", job.output, err))))
         goto done;
     status = clift_folder_publish(job.output, err);
 done:
@@ -155,20 +155,26 @@ done:
 clift_status clift_add_missing_tracks(const clift_workspace *space, const clift_observer *observer,
                                       clift_error *err)
 {
-    json_t *record = clift_record_load(space->folder, CLIFT_RECORD);
-    const bool present = clift_has_listed_files(space->folder, record, "tracks");
+    json_t *record;
+    bool present;
+    clift_status status = clift_record_load(space->folder, CLIFT_RECORD, &record, err);
+
+    if (!status &&
+        !(status = clift_find_listed_files(space->folder, record, "tracks", &present, err)) &&
+        !present)
+        status =
+            write_tracks(space->folder, space, &(clift_tracks_options){.observer = *observer}, err);
     json_decref(record);
-    return present ? CLIFT_OK
-                   : write_tracks(space->folder, space,
-                                  &(clift_tracks_options){.observer = *observer}, err);
+    return status;
 }
 
 static clift_status check_finished(const char *folder, clift_error *err)
 {
-    json_t *work = clift_workspace_peek(folder);
+    json_t *work;
+    const clift_status status = clift_workspace_peek(folder, &work, err);
     const bool finished = !work;
     json_decref(work);
-    return finished ? CLIFT_OK
+    return finished ? status
                     : clift_fail(err, CLIFT_EINVAL,
                                  "%s holds unfinished work; run its command again, or clift merge",
                                  folder);
@@ -178,13 +184,17 @@ static clift_status check_finished(const char *folder, clift_error *err)
 static clift_status check_no_other_job(const char *results, const clift_workspace *space,
                                        clift_error *err)
 {
-    json_t *finished = clift_record_load(space->folder, CLIFT_RECORD);
+    json_t *finished;
+    bool own_folder;
+    clift_status status = clift_record_load(space->folder, CLIFT_RECORD, &finished, err);
     const bool has_job = space->record || json_object_get(finished, "format_version");
+
     json_decref(finished);
-    return has_job && !clift_is_same_file(results, space->folder)
-               ? clift_fail(err, CLIFT_EINVAL, "%s is another job's folder; choose a new one",
-                            space->folder)
-               : CLIFT_OK;
+    if (status || !has_job ||
+        (status = clift_paths_match(results, space->folder, &own_folder, err)) || own_folder)
+        return status;
+    return clift_fail(err, CLIFT_EINVAL, "%s is another job's folder; choose a new one",
+                      space->folder);
 }
 
 clift_status clift_write_tracks(const char *folder, const clift_tracks_options *options,
