@@ -31,6 +31,17 @@ clift_path_kind clift_path_probe(const char *format, ...)
     return S_ISREG(info.st_mode) ? CLIFT_PATH_FILE : CLIFT_PATH_SPECIAL;
 }
 
+static clift_status look_up(const char *path, struct stat *info, bool *found, clift_error *err)
+{
+    *found = path && !stat(path, info);
+    return *found || !path || clift_is_missing(errno) ? CLIFT_OK : clift_read_failed(path, errno, err);
+}
+
+clift_status clift_path_find(const char *path, bool *found, clift_error *err)
+{
+    return look_up(path, &(struct stat){0}, found, err);
+}
+
 clift_path clift_path_of(const char *format, ...)
 {
     clift_path path;
@@ -110,7 +121,7 @@ clift_status clift_make_folders(char *path, size_t *made_from, clift_error *err)
         path[end] = 0;
         const bool made = !mkdir(path, 0777);
         const int cause = errno;
-        const bool exists = made || !access(path, F_OK);
+        const bool exists = made || cause == EEXIST || !access(path, F_OK);
         path[end] = next;
         if (made && !*made_from)
             *made_from = end;
@@ -134,14 +145,13 @@ void clift_unmake_folders(char *path, size_t made_from)
 static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *walk)
 {
     (void)info, (void)kind, (void)walk;
-    remove(path);
-    return 0;
+    return remove(path) && errno != ENOENT ? -1 : 0;
 }
 
-void clift_remove_tree(const char *path)
+int clift_remove_tree(const char *path)
 {
     enum { OPEN_FOLDERS = 8 };
-    nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+    return nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) && errno != ENOENT ? errno : 0;
 }
 
 bool clift_is_same_file(const char *a, const char *b)
@@ -151,6 +161,16 @@ bool clift_is_same_file(const char *a, const char *b)
            first.st_ino == second.st_ino;
 }
 
+clift_status clift_paths_match(const char *a, const char *b, bool *same, clift_error *err)
+{
+    struct stat first, second;
+    clift_status status = look_up(a, &first, same, err);
+    if (*same)
+        status = look_up(b, &second, same, err);
+    *same = *same && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+    return status;
+}
+
 bool clift_copy_stream(FILE *from, FILE *to)
 {
     char buffer[1 << 14];
@@ -158,6 +178,11 @@ bool clift_copy_stream(FILE *from, FILE *to)
         if (fwrite(buffer, 1, size, to) != size)
             return false;
     return !ferror(from);
+}
+
+clift_status clift_read_failed(const char *path, int cause, clift_error *err)
+{
+    return clift_fail(err, CLIFT_EIO, "cannot read %s: %s", path, strerror(cause));
 }
 
 clift_status clift_write_failed(const char *folder, const char *name, int cause, clift_error *err)

@@ -24,6 +24,9 @@ CLIFT_PRINTF(1) clift_path_kind clift_path_probe(const char *format, ...);
 /** Whether an errno says that nothing is there, and not that it could not be read. */
 bool clift_is_missing(int cause);
 
+/** Whether anything is at `path`. It fails, naming the path, if the system would not say. */
+CLIFT_NODISCARD clift_status clift_path_find(const char *path, bool *found, clift_error *err);
+
 /** One byte longer than a path can be, so that the system refuses one that was cut short. */
 typedef struct {
     char text[PATH_MAX + 1];
@@ -68,15 +71,22 @@ CLIFT_NODISCARD clift_status clift_make_folders(char *path, size_t *made_from, c
 /** Removes those folders again, if they are empty. It overwrites `path`. */
 void clift_unmake_folders(char *path, size_t made_from);
 
-/** Removes a file, or a folder and all that it holds, as far as it can. It follows no link. */
-void clift_remove_tree(const char *path);
+/** Removes a file, or a folder and all that it holds, up to the first failure. It follows no link.
+ *  @return 0, also if nothing was there, or the errno. */
+int clift_remove_tree(const char *path);
 
 /** Whether both exist and are one file or folder. Either may be null. */
 bool clift_is_same_file(const char *a, const char *b);
 
+/** The same, but it fails if the system would not say. */
+CLIFT_NODISCARD clift_status clift_paths_match(const char *a, const char *b, bool *same,
+                                               clift_error *err);
+
 /** Copies what is left of `from`. @return false if reading or writing failed. */
 bool clift_copy_stream(FILE *from, FILE *to);
 
+/** Describes the failure, with errno `cause`, to read `path`. @return CLIFT_EIO */
+clift_status clift_read_failed(const char *path, int cause, clift_error *err);
 /** Describes the failure, with errno `cause`, to write "folder/name". @return CLIFT_EIO */
 clift_status clift_write_failed(const char *folder, const char *name, int cause, clift_error *err);
 
