@@ -7,6 +7,7 @@
 #include "base/lines.h"
 #include "base/paths.h"
 #include "base/text.h"
+#include "base/text_cell.h"
 
 enum { MAX_USER_FILE = 4 << 20 };
 
@@ -128,18 +129,12 @@ bool clift_json_lists_text(const json_t *list)
     return json_array_size(list) > 0;
 }
 
-/* JSON must be UTF-8, and a path need not be. */
 json_t *clift_json_text(const char *text)
 {
-    json_t *valid = json_string(text);
-    char *ascii = valid ? NULL : strdup(text);
-    for (char *c = ascii; c && *c; c++)
-        if ((unsigned char)*c > 0x7f)
-            *c = '?';
-    if (ascii)
-        valid = json_string(ascii);
-    free(ascii);
-    return valid;
+    char *valid = clift_valid_copy(text);
+    json_t *string = json_string(valid);
+    free(valid);
+    return string;
 }
 
 json_t *clift_json_append(json_t *array, json_t *element)

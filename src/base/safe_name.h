@@ -2,6 +2,7 @@
 #define CLIFT_BASE_SAFE_NAME_H
 
 #include "base/text.h"
+#include "base/text_cell.h"
 
 /** `name` between a prefix and a suffix, made safe to name a file, dataset or column: a model's
  * author chose it, so it may hold anything. */
@@ -12,7 +13,9 @@ static inline clift_name_buffer clift_safe_name(const char *prefix, const char *
     for (char *c = safe.text; *c; c++)
         if (*c == '/' || (unsigned char)*c < ' ' || (c == safe.text && *c == '.'))
             *c = '_';
-    return clift_named("%.20s%.200s%.30s", prefix, safe.text, suffix);
+    safe = clift_named("%.20s%.200s%.30s", prefix, safe.text, suffix);
+    clift_make_valid(safe.text);
+    return safe;
 }
 
 #endif

@@ -2,9 +2,68 @@
 
 #include <string.h>
 
-bool clift_looks_like_formula(const char *text)
+enum { REPLACEMENT = '?' };
+
+/* Of the UTF-8 character that starts `text`, or 0 if none does. */
+static int character_size(const char *text)
+{
+    static const unsigned LEAST[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
+    const unsigned char *bytes = (const unsigned char *)text;
+    if (bytes[0] < 0x80)
+        return 1;
+    if (bytes[0] < 0xc0 || bytes[0] >= 0xf8)
+        return 0;
+    const int size = bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
+    unsigned code = bytes[0] & (0x7fU >> size);
+    for (int i = 1; i < size; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (bytes[i] & 0x3f);
+    }
+    /* Surrogates, and the two codes that XML forbids. */
+    const bool is_reserved = (code >= 0xd800 && code <= 0xdfff) || code == 0xfffe || code == 0xffff;
+    return code < LEAST[size] || code > 0x10ffff || is_reserved ? 0 : size;
+}
+
+char *clift_make_valid(char *text)
+{
+    for (char *c = text; c && *c; c += character_size(c))
+        if (!character_size(c))
+            *c = REPLACEMENT;
+    return text;
+}
+
+char *clift_valid_copy(const char *text)
+{
+    return clift_make_valid(strdup(text));
+}
+
+/* `put` writes an ASCII character as the format needs it. */
+static void write_valid(const char *text, int (*put)(int, FILE *), FILE *file)
+{
+    while (*text) {
+        const int size = character_size(text);
+        if (size > 1)
+            fwrite(text, 1, size, file);
+        else
+            put(size ? *text : REPLACEMENT, file);
+        text += size ? size : 1;
+    }
+}
+
+void clift_write_text(const char *text, FILE *file)
+{
+    write_valid(text, fputc, file);
+}
+
+static bool looks_like_formula(const char *text)
 {
     return strspn(text + strspn(text, " \t\r\n"), "=+-@") > 0;
+}
+
+static int put_quoted(int c, FILE *file)
+{
+    return c == '"' ? fputs("\"\"", file) : putc_unlocked(c, file);
 }
 
 void clift_write_text_cell(const char *text, FILE *file)
@@ -14,19 +73,37 @@ void clift_write_text_cell(const char *text, FILE *file)
     const bool quoted = strpbrk(text, "\t\r\n\"") != NULL;
     if (quoted)
         fputc('"', file);
-    if (clift_looks_like_formula(text))
+    if (looks_like_formula(text))
         fputc('\'', file);
-    for (; *text; text++) {
-        if (*text == '"')
-            fputc('"', file);
-        fputc(*text, file);
-    }
+    write_valid(text, put_quoted, file);
     if (quoted)
         fputc('"', file);
 }
 
+static int put_plain(int c, FILE *file)
+{
+    return putc_unlocked(c < ' ' || c == 0x7f ? ' ' : c == '"' ? '\'' : c, file);
+}
+
 void clift_write_plain_cell(const char *text, FILE *file)
 {
-    for (const unsigned char *c = (const unsigned char *)text; *c; c++)
-        putc_unlocked(*c < ' ' || *c == 0x7f ? ' ' : *c == '"' ? '\'' : *c, file);
+    /* A dash alone is how many BED files leave a name out. */
+    if (looks_like_formula(text) && strcmp(text, "-") != 0)
+        fputc('\'', file);
+    write_valid(text, put_plain, file);
+}
+
+static int put_xml(int c, FILE *file)
+{
+    return strchr("<>&", c) ? fprintf(file, "&#%d;", c) : fputc(c < ' ' ? ' ' : c, file);
+}
+
+void clift_write_xml_text(const char *text, FILE *file)
+{
+    write_valid(text, put_xml, file);
+}
+
+const char *clift_unguarded_cell(const char *cell)
+{
+    return cell + (*cell == '\'' && looks_like_formula(cell + 1));
 }

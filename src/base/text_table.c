@@ -1,11 +1,13 @@
 #include "base/text_table.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/lines.h"
 #include "base/paths.h"
 #include "base/text_cell.h"
@@ -17,6 +19,12 @@ struct clift_text_table {
     kstring_t line;
     kstring_t fields;  /* a copy of the line, cut up */
     kstring_t comment; /* the last before the row */
+    bool at_blanks;
+    kstring_t other_fields;
+    /* Only for a table that can be rewound. */
+    FILE *copy; /* of the lines read so far */
+    bool is_replaying, has_ended;
+    int64_t replayed;
     /* Only for a table that clift wrote. */
     char *path;
     kstring_t header_fields;
@@ -44,33 +52,93 @@ void clift_text_table_close(clift_text_table *table)
     ks_free(&table->line);
     ks_free(&table->fields);
     ks_free(&table->comment);
+    ks_free(&table->other_fields);
     ks_free(&table->header_fields);
+    if (table->copy)
+        fclose(table->copy);
     free(table->path);
     free(table);
+}
+
+clift_status clift_text_table_keep(clift_text_table *table, clift_error *err)
+{
+    return clift_temporary_open(&table->copy, err);
+}
+
+clift_status clift_text_table_rewind(clift_text_table *table, bool at_blanks, clift_error *err)
+{
+    const clift_status status = clift_temporary_flush(table->copy, err);
+    rewind(table->copy);
+    table->at_blanks = at_blanks;
+    table->is_replaying = true;
+    table->replayed = 0;
+    return status;
+}
+
+static clift_status replay_line(clift_text_table *table, clift_text_row *row, clift_error *err)
+{
+    kstring_t *line = &table->line;
+    const ssize_t size = getline(&line->s, &line->m, table->copy);
+    if (ferror(table->copy) || (size < 0 && !feof(table->copy)))
+        return clift_read_failed("a temporary file", errno, err);
+    if ((table->is_replaying = size > 0)) {
+        line->s[line->l = size - 1] = '\0';
+        row->line = ++table->replayed;
+        row->text = line->s;
+    }
+    return CLIFT_OK;
 }
 
 /* Into `table->line`. `row->text` is null at the end of the file. */
 static clift_status read_line(clift_text_table *table, clift_text_row *row, clift_error *err)
 {
+    clift_status status = CLIFT_OK;
     clift_piece piece;
-    clift_status status = clift_lines_next(table->lines, &piece, err);
-    if (!status)
-        status = clift_lines_gather(table->lines, piece, &table->line, err);
+
+    row->text = NULL;
+    if (table->is_replaying)
+        status = replay_line(table, row, err);
+    if (status || row->text || table->has_ended ||
+        (status = clift_lines_next(table->lines, &piece, err)) ||
+        (status = clift_lines_gather(table->lines, piece, &table->line, err)) ||
+        (table->has_ended = !piece.text))
+        return status;
     row->line = piece.line;
-    row->text = piece.text ? table->line.s : NULL;
-    return status;
+    row->text = table->line.s;
+    if (table->copy)
+        fprintf(table->copy, "%s\n", row->text);
+    return CLIFT_OK;
 }
 
-static bool starts_with_word(const char *text, const char *word)
+static bool is_among(const char *word, const char *const *words)
 {
-    const size_t length = strlen(word);
-    return strncmp(text, word, length) == 0 && strchr(" \t", text[length]);
+    while (*words && strcmp(word, *words) != 0)
+        words++;
+    return *words != NULL;
+}
+
+/* A line for a genome browser, and not a row for a contig that is named track or browser. */
+static bool is_for_browser(const char *line)
+{
+    static const char *const KEYWORDS[] = {"track", "browser", NULL};
+    static const char *const VERBS[] = {"position", "pix",    "hide", "dense",
+                                        "pack",     "squish", "full", NULL};
+    char first[9] = "", second[256] = "", third[32] = "";
+    double number;
+
+    if (*line != 't' && *line != 'b')
+        return false;
+    sscanf(line, "%8s %255s %31s", first, second, third);
+    if (!is_among(first, KEYWORDS) || clift_parse_number(second, &number))
+        return false;
+    return !*second || strchr(second, '=') || is_among(second, VERBS) ||
+           (line[strlen(first)] == ' ' && !clift_parse_number(third, &number));
 }
 
 static bool is_annotation(const char *line)
 {
     line += strspn(line, " \t\""); /* spreadsheets quote these lines too */
-    return *line == '#' || starts_with_word(line, "track") || starts_with_word(line, "browser");
+    return *line == '#' || is_for_browser(line);
 }
 
 static char find_separator(const char *line)
@@ -106,7 +174,7 @@ static const char *cut_field(char **cursor, char separator)
         *to++ = *from++;
     *cursor = *from ? from + 1 : from;
     *trim_end(field, to) = '\0';
-    return field;
+    return clift_unguarded_cell(field);
 }
 
 static clift_status split(char *cursor, clift_text_row *row, clift_error *err)
@@ -124,6 +192,27 @@ static clift_status split(char *cursor, clift_text_row *row, clift_error *err)
     return CLIFT_OK;
 }
 
+static clift_status copy_line(const clift_text_table *table, bool at_blanks, kstring_t *copy,
+                              clift_error *err)
+{
+    if (kputsn(table->line.s, table->line.l, ks_clear(copy)) < 0)
+        return clift_out_of_memory(err);
+    for (char *tab = copy->s; at_blanks && (tab = strchr(tab, '\t'));)
+        *tab = ' ';
+    return CLIFT_OK;
+}
+
+clift_status clift_text_table_split_at_blanks(clift_text_table *table, clift_text_row *row,
+                                              clift_error *err)
+{
+    clift_error unclosed_quote;
+    const clift_status status = copy_line(table, true, &table->other_fields, err);
+    *row = (clift_text_row){0};
+    if (!status && split(table->other_fields.s, row, &unclosed_quote))
+        row->count = 0;
+    return status;
+}
+
 static clift_status read_user_row(clift_text_table *table, clift_text_row *row, clift_error *err)
 {
     ks_clear(&table->comment);
@@ -132,9 +221,8 @@ static clift_status read_user_row(clift_text_table *table, clift_text_row *row, 
         if (status || !row->text)
             return status;
         kstring_t *copy = is_annotation(row->text) ? &table->comment : &table->fields;
-        if (kputsn(table->line.s, table->line.l, ks_clear(copy)) < 0)
-            return clift_out_of_memory(err);
-        if (copy == &table->fields && (status = split(copy->s, row, err)))
+        if ((status = copy_line(table, table->at_blanks, copy, err)) ||
+            (copy == &table->fields && (status = split(copy->s, row, err))))
             return status;
     }
     row->comment = table->comment.l ? table->comment.s : NULL;
@@ -162,8 +250,7 @@ static char *take_cell(char *text, const char **cell)
             quoted = !quoted;
     char *next = *from ? from + 1 : NULL;
     *to = 0;
-    const bool guarded = *text == '\'' && clift_looks_like_formula(text + 1);
-    *cell = text + guarded;
+    *cell = clift_unguarded_cell(text);
     return next;
 }
 
@@ -258,11 +345,18 @@ bool clift_parse_number(const char *text, double *value)
     return is_decimal && end != text && !*end && isfinite(*value);
 }
 
+/* A spreadsheet saves a number as it shows it, so 19321 becomes 1.93E+04. R's 1.9e+04 is exact. */
+static bool is_rounded(const char *number)
+{
+    const char *exponent = strstr(number, "E+"), *point = strchr(number, '.');
+    return exponent && (point ? exponent - point - 1 : 0) < strtol(exponent + 2, NULL, 10);
+}
+
 bool clift_parse_whole(const char *text, int64_t *value)
 {
     double number;
     const bool is_whole = clift_parse_number(text, &number) && number == floor(number) &&
-                          fabs(number) <= LARGEST_WHOLE;
+                          fabs(number) <= LARGEST_WHOLE && !is_rounded(text);
     *value = is_whole ? (int64_t)number : 0;
     return is_whole;
 }
@@ -274,6 +368,11 @@ clift_status clift_text_row_whole(const clift_text_row *row, int column, int64_t
     if (clift_parse_whole(field, value))
         return CLIFT_OK;
     double number;
+    if (clift_parse_number(field, &number) && is_rounded(field))
+        return clift_fail(err, CLIFT_EFORMAT,
+                          "column %d is \"%.60s\", which a spreadsheet has rounded; format the "
+                          "original as whole numbers, and save it again",
+                          column + 1, field);
     const char *fault = !clift_parse_number(field, &number) ? "not a number"
                         : fabs(number) > LARGEST_WHOLE      ? "too large"
                                                             : "not a whole number";

@@ -2,7 +2,8 @@
  *
  * A user's table may have been saved by anything. Columns are separated by tabs; on a line without
  * one, by commas, semicolons or runs of spaces. Fields may be in double quotes. Blank, comment,
- * track and browser lines are skipped. Callers add the path to an error.
+ * track and browser lines are skipped. Text that clift guarded against spreadsheets reads as it
+ * was. Callers add the path to an error.
  *
  * A result table, which clift wrote, has a header, tabs, and cells from clift_write_text_cell. No
  * line is skipped, no field is trimmed, and errors name the file. */
@@ -38,6 +39,17 @@ void clift_text_table_close(clift_text_table *table);
 CLIFT_NODISCARD clift_status clift_text_table_next(clift_text_table *table, clift_text_row *row,
                                                    clift_error *err);
 
+/** Before the first row of a user's table: keeps a temporary copy of what is read, so that even a
+ *  pipe can be rewound. */
+CLIFT_NODISCARD clift_status clift_text_table_keep(clift_text_table *table, clift_error *err);
+/** @param at_blanks whether any run of spaces and tabs separates columns from now on. */
+CLIFT_NODISCARD clift_status clift_text_table_rewind(clift_text_table *table, bool at_blanks,
+                                                     clift_error *err);
+/** The fields of the last row, if it were split that way; none if it cannot be. */
+CLIFT_NODISCARD clift_status clift_text_table_split_at_blanks(clift_text_table *table,
+                                                              clift_text_row *row,
+                                                              clift_error *err);
+
 typedef clift_status clift_row_visitor(const clift_text_row *row, void *context, clift_error *err);
 /** Visits each row of a user's table. The visitor's errors get the line number. */
 CLIFT_NODISCARD clift_status clift_text_table_read(const char *path, clift_row_visitor *visit,
@@ -56,7 +68,8 @@ CLIFT_NODISCARD clift_status clift_text_table_column(const clift_text_table *tab
 
 /** Whether the whole text is a finite decimal number. */
 bool clift_parse_number(const char *text, double *value);
-/** Whether it is also a whole one, however written: 36167, 36167.0 or 1e+05. */
+/** Whether it is also a whole one, such as 36167, 36167.0 or 1e+05. A spreadsheet's 3.62E+04 has
+ *  lost digits, and is not. */
 bool clift_parse_whole(const char *text, int64_t *value);
 
 /** The whole number in a column (from 0), or an error that names the column and its content. */

@@ -22,7 +22,7 @@ static clift_status open_rows(const clift_job *job, clift_dna_inputs *inputs, cl
         return status;
     const int tile = inputs->tile ? inputs->tile : clift_output_width(&job->model->info);
     return clift_samples_from_tiles(job->regions, inputs->genome, length, job->tile ? tile : 0,
-                                    job->edge, &inputs->samples, err);
+                                    job->edge, inputs->centre, &inputs->samples, err);
 }
 
 static clift_status check_control_choice(const clift_job *job, clift_error *err)

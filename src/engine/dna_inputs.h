@@ -8,7 +8,10 @@
 
 /** Starts as {0}. */
 typedef struct {
-    int tile; /* may be set before opening: what a window covers, if not the model's output */
+    /* These two may be set before opening. */
+    int tile; /* what a window covers, if not the model's output */
+    clift_centre centre;
+
     const clift_model *model;
     clift_genome *genome; /* null with --fasta */
     clift_samples *samples;

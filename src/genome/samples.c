@@ -42,7 +42,7 @@ int clift_samples_find_contig(clift_samples *samples, const char *path, const ch
 void clift_samples_skip(clift_samples *samples, int64_t line, const char *text, const char *reason)
 {
     text += strspn(text, " \t");
-    fprintf(samples->skipped, "%" PRId64 "\t%s", line, clift_looks_like_formula(text) ? "'" : "");
+    fprintf(samples->skipped, "%" PRId64 "\t", line);
     clift_write_plain_cell(text, samples->skipped);
     fputc('\t', samples->skipped);
     clift_write_plain_cell(reason, samples->skipped);
@@ -107,6 +107,11 @@ clift_status clift_samples_fetch(const clift_samples *samples, size_t index, uin
 const clift_genome *clift_samples_genome(const clift_samples *samples)
 {
     return samples->genome;
+}
+
+const clift_region_summary *clift_samples_summary(const clift_samples *samples)
+{
+    return &samples->summary;
 }
 
 size_t clift_samples_skipped_count(const clift_samples *samples)

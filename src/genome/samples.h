@@ -10,6 +10,7 @@
 
 #include "clift/job.h"
 #include "genome/genome.h"
+#include "genome/regions.h"
 
 typedef struct clift_samples clift_samples;
 
@@ -21,13 +22,21 @@ typedef struct {
     int64_t line; /* in the user's file, from 1 */
 } clift_sample;
 
+/** What the user should know of how regions became windows. */
+typedef struct {
+    clift_centring centring;
+    size_t minus_strand; /* regions, whose windows are on the forward strand all the same */
+    size_t too_long;     /* regions that are longer than their one window */
+} clift_region_summary;
+
 /** A window of `length` bases around each region of a BED or narrowPeak file. Fails when more
  *  than half would be skipped, so there is at least one sample. `genome` must outlive the samples.
  *  @param tile unless 0, a region gets as many windows as it takes for their central `tile` bases
  * to cover it. They abut from its start, and the last ends where it does. */
 CLIFT_NODISCARD clift_status clift_samples_from_tiles(const char *path, clift_genome *genome,
                                                       size_t length, int tile, clift_edge edge,
-                                                      clift_samples **out, clift_error *err);
+                                                      clift_centre centre, clift_samples **out,
+                                                      clift_error *err);
 /** Why such a window would be skipped, or null. `contig` is -1 if the genome lacks it. */
 const char *clift_reason_to_skip(const clift_genome *genome, int contig, int64_t centre,
                                  int64_t length, clift_edge edge);
@@ -45,6 +54,8 @@ CLIFT_NODISCARD clift_status clift_samples_fetch(const clift_samples *samples, s
 
 /** Null for records. */
 const clift_genome *clift_samples_genome(const clift_samples *samples);
+/** All zeros unless the samples are of regions. */
+const clift_region_summary *clift_samples_summary(const clift_samples *samples);
 size_t clift_samples_skipped_count(const clift_samples *samples);
 /** A line for the user if "chr" was added to or taken from any name, or else null. */
 const char *clift_samples_notice(const clift_samples *samples);

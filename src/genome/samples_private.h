@@ -23,6 +23,7 @@ struct clift_samples {
     FILE *regions, *skipped;
     size_t skipped_count;
     clift_error notice;
+    clift_region_summary summary;
 
     /* Of records. */
     kstring_t names; /* each with its terminator */

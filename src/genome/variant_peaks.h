@@ -13,8 +13,9 @@ typedef struct {
     char *statistics; /* columns 6 to 9, separated by tabs */
 } clift_variant_peak;
 
-/** Starts as {0}. */
+/** Starts as {0}, but for what `centring` is to ask of the reader. */
 typedef struct {
+    clift_centring centring;
     clift_variant_peak *items;
     size_t count;
     uint32_t crc; /* of their columns */

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "base/text_cell.h"
 #include "base/util.h"
 #include "genome/regions.h"
@@ -31,7 +32,8 @@ typedef struct {
 static void write_region(const clift_region *region, const char *contig, FILE *file)
 {
     static const char *const ABSENT_STATISTICS[] = {"0", "-1", "-1"};
-    fprintf(file, "%s\t%" PRId64 "\t%" PRId64 "\t", contig, region->start, region->end);
+    clift_write_plain_cell(contig, file);
+    fprintf(file, "\t%" PRId64 "\t%" PRId64 "\t", region->start, region->end);
     clift_write_plain_cell(*region->name ? region->name : ".", file);
     fprintf(file, "\t%ld\t%c", lround(fmin(fmax(region->score, 0), INT32_MAX)), region->strand);
     for (size_t i = 0; i < CLIFT_COUNT(ABSENT_STATISTICS); i++)
@@ -56,9 +58,19 @@ const char *clift_reason_to_skip(const clift_genome *genome, int contig, int64_t
     return REASONS[judge(genome, contig, centre, length, edge)];
 }
 
-static clift_status filter_region(const clift_region *region, void *context, clift_error *err)
+/* The rest of its region may be kept, so the tile is listed in place of the user's line. */
+static void skip_tile(clift_samples *samples, const clift_region *tile, verdict outcome)
 {
-    region_filter *state = context;
+    const clift_name_buffer text =
+        clift_named("%.200s %" PRId64 " %" PRId64 "%s%.200s", tile->contig, tile->start, tile->end,
+                    *tile->name ? " " : "", tile->name);
+    clift_samples_skip(samples, tile->line, text.text,
+                       clift_named("%s, for this tile of the region", REASONS[outcome]).text);
+}
+
+static clift_status filter_region(const clift_region *region, bool is_part, region_filter *state,
+                                  clift_error *err)
+{
     clift_samples *samples = state->samples;
     const int index = clift_samples_find_contig(samples, state->path, region->contig);
     const clift_contig *contig = index < 0 ? NULL : &clift_genome_contigs(samples->genome)[index];
@@ -78,13 +90,15 @@ static clift_status filter_region(const clift_region *region, void *context, cli
     if (!contig && state->skipped[UNKNOWN_CONTIG] == 0)
         snprintf(state->first_unknown, sizeof state->first_unknown, "%s", region->contig);
     state->skipped[outcome]++;
-    clift_samples_skip(samples, region->line, region->text, REASONS[outcome]);
+    if (is_part)
+        skip_tile(samples, region, outcome);
+    else
+        clift_samples_skip(samples, region->line, region->text, REASONS[outcome]);
     return CLIFT_OK;
 }
 
-static clift_status filter_tiles(const clift_region *region, void *context, clift_error *err)
+static clift_status filter_tiles(const clift_region *region, region_filter *state, clift_error *err)
 {
-    const region_filter *state = context;
     const clift_genome *genome = state->samples->genome;
     const int contig = clift_genome_find(genome, region->contig);
     const int64_t width = state->tile, last = region->end - width;
@@ -95,15 +109,34 @@ static clift_status filter_tiles(const clift_region *region, void *context, clif
         /* One window will do, as near the summit as still covers the region. */
         tile.centre = CLIFT_MAX(region->centre, last + width / 2);
         tile.centre = CLIFT_MIN(tile.centre, region->start + width / 2);
-        return filter_region(&tile, context, err);
+        return filter_region(&tile, false, state, err);
     }
     for (int64_t start = region->start; !status && start < region->end; start += width) {
         tile.start = CLIFT_MIN(start, last);
         tile.end = tile.start + width;
         tile.centre = tile.start + width / 2;
-        status = filter_region(&tile, context, err);
-        if (tile.centre >= clift_genome_contigs(genome)[contig].length)
-            break; /* one line of skipped.tsv stands for all the rest */
+        const bool is_beyond = tile.centre >= clift_genome_contigs(genome)[contig].length;
+        if (is_beyond) /* one line of skipped.tsv stands for all the rest */
+            tile.end = region->end;
+        status = filter_region(&tile, true, state, err);
+        if (is_beyond)
+            break;
+    }
+    return status;
+}
+
+static clift_status add_region(const clift_region *region, void *context, clift_error *err)
+{
+    region_filter *state = context;
+    clift_samples *samples = state->samples;
+    const size_t before = samples->count;
+    const clift_status status =
+        state->tile ? filter_tiles(region, state, err) : filter_region(region, false, state, err);
+
+    if (samples->count > before) {
+        samples->summary.minus_strand += region->strand == '-';
+        samples->summary.too_long +=
+            !state->tile && region->end - region->start > (int64_t)samples->length;
     }
     return status;
 }
@@ -136,22 +169,24 @@ static clift_status fail_mostly_skipped(const region_filter *state, clift_error 
 static clift_status read_windows(region_filter *state, clift_error *err)
 {
     clift_samples *samples = state->samples;
-    clift_region_visitor *filter = state->tile ? filter_tiles : filter_region;
     clift_status status;
     if ((status = clift_temporary_open(&samples->regions, err)) ||
-        (status = clift_regions_read(state->path, filter, state, err)) ||
+        (status =
+             clift_regions_read(state->path, &samples->summary.centring, add_region, state, err)) ||
         (status = clift_temporary_flush(samples->regions, err)))
         return status;
     return samples->skipped_count > samples->count ? fail_mostly_skipped(state, err) : CLIFT_OK;
 }
 
 clift_status clift_samples_from_tiles(const char *path, clift_genome *genome, size_t length,
-                                      int tile, clift_edge edge, clift_samples **out,
-                                      clift_error *err)
+                                      int tile, clift_edge edge, clift_centre centre,
+                                      clift_samples **out, clift_error *err)
 {
     region_filter state = {.path = path, .edge = edge, .tile = tile};
     clift_status status = clift_samples_begin(genome, length, &state.samples, err);
-    if (!status)
+    if (!status) {
+        state.samples->summary.centring.wanted = centre;
         status = read_windows(&state, err);
+    }
     return clift_samples_conclude(state.samples, status, path, out, err);
 }

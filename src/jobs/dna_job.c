@@ -1,10 +1,13 @@
 #include "jobs/dna_job.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <string.h>
 
 #include "base/log.h"
+#include "base/text_cell.h"
 #include "model/bpnet.h"
+#include "run/workspace.h"
 #include "tools/tracks/contigs.h"
 
 static clift_status list_regions(const clift_dna_inputs *inputs, clift_lists *lists,
@@ -18,8 +21,10 @@ static clift_status list_regions(const clift_dna_inputs *inputs, clift_lists *li
         (status = clift_samples_write_regions(inputs->samples, file, err)) ||
         (status = clift_lists_add(lists, CLIFT_CONTIGS, &file, err)))
         return status;
-    for (int i = 0; i < clift_genome_contig_count(inputs->genome); i++)
-        fprintf(file, "%s\t%" PRId64 "\n", contigs[i].name, contigs[i].length);
+    for (int i = 0; i < clift_genome_contig_count(inputs->genome); i++) {
+        clift_write_text_cell(contigs[i].name, file);
+        fprintf(file, "\t%" PRId64 "\n", contigs[i].length);
+    }
     return CLIFT_OK;
 }
 
@@ -40,6 +45,24 @@ void clift_add_to_amount(clift_work *work, const char *before, size_t count, con
     const size_t used = strlen(work->amount);
     snprintf(work->amount + used, sizeof work->amount - used, "%s%zu %s%s", before, count, noun,
              count == 1 ? "" : "s");
+}
+
+clift_status clift_dna_job_open(clift_dna_job *dna, clift_work *work,
+                                clift_smoothed_counts smoothed_counts, clift_error *err)
+{
+    dna->inputs.centre = work->overrides->centre;
+    if (work->job->fasta && dna->inputs.centre)
+        return clift_fail(err, CLIFT_EINVAL, "`centre` needs regions on a genome, not `fasta`");
+    const clift_status status =
+        clift_dna_inputs_open(work->job, smoothed_counts, &dna->inputs, err);
+    if (!status && dna->inputs.genome)
+        clift_work_record_centring(work, &clift_samples_summary(dna->inputs.samples)->centring);
+    return status;
+}
+
+void clift_work_record_centring(clift_work *work, const clift_centring *centring)
+{
+    clift_work_record_reading(work, "centre", json_string(clift_centre_name(centring->chosen)));
 }
 
 clift_status clift_dna_job_start(clift_dna_job *dna, clift_work *work, clift_engine_setup setup,
@@ -84,11 +107,41 @@ void clift_log_inputs(const clift_observer *observer, const clift_dna_inputs *in
                   skipped + inputs->count, what, list);
 }
 
+/* A legacy command writes its job's regions itself, and has none of the options that notes name. */
+static bool has_users_regions(const clift_job *job)
+{
+    return job->regions && fnmatch("*" CLIFT_INTERIM_SUFFIX, job->output, 0) != 0;
+}
+
+void clift_dna_job_log_inputs(const clift_dna_job *dna)
+{
+    const clift_job *job = dna->job;
+    if (has_users_regions(job))
+        clift_log_centring(&job->observer, job->regions,
+                           &clift_samples_summary(dna->inputs.samples)->centring);
+    clift_log_inputs(&job->observer, &dna->inputs, job->tile ? "tiles" : "regions", "skipped.tsv");
+}
+
+static void log_unscored_parts(const clift_job *job, const clift_region_summary *regions)
+{
+    if (regions->minus_strand)
+        clift_log(&job->observer, CLIFT_NOTE,
+                  "%zu %s on the minus strand, but every window is scored on the forward strand",
+                  regions->minus_strand, regions->minus_strand == 1 ? "region is" : "regions are");
+    if (regions->too_long)
+        clift_log(&job->observer, CLIFT_NOTE,
+                  "%zu %s longer than the model's input of %d bases, and only the centre is "
+                  "scored; `tile` covers the whole",
+                  regions->too_long, regions->too_long == 1 ? "region is" : "regions are",
+                  job->model->info.sequence_length);
+}
+
 void clift_dna_job_advise(const void *state)
 {
     const clift_dna_job *dna = state;
-    clift_log_inputs(&dna->job->observer, &dna->inputs, dna->job->tile ? "tiles" : "regions",
-                     "skipped.tsv");
+    clift_dna_job_log_inputs(dna);
+    if (has_users_regions(dna->job))
+        log_unscored_parts(dna->job, clift_samples_summary(dna->inputs.samples));
     if (dna->engine->heads->count)
         clift_advise_on_bpnet(&dna->job->model->info, dna->options.task, !dna->options.per_strand,
                               &dna->job->observer);

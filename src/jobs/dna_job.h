@@ -16,6 +16,11 @@ typedef struct {
     clift_engine_options options; /* that it was started with */
 } clift_dna_job;
 
+/** Opens the inputs, and records how they were read. */
+CLIFT_NODISCARD clift_status clift_dna_job_open(clift_dna_job *dna, clift_work *work,
+                                                clift_smoothed_counts smoothed_counts,
+                                                clift_error *err);
+
 /** Once the inputs are open: starts the engine, and describes the work, except for its settings and
  * files. */
 CLIFT_NODISCARD clift_status clift_dna_job_start(clift_dna_job *dna, clift_work *work,
@@ -24,6 +29,8 @@ CLIFT_NODISCARD clift_status clift_dna_job_start(clift_dna_job *dna, clift_work 
 /* These two can serve as a job type's `close` and `advise`. */
 void clift_dna_job_close(void *state);
 void clift_dna_job_advise(const void *state);
+/** The part of that advice that is about reading the inputs. */
+void clift_dna_job_log_inputs(const clift_dna_job *dna);
 
 static inline clift_batch *clift_dna_job_batch(const clift_dna_job *dna, clift_block block)
 {
@@ -37,6 +44,9 @@ CLIFT_NODISCARD clift_status clift_dna_job_load(const clift_dna_job *dna, clift_
 /** Computes that batch. A result that is not finite is an error. */
 CLIFT_NODISCARD clift_status clift_dna_job_compute(const clift_dna_job *dna, clift_block block,
                                                    clift_error *err);
+
+/** Sets "centre" in run.json's "inputs". */
+void clift_work_record_centring(clift_work *work, const clift_centring *centring);
 
 /** Adds to the work's `amount`, as in " x 2 heads". */
 void clift_add_to_amount(clift_work *work, const char *before, size_t count, const char *noun);

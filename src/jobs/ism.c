@@ -42,8 +42,7 @@ static clift_status open_ism(void *state, clift_work *work, clift_error *err)
     if ((status = clift_choose_window(work->job->model, options->window, &positions, err)))
         return status;
     const int window = dna->inputs.tile = positions.end - positions.begin;
-    if ((status =
-             clift_dna_inputs_open(work->job, CLIFT_SMOOTHED_COUNTS_SUMMED, &dna->inputs, err)) ||
+    if ((status = clift_dna_job_open(dna, work, CLIFT_SMOOTHED_COUNTS_SUMMED, err)) ||
         (status = clift_dna_job_start(dna, work, setup, err)))
         return status;
     add_files(ism, work, window, options->float32);

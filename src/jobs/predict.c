@@ -1,18 +1,16 @@
 /* The predict job: every output in HDF5, and the small ones in a table too. */
-#include <errno.h>
 #include <string.h>
 
-#include "base/paths.h"
+#include "base/log.h"
 #include "base/safe_name.h"
 #include "engine/fold_means.h"
 #include "jobs/dna_job.h"
 #include "jobs/jobs.h"
+#include "jobs/predictions_table.h"
 #include "model/bpnet.h"
 #include "model/profile.h"
 #include "tools/report/content.h"
 #include "tools/tracks/tracks.h"
-
-#define TABLE "predictions.tsv"
 
 /* Wider outputs are only in the HDF5 file. */
 enum { MOST_TABLE_COLUMNS = 64 };
@@ -54,6 +52,11 @@ static clift_status check_options(const clift_job *job, const clift_predict_job_
     return CLIFT_OK;
 }
 
+static bool is_logits(const clift_model_info *model, int output)
+{
+    return clift_has_profile(model) && output == model->logits_output;
+}
+
 static void describe_dataset(predict_job *p, int number, clift_allocations *memory)
 {
     const int output = number / p->datasets_per_output;
@@ -68,7 +71,7 @@ static void describe_dataset(predict_job *p, int number, clift_allocations *memo
         CLIFT_STORED_FLOAT32,
         tensor->rank,
         {tensor->shape[0], tensor->shape[1], tensor->shape[2]}};
-    if (tensor->size <= MOST_TABLE_COLUMNS && !(head && output == p->model->logits_output))
+    if (tensor->size <= MOST_TABLE_COLUMNS && !is_logits(p->model, output))
         p->headings[number] =
             clift_allocate_text(memory, "%s", clift_safe_name("", name, suffix).text);
 }
@@ -101,13 +104,30 @@ static clift_status open_predict(void *state, clift_work *work, clift_error *err
     p->rc_average = options->rc_average;
     /* Unlike bpnet-shap, bpnet-predict sums the counts of a smoothed control. */
     if ((status = check_options(work->job, options, err)) ||
-        (status =
-             clift_dna_inputs_open(work->job, CLIFT_SMOOTHED_COUNTS_SUMMED, &p->dna.inputs, err)) ||
+        (status = clift_dna_job_open(&p->dna, work, CLIFT_SMOOTHED_COUNTS_SUMMED, err)) ||
         (status = clift_dna_job_start(&p->dna, work, (clift_engine_setup){0}, err)))
         return status;
     add_file(p, work);
     work->settings = json_pack("{sb}", "rc_average", p->rc_average);
     return CLIFT_OK;
+}
+
+static void advise(const void *state)
+{
+    const predict_job *p = state;
+    int wide = 0, example = 0;
+
+    clift_dna_job_advise(state);
+    for (int output = 0; output < p->model->output_count; output++)
+        if (!p->headings[output * p->datasets_per_output] && !is_logits(p->model, output) &&
+            wide++ == 0)
+            example = output;
+    if (wide)
+        clift_log(&p->dna.job->observer, CLIFT_NOTE,
+                  "outputs of over %d values are only in predictions.h5, not in predictions.tsv: "
+                  "%s has %zu%s",
+                  MOST_TABLE_COLUMNS, p->model->outputs[example].name,
+                  p->model->outputs[example].size, wide > 1 ? ", among others" : "");
 }
 
 static void *make_scratch(const void *state, clift_allocations *memory)
@@ -201,7 +221,7 @@ static void write_line(const predict_job *p, clift_block block, int sample)
     const int width = clift_output_width(p->model);
     const long long start = where.centre - width / 2;
 
-    for (const char *c = where.name; *c; c++) /* a reader would take " to open a quotation */
+    for (const char *c = where.name; *c; c++) /* as released journals have it */
         fputc(*c == '"' ? '\'' : *c, block.notes);
     fprintf(block.notes, "\t%lld\t%lld", start, start + width);
     write_results(p, block, sample);
@@ -231,15 +251,6 @@ static clift_status predict_block(void *state, clift_block block, clift_error *e
     return clift_block_store(block, 0, err);
 }
 
-static clift_status write_table(const clift_finish *finish, clift_error *err)
-{
-    FILE *table;
-    const clift_status status = clift_folder_stream(finish->folder, TABLE, &table, err);
-    if (status || clift_copy_stream(finish->notes, table))
-        return status;
-    return clift_folder_write_failed(finish->folder, TABLE, errno, err);
-}
-
 const clift_job_type clift_predict_type = {
     .name = "predict",
     .activity = "predicting",
@@ -247,10 +258,10 @@ const clift_job_type clift_predict_type = {
     .state_size = sizeof(predict_job),
     .open = open_predict,
     .close = clift_dna_job_close,
-    .advise = clift_dna_job_advise,
+    .advise = advise,
     .make_scratch = make_scratch,
     .compute = predict_block,
-    .finish = write_table,
+    .finish = clift_write_predictions_table,
     .add_tracks = clift_add_missing_tracks,
     .report = clift_gather_predictions,
 };

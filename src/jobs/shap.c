@@ -58,8 +58,7 @@ static clift_status open_shap(void *state, clift_work *work, clift_error *err)
 
     setup.options.outputs = work->job->model->profile_outputs;
     /* bpnet-shap leaves the count of a smoothed control at zero. */
-    if ((status =
-             clift_dna_inputs_open(work->job, CLIFT_SMOOTHED_COUNTS_ZERO, &dna->inputs, err)) ||
+    if ((status = clift_dna_job_open(dna, work, CLIFT_SMOOTHED_COUNTS_ZERO, err)) ||
         (options->stand_ins &&
          (status = clift_dna_inputs_replace_bases(&dna->inputs, options->stand_ins, err))) ||
         (status = clift_dna_job_start(dna, work, setup, err)))

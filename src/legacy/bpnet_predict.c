@@ -181,9 +181,7 @@ clift_status clift_bpnet_predict(const clift_job *job, const clift_legacy_option
         run->job.input_data = NULL;
         run->job.no_control = true;
     }
-    do
-        status = clift_predict_job(&run->job, &options->predict, err);
-    while (clift_legacy_retry(run, status));
+    status = clift_legacy_run_job(run, (clift_run_options){.predict = &options->predict}, err);
     if (!status && !(status = write_predictions(&p, err)) &&
         !(status = clift_bpnet_metrics_write(&p.metrics, run->folder, &run->job.observer, err)) &&
         options->bigwig)

@@ -81,9 +81,7 @@ static clift_status score(clift_legacy_run *run, const clift_bpnet_shap_options 
     if ((status = clift_legacy_prepare_job(run, options->bigwig, err)) ||
         (settings.stand_ins && (status = save_shuffles(run, settings.shap.seed, err))))
         return status;
-    do
-        status = clift_shap_job(&run->job, &settings, err);
-    while (clift_legacy_retry(run, status));
+    status = clift_legacy_run_job(run, (clift_run_options){.shap = &settings}, err);
     unlink(shuffles.text);
     return status;
 }

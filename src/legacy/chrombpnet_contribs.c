@@ -90,9 +90,7 @@ clift_status clift_chrombpnet_contribs(const clift_job *job, const clift_legacy_
              clift_legacy_record(&run, clift_named("%s.interpret.args.json", prefix).text, err)) ||
         (status = clift_legacy_prepare_job(&run, true, err)))
         return clift_legacy_finish(&run, status, err);
-    do
-        status = clift_shap_job(&run.job, &settings, err);
-    while (clift_legacy_retry(&run, status));
+    status = clift_legacy_run_job(&run, (clift_run_options){.shap = &settings}, err);
 
     for (size_t head = 0; !status && head < CLIFT_COUNT(HEADS); head++) {
         const clift_name_buffer source = clift_named("%s_scores.h5", HEADS[head]);

@@ -177,11 +177,9 @@ clift_status clift_chrombpnet_footprints(const clift_job *job, const clift_legac
     clift_status status = read_fold(fold, &splits, &chroms, &options.chrom_count, err);
     options.chroms = chroms;
     if (!status && !(status = clift_chrombpnet_open(&f.run, job, &options, stem.text, err)) &&
-        !(status = clift_legacy_prepare_job(&f.run, false, err))) {
-        do
-            status = clift_footprint_job(&f.run.job, &(clift_footprint_job_options){motifs}, err);
-        while (clift_legacy_retry(&f.run, status));
-    }
+        !(status = clift_legacy_prepare_job(&f.run, false, err)))
+        status = clift_legacy_run_job(
+            &f.run, (clift_run_options){.footprint = &(clift_footprint_job_options){motifs}}, err);
     if (!status)
         status = write_files(&f, err);
     free(chroms);

@@ -1,5 +1,6 @@
 /* chrombpnet pred_bw, for one model: the predict job's track, and metrics against a bigWig. */
 #include <math.h>
+#include <string.h>
 
 #include "base/util.h"
 #include "jobs/footprint/plot.h"
@@ -148,6 +149,24 @@ static clift_status plot_distances(const chrombpnet_prediction *p, clift_error *
                       line, err);
 }
 
+/* chrombpnet puts wo_bias_ before the names of a no-bias model's layers, and not a bias model's. */
+static void check_kind(const clift_model_info *model, const char *tag,
+                       const clift_observer *observer)
+{
+    enum { FULL, NO_BIAS, BIAS, KINDS };
+    static const char *const TAGS[KINDS] = {"chrombpnet", "chrombpnet_nobias", "bias"};
+    static const char *const NAMES[KINDS] = {"the full model", "the no-bias model", "a bias model"};
+    const int found = model->kind == CLIFT_MODEL_CHROMBPNET_FULL                     ? FULL
+                      : strstr(model->outputs[model->logits_output].name, "wo_bias") ? NO_BIAS
+                                                                                     : BIAS;
+    for (int given = 0; given < KINDS; given++)
+        if (given != found && strcmp(tag, TAGS[given]) == 0)
+            clift_log(observer, CLIFT_WARNING,
+                      "%s is given as %s, and its files are named so, but it looks like %s; -cm "
+                      "takes the full model, -cmb the no-bias model and -bm the bias model",
+                      model->path, NAMES[given], NAMES[found]);
+}
+
 clift_status clift_chrombpnet_predict(const clift_job *job, const clift_legacy_options *legacy,
                                       const char *tag, const char *observed, clift_error *err)
 {
@@ -162,9 +181,9 @@ clift_status clift_chrombpnet_predict(const clift_job *job, const clift_legacy_o
              clift_legacy_list_peaks(run, clift_named("%s_preds.bed", p.stem.text).text, 0, err)) ||
         (status = clift_legacy_prepare_job(run, true, err)))
         return clift_legacy_finish(run, status, err);
-    do
-        status = clift_predict_job(&run->job, &(clift_predict_job_options){0}, err);
-    while (clift_legacy_retry(run, status));
+    check_kind(run->model, tag, &job->observer);
+    status = clift_legacy_run_job(
+        run, (clift_run_options){.predict = &(clift_predict_job_options){0}}, err);
     if (!status)
         status = clift_legacy_write_track(
             run, (clift_legacy_track){.source = "predictions.h5", .bigwig = bigwig.text}, err);

@@ -5,6 +5,7 @@
 
 #include "base/paths.h"
 #include "base/text.h"
+#include "base/text_cell.h"
 #include "legacy/bigwigs.h"
 #include "model/model.h"
 #include "model/profile.h"
@@ -15,8 +16,11 @@ static const char REGIONS[] = "rows.bed";
 static void log_message(void *context, clift_severity severity, const char *line)
 {
     const clift_legacy_run *run = context;
-    if (run->log)
-        fprintf(run->log, "%s%s\n", severity == CLIFT_WARNING ? "warning: " : "", line);
+    if (run->log) {
+        fputs(severity == CLIFT_WARNING ? "warning: " : "", run->log);
+        clift_write_text(line, run->log);
+        fputc('\n', run->log);
+    }
     clift_log(&run->given->observer, severity, "%s", line);
 }
 
@@ -33,9 +37,9 @@ static clift_status make_folders(clift_legacy_run *run, clift_error *err)
     run->path = subfolder ? clift_path_of("%s/%s", output, subfolder) : clift_path_of("%s", output);
     run->work = clift_path_of("%s/%s" CLIFT_INTERIM_SUFFIX, output, run->stem.text);
     run->regions = clift_path_in(run->work.text, REGIONS);
-    run->is_resumed = clift_path_exists("%s", run->work.text);
     clift_status status;
-    if ((status = clift_make_folders(run->work.text, &run->made_from, err)) ||
+    if ((status = clift_path_find(run->work.text, &run->is_resumed, err)) ||
+        (status = clift_make_folders(run->work.text, &run->made_from, err)) ||
         (status = clift_folder_open_staged(run->path.text, run->work.text, &run->folder, err)))
         return status;
     return clift_folder_scratch(run->folder, &run->skipped, err);
@@ -98,7 +102,7 @@ clift_status clift_chrombpnet_open(clift_legacy_run *run, const clift_job *job,
 clift_status clift_legacy_read(clift_legacy_run *run, const char *path, clift_error *err)
 {
     const size_t first = run->peaks.count;
-    const clift_status status = clift_peaks_read(&run->peaks, path, err);
+    const clift_status status = clift_peaks_read(&run->peaks, path, &run->job.observer, err);
     if (!status)
         clift_peaks_keep_on(&run->peaks, first, run->options->chroms, run->options->chrom_count);
     return status;
@@ -151,7 +155,7 @@ static clift_status write_regions(const clift_legacy_run *run, clift_error *err)
     FILE *regions;
     clift_status status = clift_folder_open(run->work.text, &work, err);
     if (!status && !(status = clift_folder_stream(work, REGIONS, &regions, err))) {
-        clift_peaks_write(&run->peaks, 0, regions);
+        clift_peaks_write_for_job(&run->peaks, regions);
         status = clift_folder_publish(work, err);
     }
     clift_folder_free(work);
@@ -166,10 +170,16 @@ clift_status clift_legacy_prepare_job(clift_legacy_run *run, bool tracks, clift_
     return write_regions(run, err);
 }
 
-bool clift_legacy_retry(clift_legacy_run *run, clift_status status)
+clift_status clift_legacy_run_job(clift_legacy_run *run, clift_run_options options,
+                                  clift_error *err)
 {
-    run->job.overwrite = status == CLIFT_EINVAL && run->is_resumed && !run->job.overwrite;
-    return run->job.overwrite;
+    options.size = sizeof options;
+    options.centre = CLIFT_CENTRE_SUMMIT;
+    const clift_status status = clift_run_job(&run->job, &options, err);
+    if (status != CLIFT_EINVAL || !run->is_resumed)
+        return status;
+    run->job.overwrite = true;
+    return clift_run_job(&run->job, &options, err);
 }
 
 /* A link leaves the job's results in place should publishing fail. Not every file system has links.

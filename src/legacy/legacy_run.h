@@ -10,6 +10,7 @@
 #include "base/paths.h"
 #include "base/text.h"
 #include "clift/legacy.h"
+#include "clift/run.h"
 #include "genome/bigwig_reader.h"
 #include "legacy/bpnet_metrics.h"
 #include "legacy/peaks.h"
@@ -64,10 +65,10 @@ void clift_legacy_drop_unusable(clift_legacy_run *run, size_t first);
 CLIFT_NODISCARD clift_status clift_legacy_prepare_job(clift_legacy_run *run, bool tracks,
                                                       clift_error *err);
 
-/** Whether a job that ended with `status` should run again, now set to overwrite. The tools replace
- *  what an earlier run left, but the first try does not, since that may be this job's saved work.
- */
-bool clift_legacy_retry(clift_legacy_run *run, clift_status status);
+/** Runs the job that `options` choose. The tools replace what an earlier run left, but only a
+ * second try does so here, since that may be this job's saved work. */
+CLIFT_NODISCARD clift_status clift_legacy_run_job(clift_legacy_run *run, clift_run_options options,
+                                                  clift_error *err);
 
 /** Publishes the working folder's file `from` as the tool's file `name`. */
 CLIFT_NODISCARD clift_status clift_legacy_keep_file(const clift_legacy_run *run, const char *from,

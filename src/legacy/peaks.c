@@ -7,6 +7,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/text_cell.h"
 #include "base/text_table.h"
 #include "base/util.h"
 #include "genome/mt19937.h"
@@ -50,17 +51,18 @@ static clift_status add_peak(const clift_region *region, void *context, clift_er
     if (ksprintf(&peaks->text, "%s%c%s%c", region->contig, 0, *region->name ? region->name : ".",
                  0) < 0)
         return clift_out_of_memory(err);
-    /* Readers of the lists would take these for the end of a cell, or the start of a quotation. */
-    for (char *c = peaks->text.s + peak.text; c < peaks->text.s + peaks->text.l; c++)
-        if (*c == '"' || (*c && (unsigned char)*c < ' '))
-            *c = *c == '"' ? '\'' : ' ';
     return CLIFT_OK;
 }
 
-clift_status clift_peaks_read(clift_peaks *peaks, const char *path, clift_error *err)
+clift_status clift_peaks_read(clift_peaks *peaks, const char *path, const clift_observer *observer,
+                              clift_error *err)
 {
-    const clift_status status = clift_regions_read(path, add_peak, peaks, err);
-    return status ? clift_wrap(err, status, "%s", path) : CLIFT_OK;
+    clift_centring centring = {.as_legacy_tools = true};
+    const clift_status status = clift_regions_read(path, &centring, add_peak, peaks, err);
+    if (status)
+        return clift_wrap(err, status, "%s", path);
+    clift_log_centring(observer, path, &centring);
+    return CLIFT_OK;
 }
 
 /* The steps that drop peaks mark them in `place`. */
@@ -90,26 +92,33 @@ void clift_peaks_keep_on(clift_peaks *peaks, size_t first, const char *const *ch
     remove_dropped(peaks, first);
 }
 
+typedef struct {
+    clift_peak *items;
+    size_t count;
+} peak_span;
+
+static clift_status keep_row(const clift_text_row *row, void *context, clift_error *err)
+{
+    const peak_span *span = context;
+    int64_t number;
+    const clift_status status = clift_text_row_whole(row, 0, &number, err);
+    if (status)
+        return clift_wrap(err, status, "expected one row number");
+    if (row->count > 1 || (uint64_t)number >= span->count)
+        return clift_fail(err, CLIFT_EFORMAT,
+                          "expected one row number from 0 to %zu, not \"%.60s\"", span->count - 1,
+                          row->text);
+    span->items[number].place = 0;
+    return CLIFT_OK;
+}
+
 clift_status clift_peaks_keep_listed(clift_peaks *peaks, size_t first, const char *path,
                                      clift_error *err)
 {
-    const size_t count = peaks->count - first;
-    clift_text_table *table;
-    clift_text_row row;
-    int64_t number;
-
-    for (size_t i = first; i < peaks->count; i++)
-        peaks->items[i].place = DROPPED;
-    clift_status status = clift_text_table_open(path, &table, err);
-    while (!status && !(status = clift_text_table_next(table, &row, err)) && row.count)
-        if (row.count == 1 && clift_parse_whole(row.fields[0], &number) && (uint64_t)number < count)
-            peaks->items[first + number].place = 0;
-        else
-            status =
-                clift_fail(err, CLIFT_EFORMAT,
-                           "line %" PRId64 ": expected one row number from 0 to %zu, not \"%.60s\"",
-                           row.line, count - 1, row.text);
-    clift_text_table_close(table);
+    peak_span span = {peaks->items + first, peaks->count - first};
+    for (size_t i = 0; i < span.count; i++)
+        span.items[i].place = DROPPED;
+    const clift_status status = clift_text_table_read(path, keep_row, &span, err);
     remove_dropped(peaks, first);
     return status ? clift_wrap(err, status, "%s", path) : CLIFT_OK;
 }
@@ -169,8 +178,9 @@ size_t clift_peaks_drop_unusable(clift_peaks *peaks, size_t first, int length, F
         if (!reason)
             continue;
         peak->place = DROPPED;
-        fprintf(skipped, "%" PRId64 "\t%s%s %" PRId64 " %" PRId64 "\t%s\n", peak->line,
-                strspn(contig, "=+-@") ? "'" : "", contig, peak->start, peak->end, reason);
+        fprintf(skipped, "%" PRId64 "\t", peak->line);
+        clift_write_plain_cell(contig, skipped);
+        fprintf(skipped, " %" PRId64 " %" PRId64 "\t%s\n", peak->start, peak->end, reason);
     }
     return remove_dropped(peaks, first);
 }
@@ -187,20 +197,36 @@ static void write_number(const clift_peaks *peaks, const clift_peak *peak, int c
     fprintf(file, "\t%s%s", text, peaks->is_real[column] && !strpbrk(text, ".ei") ? ".0" : "");
 }
 
+/* From the start to the summit. */
+static void write_columns(const clift_peaks *peaks, const clift_peak *peak, FILE *file)
+{
+    const char *contig = peaks->text.s + peak->text;
+    fprintf(file, "\t%" PRId64 "\t%" PRId64 "\t", peak->start, peak->end);
+    clift_write_plain_cell(contig + strlen(contig) + 1, file);
+    write_number(peaks, peak, CLIFT_PEAK_SCORE, file);
+    fprintf(file, "\t%c", peak->strand);
+    for (int column = CLIFT_PEAK_SIGNAL; column < CLIFT_PEAK_NUMBERS; column++)
+        write_number(peaks, peak, column, file);
+    fprintf(file, "\t%" PRId64, peak->centre - peak->start);
+}
+
 void clift_peaks_write(const clift_peaks *peaks, int window, FILE *file)
 {
     for (const clift_peak *peak = peaks->items; peak < peaks->items + peaks->count; peak++) {
-        const char *contig = peaks->text.s + peak->text;
-        fprintf(file, "%s\t%" PRId64 "\t%" PRId64 "\t%s", peak->contig_name, peak->start, peak->end,
-                contig + strlen(contig) + 1);
-        write_number(peaks, peak, CLIFT_PEAK_SCORE, file);
-        fprintf(file, "\t%c", peak->strand);
-        for (int column = CLIFT_PEAK_SIGNAL; column < CLIFT_PEAK_NUMBERS; column++)
-            write_number(peaks, peak, column, file);
-        fprintf(file, "\t%" PRId64, peak->centre - peak->start);
+        clift_write_plain_cell(peak->contig_name, file);
+        write_columns(peaks, peak, file);
         if (window)
             fprintf(file, "\t%" PRId64 "\t%" PRId64, peak->centre - window / 2,
                     peak->centre - window / 2 + window);
+        fputc('\n', file);
+    }
+}
+
+void clift_peaks_write_for_job(const clift_peaks *peaks, FILE *file)
+{
+    for (const clift_peak *peak = peaks->items; peak < peaks->items + peaks->count; peak++) {
+        fputs(peak->contig_name, file);
+        write_columns(peaks, peak, file);
         fputc('\n', file);
     }
 }

@@ -6,6 +6,7 @@
 #include <htslib/kstring.h>
 #include <stdio.h>
 
+#include "clift/observer.h"
 #include "genome/genome.h"
 
 enum { CLIFT_PEAK_SCORE, CLIFT_PEAK_SIGNAL, CLIFT_PEAK_P, CLIFT_PEAK_Q, CLIFT_PEAK_NUMBERS };
@@ -34,7 +35,7 @@ void clift_peaks_release(clift_peaks *peaks);
 
 /** Appends the regions of a file. */
 CLIFT_NODISCARD clift_status clift_peaks_read(clift_peaks *peaks, const char *path,
-                                              clift_error *err);
+                                              const clift_observer *observer, clift_error *err);
 
 /** With no `chroms`, all stay. */
 void clift_peaks_keep_on(clift_peaks *peaks, size_t first, const char *const *chroms, size_t count);
@@ -64,5 +65,8 @@ size_t clift_peaks_drop_unusable(clift_peaks *peaks, size_t first, int length, F
 /** Ten narrowPeak columns, with numbers as pandas prints them.
  *  @param window unless 0, two more columns give a window of that length. */
 void clift_peaks_write(const clift_peaks *peaks, int window, FILE *file);
+
+/** The same for a job to read, and not for the user, so contigs keep the genome's very bytes. */
+void clift_peaks_write_for_job(const clift_peaks *peaks, FILE *file);
 
 #endif

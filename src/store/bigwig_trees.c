@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/text_cell.h"
 #include "base/util.h"
 
 enum { FAN_OUT = 256 };
@@ -71,7 +72,7 @@ static void begin_entry(clift_bw_stream *out, tree_level level, uint64_t entry)
 }
 
 typedef struct {
-    const char *name;
+    char *name;
     uint32_t id_and_length[2];
 } name_item;
 
@@ -89,7 +90,9 @@ static clift_status sort_names(const clift_track_contig *contigs, size_t count, 
         if (contigs[i].length < 0 || contigs[i].length > UINT32_MAX)
             return clift_fail(err, CLIFT_EINVAL, "%s has more bases than a bigWig can count, 2^32",
                               contigs[i].name);
-        items[i] = (name_item){contigs[i].name, {i, contigs[i].length}};
+        items[i] = (name_item){clift_valid_copy(contigs[i].name), {i, contigs[i].length}};
+        if (!items[i].name)
+            return clift_out_of_memory(err);
     }
     qsort(items, count, sizeof *items, compare_names);
     for (size_t i = 1; i < count; i++)
@@ -138,6 +141,8 @@ clift_status clift_bw_put_name_tree(clift_bw_stream *out, const clift_track_cont
     const clift_status status = sort_names(contigs, count, items, err);
     if (!status)
         put_names(out, items, count);
+    for (size_t i = 0; i < count; i++)
+        free(items[i].name);
     free(items);
     return status;
 }

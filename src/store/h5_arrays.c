@@ -1,8 +1,12 @@
 #include "store/h5_arrays.h"
 
+#include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "base/allocations.h"
 #include "base/error.h"
+#include "base/text_cell.h"
 #include "base/util.h"
 #include "store/chunk.h"
 #include "store/h5_cache.h"
@@ -95,11 +99,34 @@ hid_t clift_h5_arrays_text_type(clift_h5_arrays *file, size_t size, H5T_cset_t c
     return type;
 }
 
+void clift_h5_arrays_write_strings(clift_h5_arrays *file, hid_t array, hsize_t first, hsize_t count,
+                                   const char *const *strings)
+{
+    clift_allocations memory = {0};
+    char **valid = clift_allocate(&memory, count, sizeof *valid);
+    for (size_t i = 0; !memory.failed && i < count; i++)
+        valid[i] = clift_make_valid(clift_allocate_text(&memory, "%s", strings[i]));
+
+    const hid_t from = H5Screate_simple(1, &count, NULL), to = H5Dget_space(array);
+    const hid_t type = H5Dget_type(array);
+    if (memory.failed)
+        file->cause = ENOMEM;
+    else
+        file->failed |= H5Sselect_hyperslab(to, H5S_SELECT_SET, &first, NULL, &count, NULL) < 0 ||
+                        H5Dwrite(array, type, from, to, H5P_DEFAULT, valid) < 0;
+    H5Tclose(type);
+    H5Sclose(to);
+    H5Sclose(from);
+    clift_allocations_release(&memory);
+}
+
 void clift_h5_arrays_put_strings(clift_h5_arrays *file, const char *path, size_t count,
                                  const char *const *strings)
 {
     const hid_t type = clift_h5_arrays_text_type(file, H5T_VARIABLE, H5T_CSET_UTF8);
-    clift_h5_arrays_put(file, path, type, (clift_h5_shape){{count}}, strings);
+    const hid_t array = make_array(file, path, type, (clift_h5_shape){{count}}, false);
+    clift_h5_arrays_write_strings(file, array, 0, count, strings);
+    H5Dclose(array);
     H5Tclose(type);
 }
 
@@ -120,12 +147,18 @@ void clift_h5_arrays_put_chunk(clift_h5_arrays *file, hid_t array, size_t row,
 void clift_h5_arrays_label(clift_h5_arrays *file, const char *path, const char *attribute,
                            const char *text, bool fixed)
 {
+    char *valid = clift_valid_copy(text);
+    if (!valid) {
+        file->cause = ENOMEM;
+        return;
+    }
     const hid_t type = fixed ? clift_h5_arrays_text_type(file, strlen(text), H5T_CSET_ASCII)
                              : clift_h5_arrays_text_type(file, H5T_VARIABLE, H5T_CSET_UTF8);
     const hid_t space = H5Screate(H5S_SCALAR);
     const hid_t label = H5Acreate_by_name(file->id, path, attribute, type, space, H5P_DEFAULT,
                                           H5P_DEFAULT, H5P_DEFAULT);
-    file->failed |= H5Awrite(label, type, fixed ? (const void *)text : (const void *)&text) < 0;
+    file->failed |= H5Awrite(label, type, fixed ? (const void *)valid : (const void *)&valid) < 0;
+    free(valid);
     H5Aclose(label);
     H5Sclose(space);
     H5Tclose(type);

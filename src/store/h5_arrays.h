@@ -47,6 +47,9 @@ void clift_h5_arrays_put(clift_h5_arrays *file, const char *path, hid_t type, cl
                          const void *values);
 void clift_h5_arrays_put_strings(clift_h5_arrays *file, const char *path, size_t count,
                                  const char *const *strings);
+/** Fills part of an array of strings. Here and in attributes, text is made valid UTF-8. */
+void clift_h5_arrays_write_strings(clift_h5_arrays *file, hid_t array, hsize_t first, hsize_t count,
+                                   const char *const *strings);
 
 /** Starts a deflated array, to be written a row at a time. Closing the file closes it. */
 hid_t clift_h5_arrays_begin(clift_h5_arrays *file, const char *path, hid_t type,

@@ -133,17 +133,6 @@ static bool all_ascii(clift_row_string *string, const void *context, size_t coun
     return true;
 }
 
-static bool write_strings(hid_t dataset, hid_t type, hsize_t first, hsize_t count,
-                          const char *const *strings)
-{
-    const hid_t from = H5Screate_simple(1, &count, NULL), to = H5Dget_space(dataset);
-    const bool written = H5Sselect_hyperslab(to, H5S_SELECT_SET, &first, NULL, &count, NULL) >= 0 &&
-                         H5Dwrite(dataset, type, from, to, H5P_DEFAULT, strings) >= 0;
-    H5Sclose(to);
-    H5Sclose(from);
-    return written;
-}
-
 clift_status clift_table_add_strings(clift_table *table, const char *name, clift_row_string *string,
                                      const void *context, clift_error *err)
 {
@@ -159,7 +148,7 @@ clift_status clift_table_add_strings(clift_table *table, const char *name, clift
         const size_t count = CLIFT_MIN(table->row_count - first, STRINGS_AT_ONCE);
         for (size_t i = 0; i < count; i++)
             strings[i] = string(context, first + i);
-        file->failed |= !write_strings(dataset, type, first, count, strings);
+        clift_h5_arrays_write_strings(file, dataset, first, count, strings);
     }
     H5Tclose(type);
     return clift_h5_arrays_check(file, err);

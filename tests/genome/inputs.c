@@ -88,7 +88,9 @@ clift_samples *open_regions(const char *path, clift_genome *genome, size_t lengt
 {
     clift_error err;
     clift_samples *rows;
-    assert_ok(clift_samples_from_tiles(path, genome, length, 0, edge, &rows, &err), &err);
+    assert_ok(
+        clift_samples_from_tiles(path, genome, length, 0, edge, CLIFT_CENTRE_AUTO, &rows, &err),
+        &err);
     return rows;
 }
 

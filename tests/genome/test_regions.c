@@ -22,7 +22,7 @@ static const char *centres_in(const char *path)
 {
     const char *list = "";
     clift_error err;
-    assert_ok(clift_regions_read(path, list_centre, &list, &err), &err);
+    assert_ok(clift_regions_read(path, &(clift_centring){0}, list_centre, &list, &err), &err);
     return list;
 }
 
@@ -35,7 +35,8 @@ static void check_refused(const char *path, const char *cause)
 {
     const char *list = "";
     clift_error err;
-    assert_int_not_equal(clift_regions_read(path, list_centre, &list, &err), CLIFT_OK);
+    assert_int_not_equal(clift_regions_read(path, &(clift_centring){0}, list_centre, &list, &err),
+                         CLIFT_OK);
     assert_contains(err.message, cause);
 }
 

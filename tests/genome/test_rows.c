@@ -29,8 +29,9 @@ static const char *refusal_of(const char *content, clift_edge edge)
     clift_error err;
     clift_samples *rows;
     const char *path = write_scratch_text("r.bed", content);
-    assert_int_equal(clift_samples_from_tiles(path, genome, LENGTH, 0, edge, &rows, &err),
-                     CLIFT_EINVAL);
+    assert_int_equal(
+        clift_samples_from_tiles(path, genome, LENGTH, 0, edge, CLIFT_CENTRE_AUTO, &rows, &err),
+        CLIFT_EINVAL);
     assert_contains(err.message, path);
     return text("%s", err.message);
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/log.h"
 #include "clift/footprint.h"
 #include "engine/scores.h"
 #include "genome/bases.h"
@@ -139,8 +140,7 @@ static clift_status open_footprint(void *state, clift_work *work, clift_error *e
                           "footprints need a file of motifs, and have no tracks");
     if ((status = clift_motifs_read(path, model->sequence_length, &work->job->observer,
                                     &job->motifs, err)) ||
-        (status = clift_dna_inputs_open(work->job, CLIFT_SMOOTHED_COUNTS_SUMMED, &job->dna.inputs,
-                                        err)) ||
+        (status = clift_dna_job_open(&job->dna, work, CLIFT_SMOOTHED_COUNTS_SUMMED, err)) ||
         (status = clift_dna_job_start(
              &job->dna, work,
              (clift_engine_setup){.options.outputs = work->job->model->profile_outputs}, err)))
@@ -152,6 +152,26 @@ static clift_status open_footprint(void *state, clift_work *work, clift_error *e
     work->settings = json_pack("{sO si si si}", "motifs", job->motifs, "positions", shape.positions,
                                "tracks", shape.tracks, "tasks", shape.tasks);
     return CLIFT_OK;
+}
+
+static void advise(const void *state)
+{
+    const footprint_job *job = state;
+    size_t count = 0;
+    const char *example = NULL;
+
+    clift_dna_job_log_inputs(&job->dna);
+    for (size_t m = 0; m < json_array_size(job->motifs); m++) {
+        const clift_motif motif = clift_motif_at(job->motifs, m);
+        if (strchr(motif.sequence, 'N') && count++ == 0)
+            example = motif.name;
+    }
+    if (count)
+        clift_log(&job->dna.job->observer, CLIFT_WARNING,
+                  "the motif %s%s N, which erases the background base, as in chrombpnet; that "
+                  "changes the profile too, so write bases in its place, or compare with a motif "
+                  "of the Ns alone",
+                  example, count > 1 ? " and others have" : " has");
 }
 
 static void close_footprint(void *state)
@@ -167,7 +187,7 @@ const clift_job_type clift_footprint_type = {
     .state_size = sizeof(footprint_job),
     .open = open_footprint,
     .close = close_footprint,
-    .advise = clift_dna_job_advise,
+    .advise = advise,
     .make_scratch = make_scratch,
     .compute = compute_block,
     .finish = clift_footprint_finish,

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/text_cell.h"
 #include "base/util.h"
 
 /* In pixels, within a panel. */
@@ -51,11 +52,7 @@ static double tick_step(axis a)
 static void write_text(FILE *file, const char *attributes, int x, int y, const char *text)
 {
     fprintf(file, "<text x=\"%d\" y=\"%d\" %s>", x, y, attributes);
-    for (const unsigned char *c = (const unsigned char *)text; *c; c++)
-        if (*c == '<' || *c == '>' || *c == '&')
-            fprintf(file, "&#%d;", *c);
-        else
-            fputc(*c < ' ' ? ' ' : *c, file);
+    clift_write_xml_text(text, file);
     fputs("</text>\n", file);
 }
 

@@ -2,9 +2,12 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/buffer.h"
 #include "base/text.h"
+#include "base/text_cell.h"
+#include "base/text_table.h"
 #include "base/util.h"
 #include "genome/genome.h"
 #include "genome/sizes.h"
@@ -43,15 +46,35 @@ clift_status clift_contigs_from_sizes(clift_contig_list *list, const char *path,
     return clift_sizes_read(path, add, list, err);
 }
 
-/* As in a genome, "1" finds "chr1", and the reverse, when the name is absent. */
+static clift_status add_row(const clift_text_row *row, void *list, clift_error *err)
+{
+    int64_t length;
+    const clift_status status = clift_text_row_whole(row, 1, &length, err);
+    return status ? status : add(row->fields[0], length, list, err);
+}
+
+clift_status clift_contigs_from_results(clift_contig_list *list, const char *path, clift_error *err)
+{
+    list->origin = path;
+    const clift_status status = clift_text_table_read(path, add_row, list, err);
+    return status ? clift_wrap(err, status, "%s", path) : CLIFT_OK;
+}
+
+/* As in a genome, "1" finds "chr1", and the reverse, when the name is absent. Results also have ?
+ * for any byte of a name that is not UTF-8. */
 static const json_t *find(const clift_contig_list *list, const char *name)
 {
     const json_t *place = json_object_get(list->places, name);
     if (place || !list->origin)
         return place;
+    for (size_t i = 0; strchr(name, '?') && i < list->count; i++) {
+        clift_name_buffer written = clift_named("%s", list->contigs[i].name);
+        if (strcmp(clift_make_valid(written.text), name) == 0)
+            return json_object_get(list->places, list->contigs[i].name);
+    }
     if (clift_has_prefix(name, "chr"))
         return json_object_get(list->places, name + 3);
-    return json_object_get(list->places, clift_safe_name("chr", name, "").text);
+    return json_object_get(list->places, clift_named("chr%s", name).text);
 }
 
 clift_status clift_contigs_place(clift_contig_list *list, const clift_track_source *source,

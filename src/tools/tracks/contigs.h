@@ -24,6 +24,9 @@ CLIFT_NODISCARD clift_status clift_contigs_from_genome(clift_contig_list *list, 
                                                        clift_error *err);
 CLIFT_NODISCARD clift_status clift_contigs_from_sizes(clift_contig_list *list, const char *path,
                                                       clift_error *err);
+/** `path` is a run's CLIFT_CONTIGS. */
+CLIFT_NODISCARD clift_status clift_contigs_from_results(clift_contig_list *list, const char *path,
+                                                        clift_error *err);
 
 /** Writes the window of each row. Fails if a list from a file is of another genome. */
 CLIFT_NODISCARD clift_status clift_contigs_place(clift_contig_list *list,

@@ -122,7 +122,7 @@ static clift_status choose_contigs(tracks_job *job, const clift_tracks_options *
         return CLIFT_OK;
     }
     const clift_status status = clift_path_set(&job->own_sizes, job->results, CLIFT_CONTIGS, err);
-    return status ? status : clift_contigs_from_sizes(&job->contigs, job->own_sizes.text, err);
+    return status ? status : clift_contigs_from_results(&job->contigs, job->own_sizes.text, err);
 }
 
 static clift_status write_tracks(const char *results, const clift_workspace *space,
