@@ -155,6 +155,7 @@ FUNCTIONS: dict[str, list[Any]] = {
     "clift_engine_close": [None, _HANDLE],
     "clift_engine_head_count": [c_int, _HANDLE],
     "clift_engine_head_name": [c_char_p, _HANDLE, c_int],
+    "clift_engine_unshuffled_count": [c_size_t, _HANDLE],
     "clift_engine_run": [c_int, _HANDLE, POINTER(clift_arrays), _ERROR],
     "clift_mutator_open": [
         c_int,

@@ -44,6 +44,13 @@ class Engine:
     def suits(self, options: Options, rows: int) -> bool:
         return self._settings == _settings(options, rows)
 
+    @property
+    def unshuffled(self) -> int:
+        """How many of the rows run so far equal their shuffles."""
+        if self._kind != "clift_engine":
+            return 0
+        return int(call("clift_engine_unshuffled_count", self._handle))
+
     def close(self) -> None:
         self._handle.close()
 

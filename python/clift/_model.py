@@ -260,7 +260,16 @@ class Model:
             engine = self._engine_for(options, rows)
             shape = (rows, engine.window or self.sequence_length, 4)
             scores = {head: np.empty(shape, np.float32) for head in engine.heads}
+            before = engine.unshuffled
             engine.run(arrays, "scores", list(scores.values()), self._threads)
+            unshuffled = engine.unshuffled - before
+        if unshuffled:
+            warnings.warn(
+                f"for {unshuffled} of {rows} sequences, half or more of the shuffles equal the "
+                "sequence, as in a simple repeat or a run of N; such scores are 0 or too small "
+                "whatever the model has learned, so use ism or other references there",
+                stacklevel=3,
+            )
         return scores
 
     def _profile_heads(self, outputs: list[Floats]) -> dict[str, Floats]:

@@ -51,6 +51,10 @@ CLIFT_API void clift_engine_close(clift_engine *engine);
 CLIFT_API int clift_engine_head_count(const clift_engine *engine);
 CLIFT_API const char *clift_engine_head_name(const clift_engine *engine, int head);
 
+/** Of the rows run so far, how many equal half or more of their seeded shuffles, as a simple repeat
+ *  or a run of N does. Their contributions are 0 or too small. */
+CLIFT_API size_t clift_engine_unshuffled_count(const clift_engine *engine);
+
 /** @return CLIFT_EINVAL for a base above 4, if a result is not finite, or if the model has inputs
  *  that only clift_engine_run_ports can give. */
 CLIFT_API CLIFT_NODISCARD clift_status clift_engine_run(clift_engine *engine,

@@ -5,6 +5,7 @@
 
 #include "engine/fold_means.h"
 #include "engine/mutations.h"
+#include "engine/unshuffled.h"
 #include "genome/shuffle.h"
 
 static bool is_by_target(clift_port_role role)
@@ -107,14 +108,16 @@ void clift_batch_allocate(clift_engine *engine, int worker)
         batch->bases = batch->inputs[engine->model->sequence_input];
 }
 
-void clift_batch_shuffle(const clift_batch *batch)
+void clift_batch_shuffle(clift_batch *batch)
 {
     const clift_engine *engine = batch->engine;
     const size_t length = engine->model->info.sequence_length;
-    for (int sample = 0; sample < batch->count; sample++)
+    for (int sample = 0; sample < batch->count; sample++) {
         clift_shuffle(batch->bases + sample * length, length, engine->seed, engine->references,
                       batch->references + sample * length, batch->count * length,
                       batch->shuffle_scratch);
+        batch->unshuffled += clift_batch_is_unshuffled(batch, sample);
+    }
 }
 
 const float *clift_batch_head_weights(const clift_batch *batch, int sample, int head)

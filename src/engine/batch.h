@@ -20,6 +20,7 @@ typedef struct clift_batch {
     void **inputs;       /* by the model's inputs */
     uint8_t *bases;      /* the one of them that is DNA */
     uint8_t *references; /* DeepSHAP's */
+    size_t unshuffled;   /* samples so far that equal their shuffles */
     float *positions, *substitutions;
     int substitution_count; /* for each sample; when predicting, set it to 0 or 1 */
     const float *weights;   /* the caller's: [sample][weighted head][cell of the output] */
@@ -37,7 +38,7 @@ size_t clift_batch_sample_bytes(const clift_engine *engine);
 void clift_batch_allocate(clift_engine *engine, int worker);
 
 /** Draws DeepSHAP's references from the bases. */
-void clift_batch_shuffle(const clift_batch *batch);
+void clift_batch_shuffle(clift_batch *batch);
 
 /** Runs every fold, and every group of heads. Inputs stay as they are. */
 CLIFT_NODISCARD clift_status clift_batch_compute(clift_batch *batch, clift_error *err);

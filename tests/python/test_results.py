@@ -145,10 +145,21 @@ def test_images():
 @pytest.mark.filterwarnings("error")
 def test_explaining_a_full_chrombpnet_warns_as_the_command_does():
     full = clift.load(FIXTURES / "models/chrombpnet-full.h5")
-    sequence = "A" * full.sequence_length
+    sequence = "".join(np.random.default_rng(0).choice(list("ACGT"), full.sequence_length))
     full.predict(sequence)
     clift.load(FIXTURES / "models/chrombpnet-nobias.h5").shap(sequence, shuffles=1)
     with pytest.warns(UserWarning, match="enzyme's bias") as caught:
         full.shap(sequence, shuffles=1)
         full.ism(sequence, window=1)
     assert [warning.filename for warning in caught] == [__file__] * 2
+
+
+@pytest.mark.filterwarnings("error")
+def test_sequences_that_equal_their_shuffles_are_counted_in_a_warning():
+    model = clift.load(FIXTURES / "models/chrombpnet-nobias.h5")
+    length = model.sequence_length
+    ordinary = "".join(np.random.default_rng(0).choice(list("ACGT"), length))
+    with pytest.warns(UserWarning, match="for 2 of 3 sequences, half or more of the shuffles"):
+        model.shap(["N" * length, ordinary, "AC" * (length // 2)])
+    model.shap([ordinary] * 3)
+    model.shap("A" * length, references=[[ordinary]])
