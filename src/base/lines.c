@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/read_error.h"
 #include "base/text.h"
 #include "base/util.h"
 
@@ -42,7 +43,7 @@ clift_status clift_bgzf_open(const char *path, BGZF **out, clift_error *err)
     if (status || (*out = bgzf_hopen(file, "r")))
         return status;
     hclose_abruptly(file);
-    return clift_fail(err, CLIFT_EIO, "cannot read: %s", strerror(errno));
+    return clift_fail_to_read(err);
 }
 
 void clift_bgzf_close(BGZF *file)
@@ -92,8 +93,10 @@ static clift_status refill(clift_lines *lines, clift_error *err)
 {
     BGZF *file = lines->file;
     const ssize_t size = bgzf_read(file, lines->buffer, CLIFT_PIECE_MAX);
-    if (size < 0 && !file->is_compressed)
-        return clift_fail(err, CLIFT_EIO, "cannot read: %s", strerror(errno));
+    if (herrno(file->fp)) {
+        errno = herrno(file->fp);
+        return clift_fail_to_read(err);
+    }
     /* Only its empty last block tells a whole bgzip file from one cut between blocks. */
     const bool is_bgzip = file->is_compressed && !file->is_gzip;
     if (size < 0 || (size == 0 && is_bgzip && !file->last_block_eof))

@@ -354,6 +354,11 @@ static bool is_rounded(const char *number)
 
 bool clift_parse_whole(const char *text, int64_t *value)
 {
+    const size_t digits = strspn(text, "0123456789");
+    if (digits > 0 && digits < 15 && !text[digits]) { /* nearly always, and strtod is slow */
+        *value = strtoll(text, NULL, 10);
+        return true;
+    }
     double number;
     const bool is_whole = clift_parse_number(text, &number) && number == floor(number) &&
                           fabs(number) <= LARGEST_WHOLE && !is_rounded(text);

@@ -23,7 +23,7 @@ typedef struct {
     const char *format;
     bool has_broad_peak;
     size_t regions;
-    size_t listing_blocks;     /* regions whose column 10 can only be BED's count of blocks */
+    size_t plainly_bed;        /* regions with blocks or a colour */
     size_t summits, midpoints; /* regions whose column 10 is 0 or more, and -1 */
     double summit_sum, width_sum;
 } survey;
@@ -133,7 +133,7 @@ static void add_row(survey *s, const clift_text_row *row, interval region)
         s->format = found.format;
     s->has_broad_peak |= is_broad_peak(row, region);
     s->regions++;
-    s->listing_blocks += has_blocks(row);
+    s->plainly_bed += has_blocks(row) || has_colour(row);
     if (!clift_parse_whole(row->fields[SUMMIT], &summit))
         return;
     s->midpoints += summit == -1;
@@ -293,7 +293,7 @@ static clift_status decide(const clift_bed_rows *rows, const survey *s, clift_ce
     if (centring->wanted)
         layout->has_summits = centring->wanted == CLIFT_CENTRE_SUMMIT;
     else if (centring->as_legacy_tools)
-        layout->has_summits = has_column && s->listing_blocks < s->regions;
+        layout->has_summits = has_column && s->plainly_bed < s->regions;
     else if (has_column && is_mixed && !names_another_number(rows->summit_heading))
         return clift_fail(err, CLIFT_EFORMAT,
                           "line %" PRId64
@@ -307,6 +307,10 @@ static clift_status decide(const clift_bed_rows *rows, const survey *s, clift_ce
     layout->has_statistics = layout->has_summits || is_narrow_peak ||
                              (!has_column && s->has_broad_peak && !s->first_line[PROVES]);
     describe(s, objection.message, layout->has_summits, centring);
+    if (layout->mixed_line)
+        clift_error_append(&centring->notice,
+                           "; spaces separate columns as tabs do, as line %" PRId64 " shows",
+                           layout->mixed_line);
     return CLIFT_OK;
 }
 

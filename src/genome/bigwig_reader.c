@@ -11,6 +11,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/read_error.h"
 #include "base/util.h"
 #include "genome/names.h"
 
@@ -29,32 +30,60 @@ typedef struct {
 
 enum { FIRST_VERSION_ENDING_IN_MAGIC = 4 };
 
+static clift_status fail_damaged(clift_error *err)
+{
+    if (clift_read_has_failed())
+        return clift_fail_to_read(err);
+    return clift_fail(err, CLIFT_EFORMAT,
+                      "the bigWig is damaged or truncated; copy the file again");
+}
+
 static bool has_magic_at(int descriptor, uint64_t offset, uint32_t magic)
 {
     uint32_t found;
     return pread(descriptor, &found, sizeof found, offset) == sizeof found && found == magic;
 }
 
+static clift_status check_format(uint32_t magic, clift_error *err)
+{
+    static const uint32_t BIGBED = 0x8789f2eb, GZIP = 0x8b1f;
+    if (magic == BIGWIG_MAGIC)
+        return CLIFT_OK;
+    return clift_fail(
+        err, CLIFT_EFORMAT, "%s",
+        magic == __builtin_bswap32(BIGWIG_MAGIC)
+            ? "this bigWig is big-endian, and clift reads only little-endian ones; rewrite it with "
+              "bigWigToBedGraph and bedGraphToBigWig"
+        : magic == BIGBED          ? "this is a bigBed, not a bigWig; give a track of signal"
+        : (magic & 0xffff) == GZIP ? "this is not a bigWig, but gzip; unpack it, and convert a "
+                                     "bedGraph with bedGraphToBigWig"
+                                   : "this is not a bigWig; convert a bedGraph with "
+                                     "bedGraphToBigWig, and repeat a failed download");
+}
+
 /* libBigWig prints its errors, and notices a truncated file only on reading the lost part. */
 static clift_status check_signatures(int descriptor, clift_error *err)
 {
     struct stat info;
-    if (fstat(descriptor, &info) || !S_ISREG(info.st_mode))
+    file_header header = {0};
+
+    if (fstat(descriptor, &info))
+        return clift_fail_to_read(err);
+    if (!S_ISREG(info.st_mode))
         return clift_fail(err, CLIFT_EIO, "a bigWig must be a regular file, not a pipe");
     if (info.st_size == 0)
         return clift_fail(err, CLIFT_EFORMAT, "the file is empty");
-    if (!has_magic_at(descriptor, 0, BIGWIG_MAGIC))
-        return clift_fail(err, CLIFT_EFORMAT,
-                          "this is not a bigWig; convert a bedGraph with bedGraphToBigWig, and "
-                          "repeat a failed download");
-    file_header header;
-    if (pread(descriptor, &header, sizeof header, 0) != sizeof header ||
+    const ssize_t size = pread(descriptor, &header, sizeof header, 0);
+    const clift_status status =
+        size < 0 ? clift_fail_to_read(err) : check_format(header.magic, err);
+    if (status)
+        return status;
+    if (size != sizeof header ||
         (header.version >= FIRST_VERSION_ENDING_IN_MAGIC &&
          !has_magic_at(descriptor, info.st_size - sizeof header.magic, BIGWIG_MAGIC)) ||
         !has_magic_at(descriptor, header.contigs_offset, CIRTREE_MAGIC) ||
         (header.index_offset && !has_magic_at(descriptor, header.index_offset, IDX_MAGIC)))
-        return clift_fail(err, CLIFT_EFORMAT,
-                          "the bigWig is truncated or damaged; copy the file again");
+        return fail_damaged(err);
     if (!header.index_offset)
         return clift_fail(err, CLIFT_EFORMAT, "the bigWig holds no values");
     return CLIFT_OK;
@@ -66,10 +95,12 @@ static clift_status open_file(clift_bigwig_reader *track, const char *path, clif
     clift_status status = clift_descriptor_open(path, &descriptor, err);
     if (status)
         return status;
+    errno = 0;
     status = check_signatures(descriptor, err);
     close(descriptor);
-    if (!status && !(track->file = bwOpen(path, NULL, "r")))
-        return clift_fail(err, CLIFT_EFORMAT, "the bigWig is damaged; copy the file again");
+    /* libBigWig may carry on after a failed read. */
+    if (!status && (!(track->file = bwOpen(path, NULL, "r")) || clift_read_has_failed()))
+        return fail_damaged(err);
     return status;
 }
 
@@ -149,11 +180,15 @@ clift_status clift_bigwig_reader_read(clift_bigwig_reader *track, int contig, in
         return CLIFT_OK;
 
     pthread_mutex_lock(&track->lock);
+    errno = 0;
     bwOverlappingIntervals_t *found =
         bwGetOverlappingIntervals(track->file, track->file->cl->chrom[id], from, to);
     pthread_mutex_unlock(&track->lock);
-    if (!found)
-        return clift_fail(err, CLIFT_EFORMAT, "the bigWig is damaged; copy the file again");
+    if (!found || clift_read_has_failed()) {
+        const clift_status status = fail_damaged(err);
+        bwDestroyOverlappingIntervals(found);
+        return status;
+    }
     for (uint32_t i = 0; i < found->l; i++) {
         const float value = isnan(found->value[i]) ? 0 : found->value[i];
         const int64_t end = CLIFT_MIN(found->end[i], to);

@@ -8,6 +8,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/read_error.h"
 #include "base/text.h"
 #include "base/text_table.h"
 #include "base/util.h"
@@ -78,8 +79,11 @@ static bool read_bases(const clift_fasta_layout *layout, clift_seekable *fasta, 
 clift_status clift_fasta_layout_read(const clift_fasta_layout *layout, clift_seekable *fasta,
                                      int64_t start, size_t count, uint8_t *bases, clift_error *err)
 {
+    errno = 0;
     if (read_bases(layout, fasta, start, count, bases))
         return CLIFT_OK;
+    if (clift_read_has_failed())
+        return clift_fail_to_read(err);
     return clift_fail(
         err, CLIFT_EFORMAT,
         "found no bases where the index puts them: the file is damaged, or has changed since "
@@ -138,6 +142,8 @@ static bool has_layout(clift_seekable *fasta, const clift_fasta_layout *layout, 
 
 static clift_status fail_stale(const char *path, const char *where, clift_error *err)
 {
+    if (clift_read_has_failed())
+        return clift_fail_to_read(err);
     return clift_fail(err, CLIFT_EFORMAT,
                       "its index %s does not match the FASTA at %.100s: the FASTA is truncated or "
                       "has changed; if it is whole, delete the index or remake it with samtools "
@@ -150,6 +156,7 @@ static clift_status verify(const clift_fasta_index *index, const char *path, cli
                            char *text, clift_error *err)
 {
     int64_t end = 0;
+    errno = 0;
     for (int i = 0; i < index->count; i++) {
         const clift_contig *contig = &index->contigs[i];
         const clift_fasta_layout *layout = &index->layouts[i];

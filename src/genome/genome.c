@@ -82,7 +82,10 @@ static clift_status locate_contigs(clift_genome *genome, clift_error *err)
     if (status)
         return status;
     const clift_path index = clift_path_of("%s.fai", genome->path);
-    if (genome->file && clift_path_exists("%s", index.text))
+    bool has_index = false;
+    if (genome->file && (status = clift_path_find(index.text, &has_index, err)))
+        return status;
+    if (has_index)
         return clift_fasta_index_load(&genome->index, index.text, genome->file, err);
     if (genome->file && !clift_seekable_is_compressed(genome->file)) {
         const clift_fasta_visitor visitor = {begin_contig, measure_bases, genome};

@@ -21,7 +21,8 @@ typedef struct {
 /** Whether windows are centred on summits or on midpoints, which is decided once for a file. */
 typedef struct {
     clift_centre wanted;
-    bool as_legacy_tools; /* which take any column 10 for a summit; BED12 is still spared that */
+    bool
+        as_legacy_tools; /* which take column 10 for a summit; blocks and colours still refute it */
 
     /* Set by reading the file. */
     clift_centre chosen;

@@ -6,13 +6,13 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/error.h"
 #include "base/file.h"
 #include "base/lines.h"
 #include "base/paths.h"
+#include "base/read_error.h"
 
 enum { CACHE_BYTES = 16 * BGZF_MAX_BLOCK_SIZE };
 
@@ -29,20 +29,33 @@ struct clift_seekable {
 };
 
 /* A count, then every block but the first. */
-static clift_status read_blocks(clift_seekable *file, FILE *index, clift_error *err)
+static clift_status read_blocks(clift_seekable *file, const clift_file *index, clift_error *err)
 {
-    struct stat info;
     uint64_t count;
-    if (!fstat(fileno(index), &info) && fread(&count, sizeof count, 1, index) == 1 &&
-        (count = le64toh(count)) == info.st_size / sizeof(block)) {
-        file->block_count = count + 1;
-        if (!(file->blocks = calloc(file->block_count, sizeof(block))))
-            return clift_out_of_memory(err);
-        if (fread(file->blocks + 1, sizeof(block), count, index) == count)
-            return CLIFT_OK;
-    }
-    return clift_fail(err, CLIFT_EFORMAT,
-                      "its .gzi index is damaged; delete it, or remake it with samtools faidx");
+    const clift_status status = clift_file_read(index, 0, &count, sizeof count, err);
+    if (status == CLIFT_EIO)
+        return status;
+    if (status || (count = le64toh(count)) != index->size / sizeof(block))
+        return clift_fail(err, CLIFT_EFORMAT,
+                          "its .gzi index is damaged; delete it, or remake it with samtools faidx");
+    file->block_count = count + 1;
+    if (!(file->blocks = calloc(file->block_count, sizeof(block))))
+        return clift_out_of_memory(err);
+    return clift_file_read(index, sizeof count, file->blocks + 1, count * sizeof(block), err);
+}
+
+/* Without an index, the file is left without blocks. */
+static clift_status read_index(clift_seekable *file, const char *path, clift_error *err)
+{
+    clift_file index;
+    clift_status status = clift_file_open(clift_path_of("%s.gzi", path).text, &index, err);
+    if (!status)
+        status = read_blocks(file, &index, err);
+    clift_file_close(&index);
+    if (status != CLIFT_EIO)
+        return status;
+    return clift_is_missing(index.cause) ? CLIFT_OK
+                                         : clift_wrap(err, status, "cannot read its .gzi index");
 }
 
 static clift_status open_regular(clift_seekable *file, const char *path, clift_error *err)
@@ -55,19 +68,17 @@ static clift_status open_regular(clift_seekable *file, const char *path, clift_e
         file->bgzip = NULL;
         return clift_descriptor_open(path, &file->descriptor, err);
     }
-    FILE *index = fopen(clift_path_of("%s.gzi", path).text, "re");
-    if (!index)
-        return CLIFT_OK;
     bgzf_set_cache_size(file->bgzip, CACHE_BYTES);
-    status = read_blocks(file, index, err);
-    fclose(index);
-    return status;
+    return read_index(file, path, err);
 }
 
 clift_status clift_seekable_open(const char *path, clift_seekable **out, clift_error *err)
 {
     *out = NULL;
-    if (clift_path_probe("%s", path) != CLIFT_PATH_FILE)
+    const clift_path_kind kind = clift_path_probe("%s", path);
+    if (kind == CLIFT_PATH_UNREADABLE)
+        return clift_fail_to_read(err);
+    if (kind != CLIFT_PATH_FILE)
         return CLIFT_OK;
     clift_seekable *file = malloc(sizeof *file);
     if (!file)

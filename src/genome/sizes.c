@@ -1,7 +1,7 @@
 #include "genome/sizes.h"
 
-#include <inttypes.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/error.h"
 #include "base/text_table.h"
@@ -19,9 +19,23 @@ static bool is_header(const clift_text_row *row)
     return false;
 }
 
+/* The row that a spreadsheet or a script adds below the contigs. */
+static bool is_total(const clift_text_row *row)
+{
+    static const char *const NAMES[] = {"total",        "total:", "totals",     "total length",
+                                        "total_length", "sum",    "grand total"};
+    for (size_t i = 0; i < CLIFT_COUNT(NAMES); i++)
+        if (strcasecmp(row->fields[NAME], NAMES[i]) == 0)
+            return true;
+    return false;
+}
+
 static clift_status parse_length(const clift_text_row *row, int64_t *length, clift_error *err)
 {
-    if (!*row->fields[NAME] || clift_text_row_whole(row, LENGTH, length, err) || *length < 0)
+    const clift_status status = clift_text_row_whole(row, LENGTH, length, err);
+    if (status && clift_parse_number(row->fields[LENGTH], &(double){0}))
+        return status;
+    if (status || !*row->fields[NAME] || *length < 0)
         return clift_fail(err, CLIFT_EFORMAT,
                           "expected a contig and its length, but found \"%.60s\" and \"%.60s\"; "
                           "start other lines with #",
@@ -33,25 +47,30 @@ static clift_status parse_length(const clift_text_row *row, int64_t *length, cli
     return CLIFT_OK;
 }
 
+typedef struct {
+    clift_size_visitor *visit;
+    void *context;
+    bool has_contigs;
+} sizes_reader;
+
+static clift_status read_row(const clift_text_row *row, void *context, clift_error *err)
+{
+    sizes_reader *reader = context;
+    int64_t length;
+
+    if ((!reader->has_contigs && is_header(row)) || is_total(row))
+        return CLIFT_OK;
+    reader->has_contigs = true;
+    const clift_status status = parse_length(row, &length, err);
+    return status ? status : reader->visit(row->fields[NAME], length, reader->context, err);
+}
+
 clift_status clift_sizes_read(const char *path, clift_size_visitor *visit, void *context,
                               clift_error *err)
 {
-    clift_text_table *table;
-    clift_text_row row;
-    bool has_contigs = false;
-    clift_status status = clift_text_table_open(path, &table, err);
-
-    while (!status && !(status = clift_text_table_next(table, &row, err)) && row.count > 0) {
-        int64_t length;
-        if (!has_contigs && is_header(&row))
-            continue;
-        has_contigs = true;
-        if ((status = parse_length(&row, &length, err)) ||
-            (status = visit(row.fields[NAME], length, context, err)))
-            clift_error_prefix(err, "line %" PRId64, row.line);
-    }
-    if (!status && !has_contigs)
+    sizes_reader reader = {.visit = visit, .context = context};
+    clift_status status = clift_text_table_read(path, read_row, &reader, err);
+    if (!status && !reader.has_contigs)
         status = clift_fail(err, CLIFT_EFORMAT, "the file has no contigs");
-    clift_text_table_close(table);
     return status ? clift_wrap(err, status, "%s", path) : CLIFT_OK;
 }

@@ -64,8 +64,7 @@ static void skip_tile(clift_samples *samples, const clift_region *tile, verdict 
     const clift_name_buffer text =
         clift_named("%.200s %" PRId64 " %" PRId64 "%s%.200s", tile->contig, tile->start, tile->end,
                     *tile->name ? " " : "", tile->name);
-    clift_samples_skip(samples, tile->line, text.text,
-                       clift_named("%s, for this tile of the region", REASONS[outcome]).text);
+    clift_samples_skip(samples, tile->line, text.text, REASONS[outcome]);
 }
 
 static clift_status filter_region(const clift_region *region, bool is_part, region_filter *state,

@@ -1,8 +1,11 @@
 /* The shap job: a file of hypothetical scores for each head. */
+#include <errno.h>
 #include <inttypes.h>
 
 #include "base/log.h"
+#include "base/paths.h"
 #include "engine/scores.h"
+#include "engine/unshuffled.h"
 #include "genome/bases.h"
 #include "jobs/dna_job.h"
 #include "jobs/head_files.h"
@@ -20,11 +23,22 @@ typedef struct {
     int dataset_count;
 } shap_job;
 
-/* How well contributions add up, over some samples. One is each block's notes. */
+/* How well contributions add up, over some samples. */
 typedef struct {
     double worst_error;
     int64_t worst_line, worst_head, beyond_tolerance;
 } sum_report;
+
+/* A block's notes are one of these for each sample that equals its shuffles, and then its sums. */
+typedef union {
+    sum_report sums;
+    struct {
+        double mark; /* UNSHUFFLED, which no error can be */
+        int64_t line;
+    } unshuffled;
+} note;
+
+enum { UNSHUFFLED = -2 };
 
 static void add_files(shap_job *shap, clift_work *work)
 {
@@ -110,11 +124,23 @@ static clift_status store_head(const shap_job *shap, clift_block block, int head
     return clift_block_store(block, head, err);
 }
 
+static void note_unshuffled(const shap_job *shap, clift_block block)
+{
+    for (int sample = 0; sample < block.count; sample++)
+        if (clift_batch_is_unshuffled(clift_dna_job_batch(&shap->dna, block), sample)) {
+            note found = {0};
+            found.unshuffled.mark = UNSHUFFLED;
+            found.unshuffled.line =
+                clift_samples_at(shap->dna.inputs.samples, block.first + sample).line;
+            fwrite(&found, sizeof found, 1, block.notes);
+        }
+}
+
 static clift_status score_block(void *state, clift_block block, clift_error *err)
 {
     const shap_job *shap = state;
     const clift_engine *engine = shap->dna.engine;
-    const clift_batch *batch = clift_dna_job_batch(&shap->dna, block);
+    clift_batch *batch = clift_dna_job_batch(&shap->dna, block);
     sum_report sums = {.worst_error = -1};
     clift_status status;
 
@@ -123,6 +149,7 @@ static clift_status score_block(void *state, clift_block block, clift_error *err
     clift_one_hot(batch->bases, (size_t)block.count * clift_engine_scored_length(engine),
                   clift_block_values(block, 0, INPUT_SEQS, 0));
     clift_batch_shuffle(batch);
+    note_unshuffled(shap, block);
     status = clift_dna_job_compute(&shap->dna, block, err);
     for (int head = 0; !status && head < engine->heads->count; head++)
         status = store_head(shap, block, head, &sums, err);
@@ -133,8 +160,17 @@ static clift_status score_block(void *state, clift_block block, clift_error *err
 static clift_status report_sums(const clift_finish *finish, clift_error *err)
 {
     sum_report sums = {.worst_error = -1};
-    for (sum_report part; fread(&part, sizeof part, 1, finish->notes);)
-        merge(&sums, part);
+    size_t unshuffled = 0;
+    int64_t first_unshuffled = 0;
+
+    for (note next; fread(&next, sizeof next, 1, finish->notes);)
+        if (next.unshuffled.mark != UNSHUFFLED)
+            merge(&sums, next.sums);
+        else if (unshuffled++ == 0)
+            first_unshuffled = next.unshuffled.line;
+    if (ferror(finish->notes))
+        return clift_read_failed("a temporary file", errno, err);
+    clift_warn_of_unshuffled(finish->observer, unshuffled, first_unshuffled);
 
     const json_t *heads = json_object_get(finish->settings, "heads");
     const char *head = json_string_value(json_array_get(heads, sums.worst_head));
@@ -151,13 +187,22 @@ static clift_status report_sums(const clift_finish *finish, clift_error *err)
                : CLIFT_OK;
 }
 
+static void close_shap(void *state)
+{
+    const clift_dna_job *dna = state;
+    if (dna->engine && dna->job->shard_count) /* a shard never comes to `finish` */
+        clift_warn_of_unshuffled(&dna->job->observer, clift_engine_unshuffled_count(dna->engine),
+                                 0);
+    clift_dna_job_close(state);
+}
+
 const clift_job_type clift_shap_type = {
     .name = "shap",
     .activity = "scoring",
     .results = "@(*_scores.@(h5|bw)|" CLIFT_PREDICTED "|" CLIFT_DNA_LISTS ")",
     .state_size = sizeof(shap_job),
     .open = open_shap,
-    .close = clift_dna_job_close,
+    .close = close_shap,
     .advise = clift_dna_job_advise,
     .compute = score_block,
     .finish = report_sums,

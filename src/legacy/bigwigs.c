@@ -138,15 +138,18 @@ static clift_status write_in_work(cropped_track *reading, clift_error *err)
 /* The path may be on any disk. */
 static clift_status copy_statistics(const clift_legacy_run *run, const char *path, clift_error *err)
 {
-    FILE *from = clift_open_in(run->work.text, "track.stats.txt", "re");
-    FILE *to = from ? fopen(path, "we") : NULL;
+    const clift_path source = clift_path_in(run->work.text, "track.stats.txt");
+    FILE *from = fopen(source.text, "re");
+    if (!from)
+        return clift_read_failed(source.text, errno, err);
+    FILE *to = fopen(path, "we");
     bool copied = to && clift_copy_stream(from, to);
     copied &= !to || fclose(to) == 0;
     const clift_status status =
-        copied ? CLIFT_OK
-               : clift_fail(err, CLIFT_EIO, "cannot write %s: %s", path, strerror(errno));
-    if (from)
-        fclose(from);
+        copied         ? CLIFT_OK
+        : ferror(from) ? clift_read_failed(source.text, errno, err)
+                       : clift_fail(err, CLIFT_EIO, "cannot write %s: %s", path, strerror(errno));
+    fclose(from);
     return status;
 }
 

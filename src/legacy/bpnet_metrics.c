@@ -113,8 +113,10 @@ static clift_status write_counts(const clift_bpnet_metrics *metrics, clift_folde
     clift_status status = CLIFT_OK;
 
     for (size_t track = 0; track < metrics->tracks; track++) {
-        const clift_vector observed = track_of(metrics, CLIFT_BPNET_TRUE_LOGCOUNTS, track);
-        const clift_vector predicted = track_of(metrics, CLIFT_BPNET_PRED_LOGCOUNTS, track);
+        clift_vector observed = track_of(metrics, CLIFT_BPNET_TRUE_LOGCOUNTS, track);
+        clift_vector predicted = track_of(metrics, CLIFT_BPNET_PRED_LOGCOUNTS, track);
+        clift_drop_missing(&observed, &predicted,
+                           scratch + CLIFT_RANKING_SCRATCH * metrics->samples);
         pearson[track] = clift_pearson(observed, predicted);
         spearman[track] = clift_spearman(observed, predicted, scratch);
         clift_log(observer, CLIFT_NOTE, "log counts of track %zu: pearson %.3f, spearman %.3f",
@@ -134,7 +136,8 @@ static clift_status write_counts(const clift_bpnet_metrics *metrics, clift_folde
 clift_status clift_bpnet_metrics_write(const clift_bpnet_metrics *metrics, clift_folder *folder,
                                        const clift_observer *observer, clift_error *err)
 {
-    double *scratch = calloc(metrics->samples, CLIFT_RANKING_SCRATCH * sizeof *scratch);
+    /* For ranking, and then for the pairs of counts that are ranked. */
+    double *scratch = calloc(metrics->samples, (CLIFT_RANKING_SCRATCH + 2) * sizeof *scratch);
     clift_status status = scratch ? CLIFT_OK : clift_out_of_memory(err);
 
     for (int metric = 0; !status && metric <= CLIFT_BPNET_MSE; metric++) {

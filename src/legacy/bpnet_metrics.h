@@ -22,7 +22,7 @@ enum { CLIFT_BPNET_MOST_TRACKS = 2, CLIFT_BPNET_SCRATCH = CLIFT_RANKING_SCRATCH 
 
 typedef struct {
     size_t samples, tracks;
-    double *values; /* (metric, sample, track); they start as 0 */
+    double *values; /* (metric, sample, track); they start as 0, and NaN means not observed */
 } clift_bpnet_metrics;
 
 static inline double *clift_bpnet_metric(const clift_bpnet_metrics *metrics, int metric)

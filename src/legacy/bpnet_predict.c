@@ -105,10 +105,15 @@ static void measure(void *context, clift_profile_pair row)
 
     for (size_t track = 0; track < tracks; track++) {
         const size_t cell = row.row * tracks + track;
-        clift_bpnet_metric(&p->metrics, CLIFT_BPNET_TRUE_LOGCOUNTS)[cell] =
-            log1p(clift_sum((clift_vector){row.observed + track, positions, tracks}));
         clift_bpnet_metric(&p->metrics, CLIFT_BPNET_PRED_LOGCOUNTS)[cell] =
             log(clift_sum((clift_vector){row.predicted + track, positions, tracks}));
+        if (!clift_is_observed(&p->run, row.row, track)) {
+            for (int metric = 0; metric <= CLIFT_BPNET_TRUE_LOGCOUNTS; metric++)
+                clift_bpnet_metric(&p->metrics, metric)[cell] = NAN;
+            continue;
+        }
+        clift_bpnet_metric(&p->metrics, CLIFT_BPNET_TRUE_LOGCOUNTS)[cell] =
+            log1p(clift_sum((clift_vector){row.observed + track, positions, tracks}));
         clift_bpnet_measure(
             &p->metrics, cell, (clift_vector){row.observed + margin + track, width, tracks},
             (clift_vector){row.predicted + margin + track, width, tracks}, row.scratch);

@@ -8,13 +8,22 @@
 #include "legacy/comparison.h"
 #include "legacy/statistics.h"
 
-enum { OBSERVED_COUNTS, PREDICTED_COUNTS, JSD, NORMALISED_JSD, COLUMNS };
+enum {
+    OBSERVED_COUNTS,
+    PREDICTED_COUNTS,
+    JSD,
+    NORMALISED_JSD,
+    KEPT_OBSERVED,
+    KEPT_PREDICTED,
+    COLUMNS
+};
 enum { MOST_POINTS = 5000, BINS = 50 };
 
 typedef struct {
     clift_legacy_run run;
     clift_name_buffer stem;
-    double *values; /* each column, then scratch for ranking one */
+    double *values;                   /* each column, then scratch for ranking one */
+    clift_vector observed, predicted; /* the log counts of the regions that the bigWig covers */
 } chrombpnet_prediction;
 
 static double *column(const chrombpnet_prediction *p, int which)
@@ -37,7 +46,8 @@ static void measure(void *context, clift_profile_pair row)
     const double total = clift_sum(predicted), jsd = clift_js_distance(observed, predicted);
     const double gain = 1 - jsd / clift_js_distance(observed, clift_uniform(positions));
 
-    column(p, OBSERVED_COUNTS)[row.row] = log1p(clift_sum(observed));
+    column(p, OBSERVED_COUNTS)[row.row] =
+        clift_is_observed(&p->run, row.row, 0) ? log1p(clift_sum(observed)) : NAN;
     column(p, PREDICTED_COUNTS)[row.row] = log(total);
     column(p, JSD)[row.row] = jsd;
     column(p, NORMALISED_JSD)[row.row] = gain < 0 ? 0 : gain;
@@ -66,6 +76,9 @@ static clift_status write_predictions(chrombpnet_prediction *p, clift_error *err
     if (!status)
         clift_h5_arrays_put(&file, "predictions/logcounts", H5T_NATIVE_DOUBLE,
                             (clift_h5_shape){{samples}}, column(p, PREDICTED_COUNTS));
+    p->observed = vector(p, OBSERVED_COUNTS);
+    p->predicted = vector(p, PREDICTED_COUNTS);
+    clift_drop_missing(&p->observed, &p->predicted, column(p, KEPT_OBSERVED));
     return clift_h5_arrays_close(&file, status, err);
 }
 
@@ -81,8 +94,7 @@ static void write_metric(FILE *file, const char *name, double value, const char 
 
 static clift_status write_metrics(const chrombpnet_prediction *p, clift_error *err)
 {
-    const clift_vector observed = vector(p, OBSERVED_COUNTS),
-                       predicted = vector(p, PREDICTED_COUNTS);
+    const clift_vector observed = p->observed, predicted = p->predicted;
     double *scratch = column(p, COLUMNS);
     FILE *file;
 
@@ -119,16 +131,15 @@ static clift_status write_plot(const chrombpnet_prediction *p, const char *kind,
 
 static clift_status plot_counts(const chrombpnet_prediction *p, clift_error *err)
 {
-    const size_t samples = p->run.peaks.count, stride = CLIFT_CEIL_DIV(samples, MOST_POINTS);
+    const size_t samples = p->observed.count, stride = CLIFT_CEIL_DIV(samples, MOST_POINTS);
     const clift_series points = {.mark = CLIFT_POINTS,
                                  .count = CLIFT_CEIL_DIV(samples, stride),
                                  .stride = stride,
-                                 .x = column(p, OBSERVED_COUNTS),
-                                 .y = column(p, PREDICTED_COUNTS)};
+                                 .x = p->observed.values,
+                                 .y = p->predicted.values};
     const clift_name_buffer subtitle =
         clift_named("Pearson's r %.3f over %zu regions; %zu are drawn",
-                    clift_pearson(vector(p, OBSERVED_COUNTS), vector(p, PREDICTED_COUNTS)), samples,
-                    points.count);
+                    clift_pearson(p->observed, p->predicted), samples, points.count);
     return write_plot(p, "counts_pearsonr",
                       (clift_panel){"Counts", subtitle.text, "ln(1 + observed)",
                                     .y_label = "predicted log counts"},

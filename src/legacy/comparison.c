@@ -17,13 +17,28 @@ clift_status clift_observed_add(clift_legacy_run *run, const char *path, clift_e
     if (status)
         return clift_wrap(err, status, "%s", path);
     run->observed_paths[run->observed_count++] = path;
+
+    const char *example = NULL;
+    size_t missing = 0;
     for (size_t row = 0; row < run->peaks.count; row++)
-        if (!clift_bigwig_reader_contig_name(*track, run->peaks.items[row].contig)) {
-            clift_log(&run->job.observer, CLIFT_WARNING, "%s has no %s, so it reads as 0 there",
-                      path, run->peaks.items[row].contig_name);
-            break;
-        }
+        if (!clift_is_observed(run, row, run->observed_count - 1) && missing++ == 0)
+            example = run->peaks.items[row].contig_name;
+    if (missing && missing == run->peaks.count)
+        return clift_fail(err, CLIFT_EINVAL,
+                          "%s has none of the regions' contigs, such as %s, so there is nothing to "
+                          "compare with; give a track that has them",
+                          path, example);
+    if (missing)
+        clift_log(&run->job.observer, CLIFT_WARNING,
+                  "%s has no %s; the %zu of %zu regions on contigs that it lacks are left out of "
+                  "the metrics",
+                  path, example, missing, run->peaks.count);
     return CLIFT_OK;
+}
+
+bool clift_is_observed(const clift_legacy_run *run, size_t row, size_t track)
+{
+    return clift_bigwig_reader_contig_name(run->observed[track], run->peaks.items[row].contig);
 }
 
 /* The pipeline's buffers for one sample. */

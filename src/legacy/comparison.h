@@ -11,6 +11,10 @@
 CLIFT_NODISCARD clift_status clift_observed_add(clift_legacy_run *run, const char *path,
                                                 clift_error *err);
 
+/** Whether that bigWig has the peak's contig. If not, it reads as zeros, which are no observation.
+ */
+bool clift_is_observed(const clift_legacy_run *run, size_t row, size_t track);
+
 /** One sample. The profiles are counts, (positions, tracks); a change to them is saved. */
 typedef struct {
     size_t row;

@@ -200,12 +200,15 @@ clift_status clift_legacy_list_peaks(const clift_legacy_run *run, const char *na
 {
     const clift_path path = clift_path_in(run->path.text, name);
     FILE *list;
-    if (clift_is_same_file(path.text, run->given->regions))
+    bool is_input;
+    clift_status status = clift_paths_match(path.text, run->given->regions, &is_input, err);
+    if (status)
+        return status;
+    if (is_input)
         return clift_fail(err, CLIFT_EINVAL,
                           "the results would replace %s, which is an input; write them elsewhere",
                           path.text);
-    const clift_status status = clift_folder_stream(run->folder, name, &list, err);
-    if (!status)
+    if (!(status = clift_folder_stream(run->folder, name, &list, err)))
         clift_peaks_write(&run->peaks, window, list);
     return status;
 }

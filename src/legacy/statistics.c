@@ -52,6 +52,19 @@ double clift_pearson(clift_vector x, clift_vector y)
     return xy / sqrt(xx * yy);
 }
 
+void clift_drop_missing(clift_vector *x, clift_vector *y, double *kept)
+{
+    double *kept_y = kept + x->count;
+    size_t count = 0;
+    for (size_t i = 0; i < x->count; i++)
+        if (!isnan(clift_vector_at(*x, i))) {
+            kept[count] = clift_vector_at(*x, i);
+            kept_y[count++] = clift_vector_at(*y, i);
+        }
+    *x = (clift_vector){kept, count, 1};
+    *y = (clift_vector){kept_y, count, 1};
+}
+
 static int ascending(const void *a, const void *b)
 {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);

@@ -19,6 +19,10 @@ double clift_sum(clift_vector x);
 double clift_mean_squared_error(clift_vector x, clift_vector y);
 double clift_pearson(clift_vector x, clift_vector y);
 
+/** Copies the pairs in which `*x` is not NaN to `kept`, which has room for both vectors, and points
+ *  the vectors at them. */
+void clift_drop_missing(clift_vector *x, clift_vector *y, double *kept);
+
 /** The scratch space, in doubles for each value, of the two functions below. */
 enum { CLIFT_RANKING_SCRATCH = 4 };
 

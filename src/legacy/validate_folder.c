@@ -40,15 +40,18 @@ static clift_status read_config(folder_check *v, clift_error *err)
     json_int_t seed = v->shap.seed;
     int shuffles = v->shap.shuffles, task = 0, per_strand = 0;
 
-    if (!clift_path_exists("%s", path)) {
+    bool found;
+    clift_status status = clift_path_find(path, &found, err);
+    if (status)
+        return status;
+    if (!found) {
         clift_log(&v->job.observer, CLIFT_WARNING,
                   "there is no %s, so give any `seed`, `shuffles`, `task` or `per_strand` that "
                   "the run had",
                   path);
         return CLIFT_OK;
     }
-    const clift_status status = clift_json_file_read(path, &v->config, err);
-    if (status)
+    if ((status = clift_json_file_read(path, &v->config, err)))
         return status;
     if (json_unpack(v->config, "{s?I s?i s?i s?b s?s s?o}", "seed", &seed, "num_shuffles",
                     &shuffles, "task_id", &task, "orig_multi_loss", &per_strand, "reference_genome",
@@ -96,9 +99,11 @@ static clift_status open_scores(folder_check *v, clift_error *err)
 {
     for (int h = 0; h < HEADS; h++) {
         const clift_path path = clift_path_of("%s/%s_scores.h5", v->folder, HEAD_NAMES[h]);
-        clift_status status;
-        if (v->shap.heads ? !strstr(v->shap.heads, HEAD_NAMES[h])
-                          : !clift_path_exists("%s", path.text))
+        bool found;
+        clift_status status = clift_path_find(path.text, &found, err);
+        if (status)
+            return status;
+        if (v->shap.heads ? !strstr(v->shap.heads, HEAD_NAMES[h]) : !found)
             continue;
         const int head = v->head_count++;
         v->paths[head] = path;
@@ -167,6 +172,7 @@ static clift_status load_controls(folder_check *v, clift_error *err)
     if (v->job.model->info.input_count == 1 || v->job.no_control)
         return CLIFT_OK;
     v->job.edge = CLIFT_EDGE_PAD;
+    inputs.centre = v->job.regions ? CLIFT_CENTRE_AUTO : CLIFT_CENTRE_SUMMIT;
     v->regions = clift_path_in(v->folder, "peaks_valid_scores.bed");
     if (!v->job.regions)
         v->job.regions = v->regions.text;
@@ -285,7 +291,7 @@ clift_status clift_legacy_folder_model(const char *folder, char **path, clift_er
     else if (!model)
         status = clift_fail(err, CLIFT_EINVAL, "%s names no model; name it with `model`",
                             config_path.text);
-    else if (!clift_path_exists("%s", model))
+    else if (clift_path_probe("%s", model) == CLIFT_PATH_MISSING)
         status = clift_fail(err, CLIFT_EIO,
                             "%s names the model %s, which is not there; run where bpnet-shap ran, "
                             "or name it with `model`",

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/paths.h"
+#include "base/read_error.h"
 #include "base/util.h"
 #include "store/blosc_filter.h"
 #include "store/h5_cache.h"
@@ -37,6 +38,12 @@ struct clift_h5_input {
     char path[];
 };
 
+static void begin_reading(void)
+{
+    clift_h5_silence();
+    errno = 0;
+}
+
 clift_status clift_h5_input_open(const char *path, clift_h5_input **out, clift_error *err)
 {
     *out = NULL;
@@ -47,7 +54,7 @@ clift_status clift_h5_input_open(const char *path, clift_h5_input **out, clift_e
         return clift_out_of_memory(err);
     memcpy(file->path, path, strlen(path) + 1);
 
-    clift_h5_silence();
+    begin_reading();
     const hid_t settings = H5Pcreate(H5P_FILE_ACCESS);
 #if H5_VERSION_GE(1, 12, 1) || (H5_VERSION_GE(1, 10, 7) && H5_VERS_MINOR == 10)
     H5Pset_file_locking(settings, false, true); /* some cluster file systems refuse locks */
@@ -58,8 +65,13 @@ clift_status clift_h5_input_open(const char *path, clift_h5_input **out, clift_e
         file->id = H5Fopen(path, H5F_ACC_RDONLY, settings);
     H5Pclose(settings);
     if (file->id <= 0) {
+        const clift_status status =
+            clift_read_has_failed()
+                ? clift_read_failed(path, errno, err)
+                : clift_fail(err, CLIFT_EFORMAT, "%s is truncated, damaged or not an HDF5 file",
+                             path);
         clift_h5_input_close(file);
-        return clift_fail(err, CLIFT_EFORMAT, "%s is truncated, damaged or not an HDF5 file", path);
+        return status;
     }
     *out = file;
     return CLIFT_OK;
@@ -83,7 +95,7 @@ void clift_h5_input_close(clift_h5_input *file)
 {
     if (!file)
         return;
-    clift_h5_silence();
+    begin_reading();
     for (open_dataset *dataset = file->datasets, *next; dataset; dataset = next) {
         next = dataset->next;
         close_dataset(dataset);
@@ -93,16 +105,29 @@ void clift_h5_input_close(clift_h5_input *file)
     free(file);
 }
 
-bool clift_h5_input_holds(const clift_h5_input *file, const char *dataset)
+clift_status clift_h5_input_holds(const clift_h5_input *file, const char *dataset, bool *holds,
+                                  clift_error *err)
 {
-    clift_h5_silence();
+    begin_reading();
     const hid_t id = H5Dopen2(file->id, dataset, H5P_DEFAULT);
-    return id >= 0 && H5Dclose(id) >= 0;
+    *holds = id >= 0 && H5Dclose(id) >= 0;
+    return !*holds && clift_read_has_failed() ? clift_read_failed(file->path, errno, err)
+                                              : CLIFT_OK;
 }
 
 static clift_status damaged(const clift_h5_input *file, const char *name, clift_error *err)
 {
+    if (clift_read_has_failed())
+        return clift_read_failed(file->path, errno, err);
     return clift_fail(err, CLIFT_EFORMAT, "%s is damaged: its %s cannot be read", file->path, name);
+}
+
+static clift_status missing(const clift_h5_input *file, const char *kind, const char *name,
+                            clift_error *err)
+{
+    if (clift_read_has_failed())
+        return clift_read_failed(file->path, errno, err);
+    return clift_fail(err, CLIFT_EFORMAT, "%s has no %s %s", file->path, kind, name);
 }
 
 static clift_status measure(const clift_h5_input *file, open_dataset *dataset, clift_error *err)
@@ -172,7 +197,7 @@ static bool fit_chunk_cache(const clift_h5_input *file, open_dataset *dataset, h
 static clift_status find(clift_h5_input *file, const char *name, const open_dataset **out,
                          clift_error *err)
 {
-    clift_h5_silence();
+    begin_reading();
     for (*out = file->datasets; *out; *out = (*out)->next)
         if (!strcmp((*out)->name, name))
             return CLIFT_OK;
@@ -182,7 +207,7 @@ static clift_status find(clift_h5_input *file, const char *name, const open_data
     memcpy(dataset->name, name, strlen(name) + 1);
     if ((dataset->id = H5Dopen2(file->id, name, H5P_DEFAULT)) < 0) {
         free(dataset);
-        return clift_fail(err, CLIFT_EFORMAT, "%s has no dataset %s", file->path, name);
+        return missing(file, "dataset", name, err);
     }
     dataset->type = H5Dget_type(dataset->id);
     dataset->space = H5Dget_space(dataset->id);
@@ -392,9 +417,9 @@ clift_status clift_h5_input_member(clift_h5_input *file, const char *group, size
 {
     H5G_info_t info;
     *out = NULL;
-    clift_h5_silence();
+    begin_reading();
     if (H5Gget_info_by_name(file->id, group, &info, H5P_DEFAULT) < 0)
-        return clift_fail(err, CLIFT_EFORMAT, "%s has no group %s", file->path, group);
+        return missing(file, "group", group, err);
     if (index >= info.nlinks)
         return CLIFT_OK;
     const ssize_t length = H5Lget_name_by_idx(file->id, group, H5_INDEX_NAME, H5_ITER_INC, index,

@@ -20,7 +20,8 @@ CLIFT_NODISCARD clift_status clift_h5_input_open_in(const char *folder, const ch
                                                     clift_h5_input **out, clift_error *err);
 void clift_h5_input_close(clift_h5_input *file);
 
-bool clift_h5_input_holds(const clift_h5_input *file, const char *dataset);
+CLIFT_NODISCARD clift_status clift_h5_input_holds(const clift_h5_input *file, const char *dataset,
+                                                  bool *holds, clift_error *err);
 
 CLIFT_NODISCARD clift_status clift_h5_input_extent(clift_h5_input *file, const char *dataset,
                                                    clift_extent *extent, clift_error *err);

@@ -31,6 +31,28 @@ static void cells_read_back_as_written(void **state)
     clift_text_table_close(table);
 }
 
+static void only_utf8_is_written(void **state)
+{
+    (void)state;
+    static const char *const CASES[][2] = {
+        {"caf\xc3\xa9 \xe2\x82\xac \xf0\x9f\xa7\xac", "caf\xc3\xa9 \xe2\x82\xac \xf0\x9f\xa7\xac"},
+        {"caf\xe9 \xc3\xa9", "caf? \xc3\xa9"},
+        {"cut \xe2\x82", "cut ??"},
+        {"\xc0\xaf \xed\xa0\x80 \xf4\x90\x80\x80 \xef\xbf\xbf \xff", "?? ??? ???? ??? ?"},
+    };
+    void (*const writers[])(const char *, FILE *) = {clift_write_text, clift_write_text_cell,
+                                                     clift_write_plain_cell, clift_write_xml_text};
+    for (size_t i = 0; i < CLIFT_COUNT(CASES); i++) {
+        assert_string_equal(clift_make_valid((char *)text("%s", CASES[i][0])), CASES[i][1]);
+        for (size_t w = 0; w < CLIFT_COUNT(writers); w++) {
+            FILE *file = fopen(scratch_path("text"), "w");
+            writers[w](CASES[i][0], file);
+            fclose(file);
+            assert_string_equal(read_file(scratch_path("text"), NULL), CASES[i][1]);
+        }
+    }
+}
+
 static void check_refused(const char *content, const char *cause)
 {
     clift_text_table *table = NULL;
@@ -54,6 +76,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cells_read_back_as_written),
+        cmocka_unit_test(only_utf8_is_written),
         cmocka_unit_test(a_damaged_result_table_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -95,7 +95,7 @@ static void the_table_and_tracks_show_the_profile(void **state)
         }
     }
     const char *layout =
-        text("chrom\tstart\tend\tlogcounts\tcounts_0\tcounts_1\n%s\t%d\t%d\t%%lf\t%%lf\t%%lf",
+        text("chrom\tstart\tend\tlogcounts\tcounts_0\tcounts_1\tname\n%s\t%d\t%d\t%%lf\t%%lf\t%%lf",
              contig, start, start + 120);
     assert_int_equal(sscanf(read_file(text("%s/predictions.tsv", folder), NULL), layout, &listed[0],
                             &listed[1], &listed[2]),

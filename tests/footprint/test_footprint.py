@@ -115,6 +115,8 @@ def test_work_resumes_only_with_the_same_motifs(tmp_path):
         "\ufeffname\tsequence\r\nodd\tagataag \r\n\r\n# a comment\r\neven\tCAGCTGNNGATA",
         '"odd","AGATAAG"\n"even","CAGCTGNNGATA"\n',
         "odd TTTT\neven   CAGCTGNNGATA\nodd AGATAAG\n",
+        "odd\tAGATAAG\tfrom a paper\neven\tCAGCTGNNGATA\t0.5\tNA\n",
+        "name,motif_id,sequence\nodd,GATA,AGATAAG\neven,MA0140,CAGCTGNNGATA\n",
     ],
 )
 def test_a_file_as_people_save_it_gives_the_same(tmp_path, motifs):
@@ -123,6 +125,13 @@ def test_a_file_as_people_save_it_gives_the_same(tmp_path, motifs):
     assert ("is repeated on line 3" in said) == ("TTTT" in motifs)
     clean, messy = (tmp_path / folder / "footprints.h5" for folder in ("clean", "messy"))
     assert clean.read_bytes() == messy.read_bytes()
+
+
+def test_doubtful_motifs_get_one_warning(tmp_path):
+    assert "warning" not in footprint(tmp_path / "a", *NO_BIAS, motifs="a\tACGT\tfamily\n")
+    assert footprint(tmp_path / "b", *NO_BIAS).count("warning: the motif even has N") == 1
+    said = footprint(tmp_path / "c", *NO_BIAS, motifs="MA0035\tGATA\tAGATAAG\n")
+    assert "taken from column 2, but line 1 has some in a later column" in said
 
 
 def test_names_stay_text(tmp_path):
@@ -146,7 +155,9 @@ def test_names_stay_text(tmp_path):
         ("", "there are no motifs"),
         ("a\tACGT\nb\tWGATAR\n", 'line 2: "WGATAR" is not made of A, C, G, T and N'),
         (">GATA\nAGATAAG\n", "not FASTA"),
-        ("A [ 1 2 3 ]\n", "6 columns"),
+        ("A [ 1 2 3 ]\n", "not FASTA, a matrix"),
+        ("a\tACGT\nGATA\t\n", "line 2: the column of bases is empty"),
+        ("my motif AGATAAG\nb ACGT\n", 'line 1: "motif" is not made of'),
         ("lonely\n", '"lonely" is not made of'),
         ("\tACGT\n", "needs a name"),
         ("control\tACGT\n", "choose another name"),

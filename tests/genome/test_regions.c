@@ -57,6 +57,12 @@ static void spellings_change_nothing(void **state)
         "chr,start,end,name\nchr1,110,111,\"a, \"\"b\"\"\"\nchr2, 99000, 100000,c\n,,,\n",
         "#chr start end length strand\nchr1 110 111 1 +\nchr2 99000 100000 1000 -\n",
         "# near the start\nchr1 110 111\nchr2 99000 100000\n",
+        "chr1\t100\t200\tp1\t5\t+\t1.5\t2\t3 10\nchr2\t\t99000 100000\tp2 6 . 1.5 2 3\t-1\n",
+        "chr1\t100\t200\tp1 5 + 1.5 2 3 10\nchr2\t99000\t100000\tp2 6 . 1.5 2 3 -1\n",
+        "chr1\t100\t200\tp1\t5\t+\t1\t2\t3\t10\nchr2\t99000\t100000\tp2\t6\t.\t1\t\t2\t3\t-1\n",
+        "chr1\t100\t200\tmy "
+        "peak\t\t+\t1\t\t3\t10\t7\nchr2\t99000\t100000\t\t6\t.\t1\t2\t3\t-1\t7\n",
+        "chr1\t1.10E+02\t1.11E+02\nchr2\t9.9000E+04\t1e+05\n",
         "chr1;110;111\nchr2;99000;100000\n",
     };
     for (size_t i = 0; i < CLIFT_COUNT(forms); i++)
@@ -74,7 +80,7 @@ static void compression_and_pipes_change_nothing(void **state)
     }
 }
 
-static void column_ten_is_a_summit_unless_it_counts_blocks(void **state)
+static void column_ten_is_a_summit_only_in_narrow_peak(void **state)
 {
     (void)state;
     static const char *const CASES[][2] = {
@@ -86,9 +92,68 @@ static void column_ten_is_a_summit_unless_it_counts_blocks(void **state)
         {"100 200 0 1 100 0", "c:150 "},
         {"100 200 0 1 100, 0, 4.5 3 2", "c:150 "},
         {"100 200 255,0,0 2", "c:150 "},
+        {"100 200 0 7", "c:150 "},
+        {"120 180 0 7", "c:150 "},
+        {"100 200 red GENE", "c:150 "},
+        {"0 0 0 7", "c:107 "},
+        {"0 0 100 0.0000000", "c:150 "},
+        {"3 100 100 1", "c:150 "},
+        {"GENE 3 50 100 0.5", "c:150 "},
+        {"1.5 2 3 12 50 100 0.5", "c:150 "},
+        {"1.5 2 3 12 4 50 100 0.5", "c:112 "},
+        {"c 120 300 80", "c:150 "},
     };
     for (size_t i = 0; i < CLIFT_COUNT(CASES); i++)
         assert_string_equal(centres_of(text("c 100 200 n 0 - %s\n", CASES[i][0])), CASES[i][1]);
+}
+
+static void the_centre_is_chosen_once_for_a_file(void **state)
+{
+    (void)state;
+    static const char BED9[] = "c 100 200 n 0 + 0 0 0 60\nc 300 400 n 0 + 300 400 255,0,0 40\n";
+    static const char PEAKS[] = "c 10 200 n 0 . 20 30 0 60\nc 300 400 n 0 . 2.5 30 0 40\n";
+    static const struct {
+        const char *content;
+        clift_centring centring;
+        const char *centres;
+    } CASES[] = {
+        {BED9, {.chosen = CLIFT_CENTRE_MIDPOINT}, "c:150 c:350 "},
+        {BED9, {CLIFT_CENTRE_SUMMIT, .chosen = CLIFT_CENTRE_SUMMIT}, "c:160 c:340 "},
+        {BED9,
+         {.as_legacy_tools = true, .chosen = CLIFT_CENTRE_SUMMIT, .is_doubtful = true},
+         "c:160 c:340 "},
+        {PEAKS, {.chosen = CLIFT_CENTRE_SUMMIT}, "c:70 c:340 "},
+        {PEAKS, {CLIFT_CENTRE_MIDPOINT, .chosen = CLIFT_CENTRE_MIDPOINT}, "c:105 c:350 "},
+        {"c 0 200 n 0 . 0 0 0 60\n", {.chosen = CLIFT_CENTRE_SUMMIT}, "c:60 "},
+        {"c 0 200 n 0 . 1.5 2 3 -1\n", {.chosen = CLIFT_CENTRE_MIDPOINT}, "c:100 "},
+        {"c 0 200 n 0 . 1.5 2 3 4\n", {.chosen = CLIFT_CENTRE_SUMMIT, .is_doubtful = true}, "c:4 "},
+        {"c 0 200 n 0 . x y z w\n",
+         {CLIFT_CENTRE_MIDPOINT, .chosen = CLIFT_CENTRE_MIDPOINT},
+         "c:100 "},
+        {"#1\t2\t3\t4\t5\t6\t7_pct_at\t8_pct_gc\t9_num_A\t10_num_C\nc\t0\t200\tn\t0\t.\t0.5\t0."
+         "5\t40\t60\n",
+         {.chosen = CLIFT_CENTRE_MIDPOINT},
+         "c:100 "},
+    };
+    for (size_t i = 0; i < CLIFT_COUNT(CASES); i++) {
+        const clift_centring *expected = &CASES[i].centring;
+        clift_centring centring = {expected->wanted, .as_legacy_tools = expected->as_legacy_tools};
+        const char *path = pipe_from(write_scratch_text("regions.bed", CASES[i].content));
+        const char *list = "";
+        clift_error err;
+        assert_ok(clift_regions_read(path, &centring, list_centre, &list, &err), &err);
+        assert_string_equal(list, CASES[i].centres);
+        assert_int_equal(centring.chosen, expected->chosen);
+        assert_int_equal(centring.is_doubtful, expected->is_doubtful);
+    }
+}
+
+static void contigs_may_have_the_names_of_browser_lines(void **state)
+{
+    (void)state;
+    assert_string_equal(centres_of("browser position c 1 2\nbrowser pix 800\ntrack\tname=1\ntrack\n"
+                                   "track\t10\t20\nbrowser 30 40 a=b\n"),
+                        "track:15 browser:35 ");
 }
 
 static void lines_are_counted_across_buffers(void **state)
@@ -110,6 +175,11 @@ static void what_is_no_region_is_refused(void **state)
         {"c 1.5 2\n", "not a whole number: \"1.5\""},
         {"c\t1,000\t2,000\n", "\"1,000\""},
         {"c 0x10 0x20\n", "\"0x10\""},
+        {"c 1.93E+04 1.95E+04\n", "column 2 is \"1.93E+04\", which a spreadsheet has rounded"},
+        {"c 19000 2E+04\n", "a spreadsheet has rounded"},
+        {"c 0 2000 n 0 . 1 2 3 1.1E+03\n", "a spreadsheet has rounded"},
+        {"c 1 9 n 0 . 1.5 2 3 4\nc 1 9 n 0 . 1 9 0,0,0 1\n", "line 1 looks like narrowPeak"},
+        {"c 1\t9\nc\t1\t9\tmy peak\t0\t+\n", "spaces separate columns too, since line 1"},
         {"c 1 1e30\n", "too large"},
         {"c -1 2\n", "negative"},
         {"c:1-2\n", "expected a contig, a start and an end"},
@@ -168,7 +238,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(spellings_change_nothing),
         cmocka_unit_test(compression_and_pipes_change_nothing),
-        cmocka_unit_test(column_ten_is_a_summit_unless_it_counts_blocks),
+        cmocka_unit_test(column_ten_is_a_summit_only_in_narrow_peak),
+        cmocka_unit_test(the_centre_is_chosen_once_for_a_file),
+        cmocka_unit_test(contigs_may_have_the_names_of_browser_lines),
         cmocka_unit_test(lines_are_counted_across_buffers),
         cmocka_unit_test(what_is_no_region_is_refused),
         cmocka_unit_test(a_compressed_file_cut_anywhere_is_refused),

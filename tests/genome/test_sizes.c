@@ -24,6 +24,8 @@ static void spellings_change_nothing(void **state)
         "chr1\t100000\n2\t70\n",
         "# hg38\n\nchrom\tsize\r\nchr1\t100000\r\n2\t70",
         "\xef\xbb\xbf\"seqnames\",\"seqlengths\"\n\"chr1\",1e+05\n\"2\",70.0\n,\n",
+        "chr1\t100000\n2\t70\nTotal\t100070\n",
+        "TOTAL,\"100,070\"\nchr1,100000\n2,70\n",
         "V1 V2\nchr1   100000\n2 70\n",
         "chr1\t100000\t6\t60\t61\n2\t70\t101676\t60\t61\n",
     };
@@ -46,6 +48,7 @@ static void faults_are_named(void **state)
         {"chr1\nchr2\t70\n", "line 1"},
         {"chr1\t9\nchr2\t-70\n", "line 2"},
         {"chr1\t9\n\t70\n", "line 2"},
+        {"chr1\t2.49E+08\n", "a spreadsheet has rounded"},
         {"chr1\t0\t6000\n", "if this is BED"},
     };
     for (size_t i = 0; i < CLIFT_COUNT(CASES); i++) {

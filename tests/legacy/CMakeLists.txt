@@ -2,7 +2,7 @@ if(NOT CLIFT_TEST_PYTHON)
   return()
 endif()
 
-foreach(name bpnet chrombpnet flags validate reference)
+foreach(name bpnet chrombpnet flags inputs validate reference)
   add_test(NAME legacy/${name}
            COMMAND ${CLIFT_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider test_${name}.py
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})

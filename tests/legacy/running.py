@@ -19,7 +19,9 @@ def command(line):
 
 def clift(line, status=0, cwd=FIXTURES):
     """Standard output, then standard error."""
-    result = subprocess.run(command(line), cwd=cwd, capture_output=True, text=True)
+    result = subprocess.run(
+        command(line), cwd=cwd, capture_output=True, text=True, errors="replace"
+    )
     assert result.returncode == status, result.stderr
     return result.stdout + result.stderr
 

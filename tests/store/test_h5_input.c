@@ -133,9 +133,12 @@ static int close_input(void **state)
 static void datasets_are_found_and_measured(void **state)
 {
     (void)state;
-    assert_true(clift_h5_input_holds(input, "group/doubles"));
-    assert_false(clift_h5_input_holds(input, "group"));
-    assert_false(clift_h5_input_holds(input, "no/such"));
+    static const char *const NAMES[] = {"group/doubles", "group", "no/such"};
+    for (size_t i = 0; i < CLIFT_COUNT(NAMES); i++) {
+        bool holds;
+        assert_ok(clift_h5_input_holds(input, NAMES[i], &holds, &err), &err);
+        assert_int_equal(holds, i == 0);
+    }
     char *member;
     assert_ok(clift_h5_input_member(input, "group", 0, &member, &err), &err);
     assert_string_equal(member, "doubles");

@@ -37,19 +37,31 @@ static json_t *make_motif(const char *name, const char *bases)
     return motif;
 }
 
-static bool is_header(const clift_text_row *row)
+static bool is_bases(const char *text)
 {
-    static const char *const TITLES[] = {"sequence", "seq", "bases", "consensus", "motif", "pwm"};
-    for (size_t i = 0; row->count == 2 && i < CLIFT_COUNT(TITLES); i++)
-        if (strcasestr(row->fields[1], TITLES[i]))
-            return true;
-    return false;
+    return *text && !text[strspn(text, BASES)];
+}
+
+/* The column that a header gives to the bases; 0 if the row is no header. */
+static int find_titled_column(const clift_text_row *row)
+{
+    static const char *const TITLES[] = {"seq", "bases", "consensus", "pwm", "motif"};
+    for (int column = 1; column < row->count; column++)
+        if (is_bases(row->fields[column]))
+            return 0;
+    for (size_t i = 0; i < CLIFT_COUNT(TITLES); i++)
+        for (int column = 1; column < row->count; column++)
+            if (strcasestr(row->fields[column], TITLES[i]))
+                return column;
+    return 0;
 }
 
 static clift_status check_motif(const char *name, const char *bases, size_t longest,
                                 clift_error *err)
 {
-    if (*name == '>' || bases[strspn(bases, BASES)])
+    if (!*bases)
+        return clift_fail(err, CLIFT_EFORMAT, "the column of bases is empty for \"%.60s\"", name);
+    if (*name == '>' || !is_bases(bases))
         return clift_fail(err, CLIFT_EFORMAT,
                           "\"%.60s\" is not made of A, C, G, T and N; a line holds a name and "
                           "literal bases, not FASTA, a matrix or IUPAC codes",
@@ -67,14 +79,23 @@ static clift_status check_motif(const char *name, const char *bases, size_t long
     return CLIFT_OK;
 }
 
-static clift_status add_motif(json_t *motifs, const clift_text_row *row, size_t longest,
-                              const clift_observer *observer, clift_error *err)
+typedef struct {
+    json_t *motifs;
+    size_t longest;
+    const clift_observer *observer;
+    int column; /* of the bases; 0 before the first row */
+    bool has_header, has_names;
+    int64_t rival_line; /* the first where a later column could be the bases too */
+} motif_reader;
+
+static clift_status add_motif(const motif_reader *reader, const clift_text_row *row,
+                              clift_error *err)
 {
-    const char *name = row->fields[0], *bases = row->fields[row->count > 1];
-    if (row->count > 2)
-        return clift_fail(err, CLIFT_EFORMAT,
-                          "there are %d columns, where a name and bases are expected", row->count);
-    const clift_status status = check_motif(name, bases, longest, err);
+    json_t *motifs = reader->motifs;
+    /* Bases alone are their own name, but a name such as GATA may just have lost its bases. */
+    const bool is_alone = row->count == 1 && !(reader->has_names && strpbrk(row->text, "\t,;"));
+    const char *name = row->fields[0], *bases = row->fields[is_alone ? 0 : reader->column];
+    const clift_status status = check_motif(name, bases, reader->longest, err);
     if (status)
         return status;
     const size_t last = json_array_size(motifs);
@@ -89,7 +110,7 @@ static clift_status add_motif(json_t *motifs, const clift_text_row *row, size_t 
         if (strcmp(existing.name, added.name) != 0)
             return clift_fail(err, CLIFT_EFORMAT, "%s and %s would both be saved as %s; rename one",
                               existing.name, added.name, added.group);
-        clift_log(observer, CLIFT_WARNING,
+        clift_log(reader->observer, CLIFT_WARNING,
                   "the motif %s is repeated on line %" PRId64 ", and only the last counts",
                   added.group, row->line);
         json_array_set(motifs, i, json_array_get(motifs, last));
@@ -99,26 +120,46 @@ static clift_status add_motif(json_t *motifs, const clift_text_row *row, size_t 
     return CLIFT_OK;
 }
 
+static clift_status read_row(const clift_text_row *row, void *context, clift_error *err)
+{
+    enum { SHORTEST_RIVAL = 4 }; /* so that a grade such as A, or NA, is not one */
+    motif_reader *reader = context;
+
+    if (!reader->column && (reader->column = find_titled_column(row))) {
+        reader->has_header = true;
+        return CLIFT_OK;
+    }
+    reader->column = CLIFT_MAX(reader->column, 1);
+    reader->has_names |= row->count > 1;
+    for (int column = 2; !reader->has_header && !reader->rival_line && column < row->count;
+         column++)
+        if (is_bases(row->fields[column]) && strlen(row->fields[column]) >= SHORTEST_RIVAL)
+            reader->rival_line = row->line;
+    return add_motif(reader, row, err);
+}
+
 clift_status clift_motifs_read(const char *path, size_t longest, const clift_observer *observer,
                                json_t **out, clift_error *err)
 {
-    clift_text_table *table = NULL;
-    clift_text_row row;
-    json_t *motifs = json_pack("[o]", make_motif("control", ""));
-    clift_status status =
-        motifs ? clift_text_table_open(path, &table, err) : clift_out_of_memory(err);
+    motif_reader reader = {json_pack("[o]", make_motif("control", "")), longest,
+                           .observer = observer};
+    clift_status status = reader.motifs ? clift_text_table_read(path, read_row, &reader, err)
+                                        : clift_out_of_memory(err);
 
-    for (bool first = true;
-         !status && !(status = clift_text_table_next(table, &row, err)) && row.count; first = false)
-        if (!(first && is_header(&row)) &&
-            (status = add_motif(motifs, &row, longest, observer, err)))
-            clift_error_prefix(err, "line %" PRId64, row.line);
-    clift_text_table_close(table);
-    if (!status && json_array_size(motifs) == 1)
+    if (!status && json_array_size(reader.motifs) == 1)
         status = clift_fail(err, CLIFT_EFORMAT, "there are no motifs");
-    *out = status ? NULL : motifs;
-    if (!status)
-        return CLIFT_OK;
-    json_decref(motifs);
-    return clift_wrap(err, status, "%s", path);
+    *out = status ? NULL : reader.motifs;
+    if (status) {
+        json_decref(reader.motifs);
+        return clift_wrap(err, status, "%s", path);
+    }
+    if (reader.rival_line)
+        clift_log(observer, CLIFT_WARNING,
+                  "%s: the bases are taken from column 2, but line %" PRId64 " has some in a later "
+                  "column too; to use that, call it \"sequence\" in a header",
+                  path, reader.rival_line);
+    else if (reader.column > 1)
+        clift_log(observer, CLIFT_NOTE, "%s: the bases are in column %d, as its header says", path,
+                  reader.column + 1);
+    return CLIFT_OK;
 }

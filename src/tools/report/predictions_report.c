@@ -90,9 +90,9 @@ clift_status clift_gather_predictions(const clift_report *report, clift_error *e
 {
     clift_h5_input *file;
     clift_status status = clift_h5_input_open_in(report->folder, RESULTS, &file, err);
-    if (!status)
-        status = clift_h5_input_holds(file, "profile") ? gather_profiles(report, err)
-                                                       : gather_outputs(report, file, err);
+    bool has_profile;
+    if (!status && !(status = clift_h5_input_holds(file, "profile", &has_profile, err)))
+        status = has_profile ? gather_profiles(report, err) : gather_outputs(report, file, err);
     clift_h5_input_close(file);
     return status;
 }

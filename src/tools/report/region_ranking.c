@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/log.h"
-#include "base/text.h"
 #include "base/util.h"
 
 enum { BLOCK_ROWS = 1024, NAME_COLUMN = 3, SUMMIT_COLUMN = 9 };
@@ -31,8 +30,8 @@ static clift_status name_from_regions(const region_scan *s, clift_candidate *win
     if (!region.count || !clift_parse_whole(region.fields[1], &start) ||
         !clift_parse_whole(region.fields[SUMMIT_COLUMN], &summit) ||
         start + summit != window->start + (window->end - window->start) / 2 ||
-        /* bpnet-shap keeps only the first eight characters of a contig's name. */
-        !clift_has_prefix(region.fields[0], window->chrom))
+        /* bpnet-shap keeps only the first eight characters of a contig's name, and BED has no ". */
+        strncmp(region.fields[0], window->chrom, strcspn(window->chrom, "\"")) != 0)
         return clift_fail(err, CLIFT_EFORMAT,
                           "%s does not match row %zu of the results; it must stay as the run "
                           "wrote it",

@@ -55,8 +55,10 @@ static clift_status load_record(const char *folder, const clift_observer *observ
 static clift_status name_page(const char *output, clift_path *path, clift_error *err)
 {
     const char *suffix = strrchr(output, '.');
-    if ((*output && output[strlen(output) - 1] == '/') ||
-        clift_path_probe("%s", output) == CLIFT_PATH_FOLDER)
+    const clift_path_kind kind = clift_path_probe("%s", output);
+    if (kind == CLIFT_PATH_UNREADABLE)
+        return clift_read_failed(output, errno, err);
+    if ((*output && output[strlen(output) - 1] == '/') || kind == CLIFT_PATH_FOLDER)
         return clift_path_set(path, output, "report.html", err);
     if (!suffix || (strcasecmp(suffix, ".html") != 0 && strcasecmp(suffix, ".htm") != 0))
         return clift_fail(err, CLIFT_EINVAL, "the output \"%s\" is neither a folder nor *.html",

@@ -42,10 +42,12 @@ static clift_status put_head(json_t *head, clift_h5_input *file, size_t row, cli
     if (!(status = clift_put_start(head, file, row, err)) &&
         !(status = clift_put_bases(head, "bases", file, "input_seqs", row, err)))
         status = clift_put_row(head, "hyp_scores", file, "hyp_scores", row, err);
-    for (size_t i = 0; !status && i < CLIFT_COUNT(OPTIONAL_DATASETS); i++)
-        if (clift_h5_input_holds(file, OPTIONAL_DATASETS[i]))
-            status =
-                clift_put_row(head, OPTIONAL_DATASETS[i], file, OPTIONAL_DATASETS[i], row, err);
+    for (size_t i = 0; !status && i < CLIFT_COUNT(OPTIONAL_DATASETS); i++) {
+        const char *dataset = OPTIONAL_DATASETS[i];
+        bool holds;
+        if (!(status = clift_h5_input_holds(file, dataset, &holds, err)) && holds)
+            status = clift_put_row(head, dataset, file, dataset, row, err);
+    }
     return status;
 }
 

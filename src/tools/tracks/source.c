@@ -130,13 +130,13 @@ static clift_status read_interpreted_regions(clift_track_source *source, const c
 static clift_status restore_names(clift_track_source *source, const char *path, clift_error *err)
 {
     char bed[PATH_MAX];
-    bool any_cut = false;
+    bool any_cut = false, found = false;
     for (size_t row = 0; row < source->rows; row++)
         any_cut |= strlen(source->contigs[row]) == 8;
     snprintf(bed, sizeof bed, "%.*s/peaks_valid_scores.bed", (int)(strrchr(path, '/') - path),
              path);
-    return any_cut && clift_path_exists("%s", bed) ? read_regions(source, bed, path, err)
-                                                   : CLIFT_OK;
+    const clift_status status = any_cut ? clift_path_find(bed, &found, err) : CLIFT_OK;
+    return found ? read_regions(source, bed, path, err) : status;
 }
 
 static clift_status read_coordinates(clift_track_source *source, const char *path, clift_error *err)
@@ -189,9 +189,11 @@ static clift_status open_path(clift_track_source *source, const char *path, clif
 
     if ((status = clift_h5_input_open(path, &source->file, err)))
         return status;
-    for (size_t i = 0; !source->layout && i < CLIFT_COUNT(LAYOUTS); i++)
-        if (clift_h5_input_holds(source->file, LAYOUTS[i].values))
-            source->layout = &LAYOUTS[i];
+    for (size_t i = 0; !status && !source->layout && i < CLIFT_COUNT(LAYOUTS); i++) {
+        bool holds;
+        status = clift_h5_input_holds(source->file, LAYOUTS[i].values, &holds, err);
+        source->layout = holds ? &LAYOUTS[i] : NULL;
+    }
     if (!source->layout ||
         (status = clift_h5_input_extent(source->file, source->layout->values, &values, err)) ||
         !values.rows)

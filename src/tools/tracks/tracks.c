@@ -47,11 +47,15 @@ static clift_status protect_tracks(const tracks_job *job, const clift_track_sour
 {
     for (int track = 0; !job->may_replace && track < source->tracks; track++) {
         const clift_name_buffer stem = clift_track_source_stem(source, track);
-        if (clift_path_exists("%s/%s.bw", job->destination, stem.text))
-            return clift_fail(
-                err, CLIFT_EINVAL,
-                "%s/%s.bw exists; choose another folder with `output`, or give `overwrite`",
-                job->destination, stem.text);
+        const clift_path path = clift_path_of("%s/%s.bw", job->destination, stem.text);
+        bool found;
+        const clift_status status = clift_path_find(path.text, &found, err);
+        if (status)
+            return status;
+        if (found)
+            return clift_fail(err, CLIFT_EINVAL,
+                              "%s exists; choose another folder with `output`, or give `overwrite`",
+                              path.text);
     }
     return CLIFT_OK;
 }
