@@ -85,7 +85,7 @@ static void the_profile_is_made_from_mean_logits_and_log_counts(void **state)
     }
     assert_rows_close(read_from(folder, "predictions.h5", "profile"), expected, 1e-5);
     assert_contains(read_file(text("%s/predictions.tsv", folder), NULL),
-                    "end\tlogcounts\tlogcounts_sd\tcounts\n");
+                    "end\tlogcounts\tlogcounts_sd\tcounts\tname\n");
 }
 
 static void shap_also_writes_the_predicted_profile(void **state)
