@@ -144,43 +144,6 @@ static void add_row(survey *s, const clift_text_row *row, interval region)
     }
 }
 
-/* How many of a row's first 3, 6 or 10 columns are there, and of the right kind. */
-static int sound_columns(const clift_text_row *row)
-{
-    const char *const *fields = row->fields;
-    int64_t summit;
-    if (!row->count || !parse_interval(row, START, &(interval){0}))
-        return 0;
-    if (row->count <= STRAND || !*fields[SCORE] || strchr(fields[SCORE], ' ') ||
-        !clift_bed_is_strand(fields[STRAND]))
-        return END + 1;
-    for (int column = SIGNAL; column <= Q_VALUE; column++)
-        if (strchr(fields[column], ' '))
-            return STRAND + 1;
-    return clift_parse_whole(fields[SUMMIT], &summit) ? SUMMIT + 1 : STRAND + 1;
-}
-
-/* BED may be separated by any run of spaces and tabs, but a file that keeps to single tabs may have
- * spaces in its names, and empty columns. So tabs alone separate, until a row makes more sense
- * without that. */
-static clift_status shows_mixed_blanks(const clift_bed_rows *rows, const clift_text_row *row,
-                                       bool *mixed, clift_error *err)
-{
-    clift_text_row loose;
-    *mixed = false;
-    if (!strchr(row->text, '\t') || (!strchr(row->text, ' ') && !strstr(row->text, "\t\t")))
-        return CLIFT_OK;
-    const clift_status status = clift_text_table_split_at_blanks(rows->table, &loose, err);
-    if (status)
-        return status;
-    const int by_tabs = sound_columns(row), by_blanks = sound_columns(&loose);
-    const bool is_ragged = row->count != rows->first_columns && loose.count == rows->first_columns;
-    const bool has_numbers = by_blanks <= END + 1 || clift_bed_is_missing(loose.fields[SCORE]) ||
-                             clift_bed_is_statistic(loose.fields[SCORE]);
-    *mixed = has_numbers && (by_blanks > by_tabs || (by_blanks > SUMMIT && is_ragged));
-    return CLIFT_OK;
-}
-
 /* It ends early at a row that is no region, which the reader will refuse. */
 static clift_status survey_rows(clift_bed_rows *rows, clift_bed_layout *layout, survey *s,
                                 clift_error *err)
@@ -191,7 +154,7 @@ static clift_status survey_rows(clift_bed_rows *rows, clift_bed_layout *layout, 
 
     while (!(status = clift_bed_rows_next(rows, &row, err)) && row.count) {
         bool mixed = false;
-        if (!layout->mixed_line && (status = shows_mixed_blanks(rows, &row, &mixed, err)))
+        if (!layout->mixed_line && (status = clift_bed_shows_mixed_blanks(rows, &row, &mixed, err)))
             break;
         if (mixed) {
             layout->mixed_line = row.line;

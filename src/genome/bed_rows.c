@@ -127,6 +127,50 @@ clift_status clift_bed_rows_next(clift_bed_rows *rows, clift_text_row *row, clif
     return status;
 }
 
+/* How many of a row's first 3, 6 or 10 columns are there, and of the right kind. */
+static int sound_columns(const clift_text_row *row)
+{
+    const char *const *fields = row->fields;
+    int64_t number;
+
+    if (row->count <= END || !clift_parse_whole(fields[START], &number) ||
+        !clift_parse_whole(fields[END], &number))
+        return 0;
+    if (row->count <= STRAND || !*fields[SCORE] || strchr(fields[SCORE], ' ') ||
+        !clift_bed_is_strand(fields[STRAND]))
+        return END + 1;
+    for (int column = SIGNAL; column <= Q_VALUE; column++)
+        if (strchr(fields[column], ' '))
+            return STRAND + 1;
+    return clift_parse_whole(fields[SUMMIT], &number) ? SUMMIT + 1 : STRAND + 1;
+}
+
+clift_status clift_bed_shows_mixed_blanks(clift_bed_rows *rows, const clift_text_row *row,
+                                          bool *mixed, clift_error *err)
+{
+    const bool may_differ =
+        strchr(row->text, '\t') && (strchr(row->text, ' ') || strstr(row->text, "\t\t"));
+    clift_text_row split;
+    const clift_text_row *words = may_differ ? &split : row;
+    const clift_status status =
+        may_differ ? clift_text_table_split_at_blanks(rows->table, &split, err) : CLIFT_OK;
+
+    *mixed = false;
+    if (status)
+        return status;
+    if (row->line == rows->first_line)
+        rows->first_words = words->count;
+    const bool evens_out = row->count != rows->first_columns && words->count == rows->first_words;
+    if (!may_differ && !evens_out)
+        return CLIFT_OK;
+    const int sound = sound_columns(words);
+    /* A name of several words pushes text into the score. */
+    const bool has_score = sound <= END + 1 || clift_bed_is_missing(words->fields[SCORE]) ||
+                           clift_bed_is_statistic(words->fields[SCORE]);
+    *mixed = has_score && (sound > sound_columns(row) || (sound > SUMMIT && evens_out));
+    return CLIFT_OK;
+}
+
 clift_status clift_bed_rows_open(clift_bed_rows *rows, const char *path, clift_error *err)
 {
     *rows = (clift_bed_rows){0};

@@ -14,6 +14,7 @@ typedef struct {
     char summit_heading[64]; /* what a header calls column 10; "" without one */
     int64_t first_line;      /* of the first region; 0 before it */
     int first_columns;
+    int first_words; /* its columns if split at blanks; see clift_bed_shows_mixed_blanks */
 } clift_bed_rows;
 
 /** Close the rows even on failure. */
@@ -27,6 +28,13 @@ CLIFT_NODISCARD clift_status clift_bed_rows_next(clift_bed_rows *rows, clift_tex
 /** As clift_text_table_rewind. */
 CLIFT_NODISCARD clift_status clift_bed_rows_rewind(clift_bed_rows *rows, bool at_blanks,
                                                    clift_error *err);
+
+/** BED may be separated by any run of spaces and tabs, but a file that keeps to single tabs may
+ * have spaces in its names, and empty columns. So tabs alone separate, until a row makes more sense
+ * the other way. Call this for each row in turn, until one does. */
+CLIFT_NODISCARD clift_status clift_bed_shows_mixed_blanks(clift_bed_rows *rows,
+                                                          const clift_text_row *row, bool *mixed,
+                                                          clift_error *err);
 
 /** Whether a field is empty, a dot, or some program's word for no value. */
 bool clift_bed_is_missing(const char *field);

@@ -57,16 +57,31 @@ static void spellings_change_nothing(void **state)
         "chr,start,end,name\nchr1,110,111,\"a, \"\"b\"\"\"\nchr2, 99000, 100000,c\n,,,\n",
         "#chr start end length strand\nchr1 110 111 1 +\nchr2 99000 100000 1000 -\n",
         "# near the start\nchr1 110 111\nchr2 99000 100000\n",
-        "chr1\t100\t200\tp1\t5\t+\t1.5\t2\t3 10\nchr2\t\t99000 100000\tp2 6 . 1.5 2 3\t-1\n",
-        "chr1\t100\t200\tp1 5 + 1.5 2 3 10\nchr2\t99000\t100000\tp2 6 . 1.5 2 3 -1\n",
-        "chr1\t100\t200\tp1\t5\t+\t1\t2\t3\t10\nchr2\t99000\t100000\tp2\t6\t.\t1\t\t2\t3\t-1\n",
-        "chr1\t100\t200\tmy "
-        "peak\t\t+\t1\t\t3\t10\t7\nchr2\t99000\t100000\t\t6\t.\t1\t2\t3\t-1\t7\n",
         "chr1\t1.10E+02\t1.11E+02\nchr2\t9.9000E+04\t1e+05\n",
         "chr1;110;111\nchr2;99000;100000\n",
     };
     for (size_t i = 0; i < CLIFT_COUNT(forms); i++)
         assert_string_equal(centres_of(forms[i]), CENTRES);
+}
+
+static void spaces_and_tabs_may_be_mixed(void **state)
+{
+    (void)state;
+    static const char *const ROWS[][2] = {
+        {"c|100|200|a|5|+|1.5|2|3 10", "c||300 400|b 6 . 1.5 2 3|20"},
+        {"c|100|200|a 5 + 1.5 2 3 10", "c|300|400|b 6 . 1.5 2 3 20"},
+        {"c|100|200|a|5|+|1|2|3|10", "c|300|400|b|6|.|1||2|3|20"},
+        {"c|100|200|a|5|+|1||2|3|10", "c|300|400|b|6|.|1|2|3|20"},
+        /* These keep to single tabs. */
+        {"c|100|200|my peak||+|1||3|10|7", "c|300|400||6|.|1|2|3|20|7"},
+        {"c|100|200|peak 1|5|+|1|2|3|10", "c|300|400|b|6|.|1|2|3|20"},
+    };
+    for (size_t i = 0; i < CLIFT_COUNT(ROWS); i++) {
+        char *content = (char *)text("%s\n%s\n", ROWS[i][0], ROWS[i][1]);
+        for (char *bar; (bar = strchr(content, '|'));)
+            *bar = '\t';
+        assert_string_equal(centres_of(content), "c:110 c:320 ");
+    }
 }
 
 static void compression_and_pipes_change_nothing(void **state)
@@ -237,6 +252,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(spellings_change_nothing),
+        cmocka_unit_test(spaces_and_tabs_may_be_mixed),
         cmocka_unit_test(compression_and_pipes_change_nothing),
         cmocka_unit_test(column_ten_is_a_summit_only_in_narrow_peak),
         cmocka_unit_test(the_centre_is_chosen_once_for_a_file),
