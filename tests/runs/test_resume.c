@@ -100,7 +100,10 @@ static void other_work_is_refused_unless_overwritten(void **state)
         {SMALL "--precision fast", "precision"},
         {"predict --device cpu" NO_BIAS PEAKS, "command"},
         {"shap --shuffles 1 --heads counts -m models/chrombpnet-full.h5" PEAKS, "model"},
-        {text("shap --shuffles 1 --heads counts" NO_BIAS GENOME "-r %s", many_regions(6)), "input"},
+        {SMALL "--centre midpoint", "centre"},
+        {text("shap --shuffles 1 --heads counts" NO_BIAS GENOME "-r %s",
+              write_scratch_text("other.bed", "chr1 1000 1200 a 0 . 1.5 2 3 100\n")),
+         "input"},
         {text("shap --shuffles 1 --heads counts" NO_BIAS "-g %s -r genome/peaks.bed", edited),
          "input"},
     };
