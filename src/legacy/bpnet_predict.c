@@ -105,10 +105,15 @@ static void measure(void *context, clift_profile_pair row)
 
     for (size_t track = 0; track < tracks; track++) {
         const size_t cell = row.row * tracks + track;
-        clift_bpnet_metric(&p->metrics, CLIFT_BPNET_TRUE_LOGCOUNTS)[cell] =
-            log1p(clift_sum((clift_vector){row.observed + track, positions, tracks}));
         clift_bpnet_metric(&p->metrics, CLIFT_BPNET_PRED_LOGCOUNTS)[cell] =
             log(clift_sum((clift_vector){row.predicted + track, positions, tracks}));
+        if (!clift_is_observed(&p->run, row.row, track)) {
+            for (int metric = 0; metric <= CLIFT_BPNET_TRUE_LOGCOUNTS; metric++)
+                clift_bpnet_metric(&p->metrics, metric)[cell] = NAN;
+            continue;
+        }
+        clift_bpnet_metric(&p->metrics, CLIFT_BPNET_TRUE_LOGCOUNTS)[cell] =
+            log1p(clift_sum((clift_vector){row.observed + track, positions, tracks}));
         clift_bpnet_measure(
             &p->metrics, cell, (clift_vector){row.observed + margin + track, width, tracks},
             (clift_vector){row.predicted + margin + track, width, tracks}, row.scratch);
@@ -181,9 +186,7 @@ clift_status clift_bpnet_predict(const clift_job *job, const clift_legacy_option
         run->job.input_data = NULL;
         run->job.no_control = true;
     }
-    do
-        status = clift_predict_job(&run->job, &options->predict, err);
-    while (clift_legacy_retry(run, status));
+    status = clift_legacy_run_job(run, (clift_run_options){.predict = &options->predict}, err);
     if (!status && !(status = write_predictions(&p, err)) &&
         !(status = clift_bpnet_metrics_write(&p.metrics, run->folder, &run->job.observer, err)) &&
         options->bigwig)

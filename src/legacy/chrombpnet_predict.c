@@ -1,5 +1,6 @@
 /* chrombpnet pred_bw, for one model: the predict job's track, and metrics against a bigWig. */
 #include <math.h>
+#include <string.h>
 
 #include "base/util.h"
 #include "jobs/footprint/plot.h"
@@ -7,13 +8,22 @@
 #include "legacy/comparison.h"
 #include "legacy/statistics.h"
 
-enum { OBSERVED_COUNTS, PREDICTED_COUNTS, JSD, NORMALISED_JSD, COLUMNS };
+enum {
+    OBSERVED_COUNTS,
+    PREDICTED_COUNTS,
+    JSD,
+    NORMALISED_JSD,
+    KEPT_OBSERVED,
+    KEPT_PREDICTED,
+    COLUMNS
+};
 enum { MOST_POINTS = 5000, BINS = 50 };
 
 typedef struct {
     clift_legacy_run run;
     clift_name_buffer stem;
-    double *values; /* each column, then scratch for ranking one */
+    double *values;                   /* each column, then scratch for ranking one */
+    clift_vector observed, predicted; /* the log counts of the regions that the bigWig covers */
 } chrombpnet_prediction;
 
 static double *column(const chrombpnet_prediction *p, int which)
@@ -36,7 +46,8 @@ static void measure(void *context, clift_profile_pair row)
     const double total = clift_sum(predicted), jsd = clift_js_distance(observed, predicted);
     const double gain = 1 - jsd / clift_js_distance(observed, clift_uniform(positions));
 
-    column(p, OBSERVED_COUNTS)[row.row] = log1p(clift_sum(observed));
+    column(p, OBSERVED_COUNTS)[row.row] =
+        clift_is_observed(&p->run, row.row, 0) ? log1p(clift_sum(observed)) : NAN;
     column(p, PREDICTED_COUNTS)[row.row] = log(total);
     column(p, JSD)[row.row] = jsd;
     column(p, NORMALISED_JSD)[row.row] = gain < 0 ? 0 : gain;
@@ -65,6 +76,9 @@ static clift_status write_predictions(chrombpnet_prediction *p, clift_error *err
     if (!status)
         clift_h5_arrays_put(&file, "predictions/logcounts", H5T_NATIVE_DOUBLE,
                             (clift_h5_shape){{samples}}, column(p, PREDICTED_COUNTS));
+    p->observed = vector(p, OBSERVED_COUNTS);
+    p->predicted = vector(p, PREDICTED_COUNTS);
+    clift_drop_missing(&p->observed, &p->predicted, column(p, KEPT_OBSERVED));
     return clift_h5_arrays_close(&file, status, err);
 }
 
@@ -80,8 +94,7 @@ static void write_metric(FILE *file, const char *name, double value, const char 
 
 static clift_status write_metrics(const chrombpnet_prediction *p, clift_error *err)
 {
-    const clift_vector observed = vector(p, OBSERVED_COUNTS),
-                       predicted = vector(p, PREDICTED_COUNTS);
+    const clift_vector observed = p->observed, predicted = p->predicted;
     double *scratch = column(p, COLUMNS);
     FILE *file;
 
@@ -118,16 +131,15 @@ static clift_status write_plot(const chrombpnet_prediction *p, const char *kind,
 
 static clift_status plot_counts(const chrombpnet_prediction *p, clift_error *err)
 {
-    const size_t samples = p->run.peaks.count, stride = CLIFT_CEIL_DIV(samples, MOST_POINTS);
+    const size_t samples = p->observed.count, stride = CLIFT_CEIL_DIV(samples, MOST_POINTS);
     const clift_series points = {.mark = CLIFT_POINTS,
                                  .count = CLIFT_CEIL_DIV(samples, stride),
                                  .stride = stride,
-                                 .x = column(p, OBSERVED_COUNTS),
-                                 .y = column(p, PREDICTED_COUNTS)};
+                                 .x = p->observed.values,
+                                 .y = p->predicted.values};
     const clift_name_buffer subtitle =
         clift_named("Pearson's r %.3f over %zu regions; %zu are drawn",
-                    clift_pearson(vector(p, OBSERVED_COUNTS), vector(p, PREDICTED_COUNTS)), samples,
-                    points.count);
+                    clift_pearson(p->observed, p->predicted), samples, points.count);
     return write_plot(p, "counts_pearsonr",
                       (clift_panel){"Counts", subtitle.text, "ln(1 + observed)",
                                     .y_label = "predicted log counts"},
@@ -148,6 +160,24 @@ static clift_status plot_distances(const chrombpnet_prediction *p, clift_error *
                       line, err);
 }
 
+/* chrombpnet puts wo_bias_ before the names of a no-bias model's layers, and not a bias model's. */
+static void check_kind(const clift_model_info *model, const char *tag,
+                       const clift_observer *observer)
+{
+    enum { FULL, NO_BIAS, BIAS, KINDS };
+    static const char *const TAGS[KINDS] = {"chrombpnet", "chrombpnet_nobias", "bias"};
+    static const char *const NAMES[KINDS] = {"the full model", "the no-bias model", "a bias model"};
+    const int found = model->kind == CLIFT_MODEL_CHROMBPNET_FULL                     ? FULL
+                      : strstr(model->outputs[model->logits_output].name, "wo_bias") ? NO_BIAS
+                                                                                     : BIAS;
+    for (int given = 0; given < KINDS; given++)
+        if (given != found && strcmp(tag, TAGS[given]) == 0)
+            clift_log(observer, CLIFT_WARNING,
+                      "%s is given as %s, and its files are named so, but it looks like %s; -cm "
+                      "takes the full model, -cmb the no-bias model and -bm the bias model",
+                      model->path, NAMES[given], NAMES[found]);
+}
+
 clift_status clift_chrombpnet_predict(const clift_job *job, const clift_legacy_options *legacy,
                                       const char *tag, const char *observed, clift_error *err)
 {
@@ -162,9 +192,9 @@ clift_status clift_chrombpnet_predict(const clift_job *job, const clift_legacy_o
              clift_legacy_list_peaks(run, clift_named("%s_preds.bed", p.stem.text).text, 0, err)) ||
         (status = clift_legacy_prepare_job(run, true, err)))
         return clift_legacy_finish(run, status, err);
-    do
-        status = clift_predict_job(&run->job, &(clift_predict_job_options){0}, err);
-    while (clift_legacy_retry(run, status));
+    check_kind(run->model, tag, &job->observer);
+    status = clift_legacy_run_job(
+        run, (clift_run_options){.predict = &(clift_predict_job_options){0}}, err);
     if (!status)
         status = clift_legacy_write_track(
             run, (clift_legacy_track){.source = "predictions.h5", .bigwig = bigwig.text}, err);
