@@ -5,16 +5,21 @@
 #include <htslib/hts_log.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/log.h"
 #include "base/read_error.h"
 #include "base/text.h"
 #include "base/util.h"
 
 struct clift_lines {
     BGZF *file;
+    const clift_observer *observer;
+    const char *activity;
+    size_t file_size; /* 0 for a pipe */
     int64_t line;
     int64_t offset;    /* of the buffer, in the inflated file */
     size_t next, size; /* in the buffer */
@@ -63,8 +68,17 @@ clift_status clift_lines_open(const char *path, clift_lines **out, clift_error *
     if (status) {
         free(lines);
         *out = NULL;
+        return status;
     }
-    return status;
+    struct stat info;
+    lines->file_size = stat(path, &info) ? 0 : info.st_size; /* only for progress */
+    return CLIFT_OK;
+}
+
+void clift_lines_watch(clift_lines *lines, const clift_observer *observer, const char *activity)
+{
+    lines->observer = observer;
+    lines->activity = activity;
 }
 
 void clift_lines_close(clift_lines *lines)
@@ -92,6 +106,10 @@ static clift_status fail_binary(const char *head, clift_error *err)
 static clift_status refill(clift_lines *lines, clift_error *err)
 {
     BGZF *file = lines->file;
+    const size_t done = htell(file->fp);
+    if (clift_log_progress(lines->observer, lines->activity, done,
+                           CLIFT_MAX(done, lines->file_size), err))
+        return CLIFT_ESTOPPED;
     const ssize_t size = bgzf_read(file, lines->buffer, CLIFT_PIECE_MAX);
     if (herrno(file->fp)) {
         errno = herrno(file->fp);

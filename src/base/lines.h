@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "clift/status.h"
+#include "clift/observer.h"
 
 /** As clift_descriptor_open, but for htslib. */
 CLIFT_NODISCARD clift_status clift_hfile_open(const char *path, struct hFILE **out,
@@ -32,6 +32,9 @@ typedef struct {
 CLIFT_NODISCARD clift_status clift_lines_open(const char *path, clift_lines **out,
                                               clift_error *err);
 void clift_lines_close(clift_lines *lines);
+
+/** For a file that may be large: reports the bytes read to the observer, which may be null. */
+void clift_lines_watch(clift_lines *lines, const clift_observer *observer, const char *activity);
 
 /** The piece lasts until the next call. Truncated gzip, UTF-16 and binary data are errors. */
 CLIFT_NODISCARD clift_status clift_lines_next(clift_lines *lines, clift_piece *piece,

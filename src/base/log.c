@@ -16,7 +16,8 @@ void clift_log(const clift_observer *observer, clift_severity severity, const ch
 clift_status clift_log_progress(const clift_observer *observer, const char *activity, size_t done,
                                 size_t total, clift_error *err)
 {
-    if (!observer->progress || observer->progress(observer->context, activity, done, total))
+    if (!observer || !observer->progress ||
+        observer->progress(observer->context, activity, done, total))
         return CLIFT_OK;
     return clift_fail(err, CLIFT_ESTOPPED, "stopped while %s", activity);
 }

@@ -8,7 +8,8 @@
 CLIFT_PRINTF(3)
 void clift_log(const clift_observer *observer, clift_severity severity, const char *format, ...);
 
-/** @return CLIFT_ESTOPPED if the observer asks to stop. */
+/** The observer may be null. Work of unknown size gives `done` as its total.
+ *  @return CLIFT_ESTOPPED if the observer asks to stop. */
 CLIFT_NODISCARD clift_status clift_log_progress(const clift_observer *observer,
                                                 const char *activity, size_t done, size_t total,
                                                 clift_error *err);

@@ -1,28 +1,23 @@
 #include "base/text_cell.h"
 
+#include <jansson.h>
 #include <string.h>
 
 enum { REPLACEMENT = '?' };
 
-/* Of the UTF-8 character that starts `text`, or 0 if none does. */
+/* Of the UTF-8 character that starts `text`, or 0 if Jansson says that none does. */
 static int character_size(const char *text)
 {
-    static const unsigned LEAST[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
-    const unsigned char *bytes = (const unsigned char *)text;
-    if (bytes[0] < 0x80)
+    enum { LONGEST = 4 };
+    int size = 1;
+
+    if ((unsigned char)*text < 0x80)
         return 1;
-    if (bytes[0] < 0xc0 || bytes[0] >= 0xf8)
-        return 0;
-    const int size = bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
-    unsigned code = bytes[0] & (0x7fU >> size);
-    for (int i = 1; i < size; i++) {
-        if ((bytes[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (bytes[i] & 0x3f);
-    }
-    /* Surrogates, and the two codes that XML forbids. */
-    const bool is_reserved = (code >= 0xd800 && code <= 0xdfff) || code == 0xfffe || code == 0xffff;
-    return code < LEAST[size] || code > 0x10ffff || is_reserved ? 0 : size;
+    while (size < LONGEST && (text[size] & 0xc0) == 0x80)
+        size++;
+    json_t *character = json_stringn(text, size);
+    json_decref(character);
+    return character ? size : 0;
 }
 
 char *clift_make_valid(char *text)

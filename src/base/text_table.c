@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/lines.h"
+#include "base/log.h"
 #include "base/paths.h"
 #include "base/text_cell.h"
 
@@ -24,7 +25,9 @@ struct clift_text_table {
     /* Only for a table that can be rewound. */
     FILE *copy; /* of the lines read so far */
     bool is_replaying, has_ended;
-    int64_t replayed;
+    int64_t copied, replayed; /* lines */
+    const clift_observer *observer;
+    const char *activity;
     /* Only for a table that clift wrote. */
     char *path;
     kstring_t header_fields;
@@ -60,6 +63,14 @@ void clift_text_table_close(clift_text_table *table)
     free(table);
 }
 
+void clift_text_table_watch(clift_text_table *table, const clift_observer *observer,
+                            const char *activity)
+{
+    table->observer = observer;
+    table->activity = activity;
+    clift_lines_watch(table->lines, observer, activity);
+}
+
 clift_status clift_text_table_keep(clift_text_table *table, clift_error *err)
 {
     return clift_temporary_open(&table->copy, err);
@@ -78,6 +89,8 @@ clift_status clift_text_table_rewind(clift_text_table *table, bool at_blanks, cl
 static clift_status replay_line(clift_text_table *table, clift_text_row *row, clift_error *err)
 {
     kstring_t *line = &table->line;
+    if (clift_log_progress(table->observer, table->activity, table->replayed, table->copied, err))
+        return CLIFT_ESTOPPED;
     const ssize_t size = getline(&line->s, &line->m, table->copy);
     if (ferror(table->copy) || (size < 0 && !feof(table->copy)))
         return clift_read_failed("a temporary file", errno, err);
@@ -105,8 +118,10 @@ static clift_status read_line(clift_text_table *table, clift_text_row *row, clif
         return status;
     row->line = piece.line;
     row->text = table->line.s;
-    if (table->copy)
+    if (table->copy) {
         fprintf(table->copy, "%s\n", row->text);
+        table->copied++;
+    }
     return CLIFT_OK;
 }
 

@@ -13,7 +13,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "clift/status.h"
+#include "clift/observer.h"
 
 /* Of a user's table, and of a result table. Later columns are ignored. */
 enum { CLIFT_TEXT_COLUMNS = 64, CLIFT_RESULT_COLUMNS = 256 };
@@ -34,6 +34,10 @@ CLIFT_NODISCARD clift_status clift_text_table_open(const char *path, clift_text_
 CLIFT_NODISCARD clift_status clift_text_table_open_result(const char *folder, const char *name,
                                                           clift_text_table **out, clift_error *err);
 void clift_text_table_close(clift_text_table *table);
+
+/** As clift_lines_watch. */
+void clift_text_table_watch(clift_text_table *table, const clift_observer *observer,
+                            const char *activity);
 
 /** The row's text lasts until the next call. */
 CLIFT_NODISCARD clift_status clift_text_table_next(clift_text_table *table, clift_text_row *row,

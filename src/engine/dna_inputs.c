@@ -17,12 +17,13 @@ static clift_status open_rows(const clift_job *job, clift_dna_inputs *inputs, cl
         return clift_fail(err, CLIFT_EINVAL, "%s needs regions on a genome, not `fasta`",
                           job->tile ? "`tile`" : "`bigwig`");
     if (job->fasta)
-        return clift_samples_from_fasta(job->fasta, length, &inputs->samples, err);
-    if ((status = clift_genome_open(job->genome, &inputs->genome, err)))
+        return clift_samples_from_fasta(job->fasta, &job->observer, length, &inputs->samples, err);
+    if ((status = clift_genome_open(job->genome, &job->observer, &inputs->genome, err)))
         return status;
     const int tile = inputs->tile ? inputs->tile : clift_output_width(&job->model->info);
-    return clift_samples_from_tiles(job->regions, inputs->genome, length, job->tile ? tile : 0,
-                                    job->edge, inputs->centre, &inputs->samples, err);
+    return clift_samples_from_tiles(job->regions, &job->observer, inputs->genome, length,
+                                    job->tile ? tile : 0, job->edge, inputs->centre,
+                                    &inputs->samples, err);
 }
 
 static clift_status check_control_choice(const clift_job *job, clift_error *err)
@@ -152,10 +153,10 @@ void clift_dna_inputs_release(clift_dna_inputs *inputs)
 }
 
 clift_status clift_dna_inputs_replace_bases(clift_dna_inputs *inputs, const char *path,
-                                            clift_error *err)
+                                            const clift_observer *observer, clift_error *err)
 {
-    const clift_status status = clift_samples_from_fasta(path, inputs->model->info.sequence_length,
-                                                         &inputs->stand_ins, err);
+    const clift_status status = clift_samples_from_fasta(
+        path, observer, inputs->model->info.sequence_length, &inputs->stand_ins, err);
     if (status || clift_samples_count(inputs->stand_ins) == inputs->count)
         return status;
     return clift_fail(err, CLIFT_EINVAL, "%s has %zu records to stand in for %zu rows", path,

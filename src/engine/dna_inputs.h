@@ -30,7 +30,9 @@ void clift_dna_inputs_release(clift_dna_inputs *inputs);
 
 /** After opening: takes each sample's bases from the records of a FASTA file instead. */
 CLIFT_NODISCARD clift_status clift_dna_inputs_replace_bases(clift_dna_inputs *inputs,
-                                                            const char *path, clift_error *err);
+                                                            const char *path,
+                                                            const clift_observer *observer,
+                                                            clift_error *err);
 
 /** Writes the bases that the model gets for one sample. Any thread may call it. */
 CLIFT_NODISCARD clift_status clift_dna_inputs_bases(const clift_dna_inputs *inputs, size_t index,

@@ -91,8 +91,10 @@ clift_status clift_fasta_read(const char *path, const clift_fasta_visitor *visit
         return clift_out_of_memory(err);
     state->visitor = visitor;
     clift_status status = clift_lines_open(path, &state->lines, err);
-    if (!status)
+    if (!status) {
+        clift_lines_watch(state->lines, visitor->observer, "reading a FASTA file");
         status = read_records(state, err);
+    }
     clift_lines_close(state->lines);
     ks_free(&state->header);
     free(state);

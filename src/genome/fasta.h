@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "clift/status.h"
+#include "clift/observer.h"
 
 /** A failure ends the reading. Arguments last until the function returns. */
 typedef struct {
@@ -15,6 +15,7 @@ typedef struct {
     clift_status (*add_bases)(const uint8_t *bases, size_t count, int64_t offset, void *context,
                               clift_error *err);
     void *context;
+    const clift_observer *observer; /* for progress; may be null */
 } clift_fasta_visitor;
 
 /** A file with no record, or that ends with a header, is an error. */

@@ -63,12 +63,13 @@ static clift_status measure_bases(const uint8_t *bases, size_t count, int64_t of
     return genome->is_uneven ? clift_fail(err, CLIFT_EFORMAT, "uneven lines") : CLIFT_OK;
 }
 
-static clift_status spool_contigs(clift_genome *genome, clift_error *err)
+static clift_status spool_contigs(clift_genome *genome, const clift_observer *observer,
+                                  clift_error *err)
 {
     clift_seekable_close(genome->file);
     genome->file = NULL;
     clift_fasta_index_clear(&genome->index);
-    const clift_fasta_visitor visitor = {begin_contig, spool_bases, genome};
+    const clift_fasta_visitor visitor = {begin_contig, spool_bases, genome, observer};
     clift_status status;
     if ((status = clift_temporary_open(&genome->spool.file, err)) ||
         (status = clift_fasta_read(genome->path, &visitor, err)))
@@ -76,7 +77,8 @@ static clift_status spool_contigs(clift_genome *genome, clift_error *err)
     return clift_spool_finish(&genome->spool, err);
 }
 
-static clift_status locate_contigs(clift_genome *genome, clift_error *err)
+static clift_status locate_contigs(clift_genome *genome, const clift_observer *observer,
+                                   clift_error *err)
 {
     clift_status status = clift_seekable_open(genome->path, &genome->file, err);
     if (status)
@@ -88,12 +90,12 @@ static clift_status locate_contigs(clift_genome *genome, clift_error *err)
     if (has_index)
         return clift_fasta_index_load(&genome->index, index.text, genome->file, err);
     if (genome->file && !clift_seekable_is_compressed(genome->file)) {
-        const clift_fasta_visitor visitor = {begin_contig, measure_bases, genome};
+        const clift_fasta_visitor visitor = {begin_contig, measure_bases, genome, observer};
         status = clift_fasta_read(genome->path, &visitor, err);
         if (!genome->is_uneven)
             return status;
     }
-    return spool_contigs(genome, err);
+    return spool_contigs(genome, observer, err);
 }
 
 static clift_status sort_names(clift_genome *genome, clift_error *err)
@@ -110,12 +112,14 @@ static clift_status sort_names(clift_genome *genome, clift_error *err)
     return CLIFT_OK;
 }
 
-clift_status clift_genome_open(const char *path, clift_genome **out, clift_error *err)
+clift_status clift_genome_open(const char *path, const clift_observer *observer, clift_genome **out,
+                               clift_error *err)
 {
     *out = NULL;
     clift_genome *genome = calloc(1, sizeof *genome);
-    clift_status status = genome && (genome->path = strdup(path)) ? locate_contigs(genome, err)
-                                                                  : clift_out_of_memory(err);
+    clift_status status = genome && (genome->path = strdup(path))
+                              ? locate_contigs(genome, observer, err)
+                              : clift_out_of_memory(err);
     if (status || (status = sort_names(genome, err))) {
         clift_genome_close(genome);
         return clift_wrap(err, status, "%s", path);

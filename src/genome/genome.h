@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "clift/status.h"
+#include "clift/observer.h"
 
 typedef struct clift_genome clift_genome;
 
@@ -17,8 +17,8 @@ typedef struct {
 /** Opens a FASTA file, plain, bgzip or gzip, and writes nothing beside it. An index is used if
  *  there is one, and is an error if it is stale. Without one the file is read through once; unless
  *  it is plain and evenly wrapped, its bases then go to a temporary file, two to a byte. */
-CLIFT_NODISCARD clift_status clift_genome_open(const char *path, clift_genome **out,
-                                               clift_error *err);
+CLIFT_NODISCARD clift_status clift_genome_open(const char *path, const clift_observer *observer,
+                                               clift_genome **out, clift_error *err);
 void clift_genome_close(clift_genome *genome);
 
 const char *clift_genome_path(const clift_genome *genome);

@@ -42,12 +42,12 @@ static clift_status add_bases(const uint8_t *bases, size_t count, int64_t offset
     return clift_spool_append(&samples->bases, bases, count, err);
 }
 
-clift_status clift_samples_from_fasta(const char *path, size_t length, clift_samples **out,
-                                      clift_error *err)
+clift_status clift_samples_from_fasta(const char *path, const clift_observer *observer,
+                                      size_t length, clift_samples **out, clift_error *err)
 {
     clift_samples *samples;
     clift_status status = clift_samples_begin(NULL, length, &samples, err);
-    const clift_fasta_visitor visitor = {begin_record, add_bases, samples};
+    const clift_fasta_visitor visitor = {begin_record, add_bases, samples, observer};
     if (!status && !(status = clift_fasta_read(path, &visitor, err)) &&
         !(status = check_last_record(samples, err)))
         status = clift_spool_finish(&samples->bases, err);

@@ -175,16 +175,19 @@ static clift_status parse_region(const bed_reader *reader, const clift_text_row 
     return status;
 }
 
-clift_status clift_regions_read(const char *path, clift_centring *centring,
-                                clift_region_visitor *visit, void *context, clift_error *err)
+clift_status clift_regions_read(const char *path, const clift_observer *observer,
+                                clift_centring *centring, clift_region_visitor *visit,
+                                void *context, clift_error *err)
 {
     bed_reader reader = {.centring = centring};
     clift_text_row row;
     clift_region region;
     clift_status status;
 
-    if (!(status = clift_bed_rows_open(&reader.rows, path, err)))
+    if (!(status = clift_bed_rows_open(&reader.rows, path, err))) {
+        clift_text_table_watch(reader.rows.table, observer, "reading regions");
         status = clift_bed_find_layout(&reader.rows, centring, &reader.layout, err);
+    }
     while (!status && !(status = clift_bed_rows_next(&reader.rows, &row, err)) && row.count)
         if ((status = parse_region(&reader, &row, &region, err)) ||
             (status = visit(&region, context, err)))

@@ -42,7 +42,8 @@ typedef clift_status clift_region_visitor(const clift_region *region, void *cont
 
 /** Visits each region in order. A file without one is an error. Errors, the visitor's too, get
  *  the line number; callers add the path. */
-CLIFT_NODISCARD clift_status clift_regions_read(const char *path, clift_centring *centring,
+CLIFT_NODISCARD clift_status clift_regions_read(const char *path, const clift_observer *observer,
+                                                clift_centring *centring,
                                                 clift_region_visitor *visit, void *context,
                                                 clift_error *err);
 

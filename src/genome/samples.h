@@ -33,16 +33,18 @@ typedef struct {
  *  than half would be skipped, so there is at least one sample. `genome` must outlive the samples.
  *  @param tile unless 0, a region gets as many windows as it takes for their central `tile` bases
  * to cover it. They abut from its start, and the last ends where it does. */
-CLIFT_NODISCARD clift_status clift_samples_from_tiles(const char *path, clift_genome *genome,
-                                                      size_t length, int tile, clift_edge edge,
-                                                      clift_centre centre, clift_samples **out,
-                                                      clift_error *err);
+CLIFT_NODISCARD clift_status clift_samples_from_tiles(const char *path,
+                                                      const clift_observer *observer,
+                                                      clift_genome *genome, size_t length, int tile,
+                                                      clift_edge edge, clift_centre centre,
+                                                      clift_samples **out, clift_error *err);
 /** Why such a window would be skipped, or null. `contig` is -1 if the genome lacks it. */
 const char *clift_reason_to_skip(const clift_genome *genome, int contig, int64_t centre,
                                  int64_t length, clift_edge edge);
 
 /** The records of a FASTA file. There must be at least one, and each must be `length` long. */
-CLIFT_NODISCARD clift_status clift_samples_from_fasta(const char *path, size_t length,
+CLIFT_NODISCARD clift_status clift_samples_from_fasta(const char *path,
+                                                      const clift_observer *observer, size_t length,
                                                       clift_samples **out, clift_error *err);
 void clift_samples_close(clift_samples *samples);
 

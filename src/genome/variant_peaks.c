@@ -140,8 +140,8 @@ static clift_status read_peaks(peak_filter *state, clift_error *err)
 
     if ((status = clift_samples_begin(state->source.genome, state->source.length, &state->samples,
                                       err)) ||
-        (status = clift_regions_read(options->peaks, &state->peaks->centring, filter_peak, state,
-                                     err)) ||
+        (status = clift_regions_read(options->peaks, state->source.observer,
+                                     &state->peaks->centring, filter_peak, state, err)) ||
         (status = clift_census_judge(&state->census, state->source.genome, false, err)))
         return status;
     drop_repeats(state->peaks);

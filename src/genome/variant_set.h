@@ -11,6 +11,7 @@
 
 typedef struct {
     const clift_variants_options *options;
+    const clift_observer *observer;
     clift_genome *genome;
     const bool *listed; /* by contig; null for all */
     clift_edge edge;

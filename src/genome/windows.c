@@ -23,6 +23,7 @@ static const char *const REASONS[KEPT + 1] = {
 typedef struct {
     clift_samples *samples;
     const char *path;
+    const clift_observer *observer;
     clift_edge edge;
     int tile;
     size_t skipped[KEPT];
@@ -170,18 +171,19 @@ static clift_status read_windows(region_filter *state, clift_error *err)
     clift_samples *samples = state->samples;
     clift_status status;
     if ((status = clift_temporary_open(&samples->regions, err)) ||
-        (status =
-             clift_regions_read(state->path, &samples->summary.centring, add_region, state, err)) ||
+        (status = clift_regions_read(state->path, state->observer, &samples->summary.centring,
+                                     add_region, state, err)) ||
         (status = clift_temporary_flush(samples->regions, err)))
         return status;
     return samples->skipped_count > samples->count ? fail_mostly_skipped(state, err) : CLIFT_OK;
 }
 
-clift_status clift_samples_from_tiles(const char *path, clift_genome *genome, size_t length,
-                                      int tile, clift_edge edge, clift_centre centre,
-                                      clift_samples **out, clift_error *err)
+clift_status clift_samples_from_tiles(const char *path, const clift_observer *observer,
+                                      clift_genome *genome, size_t length, int tile,
+                                      clift_edge edge, clift_centre centre, clift_samples **out,
+                                      clift_error *err)
 {
-    region_filter state = {.path = path, .edge = edge, .tile = tile};
+    region_filter state = {.path = path, .observer = observer, .edge = edge, .tile = tile};
     clift_status status = clift_samples_begin(genome, length, &state.samples, err);
     if (!status) {
         state.samples->summary.centring.wanted = centre;

@@ -1,9 +1,9 @@
 #include "jobs/predictions_table.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/log.h"
 #include "base/paths.h"
 #include "base/text_cell.h"
 #include "base/text_table.h"
@@ -11,7 +11,8 @@
 enum { NAME_COLUMN = 3 }; /* of regions.bed */
 
 typedef struct {
-    FILE *notes, *file;
+    const clift_finish *finish;
+    FILE *file;
     clift_path regions_path;
     clift_text_table *regions; /* null for the records of a FASTA file */
     char *line;
@@ -20,12 +21,7 @@ typedef struct {
 
 static clift_status read_note(table_writer *w, clift_error *err)
 {
-    const ssize_t size = getline(&w->line, &w->capacity, w->notes);
-    if (size <= 0 || w->line[size - 1] != '\n' || !strchr(w->line, '\t'))
-        return clift_fail(err, CLIFT_EIO, "cannot read back the rows of predictions.tsv: %s",
-                          ferror(w->notes) ? strerror(errno) : "they are incomplete");
-    w->line[size - 1] = '\0';
-    return CLIFT_OK;
+    return clift_read_notes_text(w->finish, '\n', &w->line, &w->capacity, err);
 }
 
 /* The headings are a model's names for its outputs. */
@@ -52,7 +48,7 @@ static clift_status write_row(const table_writer *w, clift_error *err)
         name = region.fields[NAME_COLUMN];
     }
     clift_write_plain_cell(contig, w->file);
-    fprintf(w->file, "\t%s\t", numbers);
+    fprintf(w->file, "\t%s\t", numbers ? numbers : "");
     clift_write_plain_cell(name, w->file);
     fputc('\n', w->file);
     return CLIFT_OK;
@@ -70,7 +66,7 @@ static clift_status open_regions(table_writer *w, clift_error *err)
 
 clift_status clift_write_predictions_table(const clift_finish *finish, clift_error *err)
 {
-    table_writer w = {finish->notes, .regions_path = clift_path_in(finish->lists, "regions.bed")};
+    table_writer w = {finish, .regions_path = clift_path_in(finish->lists, "regions.bed")};
     clift_status status;
 
     if (!(status = open_regions(&w, err)) &&
@@ -78,7 +74,9 @@ clift_status clift_write_predictions_table(const clift_finish *finish, clift_err
         !(status = read_note(&w, err)))
         write_header(&w);
     for (size_t sample = 0; !status && sample < finish->samples; sample++)
-        if (!(status = read_note(&w, err)))
+        if (!(status = clift_log_progress(finish->observer, "writing the table", sample,
+                                          finish->samples, err)) &&
+            !(status = read_note(&w, err)))
             status = write_row(&w, err);
     clift_text_table_close(w.regions);
     free(w.line);

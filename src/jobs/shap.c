@@ -1,9 +1,7 @@
 /* The shap job: a file of hypothetical scores for each head. */
-#include <errno.h>
 #include <inttypes.h>
 
 #include "base/log.h"
-#include "base/paths.h"
 #include "engine/scores.h"
 #include "engine/unshuffled.h"
 #include "genome/bases.h"
@@ -29,16 +27,33 @@ typedef struct {
     int64_t worst_line, worst_head, beyond_tolerance;
 } sum_report;
 
-/* A block's notes are one of these for each sample that equals its shuffles, and then its sums. */
-typedef union {
-    sum_report sums;
-    struct {
-        double mark; /* UNSHUFFLED, which no error can be */
-        int64_t line;
-    } unshuffled;
-} note;
+/* A block's notes end with its report. Before that, each sample that equals its shuffles has a
+ * report with its line and this error, which no sum can have. */
+enum { UNSHUFFLED = -2, REPORT_BYTES = 32 };
 
-enum { UNSHUFFLED = -2 };
+static void write_report(sum_report report, FILE *notes)
+{
+    uint8_t bytes[REPORT_BYTES], *at = clift_put_double(bytes, report.worst_error);
+    at = clift_put_fixed(at, report.worst_line, 8);
+    at = clift_put_fixed(at, report.worst_head, 8);
+    clift_put_fixed(at, report.beyond_tolerance, 8);
+    fwrite(bytes, 1, sizeof bytes, notes);
+}
+
+static clift_status read_report(const clift_finish *finish, sum_report *report, clift_error *err)
+{
+    uint8_t bytes[REPORT_BYTES];
+    clift_cursor cursor = {bytes, .left = sizeof bytes};
+    const clift_status status = clift_read_notes(finish, bytes, sizeof bytes, err);
+
+    if (status)
+        return status;
+    report->worst_error = clift_take_double(&cursor);
+    report->worst_line = (int64_t)clift_take_fixed(&cursor, 8);
+    report->worst_head = (int64_t)clift_take_fixed(&cursor, 8);
+    report->beyond_tolerance = (int64_t)clift_take_fixed(&cursor, 8);
+    return CLIFT_OK;
+}
 
 static void add_files(shap_job *shap, clift_work *work)
 {
@@ -74,7 +89,8 @@ static clift_status open_shap(void *state, clift_work *work, clift_error *err)
     /* bpnet-shap leaves the count of a smoothed control at zero. */
     if ((status = clift_dna_job_open(dna, work, CLIFT_SMOOTHED_COUNTS_ZERO, err)) ||
         (options->stand_ins &&
-         (status = clift_dna_inputs_replace_bases(&dna->inputs, options->stand_ins, err))) ||
+         (status = clift_dna_inputs_replace_bases(&dna->inputs, options->stand_ins,
+                                                  &work->job->observer, err))) ||
         (status = clift_dna_job_start(dna, work, setup, err)))
         return status;
     add_files(shap, work);
@@ -128,11 +144,9 @@ static void note_unshuffled(const shap_job *shap, clift_block block)
 {
     for (int sample = 0; sample < block.count; sample++)
         if (clift_batch_is_unshuffled(clift_dna_job_batch(&shap->dna, block), sample)) {
-            note found = {0};
-            found.unshuffled.mark = UNSHUFFLED;
-            found.unshuffled.line =
-                clift_samples_at(shap->dna.inputs.samples, block.first + sample).line;
-            fwrite(&found, sizeof found, 1, block.notes);
+            const clift_sample where =
+                clift_samples_at(shap->dna.inputs.samples, block.first + sample);
+            write_report((sum_report){UNSHUFFLED, .worst_line = where.line}, block.notes);
         }
 }
 
@@ -153,7 +167,7 @@ static clift_status score_block(void *state, clift_block block, clift_error *err
     status = clift_dna_job_compute(&shap->dna, block, err);
     for (int head = 0; !status && head < engine->heads->count; head++)
         status = store_head(shap, block, head, &sums, err);
-    fwrite(&sums, sizeof sums, 1, block.notes);
+    write_report(sums, block.notes);
     return status ? status : clift_store_predicted(block, batch, err);
 }
 
@@ -163,13 +177,16 @@ static clift_status report_sums(const clift_finish *finish, clift_error *err)
     size_t unshuffled = 0;
     int64_t first_unshuffled = 0;
 
-    for (note next; fread(&next, sizeof next, 1, finish->notes);)
-        if (next.unshuffled.mark != UNSHUFFLED)
-            merge(&sums, next.sums);
+    for (size_t i = 0; i < finish->notes_size / REPORT_BYTES; i++) {
+        sum_report part;
+        const clift_status status = read_report(finish, &part, err);
+        if (status)
+            return status;
+        if (part.worst_error != UNSHUFFLED)
+            merge(&sums, part);
         else if (unshuffled++ == 0)
-            first_unshuffled = next.unshuffled.line;
-    if (ferror(finish->notes))
-        return clift_read_failed("a temporary file", errno, err);
+            first_unshuffled = part.worst_line;
+    }
     clift_warn_of_unshuffled(finish->observer, unshuffled, first_unshuffled);
 
     const json_t *heads = json_object_get(finish->settings, "heads");

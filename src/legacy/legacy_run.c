@@ -62,10 +62,12 @@ clift_status clift_legacy_open(clift_legacy_run *run, const clift_job *job,
                               .options = options,
                               .model = &job->model->info,
                               .stem = clift_named("%s", stem)};
-    if ((status = clift_genome_open(job->genome, &run->genome, err)) ||
+    /* From here on there is something to clean up, so the observer must be able to stop us. */
+    if ((status = clift_log_progress(&job->observer, "starting", 0, 1, err)) ||
+        (status = make_folders(run, err)) ||
+        (status = clift_genome_open(job->genome, &job->observer, &run->genome, err)) ||
         (options->chrom_sizes &&
          (status = clift_contigs_from_sizes(&run->sizes, options->chrom_sizes, err))) ||
-        (status = make_folders(run, err)) ||
         (log && (status = clift_folder_stream(run->folder, log, &run->log, err))))
         return status;
     run->peaks.genome = run->genome;

@@ -58,7 +58,7 @@ clift_status clift_peaks_read(clift_peaks *peaks, const char *path, const clift_
                               clift_error *err)
 {
     clift_centring centring = {.as_legacy_tools = true};
-    const clift_status status = clift_regions_read(path, &centring, add_peak, peaks, err);
+    const clift_status status = clift_regions_read(path, observer, &centring, add_peak, peaks, err);
     if (status)
         return clift_wrap(err, status, "%s", path);
     clift_log_centring(observer, path, &centring);

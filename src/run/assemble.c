@@ -168,6 +168,7 @@ static clift_status write_tables(assembly *a, clift_error *err)
         do
             status = write_some_tables(a, layouts, err);
         while (!status && a->first_open < a->file_count);
+    a->finish.notes_size = status ? 0 : ftello(a->finish.notes);
     if (!status && fseek(a->finish.notes, 0, SEEK_SET))
         return clift_write_failed(a->space->path, "notes", errno, err);
     return status;
@@ -192,10 +193,6 @@ static clift_status finish_files(assembly *a, clift_error *err)
     const json_t *lists = json_object_get(a->work, "lists");
     clift_status status = a->type->finish ? a->type->finish(&a->finish, err) : CLIFT_OK;
 
-    /* Whatever the job made of it, such as that the notes had ended. */
-    if (ferror(a->finish.notes))
-        return clift_fail(err, CLIFT_EIO, "cannot read back a temporary file in %s: %s",
-                          a->space->path, strerror(EIO));
     for (size_t i = 0; !status && i < json_array_size(lists); i++) {
         const char *name = json_string_value(json_array_get(lists, i));
         if (name && *name != '.')

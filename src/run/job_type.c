@@ -1,5 +1,6 @@
 #include "run/job_type.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "base/buffer.h"
@@ -28,6 +29,32 @@ void clift_work_record_reading(clift_work *work, const char *key, json_t *value)
     if (!work->inputs_read)
         work->inputs_read = json_object();
     work->memory.failed |= json_object_set_new(work->inputs_read, key, value) != 0;
+}
+
+static clift_status notes_failed(const clift_finish *finish, clift_error *err)
+{
+    if (feof(finish->notes))
+        return clift_fail(err, CLIFT_EFORMAT,
+                          "%s: the journals hold less than this job saves; delete that folder and "
+                          "run the job again",
+                          finish->lists);
+    return clift_fail(err, CLIFT_EIO, "cannot read back a temporary file in %s: %s", finish->lists,
+                      strerror(errno));
+}
+
+clift_status clift_read_notes(const clift_finish *finish, void *data, size_t size, clift_error *err)
+{
+    return fread(data, 1, size, finish->notes) == size ? CLIFT_OK : notes_failed(finish, err);
+}
+
+clift_status clift_read_notes_text(const clift_finish *finish, char delimiter, char **text,
+                                   size_t *room, clift_error *err)
+{
+    const ssize_t size = getdelim(text, room, delimiter, finish->notes);
+    if (size < 1 || (*text)[size - 1] != delimiter)
+        return notes_failed(finish, err);
+    (*text)[size - 1] = '\0';
+    return CLIFT_OK;
 }
 
 clift_status clift_find_job_type(clift_job_types types, const json_t *record, const char *folder,

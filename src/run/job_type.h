@@ -91,12 +91,20 @@ typedef struct {
     const clift_observer *observer;
     const json_t *settings;
     size_t samples;
-    int threads;          /* that it may use; 0 for every permitted core */
-    const char *lists;    /* the folder that holds them */
-    FILE *notes;          /* those of every block, in order; it can be rewound */
+    int threads;       /* that it may use; 0 for every permitted core */
+    const char *lists; /* the folder that holds them */
+    FILE *notes;       /* those of every block, in order; it can be rewound */
+    size_t notes_size;
     clift_folder *folder; /* for further files */
     json_t *record;       /* run.json, for further members */
 } clift_finish;
+
+/** Reads the next `size` bytes of the notes. It is an error if they end first. */
+CLIFT_NODISCARD clift_status clift_read_notes(const clift_finish *finish, void *data, size_t size,
+                                              clift_error *err);
+/** The same up to `delimiter`, which is dropped. `text` and `room` are as getdelim takes them. */
+CLIFT_NODISCARD clift_status clift_read_notes_text(const clift_finish *finish, char delimiter,
+                                                   char **text, size_t *room, clift_error *err);
 
 struct clift_report;
 struct clift_workspace;

@@ -38,7 +38,7 @@ static void only_utf8_is_written(void **state)
         {"caf\xc3\xa9 \xe2\x82\xac \xf0\x9f\xa7\xac", "caf\xc3\xa9 \xe2\x82\xac \xf0\x9f\xa7\xac"},
         {"caf\xe9 \xc3\xa9", "caf? \xc3\xa9"},
         {"cut \xe2\x82", "cut ??"},
-        {"\xc0\xaf \xed\xa0\x80 \xf4\x90\x80\x80 \xef\xbf\xbf \xff", "?? ??? ???? ??? ?"},
+        {"\xc0\xaf \xed\xa0\x80 \xf4\x90\x80\x80 \xe2\x82 \xff", "?? ??? ???? ?? ?"},
     };
     void (*const writers[])(const char *, FILE *) = {clift_write_text, clift_write_text_cell,
                                                      clift_write_plain_cell, clift_write_xml_text};

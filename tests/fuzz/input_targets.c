@@ -19,7 +19,7 @@ static clift_status check_region(const clift_region *region, void *context, clif
 static bool run_regions(const uint8_t *data, size_t size)
 {
     clift_error err;
-    return !clift_regions_read(put_input(input_path(), data, size), &(clift_centring){0},
+    return !clift_regions_read(put_input(input_path(), data, size), NULL, &(clift_centring){0},
                                check_region, NULL, &err);
 }
 

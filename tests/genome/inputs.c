@@ -80,7 +80,7 @@ clift_genome *open_genome(const char *path)
 {
     clift_error err;
     clift_genome *genome;
-    assert_ok(clift_genome_open(path, &genome, &err), &err);
+    assert_ok(clift_genome_open(path, NULL, &genome, &err), &err);
     return genome;
 }
 
@@ -88,9 +88,9 @@ clift_samples *open_regions(const char *path, clift_genome *genome, size_t lengt
 {
     clift_error err;
     clift_samples *rows;
-    assert_ok(
-        clift_samples_from_tiles(path, genome, length, 0, edge, CLIFT_CENTRE_AUTO, &rows, &err),
-        &err);
+    assert_ok(clift_samples_from_tiles(path, NULL, genome, length, 0, edge, CLIFT_CENTRE_AUTO,
+                                       &rows, &err),
+              &err);
     return rows;
 }
 

@@ -78,7 +78,7 @@ static void check_refused(const char *path, const char *cause)
 {
     clift_error err;
     clift_genome *genome;
-    assert_int_not_equal(clift_genome_open(path, &genome, &err), CLIFT_OK);
+    assert_int_not_equal(clift_genome_open(path, NULL, &genome, &err), CLIFT_OK);
     assert_null(genome);
     assert_contains(err.message, path);
     assert_contains(err.message, cause);

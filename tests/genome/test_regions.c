@@ -22,7 +22,7 @@ static const char *centres_in(const char *path)
 {
     const char *list = "";
     clift_error err;
-    assert_ok(clift_regions_read(path, &(clift_centring){0}, list_centre, &list, &err), &err);
+    assert_ok(clift_regions_read(path, NULL, &(clift_centring){0}, list_centre, &list, &err), &err);
     return list;
 }
 
@@ -35,8 +35,8 @@ static void check_refused(const char *path, const char *cause)
 {
     const char *list = "";
     clift_error err;
-    assert_int_not_equal(clift_regions_read(path, &(clift_centring){0}, list_centre, &list, &err),
-                         CLIFT_OK);
+    assert_int_not_equal(
+        clift_regions_read(path, NULL, &(clift_centring){0}, list_centre, &list, &err), CLIFT_OK);
     assert_contains(err.message, cause);
 }
 
@@ -156,7 +156,7 @@ static void the_centre_is_chosen_once_for_a_file(void **state)
         const char *path = pipe_from(write_scratch_text("regions.bed", CASES[i].content));
         const char *list = "";
         clift_error err;
-        assert_ok(clift_regions_read(path, &centring, list_centre, &list, &err), &err);
+        assert_ok(clift_regions_read(path, NULL, &centring, list_centre, &list, &err), &err);
         assert_string_equal(list, CASES[i].centres);
         assert_int_equal(centring.chosen, expected->chosen);
         assert_int_equal(centring.is_doubtful, expected->is_doubtful);

@@ -37,7 +37,8 @@ static uint64_t check_peaks(const char *name, size_t count)
     const char *path = text("regions/%s", name);
     clift_error err;
     tally total = {0};
-    assert_ok(clift_regions_read(path, &(clift_centring){0}, count_region, &total, &err), &err);
+    assert_ok(clift_regions_read(path, NULL, &(clift_centring){0}, count_region, &total, &err),
+              &err);
     assert_int_equal(total.count, count);
     assert_run_refused(path, "another assembly");
     return total.digest;

@@ -169,7 +169,7 @@ static void lines_of_text(void **state)
     for (int i = 0; i < 2 * (MEMORY_CAP >> 20); i++)
         fwrite(member, size, 1, file);
     assert_int_equal(fclose(file), 0);
-    assert_int_equal(clift_regions_read(line, &(clift_centring){0}, no_region, NULL, &err),
+    assert_int_equal(clift_regions_read(line, NULL, &(clift_centring){0}, no_region, NULL, &err),
                      CLIFT_EFORMAT);
     assert_contains(err.message, "line 1 has over 64 MiB");
     assert_int_equal(clift_control_list_read(&(clift_control_list){0}, line, &err), CLIFT_EFORMAT);

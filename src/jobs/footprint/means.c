@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "base/log.h"
 #include "base/safe_name.h"
 #include "base/util.h"
 #include "jobs/footprint/plot.h"
@@ -57,9 +58,11 @@ static clift_status average(const clift_finish *finish, const footprints *f, cli
 {
     const size_t values = f->count * f->size;
     for (size_t sample = 0; sample < finish->samples; sample++) {
-        if (fread(f->floats, sizeof *f->floats, values, finish->notes) != values)
-            return clift_fail(err, CLIFT_EIO, "cannot read back the footprints of sample %zu",
-                              sample + 1);
+        clift_status status;
+        if ((status =
+                 clift_log_progress(finish->observer, "averaging", sample, finish->samples, err)) ||
+            (status = clift_read_notes(finish, f->floats, values * sizeof *f->floats, err)))
+            return status;
         for (size_t i = 0; i < values; i++)
             f->means[i] += f->floats[i];
     }

@@ -43,6 +43,7 @@ static clift_status open_samples(const clift_job *job, const clift_variants_opti
     clift_dna_inputs *inputs = peaks ? &samples->peak_inputs : &samples->variant_inputs;
     clift_variant_source source = {
         .options = options,
+        .observer = &job->observer,
         .edge = job->edge,
         .length = model->sequence_length,
         .longest_indel = model->profile_length - model->profile_length / 2,
@@ -50,7 +51,7 @@ static clift_status open_samples(const clift_job *job, const clift_variants_opti
     clift_status status;
 
     if ((status = clift_dna_inputs_choose_controls(job, inputs, err)) ||
-        (genome && (status = clift_genome_open(genome, &inputs->genome, err))))
+        (genome && (status = clift_genome_open(genome, &job->observer, &inputs->genome, err))))
         return status;
     source.genome = genome ? inputs->genome : samples->variant_inputs.genome;
     if (sizes) {

@@ -26,10 +26,11 @@ static clift_status add(const char *name, int64_t length, void *context, clift_e
     return CLIFT_OK;
 }
 
-clift_status clift_contigs_from_genome(clift_contig_list *list, const char *path, clift_error *err)
+clift_status clift_contigs_from_genome(clift_contig_list *list, const char *path,
+                                       const clift_observer *observer, clift_error *err)
 {
     clift_genome *genome;
-    clift_status status = clift_genome_open(path, &genome, err);
+    clift_status status = clift_genome_open(path, observer, &genome, err);
 
     list->origin = path;
     for (int i = 0; !status && i < clift_genome_contig_count(genome); i++) {

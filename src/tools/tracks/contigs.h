@@ -4,6 +4,7 @@
 
 #include <jansson.h>
 
+#include "clift/observer.h"
 #include "store/track.h"
 #include "tools/tracks/source.h"
 
@@ -21,6 +22,7 @@ typedef struct {
 /* These fill an empty list, which then accepts no others. `path` must outlive the list. */
 
 CLIFT_NODISCARD clift_status clift_contigs_from_genome(clift_contig_list *list, const char *path,
+                                                       const clift_observer *observer,
                                                        clift_error *err);
 CLIFT_NODISCARD clift_status clift_contigs_from_sizes(clift_contig_list *list, const char *path,
                                                       clift_error *err);

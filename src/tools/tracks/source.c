@@ -100,8 +100,8 @@ static clift_status read_regions(clift_track_source *source, const char *bed, co
                                  clift_error *err)
 {
     region_list list = {source, 0};
-    const clift_status status =
-        clift_regions_read(bed, &(clift_centring){.as_legacy_tools = true}, add_region, &list, err);
+    const clift_status status = clift_regions_read(
+        bed, NULL, &(clift_centring){.as_legacy_tools = true}, add_region, &list, err);
 
     if (status)
         return clift_wrap(err, status, "%s, which holds the coordinates of %s", bed, path);

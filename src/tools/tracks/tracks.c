@@ -117,7 +117,7 @@ static clift_status choose_contigs(tracks_job *job, const clift_tracks_options *
         return clift_fail(err, CLIFT_EINVAL, "the results in %s are not of regions on a genome",
                           job->results);
     if (options->genome)
-        return clift_contigs_from_genome(&job->contigs, options->genome, err);
+        return clift_contigs_from_genome(&job->contigs, options->genome, job->observer, err);
     if (options->chrom_sizes)
         return clift_contigs_from_sizes(&job->contigs, options->chrom_sizes, err);
     if (!job->record) {
