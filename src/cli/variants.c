@@ -33,6 +33,11 @@ int clift_variants_command(int argc, char **argv)
         {"schema", "NAME",
          "A table's layout: chrombpnet, original, plink, plink2 or bed (default: from its content)",
          .parse = parse_schema, .context = &v.schema},
+        {"columns", "KEY=COLUMN,...",
+         "A table's columns, by heading or by number from 1. The keys are chr, pos (or start, "
+         "from 0), end, allele1, allele2, id, variant (names such as 1:100:A:G), genome_allele "
+         "and effect_allele (default: from its content)",
+         .text = &c.run.columns},
         clift_edge_option(&c.job.edge),
         {"allow-mismatch", NULL, "Go on although many alleles disagree with the genome",
          .given = &v.allow_mismatch},

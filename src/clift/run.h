@@ -23,6 +23,9 @@ typedef struct {
 
     /* Zero leaves each of these to be told from the file. run.json has the outcome in "inputs". */
     clift_centre centre; /* of regions, and of the peaks of a variants job */
+    /** Of a table of variants, as in "chr=CHR,pos=3": headings, or numbers from 1. The keys are
+     * chr, pos, start, end, allele1, allele2, id, variant, genome_allele and effect_allele. */
+    const char *columns;
 } clift_run_options;
 
 /** clift_predict_job and the others are this function, with nothing overridden. */

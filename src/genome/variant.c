@@ -5,6 +5,14 @@
 #include "base/util.h"
 #include "genome/bases.h"
 
+bool clift_spells_allele(const uint8_t *bases, const char *allele)
+{
+    for (uint8_t base; *allele; allele++)
+        if (!clift_encode_bases(allele, 1, &base) || base != *bases++)
+            return false;
+    return true;
+}
+
 static size_t replaced_length(const clift_variant *variant)
 {
     return variant->lengths[variant->check == CLIFT_ALLELE_SWAPPED];

@@ -6,11 +6,15 @@
 
 enum { CLIFT_ALLELES = 2 };
 
+/** The first two are also indices of alleles. */
+typedef enum { CLIFT_FIRST_ALLELE, CLIFT_SECOND_ALLELE, CLIFT_UNKNOWN_ALLELE } clift_which_allele;
+
 /** Which allele the genome has. */
 typedef enum {
     CLIFT_ALLELE_MATCH,
     CLIFT_ALLELE_SWAPPED,
     CLIFT_ALLELE_NEITHER,
+    CLIFT_ALLELE_AMBIGUOUS, /* an indel that fits both ways, and is scored as a match */
     CLIFT_ALLELE_CHECKS
 } clift_allele_check;
 
@@ -21,12 +25,16 @@ typedef struct {
     size_t lengths[CLIFT_ALLELES];      /* at most the right half of a window */
     const char *id, *end;               /* as the file has them */
     clift_allele_check check;
+    clift_which_allele effect_allele;
 } clift_variant;
 
 static inline bool clift_is_indel(const clift_variant *variant)
 {
     return variant->lengths[0] != variant->lengths[1];
 }
+
+/** Whether the bases begin with the allele. */
+bool clift_spells_allele(const uint8_t *bases, const char *allele);
 
 /** The flank is the stretch of genome that both windows of `length` bases are cut from. It begins
  *  length / 2 before the variant, and is shorter than two windows. */

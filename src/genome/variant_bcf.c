@@ -1,80 +1,102 @@
 /* BCF, through htslib. */
+#include <errno.h>
 #include <htslib/hfile.h>
 #include <htslib/vcf.h>
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "base/lines.h"
 #include "base/paths.h"
+#include "base/util.h"
 #include "genome/variant_file.h"
 
-static clift_status fail_damaged(clift_error *err)
+static const char *const HEADINGS[] = {"CHROM", "POS", "ID", "REF", "ALT"};
+
+/* htslib fails alike for both causes, so errno is cleared before each read. */
+static clift_status fail_reading(clift_error *err)
 {
+    if (errno == EIO || errno == EACCES || errno == ESTALE)
+        return clift_fail(err, CLIFT_EIO, "cannot read: %s", strerror(errno));
     return clift_fail(err, CLIFT_EFORMAT, "the BCF is truncated or damaged; copy the file again");
 }
 
 /* Leaves *out null for any other format. */
 static clift_status open_bcf(const char *path, htsFile **out, clift_error *err)
 {
-    htsFormat format;
+    htsFormat format = {0};
     hFILE *file;
 
     *out = NULL;
-    if (clift_path_probe("%s", path) != CLIFT_PATH_FILE) /* peeking would consume a pipe's text */
+    const clift_path_kind kind = clift_path_probe("%s", path);
+    if (kind == CLIFT_PATH_UNREADABLE)
+        return clift_fail(err, CLIFT_EIO, "cannot open: %s", strerror(errno));
+    if (kind != CLIFT_PATH_FILE) /* peeking would consume a pipe's text */
         return CLIFT_OK;
-    const clift_status status = clift_hfile_open(path, &file, err);
+    clift_status status = clift_hfile_open(path, &file, err);
     if (status)
         return status;
-    const bool is_bcf = !hts_detect_format(file, &format) && format.format == bcf;
-    if (!is_bcf || !(*out = hts_hopen(file, "variants", "r")))
+    errno = 0;
+    if (hts_detect_format(file, &format) && herrno(file))
+        status = clift_fail(err, CLIFT_EIO, "cannot read: %s", strerror(herrno(file)));
+    else if (format.format == bcf && !(*out = hts_hopen(file, "variants", "r")))
+        status = fail_reading(err);
+    if (!*out)
         hclose_abruptly(file);
-    return is_bcf && !*out ? fail_damaged(err) : CLIFT_OK;
+    return status;
 }
 
-/* The record's text is its first five columns as VCF has them. */
+/* `text` gets the row's text, and `cut` its fields. */
 static clift_status describe(const bcf_hdr_t *header, bcf1_t *variant, kstring_t *text,
-                             clift_variant_record *record, clift_error *err)
+                             kstring_t *cut, clift_text_row *row, clift_error *err)
 {
     if (variant->errcode || bcf_unpack(variant, BCF_UN_STR) || variant->n_allele < 1 ||
-        !(record->contig = bcf_seqname(header, variant)))
-        return fail_damaged(err);
+        !bcf_seqname(header, variant))
+        return fail_reading(err);
     char *const *alleles = variant->d.allele;
-    bool fits = ksprintf(ks_clear(text), "%s\t%" PRId64 "\t%s\t%s\t", record->contig,
-                         variant->pos + 1, variant->d.id, alleles[0]) >= 0;
-    const size_t alternatives = text->l;
-    fits = fits && kputs(variant->n_allele > 1 ? alleles[1] : ".", text) >= 0;
+    bool fits = ksprintf(ks_clear(text), "%s\t%" PRId64 "\t%s\t%s\t%s",
+                         bcf_seqname(header, variant), variant->pos + 1, variant->d.id, alleles[0],
+                         variant->n_allele > 1 ? alleles[1] : ".") >= 0;
     for (int i = 2; i < variant->n_allele; i++)
         fits = fits && ksprintf(text, ",%s", alleles[i]) >= 0;
-    if (!fits)
+    if (!fits || kputs(text->s, ks_clear(cut)) < 0)
         return clift_out_of_memory(err);
-    record->text = text->s;
-    record->position = variant->pos;
-    record->alleles[0] = alleles[0];
-    record->alleles[1] = text->s + alternatives;
-    record->id = variant->d.id;
+    row->text = text->s;
+    char *rest = cut->s;
+    for (int column = 0; column < row->count; column++)
+        row->fields[column] = strsep(&rest, "\t");
     return CLIFT_OK;
 }
 
-static clift_status read_records(htsFile *file, const bcf_hdr_t *header,
-                                 clift_variant_visitor *visit, void *context, clift_error *err)
+static int read_record(htsFile *file, const bcf_hdr_t *header, bcf1_t *variant)
+{
+    errno = 0;
+    return bcf_read(file, header, variant);
+}
+
+static clift_status read_records(htsFile *file, const bcf_hdr_t *header, clift_row_visitor *visit,
+                                 void *context, clift_error *err)
 {
     bcf1_t *variant = bcf_init();
-    kstring_t text = KS_INITIALIZE;
-    clift_variant_record record = {.end = ""};
-    clift_status status = variant ? CLIFT_OK : clift_out_of_memory(err);
+    kstring_t text = KS_INITIALIZE, cut = KS_INITIALIZE;
+    clift_text_row row = {.text = "", .count = CLIFT_COUNT(HEADINGS)};
 
-    for (int outcome; !status && (outcome = bcf_read(file, header, variant)) != -1;) {
-        record.line++;
-        status = outcome ? fail_damaged(err) : describe(header, variant, &text, &record, err);
-        if (status || (status = visit(&record, context, err)))
-            clift_error_prefix(err, "record %" PRId64, record.line);
+    for (int column = 0; column < CLIFT_TEXT_COLUMNS; column++)
+        row.fields[column] = column < row.count ? HEADINGS[column] : "";
+    clift_status status = variant ? visit(&row, context, err) : clift_out_of_memory(err);
+    for (int outcome; !status && (outcome = read_record(file, header, variant)) != -1;) {
+        row.line++;
+        status = outcome ? fail_reading(err) : describe(header, variant, &text, &cut, &row, err);
+        if (status || (status = visit(&row, context, err)))
+            clift_error_prefix(err, "record %" PRId64, row.line);
     }
     ks_free(&text);
+    ks_free(&cut);
     bcf_destroy(variant);
     return status;
 }
 
-clift_status clift_variant_bcf_read(const char *path, bool *is_bcf, clift_variant_visitor *visit,
+clift_status clift_variant_bcf_read(const char *path, bool *is_bcf, clift_row_visitor *visit,
                                     void *context, clift_error *err)
 {
     htsFile *file;
@@ -83,7 +105,7 @@ clift_status clift_variant_bcf_read(const char *path, bool *is_bcf, clift_varian
     if (!(*is_bcf = file != NULL))
         return status;
     bcf_hdr_t *header = hts_check_EOF(file) > 0 ? bcf_hdr_read(file) : NULL;
-    status = header ? read_records(file, header, visit, context, err) : fail_damaged(err);
+    status = header ? read_records(file, header, visit, context, err) : fail_reading(err);
     bcf_hdr_destroy(header);
     hts_close(file);
     return status;

@@ -5,11 +5,15 @@
 #include "base/error.h"
 #include "genome/bases.h"
 
+#define NOT_BASES "an allele is symbolic or missing, or not made of A, C, G and T"
+
 static const struct {
     const char *reason, *remedy;
 } OUTCOMES[CLIFT_VARIANT_KEPT] = {
-    [CLIFT_VARIANT_NOT_BASES] = {"an allele is symbolic or missing, or not made of A, C, G and T",
-                                 "check the columns, or remove those rows"},
+    [CLIFT_VARIANT_NOT_BASES] = {NOT_BASES, "check the columns, or remove those rows"},
+    [CLIFT_VARIANT_NO_ALTERNATIVE] = {NOT_BASES, "give variants that have a second allele"},
+    [CLIFT_VARIANT_NO_POSITION] = {"the position is missing",
+                                   "check the columns, or remove those rows"},
     [CLIFT_VARIANT_UNKNOWN_CONTIG] = {"the contig is not in the genome", NULL},
     [CLIFT_VARIANT_UNLISTED_CONTIG] = {"the contig is not in the file of sizes",
                                        "list it there, or remove those rows"},
@@ -25,23 +29,31 @@ const char *clift_outcome_reason(clift_variant_outcome outcome)
     return OUTCOMES[outcome].reason;
 }
 
-static bool spells(const uint8_t *bases, const char *allele)
+static clift_allele_check check_alleles(const clift_variant *variant,
+                                        const bool fits[CLIFT_ALLELES],
+                                        clift_which_allele genome_allele)
 {
-    for (uint8_t base; *allele; allele++)
-        if (!clift_encode_bases(allele, 1, &base) || base != *bases++)
-            return false;
-    return true;
+    static const clift_allele_check CHECKS[] = {CLIFT_ALLELE_MATCH, CLIFT_ALLELE_SWAPPED,
+                                                CLIFT_ALLELE_AMBIGUOUS};
+    const int usual = genome_allele == CLIFT_SECOND_ALLELE, other = !usual;
+
+    if (fits[0] && fits[1])
+        return clift_is_indel(variant) ? CHECKS[genome_allele] : CLIFT_ALLELE_MATCH;
+    if (fits[usual])
+        return CHECKS[usual];
+    /* An empty allele fits anywhere, and so shows nothing. */
+    return fits[other] && variant->lengths[other] ? CHECKS[other] : CLIFT_ALLELE_NEITHER;
 }
 
 clift_allele_check clift_census_check(clift_variant_census *census, const clift_variant *variant,
-                                      const uint8_t *bases)
+                                      const uint8_t *bases, clift_which_allele genome_allele)
 {
     const char *const *alleles = variant->alleles;
-    /* An empty second allele fits anywhere, and so shows nothing. */
-    const clift_allele_check check = spells(bases, alleles[0]) ? CLIFT_ALLELE_MATCH
-                                     : *alleles[1] && spells(bases, alleles[1])
-                                         ? CLIFT_ALLELE_SWAPPED
-                                         : CLIFT_ALLELE_NEITHER;
+    const bool fits[] = {clift_spells_allele(bases, alleles[0]),
+                         clift_spells_allele(bases, alleles[1])};
+    const clift_allele_check check = check_alleles(variant, fits, genome_allele);
+
+    census->two_way_indels += fits[0] && fits[1] && clift_is_indel(variant);
     census->checks[check]++;
     if (check != CLIFT_ALLELE_NEITHER || variant->lengths[0] != 1 || variant->lengths[1] != 1)
         return check;
@@ -75,7 +87,8 @@ static clift_status fail_mostly_skipped(const clift_variant_census *census, size
 {
     clift_variant_outcome commonest = 0;
     for (clift_variant_outcome outcome = 0; outcome < CLIFT_VARIANT_KEPT; outcome++)
-        if (census->outcomes[outcome] > census->outcomes[commonest])
+        if (census->outcomes[outcome] > census->outcomes[commonest] &&
+            (outcome != CLIFT_VARIANT_NO_ALTERNATIVE || census->outcomes[outcome] == skipped))
             commonest = outcome;
 
     if (OUTCOMES[commonest].remedy)
@@ -115,12 +128,14 @@ clift_status clift_census_judge(const clift_variant_census *census, const clift_
                                 bool allow_mismatch, clift_error *err)
 {
     const size_t *checks = census->checks, neither = checks[CLIFT_ALLELE_NEITHER];
-    const size_t checked = checks[CLIFT_ALLELE_MATCH] + checks[CLIFT_ALLELE_SWAPPED] + neither;
-    size_t skipped = 0;
+    const size_t kept = census->outcomes[CLIFT_VARIANT_KEPT];
+    size_t checked = 0, skipped = 0;
 
+    for (clift_allele_check check = 0; check < CLIFT_ALLELE_CHECKS; check++)
+        checked += checks[check];
     for (clift_variant_outcome outcome = 0; outcome < CLIFT_VARIANT_KEPT; outcome++)
         skipped += census->outcomes[outcome];
-    if (skipped > census->outcomes[CLIFT_VARIANT_KEPT])
+    if (skipped - (kept ? census->outcomes[CLIFT_VARIANT_NO_ALTERNATIVE] : 0) > kept)
         return fail_mostly_skipped(census, skipped, genome, err);
     /* Halfway between the right assembly and another, where half fit neither allele. The margin
      * lets a short list have a few mismatches. */

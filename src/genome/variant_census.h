@@ -7,6 +7,8 @@
 
 typedef enum {
     CLIFT_VARIANT_NOT_BASES,
+    CLIFT_VARIANT_NO_ALTERNATIVE, /* as in a gVCF, and so no sign of a mistake */
+    CLIFT_VARIANT_NO_POSITION,
     CLIFT_VARIANT_UNKNOWN_CONTIG,
     CLIFT_VARIANT_UNLISTED_CONTIG,
     CLIFT_VARIANT_OFF_CONTIG,
@@ -31,15 +33,17 @@ typedef enum {
 typedef struct {
     size_t outcomes[CLIFT_VARIANT_KEPT + 1];
     size_t checks[CLIFT_ALLELE_CHECKS]; /* of all that could be checked, kept or not */
+    size_t two_way_indels;              /* those that fit the genome both ways */
     size_t mismatched_snvs;             /* SNVs with neither allele in the genome */
     size_t explained[CLIFT_MISTAKES];   /* how many of those each mistake would explain */
     char first_unknown[64];
 } clift_variant_census;
 
 /** Compares the alleles with a window of the genome, and counts the outcome.
- *  @param bases where the variant begins; the bases just before and after the alleles are read. */
+ *  @param bases where the variant begins; the bases just before and after the alleles are read.
+ *  @param genome_allele that of the whole file, for an indel that fits both ways. */
 clift_allele_check clift_census_check(clift_variant_census *census, const clift_variant *variant,
-                                      const uint8_t *bases);
+                                      const uint8_t *bases, clift_which_allele genome_allele);
 
 /** Counts a row on the contig `name`. Fails if `edge` forbids its outcome. */
 CLIFT_NODISCARD clift_status clift_census_count(clift_variant_census *census,

@@ -2,36 +2,45 @@
 #ifndef CLIFT_GENOME_VARIANT_FILE_H
 #define CLIFT_GENOME_VARIANT_FILE_H
 
-#include "clift/variants.h"
+#include "genome/variant_format.h"
 
 typedef struct {
     int64_t line;     /* from 1; in a BCF, the record's number */
     const char *text; /* the line as written */
     const char *contig;
+    bool has_position;
     int64_t position; /* from 0 */
     const char *alleles[2];
-    const char *id, *end; /* each "" if absent */
+    const char *id, *end, *effect_allele; /* each "" if absent */
 } clift_variant_record;
 
 /** The record's text lasts until the visitor returns. A failure ends the reading. */
 typedef clift_status clift_variant_visitor(const clift_variant_record *record, void *context,
                                            clift_error *err);
 
+/** What reading a file showed. Starts as {0}. */
+typedef struct {
+    clift_variant_format format;
+    bool is_bcf;
+    size_t reference_blocks; /* of a gVCF, which are not visited */
+} clift_variant_file;
+
 /** Visits each record in order, once for each of its second alleles. A file without one is an
  *  error. Errors, the visitor's too, get the line number. */
-CLIFT_NODISCARD clift_status clift_variant_file_read(const char *path, clift_schema schema,
+CLIFT_NODISCARD clift_status clift_variant_file_read(const char *path,
+                                                     const clift_format_request *request,
+                                                     clift_variant_file *file,
                                                      clift_variant_visitor *visit, void *context,
                                                      clift_error *err);
 
-/* The two readers behind it. Their records list all the second alleles, separated by commas. */
+/** Whether a second allele is <NON_REF> or <*>, which in a gVCF stands for any that is not listed.
+ */
+bool clift_is_unlisted_allele(const char *allele);
 
-/** Reads nothing unless the path is that of a BCF file. */
+/** Reads nothing unless the path is that of a BCF file. Visits a header, and then the first five
+ *  columns of each record, as VCF has them. */
 CLIFT_NODISCARD clift_status clift_variant_bcf_read(const char *path, bool *is_bcf,
-                                                    clift_variant_visitor *visit, void *context,
+                                                    clift_row_visitor *visit, void *context,
                                                     clift_error *err);
-/** A VCF is read as a table whose header names its columns. */
-CLIFT_NODISCARD clift_status clift_variant_table_read(const char *path, clift_schema schema,
-                                                      clift_variant_visitor *visit, void *context,
-                                                      clift_error *err);
 
 #endif

@@ -1,26 +1,36 @@
 #include "genome/variant_set.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 
 #include "base/crc32c.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/util.h"
 #include "genome/samples_private.h"
-#include "genome/variant_file.h"
-#include "genome/variant_layout.h"
+#include "genome/variant_spool.h"
 
 typedef struct {
     clift_variant_source source;
     clift_variant_set *set;
     clift_samples *samples;
     int only_contig; /* -1 for all */
+    FILE *spool;     /* the records wait there until the orientation is known */
     kstring_t text;
     uint8_t *flank; /* two windows long */
 } variant_filter;
 
-/* A variant's text is a byte for its check, then its alleles, id and end, each with a terminator.
- */
+static clift_which_allele find_effect_allele(const clift_variant_record *record)
+{
+    clift_which_allele which = CLIFT_FIRST_ALLELE;
+    while (which < CLIFT_UNKNOWN_ALLELE &&
+           strcasecmp(record->effect_allele, record->alleles[which]) != 0)
+        which++;
+    return which;
+}
+
+/* A variant's text is a byte for its check; its alleles, id and end, each with a terminator; and a
+ * byte for its effect allele. */
 static bool pack(const clift_variant_record *record, kstring_t *text)
 {
     bool fits = kputc(CLIFT_ALLELE_MATCH, ks_clear(text)) >= 0;
@@ -29,7 +39,8 @@ static bool pack(const clift_variant_record *record, kstring_t *text)
             fits = kputc(toupper(*c), text) >= 0;
         fits = fits && kputc('\0', text) >= 0;
     }
-    return fits && ksprintf(text, "%s%c%s%c", record->id, '\0', record->end, '\0') >= 0;
+    return fits && ksprintf(text, "%s%c%s%c%c", record->id, '\0', record->end, '\0',
+                            find_effect_allele(record)) >= 0;
 }
 
 static clift_variant unpack(const char *text, int contig, int64_t position)
@@ -42,6 +53,7 @@ static clift_variant unpack(const char *text, int contig, int64_t position)
     }
     variant.id = text;
     variant.end = text + strlen(text) + 1;
+    variant.effect_allele = (clift_which_allele)variant.end[strlen(variant.end) + 1];
     return variant;
 }
 
@@ -53,6 +65,10 @@ static bool is_allele(const char *text)
 static clift_variant_outcome judge_record(const variant_filter *state,
                                           const clift_variant_record *record, int contig)
 {
+    if (!record->has_position)
+        return CLIFT_VARIANT_NO_POSITION;
+    if (strcmp(record->alleles[1], ".") == 0 || clift_is_unlisted_allele(record->alleles[1]))
+        return CLIFT_VARIANT_NO_ALTERNATIVE;
     if (!is_allele(record->alleles[0]) || !is_allele(record->alleles[1]))
         return CLIFT_VARIANT_NOT_BASES;
     if (contig < 0)
@@ -82,7 +98,8 @@ static clift_status judge_alleles(variant_filter *state, clift_variant *variant,
                                                    source->length + longer, state->flank, err);
     if (status)
         return status;
-    variant->check = clift_census_check(&state->set->census, variant, state->flank + half);
+    variant->check = clift_census_check(&state->set->census, variant, state->flank + half,
+                                        state->set->orientation.genome_allele);
 
     const int64_t end = start + (int64_t)clift_flank_length(variant, source->length);
     const bool fits =
@@ -94,23 +111,31 @@ static clift_status judge_alleles(variant_filter *state, clift_variant *variant,
     return CLIFT_OK;
 }
 
+static void add_to_checksums(const variant_filter *state, const clift_variant *variant)
+{
+    clift_variant_set *set = state->set;
+    const char *name = clift_genome_contigs(state->source.genome)[variant->contig].name;
+    const size_t last = state->text.l - 1;
+
+    set->crc = clift_crc32c(set->crc, name, strlen(name));
+    set->crc = clift_crc32c(set->crc, &variant->position, sizeof variant->position);
+    set->crc = clift_crc32c(set->crc, state->text.s, last);
+    set->crc =
+        clift_crc32c(set->crc, state->flank, clift_flank_length(variant, state->source.length));
+    set->effect_crc = clift_crc32c(set->effect_crc, state->text.s + last, 1);
+}
+
 static clift_status keep(variant_filter *state, const clift_variant *variant, int64_t line,
                          clift_error *err)
 {
     clift_variant_set *set = state->set;
     const size_t count = state->samples->count;
-    const char *name = clift_genome_contigs(state->source.genome)[variant->contig].name;
     if (!CLIFT_GROW(set->ends, count))
         return clift_out_of_memory(err);
     set->ends[count] = (count ? set->ends[count - 1] : 0) + state->text.l;
     state->text.s[0] = (char)variant->check;
     fwrite(state->text.s, 1, state->text.l, set->texts);
-
-    set->crc = clift_crc32c(set->crc, name, strlen(name));
-    set->crc = clift_crc32c(set->crc, &variant->position, sizeof variant->position);
-    set->crc = clift_crc32c(set->crc, state->text.s, state->text.l);
-    set->crc =
-        clift_crc32c(set->crc, state->flank, clift_flank_length(variant, state->source.length));
+    add_to_checksums(state, variant);
     return clift_samples_add(state->samples,
                              (clift_sample_entry){line, variant->position, variant->contig}, err);
 }
@@ -118,23 +143,17 @@ static clift_status keep(variant_filter *state, const clift_variant *variant, in
 static void skip(variant_filter *state, const clift_variant_record *record,
                  clift_variant_outcome outcome)
 {
-    /* A VCF's line may go on for thousands of samples, and list other alleles that are scored. */
-    char text[256], reason[256];
-    snprintf(text, sizeof text, "%s", record->text);
+    /* A VCF's line may list other alleles, which are scored. */
+    char reason[256];
     snprintf(reason, sizeof reason, "%s (%.20s to %.20s)", clift_outcome_reason(outcome),
              record->alleles[0], record->alleles[1]);
-    clift_samples_skip(state->samples, record->line, text, reason);
+    clift_samples_skip(state->samples, record->line, record->text, reason);
 }
 
-static clift_status filter_variant(const clift_variant_record *record, void *context,
+static clift_status filter_variant(variant_filter *state, const clift_variant_record *record,
                                    clift_error *err)
 {
-    variant_filter *state = context;
-    const int contig =
-        clift_samples_find_contig(state->samples, state->source.options->variants, record->contig);
-    if (state->only_contig >= 0 && contig != state->only_contig)
-        return CLIFT_OK;
-
+    const int contig = clift_genome_find(state->source.genome, record->contig);
     clift_variant_outcome outcome = judge_record(state, record, contig);
     clift_variant variant;
     clift_status status;
@@ -153,23 +172,50 @@ static clift_status filter_variant(const clift_variant_record *record, void *con
     return CLIFT_OK;
 }
 
+static clift_status first_pass(const clift_variant_record *record, void *context, clift_error *err)
+{
+    variant_filter *state = context;
+    const int contig =
+        clift_samples_find_contig(state->samples, state->source.options->variants, record->contig);
+    if (state->only_contig < 0 || contig == state->only_contig)
+        clift_variant_spool_write(state->spool, record);
+    return clift_orientation_count(&state->set->orientation, record, state->source.genome, contig,
+                                   err);
+}
+
+static clift_status second_pass(const clift_variant_record *record, void *context, clift_error *err)
+{
+    variant_filter *state = context;
+    const clift_status status = filter_variant(state, record, err);
+    return status ? clift_wrap(err, status, "%s %" PRId64,
+                               state->set->file.is_bcf ? "record" : "line", record->line)
+                  : CLIFT_OK;
+}
+
 static clift_status read_variants(variant_filter *state, clift_error *err)
 {
     const clift_variants_options *options = state->source.options;
     const clift_genome *genome = state->source.genome;
+    clift_variant_set *set = state->set;
+    clift_format_request request = {.schema = options->schema};
     clift_status status;
 
     if (options->chromosome &&
         (state->only_contig = clift_genome_find(genome, options->chromosome)) < 0)
         return clift_fail(err, CLIFT_EINVAL, "the chromosome asked for, %s, is not in %s",
                           options->chromosome, clift_genome_path(genome));
-    if ((status = clift_temporary_open(&state->set->texts, err)) ||
+    if ((status = clift_columns_parse(state->source.columns, &request.columns, err)) ||
+        (status = clift_temporary_open(&state->spool, err)) ||
+        (status = clift_temporary_open(&set->texts, err)) ||
         (status = clift_samples_begin(state->source.genome, state->source.length, &state->samples,
                                       err)) ||
-        (status = clift_variant_file_read(options->variants, options->schema, filter_variant, state,
-                                          err)) ||
-        (status = clift_temporary_flush(state->set->texts, err)) ||
-        (status = clift_census_judge(&state->set->census, genome, options->allow_mismatch, err)))
+        (status = clift_variant_file_read(options->variants, &request, &set->file, first_pass,
+                                          state, err)))
+        return status;
+    clift_orientation_decide(&set->orientation, &set->file.format.layout);
+    if ((status = clift_variant_spool_read(state->spool, second_pass, state, err)) ||
+        (status = clift_temporary_flush(set->texts, err)) ||
+        (status = clift_census_judge(&set->census, genome, options->allow_mismatch, err)))
         return status;
     if (state->samples->count == 0)
         return clift_fail(err, CLIFT_EINVAL, "no variant is on %s", options->chromosome);
@@ -182,6 +228,8 @@ clift_status clift_variant_set_read(clift_variant_source source, clift_variant_s
     variant_filter state = {
         .source = source, .set = set, .only_contig = -1, .flank = malloc(2 * source.length + 1)};
     const clift_status status = state.flank ? read_variants(&state, err) : clift_out_of_memory(err);
+    if (state.spool)
+        fclose(state.spool);
     free(state.flank);
     ks_free(&state.text);
     return clift_samples_conclude(state.samples, status, source.options->variants, out, err);

@@ -8,9 +8,11 @@
 #include "clift/variants.h"
 #include "genome/samples.h"
 #include "genome/variant_census.h"
+#include "genome/variant_orientation.h"
 
 typedef struct {
     const clift_variants_options *options;
+    const char *columns; /* as in clift_run_options */
     clift_genome *genome;
     const bool *listed; /* by contig; null for all */
     clift_edge edge;
@@ -20,8 +22,11 @@ typedef struct {
 
 /** Starts as {0}. */
 typedef struct {
+    clift_variant_file file;
+    clift_orientation orientation; /* of the whole file, even if one chromosome is scored */
     clift_variant_census census;
-    uint32_t crc; /* of the variants and their flanks */
+    uint32_t crc;        /* of the variants and their flanks */
+    uint32_t effect_crc; /* of their effect alleles */
     FILE *texts;
     int64_t *ends; /* of each variant's text */
 } clift_variant_set;

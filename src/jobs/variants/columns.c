@@ -31,6 +31,22 @@ static const struct {
     [CLIFT_ABS_LOGFC_X_JSD_X_ACTIVE] = {"abs_logfc_x_jsd_x_active_allele_quantile", RIGHT_TAIL},
 };
 
+const clift_score clift_summary_scores[CLIFT_SUMMARY_SCORES] = {
+    CLIFT_LOGFC,
+    CLIFT_ABS_LOGFC,
+    CLIFT_JSD,
+    CLIFT_LOGFC_X_JSD,
+    CLIFT_ABS_LOGFC_X_JSD,
+    CLIFT_ACTIVE_QUANTILE,
+    CLIFT_LOGFC_X_ACTIVE,
+    CLIFT_ABS_LOGFC_X_ACTIVE,
+    CLIFT_JSD_X_ACTIVE,
+    CLIFT_LOGFC_X_JSD_X_ACTIVE,
+    CLIFT_ABS_LOGFC_X_JSD_X_ACTIVE,
+    CLIFT_QUANTILE_CHANGE,
+    CLIFT_ABS_QUANTILE_CHANGE,
+};
+
 const char *clift_score_name(clift_score score)
 {
     return SCORES[score].name;

@@ -27,6 +27,10 @@ typedef enum {
     CLIFT_SCORES
 } clift_score;
 
+/** Those that variant_summary_across_folds.py averages, in its order. */
+enum { CLIFT_SUMMARY_SCORES = 13 };
+extern const clift_score clift_summary_scores[CLIFT_SUMMARY_SCORES];
+
 const char *clift_score_name(clift_score score);
 bool clift_score_has_p_value(clift_score score);
 

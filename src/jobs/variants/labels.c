@@ -1,12 +1,11 @@
 #include "jobs/variants/labels.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/text.h"
 #include "base/text_cell.h"
-#include "genome/variant_layout.h"
-
-typedef enum { CONTIG, POSITION, END, ALLELE1, ALLELE2, ID, FIELDS } field;
+#include "jobs/variants/reading.h"
 
 static clift_variant_layout layout_of(const clift_variants_options *options)
 {
@@ -14,27 +13,16 @@ static clift_variant_layout layout_of(const clift_variants_options *options)
                                                                          : CLIFT_SCHEMA_CHROMBPNET);
 }
 
-/* FIELDS for plink's distance, which is dropped. */
-static field field_at(const clift_variant_layout *layout, int column)
-{
-    const int columns[FIELDS] = {layout->contig,     layout->position,   layout->end,
-                                 layout->alleles[0], layout->alleles[1], layout->id};
-    field found = 0;
-    while (found < FIELDS && columns[found] != column)
-        found++;
-    return found;
-}
-
 json_t *clift_label_headings(const clift_variants_options *options)
 {
-    static const char *const HEADINGS[FIELDS + 1] = {
-        "chr", "\tpos", "\tend", "\tallele1", "\tallele2", "\tvariant_id", ""};
     const clift_variant_layout layout = layout_of(options);
-    char headings[64], *end = headings;
+    char headings[64] = "", *end = headings;
 
-    *end = '\0';
-    for (int column = 0; column < layout.columns; column++)
-        end = stpcpy(end, HEADINGS[field_at(&layout, column)]);
+    for (int column = 0; column < layout.columns; column++) {
+        const clift_column_role role = clift_column_role_at(&layout, column);
+        if (role != CLIFT_COLUMN_ROLES)
+            end = stpcpy(stpcpy(end, column ? "\t" : ""), clift_schema_heading(role));
+    }
     return json_pack("[ss]", headings, options->legacy_layout ? "" : "\tallele_check");
 }
 
@@ -70,7 +58,8 @@ static bool write_id(const clift_variant *variant, const char *contig, bool lega
 static bool write_variant(const clift_variants_options *options, const clift_variant_sample *sample,
                           FILE *file)
 {
-    static const char *const CHECKS[CLIFT_ALLELE_CHECKS] = {"match", "swapped", "neither"};
+    static const char *const CHECKS[CLIFT_ALLELE_CHECKS] = {"match", "swapped", "neither",
+                                                            "ambiguous"};
     const clift_variant_layout layout = layout_of(options);
     const clift_variant *variant = &sample->variant;
     const char *contig = clift_samples_at(sample->inputs->samples, sample->index).name;
@@ -78,16 +67,16 @@ static bool write_variant(const clift_variants_options *options, const clift_var
 
     clift_write_text_cell(contig, file);
     for (int column = 1; column < layout.columns; column++) {
-        const field at = field_at(&layout, column);
-        if (at != FIELDS)
+        const clift_column_role at = clift_column_role_at(&layout, column);
+        if (at != CLIFT_COLUMN_ROLES)
             fputc('\t', file);
-        if (at == POSITION) /* variant-scorer's null counts from 1 in every schema */
+        if (at == CLIFT_COLUMN_POSITION) /* variant-scorer's null counts from 1 in every schema */
             fprintf(file, "%" PRId64, variant->position + (is_null || !layout.from_zero));
-        else if (at == END)
+        else if (at == CLIFT_COLUMN_END)
             clift_write_text_cell(variant->end, file);
-        else if (at == ALLELE1 || at == ALLELE2)
-            fputs(allele_text(variant, at == ALLELE2), file);
-        else if (at == ID && !write_id(variant, contig, options->legacy_layout, file))
+        else if (at == CLIFT_COLUMN_ALLELE1 || at == CLIFT_COLUMN_ALLELE2)
+            fputs(allele_text(variant, at == CLIFT_COLUMN_ALLELE2), file);
+        else if (at == CLIFT_COLUMN_ID && !write_id(variant, contig, options->legacy_layout, file))
             return false;
     }
     if (is_null)
@@ -115,6 +104,32 @@ clift_status clift_write_labels(const clift_variants_options *options,
     const bool written = sample->kind == CLIFT_SAMPLE_PEAK
                              ? write_peak(&samples->peaks.items[sample->index], notes)
                              : write_variant(options, sample, notes);
+    if (sample->kind == CLIFT_SAMPLE_VARIANT &&
+        clift_effects_in_format(&samples->variants.file.format) == CLIFT_EFFECTS_BY_ROW)
+        fprintf(notes, "\n%d", sample->variant.effect_allele);
     fputc('\0', notes);
     return written ? CLIFT_OK : clift_out_of_memory(err);
+}
+
+clift_which_allele clift_take_effect_allele(char *after)
+{
+    char *mark = strchr(after, '\n');
+    if (!mark)
+        return CLIFT_UNKNOWN_ALLELE;
+    *mark = '\0';
+    const int which = mark[1] - '0';
+    return which == CLIFT_FIRST_ALLELE || which == CLIFT_SECOND_ALLELE ? which
+                                                                       : CLIFT_UNKNOWN_ALLELE;
+}
+
+/* A contig's name has no tab, so no cell before the alleles does. */
+const char *clift_label_allele(const char *before, int allele, int *length)
+{
+    const clift_variant_layout layout = clift_schema_layout(CLIFT_SCHEMA_CHROMBPNET);
+    for (int column = 0; column < layout.at[CLIFT_COLUMN_ALLELE1] + allele; column++) {
+        before += strcspn(before, "\t");
+        before += *before != '\0';
+    }
+    *length = (int)strcspn(before, "\t");
+    return before;
 }

@@ -31,10 +31,11 @@ static clift_status read_listed(const char *path, const clift_genome *genome, bo
     return status;
 }
 
-static clift_status open_samples(const clift_job *job, const clift_variants_options *options,
+static clift_status open_samples(const clift_job *job, const clift_run_options *run,
                                  clift_variant_sample_kind kind, clift_variant_samples *samples,
                                  clift_error *err)
 {
+    const clift_variants_options *options = run->variants;
     const clift_model_info *model = &job->model->info;
     const bool peaks = kind == CLIFT_SAMPLE_PEAK;
     const char *genome = peaks ? options->peak_genome : job->genome;
@@ -43,6 +44,7 @@ static clift_status open_samples(const clift_job *job, const clift_variants_opti
     clift_dna_inputs *inputs = peaks ? &samples->peak_inputs : &samples->variant_inputs;
     clift_variant_source source = {
         .options = options,
+        .columns = run->columns,
         .edge = job->edge,
         .length = model->sequence_length,
         .longest_indel = model->profile_length - model->profile_length / 2,
@@ -118,13 +120,13 @@ static clift_status draw_null(const clift_variants_options *options, clift_varia
     return CLIFT_OK;
 }
 
-clift_status clift_variant_samples_open(const clift_job *job, const clift_variants_options *options,
+clift_status clift_variant_samples_open(const clift_job *job, const clift_run_options *run,
                                         clift_variant_samples *samples, clift_error *err)
 {
-    clift_status status = open_samples(job, options, CLIFT_SAMPLE_VARIANT, samples, err);
-    if (!status && options->peaks)
-        status = open_samples(job, options, CLIFT_SAMPLE_PEAK, samples, err);
-    return status ? status : draw_null(options, samples, err);
+    clift_status status = open_samples(job, run, CLIFT_SAMPLE_VARIANT, samples, err);
+    if (!status && run->variants->peaks)
+        status = open_samples(job, run, CLIFT_SAMPLE_PEAK, samples, err);
+    return status ? status : draw_null(run->variants, samples, err);
 }
 
 void clift_variant_samples_release(clift_variant_samples *samples)

@@ -2,6 +2,7 @@
 #ifndef CLIFT_JOBS_VARIANTS_SAMPLES_H
 #define CLIFT_JOBS_VARIANTS_SAMPLES_H
 
+#include "clift/run.h"
 #include "engine/dna_inputs.h"
 #include "genome/variant_peaks.h"
 
@@ -37,7 +38,7 @@ typedef struct {
 
 /** Reads and checks the inputs. Release the samples even on failure. */
 CLIFT_NODISCARD clift_status clift_variant_samples_open(const clift_job *job,
-                                                        const clift_variants_options *options,
+                                                        const clift_run_options *run,
                                                         clift_variant_samples *samples,
                                                         clift_error *err);
 void clift_variant_samples_release(clift_variant_samples *samples);

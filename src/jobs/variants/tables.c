@@ -1,31 +1,17 @@
 /* Writes the tables of scores, from the notes that labels.h describes. The peaks are ranked
  * first, then the null, and the variants are written last. */
+#include <errno.h>
 #include <limits.h>
+#include <string.h>
 
 #include "base/json.h"
 #include "jobs/variants/columns.h"
-#include "jobs/variants/samples.h"
+#include "jobs/variants/labels.h"
+#include "jobs/variants/reading.h"
 #include "jobs/variants/tables.h"
 
 enum { MEAN = -1 }; /* as a fold */
 enum { BEFORE, AFTER, LABELS };
-
-/* The order of variant_summary_across_folds.py. */
-static const clift_score SUMMARY[] = {
-    CLIFT_LOGFC,
-    CLIFT_ABS_LOGFC,
-    CLIFT_JSD,
-    CLIFT_LOGFC_X_JSD,
-    CLIFT_ABS_LOGFC_X_JSD,
-    CLIFT_ACTIVE_QUANTILE,
-    CLIFT_LOGFC_X_ACTIVE,
-    CLIFT_ABS_LOGFC_X_ACTIVE,
-    CLIFT_JSD_X_ACTIVE,
-    CLIFT_LOGFC_X_JSD_X_ACTIVE,
-    CLIFT_ABS_LOGFC_X_JSD_X_ACTIVE,
-    CLIFT_QUANTILE_CHANGE,
-    CLIFT_ABS_QUANTILE_CHANGE,
-};
 
 typedef struct {
     const clift_finish *finish;
@@ -33,6 +19,7 @@ typedef struct {
     int folds;
     clift_score score_count;
     const char *headings[LABELS];
+    clift_effects_of effects_of;
 
     clift_allocations memory;
     clift_ranking peaks[CLIFT_MAX_FOLDS];
@@ -42,6 +29,7 @@ typedef struct {
     clift_effect effects[CLIFT_MAX_FOLDS];
     char *labels[LABELS];
     size_t label_room[LABELS];
+    clift_which_allele effect_allele;
 } tables;
 
 typedef struct {
@@ -50,6 +38,7 @@ typedef struct {
 } column;
 
 typedef struct {
+    const char *name;
     FILE *file;
     column columns[2 * CLIFT_SCORES];
     int count;
@@ -62,7 +51,19 @@ static clift_status read_sample(tables *t, clift_error *err)
     bool whole = fread(t->effects, sizeof *t->effects, t->folds, notes) == (size_t)t->folds;
     for (int label = 0; whole && label < LABELS; label++)
         whole = getdelim(&t->labels[label], &t->label_room[label], '\0', notes) > 0;
-    return whole ? CLIFT_OK : clift_fail(err, CLIFT_EIO, "cannot read back the saved scores");
+    if (!whole)
+        return clift_fail(err, CLIFT_EIO, "cannot read back the saved scores: %s",
+                          feof(notes) ? "they end too soon" : strerror(errno));
+    t->effect_allele = clift_take_effect_allele(t->labels[AFTER]);
+    if (t->effects_of <= CLIFT_EFFECTS_UNKNOWN)
+        t->effect_allele = (clift_which_allele)t->effects_of;
+    return CLIFT_OK;
+}
+
+/* Call it straight after writing, while errno has the cause. */
+static clift_status check_written(const tables *t, FILE *file, const char *name, clift_error *err)
+{
+    return ferror(file) ? clift_folder_write_failed(t->finish->folder, name, errno, err) : CLIFT_OK;
 }
 
 static clift_status seek_to(tables *t, clift_variant_sample_kind kind, clift_error *err)
@@ -113,34 +114,61 @@ static clift_status begin_table(const tables *t, table *to, const char *name, co
     const clift_status status = clift_folder_stream(t->finish->folder, name, &to->file, err);
     if (status)
         return status;
+    to->name = name;
     fprintf(to->file, "%s%s", t->headings[BEFORE], extra);
     for (const column *c = to->columns; c < to->columns + to->count; c++)
         fprintf(to->file, "\t%s%s%s", clift_score_name(c->score), suffix,
                 c->is_p_value ? ".pval" : "");
-    fprintf(to->file, "%s\n", to->has_after ? t->headings[AFTER] : "");
-    return CLIFT_OK;
+    if (to->has_after)
+        fprintf(to->file, "%s%s", t->headings[AFTER],
+                t->effects_of == CLIFT_NO_EFFECTS ? "" : "\teffect_allele\teffect_logfc");
+    fputc('\n', to->file);
+    return check_written(t, to->file, name, err);
 }
 
-static void write_row(const tables *t, const table *to, const double scores[CLIFT_SCORES])
+static void write_effect(const tables *t, double logfc, FILE *file)
 {
-    if (!to->file)
+    if (t->effect_allele == CLIFT_UNKNOWN_ALLELE) {
+        fputs("\tNA\tNA", file);
         return;
-    fputs(t->labels[BEFORE], to->file);
-    for (const column *c = to->columns; c < to->columns + to->count; c++) {
-        const double score = scores[c->score];
-        fprintf(to->file, "\t%.10g",
-                c->is_p_value ? clift_p_value(c->score, score, t->null[c->score]) : score);
     }
-    fprintf(to->file, "%s\n", to->has_after ? t->labels[AFTER] : "");
+    int length;
+    const char *allele = clift_label_allele(t->labels[BEFORE], t->effect_allele, &length);
+    fprintf(file, "\t%.*s\t%.10g", length, allele,
+            t->effect_allele == CLIFT_SECOND_ALLELE ? logfc : 0 - logfc); /* never -0 */
+}
+
+static clift_status write_row(const tables *t, const table *to, const double scores[CLIFT_SCORES],
+                              clift_error *err)
+{
+    double values[CLIFT_COUNT(to->columns)]; /* first, since arithmetic may set errno */
+
+    if (!to->file)
+        return CLIFT_OK;
+    for (int i = 0; i < to->count; i++) {
+        const clift_score score = to->columns[i].score;
+        values[i] = to->columns[i].is_p_value ? clift_p_value(score, scores[score], t->null[score])
+                                              : scores[score];
+    }
+    fputs(t->labels[BEFORE], to->file);
+    for (int i = 0; i < to->count; i++)
+        fprintf(to->file, "\t%.10g", values[i]);
+    if (to->has_after)
+        fputs(t->labels[AFTER], to->file);
+    if (to->has_after && t->effects_of != CLIFT_NO_EFFECTS)
+        write_effect(t, scores[CLIFT_LOGFC], to->file);
+    fputc('\n', to->file);
+    return check_written(t, to->file, to->name, err);
 }
 
 static clift_status rank_peaks(tables *t, clift_error *err)
 {
+    static const char NAME[] = "peak_scores.tsv";
     FILE *file;
     clift_status status;
 
     if ((status = seek_to(t, CLIFT_SAMPLE_PEAK, err)) ||
-        (status = clift_folder_stream(t->finish->folder, "peak_scores.tsv", &file, err)))
+        (status = clift_folder_stream(t->finish->folder, NAME, &file, err)))
         return status;
     fputs("chr\tstart\tend\tpeak_id\tpeak_score\t5\t6\t7\trank\tsummit\n", file);
     for (size_t number = 0; number < t->counts[CLIFT_SAMPLE_PEAK]; number++) {
@@ -152,6 +180,8 @@ static clift_status rank_peaks(tables *t, clift_error *err)
             sum += t->effects[fold].counts[0];
         }
         fprintf(file, "%s\t%.10g%s\n", t->labels[BEFORE], sum / t->folds, t->labels[AFTER]);
+        if ((status = check_written(t, file, NAME, err)))
+            return status;
     }
     for (int fold = 0; fold < t->folds; fold++)
         clift_ranking_sort(t->peaks[fold]);
@@ -170,7 +200,7 @@ static clift_status rank_null(tables *t, int fold, clift_error *err)
         if ((status = read_sample(t, err)))
             return status;
         score_sample(t, fold, scores);
-        write_row(t, &shuffled, scores);
+        status = write_row(t, &shuffled, scores, err);
         for (int score = 0; score < CLIFT_SCORES; score++)
             if (t->null[score].values)
                 t->null[score].values[number] = (float)scores[score];
@@ -191,8 +221,8 @@ static clift_status write_variants(tables *t, int fold, clift_error *err)
     all.has_after = true;
     if (fold != MEAN)
         snprintf(name, sizeof name, "variant_scores.fold_%d.tsv", fold);
-    for (size_t i = 0; i < CLIFT_COUNT(SUMMARY) && SUMMARY[i] < t->score_count; i++)
-        add_columns(&summary, SUMMARY[i], SUMMARY[i] + 1, p_values);
+    for (int i = 0; i < CLIFT_SUMMARY_SCORES && clift_summary_scores[i] < t->score_count; i++)
+        add_columns(&summary, clift_summary_scores[i], clift_summary_scores[i] + 1, p_values);
     if ((p_values && (status = rank_null(t, fold, err))) ||
         (status = seek_to(t, CLIFT_SAMPLE_VARIANT, err)) ||
         (status = begin_table(t, &all, name, "", "", err)) ||
@@ -203,8 +233,9 @@ static clift_status write_variants(tables *t, int fold, clift_error *err)
         if ((status = read_sample(t, err)))
             return status;
         score_sample(t, fold, scores);
-        write_row(t, &all, scores);
-        write_row(t, &summary, scores);
+        if ((status = write_row(t, &all, scores, err)) ||
+            (status = write_row(t, &summary, scores, err)))
+            return status;
     }
     return CLIFT_OK;
 }
@@ -229,6 +260,9 @@ static clift_status prepare(tables *t, clift_error *err)
     if (folds < 1 || folds > CLIFT_MAX_FOLDS || !t->headings[BEFORE] || !t->headings[AFTER])
         return clift_fail(err, CLIFT_EFORMAT, "the record of the job is damaged");
 
+    const bool is_legacy_layout = !*t->headings[AFTER];
+    t->effects_of =
+        is_legacy_layout ? CLIFT_NO_EFFECTS : clift_effects_in_record(t->finish->record);
     t->folds = (int)folds;
     for (int fold = 0; fold < t->folds; fold++)
         t->peaks[fold] = allocate_ranking(t, CLIFT_SAMPLE_PEAK);

@@ -2,13 +2,13 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/log.h"
 #include "jobs/dna_job.h"
 #include "jobs/head_files.h"
 #include "jobs/jobs.h"
 #include "jobs/variants/alleles.h"
 #include "jobs/variants/explain.h"
 #include "jobs/variants/labels.h"
+#include "jobs/variants/reading.h"
 #include "jobs/variants/tables.h"
 #include "model/bpnet.h"
 #include "model/profile.h"
@@ -170,12 +170,8 @@ static void advise(const void *state)
 {
     const variants_job *v = state;
     const clift_observer *observer = &v->job->observer;
-    const size_t *checks = v->samples.variants.census.checks;
 
-    clift_log(observer, checks[CLIFT_ALLELE_NEITHER] ? CLIFT_WARNING : CLIFT_NOTE,
-              "alleles against the genome: %zu match, %zu swapped, %zu neither",
-              checks[CLIFT_ALLELE_MATCH], checks[CLIFT_ALLELE_SWAPPED],
-              checks[CLIFT_ALLELE_NEITHER]);
+    clift_log_variant_reading(&v->samples.variants, v->options->legacy_layout, observer);
     clift_log_inputs(observer, &v->samples.variant_inputs, "variants", "skipped.tsv");
     if (v->options->peaks)
         clift_log_inputs(observer, &v->samples.peak_inputs, "peaks", "peak_scores.skipped.tsv");
@@ -250,12 +246,13 @@ static clift_status open_variants(void *state, clift_work *work, clift_error *er
 
     v->job = work->job;
     if ((status = check_request(v->job, options, err)) ||
-        (status = clift_variant_samples_open(v->job, options, &v->samples, err)))
+        (status = clift_variant_samples_open(v->job, work->overrides, &v->samples, err)))
         return status;
     for (int kind = 0; kind < CLIFT_SAMPLE_KINDS; kind++)
         work->samples += samples->counts[kind];
     work->skipped = clift_samples_skipped_count(samples->variant_inputs.samples);
     work->input_crc = samples->variants.crc ^ samples->peaks.crc;
+    clift_record_variant_reading(&samples->variants, work);
     clift_work_add_input(work, options->variants);
     clift_work_add_input(work, options->peaks);
     const clift_engine_setup setup = {.options.outputs = work->job->model->profile_outputs,

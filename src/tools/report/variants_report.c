@@ -36,7 +36,7 @@ static clift_status add_point(const variant_scan *s, const char *const *cells, c
 static bool is_undefined(const char *cell)
 {
     cell += *cell == '-';
-    return !strcmp(cell, "nan") || !strcmp(cell, "inf");
+    return !strcmp(cell, "nan") || !strcmp(cell, "inf") || !strcmp(cell, "NA");
 }
 
 static clift_status consider(const variant_scan *s, size_t row, const clift_text_row *line,

@@ -226,6 +226,7 @@ function addVariants(parent, content) {
         ],
         ["logfc", cellNumber(cells.logfc)],
         ["jsd", cellNumber(cells.jsd)],
+        ["effect allele", cells.effect_allele],
         ["allele check", cells.allele_check !== "match" && cells.allele_check],
       ],
     };
