@@ -3,72 +3,24 @@
 
 #include "base/util.h"
 #include "legacy/bigwigs.h"
+#include "legacy/deepdish.h"
 #include "model/model.h"
 
-enum { RAW, SHAP, PROJECTED, DATASETS };
-
-typedef struct {
-    size_t length;
-    clift_h5_input *source;
-    clift_table *table;
-    clift_table_batch *batch;
-    float *scores, *one_hot; /* as read */
-    float *shap, *projected;
-    int8_t *raw;
-} transposition;
-
-static clift_status transpose_row(const transposition *t, size_t row, clift_error *err)
-{
-    const void *values[DATASETS] = {[RAW] = t->raw, [SHAP] = t->shap, [PROJECTED] = t->projected};
-    clift_status status;
-
-    if ((status = clift_h5_input_floats(t->source, "hyp_scores", row, 1, t->scores, err)) ||
-        (status = clift_h5_input_floats(t->source, "input_seqs", row, 1, t->one_hot, err)))
-        return status;
-    for (size_t base = 0; base < CLIFT_ACGT; base++)
-        for (size_t i = 0; i < t->length; i++) {
-            const size_t from = i * CLIFT_ACGT + base, to = base * t->length + i;
-            t->raw[to] = (int8_t)t->one_hot[from];
-            t->shap[to] = t->scores[from];
-            t->projected[to] = t->raw[to] ? t->scores[from] : 0;
-        }
-    status = clift_table_batch_encode(t->batch, row, 1, values, err);
-    return status ? status : clift_table_append(t->table, t->batch, err);
-}
-
-static clift_status write_scores(clift_legacy_run *run, const char *source, const char *name,
+static clift_status write_scores(clift_legacy_run *run, const char *file, const char *name,
                                  clift_error *err)
 {
-    const size_t length = run->model->sequence_length, cells = length * CLIFT_ACGT;
-    const size_t samples = run->peaks.count;
-    const clift_dataset datasets[DATASETS] = {
-        [RAW] = {"raw/seq", CLIFT_STORED_INT8, 2, {CLIFT_ACGT, length}},
-        [SHAP] = {"shap/seq", CLIFT_STORED_FLOAT16, 2, {CLIFT_ACGT, length}},
-        [PROJECTED] = {"projected_shap/seq", CLIFT_STORED_FLOAT16, 2, {CLIFT_ACGT, length}},
-    };
-    float *floats = clift_allocate(&run->memory, 4 * cells, sizeof *floats);
-    int8_t *raw = clift_allocate(&run->memory, cells, sizeof *raw);
-    if (run->memory.failed)
-        return clift_out_of_memory(err);
-    transposition t = {length,
-                       .scores = floats,
-                       .one_hot = floats + cells,
-                       .shap = floats + 2 * cells,
-                       .projected = floats + 3 * cells,
-                       .raw = raw};
-    clift_status status;
-    if (!(status = clift_h5_input_open_in(run->work.text, source, &t.source, err)) &&
-        !(status =
-              clift_table_create(run->folder, name, samples, datasets, DATASETS, &t.table, err)))
-        status = clift_table_batch_create(t.table, 1, &t.batch, err);
-    for (size_t row = 0; !status && row < samples; row++)
-        if (!(status = clift_log_progress(&run->job.observer, "converting", row, samples, err)))
-            status = transpose_row(&t, row, err);
+    const clift_scores_source source = {.folder = run->work.text,
+                                        .file = file,
+                                        .rows = run->peaks.count,
+                                        .length = run->model->sequence_length,
+                                        .pair_count = 1,
+                                        .pairs = {{"hyp_scores", "input_seqs"}}};
+    clift_table *table;
+    clift_status status =
+        clift_deepdish_write_scores(&source, run->folder, name, &run->job.observer, &table, err);
     if (!status)
-        status = clift_table_finish(t.table, err);
-    clift_table_batch_free(t.batch);
-    clift_table_free(t.table);
-    clift_h5_input_close(t.source);
+        status = clift_table_finish(table, err);
+    clift_table_free(table);
     return status;
 }
 

@@ -26,6 +26,10 @@ typedef struct {
 CLIFT_NODISCARD clift_status clift_h5_arrays_create(clift_h5_arrays *file, clift_folder *folder,
                                                     const char *name, clift_error *err);
 
+struct clift_table;
+/** A table's file, for arrays of other shapes than its rows. */
+clift_h5_arrays *clift_table_file(struct clift_table *table);
+
 /** Reports a failure so far, and so lets a long job stop early. */
 CLIFT_NODISCARD clift_status clift_h5_arrays_check(const clift_h5_arrays *file, clift_error *err);
 

@@ -165,6 +165,11 @@ clift_status clift_table_add_strings(clift_table *table, const char *name, clift
     return clift_h5_arrays_check(file, err);
 }
 
+clift_h5_arrays *clift_table_file(clift_table *table)
+{
+    return &table->file;
+}
+
 clift_status clift_table_add_integers(clift_table *table, const char *name,
                                       clift_stored_type stored, const int64_t *values,
                                       clift_error *err)
