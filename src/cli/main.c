@@ -33,8 +33,21 @@ static const struct {
      "those of chrombpnet's contribs_bw, pred_bw and footprints"},
     {"variant-scorer", clift_variant_scorer_command,
      "those of variant-scorer's variant_scoring.py"},
+    {"variant-chroms", clift_variant_chroms_command, "its variant_scoring.per_chrom.py's"},
+    {"variant-shap", clift_variant_shap_command, "its variant_shap.py's"},
+    {"variant-summary", clift_variant_summary_command, "its variant_summary_across_folds.py's"},
 };
 enum { COMMANDS = CLIFT_COUNT(commands) };
+
+/* variant-scorer's users type "python [-u] src/variant_scoring.py". */
+static const struct {
+    const char *pattern, *command;
+} scripts[] = {
+    {"variant_scoring.py", "variant-scorer"},
+    {"variant_scoring[._]per_chrom.py", "variant-chroms"},
+    {"variant_shap.py", "variant-shap"},
+    {"variant_summary_across_folds.py", "variant-summary"},
+};
 
 static void print_usage(FILE *to)
 {
@@ -60,16 +73,23 @@ static bool names_file(const char *path, const char *pattern)
     return fnmatch(pattern, slash ? slash + 1 : path, 0) == 0;
 }
 
-/* variant-scorer is a script, so its users type "python [-u] src/variant_scoring.py".
- * @return the script's place in `argv`, or 0. */
-static int find_variant_scorer(int argc, char **argv)
+/* The place in `argv` of the command or script: after any python and its options. */
+static int find_command(int argc, char **argv)
 {
     int at = 1;
     if (names_file(argv[at], "python*"))
         do
             at++;
         while (at < argc && argv[at][0] == '-');
-    return at < argc && names_file(argv[at], "variant_scoring.py") ? at : 0;
+    return at < argc && names_file(argv[at], "*.py") ? at : 1;
+}
+
+static const char *command_for(const char *word)
+{
+    for (size_t i = 0; i < CLIFT_COUNT(scripts); i++)
+        if (names_file(word, scripts[i].pattern))
+            return scripts[i].command;
+    return word;
 }
 
 int main(int argc, char **argv)
@@ -81,10 +101,9 @@ int main(int argc, char **argv)
         print_usage(stderr);
         return EXIT_USAGE;
     }
-    const int script = find_variant_scorer(argc, argv);
-    const int first = script ? script : 1;
+    const int first = find_command(argc, argv);
     for (int i = 0; i < COMMANDS; i++)
-        if (strcmp(script ? "variant-scorer" : argv[1], commands[i].name) == 0) {
+        if (strcmp(command_for(argv[first]), commands[i].name) == 0) {
             static char program[32]; /* argp names the program after the first argument */
             snprintf(program, sizeof program, "clift %s", commands[i].name);
             argv[first] = program_invocation_name = program;
@@ -96,7 +115,7 @@ int main(int argc, char **argv)
     } else if (is_any(argv[1], "--version", "-V")) {
         printf("clift %s\n", clift_version());
     } else {
-        fprintf(stderr, "clift: there is no command \"%s\"\n", argv[1]);
+        fprintf(stderr, "clift: there is no command \"%s\"\n", argv[first]);
         print_usage(stderr);
         return EXIT_USAGE;
     }

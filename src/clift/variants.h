@@ -58,4 +58,31 @@ CLIFT_API CLIFT_NODISCARD clift_status clift_variant_scorer(const clift_job *job
                                                             const clift_variants_options *options,
                                                             clift_error *err);
 
+typedef struct {
+    size_t size; /* sizeof(clift_variant_script_options) */
+    /** With `explain`, the files are those of variant_shap.py. */
+    const clift_variants_options *variants;
+    const char *columns; /* as in clift_run_options */
+    bool per_chromosome; /* the files of variant_scoring.per_chrom.py */
+    bool merge;          /* its chromosomes' scores go into one table */
+} clift_variant_script_options;
+
+/** As clift_variant_scorer, for any of variant-scorer's scripts that run a model. */
+CLIFT_API CLIFT_NODISCARD clift_status clift_variant_script(
+    const clift_job *job, const clift_variant_script_options *options, clift_error *err);
+
+typedef struct {
+    size_t size;               /* sizeof(clift_variant_summary_options) */
+    const char *folder;        /* of the tables; null for the current one */
+    const char *const *tables; /* each fold's scores of the same variants */
+    size_t table_count;
+    clift_schema schema; /* whose columns identify a variant */
+    const char *prefix;
+    clift_observer observer;
+} clift_variant_summary_options;
+
+/** Writes PREFIX.mean.variant_scores.tsv, as variant_summary_across_folds.py does. */
+CLIFT_API CLIFT_NODISCARD clift_status
+clift_variant_summary(const clift_variant_summary_options *options, clift_error *err);
+
 #endif

@@ -8,7 +8,9 @@ if(CLIFT_HAS_CUDA)
 endif()
 
 if(CLIFT_TEST_PYTHON)
-  add_test(NAME variants/scores COMMAND ${CLIFT_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider
-                                        ${CMAKE_CURRENT_SOURCE_DIR}/test_scores.py)
-  set_tests_properties(variants/scores PROPERTIES ENVIRONMENT CLIFT=$<TARGET_FILE:clift>)
+  foreach(name scores dialects scripts)
+    add_test(NAME variants/${name} COMMAND ${CLIFT_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider
+                                           ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
+    set_tests_properties(variants/${name} PROPERTIES ENVIRONMENT CLIFT=$<TARGET_FILE:clift>)
+  endforeach()
 endif()

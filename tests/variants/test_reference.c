@@ -162,6 +162,53 @@ static void other_peoples_files_are_read_and_are_of_another_assembly(void **stat
                    "chrombpnet (chr, pos, allele1, allele2, variant_id), original", output);
 }
 
+static score_table score_study(const char *name)
+{
+    const char *output = fresh_output();
+    succeeded(score(text("../../faults/%s", name), output));
+    return read_scores(text("%s/variant_scores.tsv", output));
+}
+
+static void association_tables_have_the_scores_of_their_vcf(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *file;
+        size_t rows;
+        int sign, effect_sign; /* the second is 0 without effect sizes */
+        const char *first_id;
+    } STUDIES[] = {
+        {"gwas-bolt.tsv", 10, -1, -1, "v0"},      {"gwas-pgc.tsv", 6, -1, 1, "v0"},
+        {"gwas-metal.tsv", 6, -1, 1, "v0"},       {"gwas-gtex.tsv", 6, 1, 1, "chr1_19300_C_G_b38"},
+        {"gwas-ids.tsv", 6, 1, 1, "1:19300:C:G"}, {"gwas-harmonised.tsv", 6, 1, 1, "v0"},
+        {"gwas-snptest.txt", 6, 1, 1, "v0"},      {"gwas-ssf-na.tsv", 5, 1, 1, "v0"},
+        {"gwas-finngen.tsv", 6, 1, 1, "v0"},      {"no-column-line.vcf", 6, 1, 0, "v0"},
+    };
+    const score_table vcf = score_study("gwas.vcf");
+
+    for (size_t i = 0; i < CLIFT_COUNT(STUDIES); i++) {
+        const char *file = STUDIES[i].file;
+        const int effect_sign = STUDIES[i].effect_sign;
+        const score_table ours = score_study(file);
+        assert_int_equal(ours.rows, STUDIES[i].rows);
+        assert_string_equal(cell_text(ours, 0, "variant_id"), STUDIES[i].first_id);
+        assert_int_equal(!strstr(ours.header, "effect_logfc"), !effect_sign);
+        for (size_t row = 0, same = 0; row < ours.rows; row++) {
+            while (cell_number(vcf, same, "pos") != cell_number(ours, row, "pos"))
+                same++;
+            const double logfc = cell_number(vcf, same, "logfc");
+            assert_below(fabs(cell_number(ours, row, "logfc") - STUDIES[i].sign * logfc), 2e-6,
+                         file);
+            if (!effect_sign)
+                continue;
+            assert_below(fabs(cell_number(ours, row, "effect_logfc") - effect_sign * logfc), 2e-6,
+                         file);
+            assert_string_equal(cell_text(ours, row, "effect_allele"),
+                                cell_text(vcf, same, effect_sign > 0 ? "allele2" : "allele1"));
+        }
+    }
+}
+
 int main(void)
 {
     require_shared();
@@ -169,6 +216,7 @@ int main(void)
         cmocka_unit_test(the_front_end_agrees_with_variant_scorer),
         cmocka_unit_test(messy_files_have_their_stated_outcomes),
         cmocka_unit_test(other_peoples_files_are_read_and_are_of_another_assembly),
+        cmocka_unit_test(association_tables_have_the_scores_of_their_vcf),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
