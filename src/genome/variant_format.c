@@ -165,18 +165,27 @@ static void take_from_names(const clift_column_choice *choice, clift_variant_lay
         at[CLIFT_COLUMN_ID] = at[CLIFT_COLUMN_VARIANT];
 }
 
+/* Any column of single digits could pass for alleles. */
+static bool is_convincing(const clift_variant_layout *guess, const clift_text_row *row)
+{
+    return !clift_name_has_position(clift_layout_field(guess, row, CLIFT_COLUMN_CONTIG)) &&
+           (clift_is_bases(clift_layout_field(guess, row, CLIFT_COLUMN_ALLELE1)) ||
+            clift_is_bases(clift_layout_field(guess, row, CLIFT_COLUMN_ALLELE2)));
+}
+
 /* Without named columns, a schema comes first, and then the variants' names. */
 static clift_status infer_layout(table_start *table, clift_variant_layout *layout, clift_error *err)
 {
     clift_variant_layout guessed;
     clift_status status = guess_layout(table, layout, &guessed, err);
+    const bool has_names = find_names(layout, table->row) != NONE;
 
-    if (!status && !clift_name_has_position(table->row->fields[guessed.at[CLIFT_COLUMN_CONTIG]])) {
+    if (!status && (!has_names || is_convincing(&guessed, table->row))) {
         *layout = guessed;
         return CLIFT_OK;
     }
-    if (find_names(layout, table->row) == NONE)
-        return status ? status : fail_unnamed(layout, err);
+    if (!has_names)
+        return status;
     if (!table->header.count && table->comment.count == table->row->count) {
         table->header = table->comment;
         if ((status = find_named(table, layout, err)))

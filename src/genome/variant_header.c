@@ -134,19 +134,21 @@ bool clift_is_unknown_header(const clift_text_row *row)
     return all_names || numbered_by_pandas;
 }
 
+static bool may_be_number(const char *text)
+{
+    return !text[strspn(text, "0123456789+-.,eE")] || clift_is_missing_value(text);
+}
+
 bool clift_header_has_effects(const clift_text_row *header, const clift_text_row *row)
 {
-    static const char SIZES[] = "@(*beta*|b|effect?(size|weight)|slope|nes|est|?(log|ln)or|logodds|"
-                                "*oddsratio|hr|hazardratio|z?(score)|[tz]stat)";
-    /* An annotation's "Effect" is a word, such as missense. */
-    for (int column = 0; column < header->count; column++) {
-        double size;
-        if (is_named(header->fields[column], SIZES) &&
-            (clift_parse_number(row->fields[column], &size) ||
-             clift_is_missing_value(row->fields[column])))
+    /* An annotation's Effect is a word, such as missense. */
+    for (int column = 0; column < header->count; column++)
+        if (is_named(header->fields[column], "@(effect|b|z|est|hr)") &&
+            may_be_number(row->fields[column]))
             return true;
-    }
-    return false;
+    return COLUMN(header, "?(hm|*add|*meta|std)beta*", "effect@(size|weight)", "slope", "nes",
+                  "?(log|ln)or", "logodds", "*oddsratio", "hazardratio", "zscore",
+                  "[tz]stat") != NONE;
 }
 
 /* Null if the two columns are no known pair in this order. */

@@ -13,7 +13,7 @@ clift_variant_layout clift_header_layout(const clift_text_row *row);
 /** Whether the row is a header of any other kind, such as R's V1, V2 and so on. */
 bool clift_is_unknown_header(const clift_text_row *row);
 
-/** Whether it names effect sizes, such as BETA or OR, and the first row has no text there. */
+/** Whether it names effect sizes, such as BETA or OR. `row` is the first of data. */
 bool clift_header_has_effects(const clift_text_row *header, const clift_text_row *row);
 
 /** The column of the allele that those are of, or CLIFT_NO_COLUMN if the header leaves it open. */

@@ -187,12 +187,12 @@ clift_status clift_guess_layout(const clift_text_row *row, clift_variant_layout 
         return clift_fail(
             err, CLIFT_EFORMAT,
             "these %d columns are in no layout that clift knows. It accepts VCF and BCF; a header "
-            "that names chr, pos, allele1 and allele2 (or ref and alt); and exactly the columns "
+            "that names chr, pos, allele1 and allele2 (or ref and alt); names such as 1:100:A:G; "
+            "and exactly the columns "
             "of a schema: chrombpnet (chr, pos, allele1, allele2, variant_id), original (chr, pos, "
             "variant_id, allele1, allele2), plink (chr, variant_id, distance, pos, allele1, "
             "allele2) or bed (chr, pos, end, allele1, allele2, variant_id). `columns` names those "
-            "of any "
-            "other table",
+            "of any other table",
             row->count);
     *layout = *best;
     return CLIFT_OK;

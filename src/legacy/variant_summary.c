@@ -118,13 +118,12 @@ static clift_status take_mean(const summary *s, int number, double *mean, clift_
 
     for (const fold *in = s->folds; in < s->folds + s->fold_count; in++) {
         double value;
-        if (clift_is_missing_value(cell(in, number)))
-            value = NAN;
-        else if (!clift_parse_number(cell(in, number), &value))
+        const bool is_number = clift_parse_number(cell(in, number), &value);
+        if (!is_number && !clift_is_missing_value(cell(in, number)))
             return clift_fail(err, CLIFT_EFORMAT,
                               "%s: line %" PRId64 ": column %d is not a number: \"%.60s\"",
                               in->path.text, in->row.line, in->at[number] + 1, cell(in, number));
-        sum += is_geometric ? log(value) : value;
+        sum += !is_number ? NAN : is_geometric ? log(value) : value;
     }
     *mean = sum / (double)s->fold_count;
     if (is_geometric)

@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import shutil
 import subprocess
 from functools import partial
 from pathlib import Path
@@ -71,8 +72,8 @@ class Result:
         return np.array(self[heading], float)
 
 
-def attempt(folder, text, *flags, before=()):
-    line = [*before, *COMMAND, "-o", folder, *flags]
+def attempt(folder, text, *flags):
+    line = [*COMMAND, "-o", folder, *flags]
     return subprocess.run(
         line, input=text, cwd=FIXTURES, text=True, capture_output=True, check=False
     )
@@ -129,6 +130,7 @@ STUDIES = {
         "{id} {chr} {pos} {ref} {alt} 0.1",
     ),
     "gtex": (1, "phenotype_id variant_id slope", "chr1:5-90 {chr}_{pos}_{ref}_{alt}_b38 0.1"),
+    "gtex counts": (1, "gene variant_id ma_samples ma_count slope", f"g {NAME} 7 8 0,1"),
     "gene's start": (1, "chr start end variant slope", f"chr1 7 900 {NAME} 0.1"),
     "names": (1, "variant minor_allele beta", f"{NAME} {{ref}} 0.1"),
     "names, commented": (1, "#variant beta", "{chr}-{pos}-{ref}-{alt} 0.1"),
@@ -329,15 +331,19 @@ def test_a_gvcf_has_its_plain_alleles_scored(other, score, logfc, tmp_path):
     assert attempt(tmp_path, table(VCF, blocks)).returncode == 1
 
 
-def test_a_full_disk_is_named_whichever_table_fills_it(tmp_path):
-    if subprocess.run(["unshare", "-Urm", "true"], check=False).returncode:
-        pytest.skip("needs a user namespace, to mount a small disk")
-    logs = []
-    for size in range(40, 160, 8):
-        mount = f'mount -t tmpfs -o size={size}k none {tmp_path} && exec "$@"'
-        small_disk = ["unshare", "-Urm", "sh", "-c", mount, "sh"]
-        done = attempt(tmp_path, table(VCF, SITES * 20), "--null", "1", before=small_disk)
-        logs += [done.stderr] if done.returncode else []
-    assert all("No space left on device" in log for log in logs)
-    for name in "variant_scores.tsv", "variant_scores.shuffled.tsv":
-        assert any(name in log for log in logs)
+def test_a_disk_that_was_full_for_a_moment_is_named(tmp_path):
+    if not shutil.which("strace") or subprocess.call(["strace", "-o", os.devnull, "true"]):
+        pytest.skip("needs strace, to fail a write")
+    flags = ["--null", "1", "--peaks", "genome/peaks.bed", "--shard", "0/1"]
+    assert attempt(tmp_path, table(VCF, SITES * 10), *flags).returncode == 0
+    errors = ""
+    for write in range(1, 100):
+        inject = ["strace", "-o", os.devnull, "-e", f"inject=write:error=ENOSPC:when={write}"]
+        line = [*inject, COMMAND[0], "merge", tmp_path]
+        done = subprocess.run(line, text=True, capture_output=True, check=False)
+        if (tmp_path / "run.json").exists():
+            break
+        assert "No space left on device" in done.stderr
+        errors += done.stderr
+    for name in "variant_scores.tsv", "variant_scores.shuffled.tsv", "peak_scores.tsv":
+        assert name in errors
