@@ -115,7 +115,8 @@ int main(int argc, char **argv)
     } else if (is_any(argv[1], "--version", "-V")) {
         printf("clift %s\n", clift_version());
     } else {
-        fprintf(stderr, "clift: there is no command \"%s\"\n", argv[first]);
+        fprintf(stderr, "clift: there is no command \"%s\"%s%s\n", argv[1],
+                first > 1 ? " for " : "", first > 1 ? argv[first] : "");
         print_usage(stderr);
         return EXIT_USAGE;
     }
