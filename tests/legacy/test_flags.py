@@ -33,7 +33,7 @@ def test_variant_scorer_is_found_as_its_users_type_it(tmp_path):
     for i, words in enumerate(commands):
         clift(f"{words} {flags} -m models/chrombpnet-nobias.h5 -o {tmp_path}/{i}")
     assert len({(tmp_path / f"{i}.variant_scores.tsv").read_text() for i in range(3)}) == 1
-    for words in ["python", "python -u", "python variant_shap.py"]:
+    for words in ["python", "python -u", "python variant_annotation.py"]:
         assert 'no command "python"' in clift(words, status=2)
 
 
