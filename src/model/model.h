@@ -2,8 +2,8 @@
 #ifndef CLIFT_MODEL_MODEL_H
 #define CLIFT_MODEL_MODEL_H
 
+#include "import/digest.h"
 #include "import/import.h"
-#include "store/digest.h"
 
 enum { CLIFT_ACGT = 4 };
 

@@ -1,5 +1,5 @@
-#ifndef CLIFT_STORE_DIGEST_H
-#define CLIFT_STORE_DIGEST_H
+#ifndef CLIFT_IMPORT_DIGEST_H
+#define CLIFT_IMPORT_DIGEST_H
 
 #include <stddef.h>
 

@@ -1,4 +1,4 @@
-#include "store/digest.h"
+#include "import/digest.h"
 
 #include <errno.h>
 #include <nettle/sha2.h>

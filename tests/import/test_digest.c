@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "store/digest.h"
+#include "import/digest.h"
 #include "support/testing.h"
 
 /* The digests are the examples of FIPS 180-2. */
