@@ -80,7 +80,7 @@ typedef struct {
 } clift_model_info;
 
 /** The format is told from the content, and nothing in the file is executed. `options` may be null.
- *  An archive may give several folds, which pass through a private folder under TMPDIR. An HDF5
+ *  An archive may give several folds, which pass through a nameless file under TMPDIR. An HDF5
  *  file is first tried in a child process, since a damaged one can crash the library. */
 CLIFT_API CLIFT_NODISCARD clift_status clift_model_load(const char *path,
                                                         const clift_model_options *options,

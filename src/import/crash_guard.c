@@ -17,12 +17,16 @@ static const int FAILURES[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGPROF
  * this wall-clock timeout is not among FAILURES. */
 enum { SECONDS_TO_WAIT = 60 };
 
-static void prepare_child(double seconds)
+static void prepare_child(pid_t parent, double seconds)
 {
     const struct timeval limit = {(time_t)seconds,
                                   (suseconds_t)(1e6 * (seconds - (time_t)seconds))};
     sigset_t none;
 
+    /* An orphan would keep the parent's temporary files, and its output pipes, open. */
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent)
+        _exit(EXIT_SUCCESS);
     for (size_t i = 0; i < CLIFT_COUNT(FAILURES); i++)
         signal(FAILURES[i], SIG_DFL);
     signal(SIGALRM, SIG_DFL);
@@ -36,11 +40,11 @@ static void prepare_child(double seconds)
 
 bool clift_crashes_in_child(void (*task)(const void *context), const void *context, double seconds)
 {
-    const pid_t child = fork();
+    const pid_t parent = getpid(), child = fork();
     int status = 0;
 
     if (!child) {
-        prepare_child(seconds);
+        prepare_child(parent, seconds);
         task(context);
         _exit(EXIT_SUCCESS);
     }

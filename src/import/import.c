@@ -1,5 +1,9 @@
 #include "import/import.h"
 
+#include <errno.h>
+#include <string.h>
+
+#include "import/archive/walk.h"
 #include "import/importer.h"
 
 /* The first to recognise a path imports it. */
@@ -28,6 +32,8 @@ static const struct {
 
 static clift_status refuse(const clift_model_path *model, clift_error *err)
 {
+    if (model->kind == CLIFT_PATH_MISSING)
+        return clift_fail(err, CLIFT_EIO, "%s", strerror(ENOENT));
     for (size_t i = 0; i < CLIFT_COUNT(REFUSALS); i++)
         if (clift_has_prefix(model->head, REFUSALS[i].magic))
             return clift_fail(err, CLIFT_EFORMAT, "%s", REFUSALS[i].message);
@@ -38,38 +44,53 @@ static clift_status refuse(const clift_model_path *model, clift_error *err)
     return CLIFT_EFORMAT;
 }
 
-static clift_status find_importer(const char *path, bool is_unpacked, const clift_importer **out,
+/* Fills in the rest of `model`. A missing file is no failure: it may be a checkpoint's prefix. */
+static clift_status examine(clift_model_path *model, clift_error *err)
+{
+    clift_model_file start;
+    model->kind = model->spool ? clift_spool_probe(model->spool, model->path)
+                               : clift_path_probe("%s", model->path);
+    if (model->kind == CLIFT_PATH_UNREADABLE)
+        return clift_fail(err, CLIFT_EIO, "%s", strerror(errno));
+    if (model->kind < CLIFT_PATH_FILE || model->kind == CLIFT_PATH_FOLDER)
+        return CLIFT_OK;
+    const clift_status status = clift_model_file_open(model->spool, model->path, &start, err);
+    clift_file_close(&start.file);
+    memcpy(model->head, start.head, sizeof model->head);
+    return status;
+}
+
+/* `*out` is null if no importer recognises the path. */
+static clift_status find_importer(clift_model_path *model, const clift_importer **out,
                                   clift_error *err)
 {
-    clift_model_file start = {0};
-    const clift_model_path model = {path, clift_path_probe("%s", path), start.head, is_unpacked};
     clift_error cause;
-    /* A failure counts only if nothing matches: a checkpoint's prefix, for one, is not a file. */
-    const clift_status status =
-        model.kind == CLIFT_PATH_FOLDER ? CLIFT_OK : clift_model_file_open(path, &start, &cause);
-    clift_file_close(&start.file);
-    for (size_t i = 0; i < CLIFT_COUNT(IMPORTERS); i++)
-        if (IMPORTERS[i]->recognise(&model)) {
+    clift_finder finder = {.spool = model->spool, .err = err};
+    const clift_status status = examine(model, &cause);
+
+    *out = NULL;
+    /* Content that is refused counts only if nothing matches: a checkpoint's .meta may be empty. */
+    for (size_t i = 0; (!status || status == CLIFT_EFORMAT) && !*out && i < CLIFT_COUNT(IMPORTERS);
+         i++)
+        if (IMPORTERS[i]->recognise(model, &finder))
             *out = IMPORTERS[i];
-            return CLIFT_OK;
-        }
-    return status ? clift_fail(err, status, "%s", cause.message) : refuse(&model, err);
+    if (finder.status || *out || !status)
+        return finder.status;
+    return clift_fail(err, status, "%s", cause.message);
 }
 
 clift_status clift_model_source_open(const char *path, const clift_model_options *options,
                                      clift_model_source *source, clift_error *err)
 {
+    clift_model_path model = {.path = path};
+    const clift_importer *importer;
     *source = (clift_model_source){.path = path,
                                    .options = options ? *options : (clift_model_options){0}};
-    clift_error unrecognised;
-    clift_status status = find_importer(path, false, &source->importer, &unrecognised);
-    if (status) {
-        const clift_status unpacking =
-            clift_unpack(path, source->options.member, &source->archive, err);
-        status = unpacking || source->archive.chosen
-                     ? unpacking
-                     : clift_fail(err, status, "%s", unrecognised.message);
-    }
+    clift_status status = find_importer(&model, &importer, err);
+    if (!status && !importer)
+        status = clift_is_packed(model.head)
+                     ? clift_unpack(path, source->options.member, &source->archive, err)
+                     : refuse(&model, err);
     source->count = CLIFT_MAX(source->archive.chosen, 1);
     return status ? clift_wrap(err, status, "%s", path) : CLIFT_OK;
 }
@@ -84,13 +105,17 @@ clift_status clift_model_source_import(const clift_model_source *source, int num
                                        clift_network *network, clift_error *err)
 {
     const char *member = clift_model_source_member(source, number);
-    const bool is_unpacked = source->archive.chosen > 0;
-    const char *path = is_unpacked ? source->archive.models[number].path : source->path;
-    const clift_importer *importer = source->importer;
+    clift_model_path model = {.path = source->path};
+    const clift_importer *importer;
+
     *network = (clift_network){0};
-    clift_status status = is_unpacked ? find_importer(path, true, &importer, err) : CLIFT_OK;
+    if (source->archive.chosen)
+        model = (clift_model_path){.spool = &source->archive.spool,
+                                   .path = source->archive.models[number].path};
+    clift_status status = find_importer(&model, &importer, err);
     if (!status)
-        status = importer->import(path, &source->options, network, err);
+        status = importer ? importer->import(&model, &source->options, network, err)
+                          : refuse(&model, err);
     if (!status)
         return CLIFT_OK;
     clift_network_release(network);

@@ -5,6 +5,7 @@
 #include "base/allocations.h"
 #include "graph/graph.h"
 #include "import/archive/unpack.h"
+#include "import/model_file.h"
 #include "import/simclr/simclr.h"
 
 /** One call of a layer, for people to read. */
@@ -21,8 +22,8 @@ typedef struct {
     clift_graph graph; /* its ports are named, and in the file's order */
     clift_network_layer *layers;
     int layer_count;
-    const char *format; /* such as "Keras H5"; static */
-    char **files;       /* every file that was read, in a fixed order */
+    const char *format;         /* such as "Keras H5"; static */
+    clift_file_location *files; /* every file that was read, in a fixed order */
     int file_count;
     size_t weight_values;       /* of a Keras model; a shared layer's count at each call */
     uint64_t weights_signature; /* equal for a Keras model's weights in any container */
@@ -36,8 +37,7 @@ typedef struct clift_importer clift_importer;
 typedef struct {
     const char *path;
     clift_model_options options;
-    const clift_importer *importer; /* null for an archive */
-    clift_unpacked archive;
+    clift_unpacked archive; /* it has chosen none if the path is no archive */
     int count;
 } clift_model_source;
 

@@ -8,19 +8,21 @@
 
 /** What is known of a path before an importer is chosen. */
 typedef struct {
+    const clift_spool *spool; /* null unless it was taken from an archive */
     const char *path;
     clift_path_kind kind;
-    const char *head; /* a regular file's first bytes, as in clift_model_file; otherwise zeros */
-    bool is_unpacked; /* it was taken from an archive */
+    char
+        head[CLIFT_MODEL_HEAD]; /* a regular file's first bytes, as in clift_model_file, or zeros */
 } clift_model_path;
 
 struct clift_importer {
     const char *name; /* completes "looked for ...", such as "a Keras .h5 file" */
-    /** Importers are asked before an archive is unpacked, so a format may itself be a zip file. */
-    bool (*recognise)(const clift_model_path *model);
+    /** Importers are asked before an archive is unpacked, so a format may itself be a zip file.
+     *  Look for any other files with `finder`. */
+    bool (*recognise)(const clift_model_path *model, clift_finder *finder);
     /** Builds `network->graph` with graph/build.h, and fills in the rest with import/network.h.
      * Messages leave out the path. */
-    clift_status (*import)(const char *path, const clift_model_options *options,
+    clift_status (*import)(const clift_model_path *model, const clift_model_options *options,
                            clift_network *network, clift_error *err);
 };
 

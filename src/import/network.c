@@ -4,11 +4,13 @@
 
 #include "base/buffer.h"
 
-clift_status clift_network_add_file(clift_network *network, const char *path, clift_error *err)
+clift_status clift_network_add_file(clift_network *network, const clift_spool *spool,
+                                    const char *path, clift_error *err)
 {
     if (!CLIFT_GROW(network->files, network->file_count))
         return clift_out_of_memory(err);
-    network->files[network->file_count++] = clift_allocate_text(&network->names, "%s", path);
+    network->files[network->file_count++] =
+        (clift_file_location){spool, clift_allocate_text(&network->names, "%s", path)};
     return network->names.failed ? clift_out_of_memory(err) : CLIFT_OK;
 }
 
@@ -17,7 +19,8 @@ clift_status clift_network_add_bundle(clift_network *network, const clift_bundle
 {
     clift_status status = CLIFT_OK;
     for (int i = 0; !status && clift_bundle_path(bundle, i); i++)
-        status = clift_network_add_file(network, clift_bundle_path(bundle, i), err);
+        status = clift_network_add_file(network, clift_bundle_spool(bundle),
+                                        clift_bundle_path(bundle, i), err);
     return status;
 }
 
@@ -35,7 +38,6 @@ clift_status clift_network_add_layer(clift_network *network, const char *name,
 
 void clift_network_release(clift_network *network)
 {
-
     clift_allocations_release(&network->names);
     free(network->layers);
     free(network->files);

@@ -6,7 +6,8 @@
 #include "import/tensorflow/bundle.h"
 
 /** Adds a copy of `path` to the network's files. */
-CLIFT_NODISCARD clift_status clift_network_add_file(clift_network *network, const char *path,
+CLIFT_NODISCARD clift_status clift_network_add_file(clift_network *network,
+                                                    const clift_spool *spool, const char *path,
                                                     clift_error *err);
 
 /** The same for the index and the shards of a bundle. */

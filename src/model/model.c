@@ -72,8 +72,7 @@ static clift_status load_fold(const clift_model_source *source, int number, clif
         (status = describe(fold, source->path, clift_model_source_member(source, number), err)) ||
         (status = clift_model_assign_roles(fold, &(clift_model_roles){0}, err)))
         return status;
-    return clift_digest_files((const char *const *)network->files, network->file_count,
-                              &fold->digest, err);
+    return clift_digest_files(network->files, network->file_count, &fold->digest, err);
 }
 
 /* Heads are chosen by name in each fold, so all take the first one's names. */

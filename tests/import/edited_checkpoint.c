@@ -27,7 +27,7 @@ edited_checkpoint edit_checkpoint(const char *name)
     size_t count;
 
     assert_ok(clift_checkpoint_locate(simclr_fixture(name), &found, &err), &err);
-    assert_ok(clift_bundle_open(found.prefix.text, &bundle, &err), &err);
+    assert_ok(clift_bundle_open(NULL, found.prefix.text, &bundle, &err), &err);
     const clift_bundle_entry *entries = clift_bundle_entries(bundle, &count);
     edited_checkpoint copy = {.variables = allocate(count, sizeof *copy.variables)};
     for (const clift_bundle_entry *entry = entries; entry < entries + count; entry++) {

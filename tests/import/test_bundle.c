@@ -84,7 +84,7 @@ static void assert_open_fails(const char *phrase)
 {
     clift_bundle *bundle;
     clift_error err;
-    assert_int_not_equal(clift_bundle_open(scratch_path("p"), &bundle, &err), CLIFT_OK);
+    assert_int_not_equal(clift_bundle_open(NULL, scratch_path("p"), &bundle, &err), CLIFT_OK);
     assert_null(bundle);
     assert_contains(err.message, phrase);
 }
@@ -120,7 +120,7 @@ static void tensors_are_listed_and_read_from_their_shards(void **state)
     (void)state;
 
     write_bundle("c", 1);
-    assert_ok(clift_bundle_open(scratch_path("p"), &bundle, &err), &err);
+    assert_ok(clift_bundle_open(NULL, scratch_path("p"), &bundle, &err), &err);
     const clift_bundle_entry *entries = clift_bundle_entries(bundle, &count);
     assert_int_equal(count, 2);
     assert_ptr_equal(clift_bundle_find(bundle, "b"), &entries[0]);

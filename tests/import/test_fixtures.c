@@ -49,9 +49,9 @@ static void a_saved_model_has_several_names(void **state)
         clift_network network = imported(model(names[i]));
         assert_string_equal(network.format, "SavedModel");
         assert_int_equal(network.file_count, 3);
-        assert_string_equal(network.files[0], model("bpnet/saved_model.pb"));
-        assert_string_equal(network.files[1], model("bpnet/" INDEX));
-        assert_string_equal(network.files[2], model("bpnet/" DATA));
+        assert_string_equal(network.files[0].path, model("bpnet/saved_model.pb"));
+        assert_string_equal(network.files[1].path, model("bpnet/" INDEX));
+        assert_string_equal(network.files[2].path, model("bpnet/" DATA));
         clift_network_release(&network);
     }
     assert_int_equal(chdir(model("bpnet")), 0);
@@ -140,8 +140,8 @@ static void weights_find_their_json(void **state)
                   (const char *[]){"other.json: No such", NULL});
     assert_ok(import_model(path, &(clift_model_options){.json = json}, &network, &err), &err);
     assert_int_equal(network.file_count, 2);
-    assert_string_equal(network.files[0], path);
-    assert_string_equal(network.files[1], json);
+    assert_string_equal(network.files[0].path, path);
+    assert_string_equal(network.files[1].path, json);
     clift_network_release(&network);
 
     write_scratch_text("net.model.json", text("\xef\xbb\xbf%s\r\n", read_file(json, NULL)));

@@ -12,7 +12,7 @@
 static void assert_reads(const char *path, const char *prefix)
 {
     clift_network network = imported(path);
-    assert_string_equal(network.files[0], text("%s.index", prefix));
+    assert_string_equal(network.files[0].path, text("%s.index", prefix));
     clift_network_release(&network);
 }
 
@@ -37,8 +37,8 @@ static void a_checkpoint_has_several_names(void **state)
         clift_network network = imported(text("%s%s", folder, endings[i]));
         assert_string_equal(network.format, "TensorFlow 1 checkpoint");
         assert_int_equal(network.file_count, 5);
-        assert_string_equal(network.files[0], text("%s/model.ckpt-50.index", folder));
-        assert_string_equal(network.files[4], text("%s/flags.json", folder));
+        assert_string_equal(network.files[0].path, text("%s/model.ckpt-50.index", folder));
+        assert_string_equal(network.files[4].path, text("%s/flags.json", folder));
         clift_network_release(&network);
     }
     assert_int_equal(chdir(folder), 0);

@@ -12,7 +12,7 @@ typedef struct {
     int64_t size;
     bool is_file; /* and not a folder of files */
     bool is_link;
-    char *path; /* of its unpacked copy, if it has one */
+    char *path; /* in the spool, if it was unpacked */
 } clift_packed_model;
 
 /** The number in the last "fold_3", "fold-3" or "fold3" of a name, or CLIFT_NO_FOLD. */

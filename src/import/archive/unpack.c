@@ -1,12 +1,10 @@
-/* A member's folders are never made. Each gets a number, and the copy of a file is
- * NUMBER/[variables/]NAME, where NAME has no slash and must not exist. No link is ever made. */
+/* A member's own path is never used. Each folder gets a number, and a file's path in the spool is
+ * NUMBER/[variables/]NAME, where NAME has no slash. */
 #include "import/archive/unpack.h"
 
-#include <errno.h>
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/paths.h"
 #include "import/archive/walk.h"
@@ -66,68 +64,35 @@ static bool identify(clift_packed_entry entry, part *p)
     return p->format || (entry.content && fits("*.json", p->file));
 }
 
-static clift_status cannot_write(const char *folder, clift_error *err)
-{
-    return clift_fail(err, CLIFT_EIO,
-                      "cannot unpack into %s: %s; set TMPDIR to a folder with room for the models",
-                      folder, strerror(errno));
-}
-
-static clift_status make_private_folder(clift_unpacked *found, clift_error *err)
-{
-    clift_path folder = clift_path_in(clift_temporary_folder(), "clift-XXXXXX");
-    if (!mkdtemp(folder.text))
-        return cannot_write(clift_temporary_folder(), err);
-    found->folder = folder;
-    return CLIFT_OK;
-}
-
-static clift_status make_part_folder(scan *s, const part *p, clift_path *folder, clift_error *err)
-{
-    if (!json_object_get(s->folders, p->folder) &&
-        json_object_set_new_nocheck(s->folders, p->folder, json_integer(s->files)))
-        return clift_out_of_memory(err);
-    const int number = (int)json_integer_value(json_object_get(s->folders, p->folder));
-    *folder = clift_path_of("%s/%d", s->found->folder.text, number);
-    if ((mkdir(folder->text, S_IRWXU) && errno != EEXIST) ||
-        (p->in_variables && mkdir(clift_path_in(folder->text, "variables").text, S_IRWXU) &&
-         errno != EEXIST))
-        return cannot_write(s->found->folder.text, err);
-    return CLIFT_OK;
-}
-
-static clift_status write_copy(const scan *s, clift_packed_entry entry, const char *path,
+static clift_status write_copy(clift_spool *spool, clift_packed_entry entry, const char *path,
                                clift_error *err)
 {
-    FILE *copy = fopen(path, "wxe");
     const uint8_t *bytes;
-    bool written = copy;
-
-    if (!copy && errno == EEXIST)
+    if (clift_spool_find(spool, path))
         return clift_fail(err, CLIFT_EFORMAT, "it holds %s twice; unpack the one that you want",
                           entry.name);
-    for (size_t size; written && (size = clift_stream_next(entry.content, &bytes));)
-        written = fwrite(bytes, 1, size, copy) == size;
-    if (copy && fclose(copy))
-        written = false;
-    return written ? CLIFT_OK : cannot_write(s->found->folder.text, err);
+    clift_status status = clift_spool_add(spool, path, err);
+    for (size_t size; !status && (size = clift_stream_next(entry.content, &bytes));)
+        status = clift_spool_write(spool, bytes, size, err);
+    return status;
 }
 
 /* `model` is null for JSON. */
 static clift_status copy_part(scan *s, clift_packed_entry entry, const part *p,
                               clift_packed_model *model, clift_error *err)
 {
-    clift_path folder;
-    clift_status status = *s->found->folder.text ? CLIFT_OK : make_private_folder(s->found, err);
-    if (status || (status = make_part_folder(s, p, &folder, err)))
-        return status;
+    if (!json_object_get(s->folders, p->folder) &&
+        json_object_set_new_nocheck(s->folders, p->folder, json_integer(s->files)))
+        return clift_out_of_memory(err);
+    const clift_name_buffer folder =
+        clift_named("%d", (int)json_integer_value(json_object_get(s->folders, p->folder)));
     const clift_path path = clift_path_of(
         "%s/%s%s", folder.text, p->in_variables ? "variables/" : "", *p->file ? p->file : "model");
     if (model && !model->path &&
         !(model->path =
               clift_allocate_text(&s->found->memory, "%s", p->is_file ? path.text : folder.text)))
         return clift_out_of_memory(err);
-    return write_copy(s, entry, path.text, err);
+    return write_copy(&s->found->spool, entry, path.text, err);
 }
 
 /* Null when out of memory. */
@@ -182,14 +147,12 @@ static clift_status visit(void *context, clift_packed_entry entry, clift_error *
     return status;
 }
 
-/* What cannot be opened is left for the importer to explain. */
 static clift_status scan_file(const char *path, scan *s, bool *is_archive, clift_error *err)
 {
     clift_model_file archive;
-    clift_error ignored;
-    clift_status status = CLIFT_OK;
+    clift_status status = clift_model_file_open(NULL, path, &archive, err);
 
-    *is_archive = !clift_model_file_open(path, &archive, &ignored) && clift_is_packed(archive.head);
+    *is_archive = !status && clift_is_packed(archive.head);
     if (*is_archive)
         status = (s->folders = json_object()) ? clift_walk_packed(&archive.file, visit, s, err)
                                               : clift_out_of_memory(err);
@@ -225,16 +188,18 @@ static int compare_names(const void *a, const void *b)
 clift_status clift_unpack_names(const char *path, clift_unpacked *unpacked, clift_error *err)
 {
     bool is_archive;
+    clift_finder finder = {.err = err};
+    if (clift_find_kind(&finder, "%s", path) != CLIFT_PATH_FILE)
+        return finder.status;
     const clift_status status = scan_file(path, &(scan){.found = unpacked}, &is_archive, err);
     if (unpacked->count)
         qsort(unpacked->models, unpacked->count, sizeof *unpacked->models, compare_names);
-    return status;
+    return status == CLIFT_EFORMAT && !is_archive ? CLIFT_OK : status;
 }
 
 void clift_unpacked_release(clift_unpacked *unpacked)
 {
-    if (*unpacked->folder.text)
-        clift_remove_tree(unpacked->folder.text);
+    clift_spool_release(&unpacked->spool);
     clift_allocations_release(&unpacked->memory);
     free(unpacked->models);
     *unpacked = (clift_unpacked){0};

@@ -1,15 +1,14 @@
-/* Taking models out of an archive, into a private folder under TMPDIR. Messages leave out the
+/* Taking models out of an archive, into a spool. Messages leave out the
  * archive's own path. */
 #ifndef CLIFT_IMPORT_ARCHIVE_UNPACK_H
 #define CLIFT_IMPORT_ARCHIVE_UNPACK_H
 
-#include "base/allocations.h"
-#include "base/paths.h"
 #include "import/archive/choice.h"
+#include "import/spool.h"
 
 /** Starts as {0}. */
 typedef struct {
-    clift_path folder;          /* empty until something is unpacked */
+    clift_spool spool;
     clift_packed_model *models; /* the chosen ones first */
     int count, chosen;
     clift_allocations memory; /* of their names and paths */
@@ -24,7 +23,6 @@ CLIFT_NODISCARD clift_status clift_unpack(const char *path, const char *pattern,
 CLIFT_NODISCARD clift_status clift_unpack_names(const char *path, clift_unpacked *unpacked,
                                                 clift_error *err);
 
-/** Removes the folder too. */
 void clift_unpacked_release(clift_unpacked *unpacked);
 
 #endif

@@ -9,8 +9,8 @@
 typedef struct {
     /** Sets `*config`, which the caller frees, unless the file holds only weights. Also sets the
      *  network's format and lists the files read. Close `*state` whether or not this succeeds. */
-    clift_status (*open)(const char *path, clift_network *network, void **state, char **config,
-                         clift_error *err);
+    clift_status (*open)(const clift_spool *spool, const char *path, clift_network *network,
+                         void **state, char **config, clift_error *err);
     /** Fills in every weight of `model`. Stored weights that are left over are an error. */
     clift_status (*read_weights)(void *state, clift_layer *model, clift_network *network,
                                  clift_error *err);

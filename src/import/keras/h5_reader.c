@@ -14,35 +14,10 @@ void clift_h5_drop(hid_t id)
         H5Idec_ref(id);
 }
 
-static herr_t note_truncation(unsigned depth, const H5E_error2_t *error, void *truncated)
-{
-    (void)depth;
-    *(bool *)truncated |= error->min_num == H5E_TRUNCATED;
-    return 0;
-}
-
 static clift_status unreadable(const char *name, clift_error *err)
 {
     return clift_fail(err, CLIFT_EFORMAT,
                       "the file is damaged (%s cannot be read)" CLIFT_FETCH_AGAIN, name);
-}
-
-clift_status clift_h5_open_model(const char *path, hid_t *file, clift_error *err)
-{
-    bool truncated = false;
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
-    const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-#if H5_VERSION_GE(1, 12, 1) || (H5_VERSION_GE(1, 10, 7) && H5_VERS_MINOR == 10)
-    /* Some cluster file systems refuse locks. */
-    H5Pset_file_locking(access, false, true);
-#endif
-    if ((*file = H5Fopen(path, H5F_ACC_RDONLY, access)) < 0)
-        H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, note_truncation, &truncated);
-    clift_h5_drop(access);
-    if (*file >= 0)
-        return CLIFT_OK;
-    return clift_fail(err, CLIFT_EFORMAT, "the file is truncated%s" CLIFT_FETCH_AGAIN,
-                      truncated ? "" : " or damaged");
 }
 
 static herr_t refuse_link(const char *parent_file, const char *parent_group, const char *file,

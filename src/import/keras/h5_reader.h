@@ -2,9 +2,8 @@
 #ifndef CLIFT_IMPORT_KERAS_H5_READER_H
 #define CLIFT_IMPORT_KERAS_H5_READER_H
 
-#include <hdf5.h>
-
 #include "import/keras/architecture.h"
+#include "import/keras/h5_driver.h"
 
 /** Starts as {0}. */
 typedef struct {
@@ -13,9 +12,6 @@ typedef struct {
 } clift_h5_strings;
 
 void clift_h5_strings_release(clift_h5_strings *strings);
-
-/** Opens for reading, without a lock, and stops HDF5 printing errors on this thread. */
-CLIFT_NODISCARD clift_status clift_h5_open_model(const char *path, hid_t *file, clift_error *err);
 
 /** Opens a group or a dataset, but never one in another file. */
 CLIFT_NODISCARD clift_status clift_h5_open_member(hid_t group, const char *name, hid_t *member,

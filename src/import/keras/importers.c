@@ -1,8 +1,6 @@
 /* The importers of Keras models, which differ only in their containers. */
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "import/archive/walk.h"
 #include "import/crash_guard.h"
@@ -21,32 +19,36 @@ static clift_status unquote(json_t **config, clift_error *err)
     return status;
 }
 
-static clift_status load_json(const char *path, const char *name, clift_network *network,
-                              json_t **config, clift_error *err)
+static clift_status load_json(const clift_spool *spool, const char *path, const char *name,
+                              clift_network *network, json_t **config, clift_error *err)
 {
-    clift_status status = clift_model_json_load(path, config, err);
+    clift_status status = clift_model_json_load(spool, path, config, err);
     if (!status && json_is_string(*config))
         status = unquote(config, err);
     return status ? clift_wrap(err, status, "%s", name)
-                  : clift_network_add_file(network, path, err);
+                  : clift_network_add_file(network, spool, path, err);
 }
 
-static clift_status load_json_beside(const char *path, clift_network *network, json_t **config,
-                                     clift_error *err)
+static clift_status load_json_beside(const clift_spool *spool, const char *path,
+                                     clift_network *network, json_t **config, clift_error *err)
 {
     const char *dot = strrchr(basename(path), '.');
     const int stem = (int)(dot ? (size_t)(dot - path) : strlen(path));
     const clift_path json = clift_path_of("%.*s.json", stem, path);
-    if (!clift_path_exists("%s", json.text))
-        return clift_fail(err, CLIFT_EINVAL,
-                          "the file holds weights only, and there is no %s beside it; give the "
-                          "architecture, as model.to_json() writes it, with `model_json`",
-                          basename(json.text));
-    return load_json(json.text, basename(json.text), network, config, err);
+    clift_finder finder = {.spool = spool, .err = err};
+    if (clift_finds(&finder, "%s", json.text))
+        return load_json(spool, json.text, basename(json.text), network, config, err);
+    if (finder.status)
+        return finder.status;
+    return clift_fail(err, CLIFT_EINVAL,
+                      "the file holds weights only, and there is no %s beside it; give the "
+                      "architecture, as model.to_json() writes it, with `model_json`",
+                      basename(json.text));
 }
 
 typedef struct {
     const clift_container *container;
+    const clift_spool *spool; /* of `root`; `json` is on disk */
     const char *root, *json;
 } keras_files;
 
@@ -56,12 +58,12 @@ static clift_status read_keras(const keras_files *r, clift_network *network, jso
 {
     char *text = NULL;
     void *state = NULL;
-    clift_status status = r->container->open(r->root, network, &state, &text, err);
+    clift_status status = r->container->open(r->spool, r->root, network, &state, &text, err);
 
     if (!status)
-        status = r->json ? load_json(r->json, r->json, network, config, err)
+        status = r->json ? load_json(NULL, r->json, r->json, network, config, err)
                  : text  ? clift_json_parse_python(text, config, err)
-                         : load_json_beside(r->root, network, config, err);
+                         : load_json_beside(r->spool, r->root, network, config, err);
     if (!status && !(status = clift_architecture_read(*config, model, err)))
         status = r->container->read_weights(state, model, network, err);
     r->container->close(state);
@@ -81,9 +83,14 @@ static clift_status guard_against_crash(const keras_files *r, const char *h5_suf
                                         clift_error *err)
 {
     const double least_seconds = 3, bytes_a_second = 1e7;
-    struct stat info = {0};
-    stat(clift_path_of("%s%s", r->root, h5_suffix).text, &info);
-    if (!clift_crashes_in_child(read_and_forget, r, least_seconds + info.st_size / bytes_a_second))
+    clift_model_file h5;
+    const clift_status status = clift_model_file_open_any(
+        r->spool, clift_path_of("%s%s", r->root, h5_suffix).text, &h5, err);
+
+    clift_file_close(&h5.file);
+    if (status)
+        return *h5_suffix ? clift_wrap(err, status, "%s", basename(h5_suffix)) : status;
+    if (!clift_crashes_in_child(read_and_forget, r, least_seconds + h5.file.size / bytes_a_second))
         return CLIFT_OK;
     return clift_fail(
         err, CLIFT_EFORMAT,
@@ -91,11 +98,12 @@ static clift_status guard_against_crash(const keras_files *r, const char *h5_suf
 }
 
 /* `h5_suffix` leads from `root` to the HDF5 file; it is null if the container has none. */
-static clift_status import_keras(const clift_container *container, const char *root,
-                                 const char *h5_suffix, const clift_model_options *options,
-                                 clift_network *network, clift_error *err)
+static clift_status import_keras(const clift_container *container, const clift_spool *spool,
+                                 const char *root, const char *h5_suffix,
+                                 const clift_model_options *options, clift_network *network,
+                                 clift_error *err)
 {
-    const keras_files r = {container, root, options->json};
+    const keras_files r = {container, spool, root, options->json};
     json_t *config = NULL;
     clift_layer model = {0};
     clift_status status = h5_suffix ? guard_against_crash(&r, h5_suffix, err) : CLIFT_OK;
@@ -112,46 +120,48 @@ static clift_status import_keras(const clift_container *container, const char *r
     return status;
 }
 
-static bool is_h5(const clift_model_path *model)
+static bool is_h5(const clift_model_path *model, clift_finder *finder)
 {
+    (void)finder;
     return clift_has_prefix(model->head, "\x89HDF\r\n\x1a\n");
 }
 
-static clift_status import_h5(const char *path, const clift_model_options *options,
+static clift_status import_h5(const clift_model_path *model, const clift_model_options *options,
                               clift_network *network, clift_error *err)
 {
-    return import_keras(&clift_keras_h5, path, "", options, network, err);
+    return import_keras(&clift_keras_h5, model->spool, model->path, "", options, network, err);
 }
 
-static bool is_keras_folder(const clift_model_path *model)
+static bool is_keras_folder(const clift_model_path *model, clift_finder *finder)
 {
     return model->kind == CLIFT_PATH_FOLDER &&
-           clift_path_exists("%s/" CLIFT_KERAS_WEIGHTS, model->path);
+           clift_finds(finder, "%s/" CLIFT_KERAS_WEIGHTS, model->path);
 }
 
-static clift_status import_keras_folder(const char *path, const clift_model_options *options,
-                                        clift_network *network, clift_error *err)
+static clift_status import_keras_folder(const clift_model_path *model,
+                                        const clift_model_options *options, clift_network *network,
+                                        clift_error *err)
 {
-    const clift_path root = clift_folder_path(path, strlen(path));
-    return import_keras(&clift_keras_folder, root.text, "/" CLIFT_KERAS_WEIGHTS, options, network,
-                        err);
+    const clift_path root = clift_folder_path(model->path, strlen(model->path));
+    return import_keras(&clift_keras_folder, model->spool, root.text, "/" CLIFT_KERAS_WEIGHTS,
+                        options, network, err);
 }
 
-static bool is_saved_model(const clift_model_path *model)
+static bool is_saved_model(const clift_model_path *model, clift_finder *finder)
 {
     if (model->kind == CLIFT_PATH_FOLDER)
-        return clift_path_probe("%s/saved_model.pb", model->path) != CLIFT_PATH_MISSING;
+        return clift_finds(finder, "%s/saved_model.pb", model->path);
     return model->kind >= CLIFT_PATH_FILE && strcmp(basename(model->path), "saved_model.pb") == 0 &&
            !clift_is_packed(model->head);
 }
 
-static clift_status import_saved_model(const char *path, const clift_model_options *options,
-                                       clift_network *network, clift_error *err)
+static clift_status import_saved_model(const clift_model_path *model,
+                                       const clift_model_options *options, clift_network *network,
+                                       clift_error *err)
 {
-    const bool is_folder = clift_path_probe("%s", path) == CLIFT_PATH_FOLDER;
-    const clift_path root =
-        clift_folder_path(path, strlen(path) - (is_folder ? 0 : strlen(basename(path))));
-    return import_keras(&clift_saved_model, root.text, NULL, options, network, err);
+    const char *name = model->kind == CLIFT_PATH_FOLDER ? "" : basename(model->path);
+    const clift_path root = clift_folder_path(model->path, strlen(model->path) - strlen(name));
+    return import_keras(&clift_saved_model, model->spool, root.text, NULL, options, network, err);
 }
 
 const clift_importer clift_keras_h5_importer = {"a Keras .h5 file", is_h5, import_h5};

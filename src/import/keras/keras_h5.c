@@ -77,21 +77,17 @@ static clift_status list_layers(keras_h5 *self, clift_error *err)
     return status;
 }
 
-static clift_status open_keras_h5(const char *path, clift_network *network, void **state,
-                                  char **config, clift_error *err)
+static clift_status read_layout(keras_h5 *self, clift_network *network, char **config,
+                                clift_error *err)
 {
-    keras_h5 *self = *state = calloc(1, sizeof *self);
     clift_status status;
 
-    if (!self)
-        return clift_out_of_memory(err);
-    if ((status = clift_h5_open_model(path, &self->file, err)) ||
-        (status = check_writer(self->file, err)) ||
+    if ((status = check_writer(self->file, err)) ||
         (status = read_text(self->file, "model_config", config, err)))
         return status;
     if ((self->is_store = !*config && clift_h5_is_store(self->file))) {
         network->format = "Keras .weights.h5 with JSON";
-        return clift_network_add_file(network, path, err);
+        return CLIFT_OK;
     }
     const bool whole = H5Lexists(self->file, "model_weights", H5P_DEFAULT) > 0;
     if ((status = clift_h5_open_member(self->file, whole ? "model_weights" : "/", &self->weights,
@@ -99,7 +95,22 @@ static clift_status open_keras_h5(const char *path, clift_network *network, void
         (status = list_layers(self, err)))
         return status;
     network->format = *config ? "Keras H5" : "Keras H5 weights with JSON";
-    return clift_network_add_file(network, path, err);
+    return CLIFT_OK;
+}
+
+static clift_status open_keras_h5(const clift_spool *spool, const char *path,
+                                  clift_network *network, void **state, char **config,
+                                  clift_error *err)
+{
+    keras_h5 *self = *state = calloc(1, sizeof *self);
+    clift_status status;
+
+    if (!self)
+        return clift_out_of_memory(err);
+    if ((status = clift_h5_open_model(spool, path, &self->file, err)) ||
+        (status = clift_h5_outcome(read_layout(self, network, config, err), err)))
+        return status;
+    return clift_network_add_file(network, spool, path, err);
 }
 
 static void close_keras_h5(void *state)
@@ -236,12 +247,9 @@ static bool layers_go_by_name(const keras_h5 *self, const clift_layer *model)
     return found == count || count != self->layer_count;
 }
 
-static clift_status read_weights(void *state, clift_layer *model, clift_network *network,
-                                 clift_error *err)
+static clift_status read_layers(const keras_h5 *self, clift_layer *model, clift_network *network,
+                                clift_error *err)
 {
-    const keras_h5 *self = state;
-    if (self->is_store)
-        return clift_h5_read_store(self->file, model, network, err);
     const bool by_name = layers_go_by_name(self, model);
     stored_layer *stored;
     clift_status status;
@@ -262,19 +270,28 @@ static clift_status read_weights(void *state, clift_layer *model, clift_network 
     return CLIFT_OK;
 }
 
-static clift_status open_keras_folder(const char *path, clift_network *network, void **state,
-                                      char **config, clift_error *err)
+static clift_status read_weights(void *state, clift_layer *model, clift_network *network,
+                                 clift_error *err)
+{
+    const keras_h5 *self = state;
+    return clift_h5_outcome(self->is_store ? clift_h5_read_store(self->file, model, network, err)
+                                           : read_layers(self, model, network, err),
+                            err);
+}
+
+static clift_status open_keras_folder(const clift_spool *spool, const char *path,
+                                      clift_network *network, void **state, char **config,
+                                      clift_error *err)
 {
     const clift_path json = clift_path_in(path, CLIFT_KERAS_CONFIG);
-    size_t size;
-    clift_status status =
-        open_keras_h5(clift_path_in(path, CLIFT_KERAS_WEIGHTS).text, network, state, config, err);
+    clift_status status = open_keras_h5(spool, clift_path_in(path, CLIFT_KERAS_WEIGHTS).text,
+                                        network, state, config, err);
     if (status)
         return clift_wrap(err, status, CLIFT_KERAS_WEIGHTS);
-    if (!*config && (status = clift_model_file_load(json.text, config, &size, err)))
+    if (!*config && (status = clift_model_text_load(spool, json.text, config, err)))
         return clift_wrap(err, status, CLIFT_KERAS_CONFIG);
     network->format = ".keras";
-    return clift_network_add_file(network, json.text, err);
+    return clift_network_add_file(network, spool, json.text, err);
 }
 
 const clift_container clift_keras_folder = {open_keras_folder, read_weights, close_keras_h5};

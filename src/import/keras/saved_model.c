@@ -74,19 +74,22 @@ static clift_status config_from_objects(const uint8_t *bytes, size_t size, char 
     return status;
 }
 
-static clift_status read_config(const char *folder, clift_network *network, char **config,
-                                clift_error *err)
+static clift_status read_config(const clift_spool *spool, const char *folder,
+                                clift_network *network, char **config, clift_error *err)
 {
-    const bool is_newer = clift_path_exists("%s/keras_metadata.pb", folder);
+    clift_finder finder = {.spool = spool, .err = err};
+    const bool is_newer = clift_finds(&finder, "%s/keras_metadata.pb", folder);
     const char *name = is_newer ? "keras_metadata.pb" : "saved_model.pb";
     const clift_path path = clift_path_in(folder, name);
     char *bytes;
     size_t size;
     clift_status status;
 
-    if ((status = clift_model_file_load(path.text, &bytes, &size, err)))
+    if (finder.status)
+        return finder.status;
+    if ((status = clift_model_file_load(spool, path.text, &bytes, &size, err)))
         clift_error_prefix(err, "%s", name);
-    else if (!(status = clift_network_add_file(network, path.text, err)))
+    else if (!(status = clift_network_add_file(network, spool, path.text, err)))
         status = (is_newer ? config_from_metadata : config_from_objects)((uint8_t *)bytes, size,
                                                                          config, err);
     free(bytes);
@@ -115,8 +118,9 @@ static clift_status read_objects(saved_model *self, clift_error *err)
     return CLIFT_OK;
 }
 
-static clift_status open_saved_model(const char *path, clift_network *network, void **state,
-                                     char **config, clift_error *err)
+static clift_status open_saved_model(const clift_spool *spool, const char *path,
+                                     clift_network *network, void **state, char **config,
+                                     clift_error *err)
 {
     saved_model *self = *state = calloc(1, sizeof *self);
     clift_status status;
@@ -124,9 +128,9 @@ static clift_status open_saved_model(const char *path, clift_network *network, v
     network->format = "SavedModel";
     if (!self)
         return clift_out_of_memory(err);
-    if ((status = read_config(path, network, config, err)) ||
-        (status = clift_bundle_open(clift_path_in(path, "variables/variables").text, &self->bundle,
-                                    err)) ||
+    if ((status = read_config(spool, path, network, config, err)) ||
+        (status = clift_bundle_open(spool, clift_path_in(path, "variables/variables").text,
+                                    &self->bundle, err)) ||
         (status = clift_network_add_bundle(network, self->bundle, err)))
         return status;
     return read_objects(self, err);

@@ -74,12 +74,14 @@ static clift_status read_flags(const json_t *json, clift_simclr *simclr, clift_e
 static clift_status load_flags(const char *folder, clift_network *network, clift_error *err)
 {
     const clift_path path = clift_path_in(folder, "flags.json");
+    clift_finder finder = {.err = err};
     json_t *json = NULL;
-    clift_status status = CLIFT_OK;
-    if (clift_path_exists("%s", path.text) &&
-        !(status = clift_model_json_load(path.text, &json, err)) &&
+    clift_status status;
+    if (!clift_finds(&finder, "%s", path.text))
+        return finder.status;
+    if (!(status = clift_model_json_load(NULL, path.text, &json, err)) &&
         !(status = read_flags(json, &network->simclr, err)))
-        status = clift_network_add_file(network, path.text, err);
+        status = clift_network_add_file(network, NULL, path.text, err);
     json_decref(json);
     return status ? clift_wrap(err, status, "flags.json") : CLIFT_OK;
 }

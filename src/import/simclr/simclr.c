@@ -191,15 +191,15 @@ static clift_status read_model(clift_reader *reader, const char *folder,
     return clift_simclr_check_image_size(reader->simclr, err);
 }
 
-static clift_status import_simclr(const char *path, const clift_model_options *options,
+static clift_status import_simclr(const clift_model_path *model, const clift_model_options *options,
                                   clift_network *network, clift_error *err)
 {
     clift_checkpoint checkpoint;
     clift_bundle *bundle;
     size_t count;
     clift_status status;
-    if ((status = clift_checkpoint_locate(path, &checkpoint, err)) ||
-        (status = clift_bundle_open(checkpoint.prefix.text, &bundle, err)))
+    if ((status = clift_checkpoint_locate(model->path, &checkpoint, err)) ||
+        (status = clift_bundle_open(NULL, checkpoint.prefix.text, &bundle, err)))
         return status;
 
     clift_bundle_entries(bundle, &count);
@@ -212,9 +212,10 @@ static clift_status import_simclr(const char *path, const clift_model_options *o
     return status;
 }
 
-static bool is_checkpoint(const clift_model_path *model)
+static bool is_checkpoint(const clift_model_path *model, clift_finder *finder)
 {
-    return !model->is_unpacked && !clift_is_packed(model->head) && clift_is_checkpoint(model->path);
+    return !model->spool && !clift_is_packed(model->head) &&
+           clift_is_checkpoint(model->path, finder);
 }
 
 const clift_importer clift_simclr_importer = {"a SimCLR checkpoint (with an .index file)",

@@ -25,6 +25,7 @@ typedef struct {
 } shard;
 
 struct clift_bundle {
+    const clift_spool *spool;
     char *index_path;
     shard *shards;
     int shard_count;
@@ -119,7 +120,8 @@ static clift_status read_index(clift_bundle *bundle, const char *prefix, clift_e
     size_t size;
     if (!(bundle->index_path = clift_allocate_text(&bundle->memory, "%s.index", prefix)))
         return clift_out_of_memory(err);
-    clift_status status = clift_model_file_load(bundle->index_path, &table, &size, err);
+    clift_status status =
+        clift_model_file_load(bundle->spool, bundle->index_path, &table, &size, err);
     if (!status)
         status = clift_sstable_walk(table, size, add_entry, bundle, err);
     free(table);
@@ -133,7 +135,8 @@ static clift_status open_shard(clift_bundle *bundle, const char *prefix, int num
     if (!(s->path = clift_allocate_text(&bundle->memory, "%s.data-%05d-of-%05d", prefix, number,
                                         bundle->shard_count)))
         return clift_out_of_memory(err);
-    clift_status status = s->used ? clift_model_file_open(s->path, &s->data, err) : CLIFT_OK;
+    clift_status status =
+        s->used ? clift_model_file_open(bundle->spool, s->path, &s->data, err) : CLIFT_OK;
     if (!status && s->data.file.size < (uint64_t)s->used)
         status = clift_fail(err, CLIFT_EFORMAT,
                             "the file is truncated, to %" PRIu64 " of %" PRId64
@@ -142,9 +145,12 @@ static clift_status open_shard(clift_bundle *bundle, const char *prefix, int num
     return status ? clift_wrap(err, status, "%s", basename(s->path)) : CLIFT_OK;
 }
 
-clift_status clift_bundle_open(const char *prefix, clift_bundle **out, clift_error *err)
+clift_status clift_bundle_open(const clift_spool *spool, const char *prefix, clift_bundle **out,
+                               clift_error *err)
 {
     clift_bundle *bundle = calloc(1, sizeof *bundle);
+    if (bundle)
+        bundle->spool = spool;
     clift_status status = bundle ? read_index(bundle, prefix, err) : clift_out_of_memory(err);
     for (int i = 0; !status && i < bundle->shard_count; i++)
         status = open_shard(bundle, prefix, i, err);
@@ -183,6 +189,11 @@ const clift_bundle_entry *clift_bundle_find(const clift_bundle *bundle, const ch
     return bsearch(key, bundle->entries, bundle->count, sizeof *bundle->entries, compare_key);
 }
 
+const clift_spool *clift_bundle_spool(const clift_bundle *bundle)
+{
+    return bundle->spool;
+}
+
 const char *clift_bundle_path(const clift_bundle *bundle, int number)
 {
     if (number > bundle->shard_count)
@@ -195,7 +206,7 @@ static clift_status read_entry(const clift_bundle *bundle, const clift_bundle_en
 {
     const shard *s = &bundle->shards[entry->shard];
     const clift_status status =
-        clift_file_read(&s->data.file, entry->offset, data, entry->size, err);
+        clift_model_file_read(&s->data, entry->offset, data, entry->size, err);
     return status ? clift_wrap(err, status, "%s", basename(s->path)) : CLIFT_OK;
 }
 

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "base/error.h"
+#include "import/spool.h"
 
 typedef struct clift_bundle clift_bundle;
 
@@ -26,8 +26,8 @@ typedef struct {
 } clift_bundle_entry;
 
 /** Checks the index's CRCs, and that each shard is as long as its tensors need. */
-CLIFT_NODISCARD clift_status clift_bundle_open(const char *prefix, clift_bundle **out,
-                                               clift_error *err);
+CLIFT_NODISCARD clift_status clift_bundle_open(const clift_spool *spool, const char *prefix,
+                                               clift_bundle **out, clift_error *err);
 /** Accepts null. */
 void clift_bundle_close(clift_bundle *bundle);
 
@@ -35,6 +35,8 @@ void clift_bundle_close(clift_bundle *bundle);
 const clift_bundle_entry *clift_bundle_entries(const clift_bundle *bundle, size_t *count);
 /** Null if there is none. */
 const clift_bundle_entry *clift_bundle_find(const clift_bundle *bundle, const char *key);
+/** Null if its files are on disk. */
+const clift_spool *clift_bundle_spool(const clift_bundle *bundle);
 /** The path of the index for 0, then those of the shards, then null. */
 const char *clift_bundle_path(const clift_bundle *bundle, int number);
 

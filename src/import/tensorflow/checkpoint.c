@@ -40,7 +40,7 @@ static const char *named_in(char *state)
 {
     static const char field[] = "model_checkpoint_path:";
     for (char *rest = state, *line; (line = strsep(&rest, "\n"));) {
-        line += strspn(line, CLIFT_BYTE_ORDER_MARK " \t");
+        line += strspn(line, " \t");
         if (clift_has_prefix(line, field)) {
             line += strlen(field);
             return unescape(line + strspn(line, " \t"));
@@ -53,28 +53,28 @@ static const char *named_in(char *state)
  */
 static clift_status resolve(const char *named, clift_checkpoint *found, clift_error *err)
 {
+    clift_finder finder = {.err = err};
     const char *name = named + strlen(named);
     while (name > named && name[-1] != '/' && name[-1] != '\\')
         name--;
 
-    if (*named != '/' && clift_path_exists("%s/%s.index", found->folder.text, named))
+    if (*named != '/' && clift_finds(&finder, "%s/%s.index", found->folder.text, named))
         found->prefix = clift_path_of("%s/%s", found->folder.text, named);
-    else if (clift_path_exists("%s/%s.index", found->folder.text, name))
+    else if (clift_finds(&finder, "%s/%s.index", found->folder.text, name))
         found->prefix = clift_path_of("%s/%s", found->folder.text, name);
-    else if (*named == '/' && clift_path_exists("%s.index", named))
+    else if (*named == '/' && clift_finds(&finder, "%s.index", named))
         found->prefix = clift_path_of("%s", named);
-    else
+    else if (!finder.status)
         return clift_fail(err, CLIFT_EIO, "it names %s, but the folder has no %s.index" NAME_ONE,
                           named, name);
-    return CLIFT_OK;
+    return finder.status;
 }
 
 static clift_status follow_state_file(clift_checkpoint *found, clift_error *err)
 {
     char *state;
-    size_t size;
-    clift_status status = clift_model_file_load(clift_path_in(found->folder.text, STATE_FILE).text,
-                                                &state, &size, err);
+    clift_status status = clift_model_text_load(
+        NULL, clift_path_in(found->folder.text, STATE_FILE).text, &state, err);
     if (!status) {
         const char *named = named_in(state);
         status = named ? resolve(named, found, err)
@@ -123,8 +123,11 @@ static clift_status choose_latest(struct dirent *const *names, int count, clift_
 static clift_status search_folder(clift_checkpoint *found, clift_error *err)
 {
     clift_listing indexes;
-    if (clift_path_exists("%s/" STATE_FILE, found->folder.text))
+    clift_finder finder = {.err = err};
+    if (clift_finds(&finder, "%s/" STATE_FILE, found->folder.text))
         return follow_state_file(found, err);
+    if (finder.status)
+        return finder.status;
     clift_status status =
         clift_list_folder(found->folder.text, is_index, versionsort, &indexes, err);
     if (!status)
@@ -143,31 +146,32 @@ static bool is_part_of_checkpoint(const char *name)
     return false;
 }
 
-bool clift_is_checkpoint(const char *path)
+bool clift_is_checkpoint(const char *path, clift_finder *finder)
 {
-    const clift_path_kind kind = clift_path_probe("%s", path);
+    clift_listing indexes;
+    const clift_path_kind kind = clift_find_kind(finder, "%s", path);
     if (kind < CLIFT_PATH_FILE)
-        return clift_path_exists("%s.index", path);
+        return clift_finds(finder, "%s.index", path);
     if (kind != CLIFT_PATH_FOLDER)
         return strcmp(basename(path), STATE_FILE) == 0 || is_part_of_checkpoint(basename(path));
-    if (clift_path_exists("%s/saved_model.pb", path))
+    if (clift_finds(finder, "%s/saved_model.pb", path) || finder->status)
         return false;
-    /* A folder that cannot be listed may be one, and clift_checkpoint_locate reports the cause. */
-    clift_listing indexes;
-    const bool found =
-        clift_list_folder(path, is_index, versionsort, &indexes, &(clift_error){""}) ||
-        indexes.count;
+    finder->status = clift_list_folder(path, is_index, versionsort, &indexes, finder->err);
+    const bool found = indexes.count;
     clift_listing_free(&indexes);
-    return found || clift_path_exists("%s/" STATE_FILE, path);
+    return found || clift_finds(finder, "%s/" STATE_FILE, path);
 }
 
 clift_status clift_checkpoint_locate(const char *path, clift_checkpoint *found, clift_error *err)
 {
-    const clift_path_kind kind = clift_path_probe("%s", path);
+    clift_finder finder = {.err = err};
+    const clift_path_kind kind = clift_find_kind(&finder, "%s", path);
     const bool present = kind >= CLIFT_PATH_FILE, is_folder = kind == CLIFT_PATH_FOLDER;
     const char *name = basename(path);
     const size_t length = is_folder ? strlen(path) : (size_t)(name - path);
 
+    if (finder.status)
+        return finder.status;
     found->folder = clift_folder_path(path, length);
     if (is_folder)
         return search_folder(found, err);

@@ -2,7 +2,7 @@
 #ifndef CLIFT_IMPORT_TENSORFLOW_CHECKPOINT_H
 #define CLIFT_IMPORT_TENSORFLOW_CHECKPOINT_H
 
-#include "base/paths.h"
+#include "import/model_file.h"
 
 typedef struct {
     clift_path folder; /* the model folder */
@@ -11,7 +11,7 @@ typedef struct {
 
 /** Whether `path` is a model folder, its file "checkpoint", a prefix, or one of a prefix's files. A
  * SavedModel is not. */
-bool clift_is_checkpoint(const char *path);
+bool clift_is_checkpoint(const char *path, clift_finder *finder);
 
 /** For such a path. */
 CLIFT_NODISCARD clift_status clift_checkpoint_locate(const char *path, clift_checkpoint *found,
