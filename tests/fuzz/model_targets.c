@@ -93,8 +93,9 @@ static void seed_object_graph(seed_taker *take)
     clift_error err;
     uint8_t *bytes;
     size_t size;
-    assert_ok(clift_bundle_open(fixture_path("models/bpnet/variables/variables"), &bundle, &err),
-              &err);
+    assert_ok(
+        clift_bundle_open(NULL, fixture_path("models/bpnet/variables/variables"), &bundle, &err),
+        &err);
     const clift_bundle_entry *entry = clift_bundle_find(bundle, "_CHECKPOINTABLE_OBJECT_GRAPH");
     assert_ok(real_read_string(bundle, entry, &bytes, &size, &err), &err);
     take(bytes, size);

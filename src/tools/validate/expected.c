@@ -12,13 +12,13 @@ clift_status clift_expected_open(const char *path, hid_t *file, clift_error *err
         return clift_fail(err, CLIFT_EINVAL,
                           "this is a folder; give a file that write_expected.py wrote");
     clift_model_file start;
-    const clift_status status = clift_model_file_open(path, &start, err);
+    const clift_status status = clift_model_file_open(NULL, path, &start, err);
     clift_file_close(&start.file);
     if (status)
         return status;
     if (!clift_has_prefix(start.head, "\x89HDF"))
         return clift_fail(err, CLIFT_EFORMAT, "this is not an HDF5 file of expected results");
-    return clift_h5_open_model(path, file, err);
+    return clift_h5_open_model(NULL, path, file, err);
 }
 
 bool clift_expected_setting(hid_t file, const char *name, int *value)
