@@ -27,6 +27,7 @@ typedef struct {
     int file_count;
     size_t weight_values;       /* of a Keras model; a shared layer's count at each call */
     uint64_t weights_signature; /* equal for a Keras model's weights in any container */
+    const char *other_dtype;    /* such as "mixed_float16", if the file asks for it; static */
     clift_simclr simclr;        /* all zeros for a Keras model */
     clift_allocations names;    /* of the layers and the files */
 } clift_network;

@@ -225,6 +225,25 @@ static void only_the_exact_log_sum_exp_is_recognised(void **state)
                    "never run");
 }
 
+static void chrombpnets_log_sum_exp_has_a_class_and_a_name(void **state)
+{
+    (void)state;
+    assert_gives(single("2", "chrombpnet>LogSumExp", ""), FLOATS(1, 1), 1.6931472f);
+    assert_gives(
+        single("2", "Lambda", "'function': 'chrombpnet_logsumexp', 'function_type': 'function'"),
+        FLOATS(1, 1), 1.6931472f);
+}
+
+static void layers_for_training_do_nothing(void **state)
+{
+    static const char *const classes[] = {
+        "Dropout",       "SpatialDropout1D",       "AlphaDropout", "GaussianDropout",
+        "GaussianNoise", "ActivityRegularization", "Identity",     "Layer"};
+    (void)state;
+    for (size_t i = 0; i < CLIFT_COUNT(classes); i++)
+        assert_gives(single("1, 2", classes[i], ""), FLOATS(-3, 5), -3, 5);
+}
+
 static void what_is_not_understood_is_refused(void **state)
 {
     static const char *const cases[][4] = {
@@ -241,9 +260,14 @@ static void what_is_not_understood_is_refused(void **state)
         {"4, 2", "Activation", "'activation': {'class_name': 'PReLU', 'config': {}}", "PReLU"},
         {"4, 2", "ReLU", "'threshold': NaN", "threshold"},
         {"4, 2", "ReLU", "'max_value': -Infinity", "max_value"},
-        {"4, 2", "ReLU", "'dtype': 'float64'", "float64"},
-        {"4, 2", "ReLU", "'dtype': {'class_name': 'Policy', 'config': {'name': 'mixed_float16'}}",
-         "mixed_float16"},
+        {"4, 2", "ReLU", "'dtype': 'int32'", "int32"},
+        {"4, 2", "ReLU", "'dtype': 'int8_from_float32'", "int8"},
+        {"4, 2", "ReLU",
+         "'dtype': {'class_name': 'QuantizedDTypePolicy', 'config': {'mode': 'int8'}}", "int8"},
+        {"4, 2", "LogSumExp", "", "not supported"},
+        {"4, 2", "other>LogSumExp", "", "not supported"},
+        {"4, 2", "chrombpnet>LogSumExp", "'axis': 1", "axis is not known"},
+        {"4, 2", "Lambda", "'function': 'mine', 'function_type': 'function'", "never run"},
         {"4, 2", "BatchNormalization", "'renorm': true", "renorm"},
         {"4, 2", "Softmax", "'axis': 0", "axis 0"},
         {"4, 2", "Cropping1D", "'cropping': [2, 2]", "crops all 4"},
@@ -271,6 +295,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(convolutions_pad_as_keras_does),
+        cmocka_unit_test(chrombpnets_log_sum_exp_has_a_class_and_a_name),
+        cmocka_unit_test(layers_for_training_do_nothing),
         cmocka_unit_test(pools_ignore_their_padding),
         cmocka_unit_test(rectifiers_take_their_options),
         cmocka_unit_test(a_plain_relu_is_the_fast_kind),

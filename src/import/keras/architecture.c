@@ -60,7 +60,8 @@ static clift_status check_input(const clift_layer *input, int depth, clift_error
                       "fixed shape, and save it again");
 }
 
-/* Keras 3 has both a layer and an operator called Add. Only layers can be frozen. */
+/* Keras 3 has both a layer and an operator called Add. Only layers can be frozen,
+ * though two classes do not record it. */
 static bool is_operator(const json_t *entry, const clift_layer *layer)
 {
     if (!layer->keras3)
@@ -68,14 +69,15 @@ static bool is_operator(const json_t *entry, const clift_layer *layer)
                strcmp(layer->class_name, "SlicingOpLambda") == 0;
     const json_t *config = json_object_get(entry, "config");
     return json_is_object(config) && !json_object_get(config, "trainable") &&
-           strcmp(layer->class_name, "InputLayer") != 0;
+           strcmp(layer->class_name, "InputLayer") != 0 &&
+           !clift_has_prefix(layer->class_name, "SpatialDropout");
 }
 
 static clift_status find_class(const json_t *entry, clift_layer *layer, clift_error *err)
 {
     if ((layer->is_operator = is_operator(entry, layer)))
         return clift_operator_prepare(entry, layer, err);
-    if (!(layer->kind = clift_layer_class_find(layer->class_name)))
+    if (!(layer->kind = clift_layer_class_find(clift_entry_class(entry))))
         return clift_fail(err, CLIFT_EFORMAT,
                           "this class is not supported; docs/models.md lists those that are");
     return CLIFT_OK;
@@ -92,6 +94,7 @@ static clift_status read_options(const json_t *entry, clift_layer *layer, int de
         clift_option(&options, "x");
     if (layer->kind->read)
         layer->kind->read(&options, layer);
+    layer->other_dtype = options.other_dtype;
     status = clift_options_end(&options);
     return status || !clift_is_input(layer) ? status : check_input(layer, depth, err);
 }
@@ -172,13 +175,13 @@ static size_t count_layers(json_t *config)
     return count;
 }
 
-/* A config need not give its version, but Keras 3 renamed an option that every model has. */
-static bool is_keras3(json_t *config)
+/* A config need not give its version, but Keras 2 and 3 each renamed an option of every model. */
+static bool has_option(json_t *config, const char *key)
 {
     const json_t *entry;
     size_t i;
     json_array_foreach (layer_list(config), i, entry)
-        if (json_object_get(json_object_get(entry, "config"), "batch_shape"))
+        if (json_object_get(json_object_get(entry, "config"), key))
             return true;
     return false;
 }
@@ -190,9 +193,12 @@ clift_status clift_architecture_read(json_t *config, clift_layer *model, clift_e
                            .class_name = clift_json_member_text(config, "class_name"),
                            .path = strdup(""),
                            .trainable = true,
-                           .keras3 = is_keras3(body)};
+                           .keras3 = has_option(body, "batch_shape")};
     if (!model->path)
         return clift_out_of_memory(err);
+    if (has_option(body, "input_dtype") ||
+        clift_has_prefix(clift_json_member_text(config, "keras_version"), "1."))
+        return clift_fail(err, CLIFT_EFORMAT, CLIFT_KERAS_1);
     if (!*model->class_name)
         return clift_fail(err, CLIFT_EFORMAT,
                           "the architecture is not one that Keras' model.to_json() wrote");

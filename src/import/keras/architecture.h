@@ -6,6 +6,7 @@
 #include "base/json.h"
 #include "import/bounds.h"
 #include "import/import.h"
+#include "import/keras/python_code.h"
 
 enum { CLIFT_MAX_LAYER_WEIGHTS = 4, CLIFT_MAX_WEIGHT_RANK = 3, CLIFT_MAX_INDICES = 4 };
 
@@ -39,9 +40,10 @@ typedef struct {
     clift_slide window; /* without its margin, which depends on the input */
     clift_pad_mode padding;
     clift_margin margin;
-    int axis;          /* as Keras counts: 0 is the batch, and -1 the last */
-    int rank, dims[2]; /* batch aside; -1 is unknown, and so is rank 0 */
-    bool is_slice, shared_axes[2];
+    int axis;                       /* as Keras counts: 0 is the batch, and -1 the last */
+    int rank, dims[2];              /* batch aside; -1 is unknown, and so is rank 0 */
+    clift_python_function function; /* of a Lambda */
+    bool shared_axes[2];
     int start, end;
     float epsilon;
 
@@ -72,8 +74,9 @@ typedef struct clift_layer {
     char *path;                    /* "outer/inner"; empty for the outermost model */
     const clift_layer_class *kind; /* null for a model */
     bool trainable, called;
-    bool keras3;      /* written by Keras 3, not Keras 2 */
-    bool is_operator; /* a function of tensors, whose operands are the options x and y */
+    bool keras3;             /* written by Keras 3, not Keras 2 */
+    bool is_operator;        /* a function of tensors, whose operands are the options x and y */
+    const char *other_dtype; /* as in clift_options */
     clift_layer_settings settings;
     clift_weight weights[CLIFT_MAX_LAYER_WEIGHTS]; /* in Keras' order */
     int weight_count;
@@ -83,6 +86,10 @@ typedef struct clift_layer {
     int layer_count, call_count, tensor_count;
     clift_operands inputs, outputs;
 } clift_layer;
+
+#define CLIFT_KERAS_1                                                                        \
+    "Keras 1 wrote this file, and only Keras 2 and 3 are read; load it in Keras 2.2, which " \
+    "converts it, and save it again"
 
 /** Refuses the first layer, in config order, that is not understood. Release `model` either way. */
 CLIFT_NODISCARD clift_status clift_architecture_read(json_t *config, clift_layer *model,

@@ -46,6 +46,9 @@ static clift_status describe_call(assembly *a, clift_layer *layer, clift_layer_t
             clift_crc32c(0, weight->values, weight->count * sizeof(float));
     }
     layer->called = true;
+    /* A layer's policy says more than the casts and inputs around it. */
+    if (layer->other_dtype && (!a->network->other_dtype || layer->weight_count))
+        a->network->other_dtype = layer->other_dtype;
     return clift_network_add_layer(a->network, layer->path, layer->class_name, row, a->err);
 }
 

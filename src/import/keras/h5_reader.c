@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "import/bfloat16.h"
 #include "import/model_file.h"
 
 enum { MAX_STRINGS = CLIFT_MAX_LAYER_CALLS * CLIFT_MAX_LAYER_WEIGHTS };
@@ -116,6 +117,12 @@ clift_status clift_h5_read_strings(hid_t object, const char *name, clift_h5_stri
     return status;
 }
 
+/* HDF5 has no such type, so h5py stores two opaque bytes. Only some versions of Keras name it. */
+static bool is_bfloat16(hid_t type)
+{
+    return H5Tget_class(type) == H5T_OPAQUE && H5Tget_size(type) == sizeof(uint16_t);
+}
+
 static clift_status check_storage(hid_t dataset, const char *name, clift_error *err)
 {
     const hid_t creation = H5Dget_create_plist(dataset), type = H5Dget_type(dataset);
@@ -126,7 +133,7 @@ static clift_status check_storage(hid_t dataset, const char *name, clift_error *
     if (H5Pget_external_count(creation) > 0 || H5Pget_layout(creation) == H5D_VIRTUAL)
         status = stored_elsewhere(name, err);
     /* Values that were never written would be read as zeros. */
-    else if (H5Tget_class(type) != H5T_FLOAT || !stored)
+    else if ((H5Tget_class(type) != H5T_FLOAT && !is_bfloat16(type)) || !stored)
         status = clift_fail(err, CLIFT_EFORMAT, "%s holds no floating-point values", name);
     else if (needed > (H5Pget_nfilters(creation) > 0
                            ? CLIFT_MAX_EXPANSION * stored + CLIFT_EXPANSION_SLACK
@@ -137,6 +144,26 @@ static clift_status check_storage(hid_t dataset, const char *name, clift_error *
     clift_h5_drop(space);
     clift_h5_drop(type);
     clift_h5_drop(creation);
+    return status;
+}
+
+static clift_status read_values(hid_t dataset, const char *name, clift_weight *weight,
+                                clift_error *err)
+{
+    const hid_t type = H5Dget_type(dataset);
+    const bool widens = is_bfloat16(type);
+    uint16_t *stored = widens ? malloc(weight->count * sizeof *stored) : NULL;
+    clift_status status = CLIFT_OK;
+
+    if (widens && !stored)
+        status = clift_out_of_memory(err);
+    else if (H5Dread(dataset, widens ? type : H5T_NATIVE_FLOAT, H5S_ALL, H5S_ALL, H5P_DEFAULT,
+                     widens ? (void *)stored : weight->values) < 0)
+        status = unreadable(name, err);
+    else if (widens)
+        clift_floats_from_bfloat16(stored, weight->count, weight->values);
+    free(stored);
+    clift_h5_drop(type);
     return status;
 }
 
@@ -155,9 +182,8 @@ clift_status clift_h5_read_weight(hid_t group, const char *name, clift_weight *w
     const int rank = H5Sget_simple_extent_dims(space, extent, NULL);
     for (int axis = 0; axis < rank; axis++)
         dims[axis] = (int64_t)extent[axis];
-    if (!(status = clift_weight_allocate(weight, rank, dims, network, err)) &&
-        H5Dread(dataset, H5T_NATIVE_FLOAT, H5S_ALL, H5S_ALL, H5P_DEFAULT, weight->values) < 0)
-        status = unreadable(name, err);
+    if (!(status = clift_weight_allocate(weight, rank, dims, network, err)))
+        status = read_values(dataset, name, weight, err);
 done:
     clift_h5_drop(space);
     clift_h5_drop(dataset);

@@ -3,6 +3,7 @@
  * Weights are paired with layers by name where the names agree throughout. They need not: layers
  * get renamed, and a model that is built twice gets other automatic names. Then they are paired in
  * order, as Keras itself does. */
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -42,13 +43,18 @@ static clift_status read_text(hid_t object, const char *name, char **text, clift
 
 static clift_status check_writer(hid_t file, clift_error *err)
 {
-    char *backend = NULL;
+    char *backend = NULL, *version = NULL;
     clift_status status = read_text(file, "backend", &backend, err);
-    if (backend && strcmp(backend, "theano") == 0)
+    if (!status)
+        status = read_text(file, "keras_version", &version, err);
+    if (version && clift_has_prefix(version, "1."))
+        status = clift_fail(err, CLIFT_EFORMAT, CLIFT_KERAS_1);
+    else if (backend && strcmp(backend, "theano") == 0)
         status =
             clift_fail(err, CLIFT_EFORMAT,
                        "this model was trained with Theano, whose kernels are flipped; load "
                        "it in Keras 2.2 on TensorFlow, which converts them, and save it again");
+    free(version);
     free(backend);
     return status;
 }
@@ -77,6 +83,16 @@ static clift_status list_layers(keras_h5 *self, clift_error *err)
     return status;
 }
 
+/* Keras 1 records no version with weights alone, but it names them LAYER_W, without a slash. */
+static bool has_keras_1_names(const keras_h5 *self)
+{
+    for (int i = 0; i < self->layer_count; i++)
+        if (!fnmatch("@(*_W|param_0)?(:0)", *self->layers[i].datasets.items,
+                     FNM_EXTMATCH | FNM_PATHNAME))
+            return true;
+    return false;
+}
+
 static clift_status read_layout(keras_h5 *self, clift_network *network, char **config,
                                 clift_error *err)
 {
@@ -94,6 +110,8 @@ static clift_status read_layout(keras_h5 *self, clift_network *network, char **c
                                        err)) ||
         (status = list_layers(self, err)))
         return status;
+    if (has_keras_1_names(self))
+        return clift_fail(err, CLIFT_EFORMAT, CLIFT_KERAS_1);
     network->format = *config ? "Keras H5" : "Keras H5 weights with JSON";
     return CLIFT_OK;
 }

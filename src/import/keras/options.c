@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/util.h"
 #include "import/model_file.h"
 
 void clift_options_fail(clift_options *options, const char *format, ...)
@@ -99,6 +100,12 @@ int clift_option_choice(clift_options *options, const char *key, const char *con
     return 0;
 }
 
+const char *clift_entry_class(const json_t *entry)
+{
+    const char *registered = clift_json_member_text(entry, "registered_name");
+    return strchr(registered, '>') ? registered : clift_json_member_text(entry, "class_name");
+}
+
 /* Only some versions write the module. */
 static bool is_stock_keras(const json_t *entry)
 {
@@ -107,18 +114,28 @@ static bool is_stock_keras(const json_t *entry)
            clift_has_prefix(module, "tf_keras.") || clift_has_prefix(module, "tensorflow.");
 }
 
-/* A dtype is a name, or a policy that has one. */
-static void require_float32(clift_options *options)
+/* A dtype is a name, or a policy that has one. A quantised policy has a mode instead. */
+static void read_dtype(clift_options *options)
 {
-    const json_t *dtype = clift_option(options, "dtype");
-    const char *name = json_is_string(dtype)
-                           ? json_string_value(dtype)
-                           : clift_json_member_text(json_object_get(dtype, "config"), "name");
-    if (dtype && strcmp(name, "float32") != 0)
-        clift_options_fail(options,
-                           "it computes in \"%s\", and only float32 is supported; rebuild "
-                           "the model in float32 and copy its weights",
-                           name);
+    static const char *const OTHER_FLOATS[] = {"mixed_float16", "mixed_bfloat16", "float16",
+                                               "bfloat16", "float64"};
+    const json_t *dtype = clift_option(options, "dtype"),
+                 *policy = json_object_get(dtype, "config");
+    const char *name =
+        json_is_string(dtype)
+            ? json_string_value(dtype)
+            : clift_json_member_text(policy, json_object_get(policy, "mode") ? "mode" : "name");
+    if (!dtype || strcmp(name, "float32") == 0)
+        return;
+    for (size_t i = 0; i < CLIFT_COUNT(OTHER_FLOATS); i++)
+        if (strcmp(name, OTHER_FLOATS[i]) == 0) {
+            options->other_dtype = OTHER_FLOATS[i];
+            return;
+        }
+    clift_options_fail(options,
+                       "it computes in \"%s\", and only floating point is supported; rebuild the "
+                       "model in float32 and copy its weights",
+                       *name ? name : clift_json_member_text(dtype, "class_name"));
 }
 
 clift_options clift_options_begin(const json_t *entry, clift_error *err)
@@ -126,13 +143,14 @@ clift_options clift_options_begin(const json_t *entry, clift_error *err)
     clift_options options = {.config = json_object_get(entry, "config"), .err = err};
     if (!json_is_object(options.config))
         clift_options_fail(&options, "it has no config");
-    else if (!is_stock_keras(entry))
+    else if (!is_stock_keras(entry) && !strchr(clift_entry_class(entry), '>'))
         clift_options_fail(&options, "this is a custom class of the module %s, not Keras' own",
                            clift_json_member_text(entry, "module"));
     else if (!(options.unread = json_copy(options.config)))
         options.status = clift_out_of_memory(err);
-    clift_options_ignore(&options, CLIFT_WORDS("name", "trainable", "batch_input_shape"));
-    require_float32(&options);
+    clift_options_ignore(&options,
+                         CLIFT_WORDS("name", "trainable", "autocast", "batch_input_shape"));
+    read_dtype(&options);
     return options;
 }
 

@@ -7,13 +7,17 @@
 
 typedef struct {
     json_t *config;
-    json_t *unread; /* the members of `config` that no call has asked for */
+    json_t *unread;          /* the members of `config` that no call has asked for */
+    const char *other_dtype; /* static; null if the layer computes in float32 */
     clift_status status;
     clift_error *err;
 } clift_options;
 
 /** The largest size, count or offset that an option may give. */
 enum { CLIFT_OPTION_MAX = 1 << 28 };
+
+/** The class of a serialised layer. One that a package registered with Keras is PACKAGE>NAME. */
+const char *clift_entry_class(const json_t *entry);
 
 /** Starts on a serialised layer, {class_name, config}, with the options that all layers have. */
 clift_options clift_options_begin(const json_t *entry, clift_error *err);

@@ -15,6 +15,7 @@
 #define LOG_SUM_EXP_CONSTANTS "(None,-1,True,('axis','keepdims',),)"
 #define IN_TF_MATH LOG_SUM_EXP_CONSTANTS "('tf','math','reduce_logsumexp',)"
 #define IN_TF LOG_SUM_EXP_CONSTANTS "('tf','reduce_logsumexp',)"
+#define IDENTITY "(None,)()"
 #define SLICE "(None,0,1,2,3,4,)()"
 
 /* Constants and names are not enough: -f(x) and f(-x) differ from f(x) in bytecode alone. */
@@ -23,7 +24,9 @@ static const struct {
     const char *constants_and_names;
     uint32_t bytecode_size, bytecode_crc;
 } KNOWN[] = {
-    {CLIFT_PYTHON_LOG_SUM_EXP, IN_TF_MATH, 18, 0x9a4baa59}, /* Python 3.7 to 3.10 */
+    {CLIFT_PYTHON_IDENTITY, IDENTITY, 4, 0x913bceaf},       /* Python 3.7 to 3.10 */
+    {CLIFT_PYTHON_IDENTITY, IDENTITY, 6, 0x01de96eb},       /* 3.11 and 3.12 */
+    {CLIFT_PYTHON_LOG_SUM_EXP, IN_TF_MATH, 18, 0x9a4baa59}, /* 3.7 to 3.10 */
     {CLIFT_PYTHON_LOG_SUM_EXP, IN_TF_MATH, 70, 0x306cd61a}, /* 3.11 */
     {CLIFT_PYTHON_LOG_SUM_EXP, IN_TF_MATH, 70, 0x4d0f69db}, /* 3.12 */
     {CLIFT_PYTHON_LOG_SUM_EXP, IN_TF, 16, 0x11bf121c},      /* 3.7 to 3.10 */

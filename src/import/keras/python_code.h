@@ -4,6 +4,7 @@
 
 typedef enum {
     CLIFT_PYTHON_UNKNOWN,
+    CLIFT_PYTHON_IDENTITY,
     CLIFT_PYTHON_LOG_SUM_EXP, /* on the last axis, which it keeps with size 1 */
     CLIFT_PYTHON_SLICE        /* bpnet-refactor's, on the axis and bounds in its closure */
 } clift_python_function;

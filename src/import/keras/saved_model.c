@@ -187,7 +187,7 @@ static clift_status read_layer(const saved_model *self, const Clift__Pb__Object 
             return clift_fail(err, CLIFT_EFORMAT, "its %s is not stored" CLIFT_NOT_THIS_MODEL,
                               w->role);
         if ((status = clift_weight_allocate(w, entry->rank, entry->dims, network, err)) ||
-            (status = clift_bundle_read_floats(self->bundle, entry, w->values, w->count, err)))
+            (status = clift_bundle_read_as_floats(self->bundle, entry, w->values, w->count, err)))
             return status;
     }
     for (size_t i = 0; i < object->n_children; i++) {

@@ -7,10 +7,12 @@
 #include "base/allocations.h"
 #include "base/crc32c.h"
 #include "base/util.h"
+#include "import/bfloat16.h"
 #include "import/bounds.h"
 #include "import/model_file.h"
 #include "import/tensorflow/message.h"
 #include "import/tensorflow/sstable.h"
+#include "store/half.h"
 #include "tensorflow.pb-c.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
@@ -234,6 +236,38 @@ clift_status clift_bundle_read_floats(const clift_bundle *bundle, const clift_bu
         return clift_fail(err, CLIFT_EFORMAT, "%s is not a float32 tensor of %zu values",
                           entry->key, count);
     return read_numbers(bundle, entry, values, err);
+}
+
+static void convert(const void *stored, int dtype, size_t count, float *values)
+{
+    if (dtype == CLIFT_BUNDLE_FLOAT16)
+        clift_floats_from_halves(stored, count, values);
+    else if (dtype == CLIFT_BUNDLE_BFLOAT16)
+        clift_floats_from_bfloat16(stored, count, values);
+    else
+        for (size_t i = 0; i < count; i++)
+            values[i] = (float)((const double *)stored)[i];
+}
+
+clift_status clift_bundle_read_as_floats(const clift_bundle *bundle,
+                                         const clift_bundle_entry *entry, float *values,
+                                         size_t count, clift_error *err)
+{
+    const bool is_half =
+        entry->dtype == CLIFT_BUNDLE_FLOAT16 || entry->dtype == CLIFT_BUNDLE_BFLOAT16;
+    if (!is_half && entry->dtype != CLIFT_BUNDLE_FLOAT64)
+        return clift_bundle_read_floats(bundle, entry, values, count, err);
+    if ((size_t)entry->size != count * (is_half ? sizeof(uint16_t) : sizeof(double)))
+        return clift_fail(err, CLIFT_EFORMAT, "%s is not a tensor of %zu values", entry->key,
+                          count);
+
+    void *stored = malloc(entry->size);
+    const clift_status status =
+        stored ? read_numbers(bundle, entry, stored, err) : clift_out_of_memory(err);
+    if (!status)
+        convert(stored, entry->dtype, count, values);
+    free(stored);
+    return status;
 }
 
 clift_status clift_bundle_read_integer(const clift_bundle *bundle, const clift_bundle_entry *entry,

@@ -13,7 +13,14 @@ typedef struct clift_bundle clift_bundle;
 enum { CLIFT_BUNDLE_MAX_RANK = 8 };
 
 /** TensorFlow's DataType numbers. An entry may have others. */
-enum { CLIFT_BUNDLE_FLOAT32 = 1, CLIFT_BUNDLE_STRING = 7, CLIFT_BUNDLE_INT64 = 9 };
+enum {
+    CLIFT_BUNDLE_FLOAT32 = 1,
+    CLIFT_BUNDLE_FLOAT64 = 2,
+    CLIFT_BUNDLE_STRING = 7,
+    CLIFT_BUNDLE_INT64 = 9,
+    CLIFT_BUNDLE_BFLOAT16 = 14,
+    CLIFT_BUNDLE_FLOAT16 = 19
+};
 
 /** Lives as long as its bundle. */
 typedef struct {
@@ -45,6 +52,11 @@ CLIFT_NODISCARD clift_status clift_bundle_read_floats(const clift_bundle *bundle
                                                       const clift_bundle_entry *entry,
                                                       float *values, size_t count,
                                                       clift_error *err);
+/** The same for a tensor of any floating-point type. */
+CLIFT_NODISCARD clift_status clift_bundle_read_as_floats(const clift_bundle *bundle,
+                                                         const clift_bundle_entry *entry,
+                                                         float *values, size_t count,
+                                                         clift_error *err);
 /** Reads a scalar int64 tensor, and checks its CRC. */
 CLIFT_NODISCARD clift_status clift_bundle_read_integer(const clift_bundle *bundle,
                                                        const clift_bundle_entry *entry,

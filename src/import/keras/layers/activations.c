@@ -63,8 +63,7 @@ static clift_layer_tensor build_activation(const clift_layer_builder *builder)
 /* As in Conv1D(..., activation=LeakyReLU(0.1)). */
 static void read_activation_layer(clift_options *options, const json_t *entry, clift_layer *layer)
 {
-    const clift_layer_class *kind =
-        clift_layer_class_find(clift_json_member_text(entry, "class_name"));
+    const clift_layer_class *kind = clift_layer_class_find(clift_entry_class(entry));
     if (!kind || kind->build != build_activation) {
         clift_option_refuse(options, "activation");
     } else if (!options->status) {

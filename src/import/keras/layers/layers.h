@@ -68,6 +68,7 @@ void clift_read_input_shape(clift_options *options, const json_t *shape, clift_l
 #define clift_builder_fail(builder, ...) \
     ((clift_layer_tensor){.value = clift_graph_fail((builder)->graph, CLIFT_EFORMAT, __VA_ARGS__)})
 
+clift_layer_tensor clift_build_identity(const clift_layer_builder *builder);
 clift_layer_tensor clift_builder_result(const clift_layer_builder *builder, clift_value value,
                                         int rank);
 /** The values of a weight; null if the layer has none in that role, or after making the graph fail

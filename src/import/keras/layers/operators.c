@@ -33,7 +33,7 @@ clift_status clift_operator_prepare(const json_t *entry, clift_layer *layer, cli
     json_t *config = json_object_get(entry, "config");
     json_t *calls = json_object_get(entry, "inbound_nodes"), *call = json_array_get(calls, 0);
     const char *name =
-        layer->keras3 ? layer->class_name : clift_json_member_text(config, "function");
+        layer->keras3 ? clift_entry_class(entry) : clift_json_member_text(config, "function");
     const bool whole =
         json_is_string(json_array_get(call, 0)) ? json_array_size(call) >= 3 : call != NULL;
 
@@ -211,5 +211,7 @@ const clift_layer_class clift_arithmetic_operators[] = {
     {"Mean", read_reduction, build_mean, .functions = {"math.reduce_mean"}},
     {"Max", read_reduction, build_max, .functions = {"math.reduce_max"}},
     {"Logsumexp", read_reduction, build_log_sum_exp, .functions = {"math.reduce_logsumexp"}},
+    {"Cast", .build = clift_build_identity}, /* its dtype is read as any layer's is */
+    {"identity", .build = clift_build_identity},
     {0},
 };

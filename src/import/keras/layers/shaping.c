@@ -123,7 +123,7 @@ static void read_training_only(clift_options *options, clift_layer *layer)
     clift_options_ignore(options, CLIFT_WORDS("rate", "noise_shape", "seed", "stddev", "l1", "l2"));
 }
 
-static clift_layer_tensor build_identity(const clift_layer_builder *builder)
+clift_layer_tensor clift_build_identity(const clift_layer_builder *builder)
 {
     return *builder->inputs;
 }
@@ -134,12 +134,13 @@ const clift_layer_class clift_shaping_layers[] = {
     {"ZeroPadding1D", read_padding, build_margin, .needs_positions = true},
     {"Flatten", clift_read_data_format, .build = build_flatten},
     {"Reshape", read_reshape, .build = build_reshape},
-    {"Dropout", read_training_only, .build = build_identity},
-    {"SpatialDropout1D", read_training_only, .build = build_identity},
-    {"AlphaDropout", read_training_only, .build = build_identity},
-    {"GaussianDropout", read_training_only, .build = build_identity},
-    {"GaussianNoise", read_training_only, .build = build_identity},
-    {"ActivityRegularization", read_training_only, .build = build_identity},
-    {"Identity", .build = build_identity},
+    {"Dropout", read_training_only, .build = clift_build_identity},
+    {"SpatialDropout1D", read_training_only, .build = clift_build_identity},
+    {"AlphaDropout", read_training_only, .build = clift_build_identity},
+    {"GaussianDropout", read_training_only, .build = clift_build_identity},
+    {"GaussianNoise", read_training_only, .build = clift_build_identity},
+    {"ActivityRegularization", read_training_only, .build = clift_build_identity},
+    {"Identity", .build = clift_build_identity},
+    {"Layer", .build = clift_build_identity},
     {0},
 };
