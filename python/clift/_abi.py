@@ -1,6 +1,7 @@
 """The part of clift.h that the package uses, as ctypes. A test holds it to the headers."""
 
 from ctypes import (
+    CFUNCTYPE,
     POINTER,
     Structure,
     c_bool,
@@ -22,6 +23,13 @@ SHUFFLES, SEED = 20, 20210304
 
 class clift_error(Structure):
     _fields_ = [("message", c_char * 1024)]
+
+
+MESSAGE = CFUNCTYPE(None, c_void_p, c_int, c_char_p)
+
+
+class clift_observer(Structure):
+    _fields_ = [("message", MESSAGE), ("progress", c_void_p), ("context", c_void_p)]
 
 
 class clift_model_options(Structure):
@@ -140,6 +148,8 @@ FUNCTIONS: dict[str, list[Any]] = {
     "clift_model_set_roles": [c_int, _HANDLE, POINTER(clift_model_roles), _ERROR],
     "clift_model_free": [None, _HANDLE],
     "clift_model_describe": [POINTER(clift_model_info), _HANDLE],
+    "clift_model_advise": [None, _HANDLE, POINTER(clift_observer)],
+    "clift_model_advise_on_scores": [None, _HANDLE, POINTER(clift_observer)],
     "clift_device_open": [c_int, POINTER(clift_device_options), _NEW_HANDLE, _ERROR],
     "clift_device_close": [None, _HANDLE],
     "clift_device_describe": [c_char_p, _HANDLE],

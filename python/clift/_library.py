@@ -43,6 +43,14 @@ def attempt(name: str, *arguments: Any) -> None:
         raise _EXCEPTIONS.get(status, RuntimeError)(text(error.message))
 
 
+def messages(name: str, *arguments: Any) -> list[str]:
+    """Calls a function that takes a clift_observer last, and gives what it logged."""
+    lines: list[bytes] = []
+    collect = _abi.MESSAGE(lambda _context, _severity, line: lines.append(line))
+    call(name, *arguments, _abi.clift_observer(message=collect))
+    return [text(line) for line in lines]
+
+
 def text(value: bytes) -> str:
     return value.decode(errors="replace")
 

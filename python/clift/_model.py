@@ -23,7 +23,7 @@ from ._inputs import (
     read_references,
     read_sequences,
 )
-from ._library import Handle, attempt, c_integer, c_string, call, open_device, text
+from ._library import Handle, attempt, c_integer, c_string, call, messages, open_device, text
 
 Path = Union[str, os.PathLike[str]]
 Inputs = Union[str, Iterable[str], ArrayLike]
@@ -84,6 +84,8 @@ def load(
             "clift_model_load_folds", "clift_model_free", names, len(paths), model_options
         )
     attempt("clift_model_set_roles", model, roles)
+    for line in messages("clift_model_advise", model):
+        warnings.warn(line, stacklevel=2)
     return Model(model, opened, threads or len(os.sched_getaffinity(0)))
 
 
@@ -249,12 +251,8 @@ class Model:
         return self._engine
 
     def _score(self, options: Options, arrays: dict[str, NDArray[Any]]) -> dict[str, Floats]:
-        if self.kind == "full ChromBPNet":
-            warnings.warn(
-                "this is a full ChromBPNet model, so the scores include the enzyme's bias; "
-                "the one to explain is its no-bias part, chrombpnet_nobias.h5",
-                stacklevel=3,
-            )
+        for line in messages("clift_model_advise_on_scores", self._model):
+            warnings.warn(line, stacklevel=3)
         rows = len(arrays["bases"])
         with self._lock:
             engine = self._engine_for(options, rows)

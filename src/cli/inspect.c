@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/job_options.h"
+#include "cli/progress.h"
 
 /* @return the characters printed. */
 static int print_shape(const clift_tensor_info *tensor)
@@ -145,8 +146,13 @@ int clift_inspect_command(int argc, char **argv)
         clift_usage_error("name a model");
     for (size_t i = 0; !status && i < arguments.path_count; i++)
         status = print_members(arguments.paths[i], &err);
-    if (!status && !(status = clift_load_named_model(&arguments, &model, &err)))
+    if (!status && !(status = clift_load_named_model(&arguments, &model, &err))) {
+        clift_progress progress;
+        const clift_observer observer = clift_progress_start(&progress);
         print_model(model);
+        fflush(stdout);
+        clift_model_advise(model, &observer);
+    }
     clift_model_free(model);
     return clift_exit_status(status, &err);
 }

@@ -2,6 +2,7 @@
 #ifndef CLIFT_API_MODEL_H
 #define CLIFT_API_MODEL_H
 
+#include "observer.h"
 #include "status.h"
 
 /** Immutable once loaded and given its roles, so threads may share it. */
@@ -111,6 +112,13 @@ CLIFT_API void clift_model_free(clift_model *model);
 CLIFT_API const clift_model_info *clift_model_describe(const clift_model *model);
 /** The same for a fold, from 0 to `fold_count` - 1. */
 CLIFT_API const clift_model_info *clift_model_describe_fold(const clift_model *model, int fold);
+
+/** Tells `observer` what may not be as the user meant, such as cell types averaged as folds. Jobs
+ *  call these two themselves; call them when you use an engine. */
+CLIFT_API void clift_model_advise(const clift_model *model, const clift_observer *observer);
+/** What matters only to DeepSHAP, mutagenesis and variants' effects, such as a bias model. */
+CLIFT_API void clift_model_advise_on_scores(const clift_model *model,
+                                            const clift_observer *observer);
 
 typedef struct {
     const char *name, *format;

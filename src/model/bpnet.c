@@ -275,13 +275,11 @@ void clift_split_controls(const clift_model *model, const clift_arrays *arrays,
         }
 }
 
-void clift_advise_on_bpnet(const clift_model_info *info, int task, bool may_need_per_strand,
+void clift_advise_on_bpnet(const clift_model *model, int task, bool may_need_per_strand,
                            const clift_observer *observer)
 {
-    if (info->kind == CLIFT_MODEL_CHROMBPNET_FULL)
-        clift_log(observer, CLIFT_WARNING,
-                  "this is a full ChromBPNet model, so the scores include the enzyme's bias; use "
-                  "its no-bias part, chrombpnet_nobias.h5");
+    const clift_model_info *info = &model->info;
+    clift_model_advise_on_scores(model, observer);
     if (info->tasks > 1)
         clift_log(observer, CLIFT_NOTE, "using task %d of %d, counted from 0; see `task`", task,
                   info->tasks);

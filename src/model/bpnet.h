@@ -42,7 +42,7 @@ void clift_split_controls(const clift_model *model, const clift_arrays *arrays,
                           clift_allocations *memory, const void **inputs);
 
 /** Logs what a user who scores with this model may have overlooked. */
-void clift_advise_on_bpnet(const clift_model_info *info, int task, bool may_need_per_strand,
+void clift_advise_on_bpnet(const clift_model *model, int task, bool may_need_per_strand,
                            const clift_observer *observer);
 
 #endif

@@ -3,9 +3,8 @@
 #define CLIFT_MODEL_NOTICES_H
 
 #include "clift/model.h"
-#include "clift/observer.h"
 
-/** Logs a line for each fold. */
+/** Logs a line for each fold, and then what clift_model_advise does. */
 void clift_log_model(const clift_model *model, const clift_observer *observer);
 
 #endif

@@ -1,0 +1,105 @@
+#include "model/names.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+#include <string.h>
+
+#include "base/paths.h"
+#include "import/archive/choice.h"
+
+/* Each run of letters in lower case, between spaces: "K562/noBias.h5" gives " k nobias h ". */
+static clift_path words_of(const char *name)
+{
+    clift_path words = {" "};
+    for (char *end = words.text + 1; end < words.text + PATH_MAX; name++) {
+        if (isalpha((unsigned char)*name))
+            *end++ = (char)tolower((unsigned char)*name);
+        else if (end[-1] != ' ')
+            *end++ = ' ';
+        if (!*name)
+            break;
+    }
+    return words;
+}
+
+/* Words that tell no cell type from another. */
+static bool is_filler(const char *word)
+{
+    return !fnmatch("@(fold|h|hdf|keras|weights|saved|model|pb|tar|gz|tgz|zip)", word,
+                    FNM_EXTMATCH);
+}
+
+static const char *next_telling_word(char **rest)
+{
+    const char *word;
+    while ((word = strsep(rest, " ")) && (!*word || is_filler(word)))
+        continue;
+    return word ? word : "";
+}
+
+static bool have_same_words(const char *a, const char *b)
+{
+    clift_path a_words = words_of(a), b_words = words_of(b);
+    char *a_rest = a_words.text, *b_rest = b_words.text;
+    for (;;) {
+        const char *word = next_telling_word(&a_rest);
+        if (strcmp(word, next_telling_word(&b_rest)) != 0)
+            return false;
+        if (!*word)
+            return true;
+    }
+}
+
+/* ENCODE names an experiment ENCSR and six more characters. */
+static bool are_of_different_experiments(const char *a, const char *b)
+{
+    const char *x = strstr(a, "ENCSR"), *y = strstr(b, "ENCSR");
+    return x && y && strncmp(x, y, strlen("ENCSR000AAA")) != 0;
+}
+
+/* An archive's own name says little once its members are numbered: it may hold half the folds. */
+static const char *telling_name(const clift_model_info *info)
+{
+    return info->member && clift_fold_number(info->member) != CLIFT_NO_FOLD ? info->member
+                                                                            : info->name;
+}
+
+bool clift_are_named_apart(const clift_model_info *a, const clift_model_info *b)
+{
+    const bool numbered =
+        clift_fold_number(a->name) != CLIFT_NO_FOLD && clift_fold_number(b->name) != CLIFT_NO_FOLD;
+    if (are_of_different_experiments(a->name, b->name))
+        return true;
+    if (numbered && !a->member != !b->member)
+        return false;
+    return !have_same_words(telling_name(a), telling_name(b));
+}
+
+static bool has_layer(const clift_model_info *info, const char *name)
+{
+    for (int i = 0; i < info->layer_count; i++)
+        if (strcmp(info->layers[i].result.name, name) == 0)
+            return true;
+    return false;
+}
+
+/* Without its folders, which are often named after the bias model that a run used. */
+static clift_path own_words(const clift_model_info *info)
+{
+    const char *name = info->member ? info->member : info->path;
+    const char *file = strcmp(basename(name), "saved_model.pb") == 0 ? basename(name) : "";
+    return words_of(basename(clift_folder_path(name, strlen(name) - strlen(file)).text));
+}
+
+bool clift_seems_bias_model(const clift_model_info *info)
+{
+    const clift_path words = own_words(info);
+    if (info->kind != CLIFT_MODEL_CHROMBPNET ||
+        !fnmatch(
+            "*@( @(no|non|o|wo|without|minus|un|de)?( )bias|bias?( )@(corr|free|factor|remov))*",
+            words.text, FNM_EXTMATCH))
+        return false;
+    /* ChromBPNet gives a bias model four dilated layers, and starts the other's names wo_bias. */
+    return !fnmatch("* bias?(model|scaled) *", words.text, FNM_EXTMATCH) ||
+           (has_layer(info, "bpnet_4conv") && !has_layer(info, "bpnet_5conv"));
+}
