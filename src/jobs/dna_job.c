@@ -90,7 +90,7 @@ void clift_dna_job_advise(const void *state)
     clift_log_inputs(&dna->job->observer, &dna->inputs, dna->job->tile ? "tiles" : "regions",
                      "skipped.tsv");
     if (dna->engine->heads->count)
-        clift_advise_on_bpnet(&dna->job->model->info, dna->options.task, !dna->options.per_strand,
+        clift_advise_on_bpnet(dna->job->model, dna->options.task, !dna->options.per_strand,
                               &dna->job->observer);
 }
 

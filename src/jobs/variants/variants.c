@@ -179,7 +179,7 @@ static void advise(const void *state)
     clift_log_inputs(observer, &v->samples.variant_inputs, "variants", "skipped.tsv");
     if (v->options->peaks)
         clift_log_inputs(observer, &v->samples.peak_inputs, "peaks", "peak_scores.skipped.tsv");
-    clift_advise_on_bpnet(&v->job->model->info, v->options->shap.task, false, observer);
+    clift_advise_on_bpnet(v->job->model, v->options->shap.task, false, observer);
 }
 
 static json_t *explanation_settings(const variants_job *v)
