@@ -22,7 +22,7 @@ typedef struct {
 
 typedef struct {
     const char *images;
-    const char *split; /* of a TFDS folder; null for "test" */
+    const char *split; /* of a TFDS folder; null for eval_split in flags.json, else "test" */
     /* With either of these, two probes are fitted to the embeddings of labelled images. */
     const char *train;       /* null for `images` */
     const char *train_split; /* null for "train" */

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/util.h"
 #include "image/decoder.h"
 #include "image/set.h"
 
@@ -20,9 +21,10 @@ typedef struct {
     clift_buffer head;
     class_folder *classes;
     int class_count;
-    size_t results; /* folders that clift has written to */
-    size_t others;  /* files that are not images */
-    clift_path first_other;
+    size_t results;   /* folders that clift has written to */
+    size_t others;    /* files that are not images */
+    size_t forbidden; /* files that may not be opened to see if they are */
+    clift_path first_other, first_forbidden;
 } folder_walk;
 
 /** A folder on the way down from the root. */
@@ -35,19 +37,26 @@ typedef struct open_folder {
 /* A file named like an image is not opened yet: if it is not one, that is reported when loaded. */
 static clift_status visit_file(folder_walk *w, const char *name, clift_error *err)
 {
-    bool is_image = clift_has_image_extension(name);
+    bool is_image = clift_has_image_extension(name), is_forbidden = false;
     if (!is_image) {
         const clift_path path = clift_path_in(w->root, name);
         clift_error cause;
-        const clift_status status =
-            clift_image_file_load(path.text, CLIFT_IMAGE_HEAD_BYTES, &w->head, &cause);
+        clift_file file;
+        clift_status status = clift_image_file_open(path.text, &file, &cause);
+        if (!status)
+            status = clift_file_fill(&file, 0, CLIFT_MIN(file.size, CLIFT_IMAGE_HEAD_BYTES),
+                                     &w->head, &cause);
+        clift_file_close(&file);
         if (status && status != CLIFT_EFORMAT)
             return clift_fail(err, status, "%s: %s", path.text, cause.message);
         is_image = !status && clift_begins_like_image(w->head.data, w->head.size);
+        is_forbidden = file.cause == EACCES;
     }
     if (is_image)
         return clift_set_add(w->set, name, (clift_image_entry){.label = CLIFT_NO_LABEL}, err);
-    if (!w->others++)
+    if (is_forbidden && !w->forbidden++)
+        w->first_forbidden = clift_path_of("%s", name);
+    if (!is_forbidden && !w->others++)
         w->first_other = clift_path_of("%s", name);
     return CLIFT_OK;
 }
@@ -195,6 +204,11 @@ clift_status clift_read_image_folder(clift_images *set, const char *folder,
         clift_error_set(clift_set_new_notice(set),
                         "files that are not images are left out: %zu, such as \"%s\"", w.others,
                         w.first_other.text);
+    if (w.forbidden)
+        clift_error_set(clift_set_new_notice(set),
+                        "files that could not be read, and may be images, are left out: %zu, such "
+                        "as \"%s\" (%s)",
+                        w.forbidden, w.first_forbidden.text, strerror(EACCES));
     free(w.classes);
     free(w.head.data);
     return status;

@@ -2,6 +2,7 @@
 #ifndef CLIFT_IMAGE_IMAGES_H
 #define CLIFT_IMAGE_IMAGES_H
 
+#include <stdbool.h>
 #include <stdio.h>
 
 #include "clift/status.h"
@@ -17,7 +18,11 @@ typedef struct clift_images clift_images;
  *  Naming one for a path that has none is an error. */
 CLIFT_NODISCARD clift_status clift_images_open(const char *path, const char *split,
                                                clift_images **out, clift_error *err);
-/** The same, but with "train" in the place of "test". */
+/** The same, but a TFDS folder's split `preferred`, if it has one, comes before "test". */
+CLIFT_NODISCARD clift_status clift_images_open_preferring(const char *path, const char *split,
+                                                          const char *preferred, clift_images **out,
+                                                          clift_error *err);
+/** As clift_images_open, but with "train" in the place of "test". */
 CLIFT_NODISCARD clift_status clift_images_open_training(const char *path, const char *split,
                                                         clift_images **out, clift_error *err);
 void clift_images_close(clift_images *images);
@@ -33,11 +38,18 @@ int clift_images_class_count(const clift_images *images);
 /** Null for a class that has no name, and for any label outside the count. */
 const char *clift_images_class_name(const clift_images *images, int label);
 
+/** The split of a TFDS folder that was read; null for any other path. */
+const char *clift_images_split(const clift_images *images);
+bool clift_images_have_labels(const clift_images *images);
+/** If that split has no labels, the names of those that do, parted by commas; otherwise empty. */
+const char *clift_images_labelled_splits(const clift_images *images);
+
 /** Lines for the user, such as how labels were given. Null for an index past the last. */
 const char *clift_images_notice(const clift_images *images, int index);
 
 /** Writes the names, labels and classes, and the images' sizes, which tell one set from another. */
-void clift_images_write_catalogue(const clift_images *images, FILE *file);
+CLIFT_NODISCARD clift_status clift_images_write_catalogue(const clift_images *images, FILE *file,
+                                                          clift_error *err);
 /** Makes a set of them, from which nothing can be loaded. Sets *out even on failure. */
 CLIFT_NODISCARD clift_status clift_images_read_catalogue(FILE *file, clift_images **out,
                                                          clift_error *err);

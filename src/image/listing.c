@@ -22,6 +22,11 @@ bool clift_has_image_extension(const char *name)
     return dot && is_among(dot, extensions);
 }
 
+bool clift_is_broken_link(int cause)
+{
+    return clift_is_missing(cause) || cause == ELOOP;
+}
+
 static int is_visible(const struct dirent *entry)
 {
     static const char *const clutter[] = {"Thumbs.db",
@@ -54,8 +59,11 @@ clift_status clift_list_images(const char *path, clift_listing *listing, clift_e
         if ((entry->d_type != DT_LNK && entry->d_type != DT_UNKNOWN) ||
             clift_has_image_extension(entry->d_name))
             continue;
-        if (!stat(clift_path_in(path, entry->d_name).text, &info))
+        const clift_path linked = clift_path_in(path, entry->d_name);
+        if (!stat(linked.text, &info))
             entry->d_type = IFTODT(info.st_mode);
+        else if (!clift_is_broken_link(errno))
+            return clift_fail(err, CLIFT_EIO, "%s: %s", linked.text, strerror(errno));
     }
     return CLIFT_OK;
 }
@@ -64,7 +72,7 @@ clift_status clift_image_file_open(const char *path, clift_file *file, clift_err
 {
     const clift_status status = clift_file_open(path, file, err);
     const int cause = file->cause;
-    const bool own_fault = !cause || cause == ENOENT || cause == EACCES || cause == ELOOP;
+    const bool own_fault = !cause || cause == EACCES || clift_is_broken_link(cause);
     return status && own_fault ? CLIFT_EFORMAT : status;
 }
 

@@ -7,6 +7,9 @@
 
 bool clift_has_image_extension(const char *name);
 
+/** Whether an errno says that a listed name leads nowhere, and not that it could not be read. */
+bool clift_is_broken_link(int cause);
+
 /** A folder's entries in byte order, without hidden files and what file managers leave behind.
  *  Links are followed: `d_type` is DT_DIR for every folder, except a link named like an image. */
 CLIFT_NODISCARD clift_status clift_list_images(const char *path, clift_listing *listing,

@@ -72,7 +72,7 @@ static clift_status load_record(clift_image_loader *loader, const clift_images *
     clift_file file;
     clift_status status;
 
-    if (!(status = clift_image_file_open(path, &file, err)))
+    if (!(status = clift_file_open(path, &file, err)))
         status = clift_tfrecord_read(&file, entry->offset, &loader->bytes, &record, err);
     clift_file_close(&file);
     if (status == CLIFT_EFORMAT)

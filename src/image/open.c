@@ -92,7 +92,7 @@ static clift_status read_folder(clift_images *set, const char *path, const char 
         (status = clift_find_tfds(path, &listing, &tfds, err)))
         goto done;
     if (*tfds.text)
-        status = clift_read_tfds(set, tfds.text, wanted, err);
+        status = clift_read_tfds(set, tfds.text, split, err);
     else if (clift_holds_shards(&listing))
         status = clift_read_shard_folder(set, path, &listing, split, err);
     else if (holds_splits(&listing) || (split && find_folder(&listing, split)))
@@ -128,8 +128,8 @@ static int compare_names(const void *a, const void *b, void *set)
     return order ? order : (x > y) - (x < y);
 }
 
-static clift_status open_set(const char *path, const char *split, const char *default_split,
-                             clift_images **out, clift_error *err)
+static clift_status open_set(const char *path, const char *split, const char *preferred,
+                             const char *default_split, clift_images **out, clift_error *err)
 {
     clift_images *set = calloc(1, sizeof *set);
     clift_status status;
@@ -138,6 +138,7 @@ static clift_status open_set(const char *path, const char *split, const char *de
     if (!set)
         return clift_out_of_memory(err);
     set->default_split = default_split;
+    set->preferred_split = preferred;
     if (!(status = clift_set_keep(set, "", &set->folder, err)) &&
         !(status = read_path(set, path, split, err)) && !set->count)
         status = clift_fail(err, CLIFT_EINVAL,
@@ -156,11 +157,18 @@ static clift_status open_set(const char *path, const char *split, const char *de
 clift_status clift_images_open(const char *path, const char *split, clift_images **out,
                                clift_error *err)
 {
-    return open_set(path, split, "test", out, err);
+    return open_set(path, split, "", "test", out, err);
+}
+
+clift_status clift_images_open_preferring(const char *path, const char *split,
+                                          const char *preferred, clift_images **out,
+                                          clift_error *err)
+{
+    return open_set(path, split, preferred, "test", out, err);
 }
 
 clift_status clift_images_open_training(const char *path, const char *split, clift_images **out,
                                         clift_error *err)
 {
-    return open_set(path, split, "train", out, err);
+    return open_set(path, split, "", "train", out, err);
 }

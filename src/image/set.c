@@ -79,6 +79,24 @@ const char *clift_images_class_name(const clift_images *images, int label)
     return is_named ? clift_set_string(images, images->classes[label]) : NULL;
 }
 
+const char *clift_images_split(const clift_images *images)
+{
+    return images->split ? clift_set_string(images, images->split) : NULL;
+}
+
+bool clift_images_have_labels(const clift_images *images)
+{
+    for (size_t i = 0; i < images->count; i++)
+        if (images->entries[i].label != CLIFT_NO_LABEL)
+            return true;
+    return false;
+}
+
+const char *clift_images_labelled_splits(const clift_images *images)
+{
+    return clift_set_string(images, images->labelled_splits);
+}
+
 const char *clift_images_notice(const clift_images *images, int index)
 {
     return index < images->notice_count ? images->notices[index].message : NULL;

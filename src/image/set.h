@@ -23,9 +23,10 @@ struct clift_images {
     clift_string *classes; /* by label; 0 for a class without a name */
     int class_count;
     bool in_records;
-    const char *default_split;
+    const char *default_split, *preferred_split; /* only while it is being opened */
+    clift_string split, labelled_splits;
     clift_string folder; /* to which the names of files are relative */
-    clift_error notices[4];
+    clift_error notices[5];
     int notice_count;
 };
 
@@ -75,6 +76,7 @@ CLIFT_NODISCARD clift_status clift_read_shard_folder(clift_images *set, const ch
  *  error. */
 CLIFT_NODISCARD clift_status clift_find_tfds(const char *folder, const clift_listing *listing,
                                              clift_path *version_folder, clift_error *err);
+/** `split` is null for the preferred one, or else the default. */
 CLIFT_NODISCARD clift_status clift_read_tfds(clift_images *set, const char *version_folder,
                                              const char *split, clift_error *err);
 

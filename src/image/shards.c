@@ -31,7 +31,7 @@ clift_status clift_read_shard(clift_images *set, const char *path, clift_error *
     clift_status status;
 
     set->in_records = true;
-    if (!(status = clift_image_file_open(path, &file, err)))
+    if (!(status = clift_file_open(path, &file, err)))
         status = clift_set_keep(set, path, &entry.shard, err);
     for (size_t number = 1; !status && entry.offset < file.size; number++) {
         clift_tfrecord record;

@@ -75,6 +75,27 @@ static void assumed_settings_are_named(void **state)
     assert_contains(told, "warning: the images have 2 classes and the classifier 3");
 }
 
+static void assumptions_are_questioned_at_chance_even_by_a_merge(void **state)
+{
+    (void)state;
+    const char *warning =
+        "is near chance; --proj-selector was assumed to be 0, and the classifier also fits 1 or 2; "
+        "--image-size was assumed to be 32, and the network also fits any from 1 to 32; give";
+    const char *mislabel = "mv set/0_* set/0 && mv set/1_* set/1 && mv set/2_* other && mv set/1 "
+                           "set/2 && mv set/0 set/1 && mv other set/0";
+
+    assert_null(strstr(succeeded(run_fresh("tuned -i set")).err, "warning"));
+    assert_contains(succeeded(run_fresh(text("%s && tuned -i set", mislabel))).err, warning);
+    assert_contains(result("run.json"), "\"assumed_proj_selector\"");
+    const char *shards =
+        "for i in 0 1; do tuned -i set --shard $i/2 2>/dev/null; done; clift merge out";
+    assert_contains(succeeded(run_fresh(text("%s && %s", mislabel, shards))).err, warning);
+
+    const char *given = "tuned -i set --image-size 32 --proj-selector 0";
+    assert_null(strstr(succeeded(run_fresh(text("%s && %s", mislabel, given))).err, "warning"));
+    assert_null(strstr(result("run.json"), "assumed"));
+}
+
 static void a_default_that_is_spelt_out_makes_no_other_job(void **state)
 {
     (void)state;
@@ -294,6 +315,7 @@ int main(void)
         cmocka_unit_test(every_fixture_gives_tensorflows_results),
         cmocka_unit_test(losses_need_their_settings),
         cmocka_unit_test(assumed_settings_are_named),
+        cmocka_unit_test(assumptions_are_questioned_at_chance_even_by_a_merge),
         cmocka_unit_test(a_default_that_is_spelt_out_makes_no_other_job),
         cmocka_unit_test(results_among_the_class_folders_are_no_class),
         cmocka_unit_test(without_a_classifier_it_says_how_to_get_accuracies),

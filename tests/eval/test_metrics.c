@@ -119,12 +119,37 @@ static void contrast_of_long_vectors(void **state)
     assert_near(clift_contrast_loss((double[]){1, 1001}, 2, 1, 1, 1), 1000 + log(2));
 }
 
+/* The first `right` per cent of the images get their label, and the rest the next class. */
+static bool near_chance(int classes, int count, int right)
+{
+    int *labels = allocate(count, sizeof *labels);
+    clift_prediction *predictions = allocate(count, sizeof *predictions);
+    for (int i = 0; i < count; i++) {
+        const bool wrong = i >= count * right / 100;
+        labels[i] = i % classes;
+        predictions[i] = (clift_prediction){(labels[i] + wrong) % classes, .label_rank = wrong};
+    }
+    const clift_metrics metrics =
+        clift_metrics_measure(labels, predictions, count, classes, &memory);
+    return clift_is_near_chance(&metrics);
+}
+
+static void chance_depends_on_the_classes_and_the_images(void **state)
+{
+    (void)state;
+    assert_true(near_chance(2, 10000, 53) && !near_chance(2, 10000, 60));
+    assert_true(near_chance(2, 20, 60) && !near_chance(2, 4, 75));
+    assert_true(near_chance(100, 10000, 2) && !near_chance(100, 10000, 20));
+    assert_true(near_chance(1, 5, 0) && !near_chance(1, 5, 100));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ties_rank_the_lower_class_first),
         cmocka_unit_test(huge_logits_give_probabilities),
         cmocka_unit_test(a_worked_example),
+        cmocka_unit_test(chance_depends_on_the_classes_and_the_images),
         cmocka_unit_test(kappa_at_its_ends),
         cmocka_unit_test(top_5_ends_at_the_fifth),
         cmocka_unit_test(a_short_last_batch_is_overweighted),

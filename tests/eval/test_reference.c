@@ -72,6 +72,50 @@ static void probes_train_on_the_named_split_only(void **state)
     assert_true(metric(folder, "knn.label_top_1_accuracy") == 1);
 }
 
+static void a_wrongly_assumed_selector_is_questioned(void **state)
+{
+    (void)state;
+    const char *data = shared_path("reference/simclr"), *folder = scratch_path("selector");
+    const char *start =
+        text("clift eval --overwrite -m ckpt-r50-sk -i images --image-size 64 -o '%s'", folder);
+    assert_contains(succeeded(run_in(data, "%s", start)).err,
+                    "warning: the top-1 accuracy of 0.0000 is near chance; --proj-selector was "
+                    "assumed to be 0, and the classifier also fits 1 or 2; give");
+    assert_null(strstr(succeeded(run_in(data, "%s --proj-selector 1", start)).err, "warning"));
+    assert_true(metric(folder, "label_top_1_accuracy") == 0.75);
+    assert_null(
+        strstr(succeeded(run_in(data, "clift eval --overwrite -m ckpt-r18-cifar -i images -o '%s'",
+                                folder))
+                   .err,
+               "chance"));
+}
+
+/* Swaps the names of the splits, so that `test` has no labels and `sample` has. */
+static void an_unlabelled_split_is_explained_or_avoided(void **state)
+{
+    (void)state;
+    const char *here = scratch_path("."), *eval = "clift eval --overwrite -m run -i tfds -o split";
+    succeeded(
+        run_in(here,
+               "cp -R '%s/tfds' . && cp -R '%s/ckpt-r18-cifar' run && chmod -R u+w tfds run && cd "
+               "tfds/*/*/* && "
+               "for i in 0 1 2; do s=tfrecord-0000$i-of-00003 n=synthetic_patterns; "
+               "mv $n-test.$s kept && mv $n-sample.$s $n-test.$s && mv kept $n-sample.$s; done && "
+               "sed -i 's/\"test\"/\"sample\"/; t; s/\"sample\"/\"test\"/' dataset_info.json",
+               shared_path("reference/simclr"), shared_path("reference/simclr")));
+    assert_contains(succeeded(run_in(here, "%s", eval)).err,
+                    "warning: the split \"test\" has no labels, so there are no accuracies; choose "
+                    "one that has with --split: sample\n");
+
+    write_scratch_text("run/flags.json", "{\"eval_split\": \"sample\"}");
+    assert_contains(succeeded(run_in(here, "%s", eval)).err,
+                    "eval_split \"sample\", so that is read");
+    assert_true(metric(scratch_path("split"), "labelled_images") == 40);
+    assert_contains(read_file(scratch_path("split/run.json"), NULL), "\"split\": \"sample\"");
+    succeeded(run_in(here, "%s --split test", eval));
+    assert_true(metric(scratch_path("split"), "images") == 3);
+}
+
 int main(void)
 {
     require_shared();
@@ -81,6 +125,8 @@ int main(void)
         cmocka_unit_test(every_expected_file_validates),
         cmocka_unit_test(a_540x540_photograph_goes_through_a_32_pixel_network),
         cmocka_unit_test(probes_train_on_the_named_split_only),
+        cmocka_unit_test(a_wrongly_assumed_selector_is_questioned),
+        cmocka_unit_test(an_unlabelled_split_is_explained_or_avoided),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -96,7 +96,8 @@ static const char *catalogue_of(blob content)
     clift_images *images = open_set(put("listed.tfrecord", content), NULL);
     FILE *file = fopen(scratch_path("catalogue"), "w");
     size_t size;
-    clift_images_write_catalogue(images, file);
+    clift_error err;
+    assert_ok(clift_images_write_catalogue(images, file, &err), &err);
     assert_int_equal(fclose(file), 0);
     clift_images_close(images);
     char *lines = read_file(scratch_path("catalogue"), &size);
@@ -278,6 +279,58 @@ static void tfds_must_be_as_it_is_described(void **state)
     assert_contains(refusal("broken", NULL), "dataset_info.json: not valid JSON: line 2");
 }
 
+static void put_three_splits(void)
+{
+    put_text(
+        "three/dataset_info.json",
+        "{\"name\": \"d\", \"splits\": [{\"name\": \"test\", \"numShards\": 1}, {\"name\": "
+        "\"train\", \"numShards\": 1},"
+        "{\"name\": \"absent\", \"numShards\": 1}, {\"name\": \"validation\", \"numShards\": 1}]}");
+    put("three/d-test.tfrecord-00000-of-00001", record("a", -1, 1));
+    put("three/d-train.tfrecord-00000-of-00001", record("b", 0, 2));
+    put("three/d-validation.tfrecord-00000-of-00001", record("c", 1, 3));
+}
+
+static void a_preferred_split_is_read_and_labelled_ones_are_named(void **state)
+{
+    /* The split that is named, the one that is preferred, the one that is read, and the advice. */
+    static const char *const cases[][4] = {{NULL, "", "test", "train, validation"},
+                                           {NULL, "validation", "validation", ""},
+                                           {NULL, "other", "test", "train, validation"},
+                                           {"train", "validation", "train", ""}};
+    clift_images *images;
+    clift_error err;
+    (void)state;
+    put_three_splits();
+    for (size_t i = 0; i < CLIFT_COUNT(cases); i++) {
+        assert_ok(clift_images_open_preferring(scratch_path("three"), cases[i][0], cases[i][1],
+                                               &images, &err),
+                  &err);
+        assert_string_equal(clift_images_split(images), cases[i][2]);
+        assert_string_equal(clift_images_labelled_splits(images), cases[i][3]);
+        clift_images_close(images);
+    }
+}
+
+static void tfds_text_must_be_utf_8(void **state)
+{
+    static const char UTF_16[] = "\xff\xfex\0\n\0y\0\n";
+    (void)state;
+    put_three_splits();
+    put_text("three/label.labels.txt", "\xef\xbb\xbfx\r\ny\r\n");
+    clift_images *images = open_set("three", "train");
+    assert_string_equal(clift_images_class_name(images, 0), "x");
+    assert_string_equal(clift_images_class_name(images, 1), "y");
+    clift_images_close(images);
+
+    for (const char *const *name =
+             (const char *[]){"label.labels.txt", "features.json", "dataset_info.json", NULL};
+         *name; name++) {
+        put(text("three/%s", *name), copy(UTF_16, sizeof UTF_16));
+        assert_contains(refusal("three", "train"), text("%s: this is UTF-16", *name));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -292,6 +345,8 @@ int main(void)
         cmocka_unit_test(tfds_is_found_from_any_level_when_there_is_one),
         cmocka_unit_test(tfds_declares_its_classes),
         cmocka_unit_test(tfds_must_be_as_it_is_described),
+        cmocka_unit_test(a_preferred_split_is_read_and_labelled_ones_are_named),
+        cmocka_unit_test(tfds_text_must_be_utf_8),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

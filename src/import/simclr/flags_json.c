@@ -1,6 +1,7 @@
 /* What a checkpoint does not record comes from an option, else flags.json, else a default. */
 #include <float.h>
 #include <limits.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/json.h"
@@ -65,6 +66,10 @@ static clift_status read_flags(const json_t *json, clift_simclr *simclr, clift_e
     flags->has_weight_decay = read_number(&reader, "weight_decay", true, &flags->weight_decay);
     flags->has_eval_batch_size =
         read_integer(&reader, "eval_batch_size", 1, &flags->eval_batch_size);
+    check_flag(&reader, "eval_split", json_is_string(json_object_get(json, "eval_split")),
+               "a string");
+    snprintf(flags->eval_split, sizeof flags->eval_split, "%s",
+             clift_json_member_text(json, "eval_split"));
     flags->without_hidden_norm = json_is_false(json_object_get(json, "hidden_norm"));
     return reader.bad_key
                ? clift_fail(err, CLIFT_EFORMAT, "%s is not %s", reader.bad_key, reader.wanted)
@@ -93,12 +98,10 @@ const char *clift_simclr_origin_phrase(clift_origin origin)
     return origin == CLIFT_FROM_FLAGS_JSON ? "from flags.json" : "the default";
 }
 
-/* Upstream chooses the stem by the size, so a size on the wrong side of 32 cannot be the one it was
- * trained at. */
 clift_status clift_simclr_check_image_size(const clift_simclr *simclr, clift_error *err)
 {
     const bool cifar = simclr->variant.stem == CLIFT_STEM_CIFAR;
-    const int least = cifar ? 1 : CIFAR_SIZE + 1, most = cifar ? CIFAR_SIZE : CLIFT_MAX_IMAGE_SIZE;
+    const int least = simclr->least_image_size, most = simclr->most_image_size;
     if (simclr->image_size >= least && simclr->image_size <= most)
         return CLIFT_OK;
     return clift_fail(err, CLIFT_EINVAL,
@@ -113,7 +116,10 @@ clift_status clift_simclr_read_settings(const char *folder, const clift_model_op
                                         clift_network *network, clift_error *err)
 {
     clift_simclr *simclr = &network->simclr;
-    simclr->image_size = simclr->variant.stem == CLIFT_STEM_CIFAR ? CIFAR_SIZE : IMAGENET_SIZE;
+    const bool cifar = simclr->variant.stem == CLIFT_STEM_CIFAR;
+    simclr->least_image_size = cifar ? 1 : CIFAR_SIZE + 1;
+    simclr->most_image_size = cifar ? CIFAR_SIZE : CLIFT_MAX_IMAGE_SIZE;
+    simclr->image_size = cifar ? CIFAR_SIZE : IMAGENET_SIZE;
     if (options->image_size) {
         simclr->image_size = options->image_size;
         simclr->image_size_origin = CLIFT_FROM_OPTION;

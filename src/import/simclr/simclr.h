@@ -26,12 +26,14 @@ typedef struct {
     bool without_hidden_norm; /* the contrastive loss takes the projections as they are */
     double temperature, weight_decay;
     int eval_batch_size;
+    char eval_split[64]; /* empty if there is none */
 } clift_simclr_flags;
 
 typedef struct {
     bool tf2;            /* written by the tf2/ code, which resizes with half-pixel centres */
     int64_t global_step; /* -1 if it is not stored */
     int image_size;
+    int least_image_size, most_image_size; /* for which upstream chooses this stem */
     int proj_selector; /* how many projection layers lie before the classifier; never negative */
     clift_origin image_size_origin, proj_selector_origin;
     clift_simclr_variant variant;

@@ -1,8 +1,10 @@
 /* The eval job: a SimCLR checkpoint's embeddings of images, and how well they classify them. */
 #include <math.h>
+#include <string.h>
 
 #include "base/cores.h"
 #include "base/log.h"
+#include "jobs/eval/assumptions.h"
 #include "jobs/eval/embed.h"
 #include "jobs/eval/evaluation.h"
 #include "jobs/jobs.h"
@@ -21,6 +23,11 @@ typedef struct {
 static bool uses_classifier(const eval_job *e)
 {
     return e->job->model->info.classes && !e->options.ignore_classifier;
+}
+
+static const char *flagged_split(const eval_job *e)
+{
+    return e->job->model->network.simclr.flags.eval_split;
 }
 
 static clift_status fill_in_defaults(eval_job *e, clift_error *err)
@@ -75,7 +82,8 @@ static clift_status open_sets(eval_job *e, clift_allocations *memory, clift_erro
     e->test = (clift_image_set){.role = "test", .path = options->images};
     e->train =
         (clift_image_set){.role = "train", .path = options->train ? options->train : e->test.path};
-    if ((status = clift_images_open(e->test.path, options->split, &e->test.images, err)) ||
+    if ((status = clift_images_open_preferring(e->test.path, options->split, flagged_split(e),
+                                               &e->test.images, err)) ||
         (status = check_labels(e, err)) || (!options->train && !options->train_split))
         return status;
     status = clift_images_open_training(e->train.path, options->train_split, &e->train.images, err);
@@ -90,18 +98,23 @@ static void log_notices(const clift_job *job, const clift_image_set *set)
                   clift_images_notice(set->images, i));
 }
 
-/* A wrong default gives no error, only worse accuracies. */
-static void log_assumptions(const eval_job *e)
+static void log_split(const eval_job *e)
 {
-    const clift_model *model = e->job->model;
-    if (model->info.image_size_origin == CLIFT_FROM_DEFAULT)
-        clift_log(&e->job->observer, CLIFT_NOTE,
-                  "assuming images of %d pixels; else give `image_size`", model->info.image_size);
-    if (model->info.proj_selector_origin == CLIFT_FROM_DEFAULT && uses_classifier(e) &&
-        model->network.simclr.variant.projection_layers > 1)
-        clift_log(&e->job->observer, CLIFT_NOTE,
-                  "assuming ft_proj_selector %d; else give `proj_selector`",
-                  model->info.proj_selector);
+    const clift_observer *observer = &e->job->observer;
+    const clift_images *images = e->test.images;
+    const char *split = clift_images_split(images), *flagged = flagged_split(e);
+
+    if (split && *flagged && !e->options.split)
+        clift_log(observer, CLIFT_NOTE,
+                  "flags.json has eval_split \"%s\", %s; `split` chooses another", flagged,
+                  strcmp(split, flagged) == 0 ? "so that is read" : "which this data set lacks");
+    if (*clift_images_labelled_splits(images))
+        clift_log(observer, CLIFT_WARNING,
+                  "the split \"%s\" has no labels, so there are no accuracies; choose one that has "
+                  "with `split`: %s",
+                  split, clift_images_labelled_splits(images));
+    else if (!clift_images_have_labels(images))
+        clift_log(observer, CLIFT_NOTE, "no test image has a label, so there are no accuracies");
 }
 
 static void advise(const void *state)
@@ -112,8 +125,9 @@ static void advise(const void *state)
     const int classes = clift_images_class_count(e->test.images);
 
     clift_log(&job->observer, CLIFT_NOTE, "network: %s", info->variant);
-    log_assumptions(e);
+    clift_log_assumptions(job, uses_classifier(e));
     log_notices(job, &e->test);
+    log_split(e);
     log_notices(job, &e->train);
 
     if (uses_classifier(e) && classes && classes != info->classes &&
@@ -130,20 +144,22 @@ static void advise(const void *state)
                                 : "this checkpoint has no classifier");
 }
 
+static clift_status list_set(const clift_image_set *set, const char *name, clift_lists *lists,
+                             clift_error *err)
+{
+    FILE *file;
+    const clift_status status = clift_lists_add(lists, name, &file, err);
+    return status ? status : clift_images_write_catalogue(set->images, file, err);
+}
+
 static clift_status write_lists(const eval_job *e, clift_lists *lists, clift_error *err)
 {
     clift_status status;
     FILE *file;
 
-    if ((status = clift_lists_add(lists, CLIFT_TEST_LIST, &file, err)))
-        return status;
-    clift_images_write_catalogue(e->test.images, file);
-    if (e->train.images) {
-        if ((status = clift_lists_add(lists, CLIFT_TRAIN_LIST, &file, err)))
-            return status;
-        clift_images_write_catalogue(e->train.images, file);
-    }
-    if ((status = clift_lists_add(lists, CLIFT_NETWORK_LIST, &file, err)))
+    if ((status = list_set(&e->test, CLIFT_TEST_LIST, lists, err)) ||
+        (e->train.images && (status = list_set(&e->train, CLIFT_TRAIN_LIST, lists, err))) ||
+        (status = clift_lists_add(lists, CLIFT_NETWORK_LIST, &file, err)))
         return status;
     json_t *facts = clift_network_facts_save(e->job->model);
     status = clift_json_write(facts, file, err);
@@ -168,6 +184,10 @@ static clift_status open_eval(void *state, clift_work *work, clift_error *err)
     work->samples = tests + training;
     work->finish_threads = e->options.threads;
     work->settings = clift_eval_settings_save(e->job->model, &e->options);
+    clift_record_assumptions(work, uses_classifier(e));
+    if (clift_images_split(e->test.images))
+        clift_work_record_reading(work, "split",
+                                  clift_json_text(clift_images_split(e->test.images)));
     status = clift_embedder_open(&e->embedder, work, err);
     return status ? status : write_lists(e, &work->lists, err);
 }

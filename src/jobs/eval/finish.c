@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "base/cores.h"
+#include "base/json.h"
 #include "base/paths.h"
 #include "base/text_cell.h"
 #include "jobs/eval/evaluation.h"
-#include "run/record.h"
 
 /* The notes, an image at a time. */
 typedef struct {
@@ -23,6 +23,9 @@ typedef struct {
 
 static clift_status damaged(const clift_evaluation *e, clift_error *err)
 {
+    if (ferror(e->finish->notes))
+        return clift_fail(err, CLIFT_EIO, "%s: cannot read the saved work: %s", e->finish->lists,
+                          strerror(errno));
     return clift_fail(err, CLIFT_EFORMAT, "%s: the saved work is damaged", e->finish->lists);
 }
 
@@ -69,7 +72,8 @@ static clift_status read_image(reader *r, clift_image_set *set, size_t index, cl
 {
     const clift_evaluation *e = r->e;
 
-    if (getdelim(&r->reason, &r->reason_room, '\0', e->finish->notes) < 1)
+    if (getdelim(&r->reason, &r->reason_room, '\0', e->finish->notes) < 1 ||
+        ferror(e->finish->notes))
         return damaged(e, err);
     if (*r->reason)
         return skip(r, set, index, err);
@@ -167,6 +171,16 @@ done:
     return status;
 }
 
+/* The names in `e->network` point into `*facts`. */
+static clift_status load_network(clift_evaluation *e, json_t **facts, clift_error *err)
+{
+    const clift_path path = clift_path_in(e->finish->lists, CLIFT_NETWORK_LIST);
+    const clift_status status = clift_json_load(path.text, facts, err);
+    if (status && status != CLIFT_EFORMAT)
+        return clift_wrap(err, status, "%s", path.text);
+    return clift_network_facts_load(*facts, &e->network) ? CLIFT_OK : damaged(e, err);
+}
+
 static clift_status load_set(const clift_evaluation *e, const char *list, clift_image_set *set,
                              clift_error *err)
 {
@@ -212,12 +226,12 @@ static clift_status record_counts(const clift_evaluation *e, clift_error *err)
 
 clift_status clift_eval_finish(const clift_finish *finish, clift_error *err)
 {
-    json_t *facts = clift_record_load(finish->lists, CLIFT_NETWORK_LIST);
+    json_t *facts;
     clift_evaluation e = {.finish = finish,
                           .options = clift_eval_settings_load(finish->settings),
                           .test = {.role = "test", .path = "the test images"},
                           .train = {.role = "train", .path = "the training images"}};
-    clift_status status = clift_network_facts_load(facts, &e.network) ? CLIFT_OK : damaged(&e, err);
+    clift_status status = load_network(&e, &facts, err);
 
     e.options.threads = finish->threads ? finish->threads : clift_permitted_cores();
     if (!status && !(status = load_sets(&e, err)) && !(status = read_notes(&e, err)) &&

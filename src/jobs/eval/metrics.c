@@ -102,6 +102,22 @@ clift_metrics clift_metrics_measure(const int *labels, const clift_prediction *p
     return m;
 }
 
+/* Balanced accuracy, since always guessing the commonest class can score well otherwise. The margin
+ * is two standard errors, but few images must not make a good result look doubtful. */
+bool clift_is_near_chance(const clift_metrics *metrics)
+{
+    const double least_margin = 0.05;
+    int present = 0;
+    if (!metrics->labelled)
+        return false;
+    for (int c = 0; c < metrics->classes; c++)
+        present += metrics->images[c] > 0;
+    const double chance = 1.0 / CLIFT_MAX(present, 2);
+    const double error = sqrt(chance * (1 - chance) / (double)metrics->labelled);
+    return metrics->mean_class_accuracy <=
+           chance + fmin(fmax(2 * error, least_margin), (1 - chance) / 3);
+}
+
 double clift_batched_cross_entropy(const clift_prediction *predictions, size_t count, size_t batch)
 {
     const size_t batches = CLIFT_CEIL_DIV(count, batch);

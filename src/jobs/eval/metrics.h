@@ -32,6 +32,9 @@ typedef struct {
 clift_metrics clift_metrics_measure(const int *labels, const clift_prediction *predictions,
                                     size_t count, int classes, clift_allocations *memory);
 
+/** Whether guessing among the classes that have images could do about as well. */
+bool clift_is_near_chance(const clift_metrics *metrics);
+
 /** The mean over batches of each one's mean cross-entropy, in which a short last batch weighs as
  *  much as any other. Every image must be labelled. */
 double clift_batched_cross_entropy(const clift_prediction *predictions, size_t count, size_t batch);

@@ -3,6 +3,7 @@
 
 #include "base/json.h"
 #include "base/text_cell.h"
+#include "jobs/eval/assumptions.h"
 #include "jobs/eval/evaluation.h"
 
 static const struct {
@@ -179,6 +180,7 @@ static void summarise(const clift_evaluation *e)
                   "SimCLR's loss is left out: it needs `weight_decay`, `optimizer`, "
                   "`eval_batch_size` and %s",
                   e->network.classes ? "a label for every image" : "`temperature`");
+    clift_question_assumptions(e);
 }
 
 clift_status clift_report_evaluation(const clift_evaluation *e, clift_error *err)
