@@ -59,8 +59,8 @@ clift_status clift_json_file_read(const char *path, json_t **out, clift_error *e
             status =
                 clift_fail(err, CLIFT_EFORMAT, "the file has over %d MiB; is it the right one?",
                            MAX_USER_FILE >> 20);
-        else if (kputsn(piece.text, piece.size, &text) < 0 ||
-                 (piece.ends_line && kputc('\n', &text) < 0))
+        else if ((piece.starts_line && piece.line > 1 && kputc('\n', &text) < 0) ||
+                 kputsn(piece.text, piece.size, &text) < 0)
             status = clift_out_of_memory(err);
     clift_lines_close(lines);
     if (!status)

@@ -223,7 +223,7 @@ static const char *config_of(const char *model)
     clift_h5_strings strings = {0};
     clift_error err;
     hid_t file;
-    assert_ok(clift_h5_open_model(fixture_path(text("models/%s", model)), &file, &err), &err);
+    assert_ok(clift_h5_open_model(NULL, fixture_path(text("models/%s", model)), &file, &err), &err);
     assert_ok(clift_h5_read_strings(file, "model_config", &strings, &err), &err);
     json_t *config = json_loads(strings.items[0], 0, NULL);
     prune(config);
