@@ -2,7 +2,7 @@ add_library(clift_test_import STATIC checks.c edited_checkpoint.c import_model.c
 target_link_libraries(clift_test_import PUBLIC clift_import clift_test_evaluate clift_test_h5
   PkgConfig::ARCHIVE)
 
-foreach(name bundle digest fixtures layers models operators simclr_files)
+foreach(name bundle crash_guard digest fixtures layers models operators simclr_files)
   clift_test(${name} LIBRARIES clift_test_import)
 endforeach()
 clift_test(folds LIBRARIES clift_test_import clift_test_command clift_jobs)

@@ -25,8 +25,7 @@ static bool fails(void)
 typedef int entry_filter(const struct dirent *);
 typedef int entry_order(const struct dirent **, const struct dirent **);
 
-// NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses, cert-dcl37-c,
-// cert-dcl51-cpp)
+// NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses)
 #define WRAP(type, name, parameters, arguments)              \
     type __real_##name parameters, __wrap_##name parameters; \
     type __wrap_##name parameters                            \
@@ -47,7 +46,14 @@ pid_t __wrap_fork(void)
 {
     return -1;
 }
-// NOLINTEND(bugprone-reserved-identifier, bugprone-macro-parentheses, cert-dcl37-c, cert-dcl51-cpp)
+
+/* HDF5 1.10 leaks part of an object's header when it cannot read the rest. */
+__attribute__((visibility("default"))) const char *__lsan_default_suppressions(void);
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:libhdf5";
+}
+// NOLINTEND(bugprone-reserved-identifier, bugprone-macro-parentheses)
 
 static void fail_each_call(clift_status (*use)(const char *path, clift_error *err),
                            const char *path)

@@ -87,7 +87,8 @@ static clift_status list_layers(keras_h5 *self, clift_error *err)
 static bool has_keras_1_names(const keras_h5 *self)
 {
     for (int i = 0; i < self->layer_count; i++)
-        if (!fnmatch("@(*_W|param_0)?(:0)", *self->layers[i].datasets.items,
+        if (self->layers[i].datasets.count &&
+            !fnmatch("@(*_W|param_0)?(:0)", *self->layers[i].datasets.items,
                      FNM_EXTMATCH | FNM_PATHNAME))
             return true;
     return false;
