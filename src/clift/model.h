@@ -2,6 +2,7 @@
 #ifndef CLIFT_API_MODEL_H
 #define CLIFT_API_MODEL_H
 
+#include "observer.h"
 #include "status.h"
 
 /** Immutable once loaded and given its roles, so threads may share it. */
@@ -80,7 +81,7 @@ typedef struct {
 } clift_model_info;
 
 /** The format is told from the content, and nothing in the file is executed. `options` may be null.
- *  An archive may give several folds, which pass through a private folder under TMPDIR. An HDF5
+ *  An archive may give several folds, which pass through a nameless file under TMPDIR. An HDF5
  *  file is first tried in a child process, since a damaged one can crash the library. */
 CLIFT_API CLIFT_NODISCARD clift_status clift_model_load(const char *path,
                                                         const clift_model_options *options,
@@ -111,6 +112,13 @@ CLIFT_API void clift_model_free(clift_model *model);
 CLIFT_API const clift_model_info *clift_model_describe(const clift_model *model);
 /** The same for a fold, from 0 to `fold_count` - 1. */
 CLIFT_API const clift_model_info *clift_model_describe_fold(const clift_model *model, int fold);
+
+/** Tells `observer` what may not be as the user meant, such as cell types averaged as folds. Jobs
+ *  call these two themselves; call them when you use an engine. */
+CLIFT_API void clift_model_advise(const clift_model *model, const clift_observer *observer);
+/** What matters only to DeepSHAP, mutagenesis and variants' effects, such as a bias model. */
+CLIFT_API void clift_model_advise_on_scores(const clift_model *model,
+                                            const clift_observer *observer);
 
 typedef struct {
     const char *name, *format;

@@ -143,7 +143,7 @@ void clift_dna_job_advise(const void *state)
     if (has_users_regions(dna->job))
         log_unscored_parts(dna->job, clift_samples_summary(dna->inputs.samples));
     if (dna->engine->heads->count)
-        clift_advise_on_bpnet(&dna->job->model->info, dna->options.task, !dna->options.per_strand,
+        clift_advise_on_bpnet(dna->job->model, dna->options.task, !dna->options.per_strand,
                               &dna->job->observer);
 }
 

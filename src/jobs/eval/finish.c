@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "base/cores.h"
+#include "base/json.h"
 #include "base/paths.h"
 #include "base/text_cell.h"
 #include "jobs/eval/evaluation.h"
-#include "run/record.h"
 
 /* The notes, an image at a time. */
 typedef struct {
@@ -26,15 +26,14 @@ static clift_status damaged(const clift_evaluation *e, clift_error *err)
     return clift_fail(err, CLIFT_EFORMAT, "%s: the saved work is damaged", e->finish->lists);
 }
 
-static bool read_outputs(const reader *r, bool all)
+static clift_status read_outputs(const reader *r, bool all, clift_error *err)
 {
     const clift_network_facts *network = &r->e->network;
-    bool whole = true;
-    for (int o = 0; whole && o < network->output_count; o++)
+    clift_status status = CLIFT_OK;
+    for (int o = 0; !status && o < network->output_count; o++)
         if (all || o == network->hidden)
-            whole = fread(r->outputs[o], network->outputs[o].shape[0] * sizeof(float), 1,
-                          r->e->finish->notes);
-    return whole;
+            status = clift_read_notes(r->e->finish, r->outputs[o], network->outputs[o].shape[0] * sizeof(float), err);
+    return status;
 }
 
 static clift_status take_test_row(reader *r, size_t row, clift_error *err)
@@ -68,13 +67,15 @@ static clift_status skip(const reader *r, clift_image_set *set, size_t index, cl
 static clift_status read_image(reader *r, clift_image_set *set, size_t index, clift_error *err)
 {
     const clift_evaluation *e = r->e;
+    clift_status status;
 
-    if (getdelim(&r->reason, &r->reason_room, '\0', e->finish->notes) < 1)
-        return damaged(e, err);
+    if ((status = clift_log_progress(e->finish->observer, "gathering the embeddings", index, clift_image_set_size(set), err)) ||
+        (status = clift_read_notes_text(e->finish, '\0', &r->reason, &r->reason_room, err)))
+        return status;
     if (*r->reason)
         return skip(r, set, index, err);
-    if (!read_outputs(r, set == &e->test))
-        return damaged(e, err);
+    if ((status = read_outputs(r, set == &e->test, err)))
+        return status;
 
     const size_t row = set->rows++;
     set->indices[row] = index;
@@ -150,7 +151,7 @@ static clift_status read_notes(clift_evaluation *e, clift_error *err)
     clift_status status;
 
     if ((status = open_reader(&r, err)) ||
-        (status = read_outputs(&r, true) ? CLIFT_OK : damaged(e, err)) ||
+        (status = read_outputs(&r, true, err)) ||
         (status = clift_losses_open(&e->losses, &e->network, e->options.loss,
                                     (const float *const *)r.outputs, &e->memory, err)) ||
         (status = read_set(&r, &e->test, err)) || (status = clift_table_end_here(r.table, err)) ||
