@@ -101,9 +101,14 @@ static clift_status fail_temporary(clift_error *err)
 
 FILE *clift_temporary_create(const char *folder)
 {
-    clift_path path = clift_path_in(folder, ".clift-XXXXXX");
-    const int descriptor = mkostemp(path.text, O_CLOEXEC);
-    FILE *file = descriptor < 0 || unlink(path.text) ? NULL : fdopen(descriptor, "w+");
+    int descriptor = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    bool is_nameless = descriptor >= 0;
+
+    if (!is_nameless) { /* NFS and Lustre lack O_TMPFILE */
+        clift_path path = clift_path_in(folder, ".clift-XXXXXX");
+        is_nameless = (descriptor = mkostemp(path.text, O_CLOEXEC)) >= 0 && !unlink(path.text);
+    }
+    FILE *file = is_nameless ? fdopen(descriptor, "w+") : NULL;
     if (!file && descriptor >= 0)
         close(descriptor);
     return file;

@@ -156,13 +156,6 @@ int clift_remove_tree(const char *path)
                                                                                            : 0;
 }
 
-bool clift_is_same_file(const char *a, const char *b)
-{
-    struct stat first, second;
-    return a && b && !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
 clift_status clift_paths_match(const char *a, const char *b, bool *same, clift_error *err)
 {
     struct stat first, second;

@@ -19,8 +19,6 @@ typedef enum {
 
 /** Takes the path as printf does. For the first two kinds, errno has the cause. */
 CLIFT_PRINTF(1) clift_path_kind clift_path_probe(const char *format, ...);
-/** False also for an unreadable path. Use clift_path_probe where that difference matters. */
-#define clift_path_exists(...) (clift_path_probe(__VA_ARGS__) >= CLIFT_PATH_FILE)
 /** Whether an errno says that nothing is there, and not that it could not be read. */
 bool clift_is_missing(int cause);
 
@@ -76,9 +74,6 @@ void clift_unmake_folders(char *path, size_t made_from);
 int clift_remove_tree(const char *path);
 
 /** Whether both exist and are one file or folder. Either may be null. */
-bool clift_is_same_file(const char *a, const char *b);
-
-/** The same, but it fails if the system would not say. */
 CLIFT_NODISCARD clift_status clift_paths_match(const char *a, const char *b, bool *same,
                                                clift_error *err);
 

@@ -334,9 +334,18 @@ clift_status clift_text_table_column(const clift_text_table *table, const char *
 clift_status clift_text_table_read(const char *path, clift_row_visitor *visit, void *context,
                                    clift_error *err)
 {
+    return clift_text_table_read_watched(path, NULL, NULL, visit, context, err);
+}
+
+clift_status clift_text_table_read_watched(const char *path, const clift_observer *observer,
+                                           const char *activity, clift_row_visitor *visit,
+                                           void *context, clift_error *err)
+{
     clift_text_table *table;
     clift_text_row row;
     clift_status status = clift_text_table_open(path, &table, err);
+    if (!status)
+        clift_text_table_watch(table, observer, activity);
     while (!status && !(status = clift_text_table_next(table, &row, err)) && row.count > 0)
         if ((status = visit(&row, context, err)))
             clift_error_prefix(err, "line %" PRId64, row.line);

@@ -59,6 +59,13 @@ typedef clift_status clift_row_visitor(const clift_text_row *row, void *context,
 CLIFT_NODISCARD clift_status clift_text_table_read(const char *path, clift_row_visitor *visit,
                                                    void *context, clift_error *err);
 
+/** The same for a table that may be large. */
+CLIFT_NODISCARD clift_status clift_text_table_read_watched(const char *path,
+                                                           const clift_observer *observer,
+                                                           const char *activity,
+                                                           clift_row_visitor *visit, void *context,
+                                                           clift_error *err);
+
 /** Splits the row's comment in place, so call it once. That is where VCF and others name their
  * columns. @return false if there is none. */
 bool clift_text_row_heading(const clift_text_row *row, clift_text_row *heading);

@@ -7,7 +7,9 @@
 
 #include "base/error.h"
 #include "base/lines.h"
+#include "base/log.h"
 #include "base/paths.h"
+#include "base/read_error.h"
 #include "base/util.h"
 #include "genome/variant_file.h"
 
@@ -16,8 +18,8 @@ static const char *const HEADINGS[] = {"CHROM", "POS", "ID", "REF", "ALT"};
 /* htslib fails alike for both causes, so errno is cleared before each read. */
 static clift_status fail_reading(clift_error *err)
 {
-    if (errno == EIO || errno == EACCES || errno == ESTALE)
-        return clift_fail(err, CLIFT_EIO, "cannot read: %s", strerror(errno));
+    if (clift_read_has_failed())
+        return clift_fail_to_read(err);
     return clift_fail(err, CLIFT_EFORMAT, "the BCF is truncated or damaged; copy the file again");
 }
 
@@ -74,7 +76,8 @@ static int read_record(htsFile *file, const bcf_hdr_t *header, bcf1_t *variant)
     return bcf_read(file, header, variant);
 }
 
-static clift_status read_records(htsFile *file, const bcf_hdr_t *header, clift_row_visitor *visit,
+static clift_status read_records(htsFile *file, const bcf_hdr_t *header,
+                                 const clift_observer *observer, clift_row_visitor *visit,
                                  void *context, clift_error *err)
 {
     bcf1_t *variant = bcf_init();
@@ -89,6 +92,8 @@ static clift_status read_records(htsFile *file, const bcf_hdr_t *header, clift_r
         status = outcome ? fail_reading(err) : describe(header, variant, &text, &cut, &row, err);
         if (status || (status = visit(&row, context, err)))
             clift_error_prefix(err, "record %" PRId64, row.line);
+        else
+            status = clift_log_progress(observer, "reading variants", row.line, row.line, err);
     }
     ks_free(&text);
     ks_free(&cut);
@@ -96,8 +101,8 @@ static clift_status read_records(htsFile *file, const bcf_hdr_t *header, clift_r
     return status;
 }
 
-clift_status clift_variant_bcf_read(const char *path, bool *is_bcf, clift_row_visitor *visit,
-                                    void *context, clift_error *err)
+clift_status clift_variant_bcf_read(const char *path, const clift_observer *observer, bool *is_bcf,
+                                    clift_row_visitor *visit, void *context, clift_error *err)
 {
     htsFile *file;
     clift_status status = open_bcf(path, &file, err);
@@ -105,7 +110,7 @@ clift_status clift_variant_bcf_read(const char *path, bool *is_bcf, clift_row_vi
     if (!(*is_bcf = file != NULL))
         return status;
     bcf_hdr_t *header = hts_check_EOF(file) > 0 ? bcf_hdr_read(file) : NULL;
-    status = header ? read_records(file, header, visit, context, err) : fail_reading(err);
+    status = header ? read_records(file, header, observer, visit, context, err) : fail_reading(err);
     bcf_hdr_destroy(header);
     hts_close(file);
     return status;

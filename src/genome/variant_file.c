@@ -191,14 +191,16 @@ static clift_status read_row(const clift_text_row *row, void *context, clift_err
 }
 
 clift_status clift_variant_file_read(const char *path, const clift_format_request *request,
-                                     clift_variant_file *file, clift_variant_visitor *visit,
-                                     void *context, clift_error *err)
+                                     const clift_observer *observer, clift_variant_file *file,
+                                     clift_variant_visitor *visit, void *context, clift_error *err)
 {
     table_reader state = {.request = *request, .file = file, .visit = visit, .context = context};
-    clift_status status = clift_variant_bcf_read(path, &file->is_bcf, read_row, &state, err);
+    clift_status status =
+        clift_variant_bcf_read(path, observer, &file->is_bcf, read_row, &state, err);
 
     if (!status && !file->is_bcf)
-        status = clift_text_table_read(path, read_row, &state, err);
+        status = clift_text_table_read_watched(path, observer, "reading variants", read_row, &state,
+                                               err);
     if (!status && !state.has_variants)
         status = clift_fail(err, CLIFT_EFORMAT, "the file has no variants");
     if (state.counting == CLIFT_FROM_ONE)

@@ -27,11 +27,9 @@ typedef struct {
 
 /** Visits each record in order, once for each of its second alleles. A file without one is an
  *  error. Errors, the visitor's too, get the line number. */
-CLIFT_NODISCARD clift_status clift_variant_file_read(const char *path,
-                                                     const clift_format_request *request,
-                                                     clift_variant_file *file,
-                                                     clift_variant_visitor *visit, void *context,
-                                                     clift_error *err);
+CLIFT_NODISCARD clift_status clift_variant_file_read(
+    const char *path, const clift_format_request *request, const clift_observer *observer,
+    clift_variant_file *file, clift_variant_visitor *visit, void *context, clift_error *err);
 
 /** Whether a second allele is <NON_REF> or <*>, which in a gVCF stands for any that is not listed.
  */
@@ -39,7 +37,8 @@ bool clift_is_unlisted_allele(const char *allele);
 
 /** Reads nothing unless the path is that of a BCF file. Visits a header, and then the first five
  *  columns of each record, as VCF has them. */
-CLIFT_NODISCARD clift_status clift_variant_bcf_read(const char *path, bool *is_bcf,
+CLIFT_NODISCARD clift_status clift_variant_bcf_read(const char *path,
+                                                    const clift_observer *observer, bool *is_bcf,
                                                     clift_row_visitor *visit, void *context,
                                                     clift_error *err);
 

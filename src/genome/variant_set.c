@@ -3,9 +3,9 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-#include "base/crc32c.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "base/log.h"
 #include "base/util.h"
 #include "genome/samples_private.h"
 #include "genome/variant_spool.h"
@@ -17,7 +17,8 @@ typedef struct {
     int only_contig; /* -1 for all */
     FILE *spool;     /* the records wait there until the orientation is known */
     kstring_t text;
-    uint8_t *flank; /* two windows long */
+    size_t spooled, filtered; /* records */
+    uint8_t *bases;           /* under a variant's alleles, and one on either side */
 } variant_filter;
 
 static clift_which_allele find_effect_allele(const clift_variant_record *record)
@@ -80,7 +81,7 @@ static clift_variant_outcome judge_record(const variant_filter *state,
                                                             : CLIFT_VARIANT_KEPT;
 }
 
-/* Sets the variant's check, and leaves its flank in the filter. */
+/* Sets the variant's check. */
 static clift_status judge_alleles(variant_filter *state, clift_variant *variant,
                                   clift_variant_outcome *outcome, clift_error *err)
 {
@@ -94,11 +95,11 @@ static clift_status judge_alleles(variant_filter *state, clift_variant *variant,
         *outcome = CLIFT_VARIANT_TOO_LONG;
         return CLIFT_OK;
     }
-    const clift_status status = clift_genome_fetch(source->genome, variant->contig, start,
-                                                   source->length + longer, state->flank, err);
+    const clift_status status = clift_genome_fetch(
+        source->genome, variant->contig, variant->position - 1, longer + 2, state->bases, err);
     if (status)
         return status;
-    variant->check = clift_census_check(&state->set->census, variant, state->flank + half,
+    variant->check = clift_census_check(&state->set->census, variant, state->bases + 1,
                                         state->set->orientation.genome_allele);
 
     const int64_t end = start + (int64_t)clift_flank_length(variant, source->length);
@@ -111,18 +112,24 @@ static clift_status judge_alleles(variant_filter *state, clift_variant *variant,
     return CLIFT_OK;
 }
 
-static void add_to_checksums(const variant_filter *state, const clift_variant *variant)
+static void add_to_checksums(const variant_filter *state, const clift_variant *variant,
+                             clift_variant_place *place)
 {
     clift_variant_set *set = state->set;
     const char *name = clift_genome_contigs(state->source.genome)[variant->contig].name;
     const size_t last = state->text.l - 1;
 
-    set->crc = clift_crc32c(set->crc, name, strlen(name));
-    set->crc = clift_crc32c(set->crc, &variant->position, sizeof variant->position);
-    set->crc = clift_crc32c(set->crc, state->text.s, last);
-    set->crc =
-        clift_crc32c(set->crc, state->flank, clift_flank_length(variant, state->source.length));
+    clift_checksum_add(&set->checksum, name, strlen(name));
+    clift_checksum_add(&set->checksum, &variant->position, sizeof variant->position);
+    clift_checksum_add(&set->checksum, state->text.s, last);
+    place->gap_size = clift_flank_length(variant, state->source.length);
+    place->gap_start = clift_checksum_add_gap(&set->checksum, place->gap_size);
     set->effect_crc = clift_crc32c(set->effect_crc, state->text.s + last, 1);
+}
+
+static int64_t text_start(const clift_variant_set *set, size_t index)
+{
+    return index ? set->places[index - 1].text_end : 0;
 }
 
 static clift_status keep(variant_filter *state, const clift_variant *variant, int64_t line,
@@ -130,12 +137,12 @@ static clift_status keep(variant_filter *state, const clift_variant *variant, in
 {
     clift_variant_set *set = state->set;
     const size_t count = state->samples->count;
-    if (!CLIFT_GROW(set->ends, count))
+    if (!CLIFT_GROW(set->places, count))
         return clift_out_of_memory(err);
-    set->ends[count] = (count ? set->ends[count - 1] : 0) + state->text.l;
+    set->places[count].text_end = text_start(set, count) + (int64_t)state->text.l;
     state->text.s[0] = (char)variant->check;
     fwrite(state->text.s, 1, state->text.l, set->texts);
-    add_to_checksums(state, variant);
+    add_to_checksums(state, variant, &set->places[count]);
     return clift_samples_add(state->samples,
                              (clift_sample_entry){line, variant->position, variant->contig}, err);
 }
@@ -177,8 +184,10 @@ static clift_status first_pass(const clift_variant_record *record, void *context
     variant_filter *state = context;
     const int contig =
         clift_samples_find_contig(state->samples, state->source.options->variants, record->contig);
-    if (state->only_contig < 0 || contig == state->only_contig)
+    if (state->only_contig < 0 || contig == state->only_contig) {
         clift_variant_spool_write(state->spool, record);
+        state->spooled++;
+    }
     return clift_orientation_count(&state->set->orientation, record, state->source.genome, contig,
                                    err);
 }
@@ -186,6 +195,9 @@ static clift_status first_pass(const clift_variant_record *record, void *context
 static clift_status second_pass(const clift_variant_record *record, void *context, clift_error *err)
 {
     variant_filter *state = context;
+    if (clift_log_progress(state->source.observer, "checking alleles", state->filtered++,
+                           state->spooled, err))
+        return CLIFT_ESTOPPED;
     const clift_status status = filter_variant(state, record, err);
     return status ? clift_wrap(err, status, "%s %" PRId64,
                                state->set->file.is_bcf ? "record" : "line", record->line)
@@ -209,8 +221,8 @@ static clift_status read_variants(variant_filter *state, clift_error *err)
         (status = clift_temporary_open(&set->texts, err)) ||
         (status = clift_samples_begin(state->source.genome, state->source.length, &state->samples,
                                       err)) ||
-        (status = clift_variant_file_read(options->variants, &request, &set->file, first_pass,
-                                          state, err)))
+        (status = clift_variant_file_read(options->variants, &request, state->source.observer,
+                                          &set->file, first_pass, state, err)))
         return status;
     clift_orientation_decide(&set->orientation, &set->file.format.layout);
     if ((status = clift_variant_spool_read(state->spool, second_pass, state, err)) ||
@@ -226,11 +238,11 @@ clift_status clift_variant_set_read(clift_variant_source source, clift_variant_s
                                     clift_samples **out, clift_error *err)
 {
     variant_filter state = {
-        .source = source, .set = set, .only_contig = -1, .flank = malloc(2 * source.length + 1)};
-    const clift_status status = state.flank ? read_variants(&state, err) : clift_out_of_memory(err);
+        .source = source, .set = set, .only_contig = -1, .bases = malloc(source.length + 2)};
+    const clift_status status = state.bases ? read_variants(&state, err) : clift_out_of_memory(err);
     if (state.spool)
         fclose(state.spool);
-    free(state.flank);
+    free(state.bases);
     ks_free(&state.text);
     return clift_samples_conclude(state.samples, status, source.options->variants, out, err);
 }
@@ -239,14 +251,14 @@ void clift_variant_set_release(clift_variant_set *set)
 {
     if (set->texts)
         fclose(set->texts);
-    free(set->ends);
+    free(set->places);
 }
 
 clift_status clift_variant_set_fetch(const clift_variant_set *set, const clift_samples *samples,
                                      size_t index, kstring_t *text, clift_variant *variant,
                                      clift_error *err)
 {
-    const int64_t start = index ? set->ends[index - 1] : 0, size = set->ends[index] - start;
+    const int64_t start = text_start(set, index), size = set->places[index].text_end - start;
     const clift_sample sample = clift_samples_at(samples, index);
 
     if (ks_resize(text, size))
@@ -255,4 +267,20 @@ clift_status clift_variant_set_fetch(const clift_variant_set *set, const clift_s
         return CLIFT_EIO;
     *variant = unpack(text->s, sample.contig, sample.centre);
     return CLIFT_OK;
+}
+
+clift_status clift_variant_set_checksum(const clift_variant_set *set, const clift_samples *samples,
+                                        size_t index, clift_checksum whole, uint32_t *filling,
+                                        clift_error *err)
+{
+    const clift_variant_place place = set->places[index];
+    const clift_sample sample = clift_samples_at(samples, index);
+    uint8_t *flank = malloc(place.gap_size);
+    const clift_status status = flank ? clift_genome_fetch(samples->genome, sample.contig,
+                                                           sample.start, place.gap_size, flank, err)
+                                      : clift_out_of_memory(err);
+    if (!status)
+        *filling ^= clift_checksum_filling(whole, place.gap_start, flank, place.gap_size);
+    free(flank);
+    return status;
 }

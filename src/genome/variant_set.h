@@ -5,6 +5,7 @@
 
 #include <htslib/kstring.h>
 
+#include "base/crc32c.h"
 #include "clift/variants.h"
 #include "genome/samples.h"
 #include "genome/variant_census.h"
@@ -21,15 +22,20 @@ typedef struct {
     size_t longest_indel; /* the most bases that either of its alleles may have */
 } clift_variant_source;
 
+typedef struct {
+    int64_t text_end;             /* in `texts` */
+    uint64_t gap_start, gap_size; /* in the checksum */
+} clift_variant_place;
+
 /** Starts as {0}. */
 typedef struct {
     clift_variant_file file;
     clift_orientation orientation; /* of the whole file, even if one chromosome is scored */
     clift_variant_census census;
-    uint32_t crc;        /* of the variants and their flanks */
-    uint32_t effect_crc; /* of their effect alleles */
+    clift_checksum checksum; /* of the variants, with a gap for each one's flank */
+    uint32_t effect_crc;     /* of their effect alleles */
     FILE *texts;
-    int64_t *ends; /* of each variant's text */
+    clift_variant_place *places;
 } clift_variant_set;
 
 /** Reads and checks everything. Release the set even on failure.
@@ -44,5 +50,11 @@ CLIFT_NODISCARD clift_status clift_variant_set_fetch(const clift_variant_set *se
                                                      const clift_samples *samples, size_t index,
                                                      kstring_t *text, clift_variant *variant,
                                                      clift_error *err);
+
+/** XORs into `filling` that of a variant's gap. `whole` begins with the set's checksum. */
+CLIFT_NODISCARD clift_status clift_variant_set_checksum(const clift_variant_set *set,
+                                                        const clift_samples *samples, size_t index,
+                                                        clift_checksum whole, uint32_t *filling,
+                                                        clift_error *err);
 
 #endif

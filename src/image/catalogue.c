@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/log.h"
 #include "image/set.h"
 
 /* Each line is a kind, two numbers, and a name with its terminator, since it may hold any byte. */
@@ -16,6 +17,8 @@ static clift_status find_size(const clift_images *set, size_t index, intmax_t *s
 {
     struct stat info;
 
+    if (clift_log_progress(set->observer, "checking images", index, set->count, err))
+        return CLIFT_ESTOPPED;
     *size = set->in_records ? (intmax_t)set->entries[index].size : -1;
     if (set->in_records)
         return CLIFT_OK;

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-#include "clift/status.h"
+#include "clift/observer.h"
 
 enum { CLIFT_NO_LABEL = -1, CLIFT_MAX_CLASSES = 100000 };
 
@@ -18,12 +18,15 @@ typedef struct clift_images clift_images;
  *  Naming one for a path that has none is an error. */
 CLIFT_NODISCARD clift_status clift_images_open(const char *path, const char *split,
                                                clift_images **out, clift_error *err);
-/** The same, but a TFDS folder's split `preferred`, if it has one, comes before "test". */
+/** The same, but a TFDS folder's split `preferred`, if it has one, comes before "test".
+ *  @param observer of the progress of listing, and of writing a catalogue; may be null. */
 CLIFT_NODISCARD clift_status clift_images_open_preferring(const char *path, const char *split,
-                                                          const char *preferred, clift_images **out,
-                                                          clift_error *err);
+                                                          const char *preferred,
+                                                          const clift_observer *observer,
+                                                          clift_images **out, clift_error *err);
 /** As clift_images_open, but with "train" in the place of "test". */
 CLIFT_NODISCARD clift_status clift_images_open_training(const char *path, const char *split,
+                                                        const clift_observer *observer,
                                                         clift_images **out, clift_error *err);
 void clift_images_close(clift_images *images);
 

@@ -129,7 +129,8 @@ static int compare_names(const void *a, const void *b, void *set)
 }
 
 static clift_status open_set(const char *path, const char *split, const char *preferred,
-                             const char *default_split, clift_images **out, clift_error *err)
+                             const char *default_split, const clift_observer *observer,
+                             clift_images **out, clift_error *err)
 {
     clift_images *set = calloc(1, sizeof *set);
     clift_status status;
@@ -139,6 +140,7 @@ static clift_status open_set(const char *path, const char *split, const char *pr
         return clift_out_of_memory(err);
     set->default_split = default_split;
     set->preferred_split = preferred;
+    set->observer = observer;
     if (!(status = clift_set_keep(set, "", &set->folder, err)) &&
         !(status = read_path(set, path, split, err)) && !set->count)
         status = clift_fail(err, CLIFT_EINVAL,
@@ -157,18 +159,19 @@ static clift_status open_set(const char *path, const char *split, const char *pr
 clift_status clift_images_open(const char *path, const char *split, clift_images **out,
                                clift_error *err)
 {
-    return open_set(path, split, "", "test", out, err);
+    return open_set(path, split, "", "test", NULL, out, err);
 }
 
 clift_status clift_images_open_preferring(const char *path, const char *split,
-                                          const char *preferred, clift_images **out,
-                                          clift_error *err)
+                                          const char *preferred, const clift_observer *observer,
+                                          clift_images **out, clift_error *err)
 {
-    return open_set(path, split, preferred, "test", out, err);
+    return open_set(path, split, preferred, "test", observer, out, err);
 }
 
-clift_status clift_images_open_training(const char *path, const char *split, clift_images **out,
+clift_status clift_images_open_training(const char *path, const char *split,
+                                        const clift_observer *observer, clift_images **out,
                                         clift_error *err)
 {
-    return open_set(path, split, "", "train", out, err);
+    return open_set(path, split, "", "train", observer, out, err);
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/log.h"
 #include "base/util.h"
 
 const char *const clift_split_names[] = {"test", "train", "val", "valid", "validation", NULL};
@@ -21,6 +22,8 @@ clift_status clift_set_keep(clift_images *set, const char *text, clift_string *s
 clift_status clift_set_add(clift_images *set, const char *name, clift_image_entry entry,
                            clift_error *err)
 {
+    if (clift_log_progress(set->observer, "listing images", set->count, set->count, err))
+        return CLIFT_ESTOPPED;
     if (!CLIFT_GROW(set->entries, set->count) || clift_set_keep(set, name, &entry.name, err))
         return clift_out_of_memory(err);
     set->entries[set->count++] = entry;

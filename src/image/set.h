@@ -17,6 +17,7 @@ typedef struct {
 } clift_image_entry;
 
 struct clift_images {
+    const clift_observer *observer;
     clift_buffer strings; /* each with its terminator, after an empty one at 0 */
     clift_image_entry *entries;
     size_t count;

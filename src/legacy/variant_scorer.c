@@ -67,8 +67,13 @@ static clift_path destination(const script_run *run, size_t result)
 static clift_status protect_inputs(const script_run *run, const char *path, clift_error *err)
 {
     const clift_variants_options *options = run->options->variants;
-    if (!clift_is_same_file(path, options->variants) && !clift_is_same_file(path, options->peaks))
-        return CLIFT_OK;
+    bool is_input;
+    clift_status status = clift_paths_match(path, options->variants, &is_input, err);
+
+    if (!status && !is_input)
+        status = clift_paths_match(path, options->peaks, &is_input, err);
+    if (!is_input)
+        return status;
     return clift_fail(err, CLIFT_EINVAL,
                       "a result would replace %s, which is an input; choose another prefix", path);
 }
@@ -82,7 +87,10 @@ static clift_status run_job(const script_run *run, clift_job *job, clift_error *
                                        .columns = run->options->columns};
 
     variants.legacy_layout = true;
-    job->overwrite = clift_path_probe("%s/" CLIFT_RECORD, job->output) == CLIFT_PATH_MISSING;
+    bool is_finished;
+    if (clift_path_find(clift_path_in(job->output, CLIFT_RECORD).text, &is_finished, err))
+        return CLIFT_EIO;
+    job->overwrite = !is_finished;
     const clift_status status = clift_run_job(job, &options, err);
     if (status != CLIFT_EINVAL || job->overwrite)
         return status;

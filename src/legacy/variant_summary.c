@@ -160,7 +160,7 @@ static clift_status write_summary(summary *s, clift_folder *folder, const char *
         fprintf(file, "%s%s%c", s->columns[c].name, SUFFIXES[s->columns[c].kind],
                 c + 1 < s->column_count ? '\t' : '\n');
     for (size_t row = 0; !status && !(status = read_rows(s, err)) && s->folds->row.count; row++) {
-        status = clift_log_progress(observer, "averaging", row, row + 1, err);
+        status = clift_log_progress(observer, "averaging", row, row, err);
         for (int c = 0; !status && c < s->column_count; c++)
             if (s->columns[c].kind != LABEL)
                 status = take_mean(s, c, &means[c], err);
@@ -181,7 +181,10 @@ static clift_status open_folds(summary *s, const clift_variant_summary_options *
 
         name += strspn(name, "/");
         in->path = clift_path_in(folder, name);
-        if (clift_is_same_file(in->path.text, result))
+        bool is_input;
+        if (clift_paths_match(in->path.text, result, &is_input, err))
+            return CLIFT_EIO;
+        if (is_input)
             return clift_fail(err, CLIFT_EINVAL,
                               "the result would replace %s, which is an input; choose another "
                               "prefix",

@@ -18,6 +18,7 @@ typedef struct claim {
     const char *name, *final, *temporary;
     const char *earlier; /* where an earlier result waits until all the new ones are in place */
     FILE *stream;
+    int descriptor, cause; /* of the stream; the errno of its first failed write, or 0 */
     bool set_aside, placed;
 } claim;
 
@@ -134,6 +135,27 @@ clift_status clift_folder_stage(clift_folder *folder, const char *name, const ch
     return status;
 }
 
+/* stdio remembers that a write failed but not why, so a claim's stream writes through these. */
+
+static ssize_t write_claim(void *cookie, const char *bytes, size_t size)
+{
+    claim *file = cookie;
+    for (size_t done = 0; !file->cause && done < size;) {
+        const ssize_t count = write(file->descriptor, bytes + done, size - done);
+        if (count >= 0)
+            done += count;
+        else if (errno != EINTR)
+            file->cause = errno;
+    }
+    errno = file->cause ? file->cause : errno;
+    return file->cause ? 0 : (ssize_t)size;
+}
+
+static int close_claim(void *cookie)
+{
+    return close(((const claim *)cookie)->descriptor);
+}
+
 clift_status clift_folder_stream(clift_folder *folder, const char *name, FILE **out,
                                  clift_error *err)
 {
@@ -142,25 +164,22 @@ clift_status clift_folder_stream(clift_folder *folder, const char *name, FILE **
     const clift_status status = add_claim(folder, name, &file, err);
     if (status)
         return status;
-    *out = file->stream = fopen(file->temporary, "we");
-    return *out ? CLIFT_OK : clift_folder_write_failed(folder, name, errno, err);
-}
-
-/* A stream remembers that a write failed but not why, so write again to get the errno. */
-static int stream_failure(FILE *stream)
-{
-    if (!ferror(stream))
-        return 0;
-    return fputc('\n', stream) == EOF || fflush(stream) ? errno : EIO;
+    if ((file->descriptor = open(file->temporary, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)) <
+        0)
+        return clift_folder_write_failed(folder, name, errno, err);
+    *out = file->stream =
+        fopencookie(file, "w", (cookie_io_functions_t){.write = write_claim, .close = close_claim});
+    if (*out)
+        return CLIFT_OK;
+    close(file->descriptor);
+    return clift_out_of_memory(err);
 }
 
 clift_status clift_folder_check(const clift_folder *folder, clift_error *err)
 {
-    for (const claim *file = folder->claims; file; file = file->next) {
-        const int cause = file->stream ? stream_failure(file->stream) : 0;
-        if (cause)
-            return clift_folder_write_failed(folder, file->name, cause, err);
-    }
+    for (const claim *file = folder->claims; file; file = file->next)
+        if (file->cause)
+            return clift_folder_write_failed(folder, file->name, file->cause, err);
     return CLIFT_OK;
 }
 

@@ -26,7 +26,8 @@ void clift_folder_free(clift_folder *folder);
 CLIFT_NODISCARD clift_status clift_folder_stage(clift_folder *folder, const char *name,
                                                 const char **temporary, clift_error *err);
 
-/** Claims `name` and opens it for writing. The folder owns the stream: do not close it.
+/** Claims `name` and opens it for writing. The folder owns the stream: do not close it
+ * or seek in it.
  *  Writes need no checks, because publishing fails if any did. */
 CLIFT_NODISCARD clift_status clift_folder_stream(clift_folder *folder, const char *name, FILE **out,
                                                  clift_error *err);

@@ -304,7 +304,7 @@ static void a_preferred_split_is_read_and_labelled_ones_are_named(void **state)
     put_three_splits();
     for (size_t i = 0; i < CLIFT_COUNT(cases); i++) {
         assert_ok(clift_images_open_preferring(scratch_path("three"), cases[i][0], cases[i][1],
-                                               &images, &err),
+                                               NULL, &images, &err),
                   &err);
         assert_string_equal(clift_images_split(images), cases[i][2]);
         assert_string_equal(clift_images_labelled_splits(images), cases[i][3]);

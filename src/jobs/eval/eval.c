@@ -83,10 +83,11 @@ static clift_status open_sets(eval_job *e, clift_allocations *memory, clift_erro
     e->train =
         (clift_image_set){.role = "train", .path = options->train ? options->train : e->test.path};
     if ((status = clift_images_open_preferring(e->test.path, options->split, flagged_split(e),
-                                               &e->test.images, err)) ||
+                                               &e->job->observer, &e->test.images, err)) ||
         (status = check_labels(e, err)) || (!options->train && !options->train_split))
         return status;
-    status = clift_images_open_training(e->train.path, options->train_split, &e->train.images, err);
+    status = clift_images_open_training(e->train.path, options->train_split, &e->job->observer,
+                                        &e->train.images, err);
     int *train_labels; /* unused: this only reports a mismatch before the work begins */
     return status ? status : clift_match_classes(&e->test, &e->train, memory, &train_labels, err);
 }

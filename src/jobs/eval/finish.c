@@ -5,9 +5,11 @@
 
 #include "base/cores.h"
 #include "base/json.h"
+#include "base/log.h"
 #include "base/paths.h"
 #include "base/text_cell.h"
 #include "jobs/eval/evaluation.h"
+#include "run/record.h"
 
 /* The notes, an image at a time. */
 typedef struct {
@@ -32,7 +34,8 @@ static clift_status read_outputs(const reader *r, bool all, clift_error *err)
     clift_status status = CLIFT_OK;
     for (int o = 0; !status && o < network->output_count; o++)
         if (all || o == network->hidden)
-            status = clift_read_notes(r->e->finish, r->outputs[o], network->outputs[o].shape[0] * sizeof(float), err);
+            status = clift_read_notes(r->e->finish, r->outputs[o],
+                                      network->outputs[o].shape[0] * sizeof(float), err);
     return status;
 }
 
@@ -69,7 +72,8 @@ static clift_status read_image(reader *r, clift_image_set *set, size_t index, cl
     const clift_evaluation *e = r->e;
     clift_status status;
 
-    if ((status = clift_log_progress(e->finish->observer, "gathering the embeddings", index, clift_image_set_size(set), err)) ||
+    if ((status = clift_log_progress(e->finish->observer, "gathering the embeddings", index,
+                                     clift_image_set_size(set), err)) ||
         (status = clift_read_notes_text(e->finish, '\0', &r->reason, &r->reason_room, err)))
         return status;
     if (*r->reason)
@@ -150,8 +154,7 @@ static clift_status read_notes(clift_evaluation *e, clift_error *err)
     reader r = {.e = e};
     clift_status status;
 
-    if ((status = open_reader(&r, err)) ||
-        (status = read_outputs(&r, true, err)) ||
+    if ((status = open_reader(&r, err)) || (status = read_outputs(&r, true, err)) ||
         (status = clift_losses_open(&e->losses, &e->network, e->options.loss,
                                     (const float *const *)r.outputs, &e->memory, err)) ||
         (status = read_set(&r, &e->test, err)) || (status = clift_table_end_here(r.table, err)) ||

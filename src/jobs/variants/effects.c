@@ -76,3 +76,22 @@ void clift_compare_profiles(const clift_model_info *model, const clift_variant *
         effect->jsd = distance(profiles[longer], profiles[!longer], cells,
                                (model->profile_length / 2 + shared) * tracks, extra * tracks);
 }
+
+void clift_effect_write(clift_effect effect, FILE *notes)
+{
+    uint8_t bytes[CLIFT_EFFECT_BYTES], *at = bytes;
+    for (int allele = 0; allele < CLIFT_ALLELES; allele++)
+        at = clift_put_double(at, effect.counts[allele]);
+    clift_put_double(clift_put_double(at, effect.jsd), effect.original_jsd);
+    fwrite(bytes, 1, sizeof bytes, notes);
+}
+
+clift_effect clift_effect_take(clift_cursor *notes)
+{
+    clift_effect effect;
+    for (int allele = 0; allele < CLIFT_ALLELES; allele++)
+        effect.counts[allele] = clift_take_double(notes);
+    effect.jsd = clift_take_double(notes);
+    effect.original_jsd = clift_take_double(notes);
+    return effect;
+}

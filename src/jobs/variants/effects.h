@@ -2,6 +2,9 @@
 #ifndef CLIFT_JOBS_VARIANTS_EFFECTS_H
 #define CLIFT_JOBS_VARIANTS_EFFECTS_H
 
+#include <stdio.h>
+
+#include "base/little_endian.h"
 #include "clift/model.h"
 #include "genome/variant.h"
 
@@ -16,6 +19,11 @@ typedef struct {
     double counts[CLIFT_ALLELES];
     double jsd, original_jsd;
 } clift_effect;
+
+/** In a job's notes, it is those four numbers. */
+enum { CLIFT_EFFECT_BYTES = 32 };
+void clift_effect_write(clift_effect effect, FILE *notes);
+clift_effect clift_effect_take(clift_cursor *notes);
 
 /** Writes the expected counts of one task, (positions, tracks_per_task). @return their sum. */
 double clift_task_profile(const clift_model_info *model, int task,

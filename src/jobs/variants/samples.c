@@ -124,6 +124,10 @@ static clift_status draw_null(const clift_variants_options *options, clift_varia
 clift_status clift_variant_samples_open(const clift_job *job, const clift_run_options *run,
                                         clift_variant_samples *samples, clift_error *err)
 {
+    if (run->centre && !run->variants->peaks)
+        return clift_fail(err, CLIFT_EINVAL, "`centre` is that of peaks, so it needs `peaks`");
+    samples->peaks.centring =
+        (clift_centring){run->centre, .as_legacy_tools = run->variants->legacy_layout};
     clift_status status = open_samples(job, run, CLIFT_SAMPLE_VARIANT, samples, err);
     if (!status && run->variants->peaks)
         status = open_samples(job, run, CLIFT_SAMPLE_PEAK, samples, err);

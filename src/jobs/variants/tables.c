@@ -1,10 +1,10 @@
 /* Writes the tables of scores, from the notes that labels.h describes. The peaks are ranked
  * first, then the null, and the variants are written last. */
-#include <errno.h>
 #include <limits.h>
 #include <string.h>
 
 #include "base/json.h"
+#include "base/log.h"
 #include "jobs/variants/columns.h"
 #include "jobs/variants/labels.h"
 #include "jobs/variants/reading.h"
@@ -21,6 +21,7 @@ typedef struct {
     const char *headings[LABELS];
     clift_effects_of effects_of;
 
+    size_t samples_read, samples_to_read; /* over all passes */
     clift_allocations memory;
     clift_ranking peaks[CLIFT_MAX_FOLDS];
     clift_ranking null[CLIFT_SCORES]; /* of one fold, or of the mean */
@@ -38,7 +39,6 @@ typedef struct {
 } column;
 
 typedef struct {
-    const char *name;
     FILE *file;
     column columns[2 * CLIFT_SCORES];
     int count;
@@ -47,23 +47,29 @@ typedef struct {
 
 static clift_status read_sample(tables *t, clift_error *err)
 {
-    FILE *notes = t->finish->notes;
-    bool whole = fread(t->effects, sizeof *t->effects, t->folds, notes) == (size_t)t->folds;
-    for (int label = 0; whole && label < LABELS; label++)
-        whole = getdelim(&t->labels[label], &t->label_room[label], '\0', notes) > 0;
-    if (!whole)
-        return clift_fail(err, CLIFT_EIO, "cannot read back the saved scores: %s",
-                          feof(notes) ? "they end too soon" : strerror(errno));
+    const clift_finish *finish = t->finish;
+    uint8_t bytes[CLIFT_MAX_FOLDS * CLIFT_EFFECT_BYTES];
+    clift_cursor effects = {bytes, .left = (size_t)t->folds * CLIFT_EFFECT_BYTES};
+    clift_status status = clift_log_progress(finish->observer, "writing the tables",
+                                             t->samples_read++, t->samples_to_read, err);
+
+    if (!status)
+        status = clift_read_notes(finish, bytes, effects.left, err);
+    for (int label = 0; !status && label < LABELS; label++)
+        status = clift_read_notes_text(finish, '\0', &t->labels[label], &t->label_room[label], err);
+    if (status)
+        return status;
+    for (int fold = 0; fold < t->folds; fold++)
+        t->effects[fold] = clift_effect_take(&effects);
     t->effect_allele = clift_take_effect_allele(t->labels[AFTER]);
     if (t->effects_of <= CLIFT_EFFECTS_UNKNOWN)
         t->effect_allele = (clift_which_allele)t->effects_of;
     return CLIFT_OK;
 }
 
-/* Call it straight after writing, while errno has the cause. */
-static clift_status check_written(const tables *t, FILE *file, const char *name, clift_error *err)
+static clift_status check_written(const tables *t, FILE *file, clift_error *err)
 {
-    return ferror(file) ? clift_folder_write_failed(t->finish->folder, name, errno, err) : CLIFT_OK;
+    return ferror(file) ? clift_folder_check(t->finish->folder, err) : CLIFT_OK;
 }
 
 static clift_status seek_to(tables *t, clift_variant_sample_kind kind, clift_error *err)
@@ -114,7 +120,6 @@ static clift_status begin_table(const tables *t, table *to, const char *name, co
     const clift_status status = clift_folder_stream(t->finish->folder, name, &to->file, err);
     if (status)
         return status;
-    to->name = name;
     fprintf(to->file, "%s%s", t->headings[BEFORE], extra);
     for (const column *c = to->columns; c < to->columns + to->count; c++)
         fprintf(to->file, "\t%s%s%s", clift_score_name(c->score), suffix,
@@ -123,7 +128,7 @@ static clift_status begin_table(const tables *t, table *to, const char *name, co
         fprintf(to->file, "%s%s", t->headings[AFTER],
                 t->effects_of == CLIFT_NO_EFFECTS ? "" : "\teffect_allele\teffect_logfc");
     fputc('\n', to->file);
-    return check_written(t, to->file, name, err);
+    return check_written(t, to->file, err);
 }
 
 static void write_effect(const tables *t, double logfc, FILE *file)
@@ -141,34 +146,29 @@ static void write_effect(const tables *t, double logfc, FILE *file)
 static clift_status write_row(const tables *t, const table *to, const double scores[CLIFT_SCORES],
                               clift_error *err)
 {
-    double values[CLIFT_COUNT(to->columns)]; /* first, since arithmetic may set errno */
-
     if (!to->file)
         return CLIFT_OK;
-    for (int i = 0; i < to->count; i++) {
-        const clift_score score = to->columns[i].score;
-        values[i] = to->columns[i].is_p_value ? clift_p_value(score, scores[score], t->null[score])
-                                              : scores[score];
-    }
     fputs(t->labels[BEFORE], to->file);
-    for (int i = 0; i < to->count; i++)
-        fprintf(to->file, "\t%.10g", values[i]);
+    for (const column *c = to->columns; c < to->columns + to->count; c++) {
+        const double score = scores[c->score];
+        fprintf(to->file, "\t%.10g",
+                c->is_p_value ? clift_p_value(c->score, score, t->null[c->score]) : score);
+    }
     if (to->has_after)
         fputs(t->labels[AFTER], to->file);
     if (to->has_after && t->effects_of != CLIFT_NO_EFFECTS)
         write_effect(t, scores[CLIFT_LOGFC], to->file);
     fputc('\n', to->file);
-    return check_written(t, to->file, to->name, err);
+    return check_written(t, to->file, err);
 }
 
 static clift_status rank_peaks(tables *t, clift_error *err)
 {
-    static const char NAME[] = "peak_scores.tsv";
     FILE *file;
     clift_status status;
 
     if ((status = seek_to(t, CLIFT_SAMPLE_PEAK, err)) ||
-        (status = clift_folder_stream(t->finish->folder, NAME, &file, err)))
+        (status = clift_folder_stream(t->finish->folder, "peak_scores.tsv", &file, err)))
         return status;
     fputs("chr\tstart\tend\tpeak_id\tpeak_score\t5\t6\t7\trank\tsummit\n", file);
     for (size_t number = 0; number < t->counts[CLIFT_SAMPLE_PEAK]; number++) {
@@ -180,7 +180,7 @@ static clift_status rank_peaks(tables *t, clift_error *err)
             sum += t->effects[fold].counts[0];
         }
         fprintf(file, "%s\t%.10g%s\n", t->labels[BEFORE], sum / t->folds, t->labels[AFTER]);
-        if ((status = check_written(t, file, NAME, err)))
+        if ((status = check_written(t, file, err)))
             return status;
     }
     for (int fold = 0; fold < t->folds; fold++)
@@ -246,6 +246,15 @@ static clift_ranking allocate_ranking(tables *t, clift_variant_sample_kind kind)
                            t->counts[kind]};
 }
 
+/* Each pass reads the notes from their start to the end of its own kind. */
+static size_t count_samples_to_read(const tables *t)
+{
+    const size_t variants = t->counts[CLIFT_SAMPLE_VARIANT], null = t->counts[CLIFT_SAMPLE_NULL];
+    const size_t peaks = t->counts[CLIFT_SAMPLE_PEAK],
+                 each_table = variants + (null ? variants + null : 0);
+    return (peaks ? variants + null + peaks : 0) + each_table * (t->folds > 1 ? 1 + t->folds : 1);
+}
+
 static clift_status prepare(tables *t, clift_error *err)
 {
     const json_t *settings = t->finish->settings, *headings = json_object_get(settings, "labels");
@@ -264,6 +273,7 @@ static clift_status prepare(tables *t, clift_error *err)
     t->effects_of =
         is_legacy_layout ? CLIFT_NO_EFFECTS : clift_effects_in_record(t->finish->record);
     t->folds = (int)folds;
+    t->samples_to_read = count_samples_to_read(t);
     for (int fold = 0; fold < t->folds; fold++)
         t->peaks[fold] = allocate_ranking(t, CLIFT_SAMPLE_PEAK);
     for (clift_score score = 0; score < t->score_count; score++)

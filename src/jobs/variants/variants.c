@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "engine/unshuffled.h"
 #include "jobs/dna_job.h"
 #include "jobs/head_files.h"
 #include "jobs/jobs.h"
@@ -137,7 +138,7 @@ static clift_status note_sample(const variants_job *v, clift_block block, int nu
         const clift_effect effect = measure(v, block, number, fold);
         if (!isfinite(log(effect.counts[1] / effect.counts[0]) + effect.jsd + effect.original_jsd))
             return clift_variant_sample_overflows(sample, err);
-        fwrite(&effect, sizeof effect, 1, block.notes);
+        clift_effect_write(effect, block.notes);
     }
     return clift_write_labels(v->options, &v->samples, sample, block.notes, err);
 }
@@ -173,8 +174,10 @@ static void advise(const void *state)
 
     clift_log_variant_reading(&v->samples.variants, v->options->legacy_layout, observer);
     clift_log_inputs(observer, &v->samples.variant_inputs, "variants", "skipped.tsv");
-    if (v->options->peaks)
+    if (v->options->peaks) {
+        clift_log_centring(observer, v->options->peaks, &v->samples.peaks.centring);
         clift_log_inputs(observer, &v->samples.peak_inputs, "peaks", "peak_scores.skipped.tsv");
+    }
     clift_advise_on_bpnet(v->job->model, v->options->shap.task, false, observer);
 }
 
@@ -251,7 +254,10 @@ static clift_status open_variants(void *state, clift_work *work, clift_error *er
     for (int kind = 0; kind < CLIFT_SAMPLE_KINDS; kind++)
         work->samples += samples->counts[kind];
     work->skipped = clift_samples_skipped_count(samples->variant_inputs.samples);
-    work->checksum.crc = samples->variants.crc ^ samples->peaks.crc;
+    work->checksum = samples->variants.checksum;
+    work->checksum.crc ^= samples->peaks.crc;
+    if (options->peaks)
+        clift_work_record_centring(work, &samples->peaks.centring);
     clift_record_variant_reading(&samples->variants, work);
     clift_work_add_input(work, options->variants);
     clift_work_add_input(work, options->peaks);
@@ -279,9 +285,12 @@ static clift_status checksum(const void *state, clift_checksum whole, clift_part
     const size_t *counts = samples->counts;
     const size_t first_peak = counts[CLIFT_SAMPLE_VARIANT] + counts[CLIFT_SAMPLE_NULL];
     const clift_part variants = {part.first, CLIFT_MIN(part.end, counts[CLIFT_SAMPLE_VARIANT])};
-    const clift_status status =
+    clift_status status =
         clift_dna_checksum(&samples->variant_inputs, whole, variants, filling, err);
 
+    for (size_t i = variants.first; !status && i < variants.end; i++)
+        status = clift_variant_set_checksum(&samples->variants, samples->variant_inputs.samples, i,
+                                            whole, filling, err);
     if (status || part.end <= first_peak)
         return status;
     const clift_part peaks = {CLIFT_MAX(part.first, first_peak) - first_peak,
@@ -292,6 +301,9 @@ static clift_status checksum(const void *state, clift_checksum whole, clift_part
 static void close_variants(void *state)
 {
     variants_job *v = state;
+    if (v->explainer.engine)
+        clift_warn_of_unshuffled(&v->job->observer,
+                                 clift_engine_unshuffled_count(v->explainer.engine), 0);
     clift_engine_close(v->engine);
     clift_explainer_release(&v->explainer);
     clift_variant_samples_release(&v->samples);
