@@ -236,7 +236,7 @@ clift_status clift_legacy_finish(clift_legacy_run *run, clift_status status, cli
     if (!status) {
         if (!run->skipped_count) /* the list of an earlier run */
             unlink(clift_path_of("%s/%s.skipped.tsv", run->path.text, run->stem.text).text);
-        clift_remove_tree(run->work.text);
+        clift_remove_interim_folder(run->work.text, &run->given->observer);
     } else { /* the folder goes too, unless it holds saved work */
         unlink(run->regions.text);
         clift_unmake_folders(run->work.text, run->made_from);

@@ -171,7 +171,7 @@ clift_status clift_variant_script(const clift_job *job, const clift_variant_scri
     if (status || (status = run_job(&run, &inner, err)) ||
         (status = run.convert ? convert_results(&run, &inner, err) : move_results(&run, err)))
         return status;
-    clift_remove_tree(run.work.text);
+    clift_remove_interim_folder(run.work.text, &job->observer);
     clift_log(&job->observer, CLIFT_NOTE, "the results are now %s.*", run.prefix);
     return CLIFT_OK;
 }

@@ -249,6 +249,14 @@ void clift_workspace_close(clift_workspace *space)
     *space = (clift_workspace){0};
 }
 
+void clift_remove_interim_folder(const char *folder, const clift_observer *observer)
+{
+    const int cause = clift_remove_tree(folder);
+    if (cause)
+        clift_log(observer, CLIFT_WARNING, "cannot delete %s, which is no longer needed: %s",
+                  folder, strerror(cause));
+}
+
 clift_status clift_workspace_peek(const char *folder, json_t **out, clift_error *err)
 {
     return clift_record_load(folder, CLIFT_WORKSPACE "/" RECORD, out, err);

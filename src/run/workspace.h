@@ -65,6 +65,9 @@ CLIFT_NODISCARD clift_status clift_workspace_clear(clift_workspace *space, clift
 CLIFT_NODISCARD clift_status clift_workspace_stage(const clift_workspace *space, clift_folder **out,
                                                    clift_error *err);
 
+/** Deletes a temporary DIR whose results have been converted, or warns that it is left. */
+void clift_remove_interim_folder(const char *folder, const clift_observer *observer);
+
 /** The record of the work in a folder, as clift_record_load gives it, without any lock. */
 CLIFT_NODISCARD clift_status clift_workspace_peek(const char *folder, json_t **out,
                                                   clift_error *err);

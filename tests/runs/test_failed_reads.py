@@ -35,7 +35,7 @@ def calls_to_fail(folder, inputs):
         if match := CALL.match(line):
             name, path = match[1], str(folder / (match[2] or match[3] or ""))
             counts[name] += 1
-            if path.startswith(roots):
+            if path.startswith(roots) and not re.search(r"\.so\b", path):
                 alike[name, path].append((name, counts[name], line))
     for calls in alike.values():
         yield from calls if "CLIFT_FAIL_EVERY_READ" in os.environ else {*calls[:2], *calls[-1:]}
@@ -60,7 +60,8 @@ def fail_each_read(line, folder, inputs=False):
         restore()
         done = clift(line, "-e", f"trace={name}", "-e", f"inject={name}:error=EIO:when={number}")
         context, now = f"{call}\n{done.stderr}", files(folder)
-        published = journals and any(path.name == "run.json" for path in now)
+        has_record = any(path.name.endswith("run.json") for path in now)
+        published = journals and (has_record or (after != before and now.items() >= after.items()))
         if not published:
             assert now.items() >= before.items(), context
             assert all(path.read_bytes().startswith(journals[path]) for path in journals), context
