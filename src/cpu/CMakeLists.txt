@@ -1,5 +1,4 @@
-clift_folder(cpu EXCLUDE isa_avx2.c isa_avx512.c
-  LINKS PUBLIC clift_graph PRIVATE PkgConfig::OPENBLAS)
+clift_folder(cpu EXCLUDE isa_avx2.c isa_avx512.c LINKS PUBLIC clift_graph clift_openblas)
 # Without traps to preserve, the compiler may compute both sides of a choice, and so vectorise it.
 target_compile_options(clift_cpu PRIVATE -fno-trapping-math)
 

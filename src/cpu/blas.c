@@ -3,22 +3,82 @@
 #include <cblas.h>
 #include <pthread.h>
 #include <string.h>
+#include <sys/mman.h>
 
-/* Exported by the pthread builds of OpenBLAS, though in no header. */
-int blas_thread_shutdown_(void) __attribute__((weak));
+/* OpenBLAS packs its operands into a buffer of this size, and touches only what they need. */
+enum { BUFFER_BYTES = 128 << 20 };
 
-/* The threads that OpenBLAS starts on loading spin for a tenth of a second before they sleep. */
-static void stop_threads(void)
+typedef struct buffer {
+    struct buffer *next;
+} buffer;
+
+/* Buffers are kept until the process ends. */
+static struct {
+    pthread_mutex_t lock;
+    pthread_cond_t returned;
+    buffer *idle;
+    int count;
+} pool = {.lock = PTHREAD_MUTEX_INITIALIZER, .returned = PTHREAD_COND_INITIALIZER};
+
+static bool add_buffer(void)
 {
-    openblas_set_num_threads(1);
-    if (blas_thread_shutdown_)
-        blas_thread_shutdown_();
+    buffer *added =
+        mmap(NULL, BUFFER_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (added == MAP_FAILED)
+        return false;
+    added->next = pool.idle;
+    pool.idle = added;
+    pool.count++;
+    return true;
 }
 
-const char *clift_blas_start(void)
+/* The linker puts these three in the place of OpenBLAS's own; see cmake/openblas.cmake. */
+int clift_blas_threads(void) __asm__("__wrap_openblas_num_threads_env");
+void *clift_blas_take_buffer(int position) __asm__("__wrap_blas_memory_alloc");
+void clift_blas_return_buffer(void *taken) __asm__("__wrap_blas_memory_free");
+
+int clift_blas_threads(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, stop_threads);
+    return 1;
+}
+
+/* This cannot report a failure. Without room for another buffer, callers take turns. */
+void *clift_blas_take_buffer(int position)
+{
+    (void)position;
+    pthread_mutex_lock(&pool.lock);
+    while (!pool.idle && !add_buffer())
+        pthread_cond_wait(&pool.returned, &pool.lock);
+    buffer *taken = pool.idle;
+    pool.idle = taken->next;
+    pthread_mutex_unlock(&pool.lock);
+    return taken;
+}
+
+void clift_blas_return_buffer(void *taken)
+{
+    buffer *returned = taken;
+    pthread_mutex_lock(&pool.lock);
+    returned->next = pool.idle;
+    pool.idle = returned;
+    pthread_cond_signal(&pool.returned);
+    pthread_mutex_unlock(&pool.lock);
+}
+
+clift_status clift_blas_start(clift_error *err)
+{
+    pthread_mutex_lock(&pool.lock);
+    const bool has_buffer = pool.count > 0 || add_buffer();
+    pthread_mutex_unlock(&pool.lock);
+    if (!has_buffer)
+        return clift_fail(err, CLIFT_ENOMEM,
+                          "out of memory: OpenBLAS needs %d MiB; raise the memory limit",
+                          BUFFER_BYTES >> 20);
+    return CLIFT_OK;
+}
+
+const char *clift_blas_kernels(void)
+{
     return openblas_get_corename();
 }
 

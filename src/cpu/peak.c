@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/team.h"
+#include "cpu/blas.h"
 #include "cpu/isa.h"
 
 enum { TRIALS = 8, ROUNDS = 2000 }; /* about 30 ms each */
@@ -26,6 +27,7 @@ clift_status clift_cpu_peak_flops(int threads, double *flops, clift_error *err)
     clift_status status;
 
     if ((status = clift_cpu_isa_find(NULL, &t.isa, err)) ||
+        (!t.isa->lanes && (status = clift_blas_start(err))) ||
         (status = clift_team_open(threads, &team, err)))
         return status;
     *flops = 0;

@@ -119,7 +119,7 @@ clift_status clift_im2col_prepare(clift_cpu_conv *conv, clift_error *err)
     conv->scratch_floats =
         (size_t)conv->tile_lines * task->out.columns * (depth_of(task) + task->conv.filters) + 16;
     if (!task->isa->lanes)
-        return CLIFT_OK;
+        return task->keeps_ties ? CLIFT_OK : clift_blas_start(err);
     conv->dense[0] =
         (clift_panels){.taps = 1, .channels = depth_of(task), .filters = task->conv.filters};
     clift_panels_choose_dense(&conv->dense[0], task->isa);
