@@ -12,7 +12,7 @@ from typing import Any
 
 from . import _abi
 
-# Loaded with local symbols, so that its HDF5 and OpenBLAS stay apart from those of h5py and NumPy.
+# Loaded with local symbols, so that its HDF5 stays apart from h5py's.
 # CDLL releases the GIL during every call.
 _library = ctypes.CDLL(str(resources.files(__package__) / "libclift.so"))
 
@@ -80,13 +80,3 @@ class Handle:
         )
         self.close.atexit = False  # a daemon thread may still be using it
         attempt(constructor, *arguments, ctypes.byref(pointer))
-
-
-def open_device(options: _abi.clift_device_options) -> Handle:
-    """The library limits OpenBLAS to one thread, and Debian's or conda's NumPy may share it."""
-    blas_threads = _library.openblas_get_num_threads()
-    device = Handle("clift_device_open", "clift_device_close", options)
-    needs_limit = b"OpenBLAS" in call("clift_device_describe", device)
-    if not needs_limit and _library.openblas_get_num_threads() != blas_threads:
-        _library.openblas_set_num_threads(blas_threads)
-    return device

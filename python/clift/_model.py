@@ -23,7 +23,7 @@ from ._inputs import (
     read_references,
     read_sequences,
 )
-from ._library import Handle, attempt, c_integer, c_string, call, open_device, text
+from ._library import Handle, attempt, c_integer, c_string, call, text
 
 Path = Union[str, os.PathLike[str]]
 Inputs = Union[str, Iterable[str], ArrayLike]
@@ -79,7 +79,7 @@ def load(
         precision=_abi.PRECISIONS[precision],
     )
     with _loading:
-        opened = open_device(device_options)
+        opened = Handle("clift_device_open", "clift_device_close", device_options)
         model = Handle(
             "clift_model_load_folds", "clift_model_free", names, len(paths), model_options
         )

@@ -108,7 +108,6 @@ clift_status clift_knn_probe(const clift_probe *probe, int k, clift_prediction *
     search s = {probe, k, predictions, clift_allocate(&memory, workers, sizeof(workspace))};
     const clift_pipeline pipeline = {blocks, workers, 2 * workers, &s, search_block, report_block};
 
-    clift_blas_start();
     for (workspace *w = s.spaces; w && w < s.spaces + workers; w++) {
         w->queries = clift_allocate(&memory, BLOCK * width, sizeof(double));
         w->tile = clift_allocate(&memory, TILE * width, sizeof(double));
@@ -116,8 +115,8 @@ clift_status clift_knn_probe(const clift_probe *probe, int k, clift_prediction *
         w->votes = clift_allocate(&memory, probe->classes, sizeof(double));
         w->nearest = clift_allocate(&memory, BLOCK * (size_t)k, sizeof(neighbour));
     }
-    clift_status status = memory.failed ? clift_out_of_memory(err) : log_progress(probe, 0, err);
-    if (!status)
+    clift_status status = memory.failed ? clift_out_of_memory(err) : clift_blas_start(err);
+    if (!status && !(status = log_progress(probe, 0, err)))
         status = clift_pipeline_run(&pipeline, err);
     clift_allocations_release(&memory);
     return status;

@@ -234,9 +234,8 @@ clift_status clift_linear_probe(const clift_probe *probe, double l2, clift_predi
         .workers = clift_probe_workers(probe, CLIFT_CEIL_DIV(probe->train.count, BLOCK)),
     };
     clift_allocations memory = {0};
-    clift_status status = allocate(&r, &memory) ? CLIFT_OK : clift_out_of_memory(err);
+    clift_status status = allocate(&r, &memory) ? clift_blas_start(err) : clift_out_of_memory(err);
 
-    clift_blas_start();
     if (!status) {
         const clift_objective objective = {r.fitted * r.columns, evaluate, &r, TOLERANCE,
                                            MOST_ITERATIONS};

@@ -24,8 +24,7 @@ typedef struct {
 
 static inline int clift_probe_workers(const clift_probe *probe, size_t blocks)
 {
-    const size_t threads = CLIFT_MIN(probe->threads, CLIFT_BLAS_MAX_THREADS);
-    return (int)CLIFT_MIN(blocks, threads);
+    return (int)CLIFT_MIN(blocks, (size_t)probe->threads);
 }
 
 /** The `k` training examples of greatest cosine similarity have a vote each; of two equally near,
