@@ -25,6 +25,7 @@ if(CLIFT_SANITIZE)
 endif()
 
 include(cmake/dependencies.cmake)
+include(cmake/openblas.cmake)
 include(cmake/folders.cmake)
 # Each folder uses only those before it.
 set(CLIFT_LIBRARY_FOLDERS
@@ -40,6 +41,7 @@ endif()
 
 if(CLIFT_TESTS AND CMOCKA_FOUND)
   enable_testing()
+  set_property(DIRECTORY PROPERTY TEST_INCLUDE_FILES ${PROJECT_SOURCE_DIR}/tests/environment.cmake)
   add_subdirectory(tests)
 endif()
 

@@ -1,22 +1,26 @@
 #include "base/cores.h"
 
 #include <sched.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
+#include "base/cgroups.h"
 #include "base/util.h"
 
-int clift_permitted_cores(void)
+static int permitted_cores(void)
 {
     cpu_set_t mask;
-    long cores = sched_getaffinity(0, sizeof mask, &mask) == 0 ? CPU_COUNT(&mask)
-                                                               : sysconf(_SC_NPROCESSORS_ONLN);
-    FILE *limit = fopen("/sys/fs/cgroup/cpu.max", "re");
-    if (limit) {
-        long quota, period;
-        if (fscanf(limit, "%ld %ld", &quota, &period) == 2 && quota > 0 && period > 0)
-            cores = CLIFT_MIN(cores, CLIFT_CEIL_DIV(quota, period));
-        fclose(limit);
-    }
-    return (int)CLIFT_MAX(cores, 1);
+    const long cores = sched_getaffinity(0, sizeof mask, &mask) == 0
+                           ? CPU_COUNT(&mask)
+                           : sysconf(_SC_NPROCESSORS_ONLN);
+    const long quota = clift_cpu_quota("/proc/self");
+    return (int)CLIFT_MAX(CLIFT_MIN(cores, quota), 1);
+}
+
+int clift_thread_count(int wanted)
+{
+    if (wanted > 0 && getenv(CLIFT_OVERSUBSCRIBE_VARIABLE))
+        return wanted;
+    const int cores = permitted_cores();
+    return wanted > 0 ? CLIFT_MIN(wanted, cores) : cores;
 }

@@ -11,7 +11,8 @@ typedef void clift_task(void *context, int member);
 CLIFT_NODISCARD clift_status clift_team_open(int members, clift_team **out, clift_error *err);
 void clift_team_close(clift_team *team);
 
-/** Has every member call `task`, and returns when all have finished. One caller at a time. */
+/** Calls `task` for every member, and returns when all have finished. One caller at a time. It
+ *  stands in for members that are late, so a task must not wait for another to begin. */
 void clift_team_run(clift_team *team, clift_task *task, void *context);
 
 #endif

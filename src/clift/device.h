@@ -16,7 +16,7 @@ CLIFT_API const char *clift_precision_name(clift_precision precision);
 
 typedef struct {
     const char *name; /* "cpu", "cuda", "cuda:N", or "auto", which null also means */
-    int threads;      /* 0 for every core that the process may use */
+    int threads;      /* at most; 0 for every core that the process may use */
     clift_precision precision;
 } clift_device_options;
 

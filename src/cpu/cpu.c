@@ -235,23 +235,24 @@ bool clift_is_cpu(const clift_device *device)
 
 clift_status clift_cpu_open(int threads, const char *isa, clift_device **out, clift_error *err)
 {
-    cpu_device cpu = {.base.backend = &cpu_backend,
-                      .threads = threads > 0 ? threads : clift_permitted_cores()};
-    const char *blas_kernels = clift_blas_start();
+    cpu_device cpu = {.base.backend = &cpu_backend, .threads = clift_thread_count(threads)};
     char kernels[64];
     clift_status status;
 
     *out = NULL;
     if ((status = clift_cpu_isa_find(isa ? isa : getenv(CLIFT_CPU_VARIABLE), &cpu.isa, err)))
         return status;
-    if (cpu.isa->lanes) {
+    if (cpu.isa->lanes)
         snprintf(kernels, sizeof kernels, "%s", cpu.isa->name);
-    } else {
-        snprintf(kernels, sizeof kernels, "%s with OpenBLAS %s", cpu.isa->name, blas_kernels);
-        cpu.threads = CLIFT_MIN(cpu.threads, CLIFT_BLAS_MAX_THREADS);
-    }
-    snprintf(cpu.base.name, sizeof cpu.base.name, "cpu (%s, %d thread%s)", kernels, cpu.threads,
-             cpu.threads == 1 ? "" : "s");
+    else
+        snprintf(kernels, sizeof kernels, "%s with OpenBLAS %s", cpu.isa->name,
+                 clift_blas_kernels());
+    if (threads > cpu.threads)
+        snprintf(cpu.base.name, sizeof cpu.base.name, "cpu (%s, %d of %d threads)", kernels,
+                 cpu.threads, threads);
+    else
+        snprintf(cpu.base.name, sizeof cpu.base.name, "cpu (%s, %d thread%s)", kernels, cpu.threads,
+                 cpu.threads == 1 ? "" : "s");
 
     cpu_device *opened = malloc(sizeof cpu);
     if (!opened)

@@ -10,7 +10,7 @@
 /** The instruction sets that this machine can run, best first. @return null past the last. */
 const char *clift_cpu_isa_name(int index);
 
-/** `threads` 0 means every permitted core. `isa` null means the environment's, else the best. */
+/** `threads` is as for clift_thread_count. `isa` null means the environment's, else the best. */
 CLIFT_NODISCARD clift_status clift_cpu_open(int threads, const char *isa, clift_device **out,
                                             clift_error *err);
 

@@ -1,0 +1,11 @@
+/* CPU quotas, as Docker, systemd and Slurm set them, in either version of cgroups. */
+#ifndef CLIFT_BASE_CGROUPS_H
+#define CLIFT_BASE_CGROUPS_H
+
+/** The tightest quota of a process's cgroups and their ancestors, in cores, rounded up. A quota
+ *  that cannot be read is left out, since it changes no result.
+ *  @param process its folder, such as /proc/self.
+ *  @return LONG_MAX if there is none. */
+long clift_cpu_quota(const char *process);
+
+#endif
