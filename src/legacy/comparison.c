@@ -139,7 +139,7 @@ static bool allocate_slot(const comparison *c, clift_allocations *memory, row_sl
 clift_status clift_profile_pass_run(clift_legacy_run *run, const clift_profile_pass *pass,
                                     clift_error *err)
 {
-    const int workers = run->options->threads ? run->options->threads : clift_permitted_cores();
+    const int workers = clift_thread_count(run->options->threads);
     const int slots = 2 * workers;
     comparison c = {.run = run,
                     .pass = pass,

@@ -48,8 +48,7 @@ static clift_status fill_in_defaults(eval_job *e, clift_error *err)
         options->neighbours = DEFAULT_NEIGHBOURS;
     if (options->probe_l2 == 0)
         options->probe_l2 = DEFAULT_PROBE_L2;
-    if (!options->threads)
-        options->threads = clift_permitted_cores();
+    options->threads = clift_thread_count(options->threads);
     return CLIFT_OK;
 }
 

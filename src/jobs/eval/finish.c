@@ -219,7 +219,7 @@ clift_status clift_eval_finish(const clift_finish *finish, clift_error *err)
                           .train = {.role = "train", .path = "the training images"}};
     clift_status status = clift_network_facts_load(facts, &e.network) ? CLIFT_OK : damaged(&e, err);
 
-    e.options.threads = finish->threads ? finish->threads : clift_permitted_cores();
+    e.options.threads = clift_thread_count(finish->threads);
     if (!status && !(status = load_sets(&e, err)) && !(status = read_notes(&e, err)) &&
         !(e.train.images && (status = clift_run_probes(&e, err))) && !(status = measure(&e, err)) &&
         !(status = clift_report_evaluation(&e, err)))
