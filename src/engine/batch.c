@@ -5,6 +5,7 @@
 
 #include "engine/fold_means.h"
 #include "engine/mutations.h"
+#include "engine/standard_errors.h"
 #include "genome/shuffle.h"
 
 static bool is_by_target(clift_port_role role)
@@ -12,10 +13,18 @@ static bool is_by_target(clift_port_role role)
     return role != CLIFT_PORT_NETWORK && role != CLIFT_PORT_OUTPUT_CHANGE;
 }
 
+static bool is_mean(clift_port_role role)
+{
+    return role == CLIFT_PORT_SCORES || role == CLIFT_PORT_EXPECTED_SUM;
+}
+
 /* For one sample and one group. */
 static size_t port_bytes(const clift_engine *engine, const clift_port *port)
 {
-    const size_t copies = port->stage == CLIFT_STAGE_REFERENCE ? engine->references : 1;
+    const bool by_round =
+        port->role == CLIFT_PORT_REFERENCE_SCORES || port->role == CLIFT_PORT_REFERENCE_SUM;
+    const int references = by_round ? engine->round_references : engine->references;
+    const size_t copies = port->stage == CLIFT_STAGE_REFERENCE ? references : 1;
     return copies * clift_tensor_bytes(port->shape, port->type);
 }
 
@@ -24,10 +33,16 @@ static size_t output_bytes(const clift_engine *engine, const clift_port *port)
     return port_bytes(engine, port) * (is_by_target(port->role) ? engine->groups : 1);
 }
 
+static size_t moment_bytes(const clift_engine *engine)
+{
+    const size_t cells = (size_t)engine->heads->count * engine->model->info.sequence_length;
+    return engine->round_references ? cells * sizeof(clift_moments) : 0;
+}
+
 size_t clift_batch_sample_bytes(const clift_engine *engine)
 {
     const clift_graph *program = &engine->folds->program;
-    size_t bytes = 0;
+    size_t bytes = moment_bytes(engine);
     for (int i = 0; i < program->input_count; i++)
         bytes += port_bytes(engine, &program->inputs[i]);
     for (int i = 0; i < program->output_count; i++)
@@ -94,6 +109,7 @@ void clift_batch_allocate(clift_engine *engine, int worker)
     batch->shuffle_scratch = clift_allocate(memory, info->sequence_length + 1, 1);
     if (engine->method == CLIFT_METHOD_DEEPSHAP) {
         batch->references = clift_allocate(memory, references, info->sequence_length);
+        batch->moments = clift_allocate(memory, engine->batch_size, moment_bytes(engine));
     } else {
         batch->positions = clift_allocate(memory, references, sizeof(float));
         batch->substitutions = clift_allocate(memory, references, CLIFT_ACGT * sizeof(float));
@@ -149,37 +165,51 @@ static float *group_part(const clift_batch *batch, int fold, int output, int gro
     return batch->folds[fold].outputs[output] + bytes / sizeof(float) * engine->batch_size * group;
 }
 
-static clift_status run_group(const clift_batch *batch, int fold, int group, int references,
+static clift_status run_group(const clift_batch *batch, int fold, int group, clift_span references,
                               clift_error *err)
 {
-    const clift_graph *program = &batch->engine->folds[fold].program;
+    const clift_engine *engine = batch->engine;
+    const clift_graph *program = &engine->folds[fold].program;
+    const size_t bases = (size_t)batch->count * engine->model->info.sequence_length;
+    void **inputs = batch->folds[fold].inputs;
 
     for (int i = 0; i < program->input_count; i++)
         if (program->inputs[i].role == CLIFT_PORT_TARGET_WEIGHTS)
             load_target_weights(batch, fold, i, group);
-    for (int i = 0; i < program->output_count; i++)
-        batch->group_outputs[i] = group == 0 || is_by_target(program->outputs[i].role)
-                                      ? group_part(batch, fold, i, group)
-                                      : NULL;
-    return clift_executor_run(batch->engine->folds[fold].executor, batch->worker,
-                              (clift_batch_size){batch->count, references},
-                              (const void *const *)batch->folds[fold].inputs, batch->group_outputs,
-                              err);
+        else if (program->inputs[i].role == CLIFT_PORT_REFERENCES)
+            inputs[i] = batch->references + references.begin * bases;
+    for (int i = 0; i < program->output_count; i++) {
+        const clift_port_role role = program->outputs[i].role;
+        const bool wanted =
+            (group == 0 || is_by_target(role)) && !(engine->round_references && is_mean(role));
+        batch->group_outputs[i] = wanted ? group_part(batch, fold, i, group) : NULL;
+    }
+    const clift_batch_size size = {batch->count, references.end - references.begin};
+    return clift_executor_run(engine->folds[fold].executor, batch->worker, size,
+                              (const void *const *)inputs, batch->group_outputs, err);
 }
 
-clift_status clift_batch_run_programs(const clift_batch *batch, int references, clift_error *err)
+clift_status clift_batch_run_references(const clift_batch *batch, clift_span round,
+                                        clift_error *err)
 {
     const clift_engine *engine = batch->engine;
     clift_status status = CLIFT_OK;
     for (int fold = 0; fold < engine->fold_count; fold++)
         for (int group = 0; !status && group < (engine->full ? 1 : engine->groups); group++)
-            status = run_group(batch, fold, group, references, err);
+            status = run_group(batch, fold, group, round, err);
     return status;
+}
+
+clift_status clift_batch_run_programs(const clift_batch *batch, int references, clift_error *err)
+{
+    return clift_batch_run_references(batch, (clift_span){0, references}, err);
 }
 
 clift_status clift_batch_compute(clift_batch *batch, clift_error *err)
 {
     const clift_engine *engine = batch->engine;
+    if (engine->round_references)
+        return clift_explain_in_rounds(batch, err);
     if (engine->method == CLIFT_METHOD_DEEPSHAP)
         return clift_batch_run_programs(batch, engine->references, err);
     if (engine->method == CLIFT_METHOD_MUTAGENESIS)

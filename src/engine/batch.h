@@ -28,6 +28,7 @@ typedef struct clift_batch {
     float **group_outputs;
     float *fold_scratch; /* one result of one sample, from every fold */
     uint8_t *shuffle_scratch;
+    struct clift_moments *moments; /* for standard errors: [sample][head][position] */
 } clift_batch;
 
 /** What a batch takes for each of its samples, once the first fold has its program. */
@@ -45,6 +46,10 @@ CLIFT_NODISCARD clift_status clift_batch_compute(clift_batch *batch, clift_error
 /** Runs the programs alone, without what mutagenesis does before and between their runs. */
 CLIFT_NODISCARD clift_status clift_batch_run_programs(const clift_batch *batch, int references,
                                                       clift_error *err);
+
+/** The same for one round of DeepSHAP's references. It leaves the means over them as they are. */
+CLIFT_NODISCARD clift_status clift_batch_run_references(const clift_batch *batch, clift_span round,
+                                                        clift_error *err);
 
 /** A head's weights for a sample, by cell of its output; null for ones. */
 const float *clift_batch_head_weights(const clift_batch *batch, int sample, int head);

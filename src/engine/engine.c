@@ -7,6 +7,7 @@
 #include "base/sized_options.h"
 #include "engine/arrays.h"
 #include "engine/batch.h"
+#include "engine/standard_errors.h"
 
 enum { DEFAULT_WINDOW = 400 };
 
@@ -42,6 +43,8 @@ static clift_status choose_method(clift_engine *engine, const clift_engine_setup
     case CLIFT_METHOD_DEEPSHAP:
         engine->references = options->shuffles;
         engine->seed = options->seed;
+        if (setup->each_reference)
+            engine->round_references = CLIFT_MIN(options->shuffles, CLIFT_ROUND_REFERENCES);
         if (options->shuffles < 1 + setup->each_reference)
             return clift_fail(err, CLIFT_EINVAL, "at least %s needed",
                               setup->each_reference ? "two shuffles are" : "one shuffle is");
@@ -107,8 +110,9 @@ static clift_status open_fold(clift_engine *engine, clift_device *device,
     engine->group_size = clift_target_group_size(engine->heads->count);
     engine->groups =
         engine->group_size ? CLIFT_CEIL_DIV(engine->heads->count, engine->group_size) : 1;
+    const int references = engine->round_references ? engine->round_references : engine->references;
     const clift_workload workload = {.samples = CLIFT_MAX(setup->options.samples, 1),
-                                     .references = engine->full ? 0 : engine->references,
+                                     .references = engine->full ? 0 : references,
                                      .batch = number ? engine->batch_size : setup->batch_size,
                                      .others = engine->fold_count - 1 - number,
                                      .host_bytes = clift_batch_sample_bytes(engine)};

@@ -13,7 +13,7 @@
 /** The public options, and those that only jobs use. */
 typedef struct {
     clift_engine_options options;
-    bool each_reference; /* keep each reference's scores, for clift_batch_standard_errors */
+    bool each_reference; /* follow each reference's scores, for clift_batch_standard_errors */
     /** When predicting: where each sample may have one substitution, whose changes to the outputs
      *  are computed too. */
     clift_span positions;
@@ -34,6 +34,7 @@ struct clift_engine {
     bool *wanted;         /* by the model's outputs */
     clift_span positions; /* that may be mutated */
     int references;       /* at most, for each sample: shuffles or substitutions */
+    int round_references; /* with standard errors, how many run at a time; else 0 */
     uint32_t seed;
 
     clift_fold *folds;

@@ -47,34 +47,6 @@ clift_sum_check clift_batch_scores(const clift_batch *batch, int head, int sampl
     return worst;
 }
 
-void clift_batch_standard_errors(const clift_batch *batch, int head, int sample, float *errors)
-{
-    const clift_engine *engine = batch->engine;
-    const int n = engine->references, slots = engine->group_size;
-    const size_t length = engine->model->info.sequence_length;
-    const size_t step =
-        batch->count * length * slots * CLIFT_BASE_CODES; /* to the next reference */
-    const float *folds[CLIFT_MAX_FOLDS];
-
-    for (int fold = 0; fold < engine->fold_count; fold++)
-        folds[fold] =
-            clift_batch_result(batch, fold, CLIFT_PORT_REFERENCE_SCORES, head / slots, sample);
-    for (size_t i = 0; i < length; i++) {
-        const uint8_t base = batch->bases[sample * length + i];
-        const size_t cell = (i * slots + head % slots) * CLIFT_BASE_CODES + base;
-        double mean = 0, squares = 0;
-        for (int r = 0; r < n && base != CLIFT_BASE_UNKNOWN; r++) {
-            double score = 0;
-            for (int fold = 0; fold < engine->fold_count; fold++)
-                score += folds[fold][r * step + cell];
-            const double change = score / engine->fold_count - mean; /* Welford's update */
-            mean += change / (r + 1);
-            squares += change * change * r / (r + 1);
-        }
-        errors[i] = (float)sqrt(squares / (n - 1) / n);
-    }
-}
-
 void clift_batch_profile(const clift_batch *batch, int sample, float *profile, float *logcounts)
 {
     const clift_model_info *info = &batch->engine->model->info;

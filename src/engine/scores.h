@@ -15,9 +15,6 @@ typedef struct {
 clift_sum_check clift_batch_scores(const clift_batch *batch, int head, int sample, float *mean,
                                    float *deviation);
 
-/** Writes the standard error, over the references, of the folds' mean score of each base. */
-void clift_batch_standard_errors(const clift_batch *batch, int head, int sample, float *errors);
-
 /** For a model with a profile: writes the folds' mean log counts, and the expected counts that
  *  follow from those and their mean logits. */
 void clift_batch_profile(const clift_batch *batch, int sample, float *profile, float *logcounts);

@@ -115,9 +115,12 @@ static void derive(deepshap *d, const clift_request *request)
                            mean_over_references(graph, scores, request->references));
     clift_output_by_target(graph, request, "expected_sum", CLIFT_PORT_EXPECTED_SUM,
                            mean_over_references(graph, d->expected_sum, request->references));
-    if (request->each_reference)
+    if (request->each_reference) {
         clift_output_by_target(graph, request, "reference_scores", CLIFT_PORT_REFERENCE_SCORES,
                                scores);
+        clift_output_by_target(graph, request, "reference_sum", CLIFT_PORT_REFERENCE_SUM,
+                               d->expected_sum);
+    }
 }
 
 clift_status clift_derive_deepshap(const clift_graph *network, const clift_request *request,

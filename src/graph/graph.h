@@ -91,6 +91,7 @@ typedef enum {
     CLIFT_PORT_SCORES,           /* out: hypothetical scores, as means over the references */
     CLIFT_PORT_REFERENCE_SCORES, /* out: the same for each reference */
     CLIFT_PORT_EXPECTED_SUM,     /* out: what the scores of the sample's symbols must add up to */
+    CLIFT_PORT_REFERENCE_SUM,    /* out: the same for each reference */
     CLIFT_PORT_TARGET_CHANGE,    /* out: the change that a mutation makes to each target */
     CLIFT_PORT_OUTPUT_CHANGE     /* out: the change that it makes to output number `index` */
 } clift_port_role;

@@ -16,7 +16,7 @@ typedef struct {
     const clift_target *targets;
     int target_count;
     int references;       /* DeepSHAP's, for each sample */
-    bool each_reference;  /* DeepSHAP also gives CLIFT_PORT_REFERENCE_SCORES */
+    bool each_reference;  /* DeepSHAP also gives REFERENCE_SCORES and REFERENCE_SUM */
     clift_span positions; /* those that may be mutated */
 } clift_request;
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "engine/scores.h"
+#include "engine/standard_errors.h"
 #include "gpu.h"
 #include "support/conformance.h"
 #include "support/conformance_simclr.h"
