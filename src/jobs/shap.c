@@ -3,6 +3,7 @@
 
 #include "base/log.h"
 #include "engine/scores.h"
+#include "engine/standard_errors.h"
 #include "genome/bases.h"
 #include "jobs/dna_job.h"
 #include "jobs/head_files.h"
