@@ -79,7 +79,7 @@ int clift_validate_command(int argc, char **argv)
          "TensorFlow's results, as write_expected.py saves them; a folder that bpnet-shap wrote; "
          "or the CPU's results, on the input above",
          .text = &chosen->expected},
-        {"rows", "N", "How many to compare (default: a whole file, or else 16)",
+        {"rows", "N", "How many to compare (default: a whole file, or else up to 16)",
          .size = &chosen->rows, .least = 1, .most = INT32_MAX},
         {.help = "Images, for a SimCLR checkpoint:", .group = 6},
         {"images", "IMAGES", "As for clift eval", 'i', .text = &chosen->images},

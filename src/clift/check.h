@@ -13,13 +13,14 @@ typedef struct {
 
 typedef struct {
     /** A file of TensorFlow's results, which holds its own inputs. Null compares with the CPU
-     *  instead, on the job's inputs. */
+     *  instead, on the job's inputs; the CPU itself is compared with the ops' scalar definitions.
+     */
     const char *expected;
     /** The inputs of a SimCLR checkpoint that is compared with the CPU, as for clift_eval_job. */
     const char *images, *split;
     /** A file brings its own references, and may name its task and per-strand setting. */
     clift_shap_options shap;
-    size_t rows; /* at most this many are compared; 0 for all of a file, or 16 with the CPU */
+    size_t rows; /* at most this many are compared; 0 for all of a file, or up to 16 otherwise */
     /** Called for each check; the strings last until it returns. */
     void (*report)(void *context, const clift_check *check);
     void *context;

@@ -233,6 +233,11 @@ bool clift_is_cpu(const clift_device *device)
     return device->backend == &cpu_backend;
 }
 
+int clift_cpu_threads(const clift_device *device)
+{
+    return clift_is_cpu(device) ? ((const cpu_device *)device)->threads : 0;
+}
+
 clift_status clift_cpu_open(int threads, const char *isa, clift_device **out, clift_error *err)
 {
     cpu_device cpu = {.base.backend = &cpu_backend, .threads = clift_thread_count(threads)};

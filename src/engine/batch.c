@@ -7,6 +7,7 @@
 #include "engine/mutations.h"
 #include "engine/standard_errors.h"
 #include "genome/shuffle.h"
+#include "graph/evaluate.h"
 
 static bool is_by_target(clift_port_role role)
 {
@@ -185,6 +186,9 @@ static clift_status run_group(const clift_batch *batch, int fold, int group, cli
         batch->group_outputs[i] = wanted ? group_part(batch, fold, i, group) : NULL;
     }
     const clift_batch_size size = {batch->count, references.end - references.begin};
+    if (engine->scalar_threads)
+        return clift_evaluate(program, size.references, (const void *const *)inputs,
+                              batch->group_outputs, engine->scalar_threads, err);
     return clift_executor_run(engine->folds[fold].executor, batch->worker, size,
                               (const void *const *)inputs, batch->group_outputs, err);
 }

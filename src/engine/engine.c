@@ -110,6 +110,10 @@ static clift_status open_fold(clift_engine *engine, clift_device *device,
     engine->group_size = clift_target_group_size(engine->heads->count);
     engine->groups =
         engine->group_size ? CLIFT_CEIL_DIV(engine->heads->count, engine->group_size) : 1;
+    if ((engine->scalar_threads = setup->scalar_threads)) {
+        engine->workers = engine->batch_size = 1;
+        return CLIFT_OK;
+    }
     const int references = engine->round_references ? engine->round_references : engine->references;
     const clift_workload workload = {.samples = CLIFT_MAX(setup->options.samples, 1),
                                      .references = engine->full ? 0 : references,

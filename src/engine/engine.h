@@ -18,13 +18,15 @@ typedef struct {
      *  are computed too. */
     clift_span positions;
     int batch_size; /* 0 to let the device choose */
+    /** If not 0, the ops' scalar definitions run on this many threads, in place of the device. */
+    int scalar_threads;
 } clift_engine_setup;
 
 /** What runs one fold. */
 typedef struct {
     clift_heads heads; /* none when predicting */
     clift_graph program;
-    clift_executor *executor;
+    clift_executor *executor; /* null if the scalar definitions run */
 } clift_fold;
 
 struct clift_engine {
@@ -42,7 +44,7 @@ struct clift_engine {
     const clift_heads *heads; /* the first fold's; all have the same names */
     int group_size, groups;   /* in which the heads run; prediction has one group of none */
 
-    int workers, batch_size;
+    int workers, batch_size, scalar_threads;
     struct clift_batch *batches;       /* by worker */
     clift_port_info *inputs, *outputs; /* each list ends with a null name */
     clift_allocations memory;

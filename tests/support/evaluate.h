@@ -1,5 +1,4 @@
-/* The oracle: a graph run node by node through the scalar definitions, with no pass, plan or back
- * end involved. Results last until the program ends. */
+/* The oracle: clift_evaluate, with results that last until the program ends. */
 #ifndef CLIFT_TESTS_EVALUATE_H
 #define CLIFT_TESTS_EVALUATE_H
 
@@ -8,7 +7,7 @@
 /** One sample. `inputs` go by port; the result has an array for each output. */
 float **evaluate_graph(const clift_graph *graph, const void *const *inputs);
 
-/** The same for a graph with a reference stage, whose inputs hold `references` tensors each. */
+/** The same for a graph with a reference stage, whose ports hold `references` tensors each. */
 float **evaluate_stages(const clift_graph *graph, const void *const *inputs, int references);
 
 /** `given`, with ones as the weights of the request's targets, for each of `samples`. */

@@ -14,41 +14,63 @@ static clift_status conv_shape(clift_node *node, const clift_shape *in, clift_er
     return clift_window_shape(node, *in, err);
 }
 
-/* The weighted sum of the channels of one input pixel; `weights` are `step` apart. */
-typedef double pixel_product(clift_view x, clift_cell pixel, const float *weights, int step);
+/* Filters are summed side by side, since `validate` runs whole models through this definition. */
+enum { FILTERS_AT_ONCE = 128 };
 
-static double dense_product(clift_view x, clift_cell pixel, const float *weights, int step)
+static void add_multiple(double *sums, double x, const float *weights, int count)
+{
+    for (int f = 0; x != 0 && f < count; f++)
+        sums[f] += x * weights[f];
+}
+
+/* Adds one input pixel to the sums of `count` filters. Its channels' weights are `step` apart. */
+typedef void pixel_product(clift_view x, clift_cell pixel, const float *weights, int step,
+                           double *sums, int count);
+
+static void dense_product(clift_view x, clift_cell pixel, const float *weights, int step,
+                          double *sums, int count)
 {
     const float *channels = clift_at(x, pixel);
-    double sum = 0;
     for (int c = 0; c < x.shape.channels; c++)
-        sum += (double)channels[c] * weights[c * step];
-    return sum;
+        add_multiple(sums, channels[c], weights + c * step, count);
 }
 
-static double one_hot_product(clift_view x, clift_cell pixel, const float *weights, int step)
+static void one_hot_product(clift_view x, clift_cell pixel, const float *weights, int step,
+                            double *sums, int count)
 {
     const int index = clift_index_at(x, pixel.row);
-    return index < x.shape.channels ? weights[index * step] : 0;
+    if (index < x.shape.channels)
+        add_multiple(sums, 1, weights + index * step, count);
 }
 
-static void convolve(const clift_call *call, pixel_product *product)
+/* The `count` cells from `at`. */
+static void convolve_cells(const clift_call *call, pixel_product *product, clift_cell at, int count)
 {
     const clift_window *window = &call->node->params.window;
     const float *weights = call->node->weights.data, *bias = call->node->bias.data;
     const clift_view x = call->in[0];
     const int filters = call->out.shape.channels;
-    CLIFT_EACH_CELL (at, call->out.shape, call->rows) {
-        double sum = bias ? bias[at.channel] : 0;
-        for (int tap = 0; tap < window->rows.taps * window->columns.taps; tap++) {
-            clift_cell source = clift_tap_source(window, at, tap);
-            source.channel = 0;
-            if (clift_inside(x.shape, source))
-                sum += product(x, source, weights + tap * x.shape.channels * filters + at.channel,
-                               filters);
-        }
-        *clift_at(call->out, at) = (float)sum;
+    double sums[FILTERS_AT_ONCE];
+
+    for (int f = 0; f < count; f++)
+        sums[f] = bias ? bias[at.channel + f] : 0;
+    for (int tap = 0; tap < window->rows.taps * window->columns.taps; tap++) {
+        clift_cell source = clift_tap_source(window, at, tap);
+        source.channel = 0;
+        if (clift_inside(x.shape, source))
+            product(x, source, weights + tap * x.shape.channels * filters + at.channel, filters,
+                    sums, count);
     }
+    for (int f = 0; f < count; f++)
+        clift_at(call->out, at)[f] = (float)sums[f];
+}
+
+static void convolve(const clift_call *call, pixel_product *product)
+{
+    const int filters = call->out.shape.channels;
+    CLIFT_EACH_CELL (at, call->out.shape, call->rows)
+        if (at.channel % FILTERS_AT_ONCE == 0)
+            convolve_cells(call, product, at, CLIFT_MIN(FILTERS_AT_ONCE, filters - at.channel));
 }
 
 static void conv_define(const clift_call *call)

@@ -138,11 +138,13 @@ clift_status clift_sample_set_run_on_cpu(clift_sample_set *set, const clift_mode
                                          const clift_device *device, const clift_shap_options *shap,
                                          clift_arrays inputs, clift_error *err)
 {
+    const clift_engine_setup setup = {clift_options_for_shap(shap, inputs.rows),
+                                      .scalar_threads = clift_cpu_threads(device)};
     clift_device *cpu;
     clift_engine *engine = NULL;
 
-    clift_status status = clift_cpu_open(0, clift_is_cpu(device) ? "generic" : NULL, &cpu, err);
-    if (!status && !(status = clift_engine_open(model, cpu, shap, inputs.rows, &engine, err)))
+    clift_status status = clift_cpu_open(0, NULL, &cpu, err);
+    if (!status && !(status = clift_engine_start(model, cpu, setup, &engine, err)))
         status = clift_sample_set_run(set, engine, inputs, err);
     clift_engine_close(engine);
     clift_device_close(cpu);

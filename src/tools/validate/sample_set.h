@@ -16,6 +16,12 @@ static inline void clift_sample_set_release(clift_sample_set *set)
     set->arrays = (clift_arrays){0};
 }
 
+/** A sample goes forward; each reference goes forward, then back once for each head. */
+static inline double clift_passes(int references, int heads)
+{
+    return 1 + references * (1.0 + heads);
+}
+
 /** Seeded random input, with controls of zeros. */
 CLIFT_NODISCARD clift_status clift_sample_set_random(clift_sample_set *set,
                                                      const clift_model *model, size_t samples,
@@ -42,8 +48,8 @@ CLIFT_NODISCARD clift_status clift_sample_set_load_images(clift_sample_set *set,
 CLIFT_NODISCARD clift_status clift_sample_set_run(clift_sample_set *set, clift_engine *engine,
                                                   clift_arrays inputs, clift_error *err);
 
-/** The same on the CPU, as the reference for `device`. If that is the CPU itself, the portable
- * kernels are used, so that the comparison can still fail. */
+/** The same on the CPU, as the reference for `device`. If that is the CPU itself, the ops' scalar
+ *  definitions are used, so that the comparison can still fail. */
 CLIFT_NODISCARD clift_status clift_sample_set_run_on_cpu(clift_sample_set *set,
                                                          const clift_model *model,
                                                          const clift_device *device,

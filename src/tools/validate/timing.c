@@ -48,8 +48,8 @@ static clift_status measure_rate(clift_engine *engine, size_t samples, double se
 }
 
 static clift_status check_against_cpu(clift_engine *engine, const clift_device *device,
-                                      const clift_shap_options *shap, clift_timing *timing,
-                                      clift_error *err)
+                                      const clift_shap_options *shap, size_t samples,
+                                      clift_timing *timing, clift_error *err)
 {
     clift_sample_set inputs = {0}, actual = {0}, expected = {0};
     clift_comparison comparison = {.engine = engine,
@@ -58,7 +58,7 @@ static clift_status check_against_cpu(clift_engine *engine, const clift_device *
                                    .expected = &expected.arrays};
     clift_status status;
 
-    if (!(status = clift_sample_set_random(&inputs, engine->model, CHECKED_SAMPLES, err)) &&
+    if (!(status = clift_sample_set_random(&inputs, engine->model, samples, err)) &&
         !(status = clift_sample_set_run(&actual, engine, inputs.arrays, err)) &&
         !(status = clift_sample_set_run_on_cpu(&expected, engine->model, device, shap,
                                                inputs.arrays, err)) &&
@@ -72,6 +72,25 @@ static clift_status check_against_cpu(clift_engine *engine, const clift_device *
     return status;
 }
 
+/* The scalar definitions are slow, so the CPU is checked with one reference. */
+static clift_status check_cpu(const clift_model *model, clift_device *cpu,
+                              const clift_shap_options *shap, clift_timing *timing,
+                              clift_error *err)
+{
+    clift_shap_options brief;
+    clift_engine *engine;
+    if (shap) {
+        brief = *shap;
+        brief.shuffles = 1;
+        shap = &brief;
+    }
+    clift_status status = clift_engine_open(model, cpu, shap, 1, &engine, err);
+    if (!status)
+        status = check_against_cpu(engine, cpu, shap, 1, timing, err);
+    clift_engine_close(engine);
+    return status;
+}
+
 clift_status clift_time_engine(const clift_model *model, clift_device *device,
                                const clift_shap_options *shap, size_t samples, double seconds,
                                clift_timing *timing, clift_error *err)
@@ -79,18 +98,18 @@ clift_status clift_time_engine(const clift_model *model, clift_device *device,
     clift_engine *engine = NULL;
     clift_status status;
 
-    *timing = (clift_timing){.job = shap ? "shap" : "predict", .agrees = true};
+    *timing = (clift_timing){.job = shap ? "shap" : "predict"};
     if ((status = device->backend->peak_flops(device, &timing->peak_flops, err)) ||
         (status = clift_engine_open(model, device, shap, samples ? samples : UNLIMITED_SAMPLES,
                                     &engine, err)) ||
         (status = measure_rate(engine, samples, seconds, timing, err)))
         goto done;
-    /* The sample goes forward; each reference goes forward, then back once for each head. */
-    const double passes = 1 + engine->references * (1.0 + engine->heads->count);
+    const double passes = clift_passes(engine->references, engine->heads->count);
     timing->dense_limit_share =
         timing->rows_per_second * passes * model->info.flops / timing->peak_flops;
-    if (!clift_is_cpu(device) || device->precision != CLIFT_PRECISION_EXACT)
-        status = check_against_cpu(engine, device, shap, timing, err);
+    status = clift_is_cpu(device)
+                 ? check_cpu(model, device, shap, timing, err)
+                 : check_against_cpu(engine, device, shap, CHECKED_SAMPLES, timing, err);
 done:
     clift_engine_close(engine);
     return status;

@@ -4,7 +4,10 @@
 #include "tools/validate/compare.h"
 #include "tools/validate/expected.h"
 
-enum { SAMPLES_AGAINST_CPU = 16 };
+enum { SAMPLES_AGAINST_CPU = 16, FEWEST_SHUFFLES = 2 };
+
+/* What the scalar definitions do in about ten seconds, on one core. */
+static const double SCALAR_FLOPS = 1e11;
 
 typedef struct {
     const clift_job *job;
@@ -114,6 +117,33 @@ static clift_status load_inputs(validation *v, const clift_validate_options *opt
     return clift_sample_set_random(&v->inputs, job->model, samples, err);
 }
 
+/* Further shuffles run the same kernels again, so they are given up before samples are. */
+static clift_status shorten(validation *v, size_t *samples, clift_error *err)
+{
+    const clift_model *model = v->job->model;
+    const clift_engine_options options = clift_options_for_shap(shap_of(v), 0);
+    const clift_shap_options defaults = CLIFT_SHAP_DEFAULTS;
+    clift_heads heads = {0};
+    const clift_status status =
+        shap_of(v) ? clift_heads_choose(model->folds[0], &options, &heads, err) : CLIFT_OK;
+    const int head_count = heads.count;
+    const double passes = SCALAR_FLOPS / (model->info.flops * model->info.fold_count);
+
+    clift_heads_release(&heads);
+    if (status || (double)*samples * clift_passes(v->shap.shuffles, head_count) <= passes)
+        return status;
+    if (v->shap.shuffles == defaults.shuffles)
+        v->shap.shuffles = FEWEST_SHUFFLES;
+    const double affordable = passes / clift_passes(v->shap.shuffles, head_count);
+    *samples = (size_t)CLIFT_MAX(1, CLIFT_MIN(affordable, (double)*samples));
+    clift_log(
+        &v->job->observer, CLIFT_NOTE,
+        "they are slow, so the check is cut to %zu row%s%s; give a number of rows for a full one",
+        *samples, *samples == 1 ? "" : "s",
+        shap_of(v) ? clift_named(" x %d shuffles", v->shap.shuffles).text : "");
+    return CLIFT_OK;
+}
+
 static clift_status against_cpu(validation *v, const clift_validate_options *options,
                                 size_t samples, clift_error *err)
 {
@@ -122,8 +152,12 @@ static clift_status against_cpu(validation *v, const clift_validate_options *opt
 
     if (job->model->info.image_size)
         v->shap.shuffles = 0;
-    if (clift_is_cpu(job->device))
-        clift_log(&job->observer, CLIFT_NOTE, "the CPU is compared with its portable kernels");
+    if (clift_is_cpu(job->device)) {
+        clift_log(&job->observer, CLIFT_NOTE,
+                  "the CPU's kernels are compared with the ops' scalar definitions");
+        if (!options->rows && (status = shorten(v, &samples, err)))
+            return status;
+    }
     if ((status = load_inputs(v, options, samples, err)) ||
         (status = compute(v, v->inputs.arrays, err)))
         return status;
