@@ -20,12 +20,16 @@ static struct {
     int count;
 } pool = {.lock = PTHREAD_MUTEX_INITIALIZER, .returned = PTHREAD_COND_INITIALIZER};
 
+/* Only the first is essential, so the others must leave as much room again. */
 static bool add_buffer(void)
 {
-    buffer *added =
-        mmap(NULL, BUFFER_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    const size_t spare = pool.count ? BUFFER_BYTES : 0;
+    buffer *added = mmap(NULL, BUFFER_BYTES + spare, PROT_READ | PROT_WRITE,
+                         MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (added == MAP_FAILED)
         return false;
+    if (spare)
+        munmap((char *)added + BUFFER_BYTES, spare);
     added->next = pool.idle;
     pool.idle = added;
     pool.count++;
