@@ -1,19 +1,26 @@
 #include "device/gpus.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <limits.h>
 #include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "base/paths.h"
 #include "graph/module.h"
 
 #define MODULE "libclift_cuda.so"
 
 /* CUresult values, from cuda.h, which a build without the toolkit lacks. */
-enum { STUB_LIBRARY = 34, NO_DEVICE = 100, DRIVER_MISMATCH = 803, UNKNOWN_ERROR = 999 };
+enum {
+    OUT_OF_MEMORY = 2,
+    STUB_LIBRARY = 34,
+    NO_DEVICE = 100,
+    DRIVER_MISMATCH = 803,
+    UNKNOWN_ERROR = 999
+};
 
 /* ISO C has no cast from an object pointer to a function pointer. */
 static bool find_function(void *library, const char *name, void *function)
@@ -27,7 +34,19 @@ static bool find_function(void *library, const char *name, void *function)
 static bool means_no_gpu(int result)
 {
     return result == 0 || result == NO_DEVICE || result == STUB_LIBRARY ||
-           (result == UNKNOWN_ERROR && access("/proc/driver/nvidia", F_OK) != 0);
+           (result == UNKNOWN_ERROR &&
+            clift_path_probe("/proc/driver/nvidia") == CLIFT_PATH_MISSING);
+}
+
+/* The loader gives its reason only as text. A driver that is there must not pass for absent. */
+static clift_status not_loaded(const char *reason, clift_error *why)
+{
+    if (strstr(reason, "failed to map") || strstr(reason, "cannot map") ||
+        strstr(reason, strerror(ENOMEM)))
+        return clift_fail(why, CLIFT_EDEVICE, "out of memory for the NVIDIA driver (%s)", reason);
+    if (strstr(reason, strerror(EIO)) || strstr(reason, strerror(ESTALE)))
+        return clift_fail(why, CLIFT_EDEVICE, "the NVIDIA driver cannot be read (%s)", reason);
+    return clift_fail(why, CLIFT_OK, "there is no NVIDIA driver (%s)", reason);
 }
 
 clift_status clift_gpus_count(int *count, clift_error *why)
@@ -41,7 +60,7 @@ clift_status clift_gpus_count(int *count, clift_error *why)
     void *driver = dlopen("libcuda.so.1", RTLD_LAZY);
     if (!driver || !find_function(driver, "cuInit", &start) ||
         !find_function(driver, "cuDeviceGetCount", &count_devices))
-        return clift_fail(why, CLIFT_OK, "there is no NVIDIA driver (%s)", dlerror());
+        return not_loaded(dlerror(), why);
 
     int result = start(0);
     if (result == 0 && (result = count_devices(count)) == 0 && *count > 0)
@@ -49,6 +68,10 @@ clift_status clift_gpus_count(int *count, clift_error *why)
     *count = 0;
     if (means_no_gpu(result))
         return clift_fail(why, CLIFT_OK, "the NVIDIA driver finds no GPU");
+    if (result == OUT_OF_MEMORY)
+        return clift_fail(why, CLIFT_EDEVICE,
+                          "the NVIDIA driver cannot start: out of memory; it "
+                          "reserves much address space, so lift any ulimit -v");
     return clift_fail(
         why, CLIFT_EDEVICE, "the NVIDIA driver cannot start (error %d); %s", result,
         result == DRIVER_MISMATCH
@@ -79,7 +102,7 @@ static clift_status load_module(clift_module_entry **entry, clift_error *err)
     *strrchr(folder, '/') = '\0';
     for (size_t i = 0; i < CLIFT_COUNT(places); i++) {
         snprintf(path, sizeof path, "%s/%s", folder, places[i]);
-        if (access(path, F_OK) != 0)
+        if (clift_path_probe("%s", path) == CLIFT_PATH_MISSING)
             continue;
         void *module = dlopen(path, RTLD_NOW);
         if (module && find_function(module, CLIFT_MODULE_ENTRY, entry))

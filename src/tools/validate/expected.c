@@ -1,6 +1,7 @@
 #include "tools/validate/expected.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/paths.h"
 #include "import/model_file.h"
@@ -21,35 +22,43 @@ clift_status clift_expected_open(const char *path, hid_t *file, clift_error *err
     return clift_h5_open_model(path, file, err);
 }
 
-bool clift_expected_setting(hid_t file, const char *name, int *value)
+clift_status clift_expected_setting(hid_t file, const char *name, int *value, clift_error *err)
 {
+    if (H5Aexists(file, name) == 0)
+        return CLIFT_OK;
     const hid_t attribute = H5Aopen(file, name, H5P_DEFAULT), space = H5Aget_space(attribute);
-    const bool found =
+    const bool read =
         H5Sget_simple_extent_npoints(space) == 1 && H5Aread(attribute, H5T_NATIVE_INT, value) >= 0;
     clift_h5_drop(space);
     clift_h5_drop(attribute);
-    return found;
+    return read ? CLIFT_OK
+                : clift_fail(err, CLIFT_EFORMAT, "the attribute %s cannot be read as one integer",
+                             name);
 }
 
 clift_status clift_expected_model_options(const char *expected, clift_model_options *options,
                                           clift_error *err)
 {
     hid_t file;
-    const clift_status status = clift_expected_open(expected, &file, err);
+    clift_status status = clift_expected_open(expected, &file, err);
     if (status)
         return clift_wrap(err, status, "%s", expected);
     if (!options->image_size)
-        clift_expected_setting(file, "image_size", &options->image_size);
-    if (!options->has_proj_selector)
-        options->has_proj_selector =
-            clift_expected_setting(file, "ft_proj_selector", &options->proj_selector);
+        status = clift_expected_setting(file, "image_size", &options->image_size, err);
+    if (!status && !options->has_proj_selector && H5Aexists(file, "ft_proj_selector") != 0) {
+        options->has_proj_selector = true;
+        status = clift_expected_setting(file, "ft_proj_selector", &options->proj_selector, err);
+    }
     clift_h5_drop(file);
-    return CLIFT_OK;
+    return status ? clift_wrap(err, status, "%s", expected) : CLIFT_OK;
 }
 
+/* A failed look-up is not an absence, or a check would be left out. Reading the member fails. HDF5
+ * also fails if a name's group is missing. */
 static bool holds(hid_t file, const char *name)
 {
-    return H5Lexists(file, name, H5P_DEFAULT) > 0;
+    const htri_t found = H5Lexists(file, name, H5P_DEFAULT);
+    return found > 0 || (found < 0 && !strchr(name, '/'));
 }
 
 /* write_expected.py knows a profile and counts by their names, and clift also by their shapes. So

@@ -8,8 +8,9 @@
 
 CLIFT_NODISCARD clift_status clift_expected_open(const char *path, hid_t *file, clift_error *err);
 
-/** Leaves `value` alone if the file has no such root attribute. @return whether it has. */
-bool clift_expected_setting(hid_t file, const char *name, int *value);
+/** Reads an integer attribute. `value` stays as it is if there is none. */
+CLIFT_NODISCARD clift_status clift_expected_setting(hid_t file, const char *name, int *value,
+                                                    clift_error *err);
 
 /** Reads up to `rows` samples: their inputs and the model's outputs.
  *  @param shuffles how many references each sample has; 0 if the file has none. */

@@ -72,9 +72,9 @@ static clift_status read_settings(validation *v, hid_t file, size_t samples, cli
     if (v->shap.heads && !shuffles)
         return clift_fail(err, CLIFT_EFORMAT, "scores cannot be checked without their references");
     v->shap.shuffles = v->shap.heads ? shuffles : 0;
-    if (!v->shap.task)
-        clift_expected_setting(file, "task", &v->shap.task);
-    clift_expected_setting(file, "per_strand", &per_strand);
+    if ((!v->shap.task && (status = clift_expected_setting(file, "task", &v->shap.task, err))) ||
+        (status = clift_expected_setting(file, "per_strand", &per_strand, err)))
+        return status;
     v->shap.per_strand |= per_strand != 0;
     if (!v->shap.heads && !model->info.image_size)
         clift_log(&v->job->observer, CLIFT_NOTE,
