@@ -1,3 +1,3 @@
-foreach(name files pipeline text_table)
+foreach(name cores files pipeline team text_table)
   clift_test(${name})
 endforeach()

@@ -104,13 +104,33 @@ with h5py.File("expected/chrombpnet-nobias.h5") as file, h5py.File("models/chrom
     found = model.predict(np.eye(5, 4)[file["bases"][:]])["logits"]
     assert np.abs(found - file["logits"][:]).max() < 1e-4
 assert (np.ones((300, 300)) @ np.ones((300, 300)) == 300).all()
-assert blas.openblas_get_num_threads() == (1 if "OpenBLAS" in model.device else 2)
+assert blas.openblas_get_num_threads() == 2
 """
 
 
 @pytest.mark.parametrize(("first", "kernels"), [("clift", {}), ("h5py", {"CLIFT_CPU": "generic"})])
 def test_h5py_and_numpy_keep_their_own_libraries(first, kernels):
     run_script(NEIGHBOURS.format(first), kernels)
+
+
+LOADING = """
+import ctypes, os, numpy as np
+
+def state():
+    environment = ctypes.POINTER(ctypes.c_char_p).in_dll(ctypes.CDLL(None), "environ")
+    return os.listdir("/proc/self/task"), environment[: len(os.environ) + 1]
+
+before = state()
+import clift
+assert state() == before
+clift.load("models/chrombpnet-nobias.h5", device="cpu").predict("ACGT" * 75)
+assert ctypes.CDLL("libopenblas.so.0").openblas_get_num_threads() == {}
+"""
+
+
+def test_loading_starts_no_thread_and_changes_no_setting():
+    threads = min(2, len(os.sched_getaffinity(0)))
+    run_script(LOADING.format(threads), {"CLIFT_CPU": "generic", "OPENBLAS_NUM_THREADS": "2"})
 
 
 SIMULATOR = Path(os.environ["CLIFT"]).parent / "tests" / "cuda" / "simulator"
