@@ -27,7 +27,8 @@ set(CPACK_PACKAGE_DESCRIPTION [[clift and its libraries]])
 set(CPACK_PACKAGE_FILE_NAME ${bundle_name})
 set(CPACK_PACKAGE_DIRECTORY [[${PROJECT_BINARY_DIR}]])
 set(CPACK_INSTALLED_DIRECTORIES [[${bundle_work}/stage]] .)
-execute_process(COMMAND [[${bundle_scripts}/stage]] [[${bundle_work}/stage]] ${bundle_files}
+execute_process(COMMAND [[${bundle_scripts}/stage]] [[${bundle_work}/stage]]
+                        [[${OPENBLAS_ARCHIVE}]] ${bundle_files}
                 RESULT_VARIABLE failed)
 if(failed)
   message(FATAL_ERROR [[The bundle's files could not be gathered]])

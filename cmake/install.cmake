@@ -41,6 +41,9 @@ endif()
 
 install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
+set(openblas_notice /usr/share/doc/libopenblas-dev/copyright) # its code is in the binaries
+install(FILES ${openblas_notice} DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright.openblas
+        OPTIONAL)
 
 install(TARGETS clift_library EXPORT clift INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(FILES src/clift.h TYPE INCLUDE)

@@ -5,7 +5,7 @@
 
 #include "engine/batch.h"
 
-/** Each round repeats the sample's own pass, which adds under 3% to the work. */
+/** Each round repeats the sample's own pass, which adds at most 2.5% to the work. */
 enum { CLIFT_ROUND_REFERENCES = 20 };
 
 /** Welford's running variance. */

@@ -84,7 +84,8 @@ static const fold_results *explain_folds(clift_device *device, int shuffles)
 static void folds_and_each_references_scores_agree_with_the_cpu(void **state)
 {
     (void)state;
-    enum { SHUFFLES = 2 * CLIFT_ROUND_REFERENCES + 3 }; /* the last round is short */
+    /* A round has more results than a queue has room to hold back, and the last one is short. */
+    enum { SHUFFLES = 2 * CLIFT_ROUND_REFERENCES + 3 };
     clift_device *device;
     clift_error err;
     assert_ok(clift_device_open(&(clift_device_options){"cpu", .threads = 1}, &device, &err), &err);

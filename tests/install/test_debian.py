@@ -27,10 +27,7 @@ def test_every_library_that_is_needed_is_a_dependency(package):
     headers = run("objdump", "-p", usr / "bin" / "clift", *usr.rglob("*.so"))
     needed = set(re.findall(r"NEEDED +(\S+)", headers))
     depends = re.findall(r"(?:^|[,|] )([^ ,\n]+)", run("dpkg-deb", "--field", package, "Depends"))
-    # A package such as libopenblas0 only chooses among others.
-    closure = run("apt-cache", "depends", "--installed", "--important", *depends)
-    providers = depends + re.findall(r"Depends: (libopenblas\S+)", closure)
-    files = run("sh", "-c", 'dpkg-query --listfiles "$@" 2>&1; true', "sh", *providers)
+    files = run("sh", "-c", 'dpkg-query --listfiles "$@" 2>&1; true', "sh", *depends)
     assert any("hdf5" in name for name in needed)
     assert needed <= {path.rpartition("/")[2] for path in files.split()}
     assert not [name for name in depends if re.search("cuda|cudnn|nvidia|-dev$", name)]
