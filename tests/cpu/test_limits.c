@@ -16,6 +16,21 @@ static command_result run_limited(const char *limits, const char *job, const cha
                folder);
 }
 
+/* To within a MiB. With less, the system cannot load the program and its libraries. */
+static int least_to_start(char resource)
+{
+    int low = 0, high = 256;
+    while (high - low > 1) {
+        const int middle = (low + high) / 2;
+        if (run("ulimit -%c %d; timeout -s KILL 60 \"$CLIFT\" --version", resource, middle * MIB)
+                .status)
+            low = middle;
+        else
+            high = middle;
+    }
+    return high * MIB;
+}
+
 /* Raises a limit until the job works. Libraries fail in narrow ranges, so the steps start small. */
 static void sweep(char resource, const char *isa, const char *job)
 {
@@ -23,7 +38,7 @@ static void sweep(char resource, const char *isa, const char *job)
     int refusals = 0;
 
     succeeded(run_limited(level, job, expected));
-    for (int limit = MIB; limit < 1024 * MIB; limit += refusals ? 200 + 12 * refusals : MIB) {
+    for (int limit = least_to_start(resource); limit < 1024 * MIB; limit += 200 + 30 * refusals) {
         const char *folder = new_folder();
         const command_result result =
             run_limited(text("ulimit -%c %d; %s", resource, limit, level), job, folder);
@@ -32,9 +47,6 @@ static void sweep(char resource, const char *isa, const char *job)
             assert_same_results(folder, expected);
             return;
         }
-        /* Until the program and its libraries fit, none of it runs. */
-        if (!refusals && !strstr(result.err, "clift: error:"))
-            continue;
         if (result.status != 1 || !strstr(result.err, "out of memory"))
             fail_test("ulimit -%c %d gave status %d: %s", resource, limit, result.status,
                       result.err);
