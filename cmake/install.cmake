@@ -10,7 +10,10 @@ add_custom_command(OUTPUT ${manual}
 add_custom_target(clift_manual ALL DEPENDS ${manual})
 
 # Dependencies outside the system's folders, as on a cluster, are still found once installed.
-set_target_properties(clift clift_library PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+# To make room for changing the path later, CMake would end it with an empty entry, which means that
+# libraries are loaded from the working folder.
+set_target_properties(clift clift_library PROPERTIES
+  INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
 
 set(bin ${CMAKE_INSTALL_BINDIR})
 set(share ${CMAKE_INSTALL_DATADIR})
@@ -41,6 +44,9 @@ endif()
 
 install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
+set(openblas_notice /usr/share/doc/libopenblas-dev/copyright) # its code is in the binaries
+install(FILES ${openblas_notice} DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright.openblas
+        OPTIONAL)
 
 install(TARGETS clift_library EXPORT clift INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(FILES src/clift.h TYPE INCLUDE)

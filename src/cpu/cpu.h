@@ -10,9 +10,12 @@
 /** The instruction sets that this machine can run, best first. @return null past the last. */
 const char *clift_cpu_isa_name(int index);
 
-/** `threads` 0 means every permitted core. `isa` null means the environment's, else the best. */
+/** `threads` is as for clift_thread_count. `isa` null means the environment's, else the best. */
 CLIFT_NODISCARD clift_status clift_cpu_open(int threads, const char *isa, clift_device **out,
                                             clift_error *err);
+
+/** @return 0 if the device is not the CPU. */
+int clift_cpu_threads(const clift_device *device);
 
 bool clift_is_cpu(const clift_device *device);
 
