@@ -104,7 +104,7 @@ FILE *clift_temporary_create(const char *folder)
     int descriptor = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
     bool is_nameless = descriptor >= 0;
 
-    if (!is_nameless) { /* NFS and Lustre lack O_TMPFILE */
+    if (!is_nameless && (errno == EOPNOTSUPP || errno == EISDIR)) { /* as on NFS and Lustre */
         clift_path path = clift_path_in(folder, ".clift-XXXXXX");
         is_nameless = (descriptor = mkostemp(path.text, O_CLOEXEC)) >= 0 && !unlink(path.text);
     }

@@ -64,14 +64,16 @@ clift_status clift_lines_open(const char *path, clift_lines **out, clift_error *
     clift_lines *lines = *out = calloc(1, sizeof *lines);
     if (!lines)
         return clift_out_of_memory(err);
-    const clift_status status = clift_bgzf_open(path, &lines->file, err);
+    struct stat info;
+    clift_status status = clift_bgzf_open(path, &lines->file, err);
+    if (!status && stat(path, &info))
+        status = clift_fail_to_read(err);
     if (status) {
-        free(lines);
+        clift_lines_close(lines);
         *out = NULL;
         return status;
     }
-    struct stat info;
-    lines->file_size = stat(path, &info) ? 0 : info.st_size; /* only for progress */
+    lines->file_size = info.st_size;
     return CLIFT_OK;
 }
 

@@ -39,7 +39,7 @@ def place(names):
 def warned_by_python(paths, method):
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        getattr(clift.load(paths, device="cpu"), method)("ACGT" * 75)
+        getattr(clift.load(paths, device="cpu"), method)("AACGGTCTTA" * 30)
     assert all(warning.filename == __file__ for warning in caught)
     return [str(warning.message) for warning in caught]
 

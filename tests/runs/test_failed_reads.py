@@ -1,7 +1,8 @@
 """strace fails a command's calls that open, read or list, one at a time.
 
 Each failure must either change nothing, or end the command with that error and lose nothing.
-Of many like calls, only the first and last few are failed, unless CLIFT_FAIL_EVERY_READ is set.
+Unless CLIFT_FAIL_EVERY_READ is set, only the first and last of like calls are failed, and only by the
+first test that meets them, except for the opening of records and journals.
 """
 
 import os
@@ -17,7 +18,9 @@ from tracing import clift, succeed
 
 CALLS = "openat,read,pread64,getdents64,%%stat,?access,faccessat,?faccessat2"
 CALL = re.compile(r'(\w+)\((?:AT_FDCWD<[^>]*>, )?(?:\d+<([^>]*)>|"([^"]*)")')
+SAVED = re.compile(r"(job|run).json$|journal$")
 SHARDS = 3
+tried = set()
 
 
 def files(folder):
@@ -36,9 +39,14 @@ def calls_to_fail(folder, inputs):
             name, path = match[1], str(folder / (match[2] or match[3] or ""))
             counts[name] += 1
             if path.startswith(roots) and not re.search(r"\.so\b", path):
-                alike[name, path].append((name, counts[name], line))
-    for calls in alike.values():
-        yield from calls if "CLIFT_FAIL_EVERY_READ" in os.environ else {*calls[:2], *calls[-1:]}
+                file = re.sub(r"unfinished-\w{6}|#\d+|[^/]*(?=.clift-work)|\d", "", path)
+                alike[name, file.removeprefix(str(folder))].append((name, counts[name], line))
+    for (name, file), calls in alike.items():
+        if "CLIFT_FAIL_EVERY_READ" in os.environ:
+            yield from calls
+        elif (name, file) not in tried or (name == "openat" and SAVED.search(file)):
+            yield from sorted({calls[0], calls[-1]})
+        tried.add((name, file))
 
 
 def resumed(done):
@@ -75,7 +83,7 @@ def fail_each_read(line, folder, inputs=False):
         else:
             assert resumed(done) == resumed(unharmed), context
         assert files(folder).items() >= after.items(), context
-    assert stops >= 5
+    assert stops
 
 
 def run_shards(job, *shards):

@@ -347,3 +347,26 @@ def test_a_disk_that_was_full_for_a_moment_is_named(tmp_path):
         errors += done.stderr
     for name in "variant_scores.tsv", "variant_scores.shuffled.tsv", "peak_scores.tsv":
         assert name in errors
+
+
+@pytest.mark.parametrize(
+    ("flags", "centre", "summit"), [([], "midpoint", 500), (["--centre", "summit"], "summit", 7)]
+)
+def test_peaks_are_centred_like_regions(tmp_path, flags, centre, summit):
+    peaks = tmp_path / "peaks.bed"
+    peaks.write_text("chr1\t2000\t3000\tp\t0\t+\t2000\t3000\t255,0,0\t7\n")
+    done = attempt(tmp_path / "out", table(VCF), "--peaks", peaks, *flags)
+    result = Result(tmp_path / "out", done.stderr)
+    assert result.inputs["centre"] == centre
+    assert f"centred on {centre}s" in result.log
+    assert result.rows("peak_scores.tsv")[0]["summit"] == str(summit)
+
+
+def test_explaining_a_variant_in_a_repeat_warns(tmp_path):
+    genome = tmp_path / "repeat.fa"
+    genome.write_text(">chr1\n" + "CA" * 500 + "\n")
+    command = [*COMMAND[:4], "-g", genome, "-v", "/dev/stdin", "--shap", "-o", tmp_path / "out"]
+    rows = table(VCF, [Site("chr1", 501, "C", "G", "v")])
+    done = subprocess.run(command, input=rows, cwd=FIXTURES, capture_output=True, text=True)
+    assert done.returncode == 0
+    assert "warning: for 1 sequence, half or more of the shuffles equal" in done.stderr
