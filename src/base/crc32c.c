@@ -99,8 +99,7 @@ uint64_t clift_checksum_add_gap(clift_checksum *checksum, uint64_t size)
     return offset;
 }
 
-uint32_t clift_checksum_filling(clift_checksum whole, uint64_t offset, const void *data,
-                                size_t size)
+uint32_t clift_checksum_share(clift_checksum whole, uint64_t offset, const void *data, size_t size)
 {
     return add_zeros(~clift_crc32c(UINT32_MAX, data, size), whole.size - offset - size);
 }

@@ -19,8 +19,7 @@ void clift_checksum_add(clift_checksum *checksum, const void *data, size_t size)
 /** @return the gap's offset in the message. */
 uint64_t clift_checksum_add_gap(clift_checksum *checksum, uint64_t size);
 /** What to XOR into the whole message's CRC, for these bytes in a gap at `offset`. Thread-safe. */
-uint32_t clift_checksum_filling(clift_checksum whole, uint64_t offset, const void *data,
-                                size_t size);
+uint32_t clift_checksum_share(clift_checksum whole, uint64_t offset, const void *data, size_t size);
 
 /** The form in which a CRC is stored. */
 static inline uint32_t clift_crc32c_mask(uint32_t crc)

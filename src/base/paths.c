@@ -1,6 +1,7 @@
 #include "base/paths.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <ftw.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -156,6 +157,25 @@ int clift_remove_tree(const char *path)
                                                                                            : 0;
 }
 
+clift_status clift_remove_matches(const char *folder, const char *pattern, clift_error *err)
+{
+    clift_listing listing;
+    clift_status status = clift_list_folder(folder, NULL, NULL, &listing, err);
+
+    for (int i = 0; !status && i < listing.count; i++) {
+        const char *name = listing.entries[i]->d_name;
+        const clift_path path = clift_path_in(folder, name);
+        /* NFS keeps a deleted file that is still open as .nfs*, and deletes that itself. */
+        if (!fnmatch("@(.|..|.nfs*)", name, FNM_EXTMATCH) || fnmatch(pattern, name, FNM_EXTMATCH))
+            continue;
+        const int cause = clift_remove_tree(path.text);
+        if (cause)
+            status = clift_fail(err, CLIFT_EIO, "cannot delete %s: %s", path.text, strerror(cause));
+    }
+    clift_listing_free(&listing);
+    return status;
+}
+
 clift_status clift_paths_match(const char *a, const char *b, bool *same, clift_error *err)
 {
     struct stat first, second;
@@ -164,6 +184,17 @@ clift_status clift_paths_match(const char *a, const char *b, bool *same, clift_e
         status = look_up(b, &second, same, err);
     *same = *same && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
     return status;
+}
+
+clift_status clift_protect_input(const char *input, const char *result, clift_error *err)
+{
+    bool same;
+    const clift_status status = clift_paths_match(input, result, &same, err);
+    if (status || !same)
+        return status;
+    return clift_fail(err, CLIFT_EINVAL,
+                      "the results would replace %s, which is an input; write them elsewhere",
+                      result);
 }
 
 bool clift_copy_stream(FILE *from, FILE *to)

@@ -73,9 +73,17 @@ void clift_unmake_folders(char *path, size_t made_from);
  *  @return 0, also if nothing was there, or the errno. */
 int clift_remove_tree(const char *path);
 
+/** The same for what in a folder matches an extended glob. Anything left is an error. */
+CLIFT_NODISCARD clift_status clift_remove_matches(const char *folder, const char *pattern,
+                                                  clift_error *err);
+
 /** Whether both exist and are one file or folder. Either may be null. */
 CLIFT_NODISCARD clift_status clift_paths_match(const char *a, const char *b, bool *same,
                                                clift_error *err);
+
+/** Fails if writing `result` would replace `input`, which may be null. */
+CLIFT_NODISCARD clift_status clift_protect_input(const char *input, const char *result,
+                                                 clift_error *err);
 
 /** Copies what is left of `from`. @return false if reading or writing failed. */
 bool clift_copy_stream(FILE *from, FILE *to);

@@ -11,11 +11,18 @@
  *  an absurd offset or size, but never to one of these. */
 static inline bool clift_read_has_failed(void)
 {
-    return errno == EIO || errno == ESTALE || errno == EACCES || errno == EPERM ||
-           errno == ETIMEDOUT || errno == ENOTCONN || errno == EMFILE || errno == ENFILE;
+    static const int CAUSES[] = {EACCES,       EPERM,      EKEYEXPIRED, EMFILE,       ENFILE,
+                                 EIO,          EREMOTEIO,  ESTALE,      ENODEV,       EUCLEAN,
+                                 EBADMSG,      ETIMEDOUT,  ENOTCONN,    ESHUTDOWN,    ECONNABORTED,
+                                 ECONNREFUSED, ECONNRESET, EHOSTDOWN,   EHOSTUNREACH, ENETDOWN,
+                                 ENETUNREACH,  ENOLINK,    ECOMM};
+    for (size_t i = 0; i < sizeof CAUSES / sizeof *CAUSES; i++)
+        if (errno == CAUSES[i])
+            return true;
+    return false;
 }
 
-/** Describes errno. The caller adds the path. */
+/** As clift_read_failed, for a reader whose caller adds the path. */
 static inline clift_status clift_fail_to_read(clift_error *err)
 {
     return clift_fail(err, CLIFT_EIO, "cannot read: %s", strerror(errno));

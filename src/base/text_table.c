@@ -1,6 +1,7 @@
 #include "base/text_table.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -374,6 +375,11 @@ static bool is_rounded(const char *number)
 {
     const char *exponent = strstr(number, "E+"), *point = strchr(number, '.');
     return exponent && (point ? exponent - point - 1 : 0) < strtol(exponent + 2, NULL, 10);
+}
+
+bool clift_is_missing_value(const char *text)
+{
+    return !fnmatch("?(.|-|?(#)n?(/)a|nan|<na>|null|none)", text, FNM_EXTMATCH | FNM_CASEFOLD);
 }
 
 bool clift_parse_whole(const char *text, int64_t *value)

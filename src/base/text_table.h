@@ -83,6 +83,9 @@ bool clift_parse_number(const char *text, double *value);
  *  lost digits, and is not. */
 bool clift_parse_whole(const char *text, int64_t *value);
 
+/** Whether the text is empty, or NA in any program's spelling. */
+bool clift_is_missing_value(const char *text);
+
 /** The whole number in a column (from 0), or an error that names the column and its content. */
 CLIFT_NODISCARD clift_status clift_text_row_whole(const clift_text_row *row, int column,
                                                   int64_t *value, clift_error *err);

@@ -32,7 +32,8 @@ static void *checked(void *memory, size_t count, size_t size)
 {
     if (memory || !count || !size || size > LARGEST_FATAL / count)
         return memory;
-    /* A child that tries a file first has found no fault in it. Its parent runs out too. */
+    /* In the child that test-reads a model file, failing would mean that the file is damaged. The
+     * parent reads it next, and reports the lack of memory. */
     if (command && command != getpid())
         _exit(EXIT_SUCCESS);
     flockfile(stderr); /* for good, so that only one thread says it */

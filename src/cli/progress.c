@@ -25,6 +25,7 @@ static void stop_now(int number)
     (void)number;
     (void)!write(STDERR_FILENO, MESSAGE, sizeof MESSAGE - 1);
     raise(stop_signal);
+    _exit(128 + stop_signal); /* a container's first process is not killed by its own signal */
 }
 
 static void note_signal(int number)

@@ -20,7 +20,8 @@ static struct {
     int count;
 } pool = {.lock = PTHREAD_MUTEX_INITIALIZER, .returned = PTHREAD_COND_INITIALIZER};
 
-/* Only the first is essential, so the others must leave as much room again. */
+/* Under a memory limit, threads can share one buffer. So a further one is added only if as much
+ * memory again is left for the rest of the program. */
 static bool add_buffer(void)
 {
     const size_t spare = pool.count ? BUFFER_BYTES : 0;

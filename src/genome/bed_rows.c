@@ -10,25 +10,15 @@
 #include "base/error.h"
 #include "base/util.h"
 
-bool clift_bed_is_missing(const char *field)
-{
-    static const char *const SPELLINGS[] = {"",  ".",   "NA",   "N/A", "#N/A",
-                                            "-", "NaN", "null", "None"};
-    for (size_t i = 0; i < CLIFT_COUNT(SPELLINGS); i++)
-        if (strcasecmp(field, SPELLINGS[i]) == 0)
-            return true;
-    return false;
-}
-
 bool clift_bed_is_word(const char *field)
 {
-    return isalpha((unsigned char)*field) && !clift_bed_is_missing(field);
+    return isalpha((unsigned char)*field) && !clift_is_missing_value(field);
 }
 
 bool clift_bed_is_strand(const char *field)
 {
     /* The star is Bioconductor's "either". */
-    return !strcmp(field, "+") || !strcmp(field, "*") || clift_bed_is_missing(field);
+    return !strcmp(field, "+") || !strcmp(field, "*") || clift_is_missing_value(field);
 }
 
 bool clift_bed_is_statistic(const char *field)
@@ -163,11 +153,12 @@ clift_status clift_bed_shows_mixed_blanks(clift_bed_rows *rows, const clift_text
     const bool evens_out = row->count != rows->first_columns && words->count == rows->first_words;
     if (!may_differ && !evens_out)
         return CLIFT_OK;
-    const int sound = sound_columns(words);
+    const int sound = sound_columns(words), with_tabs = sound_columns(row);
     /* A name of several words pushes text into the score. */
-    const bool has_score = sound <= END + 1 || clift_bed_is_missing(words->fields[SCORE]) ||
+    const bool has_score = sound <= END + 1 || clift_is_missing_value(words->fields[SCORE]) ||
                            clift_bed_is_statistic(words->fields[SCORE]);
-    *mixed = has_score && (sound > sound_columns(row) || (sound > SUMMIT && evens_out));
+    /* Gaining only a strand is no evidence: "exon 2 +" may well be a name. */
+    *mixed = has_score && (sound > SUMMIT ? sound > with_tabs || evens_out : sound && !with_tabs);
     return CLIFT_OK;
 }
 

@@ -36,8 +36,6 @@ CLIFT_NODISCARD clift_status clift_bed_shows_mixed_blanks(clift_bed_rows *rows,
                                                           const clift_text_row *row, bool *mixed,
                                                           clift_error *err);
 
-/** Whether a field is empty, a dot, or some program's word for no value. */
-bool clift_bed_is_missing(const char *field);
 bool clift_bed_is_word(const char *field);
 bool clift_bed_is_strand(const char *field);
 /** Whether it can be a signal, or a p or q value. */

@@ -18,7 +18,7 @@
 struct clift_genome {
     char *path;
     clift_seekable *file;
-    clift_spool spool;
+    clift_base_spool spool;
     clift_fasta_index index;
     clift_name *names;
     bool is_uneven; /* no layout describes some contig's lines */
@@ -39,7 +39,7 @@ static clift_status spool_bases(const uint8_t *bases, size_t count, int64_t offs
     (void)offset;
     clift_genome *genome = context;
     genome->index.contigs[genome->index.count - 1].length += count;
-    return clift_spool_append(&genome->spool, bases, count, err);
+    return clift_base_spool_append(&genome->spool, bases, count, err);
 }
 
 /* The first break in a contig sets its layout, which every later run of bases must follow. */
@@ -74,7 +74,7 @@ static clift_status spool_contigs(clift_genome *genome, const clift_observer *ob
     if ((status = clift_temporary_open(&genome->spool.file, err)) ||
         (status = clift_fasta_read(genome->path, &visitor, err)))
         return status;
-    return clift_spool_finish(&genome->spool, err);
+    return clift_base_spool_finish(&genome->spool, err);
 }
 
 static clift_status locate_contigs(clift_genome *genome, const clift_observer *observer,
@@ -133,7 +133,7 @@ void clift_genome_close(clift_genome *genome)
     if (!genome)
         return;
     clift_seekable_close(genome->file);
-    clift_spool_close(&genome->spool);
+    clift_base_spool_close(&genome->spool);
     clift_fasta_index_clear(&genome->index);
     free(genome->names);
     free(genome->path);
@@ -173,7 +173,7 @@ clift_status clift_genome_fetch(clift_genome *genome, int contig, int64_t start,
     const clift_status status =
         genome->file
             ? clift_fasta_layout_read(layout, genome->file, from, to - from, bases, err)
-            : clift_spool_read(&genome->spool, layout->offset + from, to - from, bases, err);
+            : clift_base_spool_read(&genome->spool, layout->offset + from, to - from, bases, err);
     if (status)
         return clift_wrap(err, status, "%s: %s:%" PRId64 "-%" PRId64, genome->path,
                           genome->index.contigs[contig].name, from, to);

@@ -39,7 +39,7 @@ static clift_status add_bases(const uint8_t *bases, size_t count, int64_t offset
 {
     (void)offset;
     clift_samples *samples = context;
-    return clift_spool_append(&samples->bases, bases, count, err);
+    return clift_base_spool_append(&samples->bases, bases, count, err);
 }
 
 clift_status clift_samples_from_fasta(const char *path, const clift_observer *observer,
@@ -50,6 +50,6 @@ clift_status clift_samples_from_fasta(const char *path, const clift_observer *ob
     const clift_fasta_visitor visitor = {begin_record, add_bases, samples, observer};
     if (!status && !(status = clift_fasta_read(path, &visitor, err)) &&
         !(status = check_last_record(samples, err)))
-        status = clift_spool_finish(&samples->bases, err);
+        status = clift_base_spool_finish(&samples->bases, err);
     return clift_samples_conclude(samples, status, path, out, err);
 }

@@ -90,7 +90,7 @@ static clift_status parse_statistics(const clift_text_row *row, bool are_numbers
         const char *field = row->fields[column];
         if (clift_bed_is_statistic(field))
             region->statistics[column - SIGNAL] = field;
-        else if (are_numbers && !clift_bed_is_missing(field))
+        else if (are_numbers && !clift_is_missing_value(field))
             return clift_fail(err, CLIFT_EFORMAT,
                               "column %d is not a number: \"%.60s\"; ten columns are narrowPeak, "
                               "with numbers such as 1.5 in columns 7 to 9",

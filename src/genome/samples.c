@@ -8,6 +8,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "base/paths.h"
 #include "base/text_cell.h"
 
 clift_status clift_samples_begin(clift_genome *genome, size_t length, clift_samples **out,
@@ -70,7 +71,7 @@ void clift_samples_close(clift_samples *samples)
         fclose(samples->regions);
     if (samples->skipped)
         fclose(samples->skipped);
-    clift_spool_close(&samples->bases);
+    clift_base_spool_close(&samples->bases);
     ks_free(&samples->names);
     free(samples->entries);
     free(samples);
@@ -97,8 +98,8 @@ clift_status clift_samples_fetch(const clift_samples *samples, size_t index, uin
                                  clift_error *err)
 {
     if (!samples->genome)
-        return clift_spool_read(&samples->bases, index * samples->length, samples->length, bases,
-                                err);
+        return clift_base_spool_read(&samples->bases, index * samples->length, samples->length,
+                                     bases, err);
     const clift_sample sample = clift_samples_at(samples, index);
     return clift_genome_fetch(samples->genome, sample.contig, sample.start, samples->length, bases,
                               err);
@@ -131,7 +132,7 @@ static clift_status write_table(const char *header, FILE *body, FILE *file, clif
     for (off_t offset = 0; body && !ferror(file);) {
         const ssize_t size = pread(fileno(body), buffer, sizeof buffer, offset);
         if (size < 0)
-            return clift_fail(err, CLIFT_EIO, "cannot read a temporary file: %s", strerror(errno));
+            return clift_read_failed("a temporary file", errno, err);
         if (size == 0)
             break;
         offset += fwrite(buffer, 1, size, file);

@@ -27,7 +27,7 @@ struct clift_samples {
 
     /* Of records. */
     kstring_t names; /* each with its terminator */
-    clift_spool bases;
+    clift_base_spool bases;
 };
 
 /** The start of a constructor, which clift_samples_conclude must follow even after a failure.

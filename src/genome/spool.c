@@ -3,8 +3,8 @@
 #include "base/file.h"
 #include "base/util.h"
 
-clift_status clift_spool_append(clift_spool *spool, const uint8_t *bases, size_t count,
-                                clift_error *err)
+clift_status clift_base_spool_append(clift_base_spool *spool, const uint8_t *bases, size_t count,
+                                     clift_error *err)
 {
     FILE *file = spool->file;
     size_t i = 0;
@@ -18,15 +18,15 @@ clift_status clift_spool_append(clift_spool *spool, const uint8_t *bases, size_t
     return ferror_unlocked(file) ? clift_temporary_flush(file, err) : CLIFT_OK;
 }
 
-clift_status clift_spool_finish(clift_spool *spool, clift_error *err)
+clift_status clift_base_spool_finish(clift_base_spool *spool, clift_error *err)
 {
     if (spool->count % 2)
         putc(spool->unpaired, spool->file);
     return clift_temporary_flush(spool->file, err);
 }
 
-clift_status clift_spool_read(const clift_spool *spool, int64_t start, size_t count, uint8_t *bases,
-                              clift_error *err)
+clift_status clift_base_spool_read(const clift_base_spool *spool, int64_t start, size_t count,
+                                   uint8_t *bases, clift_error *err)
 {
     uint8_t pairs[2048];
     for (const int64_t end = start + count; start < end;) {
@@ -40,9 +40,9 @@ clift_status clift_spool_read(const clift_spool *spool, int64_t start, size_t co
     return CLIFT_OK;
 }
 
-void clift_spool_close(clift_spool *spool)
+void clift_base_spool_close(clift_base_spool *spool)
 {
     if (spool->file)
         fclose(spool->file);
-    *spool = (clift_spool){0};
+    *spool = (clift_base_spool){0};
 }

@@ -4,10 +4,13 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "base/util.h"
 #include "genome/variant_name.h"
 
 enum { NONE = CLIFT_NO_COLUMN };
+
+#define EFFECT_OF "@(beta|effect|?(log)or|z?(score))?(of|for)"
 
 typedef enum {
     REFERENCE_FIRST, /* and effects are the alternative allele's */
@@ -101,9 +104,10 @@ static void find_alleles(const clift_text_row *header, clift_variant_layout *lay
 
 clift_variant_layout clift_header_layout(const clift_text_row *row)
 {
-    const int position = COLUMN(row, "pos", "position", "bp", "basepairlocation", "genpos", "hmpos",
-                                "chrposition", "bpos", "ps");
     const int start = COLUMN(row, "start", "chromstart", "startposition");
+    int position = COLUMN(row, "pos", "position", "bp", "basepairlocation", "genpos");
+    if (position == NONE && start == NONE) /* beside a start, PS is rather a phase set */
+        position = COLUMN(row, "hmpos", "chrposition", "bpos", "ps");
     const int end = COLUMN(row, "end", "chromend", "endposition");
     clift_variant_layout named = clift_empty_layout();
 
@@ -112,8 +116,12 @@ clift_variant_layout clift_header_layout(const clift_text_row *row)
     named.at[CLIFT_COLUMN_POSITION] = position == NONE ? start : position;
     named.at[CLIFT_COLUMN_END] = end;
     named.at[CLIFT_COLUMN_ID] =
-        COLUMN(row, "variantid", "id", "rsid", "snp", "snpid", "markername", "name", "rsids",
-               "hmrsid", "hmvariantid", "markerid", "marker", "rsnumber", "rs", "variant");
+        COLUMN(row, "variantid", "id", "rsid", "snp", "snpid", "markername", "name");
+    if (named.at[CLIFT_COLUMN_ID] == NONE) {
+        named.at[CLIFT_COLUMN_ID] = COLUMN(row, "rsids", "hmrsid", "hmvariantid", "markerid",
+                                           "marker", "rsnumber", "rs", "variant");
+        named.has_newer_id = named.at[CLIFT_COLUMN_ID] != NONE;
+    }
     /* The bed schema calls its start pos. */
     named.from_zero = position == NONE || (start == NONE && end == position + 1);
     find_alleles(row, &named);
@@ -146,9 +154,9 @@ bool clift_header_has_effects(const clift_text_row *header, const clift_text_row
         if (is_named(header->fields[column], "@(effect|b|z|est|hr)") &&
             may_be_number(row->fields[column]))
             return true;
-    return COLUMN(header, "?(hm|*add|*meta|std)beta*", "effect@(size|weight)", "slope", "nes",
-                  "?(log|ln)or", "logodds", "*oddsratio", "hazardratio", "zscore",
-                  "[tz]stat") != NONE;
+    return COLUMN(header, "?(hm|*add|*meta|std)beta*", "effect@(size|weight)",
+                  EFFECT_OF "@(a?(llele)[012]|ref|alt)", "slope", "nes", "?(log|ln)or", "logodds",
+                  "*oddsratio", "hazardratio", "zscore", "[tz]stat") != NONE;
 }
 
 /* Null if the two columns are no known pair in this order. */
@@ -171,6 +179,20 @@ static int choose_by_program(const clift_text_row *header, int first, int second
     return NONE;
 }
 
+/* Whether there is a heading such as BETA_A2. */
+static bool has_effect_of(const clift_text_row *header, const char *allele)
+{
+    return COLUMN(header, clift_named(EFFECT_OF "%s", allele).text) != NONE;
+}
+
+/* Whether a further column of alleles may be the one that the effects are of. */
+static bool has_unknown_allele(const clift_text_row *header)
+{
+    return COLUMN(header,
+                  "!(ref*|alt*|other|non*|minor|major|anc*|derived|*freq*|?(m)a[cf]*)allele") !=
+           NONE;
+}
+
 int clift_header_effect_allele(const clift_text_row *header, const clift_variant_layout *layout)
 {
     int first = layout->at[CLIFT_COLUMN_ALLELE1], second = layout->at[CLIFT_COLUMN_ALLELE2];
@@ -183,12 +205,15 @@ int clift_header_effect_allele(const clift_text_row *header, const clift_variant
     }
     if (pair && pair->convention == EFFECT_NAMED)
         return second;
-    const int named = COLUMN(header, "effectallele", "ea", "@(tested|assessed|coded)allele");
+    const int named = COLUMN(header, "effectallele", "ea",
+                             "@(eff|test?(ed)|assessed|coded|counted|risk|inc?(reasing))allele");
     if (named != NONE || (!pair && !is_in_name))
         return named;
+    if (pair && has_effect_of(header, pair->first) != has_effect_of(header, pair->second))
+        return has_effect_of(header, pair->first) ? first : second;
     if (!pair || pair->convention == REFERENCE_FIRST) {
-        const int counted = COLUMN(header, "a1"); /* by PLINK, which may count REF */
-        return counted != NONE ? counted : second;
+        const int counted = COLUMN(header, "a1", "allele1"); /* by PLINK, which may count REF */
+        return counted != NONE ? counted : has_unknown_allele(header) ? NONE : second;
     }
     if (pair->convention == BY_PROGRAM)
         return choose_by_program(header, first, second);

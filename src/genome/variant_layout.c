@@ -16,14 +16,18 @@ enum { NONE = CLIFT_NO_COLUMN };
 
 /* variant-scorer takes allele 1 to be the genome's. PLINK orders alleles by their frequency. */
 static const clift_variant_layout SCHEMAS[] = {
-    [CLIFT_SCHEMA_CHROMBPNET] = {"chrombpnet", 5, AT(0, 1, NONE, 2, 3, 4), false, true},
-    [CLIFT_SCHEMA_ORIGINAL] = {"original", 5, AT(0, 1, NONE, 3, 4, 2), false, true},
-    [CLIFT_SCHEMA_PLINK] = {"plink", 6, AT(0, 3, NONE, 4, 5, 1), false, false},
-    [CLIFT_SCHEMA_PLINK2] = {"plink2", 5, AT(0, 2, NONE, 3, 4, 1), false, false},
-    [CLIFT_SCHEMA_BED] = {"bed", 6, AT(0, 1, 2, 3, 4, 5), true, true},
+    [CLIFT_SCHEMA_CHROMBPNET] = {"chrombpnet", 5, AT(0, 1, NONE, 2, 3, 4),
+                                 .lists_reference_first = true},
+    [CLIFT_SCHEMA_ORIGINAL] = {"original", 5, AT(0, 1, NONE, 3, 4, 2),
+                               .lists_reference_first = true},
+    [CLIFT_SCHEMA_PLINK] = {"plink", 6, .at = AT(0, 3, NONE, 4, 5, 1)},
+    [CLIFT_SCHEMA_PLINK2] = {"plink2", 5, .at = AT(0, 2, NONE, 3, 4, 1)},
+    [CLIFT_SCHEMA_BED] = {"bed", 6, AT(0, 1, 2, 3, 4, 5), .from_zero = true,
+                          .lists_reference_first = true},
 };
 
-static const clift_variant_layout VCF = {"VCF", 0, AT(0, 1, NONE, 3, 4, 2), false, true};
+static const clift_variant_layout VCF = {"VCF", 0, AT(0, 1, NONE, 3, 4, 2),
+                                         .lists_reference_first = true};
 
 clift_variant_layout clift_empty_layout(void)
 {
@@ -53,11 +57,6 @@ const char *clift_schema_heading(clift_column_role role)
 bool clift_is_bases(const char *text)
 {
     return *text && !text[strspn(text, "ACGTacgt")];
-}
-
-bool clift_is_missing_value(const char *text)
-{
-    return !fnmatch("?(.|-|?(#)n?(/)a|nan|<na>|null|none)", text, FNM_EXTMATCH | FNM_CASEFOLD);
 }
 
 static const clift_column_role NEEDED[] = {CLIFT_COLUMN_CONTIG, CLIFT_COLUMN_POSITION,

@@ -26,6 +26,7 @@ typedef struct {
     int at[CLIFT_COLUMN_ROLES]; /* from 0, or CLIFT_NO_COLUMN */
     bool from_zero;
     bool lists_reference_first; /* whether allele 1 is meant to be the genome's */
+    bool has_newer_id;          /* under a heading that release 0.1.0 did not know */
 } clift_variant_layout;
 
 /** A layout without any column. */
@@ -66,8 +67,5 @@ CLIFT_NODISCARD clift_status clift_guess_layout(const clift_text_row *row,
 
 /** Whether the text is one or more of A, C, G and T, in either case. */
 bool clift_is_bases(const char *text);
-
-/** Whether the text is empty, or NA in any program's spelling. */
-bool clift_is_missing_value(const char *text);
 
 #endif

@@ -117,14 +117,20 @@ static void add_to_checksums(const variant_filter *state, const clift_variant *v
 {
     clift_variant_set *set = state->set;
     const char *name = clift_genome_contigs(state->source.genome)[variant->contig].name;
-    const size_t last = state->text.l - 1;
+    const char *text = state->text.s, *last = text + state->text.l - 1;
+    const char *after_id = variant->end - 1;
 
     clift_checksum_add(&set->checksum, name, strlen(name));
     clift_checksum_add(&set->checksum, &variant->position, sizeof variant->position);
-    clift_checksum_add(&set->checksum, state->text.s, last);
+    if (set->file.format.layout.has_newer_id) { /* so that the first release's work resumes */
+        clift_checksum_add(&set->checksum, text, variant->id - text);
+        set->id_crc = clift_crc32c(set->id_crc, variant->id, variant->end - variant->id);
+        text = after_id;
+    }
+    clift_checksum_add(&set->checksum, text, last - text);
     place->gap_size = clift_flank_length(variant, state->source.length);
     place->gap_start = clift_checksum_add_gap(&set->checksum, place->gap_size);
-    set->effect_crc = clift_crc32c(set->effect_crc, state->text.s + last, 1);
+    set->effect_crc = clift_crc32c(set->effect_crc, last, 1);
 }
 
 static int64_t text_start(const clift_variant_set *set, size_t index)
@@ -270,7 +276,7 @@ clift_status clift_variant_set_fetch(const clift_variant_set *set, const clift_s
 }
 
 clift_status clift_variant_set_checksum(const clift_variant_set *set, const clift_samples *samples,
-                                        size_t index, clift_checksum whole, uint32_t *filling,
+                                        size_t index, clift_checksum whole, uint32_t *crc_share,
                                         clift_error *err)
 {
     const clift_variant_place place = set->places[index];
@@ -280,7 +286,7 @@ clift_status clift_variant_set_checksum(const clift_variant_set *set, const clif
                                                            sample.start, place.gap_size, flank, err)
                                       : clift_out_of_memory(err);
     if (!status)
-        *filling ^= clift_checksum_filling(whole, place.gap_start, flank, place.gap_size);
+        *crc_share ^= clift_checksum_share(whole, place.gap_start, flank, place.gap_size);
     free(flank);
     return status;
 }

@@ -34,6 +34,8 @@ typedef struct {
     clift_variant_census census;
     clift_checksum checksum; /* of the variants, with a gap for each one's flank */
     uint32_t effect_crc;     /* of their effect alleles */
+    uint32_t
+        id_crc; /* of the identifiers, if the layout `has_newer_id`; the checksum then lacks them */
     FILE *texts;
     clift_variant_place *places;
 } clift_variant_set;
@@ -51,10 +53,10 @@ CLIFT_NODISCARD clift_status clift_variant_set_fetch(const clift_variant_set *se
                                                      kstring_t *text, clift_variant *variant,
                                                      clift_error *err);
 
-/** XORs into `filling` that of a variant's gap. `whole` begins with the set's checksum. */
+/** XORs into `crc_share` the share of a variant's flank. `whole` begins with the set's checksum. */
 CLIFT_NODISCARD clift_status clift_variant_set_checksum(const clift_variant_set *set,
                                                         const clift_samples *samples, size_t index,
-                                                        clift_checksum whole, uint32_t *filling,
+                                                        clift_checksum whole, uint32_t *crc_share,
                                                         clift_error *err);
 
 #endif

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/paths.h"
 #include "base/util.h"
 
 enum { LONGEST_TEXT = 255 };
@@ -65,7 +66,7 @@ clift_status clift_variant_spool_read(FILE *spool, clift_variant_visitor *visit,
             status = visit(&record, context, err);
         }
     if (!status && (!is_readable || ferror(spool)))
-        status = clift_fail(err, CLIFT_EIO, "cannot read a temporary file: %s", strerror(errno));
+        status = clift_read_failed("a temporary file", errno, err);
     free(text.data);
     return status;
 }

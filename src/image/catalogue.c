@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/log.h"
+#include "base/paths.h"
 #include "image/set.h"
 
 /* Each line is a kind, two numbers, and a name with its terminator, since it may hold any byte. */
@@ -71,7 +72,7 @@ clift_status clift_images_read_catalogue(FILE *file, clift_images **out, clift_e
     for (size_t room = 0; !status && getdelim(&line, &room, '\0', file) > 0 && !ferror(file);)
         status = take_line(set, line, err);
     if (!status && !feof(file))
-        status = clift_fail(err, CLIFT_EIO, "cannot read the list of images: %s", strerror(errno));
+        status = clift_read_failed("the list of images", errno, err);
     free(line);
     return status;
 }

@@ -41,7 +41,7 @@ clift_status clift_work_add_dna(clift_work *work, clift_dna_inputs *inputs,
 }
 
 clift_status clift_dna_checksum(const clift_dna_inputs *inputs, clift_checksum whole,
-                                clift_part samples, uint32_t *filling, clift_error *err)
+                                clift_part samples, uint32_t *crc_share, clift_error *err)
 {
     const size_t length = inputs->model->info.sequence_length;
     uint8_t *bases = malloc(length);
@@ -49,15 +49,15 @@ clift_status clift_dna_checksum(const clift_dna_inputs *inputs, clift_checksum w
 
     for (size_t i = samples.first; !status && i < samples.end; i++)
         if (!(status = clift_dna_inputs_bases(inputs, i, bases, err)))
-            *filling ^=
-                clift_checksum_filling(whole, inputs->checksum_offset + i * length, bases, length);
+            *crc_share ^=
+                clift_checksum_share(whole, inputs->checksum_offset + i * length, bases, length);
     free(bases);
     return status;
 }
 
 clift_status clift_dna_job_checksum(const void *state, clift_checksum whole, clift_part samples,
-                                    uint32_t *filling, clift_error *err)
+                                    uint32_t *crc_share, clift_error *err)
 {
-    return clift_dna_checksum(&((const clift_dna_job *)state)->inputs, whole, samples, filling,
+    return clift_dna_checksum(&((const clift_dna_job *)state)->inputs, whole, samples, crc_share,
                               err);
 }

@@ -30,7 +30,7 @@ CLIFT_NODISCARD clift_status clift_dna_job_start(clift_dna_job *dna, clift_work 
 void clift_dna_job_close(void *state);
 void clift_dna_job_advise(const void *state);
 CLIFT_NODISCARD clift_status clift_dna_job_checksum(const void *state, clift_checksum whole,
-                                                    clift_part samples, uint32_t *filling,
+                                                    clift_part samples, uint32_t *crc_share,
                                                     clift_error *err);
 /** The part of that advice that is about reading the inputs. */
 void clift_dna_job_log_inputs(const clift_dna_job *dna);
@@ -61,7 +61,7 @@ CLIFT_NODISCARD clift_status clift_work_add_dna(clift_work *work, clift_dna_inpu
 /** A job type's `checksum`, for that gap. */
 CLIFT_NODISCARD clift_status clift_dna_checksum(const clift_dna_inputs *inputs,
                                                 clift_checksum whole, clift_part samples,
-                                                uint32_t *filling, clift_error *err);
+                                                uint32_t *crc_share, clift_error *err);
 
 /** Logs the inputs' notices, and warns of skipped samples: `what` they are, and their `list`. */
 void clift_log_inputs(const clift_observer *observer, const clift_dna_inputs *inputs,

@@ -119,7 +119,7 @@ static clift_status write_in_work(cropped_track *reading, clift_error *err)
 
     reading->whole = clift_allocate(&run->memory, reading->source.width, sizeof *reading->whole);
     clift_status status = windows && places && reading->whole
-                              ? clift_folder_open(run->work.text, &work, err)
+                              ? clift_folder_open(run->work.path.text, &work, err)
                               : clift_out_of_memory(err);
     for (size_t row = 0; !status && row < samples; row++) {
         const clift_peak *peak = &run->peaks.items[row];
@@ -138,7 +138,7 @@ static clift_status write_in_work(cropped_track *reading, clift_error *err)
 /* The path may be on any disk. */
 static clift_status copy_statistics(const clift_legacy_run *run, const char *path, clift_error *err)
 {
-    const clift_path source = clift_path_in(run->work.text, "track.stats.txt");
+    const clift_path source = clift_path_in(run->work.path.text, "track.stats.txt");
     FILE *from = fopen(source.text, "re");
     if (!from)
         return clift_read_failed(source.text, errno, err);
@@ -158,7 +158,7 @@ clift_status clift_legacy_write_track(clift_legacy_run *run, clift_legacy_track 
 {
     cropped_track reading = {.run = run, .track = track.track};
     clift_status status =
-        clift_track_source_open(&reading.source, run->work.text, track.source, err);
+        clift_track_source_open(&reading.source, run->work.path.text, track.source, err);
 
     reading.width = track.width ? (size_t)track.width : reading.source.width;
     if (!status)

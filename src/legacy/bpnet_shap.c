@@ -62,7 +62,7 @@ static clift_status save_shuffles(clift_legacy_run *run, uint32_t seed, clift_er
     clift_folder *work;
     clift_status status;
     FILE *fasta;
-    if (!(status = clift_folder_open(run->work.text, &work, err)) &&
+    if (!(status = clift_folder_open(run->work.path.text, &work, err)) &&
         !(status = clift_folder_stream(work, SHUFFLES, &fasta, err)) &&
         !(status = write_shuffles(run, seed, fasta, err)))
         status = clift_folder_publish(work, err);
@@ -73,7 +73,7 @@ static clift_status save_shuffles(clift_legacy_run *run, uint32_t seed, clift_er
 static clift_status score(clift_legacy_run *run, const clift_bpnet_shap_options *options,
                           clift_error *err)
 {
-    const clift_path shuffles = clift_path_in(run->work.text, SHUFFLES);
+    const clift_path shuffles = clift_path_in(run->work.path.text, SHUFFLES);
     clift_shap_job_options settings = {
         .shap = options->shap, .stand_ins = options->null_distribution ? shuffles.text : NULL};
     clift_status status;

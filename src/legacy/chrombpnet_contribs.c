@@ -9,7 +9,7 @@
 static clift_status write_scores(clift_legacy_run *run, const char *file, const char *name,
                                  clift_error *err)
 {
-    const clift_scores_source source = {.folder = run->work.text,
+    const clift_scores_source source = {.folder = run->work.path.text,
                                         .file = file,
                                         .rows = run->peaks.count,
                                         .length = run->model->sequence_length,

@@ -71,7 +71,8 @@ static clift_status convert(const footprint_files *f, clift_error *err)
     clift_h5_arrays file = {0};
     clift_h5_input *source;
 
-    clift_status status = clift_h5_input_open_in(f->run.work.text, "footprints.h5", &source, err);
+    clift_status status =
+        clift_h5_input_open_in(f->run.work.path.text, "footprints.h5", &source, err);
     if (!status)
         status = clift_h5_arrays_create(&file, f->run.folder, name.text, err);
     for (size_t m = 0; !status && m < f->count; m++)
@@ -145,7 +146,7 @@ static clift_status write_bias_response(const footprint_files *f, clift_error *e
 static clift_status write_files(footprint_files *f, clift_error *err)
 {
     json_t *record;
-    clift_status status = clift_record_load(f->run.work.text, CLIFT_RECORD, &record, err);
+    clift_status status = clift_record_load(f->run.work.path.text, CLIFT_RECORD, &record, err);
 
     if (status)
         return status;
@@ -156,7 +157,8 @@ static clift_status write_files(footprint_files *f, clift_error *err)
     f->values = clift_allocate(&f->run.memory, f->count, f->size * sizeof *f->values);
     f->stored = clift_allocate(&f->run.memory, f->size, sizeof *f->stored);
     if (!f->count)
-        status = clift_fail(err, CLIFT_EIO, "cannot read back %s/" CLIFT_RECORD, f->run.work.text);
+        status =
+            clift_fail(err, CLIFT_EIO, "cannot read back %s/" CLIFT_RECORD, f->run.work.path.text);
     else if (f->run.memory.failed)
         status = clift_out_of_memory(err);
     else if (!(status = convert(f, err)))

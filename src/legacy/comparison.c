@@ -176,7 +176,7 @@ clift_status clift_profile_pass_run(clift_legacy_run *run, const clift_profile_p
     if (pass->observed_array)
         c.arrays[c.array_count++] =
             clift_h5_arrays_begin(pass->file, pass->observed_array, H5T_NATIVE_DOUBLE, shape);
-    status = clift_h5_input_open_in(run->work.text, "predictions.h5", &c.predictions, err);
+    status = clift_h5_input_open_in(run->work.path.text, "predictions.h5", &c.predictions, err);
     for (int slot = 0; !status && slot < slots; slot++)
         if (!allocate_slot(&c, &run->memory, &c.slots[slot]))
             status = clift_out_of_memory(err);

@@ -9,7 +9,6 @@
 #include "legacy/bigwigs.h"
 #include "model/model.h"
 #include "model/profile.h"
-#include "run/workspace.h"
 
 static const char REGIONS[] = "rows.bed";
 
@@ -35,12 +34,13 @@ static clift_status make_folders(clift_legacy_run *run, clift_error *err)
 {
     const char *output = run->given->output, *subfolder = run->options->subfolder;
     run->path = subfolder ? clift_path_of("%s/%s", output, subfolder) : clift_path_of("%s", output);
-    run->work = clift_path_of("%s/%s" CLIFT_INTERIM_SUFFIX, output, run->stem.text);
-    run->regions = clift_path_in(run->work.text, REGIONS);
     clift_status status;
-    if ((status = clift_path_find(run->work.text, &run->is_resumed, err)) ||
-        (status = clift_make_folders(run->work.text, &run->made_from, err)) ||
-        (status = clift_folder_open_staged(run->path.text, run->work.text, &run->folder, err)))
+    if ((status =
+             clift_interim_open(&run->work, clift_path_of("%s/%s", output, run->stem.text).text,
+                                &run->given->observer, err)))
+        return status;
+    run->regions = clift_path_in(run->work.path.text, REGIONS);
+    if ((status = clift_interim_stage(&run->work, run->path.text, &run->folder, err)))
         return status;
     return clift_folder_scratch(run->folder, &run->skipped, err);
 }
@@ -62,9 +62,7 @@ clift_status clift_legacy_open(clift_legacy_run *run, const clift_job *job,
                               .options = options,
                               .model = &job->model->info,
                               .stem = clift_named("%s", stem)};
-    /* From here on there is something to clean up, so the observer must be able to stop us. */
-    if ((status = clift_log_progress(&job->observer, "starting", 0, 1, err)) ||
-        (status = make_folders(run, err)) ||
+    if ((status = make_folders(run, err)) ||
         (status = clift_genome_open(job->genome, &job->observer, &run->genome, err)) ||
         (options->chrom_sizes &&
          (status = clift_contigs_from_sizes(&run->sizes, options->chrom_sizes, err))) ||
@@ -76,7 +74,6 @@ clift_status clift_legacy_open(clift_legacy_run *run, const clift_job *job,
                            .genome = job->genome,
                            .regions = run->regions.text,
                            .input_data = job->input_data,
-                           .output = run->work.text,
                            .arguments = job->arguments,
                            .observer = {log_message, pass_on_progress, run}};
     if (job->input_data && run->model->input_count == 1)
@@ -155,7 +152,7 @@ static clift_status write_regions(const clift_legacy_run *run, clift_error *err)
 {
     clift_folder *work;
     FILE *regions;
-    clift_status status = clift_folder_open(run->work.text, &work, err);
+    clift_status status = clift_folder_open(run->work.path.text, &work, err);
     if (!status && !(status = clift_folder_stream(work, REGIONS, &regions, err))) {
         clift_peaks_write_for_job(&run->peaks, regions);
         status = clift_folder_publish(work, err);
@@ -177,24 +174,16 @@ clift_status clift_legacy_run_job(clift_legacy_run *run, clift_run_options optio
 {
     options.size = sizeof options;
     options.centre = CLIFT_CENTRE_SUMMIT;
-    const clift_status status = clift_run_job(&run->job, &options, err);
-    if (status != CLIFT_EINVAL || !run->is_resumed)
-        return status;
-    run->job.overwrite = true;
-    return clift_run_job(&run->job, &options, err);
+    return clift_interim_run(&run->work, run->job, &options, err);
 }
 
-/* A link leaves the job's results in place should publishing fail. Not every file system has links.
- */
 clift_status clift_legacy_keep_file(const clift_legacy_run *run, const char *from, const char *name,
                                     clift_error *err)
 {
     const char *staged;
-    const clift_path path = clift_path_in(run->work.text, from);
     const clift_status status = clift_folder_stage(run->folder, name, &staged, err);
-    if (!status && link(path.text, staged) && rename(path.text, staged))
-        return clift_write_failed(run->path.text, name, errno, err);
-    return status;
+    const int cause = status ? 0 : clift_interim_link(&run->work, from, staged);
+    return cause ? clift_write_failed(run->path.text, name, cause, err) : status;
 }
 
 clift_status clift_legacy_list_peaks(const clift_legacy_run *run, const char *name, int window,
@@ -202,15 +191,8 @@ clift_status clift_legacy_list_peaks(const clift_legacy_run *run, const char *na
 {
     const clift_path path = clift_path_in(run->path.text, name);
     FILE *list;
-    bool is_input;
-    clift_status status = clift_paths_match(path.text, run->given->regions, &is_input, err);
-    if (status)
-        return status;
-    if (is_input)
-        return clift_fail(err, CLIFT_EINVAL,
-                          "the results would replace %s, which is an input; write them elsewhere",
-                          path.text);
-    if (!(status = clift_folder_stream(run->folder, name, &list, err)))
+    clift_status status = clift_protect_input(run->given->regions, path.text, err);
+    if (!status && !(status = clift_folder_stream(run->folder, name, &list, err)))
         clift_peaks_write(&run->peaks, window, list);
     return status;
 }
@@ -233,13 +215,11 @@ clift_status clift_legacy_finish(clift_legacy_run *run, clift_status status, cli
     if (run->skipped)
         fclose(run->skipped);
     clift_folder_free(run->folder);
-    if (!status) {
-        if (!run->skipped_count) /* the list of an earlier run */
-            unlink(clift_path_of("%s/%s.skipped.tsv", run->path.text, run->stem.text).text);
-        clift_remove_interim_folder(run->work.text, &run->given->observer);
-    } else { /* the folder goes too, unless it holds saved work */
+    if (!status && !run->skipped_count) /* the list of an earlier run */
+        unlink(clift_path_of("%s/%s.skipped.tsv", run->path.text, run->stem.text).text);
+    if (run->given) {
         unlink(run->regions.text);
-        clift_unmake_folders(run->work.text, run->made_from);
+        clift_interim_close(&run->work, !status, &run->given->observer);
     }
     for (int track = 0; track < run->observed_count; track++)
         clift_bigwig_reader_close(run->observed[track]);

@@ -13,6 +13,7 @@
 #include "clift/run.h"
 #include "genome/bigwig_reader.h"
 #include "legacy/bpnet_metrics.h"
+#include "legacy/interim.h"
 #include "legacy/peaks.h"
 #include "store/folder.h"
 #include "tools/tracks/contigs.h"
@@ -22,7 +23,7 @@ typedef struct {
     const clift_job *given;
     const clift_legacy_options *options;
     const clift_model_info *model;
-    /** The one to run. Its output is the working folder, and its observer also writes the log. */
+    /** The one to run. Its observer also writes the log. */
     clift_job job;
     clift_genome *genome;
     clift_peaks peaks;
@@ -30,9 +31,9 @@ typedef struct {
     clift_folder *folder;    /* of the tool's files */
 
     clift_name_buffer stem;
-    clift_path path, work, regions;
-    size_t made_from, skipped_count;
-    bool is_resumed;
+    clift_interim work;
+    clift_path path, regions;
+    size_t skipped_count;
     FILE *log, *skipped;
     /* For metrics: a bigWig for each of the model's tracks. */
     clift_bigwig_reader *observed[CLIFT_BPNET_MOST_TRACKS];
@@ -65,8 +66,7 @@ void clift_legacy_drop_unusable(clift_legacy_run *run, size_t first);
 CLIFT_NODISCARD clift_status clift_legacy_prepare_job(clift_legacy_run *run, bool tracks,
                                                       clift_error *err);
 
-/** Runs the job that `options` choose. The tools replace what an earlier run left, but only a
- * second try does so here, since that may be this job's saved work. */
+/** Runs the job that `options` choose, in the working folder. */
 CLIFT_NODISCARD clift_status clift_legacy_run_job(clift_legacy_run *run, clift_run_options options,
                                                   clift_error *err);
 

@@ -2,6 +2,7 @@
 #ifndef CLIFT_LEGACY_VARIANT_FILES_H
 #define CLIFT_LEGACY_VARIANT_FILES_H
 
+#include "base/paths.h"
 #include "clift/variants.h"
 #include "store/folder.h"
 
@@ -15,9 +16,9 @@ typedef struct {
     const char *stem; /* begins each file's name */
 } clift_variant_files;
 
-/** Opens the folder of a prefix such as out/k562, whose `stem` is then k562. */
-CLIFT_NODISCARD clift_status clift_open_prefix(const char *prefix, clift_folder **folder,
-                                               const char **stem, clift_error *err);
+/** Splits a prefix such as out/k562 into the folder out and the stem k562. */
+CLIFT_NODISCARD clift_status clift_split_prefix(const char *prefix, clift_path *folder,
+                                                const char **stem, clift_error *err);
 
 /** Those of variant_scoring.per_chrom.py. */
 CLIFT_NODISCARD clift_status clift_write_per_chromosome(const clift_variant_files *files,

@@ -6,10 +6,10 @@
 #include "base/paths.h"
 #include "base/sized_options.h"
 #include "clift/run.h"
+#include "legacy/interim.h"
 #include "legacy/variant_files.h"
 #include "model/model.h"
 #include "run/record.h"
-#include "run/workspace.h"
 
 typedef enum {
     ADDED,     /* by clift, and named after the run */
@@ -32,30 +32,25 @@ static const struct {
 
 typedef struct {
     const clift_variant_script_options *options;
-    const char *prefix;
-    clift_path name; /* the prefix, and what tells this run from others that share it */
-    clift_path work;
+    const char *prefix, *stem;
+    clift_path folder; /* the prefix is this and the stem; only `convert` needs them */
+    clift_path name;   /* the prefix, and what tells this run from others that share it */
+    clift_interim work;
     /** Null for variant_scoring.py. */
     clift_status (*convert)(const clift_variant_files *files, clift_error *err);
 } script_run;
 
-static clift_status check_stem(const char *prefix, const char **stem, clift_error *err)
+clift_status clift_split_prefix(const char *prefix, clift_path *folder, const char **stem,
+                                clift_error *err)
 {
     const char *slash = strrchr(prefix, '/');
     *stem = slash ? slash + 1 : prefix;
+    *folder = clift_folder_path(prefix, *stem - prefix);
     if (**stem && **stem != '.')
         return CLIFT_OK;
     return clift_fail(err, CLIFT_EINVAL,
                       "the prefix %s would make hidden files; end it with a name, as in out/k562",
                       prefix);
-}
-
-clift_status clift_open_prefix(const char *prefix, clift_folder **folder, const char **stem,
-                               clift_error *err)
-{
-    const clift_status status = check_stem(prefix, stem, err);
-    return status ? status
-                  : clift_folder_open(clift_folder_path(prefix, *stem - prefix).text, folder, err);
 }
 
 static clift_path destination(const script_run *run, size_t result)
@@ -67,54 +62,41 @@ static clift_path destination(const script_run *run, size_t result)
 static clift_status protect_inputs(const script_run *run, const char *path, clift_error *err)
 {
     const clift_variants_options *options = run->options->variants;
-    bool is_input;
-    clift_status status = clift_paths_match(path, options->variants, &is_input, err);
-
-    if (!status && !is_input)
-        status = clift_paths_match(path, options->peaks, &is_input, err);
-    if (!is_input)
-        return status;
-    return clift_fail(err, CLIFT_EINVAL,
-                      "a result would replace %s, which is an input; choose another prefix", path);
+    const clift_status status = clift_protect_input(options->variants, path, err);
+    return status ? status : clift_protect_input(options->peaks, path, err);
 }
 
-/* Overwriting still resumes unfinished work of the same settings. Finished results are kept too,
- * where only converting them is left. */
-static clift_status run_job(const script_run *run, clift_job *job, clift_error *err)
+static clift_status run_job(const script_run *run, const clift_job *job, clift_error *err)
 {
     clift_variants_options variants = *run->options->variants;
     const clift_run_options options = {sizeof options, .variants = &variants,
                                        .columns = run->options->columns};
 
     variants.legacy_layout = true;
-    bool is_finished;
-    if (clift_path_find(clift_path_in(job->output, CLIFT_RECORD).text, &is_finished, err))
-        return CLIFT_EIO;
-    job->overwrite = !is_finished;
-    const clift_status status = clift_run_job(job, &options, err);
-    if (status != CLIFT_EINVAL || job->overwrite)
-        return status;
-    job->overwrite = true;
-    return clift_run_job(job, &options, err);
+    return clift_interim_run(&run->work, *job, &options, err);
 }
 
+/* variant_scoring.py's prefix may end in a slash, and a clift_folder takes no hidden names. */
 static clift_status move_results(const script_run *run, clift_error *err)
 {
     for (size_t i = 0; i < CLIFT_COUNT(RESULTS); i++) {
-        const clift_path from = clift_path_in(run->work.text, RESULTS[i].name);
+        if (RESULTS[i].kind == CONVERTED && run->convert)
+            continue;
+        const clift_path staged = clift_path_in(run->work.guard.path, RESULTS[i].name);
         const clift_path to = destination(run, i);
-        if ((RESULTS[i].kind != CONVERTED || !run->convert) && rename(from.text, to.text) &&
-            errno != ENOENT)
-            return clift_fail(err, CLIFT_EIO, "cannot rename %s to %s: %s", from.text, to.text,
-                              strerror(errno));
+        int cause = clift_interim_link(&run->work, RESULTS[i].name, staged.text);
+        if (!cause && rename(staged.text, to.text))
+            cause = errno;
+        if (cause && cause != ENOENT)
+            return clift_fail(err, CLIFT_EIO, "cannot write %s: %s", to.text, strerror(cause));
     }
     return CLIFT_OK;
 }
 
 static clift_status convert_results(const script_run *run, const clift_job *job, clift_error *err)
 {
-    clift_variant_files files = {.job = job, .options = run->options};
-    clift_status status = clift_open_prefix(run->prefix, &files.folder, &files.stem, err);
+    clift_variant_files files = {.job = job, .options = run->options, .stem = run->stem};
+    clift_status status = clift_interim_stage(&run->work, run->folder.text, &files.folder, err);
     const char *name;
 
     if (!status)
@@ -142,7 +124,6 @@ static script_run plan_run(const char *prefix, const clift_variant_script_option
     } else {
         run.name = clift_path_of("%s", prefix);
     }
-    run.work = clift_path_of("%s" CLIFT_INTERIM_SUFFIX, run.name.text);
     return run;
 }
 
@@ -159,21 +140,22 @@ clift_status clift_variant_script(const clift_job *job, const clift_variant_scri
                           "variant-scorer's files need a prefix and variants, and cannot hold "
                           "folds or shards; take one model, or use clift variants");
 
-    const script_run run = plan_run(job->output, &options);
+    script_run run = plan_run(job->output, &options);
     clift_job inner = *job;
-    const char *stem;
-    clift_status status = run.convert ? check_stem(run.prefix, &stem, err) : CLIFT_OK;
+    clift_status status =
+        run.convert ? clift_split_prefix(run.prefix, &run.folder, &run.stem, err) : CLIFT_OK;
 
-    inner.output = run.work.text;
+    inner.output = run.work.path.text;
     for (size_t i = 0; !status && i < CLIFT_COUNT(RESULTS); i++)
         if (RESULTS[i].kind != CONVERTED || !run.convert)
             status = protect_inputs(&run, destination(&run, i).text, err);
-    if (status || (status = run_job(&run, &inner, err)) ||
-        (status = run.convert ? convert_results(&run, &inner, err) : move_results(&run, err)))
-        return status;
-    clift_remove_interim_folder(run.work.text, &job->observer);
-    clift_log(&job->observer, CLIFT_NOTE, "the results are now %s.*", run.prefix);
-    return CLIFT_OK;
+    if (!status && !(status = clift_interim_open(&run.work, run.name.text, &job->observer, err)) &&
+        !(status = run_job(&run, job, err)))
+        status = run.convert ? convert_results(&run, &inner, err) : move_results(&run, err);
+    clift_interim_close(&run.work, !status, &job->observer);
+    if (!status)
+        clift_log(&job->observer, CLIFT_NOTE, "the results are now %s.*", run.prefix);
+    return status;
 }
 
 clift_status clift_variant_scorer(const clift_job *job, const clift_variants_options *options,

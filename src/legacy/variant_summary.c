@@ -181,16 +181,9 @@ static clift_status open_folds(summary *s, const clift_variant_summary_options *
 
         name += strspn(name, "/");
         in->path = clift_path_in(folder, name);
-        bool is_input;
-        if (clift_paths_match(in->path.text, result, &is_input, err))
-            return CLIFT_EIO;
-        if (is_input)
-            return clift_fail(err, CLIFT_EINVAL,
-                              "the result would replace %s, which is an input; choose another "
-                              "prefix",
-                              result);
-        const clift_status status = clift_text_table_open_result(folder, name, &in->table, err);
-        if (status)
+        clift_status status;
+        if ((status = clift_protect_input(in->path.text, result, err)) ||
+            (status = clift_text_table_open_result(folder, name, &in->table, err)))
             return status;
     }
     return CLIFT_OK;
@@ -211,6 +204,7 @@ clift_status clift_variant_summary(const clift_variant_summary_options *given, c
     summary s = {clift_allocate(&memory, options.table_count, sizeof(fold)),
                  .fold_count = options.table_count};
     clift_folder *folder = NULL;
+    clift_path path;
     const char *stem;
     clift_status status;
 
@@ -218,7 +212,8 @@ clift_status clift_variant_summary(const clift_variant_summary_options *given, c
         return clift_out_of_memory(err);
     if (!(status = open_folds(&s, &options, result.text, err)) &&
         !(status = choose_columns(&s, options.schema, err)) &&
-        !(status = clift_open_prefix(options.prefix, &folder, &stem, err)) &&
+        !(status = clift_split_prefix(options.prefix, &path, &stem, err)) &&
+        !(status = clift_folder_open(path.text, &folder, err)) &&
         !(status = write_summary(&s, folder, clift_named("%s%s", stem, ENDING).text,
                                  &options.observer, err)))
         clift_log(&options.observer, CLIFT_NOTE, "wrote %s", result.text);

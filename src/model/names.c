@@ -7,12 +7,23 @@
 #include "base/paths.h"
 #include "import/archive/choice.h"
 
-/* Each run of letters in lower case, between spaces: "K562/noBias.h5" gives " k nobias h ". */
+/* A cell line's number follows a capital, and is longer than a fold's. */
+static bool is_cell_lines_number(const char *digits)
+{
+    return isupper((unsigned char)digits[-1]) && strspn(digits, "0123456789") > 2;
+}
+
+/* Each run of letters in lower case, between spaces: "K562/noBias.h5" gives " k562 nobias h ".
+ * An ENCODE file's accession is left out, as each fold has its own. */
 static clift_path words_of(const char *name)
 {
     clift_path words = {" "};
     for (char *end = words.text + 1; end < words.text + PATH_MAX; name++) {
-        if (isalpha((unsigned char)*name))
+        if (!fnmatch("ENCFF[0-9][0-9][0-9]???*", name, 0))
+            name += strlen("ENCFF000AAA");
+        if (isalpha((unsigned char)*name) ||
+            (isdigit((unsigned char)*name) && end[-1] != ' ' &&
+             (isdigit((unsigned char)end[-1]) || is_cell_lines_number(name))))
             *end++ = (char)tolower((unsigned char)*name);
         else if (end[-1] != ' ')
             *end++ = ' ';

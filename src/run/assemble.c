@@ -8,6 +8,8 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/paths.h"
+#include "base/text_cell.h"
+#include "base/text_table.h"
 #include "base/util.h"
 #include "run/existing_files.h"
 #include "run/identity.h"
@@ -27,8 +29,8 @@ typedef struct {
     size_t file_count;
     size_t first_open; /* the number of the file in tables[0] */
     clift_table *tables[MOST_OPEN_FILES];
-    double seconds;   /* of all parts together */
-    uint32_t filling; /* likewise */
+    double seconds;     /* of all parts together */
+    uint32_t crc_share; /* likewise */
 } assembly;
 
 /* Names the unfinished shards as sbatch --array takes them, such as 0,3-5. */
@@ -128,7 +130,7 @@ static clift_status add_part(assembly *a, int part, clift_error *err)
                                 journal.folder, journal.name, part);
         else if (a->first_open == 0) {
             a->seconds += entry.seconds;
-            a->filling ^= entry.filling;
+            a->crc_share ^= entry.crc_share;
         }
         for (clift_section section; !status && clift_section_take(&entry, &section);)
             status = add_section(a, section, err);
@@ -174,6 +176,34 @@ static clift_status write_tables(assembly *a, clift_error *err)
     return status;
 }
 
+/* Whether no run but those of release 0.1.0 has seen the input. */
+static bool is_unchecked(const assembly *a)
+{
+    return !json_object_get(a->space->record, "inputs");
+}
+
+/* Release 0.1.0 saved users' text in its lists as it came. */
+static bool copy_as_text(FILE *from, FILE *to)
+{
+    char *line = NULL;
+    size_t room = 0;
+
+    while (getline(&line, &room, from) > 0) {
+        line[strcspn(line, "\n")] = '\0';
+        for (char *rest = line; rest;) {
+            const char *cell = strsep(&rest, "\t");
+            double number;
+            if (!strcmp(cell, "+") || clift_parse_number(cell, &number))
+                fputs(cell, to);
+            else
+                clift_write_plain_cell(cell, to);
+            fputc(rest ? '\t' : '\n', to);
+        }
+    }
+    free(line);
+    return feof(from) && !ferror(to);
+}
+
 static clift_status copy_list(const assembly *a, const char *name, clift_error *err)
 {
     const clift_path path = clift_path_in(a->space->path, name);
@@ -181,7 +211,7 @@ static clift_status copy_list(const assembly *a, const char *name, clift_error *
     if (!list)
         return clift_read_failed(path.text, errno, err);
     clift_status status = clift_folder_stream(a->finish.folder, name, &copy, err);
-    if (!status && !clift_copy_stream(list, copy))
+    if (!status && !(is_unchecked(a) ? copy_as_text : clift_copy_stream)(list, copy))
         status = ferror(list) ? clift_read_failed(path.text, errno, err)
                               : clift_folder_write_failed(a->finish.folder, name, errno, err);
     fclose(list);
@@ -210,7 +240,7 @@ static clift_status write_record(const assembly *a, clift_error *err)
     if (json_object_set_new(record, "timing",
                             json_pack("{sf sf}", "seconds", seconds, "rows_per_second", rate)))
         return clift_out_of_memory(err);
-    const clift_status status = clift_complete_checksum(record, a->space->path, a->filling, err);
+    const clift_status status = clift_complete_checksum(record, a->space->path, a->crc_share, err);
     if (status)
         return status;
     json_object_del(record, "work");
@@ -243,6 +273,11 @@ clift_status clift_assemble(clift_job_types types, clift_workspace *space,
     if ((status = write_record(&a, err)) || (status = clift_folder_publish(a.finish.folder, err)))
         goto done;
     clift_remove_replaced_results(types, space->folder, replaced, a.finish.folder, observer);
+    if (is_unchecked(&a) && a.type->checksum)
+        clift_log(observer, CLIFT_WARNING,
+                  "clift 0.1.0 computed these results, and it misread some BED files and some "
+                  "association tables' indels; give the job's command again, which refuses the "
+                  "results if it reads the input otherwise");
 done:
     if (a.finish.notes)
         fclose(a.finish.notes);

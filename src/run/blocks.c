@@ -25,7 +25,7 @@ typedef struct block_pass block_pass;
 struct clift_slot {
     const block_pass *pass;
     buffer sections, notes;
-    uint32_t filling;
+    uint32_t crc_share;
 };
 
 /* A worker's buffers for one file. */
@@ -114,10 +114,10 @@ static clift_status compute(void *context, size_t number, int worker, int place,
 
     rewind(slot->sections.stream);
     rewind(slot->notes.stream);
-    slot->filling = 0;
+    slot->crc_share = 0;
     clift_status status = pass->job->type->compute(pass->job->state, block, err);
     if (!status)
-        status = clift_fill_checksum(pass->job, samples, &slot->filling, err);
+        status = clift_add_crc_share(pass->job, samples, &slot->crc_share, err);
     if (status || !flush(&slot->notes))
         return status ? status : clift_out_of_memory(err);
     clift_section_put(
@@ -145,7 +145,7 @@ static clift_status save(void *context, size_t number, int place, clift_error *e
     const clift_entry entry = {
         samples_of(pass, number),
         now - pass->last_saved,
-        slot->filling,
+        slot->crc_share,
         {(const uint8_t *)slot->sections.bytes, .left = slot->sections.size}};
 
     pass->last_saved = now;

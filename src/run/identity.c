@@ -23,26 +23,12 @@ static clift_status set_crc(json_t *record, const char *key, uint32_t crc, clift
                                                                        : CLIFT_OK;
 }
 
-clift_status clift_fill_checksum(const clift_open_job *job, clift_part samples, uint32_t *crc,
+clift_status clift_add_crc_share(const clift_open_job *job, clift_part samples, uint32_t *crc,
                                  clift_error *err)
 {
     return job->type->checksum
                ? job->type->checksum(job->state, job->work.checksum, samples, crc, err)
                : CLIFT_OK;
-}
-
-clift_status clift_record_checksums(const clift_open_job *job, clift_error *err)
-{
-    const size_t samples = job->work.samples, step = CLIFT_CEIL_DIV(samples, SPOT_SAMPLES);
-    uint32_t crc = job->work.checksum.crc;
-    clift_status status = CLIFT_OK;
-
-    for (size_t sample = 0; !status && sample < samples; sample += step)
-        status = clift_fill_checksum(job, (clift_part){sample, sample + 1}, &crc, err);
-    if (status || (status = clift_lists_checksum(&job->work.lists, NULL, NULL, &crc, err)) ||
-        (status = set_crc(job->record, SPOT_CHECK, crc, err)))
-        return status;
-    return set_crc(json_object_get(job->record, "work"), WITH_GAPS, job->work.checksum.crc, err);
 }
 
 /* The checksum of all the input but the lists. */
@@ -55,10 +41,33 @@ static clift_status fill_all(const clift_open_job *job, uint32_t *crc, clift_err
     for (size_t first = 0; !status && first < samples; first += SAMPLES_BETWEEN_PROGRESS)
         if (!(status = clift_log_progress(&job->work.job->observer, "checking the input", first,
                                           samples, err)))
-            status = clift_fill_checksum(
+            status = clift_add_crc_share(
                 job, (clift_part){first, CLIFT_MIN(first + SAMPLES_BETWEEN_PROGRESS, samples)}, crc,
                 err);
     return status;
+}
+
+clift_status clift_record_checksums(clift_open_job *job, clift_error *err)
+{
+    const size_t samples = job->work.samples, step = CLIFT_CEIL_DIV(samples, SPOT_SAMPLES);
+    /* Every shard has read all of a FASTA file anyway, and nothing else identifies its bases. */
+    const bool is_fasta = job->work.job->fasta != NULL;
+    clift_status status = CLIFT_OK;
+
+    if ((job->checks_all |= is_fasta))
+        status = fill_all(job, &job->whole_crc, err);
+    uint32_t crc = is_fasta ? job->whole_crc : job->work.checksum.crc;
+    for (size_t sample = 0; !status && !is_fasta && sample < samples; sample += step)
+        status = clift_add_crc_share(job, (clift_part){sample, sample + 1}, &crc, err);
+    if (status || (status = clift_lists_checksum(&job->work.lists, NULL, NULL, &crc, err)) ||
+        (status = set_crc(job->record, SPOT_CHECK, crc, err)))
+        return status;
+    return set_crc(json_object_get(job->record, "work"), WITH_GAPS, job->work.checksum.crc, err);
+}
+
+bool clift_is_first_release(const json_t *record)
+{
+    return !json_object_get(record, SPOT_CHECK);
 }
 
 /* `ours` becomes the job's whole checksum. The lists that match `reworded` may differ from those
@@ -68,7 +77,8 @@ static clift_status compare_whole(const clift_open_job *job, const json_t *other
                                   const char **difference, clift_error *err)
 {
     const uint32_t theirs = crc_member(other, WHOLE);
-    clift_status status = fill_all(job, ours, err);
+    *ours = job->whole_crc;
+    clift_status status = job->checks_all ? CLIFT_OK : fill_all(job, ours, err);
     uint32_t with_their_lists = *ours;
 
     if (status || (status = clift_lists_checksum(&job->work.lists, NULL, NULL, ours, err)) ||
@@ -97,13 +107,12 @@ clift_status clift_compare_with_work(const clift_open_job *job, clift_workspace 
     clift_status status;
     uint32_t ours;
 
-    if ((*difference = first_difference(job, other)) || json_object_get(other, SPOT_CHECK))
+    if ((*difference = first_difference(job, other)) || !clift_is_first_release(other))
         return CLIFT_OK;
     if ((status = compare_whole(job, other, space->path, "!(.*)", &ours, difference, err)) ||
         *difference || ours == crc_member(other, WHOLE))
         return status;
-    /* The record goes first: should this be cut short, the job still resumes, with the old lists.
-     */
+    /* The record goes first, so that if this is cut short the job resumes with the old lists. */
     if ((status = set_crc(other, WHOLE, ours, err)) ||
         (status = clift_workspace_save_record(space, err)))
         return status;
@@ -113,20 +122,18 @@ clift_status clift_compare_with_work(const clift_open_job *job, clift_workspace 
 clift_status clift_compare_with_results(const clift_open_job *job, const json_t *results,
                                         const char **difference, clift_error *err)
 {
-    const bool has_spot_check = json_object_get(results, SPOT_CHECK) != NULL;
-
-    if ((*difference = first_difference(job, results)) ||
-        (has_spot_check && job->work.job->shard_count))
+    if ((*difference = first_difference(job, results)))
         return CLIFT_OK;
     return compare_whole(job, results, job->work.job->output,
-                         has_spot_check ? NULL : "*skipped.tsv", &(uint32_t){0}, difference, err);
+                         clift_is_first_release(results) ? "*skipped.tsv" : NULL, &(uint32_t){0},
+                         difference, err);
 }
 
-clift_status clift_complete_checksum(json_t *record, const char *lists, uint32_t filling,
+clift_status clift_complete_checksum(json_t *record, const char *lists, uint32_t crc_share,
                                      clift_error *err)
 {
     const json_t *work = json_object_get(record, "work"), *names = json_object_get(work, "lists");
-    uint32_t crc = crc_member(work, WITH_GAPS) ^ filling;
+    uint32_t crc = crc_member(work, WITH_GAPS) ^ crc_share;
     clift_status status = CLIFT_OK;
 
     if (json_object_get(record, WHOLE))

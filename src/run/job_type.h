@@ -125,9 +125,9 @@ typedef struct {
     void *(*make_scratch)(const void *state, clift_allocations *memory);
     clift_status (*compute)(void *state, clift_block block, clift_error *err);
 
-    /** XORs into `filling` those of the samples' gaps in `whole`. Any thread may call it. */
+    /** XORs into `crc_share` the samples' share of `whole`. Any thread may call it. */
     clift_status (*checksum)(const void *state, clift_checksum whole, clift_part samples,
-                             uint32_t *filling, clift_error *err);
+                             uint32_t *crc_share, clift_error *err);
 
     clift_status (*finish)(const clift_finish *finish, clift_error *err);
     /** Writes the finished results' bigWigs, unless they are there. */
@@ -143,6 +143,9 @@ typedef struct {
     void *state;
     clift_work work;
     json_t *record;
+    /** Whether to read every window on opening, so that no lock is held meanwhile. */
+    bool checks_all;
+    uint32_t whole_crc; /* then the checksum of all the input but the lists */
 } clift_open_job;
 
 /** Every type, then null. The layers below the jobs are handed this, and know no job themselves. */

@@ -49,9 +49,9 @@ static int batch_size_of(json_t *unfinished, const clift_job *job)
     return CLIFT_MAX(size, 0);
 }
 
-clift_status clift_inspect_folder(clift_job_types types, clift_work *work, clift_error *err)
+clift_status clift_inspect_folder(clift_job_types types, clift_open_job *open, clift_error *err)
 {
-    const clift_job *job = work->job;
+    const clift_job *job = open->work.job;
     clift_workspace space = {0};
     json_t *results = NULL;
     clift_status status = clift_workspace_open(&space, job->output, &job->observer, err);
@@ -61,7 +61,9 @@ clift_status clift_inspect_folder(clift_job_types types, clift_work *work, clift
                               : load_results(types, job, &results, err);
     if (!status && job->overwrite)
         status = clift_workspace_check_writable(&space, err);
-    work->batch_size = batch_size_of(space.record, job);
+    open->work.batch_size = batch_size_of(space.record, job);
+    open->checks_all =
+        space.record ? clift_is_first_release(space.record) : results && !job->overwrite;
     json_decref(results);
     clift_workspace_close(&space);
     return status;
@@ -80,7 +82,22 @@ static clift_status begin_afresh(const clift_open_job *job, clift_workspace *spa
     return status ? status : clift_workspace_save_record(space, err);
 }
 
-/* `bigwig` may change between runs, and work of an earlier release may describe its input otherwise. */
+/* `overwrite` spares a later clift's journals, as it does its records. */
+static clift_status replace_work(const clift_open_job *job, clift_workspace *space,
+                                 clift_error *err)
+{
+    const int parts = clift_record_parts(space->record);
+    clift_status status = CLIFT_OK;
+
+    for (int part = 0; !status && part < parts; part++) {
+        clift_journal journal;
+        status = clift_journal_open(&journal, space->path, 0, part, parts, err);
+        clift_journal_close(&journal);
+    }
+    return status ? status : begin_afresh(job, space, err);
+}
+
+/* `bigwig` may change between runs, and an earlier release may describe the input otherwise. */
 static clift_status update_record(const clift_open_job *job, clift_workspace *space,
                                   clift_error *err)
 {
@@ -111,7 +128,7 @@ static clift_status join_work(const clift_open_job *open, clift_workspace *space
         difference = "number of shards";
     if (!difference)
         return update_record(open, space, err);
-    return job->overwrite ? begin_afresh(open, space, err)
+    return job->overwrite ? replace_work(open, space, err)
                           : clift_refuse_other_job(job, "unfinished work", difference, err);
 }
 

@@ -7,8 +7,8 @@
 #include "run/workspace.h"
 
 /** Before any input is read: fails if the folder cannot be used, and leaves it as it was.
- *  Sets the work's `batch_size` to that of unfinished work there, or 0. */
-CLIFT_NODISCARD clift_status clift_inspect_folder(clift_job_types types, clift_work *work,
+ *  Sets `checks_all`, and the work's `batch_size` to that of unfinished work there, or 0. */
+CLIFT_NODISCARD clift_status clift_inspect_folder(clift_job_types types, clift_open_job *open,
                                                   clift_error *err);
 
 /** Afterwards the workspace has no record if the job's results are there already, and the job's own

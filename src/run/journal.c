@@ -34,7 +34,7 @@ bool clift_section_take(clift_entry *entry, clift_section *section)
 
 static size_t entry_header_bytes(const clift_journal *journal)
 {
-    return clift_journal_has_fillings(journal) ? ENTRY_HEADER_BYTES : VERSION_1_ENTRY_HEADER_BYTES;
+    return clift_journal_has_shares(journal) ? ENTRY_HEADER_BYTES : VERSION_1_ENTRY_HEADER_BYTES;
 }
 
 /* Writes all of an entry's header but its CRC. @return where that belongs. */
@@ -45,7 +45,7 @@ static uint8_t *put_entry_header(const clift_journal *journal, const clift_entry
     at = clift_put_fixed(at, entry->samples.end - entry->samples.first, 8);
     at = clift_put_fixed(at, entry->sections.left, 8);
     at = clift_put_float(at, (float)entry->seconds);
-    return clift_journal_has_fillings(journal) ? clift_put_fixed(at, entry->filling, 4) : at;
+    return clift_journal_has_shares(journal) ? clift_put_fixed(at, entry->crc_share, 4) : at;
 }
 
 /* The entry gets the size of its sections, but not their bytes. @return its CRC. */
@@ -56,8 +56,8 @@ static uint32_t take_entry_header(const clift_journal *journal, clift_cursor hea
     entry->samples.end = entry->samples.first + clift_take_fixed(&header, 8);
     entry->sections.left = clift_take_fixed(&header, 8);
     entry->seconds = clift_take_float(&header);
-    if (clift_journal_has_fillings(journal))
-        entry->filling = (uint32_t)clift_take_fixed(&header, 4);
+    if (clift_journal_has_shares(journal))
+        entry->crc_share = (uint32_t)clift_take_fixed(&header, 4);
     return (uint32_t)clift_take_fixed(&header, CRC_BYTES);
 }
 

@@ -27,8 +27,8 @@ typedef struct {
 typedef struct {
     clift_part samples;
     double seconds; /* spent computing them */
-    /** Of their windows, as a job type's `checksum` gives it. Version 1 has none. */
-    uint32_t filling;
+    /** Their windows' share of the input's checksum. Version 1 has none. */
+    uint32_t crc_share;
     clift_cursor sections;
 } clift_entry;
 
@@ -58,7 +58,7 @@ CLIFT_NODISCARD clift_status clift_journal_open(clift_journal *journal, const ch
                                                 clift_error *err);
 void clift_journal_close(clift_journal *journal);
 
-static inline bool clift_journal_has_fillings(const clift_journal *journal)
+static inline bool clift_journal_has_shares(const clift_journal *journal)
 {
     return journal->version > 1;
 }

@@ -90,12 +90,12 @@ static clift_status skip_saved(const job_run *run, clift_journal *journal, clift
     bool found;
 
     while (!(status = clift_journal_next(journal, &entry, &found, err)) && found) {
-        uint32_t mismatch = entry.filling;
+        uint32_t mismatch = entry.crc_share;
         if ((status =
                  clift_log_progress(&run->job->observer, "checking the saved work",
                                     entry.samples.first - all.first, all.end - all.first, err)) ||
-            (clift_journal_has_fillings(journal) &&
-             (status = clift_fill_checksum(&run->open, entry.samples, &mismatch, err))))
+            (clift_journal_has_shares(journal) &&
+             (status = clift_add_crc_share(&run->open, entry.samples, &mismatch, err))))
             break;
         if (!mismatch)
             continue;
@@ -174,7 +174,7 @@ clift_status clift_runner_run(clift_job_types types, const clift_job_type *type,
     clift_status status;
 
     if ((status = check_job(type, job, err)) ||
-        (status = clift_inspect_folder(types, &run.open.work, err)) ||
+        (status = clift_inspect_folder(types, &run.open, err)) ||
         (status = open_job(&run.open, err)) ||
         (status = clift_workspace_open(&run.space, job->output, &job->observer, err)) ||
         (status = clift_join_folder(types, &run.open, &run.space, err)) ||

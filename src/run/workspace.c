@@ -22,7 +22,7 @@ enum { SETUP, FIRST_PART };
 
 /* Some cluster file systems have no locks, which is no reason to refuse the work.
  * @return 0, EAGAIN if another run holds the bytes, or the errno of a file system that failed. */
-static int set_lock(const clift_workspace *space, short type, off_t start, off_t length)
+static int set_lock(clift_workspace *space, short type, off_t start, off_t length)
 {
     const struct flock range = {.l_type = type, .l_start = start, .l_len = length};
     int cause;
@@ -31,6 +31,7 @@ static int set_lock(const clift_workspace *space, short type, off_t start, off_t
     while (cause == EINTR);
     if (cause == EAGAIN || cause == EACCES)
         return EAGAIN;
+    space->has_locks = !cause;
     return cause == EIO || cause == ESTALE ? cause : 0;
 }
 
@@ -41,9 +42,8 @@ static clift_status lock_failed(const clift_workspace *space, int cause, clift_e
 
 /* It polls, so that the observer can stop the wait. The last run to leave deletes the lock file,
  * perhaps meanwhile, so `current` says whether the file is still the workspace's. */
-static clift_status wait_for_setup_lock(const clift_workspace *space,
-                                        const clift_observer *observer, bool *current,
-                                        clift_error *err)
+static clift_status wait_for_setup_lock(clift_workspace *space, const clift_observer *observer,
+                                        bool *current, clift_error *err)
 {
     enum { LONGEST_PAUSE = 100000 }; /* microseconds */
     struct stat held, named;
@@ -93,20 +93,28 @@ clift_status clift_workspace_check_writable(const clift_workspace *space, clift_
     return space->lock ? CLIFT_OK : clift_fail(err, CLIFT_EIO, "%s", space->unwritable.message);
 }
 
-clift_status clift_workspace_open(clift_workspace *space, const char *folder,
-                                  const clift_observer *observer, clift_error *err)
+clift_status clift_workspace_enter(clift_workspace *space, const char *folder, const char *name,
+                                   const clift_observer *observer, clift_error *err)
 {
     /* From here on there is something to clean up, so the observer must be able to stop us. */
-    clift_status status = clift_log_progress(observer, "starting", 0, 1, err);
+    const clift_status status = clift_log_progress(observer, "starting", 0, 1, err);
 
     space->folder = folder;
     if (status)
         return status;
     if (!*folder)
         return clift_fail(err, CLIFT_EINVAL, "the output folder's name is empty");
-    if (!(space->path = clift_join_path(folder, CLIFT_WORKSPACE)))
+    if (!(space->path = clift_join_path(folder, name)))
         return clift_out_of_memory(err);
-    if ((status = open_lock(space, observer, err)))
+    return open_lock(space, observer, err);
+}
+
+clift_status clift_workspace_open(clift_workspace *space, const char *folder,
+                                  const clift_observer *observer, clift_error *err)
+{
+    clift_status status = clift_workspace_enter(space, folder, CLIFT_WORKSPACE, observer, err);
+
+    if (status)
         return status;
     if (!space->lock && clift_path_probe("%s/" CLIFT_RECORD, folder) != CLIFT_PATH_FILE)
         return clift_workspace_check_writable(space, err);
@@ -155,34 +163,12 @@ clift_status clift_workspace_save_record(const clift_workspace *space, clift_err
     return status;
 }
 
-/* Checks that each is gone, since a journal that outlived its record would pass for the next job's.
- */
-static clift_status remove_matches(const clift_workspace *space, const char *pattern,
-                                   clift_error *err)
-{
-    clift_listing listing;
-    clift_status status = clift_list_folder(space->path, NULL, NULL, &listing, err);
-
-    for (int i = 0; !status && i < listing.count; i++) {
-        const char *name = listing.entries[i]->d_name;
-        const int cause = fnmatch(pattern, name, FNM_EXTMATCH)
-                              ? 0
-                              : clift_remove_tree(clift_path_in(space->path, name).text);
-        if (cause)
-            status = clift_fail(err, CLIFT_EIO, "cannot delete %s/%s: %s", space->path, name,
-                                strerror(cause));
-    }
-    clift_listing_free(&listing);
-    return status;
-}
-
 clift_status clift_workspace_clear(clift_workspace *space, clift_error *err)
 {
-    const clift_status status = remove_matches(space, RECORD, err);
+    const clift_status status = clift_remove_matches(space->path, RECORD, err);
     json_decref(space->record);
     space->record = NULL;
-    /* NFS keeps a deleted file that is still open under such a name, and deletes that itself. */
-    return status ? status : remove_matches(space, "!(.|..|.nfs*|" LOCK ")", err);
+    return status ? status : clift_remove_matches(space->path, "!(" LOCK ")", err);
 }
 
 clift_status clift_workspace_stage(const clift_workspace *space, clift_folder **out,
@@ -190,7 +176,7 @@ clift_status clift_workspace_stage(const clift_workspace *space, clift_folder **
 {
     clift_status status;
     if ((status = clift_workspace_check_writable(space, err)) ||
-        (status = remove_matches(space, "clift-unfinished-*", err)))
+        (status = clift_remove_matches(space->path, "clift-unfinished-*", err)))
         return status;
     return clift_folder_open_staged(space->folder, space->path, out, err);
 }
@@ -220,11 +206,16 @@ clift_status clift_workspace_holds_samples(const clift_workspace *space, bool *h
     return status;
 }
 
-/* In any doubt, it is not. */
-static bool is_empty(const clift_workspace *space)
+/* False after a failed read. Without locks, a record is the only sign that another run is at work.
+ */
+static bool is_surely_unused(const clift_workspace *space)
 {
+    clift_error ignored;
     bool holds;
-    return !clift_workspace_holds_samples(space, &holds, &(clift_error){""}) && !holds;
+
+    if (!space->has_locks)
+        return clift_path_probe("%s/" RECORD, space->path) == CLIFT_PATH_MISSING;
+    return !clift_workspace_holds_samples(space, &holds, &ignored) && !holds;
 }
 
 void clift_workspace_close(clift_workspace *space)
@@ -234,10 +225,10 @@ void clift_workspace_close(clift_workspace *space)
 
     if (space->lock) {
         /* The first look saves waiting for the lock; only the second is sure. */
-        if (is_empty(space) &&
+        if (is_surely_unused(space) &&
             !wait_for_setup_lock(space, &(clift_observer){0}, &current, &ignored) && current &&
-            !set_lock(space, F_WRLCK, FIRST_PART, 0) && is_empty(space) &&
-            !clift_workspace_clear(space, &ignored))
+            !set_lock(space, F_WRLCK, FIRST_PART, 0) && is_surely_unused(space) &&
+            (!space->has_locks || !clift_workspace_clear(space, &ignored)))
             clift_remove_tree(clift_path_in(space->path, LOCK).text);
         fclose(space->lock); /* before rmdir, since NFS keeps an open file under another name */
         rmdir(space->path);
@@ -247,14 +238,6 @@ void clift_workspace_close(clift_workspace *space)
     json_decref(space->record);
     free(space->path);
     *space = (clift_workspace){0};
-}
-
-void clift_remove_interim_folder(const char *folder, const clift_observer *observer)
-{
-    const int cause = clift_remove_tree(folder);
-    if (cause)
-        clift_log(observer, CLIFT_WARNING, "cannot delete %s, which is no longer needed: %s",
-                  folder, strerror(cause));
 }
 
 clift_status clift_workspace_peek(const char *folder, json_t **out, clift_error *err)

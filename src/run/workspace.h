@@ -25,6 +25,7 @@ typedef struct clift_workspace {
     size_t made_from;
     FILE *lock;             /* null if DIR cannot be written */
     clift_error unwritable; /* then why */
+    bool has_locks;         /* whether the file system does */
     json_t *record;         /* of the work in it; null if there is none */
 } clift_workspace;
 
@@ -33,6 +34,11 @@ typedef struct clift_workspace {
  *  whatever would write fails. */
 CLIFT_NODISCARD clift_status clift_workspace_open(clift_workspace *space, const char *folder,
                                                   const clift_observer *observer, clift_error *err);
+
+/** Only creates DIR/`name` and waits for its setup lock, for work that has no record. */
+CLIFT_NODISCARD clift_status clift_workspace_enter(clift_workspace *space, const char *folder,
+                                                   const char *name, const clift_observer *observer,
+                                                   clift_error *err);
 
 /** Removes the workspace unless it holds saved samples, or another run is using it. */
 void clift_workspace_close(clift_workspace *space);
@@ -64,9 +70,6 @@ CLIFT_NODISCARD clift_status clift_workspace_clear(clift_workspace *space, clift
 /** Opens DIR for new results, after deleting the half-written ones of runs that were killed. */
 CLIFT_NODISCARD clift_status clift_workspace_stage(const clift_workspace *space, clift_folder **out,
                                                    clift_error *err);
-
-/** Deletes a temporary DIR whose results have been converted, or warns that it is left. */
-void clift_remove_interim_folder(const char *folder, const clift_observer *observer);
 
 /** The record of the work in a folder, as clift_record_load gives it, without any lock. */
 CLIFT_NODISCARD clift_status clift_workspace_peek(const char *folder, json_t **out,

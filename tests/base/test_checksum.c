@@ -26,7 +26,7 @@ static void filling_the_gaps_gives_the_whole_crc(void **state)
         }
         uint32_t crc = checksum.crc;
         for (int i = PIECES - 1; i >= 0; i--)
-            crc ^= clift_checksum_filling(checksum, offsets[i], message + offsets[i], sizes[i]);
+            crc ^= clift_checksum_share(checksum, offsets[i], message + offsets[i], sizes[i]);
         assert_int_equal(crc, clift_crc32c(0, message, checksum.size));
     }
 }

@@ -91,6 +91,8 @@ static void regions_are_written_as_narrow_peaks(void **state)
         {"1 2 7 thick 1e30 + 2 7 0", "thick\t2147483647\t+\t0\t-1\t-1\t2"},
         {"1 2.0 7.0 p . + 4.5 6 7 3.0", "p\t0\t+\t4.5\t6\t7\t3"},
         {"1 2 7 p 1 + 4.5 6 7 -1", "p\t1\t+\t4.5\t6\t7\t2"},
+        {"1\t2\t7\tpeak 1\t.", "peak 1\t0\t.\t0\t-1\t-1\t2"},
+        {"1\t2\t7\texon 2 +", "exon 2 +\t0\t.\t0\t-1\t-1\t2"},
         {"1\t2\t7\t\"\"\"a\tb\"", "'a b\t0\t.\t0\t-1\t-1\t2"},
     };
     for (size_t i = 0; i < CLIFT_COUNT(CASES); i++) {

@@ -1,8 +1,8 @@
 """strace fails a command's calls that open, read or list, one at a time.
 
 Each failure must either change nothing, or end the command with that error and lose nothing.
-Unless CLIFT_FAIL_EVERY_READ is set, only the first and last of like calls are failed, and only by the
-first test that meets them, except for the opening of records and journals.
+Unless CLIFT_FAIL_EVERY_READ is set, only the first and last of like calls are failed, and only by
+the first test that meets them, except for the opening of records and journals.
 """
 
 import os

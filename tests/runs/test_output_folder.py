@@ -4,6 +4,7 @@ import fcntl
 import os
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -48,3 +49,33 @@ def test_a_run_that_waits_for_another_says_so_and_can_be_stopped():
             run.terminate()
             assert "stopped while waiting" in run.stderr.read()
     assert run.returncode == -signal.SIGTERM
+
+
+def test_without_locks_a_shard_spares_one_that_has_saved_nothing_yet():
+    line = JOBS["predict"]
+    succeed(f"{line} --shard 0/2")
+    journal = Path("out/clift-unfinished/part-0.journal")
+    journal.write_bytes(b"")
+    no_locks = "-P", journal.with_name("lock").resolve(), "-e", "inject=fcntl:error=ENOSYS"
+    with journal.open() as held:
+        succeed(f"{line} --shard 1/2", *no_locks)
+        assert "ENOSYS" in Path("trace").read_text()
+        assert os.fstat(held.fileno()).st_nlink == 1
+
+
+@pytest.mark.parametrize("job", LEGACY_JOBS)
+def test_a_legacy_run_holds_its_working_folder_until_it_has_published(job):
+    """The first run is held just after its job, whose results the second must not replace."""
+    pause = "-e", "trace=?link,linkat,flock", "-e", "inject=?link,linkat,flock:signal=STOP"
+    line = LEGACY_JOBS[job]
+    with subprocess.Popen(command(line, *pause), start_new_session=True) as first:
+        try:
+            while not list(Path().glob("out/*.clift-work/run.json")):
+                assert first.poll() is None
+                os.killpg(first.pid, signal.SIGCONT)
+                time.sleep(0.05)
+            assert "another run is writing" in refusal(line)
+        finally:
+            os.killpg(first.pid, signal.SIGKILL)
+    assert "already" in succeed(line).stderr
+    assert not list(Path("out").glob("*clift-*"))

@@ -94,8 +94,8 @@ def test_work_that_cannot_be_understood_is_never_replaced(name, old, new, cause)
     succeed(f"{JOBS['predict']} --shard 0/2")
     (WORK / name).write_bytes((WORK / name).read_bytes().replace(old, new))
     before = snapshot()
-    for line in f"{JOBS['predict']} --overwrite", f"{JOBS['predict']} --overwrite --shard 0/2":
-        assert cause in refusal(line)
+    for flags in "", "--shard 0/2", "--rc-average":
+        assert cause in refusal(f"{JOBS['predict']} --overwrite {flags}")
     assert cause in refusal("merge out")
     assert snapshot() == before
 
@@ -139,6 +139,16 @@ def test_one_base_outside_the_spot_check_is_another_input(many):
     assert "already" in succeed(many).stderr
     edit_window(2000)
     assert "differ in: input" in refusal(many)
+    assert "differ in: input" in refusal(f"{many} --shard 0/2")
+
+
+def test_shards_agree_on_every_base_of_a_fasta_file():
+    records = [f">s{number}\n{'ACGTT' * 60}\n" for number in range(3000)]
+    Path("many.fa").write_text("".join(records))
+    succeed(f"{PREDICT} --fasta many.fa --shard 0/100")
+    records[1000] = records[1000].replace("A", "C", 1)
+    Path("many.fa").write_text("".join(records))
+    assert "differ in: input" in refusal(f"{PREDICT} --fasta many.fa --shard 1/100")
 
 
 def test_a_shard_on_another_genome_is_refused(many):
@@ -160,3 +170,36 @@ def test_released_work_resumes_with_todays_lists(folder):
     assert "resuming" in succeed(line).stderr
     assert Path("out/regions.bed").read_text().count("site_") == 3
     assert "already" in succeed(line).stderr
+
+
+def test_merging_released_shards_warns_and_publishes_valid_text(folder):
+    unpack_release(folder)
+    shutil.copytree("sharded/shap", "out")
+    regions = (WORK / "regions.bed").read_bytes()
+    (WORK / "regions.bed").write_bytes(regions.replace(b"peak_", b"=g\xe8ne_"))
+    assert "warning: clift 0.1.0 computed these results" in succeed("merge out").stderr
+    assert Path("out/regions.bed").read_bytes() == regions.replace(b"peak_", b"'=g?ne_")
+
+
+def test_released_variants_resume_when_more_of_their_table_is_read(folder):
+    """Release 0.1.0 took neither identifiers from `rsids` nor effect alleles from A1."""
+    unpack_release(folder)
+    rows = [line.split("\t") for line in Path("inputs/variants.tsv").read_text().splitlines()]
+
+    def write_study(header, identifier):
+        lines = [header] + [" ".join([*row[:4], identifier(row), row[3], "0.1"]) for row in rows]
+        Path("study").write_text("\n".join(lines) + "\n")
+
+    line = JOBS["variants"].replace("inputs/variants.tsv", "study")
+    write_study("chr pos ref alt id A1 beta", lambda row: row[4])
+    shutil.copytree("sharded/variants", "out")
+    assert "effect_logfc is NA for the" in succeed(line).stderr
+
+    write_study("chr pos ref alt ignored A1 beta", lambda row: row[4])
+    succeed(f"{line} --overwrite")
+    without_ids = record()["inputs_crc32c"]
+    write_study("chr pos ref alt rsids A1 beta", lambda row: row[4])
+    succeed(f"{line} --overwrite")
+    assert record()["inputs_crc32c"] == without_ids
+    write_study("chr pos ref alt rsids A1 beta", lambda row: "rs1")
+    assert "differ in: ids" in refusal(line)

@@ -135,6 +135,12 @@ STUDIES = {
     "names": (1, "variant minor_allele beta", f"{NAME} {{ref}} 0.1"),
     "names, commented": (1, "#variant beta", "{chr}-{pos}-{ref}-{alt} 0.1"),
     "names, from R": (1, "variant beta", f"{{pos}} {NAME} 0.1"),
+    "names, counted": (-1, "SNP ALLELE1 BETA", "{chr}:{pos}:{alt}:{ref} {alt} 0.1"),
+    "effect of a2": (1, "CHR BP A1 A2 BETA_A2", "{chr} {pos} {ref} {alt} 0.1"),
+    **{
+        heading: (-1, f"chr pos ref alt {heading} OR", "{chr} {pos} {alt} {ref} {alt} 1.1")
+        for heading in ("risk_allele", "eff_allele", "inc_allele")
+    },
     "plink --linear": (1, "CHR SNP BP A1 NMISS BETA", f"{{chr}} {NAME} {{pos}} {{alt}} 9 0.1"),
 }
 
@@ -183,6 +189,8 @@ def test_an_effect_allele_that_the_header_leaves_open_is_not_guessed(score, logf
         score(text, "--columns", "effect_allele=Allele1").numbers("effect_logfc"), -logfc()
     )
     assert "effect_logfc" not in score(text, "--columns", "effect_allele=none").rows()[0]
+    unknown = table(("chr pos ref alt my_allele beta", "{chr} {pos} {ref} {alt} {ref} 0.1"))
+    assert set(score(unknown)["effect_logfc"]) == {"NA"}
     annotated = table(("chr pos ref alt Effect", "{chr} {pos} {ref} {alt} missense"))
     assert "effect_logfc" not in score(annotated).rows()[0]
 
@@ -279,6 +287,13 @@ def test_other_tables_are_read_or_their_columns_named(header, row, columns, scor
     result = score(table((header, row)), *(["--columns", columns] if columns else []))
     assert_close(result.numbers("logfc"), logfc())
     assert result["pos"] == [str(site.pos) for site in SITES]
+
+
+@pytest.mark.parametrize("heading", ["PS", "hm_pos", "bpos"])
+def test_a_start_outranks_rarer_names_for_the_position(heading, score, logfc):
+    starts = [site._replace(pos=site.pos - 1) for site in SITES]
+    text = table((f"chr start ref alt {heading}", "{chr} {pos} {ref} {alt} 3000"), starts)
+    assert_close(score(text).numbers("logfc"), logfc())
 
 
 def test_the_columns_are_printed_and_recorded(score):

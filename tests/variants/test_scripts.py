@@ -68,13 +68,17 @@ def test_per_chrom_runs_share_a_prefix():
     assert sorted(os.listdir("out")) == [f"p.chr{n}.{end}" for n in (1, 2) for end in endings]
 
 
-def test_a_failed_conversion_keeps_the_scores():
-    obstacle = Path("p.chr1.variant_scores.tsv")
+@pytest.mark.parametrize(
+    ("name", "table", "rows"),
+    [("variant_scoring", "p", 4), ("variant_scoring.per_chrom", "p.chr1", 3)],
+)
+def test_a_failure_to_publish_keeps_the_scores(name, table, rows):
+    obstacle = Path(f"{table}.variant_scores.tsv")
     obstacle.mkdir()
-    assert "Is a directory" in script("variant_scoring.per_chrom", "-o", "p", "-n0", status=1)
+    assert "Is a directory" in script(name, "-o", "p", "-n0", status=1)
     obstacle.rmdir()
-    assert "results already" in script("variant_scoring.per_chrom", "-o", "p", "-n0")
-    assert len(read_table(obstacle)) == 3
+    assert "results already" in script(name, "-o", "p", "-n0")
+    assert len(read_table(obstacle)) == rows
 
 
 def test_shap_has_every_first_allele_and_then_every_second():

@@ -58,6 +58,8 @@ void clift_record_variant_reading(const clift_variant_set *set, clift_work *work
     if (effects == CLIFT_EFFECTS_BY_ROW)
         clift_work_record_reading(work, "effect_alleles_crc32c",
                                   json_sprintf("%08x", set->effect_crc));
+    if (format->layout.has_newer_id)
+        clift_work_record_reading(work, "ids_crc32c", json_sprintf("%08x", set->id_crc));
 }
 
 static void log_columns(const clift_variant_format *format, const clift_observer *observer)
@@ -101,9 +103,13 @@ static void log_orientation(const clift_variant_set *set, const clift_observer *
 
     if (found->genome_allele != CLIFT_UNKNOWN_ALLELE)
         clift_log(observer, indels && found->is_doubtful ? CLIFT_WARNING : CLIFT_NOTE,
-                  "the genome's allele is taken to be %s, as in %zu of %zu substitutions%s",
-                  describe_allele(format, found->genome_allele).text, votes[found->genome_allele],
-                  votes[0] + votes[1],
+                  "the genome's allele is taken to be %s, %s%s",
+                  describe_allele(format, found->genome_allele).text,
+                  votes[0] + votes[1]
+                      ? clift_named("as in %zu of %zu substitutions", votes[found->genome_allele],
+                                    votes[0] + votes[1])
+                            .text
+                      : "though no substitution shows it",
                   indels ? clift_named("; that settles %zu indel%s both ways", indels,
                                        indels == 1 ? " that fits" : "s that fit")
                                .text

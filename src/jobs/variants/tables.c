@@ -5,6 +5,7 @@
 
 #include "base/json.h"
 #include "base/log.h"
+#include "base/text_cell.h"
 #include "jobs/variants/columns.h"
 #include "jobs/variants/labels.h"
 #include "jobs/variants/reading.h"
@@ -31,6 +32,7 @@ typedef struct {
     char *labels[LABELS];
     size_t label_room[LABELS];
     clift_which_allele effect_allele;
+    bool lacks_effect_allele;
 } tables;
 
 typedef struct {
@@ -61,6 +63,10 @@ static clift_status read_sample(tables *t, clift_error *err)
         return status;
     for (int fold = 0; fold < t->folds; fold++)
         t->effects[fold] = clift_effect_take(&effects);
+    /* Release 0.1.0 saved no effect alleles, and identifiers as they came. */
+    t->lacks_effect_allele =
+        t->effects_of == CLIFT_EFFECTS_BY_ROW && !strchr(t->labels[AFTER], '\n');
+    clift_make_valid(t->labels[BEFORE]);
     t->effect_allele = clift_take_effect_allele(t->labels[AFTER]);
     if (t->effects_of <= CLIFT_EFFECTS_UNKNOWN)
         t->effect_allele = (clift_which_allele)t->effects_of;
@@ -216,6 +222,7 @@ static clift_status write_variants(tables *t, int fold, clift_error *err)
     table all = make_table(t, p_values), summary = {0};
     char name[NAME_MAX] = "variant_scores.tsv";
     double scores[CLIFT_SCORES];
+    size_t lacking = 0;
     clift_status status;
 
     all.has_after = true;
@@ -236,7 +243,13 @@ static clift_status write_variants(tables *t, int fold, clift_error *err)
         if ((status = write_row(t, &all, scores, err)) ||
             (status = write_row(t, &summary, scores, err)))
             return status;
+        lacking += t->lacks_effect_allele;
     }
+    if (lacking && fold == MEAN)
+        clift_log(t->finish->observer, CLIFT_WARNING,
+                  "effect_logfc is NA for the %zu variants that clift 0.1.0 scored; to fill it in, "
+                  "run the job again with `overwrite`",
+                  lacking);
     return CLIFT_OK;
 }
 

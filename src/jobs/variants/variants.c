@@ -279,23 +279,23 @@ static clift_status open_variants(void *state, clift_work *work, clift_error *er
 /* The null's samples, which lie between the variants and the peaks, have no windows of their own.
  */
 static clift_status checksum(const void *state, clift_checksum whole, clift_part part,
-                             uint32_t *filling, clift_error *err)
+                             uint32_t *crc_share, clift_error *err)
 {
     const clift_variant_samples *samples = &((const variants_job *)state)->samples;
     const size_t *counts = samples->counts;
     const size_t first_peak = counts[CLIFT_SAMPLE_VARIANT] + counts[CLIFT_SAMPLE_NULL];
     const clift_part variants = {part.first, CLIFT_MIN(part.end, counts[CLIFT_SAMPLE_VARIANT])};
     clift_status status =
-        clift_dna_checksum(&samples->variant_inputs, whole, variants, filling, err);
+        clift_dna_checksum(&samples->variant_inputs, whole, variants, crc_share, err);
 
     for (size_t i = variants.first; !status && i < variants.end; i++)
         status = clift_variant_set_checksum(&samples->variants, samples->variant_inputs.samples, i,
-                                            whole, filling, err);
+                                            whole, crc_share, err);
     if (status || part.end <= first_peak)
         return status;
     const clift_part peaks = {CLIFT_MAX(part.first, first_peak) - first_peak,
                               part.end - first_peak};
-    return clift_dna_checksum(&samples->peak_inputs, whole, peaks, filling, err);
+    return clift_dna_checksum(&samples->peak_inputs, whole, peaks, crc_share, err);
 }
 
 static void close_variants(void *state)
