@@ -155,7 +155,7 @@ bool clift_header_has_effects(const clift_text_row *header, const clift_text_row
             may_be_number(row->fields[column]))
             return true;
     return COLUMN(header, "?(hm|*add|*meta|std)beta*", "effect@(size|weight)",
-                  EFFECT_OF "@(a?(llele)[012]|ref|alt)", "slope", "nes", "?(log|ln)or", "logodds",
+                  (EFFECT_OF "@(a?(llele)[012]|ref|alt)"), "slope", "nes", "?(log|ln)or", "logodds",
                   "*oddsratio", "hazardratio", "zscore", "[tz]stat") != NONE;
 }
 

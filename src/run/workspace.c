@@ -55,10 +55,14 @@ static clift_status wait_for_setup_lock(clift_workspace *space, const clift_obse
             return CLIFT_ESTOPPED;
         usleep(pause);
     }
-    if (!cause &&
-        (fstat(fileno(space->lock), &held) || stat(clift_path_in(space->path, LOCK).text, &named)))
-        cause = errno;
-    *current = !cause && held.st_ino == named.st_ino;
+    *current = false;
+    if (!cause) {
+        if (fstat(fileno(space->lock), &held) ||
+            stat(clift_path_in(space->path, LOCK).text, &named))
+            cause = errno;
+        else
+            *current = held.st_ino == named.st_ino;
+    }
     return cause && cause != ENOENT && cause != ESTALE ? lock_failed(space, cause, err) : CLIFT_OK;
 }
 
