@@ -7,12 +7,12 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/half.h"
 #include "base/paths.h"
 #include "base/read_error.h"
 #include "base/util.h"
 #include "store/blosc_filter.h"
 #include "store/h5_cache.h"
-#include "store/half.h"
 
 enum {
     /* Room for the inner nodes of the chunks' index. */

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "base/float_bits.h"
 #include "base/util.h"
-#include "store/float_bits.h"
 
 /* The leading part has all the precision of float16. */
 enum { TAIL_BITS = 13, TAILS = 1 << TAIL_BITS, HEADS = 1 << (32 - TAIL_BITS) };

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "store/half.h"
+#include "base/half.h"
 #include "store/table_private.h"
 
 clift_status clift_table_batch_create(const clift_table *table, size_t capacity,

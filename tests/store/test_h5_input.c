@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/half.h"
 #include "store/blosc_filter.h"
 #include "store/h5_input.h"
-#include "store/half.h"
 #include "support/testing.h"
 
 enum { ROWS = 6, COLUMNS = 100, CHUNK_ROWS = 3, COUNTING_FILTER = 300, UNKNOWN_FILTER = 301 };

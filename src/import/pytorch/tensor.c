@@ -3,9 +3,9 @@
 #include <fnmatch.h>
 #include <math.h>
 
+#include "base/half.h"
 #include "import/bfloat16.h"
 #include "import/bounds.h"
-#include "store/half.h"
 
 /* The arguments of _rebuild_tensor_v2. Version 3 has a dtype before the metadata. */
 enum { STORAGE, OFFSET, SIZES, STRIDES, REQUIRES_GRAD, HOOKS, METADATA, DTYPE = METADATA };

@@ -6,13 +6,13 @@
 
 #include "base/allocations.h"
 #include "base/crc32c.h"
+#include "base/half.h"
 #include "base/util.h"
 #include "import/bfloat16.h"
 #include "import/bounds.h"
 #include "import/model_file.h"
 #include "import/tensorflow/message.h"
 #include "import/tensorflow/sstable.h"
-#include "store/half.h"
 #include "tensorflow.pb-c.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,

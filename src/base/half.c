@@ -1,6 +1,6 @@
-#include "store/half.h"
+#include "base/half.h"
 
-#include "store/float_bits.h"
+#include "base/float_bits.h"
 
 /* Magnitudes, as the bits of a float and of a half. */
 enum { FLOAT_INFINITY = 0x7f800000, FLOAT_OF_LEAST_NORMAL_HALF = 0x38800000 };

@@ -1,6 +1,6 @@
 /* IEEE 754 binary16. HDF5's own conversion is slow, and does not round as IEEE and NumPy do. */
-#ifndef CLIFT_STORE_HALF_H
-#define CLIFT_STORE_HALF_H
+#ifndef CLIFT_BASE_HALF_H
+#define CLIFT_BASE_HALF_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,8 +1,8 @@
 #include <float.h>
 #include <math.h>
 
-#include "store/float_bits.h"
-#include "store/half.h"
+#include "base/float_bits.h"
+#include "base/half.h"
 #include "support/testing.h"
 
 enum { HALF_INFINITY = 0x7c00, HALF_SIGN = 0x8000, HALF_COUNT = 1 << 16 };
