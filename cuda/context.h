@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "cuda/kernel/instructions.h"
+#include "cuda/method.h"
 #include "cuda/nvidia.h"
 #include "graph/backend.h"
 
@@ -16,7 +17,10 @@ typedef struct {
     CUmodule module;
     CUfunction kernels[CLIFT_CUDA_KERNELS];
     int major, minor; /* its compute capability */
-    int threads;      /* of the host; 0 for no limit */
+    int multiprocessors;
+    int threads; /* of the host; 0 for no limit */
+    clift_cuda_policy policy;
+    bool in_trial; /* a copy, on which the guard tries one method */
 } clift_gpu;
 
 /** The driver keeps a context for each thread, so every entry to the back end begins with this. */

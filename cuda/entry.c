@@ -35,15 +35,12 @@ static clift_status cuda_peak_flops(clift_device *device, double *flops, clift_e
     const clift_gpu *gpu = (clift_gpu *)device;
     /* Float32 multiply-add units in a multiprocessor, which the driver does not report. */
     const int units = gpu->major * 10 + gpu->minor <= 80 ? 64 : 128;
-    int multiprocessors, kilohertz;
-    clift_status status;
+    int kilohertz;
+    const clift_status status = attribute(gpu, CU_DEVICE_ATTRIBUTE_CLOCK_RATE, &kilohertz, err);
 
-    if ((status =
-             attribute(gpu, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, &multiprocessors, err)) ||
-        (status = attribute(gpu, CU_DEVICE_ATTRIBUTE_CLOCK_RATE, &kilohertz, err)))
-        return status;
-    *flops = 2e3 * kilohertz * multiprocessors * units;
-    return CLIFT_OK;
+    if (!status)
+        *flops = 2e3 * kilohertz * gpu->multiprocessors * units;
+    return status;
 }
 
 static const clift_backend cuda_backend = {
@@ -70,8 +67,12 @@ static clift_status attach(clift_gpu *gpu, int index, clift_error *err)
     if ((status = CLIFT_DRIVER(nv, err, cuDeviceGet, &gpu->ordinal, index)) ||
         (status = attribute(gpu, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &gpu->major, err)) ||
         (status = attribute(gpu, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, &gpu->minor, err)) ||
+        (status = attribute(gpu, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, &gpu->multiprocessors,
+                            err)) ||
         (status = CLIFT_DRIVER(nv, err, cuDevicePrimaryCtxRetain, &gpu->context, gpu->ordinal)))
         return status;
+    gpu->policy.unusable[CLIFT_CUDA_SPLIT] = gpu->policy.unusable[CLIFT_CUDA_FUSED] =
+        gpu->major < 8;
     return clift_gpu_enter(gpu, err);
 }
 
@@ -100,6 +101,12 @@ static clift_status load_kernels(clift_gpu *gpu, clift_error *err)
         gpu->module = module;
     for (int k = 0; result == CUDA_SUCCESS && k < CLIFT_CUDA_KERNELS; k++)
         result = nv->cuModuleGetFunction(&gpu->kernels[k], module, names[k]);
+    /* A kernel must ask for more than 48 KiB of shared memory. */
+    for (int k = CLIFT_CUDA_FUSED_EXACT; result == CUDA_SUCCESS && k <= CLIFT_CUDA_FUSED_FAST; k++)
+        if (!gpu->policy.unusable[CLIFT_CUDA_FUSED])
+            result = nv->cuFuncSetAttribute(gpu->kernels[k],
+                                            CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                            CLIFT_FUSED_CHUNKS * CLIFT_FUSED_CHUNK_BYTES);
     if (result == CUDA_ERROR_NO_BINARY_FOR_GPU)
         return no_image(gpu, err);
     return clift_driver_status(nv, result, "loading the kernels", err);
@@ -109,7 +116,8 @@ static clift_status describe(clift_gpu *gpu, int index, clift_error *err)
 {
     const clift_nvidia *nv = &gpu->nv;
     const size_t cudnn = nv->cudnnGetVersion();
-    char model[56];
+    const clift_cuda_method forced = gpu->policy.forced;
+    char model[48];
     size_t bytes;
     int cublas[2];
     clift_status status;
@@ -121,10 +129,11 @@ static clift_status describe(clift_gpu *gpu, int index, clift_error *err)
         return status;
     snprintf(gpu->base.name, sizeof gpu->base.name,
              "cuda:%d (%.*s, compute capability %d.%d, %.1f GiB, driver for CUDA %d.%d, "
-             "cuDNN %zu.%zu.%zu, cuBLAS %d.%d)",
+             "cuDNN %zu.%zu.%zu, cuBLAS %d.%d%s%s)",
              index, (int)strnlen(model, sizeof model), model, gpu->major, gpu->minor,
              (double)bytes / (1 << 30), nv->driver_version / 1000, nv->driver_version % 1000 / 10,
-             cudnn / 10000, cudnn / 100 % 100, cudnn % 100, cublas[0], cublas[1]);
+             cudnn / 10000, cudnn / 100 % 100, cudnn % 100, cublas[0], cublas[1],
+             forced ? ", method " : "", forced ? clift_cuda_method_name(forced) : "");
     return CLIFT_OK;
 }
 
@@ -145,7 +154,9 @@ clift_status clift_module_open(const char *version, int index, const clift_devic
         return clift_out_of_memory(err);
     gpu->base = (clift_device){.backend = &cuda_backend, .precision = options->precision};
     gpu->threads = options->threads;
-    if ((status = clift_nvidia_open_driver(&gpu->nv, err)) || (status = attach(gpu, index, err)) ||
+    gpu->policy.precision = options->precision;
+    if ((status = clift_cuda_forced_method(&gpu->policy.forced, err)) ||
+        (status = clift_nvidia_open_driver(&gpu->nv, err)) || (status = attach(gpu, index, err)) ||
         (status = load_kernels(gpu, err)) ||
         (status = clift_nvidia_open_libraries(&gpu->nv, err)) ||
         (status = describe(gpu, index, err))) {

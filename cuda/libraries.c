@@ -3,17 +3,8 @@
 /* cuDNN may transpose both tensors and the weights into its workspace, and keeps tables there. */
 enum { WORKSPACE_SLACK = 32 << 20 };
 
-/* Operations for each byte. Below it, a float32 product waits for memory on any recent GPU. */
-enum { LEAST_INTENSITY = 10 };
-
-/* `fast` gives up accuracy only where tensor cores would be faster. */
-static bool uses_tf32(const clift_cuda_libraries *l, const clift_cuda_product *product)
-{
-    const size_t pixels = (size_t)product->y.shape.rows * clift_row_pixels(product->y.shape);
-    const size_t operations = 2 * pixels * (product->weight_bytes / sizeof(float));
-    return l->gpu->base.precision == CLIFT_PRECISION_FAST &&
-           operations >= LEAST_INTENSITY * (product->x.bytes + product->y.bytes);
-}
+/* Alpha and beta. With a beta of zero, neither library reads its output. */
+static const float ONE = 1, ZERO = 0;
 
 static clift_status open_cublas(clift_cuda_libraries *l, clift_error *err)
 {
@@ -73,10 +64,10 @@ void clift_cuda_libraries_release(clift_cuda_libraries *libraries)
 }
 
 static clift_status describe_tensor(const clift_cuda_libraries *l, cudnnTensorDescriptor_t tensor,
-                                    clift_shape shape, bool as_row, clift_error *err)
+                                    int instances, clift_shape shape, bool as_row, clift_error *err)
 {
     return CLIFT_CUDNN(&l->gpu->nv, err, cudnnSetTensor4dDescriptor, tensor, CUDNN_TENSOR_NHWC,
-                       CUDNN_DATA_FLOAT, l->instances, shape.channels, as_row ? 1 : shape.rows,
+                       CUDNN_DATA_FLOAT, instances, shape.channels, as_row ? 1 : shape.rows,
                        as_row ? shape.rows : clift_row_pixels(shape));
 }
 
@@ -93,8 +84,8 @@ static clift_status describe(const clift_cuda_libraries *l, const clift_cuda_pro
                : clift_merged_slide(product->window.columns, product->x.shape.targets);
     clift_status status;
 
-    if ((status = describe_tensor(l, l->x, product->x.shape, as_row, err)) ||
-        (status = describe_tensor(l, l->y, product->y.shape, as_row, err)) ||
+    if ((status = describe_tensor(l, l->x, product->instances, product->x.shape, as_row, err)) ||
+        (status = describe_tensor(l, l->y, product->instances, product->y.shape, as_row, err)) ||
         (status = CLIFT_CUDNN(nv, err, cudnnSetFilter4dDescriptor, l->filter, CUDNN_DATA_FLOAT,
                               CUDNN_TENSOR_NHWC, product->y.shape.channels,
                               product->x.shape.channels, h.taps, w.taps)) ||
@@ -102,9 +93,11 @@ static clift_status describe(const clift_cuda_libraries *l, const clift_cuda_pro
                               h.margin.before, w.margin.before, h.stride, w.stride, h.dilation,
                               w.dilation, CUDNN_CROSS_CORRELATION, CUDNN_DATA_FLOAT)))
         return status;
-    /* cuDNN's default allows TF32. It is never allowed float16, in which multipliers vanish. */
+    /* cuDNN's default allows TF32. It is never allowed unscaled FP16, in which multipliers vanish.
+     */
     return CLIFT_CUDNN(nv, err, cudnnSetConvolutionMathType, l->convolution,
-                       uses_tf32(l, product) ? CUDNN_DEFAULT_MATH : CUDNN_FMA_MATH);
+                       product->operands == CLIFT_OPERANDS_TF32 ? CUDNN_DEFAULT_MATH
+                                                                : CUDNN_FMA_MATH);
 }
 
 /* Whether cuDNN turns down this one problem, rather than being unable to work at all. */
@@ -116,21 +109,24 @@ static bool is_refusal(cudnnStatus_t result)
 }
 
 /* These two algorithms are deterministic and add up plain products. The transforms, Winograd and
- * FFT, would mix rounding errors between positions. */
+ * FFT, would mix rounding errors between positions. The second has no tensor cores, so TF32 is
+ * better served by cuBLAS. */
 clift_status clift_cudnn_choose(clift_cuda_libraries *libraries, clift_cuda_product *product,
                                 bool *supported, clift_error *err)
 {
     static const cudnnConvolutionFwdAlgo_t fastest_first[] = {
         CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_PRECOMP_GEMM, CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_GEMM};
     const clift_nvidia *nv = &libraries->gpu->nv;
-    const size_t limit = (product->x.bytes + product->y.bytes) * libraries->instances +
+    const size_t limit = (product->x.bytes + product->y.bytes) * product->instances +
                          product->weight_bytes + WORKSPACE_SLACK;
+    const size_t choices =
+        product->operands == CLIFT_OPERANDS_TF32 ? 1 : CLIFT_COUNT(fastest_first);
     clift_status status = clift_cuda_libraries_open(libraries, CLIFT_USE_CUDNN, err);
 
     if (!status)
         status = describe(libraries, product, err);
     *supported = false;
-    for (size_t i = 0; !status && !*supported && i < CLIFT_COUNT(fastest_first); i++) {
+    for (size_t i = 0; !status && !*supported && i < choices; i++) {
         product->algorithm = fastest_first[i];
         const cudnnStatus_t result = nv->cudnnGetConvolutionForwardWorkspaceSize(
             libraries->cudnn, libraries->x, libraries->filter, libraries->convolution, libraries->y,
@@ -142,33 +138,46 @@ clift_status clift_cudnn_choose(clift_cuda_libraries *libraries, clift_cuda_prod
     return status;
 }
 
+/* cuBLAS is column-major, so it is asked for the transpose: y' = weights' x'. */
+static clift_status multiply_pixels(const clift_cuda_libraries *l,
+                                    const clift_cuda_product *product, const void *x, float *y,
+                                    clift_error *err)
+{
+    const clift_nvidia *nv = &l->gpu->nv;
+    const clift_shape shape = product->y.shape;
+    const int pixels = product->instances * shape.rows * clift_row_pixels(shape);
+    const int depth = product->x.shape.channels, width = shape.channels;
+    const bool tf32 = product->operands == CLIFT_OPERANDS_TF32;
+    const clift_status status =
+        CLIFT_CUBLAS(nv, err, cublasSetMathMode, l->cublas,
+                     tf32 ? CUBLAS_TF32_TENSOR_OP_MATH : CUBLAS_DEFAULT_MATH);
+    if (status)
+        return status;
+    if (product->operands != CLIFT_OPERANDS_FP16)
+        return CLIFT_CUBLAS(nv, err, cublasSgemm, l->cublas, CUBLAS_OP_N, CUBLAS_OP_N, width,
+                            pixels, depth, &ONE, product->weights, width, x, depth, &ZERO, y,
+                            width);
+    /* These weights have the depth innermost, as x has, which is how tensor cores read both. */
+    return CLIFT_CUBLAS(nv, err, cublasGemmEx, l->cublas, CUBLAS_OP_T, CUBLAS_OP_N, width, pixels,
+                        depth, &ONE, product->weights, CUDA_R_16F, depth, x, CUDA_R_16F, depth,
+                        &ZERO, y, CUDA_R_32F, width, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
+}
+
 clift_status clift_cuda_multiply(const clift_cuda_libraries *libraries,
                                  const clift_cuda_product *product, char *const *buffers,
                                  clift_error *err)
 {
     const clift_nvidia *nv = &libraries->gpu->nv;
-    const float one = 1, zero = 0; /* with a beta of zero, neither library reads its output */
-    const float *x = (const float *)(buffers[product->x.buffer] + product->x.offset);
+    const void *x = buffers[product->x.buffer] + product->x.offset;
     float *y = (float *)buffers[product->y.buffer];
 
-    if (product->library == CLIFT_USE_CUDNN) {
-        const clift_status status = describe(libraries, product, err);
-        return status ? status
-                      : CLIFT_CUDNN(nv, err, cudnnConvolutionForward, libraries->cudnn, &one,
-                                    libraries->x, x, libraries->filter, product->weights,
-                                    libraries->convolution, product->algorithm,
-                                    buffers[CLIFT_CUDA_WORKSPACE], product->workspace_bytes, &zero,
-                                    libraries->y, y);
-    }
-    const clift_status status = CLIFT_CUBLAS(
-        nv, err, cublasSetMathMode, libraries->cublas,
-        uses_tf32(libraries, product) ? CUBLAS_TF32_TENSOR_OP_MATH : CUBLAS_DEFAULT_MATH);
-    if (status)
-        return status;
-    /* cuBLAS is column-major, so it is asked for the transpose: y' = weights' x'. */
-    const int pixels =
-        libraries->instances * product->y.shape.rows * clift_row_pixels(product->y.shape);
-    const int depth = product->x.shape.channels, width = product->y.shape.channels;
-    return CLIFT_CUBLAS(nv, err, cublasSgemm, libraries->cublas, CUBLAS_OP_N, CUBLAS_OP_N, width,
-                        pixels, depth, &one, product->weights, width, x, depth, &zero, y, width);
+    if (product->library == CLIFT_USE_CUBLAS)
+        return multiply_pixels(libraries, product, x, y, err);
+    const clift_status status = describe(libraries, product, err);
+    return status
+               ? status
+               : CLIFT_CUDNN(nv, err, cudnnConvolutionForward, libraries->cudnn, &ONE, libraries->x,
+                             x, libraries->filter, product->weights, libraries->convolution,
+                             product->algorithm, buffers[CLIFT_CUDA_WORKSPACE],
+                             product->workspace_bytes, &ZERO, libraries->y, y);
 }

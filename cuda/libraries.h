@@ -6,13 +6,18 @@
 
 typedef enum { CLIFT_NO_LIBRARY, CLIFT_USE_CUBLAS, CLIFT_USE_CUDNN } clift_cuda_library;
 
+/** Sums are always float32. */
+typedef enum { CLIFT_OPERANDS_FLOAT32, CLIFT_OPERANDS_TF32, CLIFT_OPERANDS_FP16 } clift_operands;
+
 /** One product of a whole, tightly packed tensor with weights: by pixel in cuBLAS, or as a
  *  convolution in cuDNN. */
 typedef struct {
     clift_cuda_library library;
+    clift_operands operands;
     clift_cuda_tensor x, y;
     const float *weights; /* on the device */
     size_t weight_bytes;
+    int instances; /* in every call, so that it has one shape and rounds one way */
     /* For cuDNN only. */
     clift_window window; /* with the same margin at both ends */
     cudnnConvolutionFwdAlgo_t algorithm;
@@ -24,7 +29,6 @@ typedef struct {
 typedef struct {
     const clift_gpu *gpu;
     CUstream stream;
-    int instances; /* in every call */
     /* The rest start as null. */
     cublasHandle_t cublas;
     cudnnHandle_t cudnn;

@@ -3,12 +3,14 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "cuda/guard.h"
+
 static clift_cuda_tensor arena_tensor(const clift_plan *plan, clift_batch_size capacity,
                                       clift_value value)
 {
-    return (clift_cuda_tensor){CLIFT_CUDA_ARENA, plan->graph->nodes[value].shape,
-                               clift_arena_offset(plan, capacity, value),
-                               plan->places[value].bytes};
+    return (clift_cuda_tensor){
+        CLIFT_CUDA_ARENA, plan->graph->nodes[value].shape, !plan->places[value].per_reference,
+        clift_arena_offset(plan, capacity, value), plan->places[value].bytes};
 }
 
 clift_cuda_instruction *clift_cuda_add_prologue(clift_cuda_step *step, int opcode,
@@ -32,18 +34,18 @@ static clift_cuda_tensor add_partials(clift_cuda_step *step, int opcode, clift_s
     return step->prologue.instructions[0].out;
 }
 
-static clift_status plan_sum(const clift_node *node, clift_span rows, clift_cuda_step *step,
-                             clift_error *err)
+static clift_status plan_sum(const clift_cuda_policy *policy, const clift_node *node,
+                             clift_span rows, clift_cuda_step *step, clift_error *err)
 {
-    (void)rows, (void)err;
+    (void)policy, (void)rows, (void)err;
     step->epilogue.instructions[0].in[0] = add_partials(step, CLIFT_CUDA_PARTIAL_SUM, node->shape);
     return CLIFT_OK;
 }
 
-static clift_status plan_softmax_weights(const clift_node *node, clift_span rows,
-                                         clift_cuda_step *step, clift_error *err)
+static clift_status plan_softmax_weights(const clift_cuda_policy *policy, const clift_node *node,
+                                         clift_span rows, clift_cuda_step *step, clift_error *err)
 {
-    (void)rows, (void)err;
+    (void)policy, (void)rows, (void)err;
     const clift_shape groups = {1, 1, 1, node->params.by_channel ? node->shape.channels : 1};
     step->epilogue.instructions[0].in[1] =
         add_partials(step, CLIFT_CUDA_PARTIAL_LOG_SUM_EXP, groups);
@@ -51,10 +53,21 @@ static clift_status plan_softmax_weights(const clift_node *node, clift_span rows
 }
 
 static const clift_cuda_lead *const leads[CLIFT_OP_COUNT] = {
-    [CLIFT_OP_CONV] = &clift_cuda_conv_lead,
     [CLIFT_OP_SOFTMAX_WEIGHTS] = &(const clift_cuda_lead){.plan = plan_softmax_weights},
     [CLIFT_OP_SUM] = &(const clift_cuda_lead){.plan = plan_sum},
 };
+
+static const clift_cuda_lead *const conv_leads[CLIFT_CUDA_METHODS] = {
+    [CLIFT_CUDA_CUBLAS] = &clift_cuda_library_lead,
+    [CLIFT_CUDA_CUDNN] = &clift_cuda_library_lead,
+    [CLIFT_CUDA_SPLIT] = &clift_cuda_split_lead,
+    [CLIFT_CUDA_FUSED] = &clift_cuda_fused_lead,
+};
+
+static const clift_cuda_lead *lead_of(const clift_node *node, const clift_cuda_step *step)
+{
+    return node->op->id == CLIFT_OP_CONV ? conv_leads[step->method] : leads[node->op->id];
+}
 
 static int position_in(const clift_step *step, clift_value value)
 {
@@ -85,10 +98,11 @@ static clift_cuda_kernel choose_kernel(const clift_cuda_program *program)
     return lean ? CLIFT_CUDA_LEAN : CLIFT_CUDA_GENERAL;
 }
 
-clift_status clift_cuda_plan_step(const clift_plan *plan, clift_batch_size capacity,
-                                  const clift_step *step, clift_cuda_step *out, clift_error *err)
+clift_status clift_cuda_plan_step(const clift_cuda_policy *policy, const clift_plan *plan,
+                                  clift_batch_size capacity, const clift_step *step,
+                                  clift_cuda_step *out, clift_error *err)
 {
-    out->epilogue.count = step->count;
+    *out = (clift_cuda_step){.epilogue.count = step->count};
     for (int n = 0; n < step->count; n++) {
         const clift_node *node = &plan->graph->nodes[step->values[n]];
         clift_cuda_instruction *op = &out->epilogue.instructions[n];
@@ -101,40 +115,61 @@ clift_status clift_cuda_plan_step(const clift_plan *plan, clift_batch_size capac
         }
     }
     const clift_node *first = &plan->graph->nodes[step->values[0]];
-    const clift_cuda_lead *lead = leads[first->op->id];
-    return lead ? lead->plan(first, step->rows, out, err) : CLIFT_OK;
-}
-
-static clift_status prepare_step(clift_cuda_kernels *kernels, clift_cuda_libraries *libraries,
-                                 int number, clift_error *err)
-{
-    const clift_step *step = &kernels->plan->steps[number];
-    clift_cuda_step *out = &kernels->steps[number];
-    clift_status status = clift_cuda_plan_step(kernels->plan, kernels->capacity, step, out, err);
-
-    for (int n = 0; !status && n < step->count; n++) {
-        const clift_node *node = &kernels->plan->graph->nodes[step->values[n]];
-        const clift_cuda_lead *lead = leads[node->op->id];
-        clift_cuda_instruction *op = &out->epilogue.instructions[n];
-        status = lead && lead->prepare
-                     ? lead->prepare(node, step->rows, libraries, out, err)
-                     : clift_gpu_copy(kernels->gpu, node->weights, &op->weights, err);
-        if (!status)
-            status = clift_gpu_copy(kernels->gpu, node->bias, &op->bias, err);
-    }
+    if (first->op->id == CLIFT_OP_CONV)
+        out->method = clift_cuda_choose_method(
+            policy, (clift_cuda_conv){first, out->epilogue.instructions[0].in[0].shape});
+    const clift_cuda_lead *lead = lead_of(first, out);
+    const clift_status status = lead ? lead->plan(policy, first, step->rows, out, err) : CLIFT_OK;
+    out->product.instances =
+        capacity.samples * (step->stage == CLIFT_STAGE_REFERENCE ? capacity.references : 1);
     out->prologue.kernel = choose_kernel(&out->prologue);
     out->epilogue.kernel = choose_kernel(&out->epilogue);
     return status;
 }
 
+/* A layer that cuDNN refuses goes to cuBLAS. */
+static clift_status settle_step(clift_cuda_policy policy, const clift_cuda_kernels *kernels,
+                                clift_cuda_libraries *libraries, const clift_step *step,
+                                clift_cuda_step *out, clift_error *err)
+{
+    bool supported = true;
+    clift_status status =
+        clift_cuda_plan_step(&policy, kernels->plan, kernels->capacity, step, out, err);
+
+    if (!status && out->method == CLIFT_CUDA_CUDNN)
+        status = clift_cudnn_choose(libraries, &out->product, &supported, err);
+    if (status || supported)
+        return status;
+    policy.unusable[CLIFT_CUDA_CUDNN] = true;
+    return clift_cuda_plan_step(&policy, kernels->plan, kernels->capacity, step, out, err);
+}
+
+static clift_status upload_weights(const clift_cuda_kernels *kernels, const clift_step *step,
+                                   clift_cuda_step *out, clift_error *err)
+{
+    clift_status status = CLIFT_OK;
+    for (int n = 0; !status && n < step->count; n++) {
+        const clift_node *node = &kernels->plan->graph->nodes[step->values[n]];
+        const clift_cuda_lead *lead = lead_of(node, out);
+        clift_cuda_instruction *op = &out->epilogue.instructions[n];
+        if (!(status = clift_gpu_copy(kernels->gpu, node->bias, &op->bias, err)))
+            status = lead && lead->prepare
+                         ? lead->prepare(node, kernels->gpu, out, err)
+                         : clift_gpu_copy(kernels->gpu, node->weights, &op->weights, err);
+    }
+    return status;
+}
+
 static void size_buffers(clift_cuda_kernels *kernels)
 {
-    const size_t instances = kernels->capacity.samples;
     kernels->buffer_bytes[CLIFT_CUDA_ARENA] = clift_arena_bytes(kernels->plan, kernels->capacity);
     for (int s = 0; s < kernels->step_count; s++) {
         const clift_cuda_step *step = &kernels->steps[s];
+        const size_t instances = step->product.instances;
+        const size_t scratch = step->prologue.instructions[0].out.bytes + step->split.out.bytes;
         const size_t needs[CLIFT_CUDA_BUFFERS] = {
-            [CLIFT_CUDA_SCRATCH] = step->prologue.instructions[0].out.bytes * instances,
+            [CLIFT_CUDA_SCRATCH] = scratch * instances,
+            [CLIFT_CUDA_UNITS] = step->split.units.bytes * instances,
             [CLIFT_CUDA_PRODUCT] = step->product.y.bytes * instances,
             [CLIFT_CUDA_WORKSPACE] = step->product.workspace_bytes,
         };
@@ -149,16 +184,21 @@ clift_status clift_cuda_prepare(clift_device *device, const clift_plan *plan,
     const clift_gpu *gpu = (clift_gpu *)device;
     clift_cuda_kernels *kernels =
         calloc(1, sizeof *kernels + plan->step_count * sizeof(clift_cuda_step));
-    clift_cuda_libraries libraries = {gpu, .instances = schedule.batch.samples};
+    clift_cuda_libraries libraries = {.gpu = gpu};
+    clift_cuda_policy policy = gpu->policy;
     clift_status status;
 
     if (!(*out = kernels))
         return clift_out_of_memory(err);
     *kernels = (clift_cuda_kernels){gpu, plan, schedule.batch, .step_count = plan->step_count};
-    status = clift_gpu_enter(gpu, err);
-    for (int s = 0; !status && s < plan->step_count; s++)
-        if (!clift_span_empty(plan->steps[s].rows))
-            status = prepare_step(kernels, &libraries, s, err);
+    if (!(status = clift_gpu_enter(gpu, err)) && !gpu->in_trial)
+        status = clift_cuda_guard(gpu, plan, &policy, &kernels->warning, err);
+    for (int s = 0; !status && s < plan->step_count; s++) {
+        const clift_step *step = &plan->steps[s];
+        if (!clift_span_empty(step->rows) &&
+            !(status = settle_step(policy, kernels, &libraries, step, &kernels->steps[s], err)))
+            status = upload_weights(kernels, step, &kernels->steps[s], err);
+    }
     clift_cuda_libraries_release(&libraries);
     size_buffers(kernels);
     return status;

@@ -1,13 +1,20 @@
 /* Lowering turns a step into at most three launches: a prologue that rearranges its input, a
- * library call, and an epilogue that finishes the first op and runs all the others. */
+ * product, and an epilogue that finishes the first op and runs all the others. */
 #ifndef CLIFT_CUDA_LOWERING_H
 #define CLIFT_CUDA_LOWERING_H
 
+#include "cuda/kernel/tensor_cores.h"
 #include "cuda/libraries.h"
 
 typedef struct {
+    clift_cuda_method method;
     clift_cuda_program prologue; /* empty if there is none */
+    clift_cuda_split split;      /* the split method's prologue */
     clift_cuda_product product;
+    /* The fused method's launch, in place of a library call. */
+    clift_fused_layer fused;
+    clift_cuda_kernel fused_kernel;
+    bool fuses_epilogue;
     clift_cuda_program epilogue;
 } clift_cuda_step;
 
@@ -17,6 +24,7 @@ typedef struct {
     const clift_plan *plan;
     clift_batch_size capacity;
     size_t buffer_bytes[CLIFT_CUDA_BUFFERS];
+    clift_error warning; /* of the guard; empty if it has none */
     int step_count;
     clift_cuda_step steps[];
 } clift_cuda_kernels;
@@ -25,23 +33,23 @@ typedef struct {
  *  clift_cuda_free_kernels frees their weights. */
 typedef struct {
     /** Fills them in from shapes alone, and points the first instruction at their results. */
-    clift_status (*plan)(const clift_node *node, clift_span rows, clift_cuda_step *step,
-                         clift_error *err);
-    /** Chooses an algorithm, and packs and uploads the weights. Null to upload them as they are. */
-    clift_status (*prepare)(const clift_node *node, clift_span rows,
-                            clift_cuda_libraries *libraries, clift_cuda_step *step,
+    clift_status (*plan)(const clift_cuda_policy *policy, const clift_node *node, clift_span rows,
+                         clift_cuda_step *step, clift_error *err);
+    /** Packs and uploads the weights. Null to upload them as they are. */
+    clift_status (*prepare)(const clift_node *node, const clift_gpu *gpu, clift_cuda_step *step,
                             clift_error *err);
 } clift_cuda_lead;
 
-/* cuda/lowering.c lists these by op. */
-extern const clift_cuda_lead clift_cuda_conv_lead;
+/* For convolutions. cuda/lowering.c lists these by method. */
+extern const clift_cuda_lead clift_cuda_library_lead, clift_cuda_split_lead, clift_cuda_fused_lead;
 
 /** Gives the step a prologue of one instruction on its first input. @return that instruction. */
 clift_cuda_instruction *clift_cuda_add_prologue(clift_cuda_step *step, int opcode,
                                                 clift_shape shape);
 
-/** Lowers a step into `out`, which starts as zeros, without touching the device. */
-CLIFT_NODISCARD clift_status clift_cuda_plan_step(const clift_plan *plan, clift_batch_size capacity,
+/** Lowers a step into `out`, without touching the device. */
+CLIFT_NODISCARD clift_status clift_cuda_plan_step(const clift_cuda_policy *policy,
+                                                  const clift_plan *plan, clift_batch_size capacity,
                                                   const clift_step *step, clift_cuda_step *out,
                                                   clift_error *err);
 

@@ -14,7 +14,8 @@
     X(cuCtxSetCurrent) X(cuDeviceGet) X(cuDeviceGetAttribute) X(cuDeviceGetName)                   \
     X(cuDevicePrimaryCtxRetain) X(cuDeviceTotalMem)                                                \
     X(cuDriverGetVersion) X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord)                      \
-    X(cuEventSynchronize) X(cuGetErrorName) X(cuInit) X(cuLaunchKernel) X(cuMemAlloc) X(cuMemFree) \
+    X(cuEventSynchronize) X(cuFuncSetAttribute) X(cuGetErrorName) X(cuInit) X(cuLaunchKernel)      \
+    X(cuMemAlloc) X(cuMemFree)                                                                     \
     X(cuMemFreeHost) X(cuMemGetInfo) X(cuMemHostAlloc) X(cuMemcpyDtoHAsync) X(cuMemcpyHtoD)        \
     X(cuMemcpyHtoDAsync) X(cuModuleGetFunction) X(cuModuleLoadData) X(cuModuleUnload)              \
     X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamSynchronize)
@@ -29,7 +30,7 @@
     X(cudnnSetFilter4dDescriptor) X(cudnnSetStream) X(cudnnSetTensor4dDescriptor)
 
 #define CLIFT_CUBLAS_FUNCTIONS(X)                                                                  \
-    X(cublasCreate) X(cublasDestroy) X(cublasGetProperty) X(cublasGetStatusName)                   \
+    X(cublasCreate) X(cublasDestroy) X(cublasGemmEx) X(cublasGetProperty) X(cublasGetStatusName)   \
     X(cublasSetMathMode) X(cublasSetStream) X(cublasSgemm)
 /* clang-format on */
 

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "cuda/launches.h"
+
 enum {
     STAGED_REFERENCES = 32, /* with more, a queue waits now and then to reuse its pinned memory */
     MOST_DELIVERIES = 16
@@ -32,13 +34,13 @@ static size_t staging_bytes(const clift_cuda_kernels *kernels)
 {
     const clift_graph *graph = kernels->plan->graph;
     const clift_place *places = kernels->plan->places;
+    const int group = kernels->capacity.references, staged = CLIFT_MAX(group, STAGED_REFERENCES);
     size_t bytes = 0;
     for (const clift_port *in = graph->inputs; in < graph->inputs + graph->input_count; in++)
         if (in->value != CLIFT_NO_VALUE)
-            bytes += places[in->value].bytes *
-                     (in->stage == CLIFT_STAGE_REFERENCE ? STAGED_REFERENCES : 1);
-    for (int i = 0; i < graph->output_count; i++)
-        bytes += places[graph->outputs[i].value].bytes;
+            bytes += places[in->value].bytes * (in->stage == CLIFT_STAGE_REFERENCE ? staged : 1);
+    for (const clift_port *out = graph->outputs; out < graph->outputs + graph->output_count; out++)
+        bytes += places[out->value].bytes * (places[out->value].per_reference ? group : 1);
     return bytes * kernels->capacity.samples;
 }
 
@@ -82,8 +84,7 @@ clift_status clift_cuda_open_queue(const clift_kernels *kernels, clift_queue **o
         if ((status =
                  clift_gpu_allocate(queue->gpu, shared->buffer_bytes[b], &queue->buffers[b], err)))
             return status;
-    queue->libraries =
-        (clift_cuda_libraries){queue->gpu, queue->stream, .instances = shared->capacity.samples};
+    queue->libraries = (clift_cuda_libraries){queue->gpu, .stream = queue->stream};
     for (int s = 0; !status && s < shared->step_count; s++)
         status =
             clift_cuda_libraries_open(&queue->libraries, shared->steps[s].product.library, err);
@@ -181,34 +182,16 @@ clift_status clift_cuda_download(clift_queue *handle, size_t offset, void *to, s
     return CLIFT_OK;
 }
 
-static clift_status interpret(const cuda_queue *queue, const clift_cuda_program *program,
-                              const clift_launch *launch, clift_span rows, clift_error *err)
-{
-    const clift_shape shape = program->instructions[0].out.shape;
-    const int threads = (rows.end - rows.begin) * clift_row_pixels(shape) *
-                        CLIFT_CEIL_DIV(shape.channels, CLIFT_CUDA_LANES);
-    clift_cuda_launch where = {.rows = rows, .first_reference = launch->first_references};
-    void *arguments[] = {&where, (void *)program};
-
-    memcpy(where.buffers, queue->buffers, sizeof where.buffers);
-    return CLIFT_DRIVER(&queue->gpu->nv, err, cuLaunchKernel, queue->gpu->kernels[program->kernel],
-                        CLIFT_CEIL_DIV(threads, CLIFT_CUDA_BLOCK), launch->batch.samples, 1,
-                        CLIFT_CUDA_BLOCK, 1, 1, 0, queue->stream, arguments, NULL);
-}
-
-/* The library call always covers the step's rows and a full batch, so that it has one shape and
- * rounds one way. Its results for unused samples are never read. */
 clift_status clift_cuda_launch_step(clift_queue *handle, const clift_launch *launch,
                                     clift_error *err)
 {
     const cuda_queue *queue = handle;
-    const clift_cuda_step *step = &queue->kernels->steps[launch->step];
-    const clift_span prologue_rows = {0, step->prologue.instructions[0].out.shape.rows};
-    clift_status status = clift_gpu_enter(queue->gpu, err);
+    clift_cuda_launch where = {
+        .rows = launch->rows, .batch = launch->batch, .first_reference = launch->first_references};
+    const clift_status status = clift_gpu_enter(queue->gpu, err);
 
-    if (!status && step->prologue.count)
-        status = interpret(queue, &step->prologue, launch, prologue_rows, err);
-    if (!status && step->product.library != CLIFT_NO_LIBRARY)
-        status = clift_cuda_multiply(&queue->libraries, &step->product, queue->buffers, err);
-    return status ? status : interpret(queue, &step->epilogue, launch, launch->rows, err);
+    memcpy(where.buffers, queue->buffers, sizeof where.buffers);
+    return status ? status
+                  : clift_cuda_run_step(&queue->libraries, &queue->kernels->steps[launch->step],
+                                        where, err);
 }

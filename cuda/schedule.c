@@ -1,8 +1,9 @@
 /* Chooses the batch size and the number of queues.
  *
- * A batch is many samples and one reference of each. The samples' pass and every reference's pass
- * then make library calls of one shape, so the rescale rule compares values that were rounded
- * alike; and references add up in their order. */
+ * DeepSHAP's batch is many samples and one reference of each. The samples' pass and every
+ * reference's pass then make library calls of one shape, so the rescale rule compares values that
+ * were rounded alike; and references add up in their order. Mutations need neither, and are small,
+ * so a batch takes many of each sample. */
 #include "base/cores.h"
 #include "cuda/lowering.h"
 
@@ -11,6 +12,9 @@ enum {
     MOST_SAMPLES = 1024, /* more would only coarsen progress */
     /* A batch's largest tensor. This keeps a GPU busy, and is far below cuDNN's 2^31 elements. */
     MOST_CELLS = 1 << 26,
+    /* The same for the mutations of a small batch, which are grouped until they reach it. */
+    GROUP_CELLS = 1 << 24,
+    MOST_GROUPED = 4096,
     /* Beside the arena: a prologue's result, the product, and a workspace that holds both. */
     TEMPORARIES = 4,
     QUEUE_OVERHEAD = 128 << 20 /* bytes, for the libraries' handles and the code that they load */
@@ -20,34 +24,51 @@ enum {
 static const size_t MOST_BATCH_BYTES = (size_t)1 << 30, MOST_HOST_BYTES = (size_t)4 << 30;
 
 typedef struct {
-    size_t largest_bytes; /* of any tensor of one sample */
+    size_t largest_bytes;           /* of any tensor of one sample */
+    size_t largest_reference_bytes; /* the same in the reference stage */
     size_t weight_bytes, largest_weight_bytes;
+    bool accumulates;
 } demand;
 
-static clift_status add_step(const clift_plan *plan, const clift_step *step, demand *total,
-                             clift_error *err)
+static clift_status add_step(const clift_cuda_policy *policy, const clift_plan *plan,
+                             const clift_step *step, demand *total, clift_error *err)
 {
-    const clift_shape shape = plan->graph->nodes[step->values[0]].shape;
+    const clift_node *first = &plan->graph->nodes[step->values[0]];
     clift_cuda_step lowered = {0};
     const clift_cuda_product *product = &lowered.product;
     clift_status status = CLIFT_OK;
 
     if (!clift_span_empty(step->rows))
-        status = clift_cuda_plan_step(plan, (clift_batch_size){1, 1}, step, &lowered, err);
-    total->largest_bytes = CLIFT_MAX(total->largest_bytes, clift_cells(shape) * sizeof(float));
-    total->largest_bytes =
-        CLIFT_MAX(total->largest_bytes, CLIFT_MAX(product->x.bytes, product->y.bytes));
+        status = clift_cuda_plan_step(policy, plan, (clift_batch_size){1, 1}, step, &lowered, err);
+    const size_t largest = CLIFT_MAX(clift_cells(first->shape) * sizeof(float),
+                                     CLIFT_MAX(product->x.bytes, product->y.bytes));
+    total->largest_bytes = CLIFT_MAX(total->largest_bytes, largest);
+    if (step->stage == CLIFT_STAGE_REFERENCE)
+        total->largest_reference_bytes = CLIFT_MAX(total->largest_reference_bytes, largest);
     total->weight_bytes += product->weight_bytes;
     total->largest_weight_bytes = CLIFT_MAX(total->largest_weight_bytes, product->weight_bytes);
+    total->accumulates |= first->op->role == CLIFT_ACCUMULATES;
     return status;
 }
 
 static size_t bytes_needed(const clift_plan *plan, demand d, clift_schedule schedule)
 {
     const size_t arena = clift_arena_bytes(plan, schedule.batch);
+    const size_t largest =
+        CLIFT_MAX(d.largest_bytes, d.largest_reference_bytes * schedule.batch.references);
     const size_t temporaries =
-        d.largest_bytes * TEMPORARIES * schedule.batch.samples + d.largest_weight_bytes;
+        largest * TEMPORARIES * schedule.batch.samples + d.largest_weight_bytes;
     return d.weight_bytes + schedule.queues * (arena + temporaries + QUEUE_OVERHEAD);
+}
+
+/* In even groups, each of whose tensors is no larger than the samples' own, or than `cells`. */
+static int references_at_once(demand d, int references, int samples, size_t cells)
+{
+    if (d.accumulates || !d.largest_reference_bytes || references < 1)
+        return 1;
+    const size_t bytes = CLIFT_MAX(d.largest_bytes, cells * sizeof(float) / samples);
+    const int most = (int)CLIFT_MIN(bytes / d.largest_reference_bytes, MOST_GROUPED);
+    return CLIFT_CEIL_DIV(references, CLIFT_CEIL_DIV(references, most));
 }
 
 static clift_schedule fit_to_job(clift_workload workload, int threads, int most_queues,
@@ -94,7 +115,7 @@ clift_status clift_cuda_schedule(clift_device *device, const clift_plan *plan,
     clift_status status = clift_gpu_enter(gpu, err);
 
     for (int s = 0; !status && s < plan->step_count; s++)
-        status = add_step(plan, &plan->steps[s], &d, err);
+        status = add_step(&gpu->policy, plan, &plan->steps[s], &d, err);
     if (status || (status = CLIFT_DRIVER(&gpu->nv, err, cuMemGetInfo, &free_bytes, &total_bytes)))
         return status;
     while (!workload.batch && samples > 1 &&
@@ -106,14 +127,18 @@ clift_status clift_cuda_schedule(clift_device *device, const clift_plan *plan,
         return clift_fail(err, CLIFT_EINVAL,
                           "a GPU cannot take this model in batches of %d samples", samples);
 
-    for (;;) {
+    for (size_t group_cells = GROUP_CELLS;;) {
         *schedule = fit_to_job(workload, threads, queues, samples);
+        schedule->batch.references =
+            references_at_once(d, workload.references, schedule->batch.samples, group_cells);
         const size_t needed = bytes_needed(plan, d, *schedule) * (1 + workload.others);
         if (needed <= free_bytes)
             return CLIFT_OK;
         if (samples > 1 && !workload.batch)
             samples /= 2;
-        else if (--queues == 0)
+        else if (queues > 1)
+            queues--;
+        else if ((group_cells /= 2) == 0)
             return no_room(workload, needed, free_bytes, total_bytes, err);
     }
 }

@@ -6,16 +6,17 @@
 #include "graph/activation_float.h"
 
 /* Inlined for every lane and every instruction, the other kinds would swell the kernel. */
-#ifdef __CUDACC__
 #define OUT_OF_LINE static __device__ __noinline__
-#else
-#define OUT_OF_LINE static inline
-#endif
 
 /* NaN survives. */
 CLIFT_PORTABLE float relu(float x)
 {
     return x <= 0 ? 0 : x;
+}
+
+CLIFT_PORTABLE float relu_slope(float x, float r)
+{
+    return clift_secant(relu(x) - relu(r), x - r, x > 0);
 }
 
 OUT_OF_LINE float other_activation(clift_activation f, float x)
@@ -42,8 +43,7 @@ CLIFT_PORTABLE float activation_of(const clift_activation *f, bool lean, float x
 
 CLIFT_PORTABLE float slope_of(const clift_activation *f, bool lean, float x, float r)
 {
-    return lean || f->kind == CLIFT_RELU ? clift_secant(relu(x) - relu(r), x - r, x > 0)
-                                         : other_slope(*f, x, r);
+    return lean || f->kind == CLIFT_RELU ? relu_slope(x, r) : other_slope(*f, x, r);
 }
 
 CLIFT_PORTABLE float change_of(const clift_activation *f, bool lean, float x, float change)

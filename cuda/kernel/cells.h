@@ -13,14 +13,12 @@
 typedef struct {
     const clift_cuda_launch *launch;
     const clift_cuda_instruction *op;
-    int instance;
+    cuda_instance instance;
 } cuda_call;
 
-/* An instance's cells are counted in an int, but a batch's bytes are not. */
 CLIFT_PORTABLE clift_view view_of(cuda_call call, const clift_cuda_tensor *tensor)
 {
-    char *first = call.launch->buffers[tensor->buffer] + tensor->offset;
-    return (clift_view){first + (size_t)call.instance * tensor->bytes, tensor->shape, 0};
+    return (clift_view){tensor_data(call.launch, tensor, call.instance), tensor->shape, 0};
 }
 
 CLIFT_PORTABLE clift_view input(cuda_call call, int number)

@@ -1,4 +1,4 @@
-/* The back end's kernels interpret a short program for every cell of a tensor. These are their
+/* Most launches interpret a short program for every cell of a tensor. These are their
  * arguments, as the host and the device both see them. */
 #ifndef CLIFT_CUDA_KERNEL_INSTRUCTIONS_H
 #define CLIFT_CUDA_KERNEL_INSTRUCTIONS_H
@@ -6,10 +6,19 @@
 #include "graph/op.h"
 #include "graph/plan.h"
 
-/** One interpreter, compiled twice. The lean kernel runs only what a ReLU network's wide layers
- *  need, and so keeps everything in registers; the general one runs any program. */
-typedef enum { CLIFT_CUDA_GENERAL, CLIFT_CUDA_LEAN, CLIFT_CUDA_KERNELS } clift_cuda_kernel;
-#define CLIFT_CUDA_KERNEL_NAMES "clift_general", "clift_lean"
+typedef enum {
+    /* One interpreter, compiled twice. The lean kernel runs only what a ReLU network's wide layers
+     * need, and so keeps everything in registers; the general one runs any program. */
+    CLIFT_CUDA_GENERAL,
+    CLIFT_CUDA_LEAN,
+    /* For the tensor cores; kernel/tensor_cores.h has their arguments. */
+    CLIFT_CUDA_SPLIT_PIXELS,
+    CLIFT_CUDA_FUSED_EXACT,
+    CLIFT_CUDA_FUSED_FAST,
+    CLIFT_CUDA_KERNELS
+} clift_cuda_kernel;
+#define CLIFT_CUDA_KERNEL_NAMES \
+    "clift_general", "clift_lean", "clift_split", "clift_fused_exact", "clift_fused_fast"
 
 enum {
     CLIFT_CUDA_BLOCK = 128, /* threads */
@@ -20,7 +29,8 @@ enum {
 /** A queue's buffers. */
 typedef enum {
     CLIFT_CUDA_ARENA,
-    CLIFT_CUDA_SCRATCH,   /* a prologue's result: im2col windows, or partial sums */
+    CLIFT_CUDA_SCRATCH,   /* a prologue's result: im2col windows, partial sums or split pixels */
+    CLIFT_CUDA_UNITS,     /* of split pixels */
     CLIFT_CUDA_PRODUCT,   /* the result of cuDNN or cuBLAS */
     CLIFT_CUDA_WORKSPACE, /* cuDNN's own */
     CLIFT_CUDA_BUFFERS
@@ -30,6 +40,7 @@ typedef enum {
 typedef struct {
     clift_cuda_buffer buffer;
     clift_shape shape;
+    bool per_sample;      /* so a sample's references share one instance */
     size_t offset, bytes; /* `bytes` of one instance; 0 if the tensor is not in memory */
 } clift_cuda_tensor;
 
@@ -57,12 +68,26 @@ typedef struct {
     clift_cuda_instruction instructions[CLIFT_MAX_FUSED];
 } clift_cuda_program;
 
-/** What differs from launch to launch. The grid's y axis counts instances. */
+/** What differs from launch to launch. */
 typedef struct {
     char *buffers[CLIFT_CUDA_BUFFERS];
     clift_span rows;
+    clift_batch_size batch;
     bool first_reference;
 } clift_cuda_launch;
+
+typedef struct {
+    int sample, reference;
+} cuda_instance;
+
+/* An instance's cells are counted in an int, but a batch's bytes are not. */
+CLIFT_PORTABLE char *tensor_data(const clift_cuda_launch *launch, const clift_cuda_tensor *tensor,
+                                 cuda_instance instance)
+{
+    const int before = tensor->per_sample ? 0 : instance.reference * launch->batch.samples;
+    return launch->buffers[tensor->buffer] + tensor->offset +
+           (size_t)(before + instance.sample) * tensor->bytes;
+}
 
 /** Whether an instruction keeps each group of lanes together, and so can copy it in one access. */
 CLIFT_PORTABLE bool copies_lanes(const clift_cuda_instruction *op)
@@ -80,7 +105,7 @@ CLIFT_PORTABLE bool copies_lanes(const clift_cuda_instruction *op)
 /** A whole dense tensor at the start of a buffer. */
 static inline clift_cuda_tensor clift_cuda_temporary(clift_cuda_buffer buffer, clift_shape shape)
 {
-    return (clift_cuda_tensor){buffer, shape, 0, clift_tensor_bytes(shape, CLIFT_FLOAT32)};
+    return (clift_cuda_tensor){buffer, shape, false, 0, clift_tensor_bytes(shape, CLIFT_FLOAT32)};
 }
 
 #endif

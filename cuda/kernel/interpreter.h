@@ -1,24 +1,11 @@
-/* The kernels' body, which compiles for the host too. A thread runs the whole program on a quad:
- * up to four adjacent channels of one pixel. Elementwise ops, convolutions and copies take a
- * quad at once; the rest go through kernel/cells.h. */
+/* The interpreter. A thread runs the whole program on one quad. Elementwise ops, convolutions and
+ * copies take a quad at once; the rest go through kernel/cells.h. */
 #ifndef CLIFT_CUDA_KERNEL_INTERPRETER_H
 #define CLIFT_CUDA_KERNEL_INTERPRETER_H
 
 #include "cuda/kernel/activations.h"
 #include "cuda/kernel/cells.h"
-
-/* Loops of a fixed length unroll, which keeps a quad in registers. */
-#define EACH_LANE(lane) for (int(lane) = 0; (lane) < CLIFT_CUDA_LANES; (lane)++)
-
-#ifdef __CUDA_ARCH__
-#define UNROLLED _Pragma("unroll")
-#else
-#define UNROLLED
-#endif
-
-typedef struct __attribute__((aligned(16))) {
-    float lanes[CLIFT_CUDA_LANES];
-} quad;
+#include "cuda/kernel/quads.h"
 
 /** A thread's first cell, and how many of its lanes lie within the tensor. */
 typedef struct {
@@ -31,11 +18,6 @@ typedef struct {
 CLIFT_PORTABLE bool is_whole_quad(const float *cells, thread_lanes mine)
 {
     return mine.lean || (mine.width == CLIFT_CUDA_LANES && (uintptr_t)cells % sizeof(quad) == 0);
-}
-
-CLIFT_PORTABLE quad zeros(void)
-{
-    return (quad){{0}};
 }
 
 CLIFT_PORTABLE quad load(const float *cells, thread_lanes mine)
@@ -58,20 +40,6 @@ CLIFT_PORTABLE void store(float *cells, thread_lanes mine, quad q)
     EACH_LANE (lane)
         if (lane < mine.width)
             cells[lane] = q.lanes[lane];
-}
-
-CLIFT_PORTABLE quad add(quad a, quad b)
-{
-    EACH_LANE (lane)
-        a.lanes[lane] += b.lanes[lane];
-    return a;
-}
-
-CLIFT_PORTABLE quad multiply(quad a, quad b)
-{
-    EACH_LANE (lane)
-        a.lanes[lane] *= b.lanes[lane];
-    return a;
 }
 
 CLIFT_PORTABLE quad by_channel(const float *values, thread_lanes mine)
@@ -107,22 +75,29 @@ CLIFT_PORTABLE quad secants(quad rise, quad run, quad derivative)
     return rise;
 }
 
-/* The product holds, for each of its pixels, what every tap would add to every filter. */
+/* The product holds, for each of its pixels, what every tap would add to every filter. A split
+ * product is scaled: the second input has the unit of each pixel, and the weights of each filter.
+ */
 CLIFT_PORTABLE quad sum_taps(cuda_call call, thread_lanes mine)
 {
     const clift_window *window = &call.op->params.window;
     const clift_view product = input(call, 0);
-    quad sum = by_channel(call.op->bias, mine);
+    const bool scaled = call.op->in[1].bytes;
+    quad sum = zeros();
     clift_cell from = mine.at;
     for (int i = 0; i < window->rows.taps; i++)
         for (int j = 0; j < window->columns.taps;
              j++, from.channel += call.op->out.shape.channels) {
             from.row = clift_slide_source(window->rows, mine.at.row, i);
             from.column = clift_slide_source(window->columns, mine.at.column, j);
-            if (clift_inside(product.shape, from))
-                sum = add(sum, load(clift_at(product, from), mine));
+            if (!clift_inside(product.shape, from))
+                continue;
+            const float unit = scaled ? *repeated_cell(input(call, 1), from) : 1;
+            sum = add(sum, times(load(clift_at(product, from), mine), unit));
         }
-    return sum;
+    if (scaled)
+        sum = multiply(sum, by_channel(call.op->weights, mine));
+    return add(sum, by_channel(call.op->bias, mine));
 }
 
 CLIFT_PORTABLE quad sum_weight_rows(cuda_call call, thread_lanes mine)
@@ -180,10 +155,7 @@ CLIFT_PORTABLE quad copy_lanes(cuda_call call, thread_lanes mine)
                              mine);
     if (call.op->opcode == CLIFT_OP_EXCERPT)
         return quad_or_zeros(x, clift_rows_down(mine.at, excerpt_start(call, 1)), mine);
-    quad q = load(repeated_cell(x, mine.at), mine);
-    EACH_LANE (lane)
-        q.lanes[lane] *= call.op->params.factor;
-    return q;
+    return times(load(repeated_cell(x, mine.at), mine), call.op->params.factor);
 }
 
 /** What the instructions so far have given. */
@@ -258,7 +230,7 @@ CLIFT_PORTABLE void run_instruction(cuda_call call, int number, quad *results, t
 
 /** `thread` counts from the launch's first row, and may lie past its last. */
 CLIFT_PORTABLE void clift_cuda_interpret(clift_cuda_kernel kernel, const clift_cuda_launch *launch,
-                                         const clift_cuda_program *program, int instance,
+                                         const clift_cuda_program *program, cuda_instance instance,
                                          unsigned thread)
 {
     const clift_shape shape = program->instructions[0].out.shape;

@@ -1,3 +1,4 @@
+#include "cuda/kernel/fused.h"
 #include "cuda/kernel/interpreter.h"
 
 static_assert(sizeof(clift_cuda_launch) + sizeof(clift_cuda_program) <= 4096,
@@ -6,11 +7,17 @@ static_assert(sizeof(clift_cuda_launch) + sizeof(clift_cuda_program) <= 4096,
 /* __grid_constant__ lets threads index the program where it lies, without a copy each. Asking for
  * several blocks a multiprocessor limits registers, so that enough threads hide memory latency. */
 
+/* In all but the fused kernel, the grid's y axis counts samples, and its z axis references. */
+static __device__ cuda_instance own_instance(void)
+{
+    return (cuda_instance){(int)blockIdx.y, (int)blockIdx.z};
+}
+
 extern "C" __global__ void __launch_bounds__(CLIFT_CUDA_BLOCK, 8)
     clift_general(const __grid_constant__ clift_cuda_launch launch,
                   const __grid_constant__ clift_cuda_program program)
 {
-    clift_cuda_interpret(CLIFT_CUDA_GENERAL, &launch, &program, blockIdx.y,
+    clift_cuda_interpret(CLIFT_CUDA_GENERAL, &launch, &program, own_instance(),
                          blockIdx.x * blockDim.x + threadIdx.x);
 }
 
@@ -18,6 +25,34 @@ extern "C" __global__ void __launch_bounds__(CLIFT_CUDA_BLOCK, 10)
     clift_lean(const __grid_constant__ clift_cuda_launch launch,
                const __grid_constant__ clift_cuda_program program)
 {
-    clift_cuda_interpret(CLIFT_CUDA_LEAN, &launch, &program, blockIdx.y,
+    clift_cuda_interpret(CLIFT_CUDA_LEAN, &launch, &program, own_instance(),
                          blockIdx.x * blockDim.x + threadIdx.x);
+}
+
+/* Older GPUs lack these instructions, and never launch these kernels. */
+#if __CUDA_ARCH__ >= 800
+#define FROM_AMPERE(call) call
+#else
+#define FROM_AMPERE(call)
+#endif
+
+extern "C" __global__ void __launch_bounds__(CLIFT_CUDA_BLOCK)
+    clift_split(const __grid_constant__ clift_cuda_launch launch,
+                const __grid_constant__ clift_cuda_split job)
+{
+    FROM_AMPERE(split_pixel(&launch, &job, own_instance()));
+}
+
+extern "C" __global__ void __launch_bounds__(CLIFT_FUSED_BLOCK, 1)
+    clift_fused_exact(const __grid_constant__ clift_cuda_launch launch,
+                      const __grid_constant__ clift_fused_layer layer)
+{
+    FROM_AMPERE(run_fused(&launch, &layer, true));
+}
+
+extern "C" __global__ void __launch_bounds__(CLIFT_FUSED_BLOCK, 1)
+    clift_fused_fast(const __grid_constant__ clift_cuda_launch launch,
+                     const __grid_constant__ clift_fused_layer layer)
+{
+    FROM_AMPERE(run_fused(&launch, &layer, false));
 }

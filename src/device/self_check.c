@@ -67,6 +67,7 @@ static clift_status build_program(clift_graph *network, uint32_t *state, clift_g
     x = clift_build_activation(network, layer(network, state, x, 9, 1, FILTERS), relu);
     const clift_value dilated = layer(network, state, x, 3, 4, FILTERS);
     x = clift_build_add(network, x, clift_build_activation(network, dilated, relu));
+    x = layer(network, state, x, 7, 1, FILTERS / 4);
     clift_build_output(network, layer(network, state, x, 7, 1, STRANDS));
     clift_build_output(network, layer(network, state, clift_build_mean(network, x), 1, 1, STRANDS));
 
