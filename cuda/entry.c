@@ -52,6 +52,7 @@ static const clift_backend cuda_backend = {
     .schedule = clift_cuda_schedule,
     .prepare = clift_cuda_prepare,
     .free_kernels = clift_cuda_free_kernels,
+    .method = clift_cuda_method_name,
     .open_queue = clift_cuda_open_queue,
     .close_queue = clift_cuda_close_queue,
     .upload = clift_cuda_upload,

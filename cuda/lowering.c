@@ -181,3 +181,10 @@ void clift_cuda_free_kernels(clift_kernels *handle)
     }
     free(kernels);
 }
+
+const char *clift_cuda_method_name(const clift_kernels *handle, int step)
+{
+    static const char *const names[] = {
+        [CLIFT_NO_LIBRARY] = "kernel", [CLIFT_USE_CUBLAS] = "cublas", [CLIFT_USE_CUDNN] = "cudnn"};
+    return names[((const clift_cuda_kernels *)handle)->steps[step].product.library];
+}

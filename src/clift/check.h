@@ -56,4 +56,36 @@ CLIFT_API CLIFT_NODISCARD clift_status clift_time_engine(const clift_model *mode
                                                          size_t rows, double seconds,
                                                          clift_timing *timing, clift_error *err);
 
+/** One step of a plan. Its figures are for one row, and cover all its runs. */
+typedef struct {
+    const char *stage;  /* "sample", "reference" or "finish" */
+    const char *name;   /* its ops and their shape, for people */
+    const char *method; /* how the device computes it */
+    int runs;
+    /** It is computed with the step before it. The first step of a chain has the figures of all. */
+    bool chained;
+    double seconds;
+    double flops; /* as direct dense convolutions */
+    double bytes; /* of the tensors that it reads and writes, without weights or scratch memory */
+} clift_step_timing;
+
+typedef struct {
+    const char *job; /* "predict" or "shap" */
+    int batch_rows;
+    double seconds; /* for one row, in all steps */
+    const clift_step_timing *steps;
+    int step_count;
+} clift_plan_timing;
+
+/** `timing` lasts until the call returns. */
+typedef void clift_steps_visitor(void *context, const clift_plan_timing *timing);
+
+/** Runs one batch at a time for about `seconds`, times each step, and then calls `visit` once. The
+ *  other arguments are as for clift_time_engine. It checks no result. */
+CLIFT_API CLIFT_NODISCARD clift_status clift_time_steps(const clift_model *model,
+                                                        clift_device *device,
+                                                        const clift_shap_options *shap, size_t rows,
+                                                        double seconds, clift_steps_visitor *visit,
+                                                        void *context, clift_error *err);
+
 #endif

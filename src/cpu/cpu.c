@@ -123,6 +123,16 @@ static void cpu_free_kernels(clift_kernels *handle)
     free(kernels);
 }
 
+static const char *cpu_method(const clift_kernels *kernels, int step)
+{
+    return clift_cpu_step_method(&((const cpu_kernels *)kernels)->steps[step]);
+}
+
+static bool cpu_is_chained(const clift_kernels *kernels, int step)
+{
+    return !((const cpu_kernels *)kernels)->chains[step].count;
+}
+
 static clift_status cpu_open_queue(const clift_kernels *handle, clift_queue **out, clift_error *err)
 {
     const cpu_kernels *kernels = handle;
@@ -204,7 +214,7 @@ static clift_status cpu_launch(clift_queue *handle, const clift_launch *launch, 
     cpu_queue *queue = handle;
     const clift_op *op = queue->kernels->steps[launch->step].nodes[0].node->op;
     queue->launch = launch;
-    if (!queue->kernels->chains[launch->step].count)
+    if (cpu_is_chained(queue->kernels, launch->step))
         return CLIFT_OK;
     if (queue->kernels->members == 1 || op->role == CLIFT_ACCUMULATES) {
         for (int reference = 0; reference < launch->batch.references; reference++)
@@ -229,6 +239,8 @@ static const clift_backend cpu_backend = {
     .schedule = cpu_schedule,
     .prepare = cpu_prepare,
     .free_kernels = cpu_free_kernels,
+    .method = cpu_method,
+    .is_chained = cpu_is_chained,
     .open_queue = cpu_open_queue,
     .close_queue = cpu_close_queue,
     .upload = cpu_upload,

@@ -44,6 +44,8 @@ typedef struct {
                             clift_error *err);
     void (*run)(const void *state, const clift_lead_work *work);
     void (*release)(void *state);
+    /** As a back end's. */
+    const char *(*method)(const void *state);
 } clift_cpu_lead;
 
 /* cpu/step.c lists these by op. */

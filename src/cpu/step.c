@@ -110,6 +110,13 @@ void clift_cpu_step_release(clift_cpu_step *step)
         step->lead->release(step->lead_state);
 }
 
+const char *clift_cpu_step_method(const clift_cpu_step *step)
+{
+    if (step->lead)
+        return step->lead->method(step->lead_state);
+    return step->nodes[0].kernel == step->nodes[0].node->op->define ? "scalar" : "vector";
+}
+
 typedef struct {
     const clift_cpu_step *step;
     const clift_cpu_instance *instance;

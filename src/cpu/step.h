@@ -36,6 +36,8 @@ CLIFT_NODISCARD clift_status clift_cpu_step_prepare(const clift_cpu_isa *isa,
                                                     clift_error *err);
 void clift_cpu_step_release(clift_cpu_step *step);
 
+const char *clift_cpu_step_method(const clift_cpu_step *step);
+
 /** Results do not depend on how many threads share the rows. */
 void clift_cpu_step_run(const clift_cpu_step *step, const clift_cpu_instance *instance,
                         clift_span rows, clift_slice slice);

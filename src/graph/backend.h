@@ -1,5 +1,5 @@
 /* What a device must provide. The executor decides the order of steps and where tensors lie; a back
- * end allocates, copies and computes. Every member is required. */
+ * end allocates, copies and computes. Every member but `is_chained` is required. */
 #ifndef CLIFT_GRAPH_BACKEND_H
 #define CLIFT_GRAPH_BACKEND_H
 
@@ -54,6 +54,10 @@ struct clift_backend {
     clift_status (*prepare)(clift_device *device, const clift_plan *plan, clift_schedule schedule,
                             clift_kernels **out, clift_error *err);
     void (*free_kernels)(clift_kernels *kernels);
+    /** A short name for how a step is computed, which lasts as long as the kernels. */
+    const char *(*method)(const clift_kernels *kernels, int step);
+    /** Whether a step is computed with the one before it, so that its own launch does nothing. */
+    bool (*is_chained)(const clift_kernels *kernels, int step);
     /** Sets *out even on failure. */
     clift_status (*open_queue)(const clift_kernels *kernels, clift_queue **out, clift_error *err);
     void (*close_queue)(clift_queue *queue);

@@ -16,6 +16,7 @@ struct clift_executor {
     clift_plan plan;
     clift_schedule schedule;
     clift_kernels *kernels;
+    clift_stopwatch *stopwatch; /* usually null */
 
     pooled_queue *queues;
     pthread_mutex_t lock;
@@ -85,6 +86,26 @@ clift_schedule clift_executor_schedule(const clift_executor *executor)
     return executor->schedule;
 }
 
+const clift_plan *clift_executor_plan(const clift_executor *executor)
+{
+    return &executor->plan;
+}
+
+const char *clift_executor_method(const clift_executor *executor, int step)
+{
+    return executor->backend->method(executor->kernels, step);
+}
+
+bool clift_executor_is_chained(const clift_executor *executor, int step)
+{
+    return executor->backend->is_chained && executor->backend->is_chained(executor->kernels, step);
+}
+
+void clift_executor_set_stopwatch(clift_executor *executor, clift_stopwatch *stopwatch)
+{
+    executor->stopwatch = stopwatch;
+}
+
 /* Starts at the caller's own queue, whose memory is in its cache. */
 static pooled_queue *take_queue(clift_executor *executor, int own)
 {
@@ -122,6 +143,19 @@ typedef struct {
     clift_error err;
 } queue_run;
 
+static clift_status launch_step(queue_run *q, const clift_launch *launch)
+{
+    clift_executor *executor = q->run->executor;
+    if (!executor->stopwatch)
+        return executor->backend->launch(q->queue, launch, &q->err);
+
+    pthread_mutex_lock(&executor->lock);
+    const clift_status status =
+        clift_stopwatch_launch(executor->stopwatch, executor->backend, q->queue, launch, &q->err);
+    pthread_mutex_unlock(&executor->lock);
+    return status;
+}
+
 /* Outside the reference stage, `references` is [0, 1). */
 static clift_status run_stage(queue_run *q, clift_stage stage, clift_span references)
 {
@@ -143,7 +177,7 @@ static clift_status run_stage(queue_run *q, clift_stage stage, clift_span refere
     for (int s = 0; !status && s < plan->step_count; s++) {
         const clift_launch launch = {s, plan->steps[s].rows, size, references.begin == 0};
         if (plan->steps[s].stage == stage && !clift_span_empty(launch.rows))
-            status = executor->backend->launch(q->queue, &launch, &q->err);
+            status = launch_step(q, &launch);
     }
     return status;
 }

@@ -3,6 +3,7 @@
 #define CLIFT_GRAPH_EXECUTOR_H
 
 #include "graph/backend.h"
+#include "graph/stopwatch.h"
 
 typedef struct clift_executor clift_executor;
 
@@ -13,6 +14,14 @@ CLIFT_NODISCARD clift_status clift_executor_open(clift_device *device, const cli
 void clift_executor_close(clift_executor *executor);
 
 clift_schedule clift_executor_schedule(const clift_executor *executor);
+const clift_plan *clift_executor_plan(const clift_executor *executor);
+
+/* As the back end's members of these names. */
+const char *clift_executor_method(const clift_executor *executor, int step);
+bool clift_executor_is_chained(const clift_executor *executor, int step);
+
+/** From the next run on, steps run one at a time, under the stopwatch. Null ends that. */
+void clift_executor_set_stopwatch(clift_executor *executor, clift_stopwatch *stopwatch);
 
 /** Runs up to the schedule's number of samples, with any number of references.
  *  Different workers may run at the same time.

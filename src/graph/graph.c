@@ -169,13 +169,17 @@ clift_shape clift_graph_shape(const clift_graph *graph, clift_value value)
     return value == CLIFT_NO_VALUE ? (clift_shape){0} : graph->nodes[value].shape;
 }
 
+double clift_node_flops(const clift_node *node)
+{
+    if (!node->op->has_filters && node->op != &clift_op_depthwise_conv)
+        return 0;
+    return 2.0 * clift_cells(node->shape) * node->weights.count / node->shape.channels;
+}
+
 double clift_graph_flops(const clift_graph *graph)
 {
     double flops = 0;
-    for (clift_value value = 0; value < graph->count; value++) {
-        const clift_node *node = &graph->nodes[value];
-        if (node->op->has_filters || node->op == &clift_op_depthwise_conv)
-            flops += 2.0 * clift_cells(node->shape) * node->weights.count / node->shape.channels;
-    }
+    for (clift_value value = 0; value < graph->count; value++)
+        flops += clift_node_flops(&graph->nodes[value]);
     return flops;
 }

@@ -174,5 +174,6 @@ clift_shape clift_graph_shape(const clift_graph *graph, clift_value value);
 
 /** The floating-point operations of one pass, as direct dense convolutions. */
 double clift_graph_flops(const clift_graph *graph);
+double clift_node_flops(const clift_node *node);
 
 #endif

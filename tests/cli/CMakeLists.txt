@@ -1,7 +1,7 @@
 add_library(clift_test_cli STATIC results.c)
 target_link_libraries(clift_test_cli PUBLIC clift_test_command Dependency::BIGWIG)
 
-foreach(name checks demo failures predict shap)
+foreach(name checks demo failures predict shap steps)
   clift_test(${name} LIBRARIES clift_test_cli Dependency::JANSSON)
 endforeach()
 clift_test(messages SOURCES ${PROJECT_SOURCE_DIR}/src/cli/messages.c)

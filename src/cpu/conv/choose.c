@@ -93,11 +93,19 @@ static bool sparse_is_cheaper(const clift_cpu_conv *conv, const clift_lead_work 
 
 static void conv_run(const void *state, const clift_lead_work *work)
 {
-    const clift_cpu_conv *conv = state;
-    if (conv->sparse.kernel && sparse_is_cheaper(conv, work))
-        clift_sparse_run(conv, work);
-    else
-        conv->run_dense(conv, work);
+    clift_cpu_conv *conv = (clift_cpu_conv *)state;
+    const bool sparse = conv->sparse.kernel && sparse_is_cheaper(conv, work);
+    atomic_bool *ran = sparse ? &conv->ran_sparse : &conv->ran_dense;
+
+    if (!*ran) /* a store would take the cache line from the other threads */
+        *ran = true;
+    (sparse ? clift_sparse_run : conv->run_dense)(conv, work);
 }
 
-const clift_cpu_lead clift_cpu_conv_lead = {conv_prepare, conv_run, conv_release};
+static const char *conv_method(const void *state)
+{
+    const clift_cpu_conv *conv = state;
+    return !conv->ran_sparse ? conv->dense_name : conv->ran_dense ? "mixed" : "sparse";
+}
+
+const clift_cpu_lead clift_cpu_conv_lead = {conv_prepare, conv_run, conv_release, conv_method};

@@ -145,6 +145,7 @@ static clift_status pack(clift_cpu_conv *conv, clift_panels *panels, int tile_ro
 clift_status clift_direct_prepare(clift_cpu_conv *conv, clift_error *err)
 {
     conv->run_dense = run_direct;
+    conv->dense_name = "direct";
     conv->tile_lines = clift_tile_lines(&conv->task, conv->task.out.columns);
     conv->dense[0] = sized_for(&conv->task);
     clift_panels_choose_dense(&conv->dense[0], conv->task.isa);

@@ -110,6 +110,7 @@ clift_status clift_im2col_prepare(clift_cpu_conv *conv, clift_error *err)
 {
     const clift_conv_task *task = &conv->task;
     conv->run_dense = run_im2col;
+    conv->dense_name = "im2col";
     /* OpenBLAS packs the weights on every call, so it gets larger tiles. */
     conv->tile_lines = clift_tile_lines(task, task->out.columns) * (task->isa->lanes ? 1 : 4);
     conv->scratch_floats =

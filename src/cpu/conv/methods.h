@@ -1,9 +1,11 @@
 /* Convolution on the CPU. The dense method is chosen from the shapes, when a plan is prepared.
  * Where the sparse one might be faster, each launch chooses by counting zeros, and never by timing.
  *
- * Each method's `prepare` sets run_dense, and raises scratch_floats to its needs. */
+ * Each method's `prepare` sets run_dense and dense_name, and raises scratch_floats to its needs. */
 #ifndef CLIFT_CPU_CONV_METHODS_H
 #define CLIFT_CPU_CONV_METHODS_H
+
+#include <stdatomic.h>
 
 #include "cpu/conv/panels.h"
 #include "cpu/lead.h"
@@ -18,6 +20,8 @@ typedef struct {
 typedef struct clift_cpu_conv {
     clift_conv_task task;
     void (*run_dense)(const struct clift_cpu_conv *conv, const clift_lead_work *work);
+    const char *dense_name;
+    atomic_bool ran_dense, ran_sparse;         /* in any launch so far */
     clift_panels dense[CLIFT_WINOGRAD_POINTS]; /* only Winograd has more than the first */
     clift_panels sparse;                       /* masked, if there is a mask; perhaps empty */
     int tile_lines;                            /* of the dense method */

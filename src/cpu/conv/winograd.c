@@ -152,6 +152,7 @@ clift_status clift_winograd_prepare(clift_cpu_conv *conv, clift_error *err)
     const clift_conv_task *task = &conv->task;
     const int columns = task->out.columns, filters = task->conv.filters;
     conv->run_dense = run_winograd;
+    conv->dense_name = "winograd";
     conv->tile_lines = clift_tile_lines(task, columns);
     const scratch_layout l = layout_of(conv);
     conv->scratch_floats = POINTS * (l.input_plane + l.output_plane) + OUTPUTS * l.output_line;

@@ -5,6 +5,9 @@
 #include "engine/dna_inputs.h"
 #include "model/bpnet.h"
 
+/** An engine that expects this many has the batches of a long job. */
+enum { CLIFT_UNLIMITED_SAMPLES = 1 << 20 };
+
 /** Starts as {0}. Its arrays are in its `memory`, or borrowed. */
 typedef struct {
     clift_arrays arrays;

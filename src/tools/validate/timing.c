@@ -5,7 +5,7 @@
 #include "tools/validate/compare.h"
 #include "tools/validate/sample_set.h"
 
-enum { CHECKED_SAMPLES = 2, UNLIMITED_SAMPLES = 1 << 20, MOST_INPUT_BYTES = 256 << 20 };
+enum { CHECKED_SAMPLES = 2, MOST_INPUT_BYTES = 256 << 20 };
 
 /* Long enough that starting threads and waiting for the last batch are negligible. */
 static const double RUN_SECONDS = 0.5;
@@ -101,8 +101,8 @@ clift_status clift_time_engine(const clift_model *model, clift_device *device,
 
     *timing = (clift_timing){.job = shap ? "shap" : "predict"};
     if ((status = device->backend->peak_flops(device, &timing->peak_flops, err)) ||
-        (status = clift_engine_open(model, device, shap, samples ? samples : UNLIMITED_SAMPLES,
-                                    &engine, err)) ||
+        (status = clift_engine_open(model, device, shap,
+                                    samples ? samples : CLIFT_UNLIMITED_SAMPLES, &engine, err)) ||
         (status = measure_rate(engine, samples, seconds, timing, err)))
         goto done;
     const double passes = clift_passes(engine->references, engine->heads->count);
