@@ -202,6 +202,7 @@ FUNCTIONS: dict[str, list[Any]] = {
         _ERROR,
     ],
     "clift_engine_close": [None, _HANDLE],
+    "clift_engine_batch_rows": [c_size_t, _HANDLE],
     "clift_engine_head_count": [c_int, _HANDLE],
     "clift_engine_head_name": [c_char_p, _HANDLE, c_int],
     "clift_engine_unshuffled_count": [c_size_t, _HANDLE],

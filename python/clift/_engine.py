@@ -64,9 +64,10 @@ class Engine:
     def close(self) -> None:
         self._handle.close()
 
-    def run(self, inputs: Arrays, rows: int, threads: int) -> list[Floats]:
+    def run(self, inputs: Arrays, rows: int) -> list[Floats]:
         results = [np.empty((rows, *shape), np.float32) for shape in self._shapes]
-        first, batch = 0, threads
+        # On a GPU, fewer rows than the engine's own batch would cost as much as all of it.
+        first, batch = 0, call("clift_engine_batch_rows", self._handle)
         while first < rows:
             started = time.monotonic()
             self._run_rows(inputs, results, slice(first, min(first + batch, rows)))

@@ -83,4 +83,4 @@ def load(
     attempt("clift_model_set_roles", model, roles)
     for line in messages("clift_model_advise", model):
         warnings.warn(line, stacklevel=2)
-    return Model(model, opened, threads or len(os.sched_getaffinity(0)))
+    return Model(model, opened)

@@ -47,8 +47,8 @@ class Model:
     or softplus.
     """
 
-    def __init__(self, model: Handle, device: Handle, threads: int) -> None:
-        self._model, self._device, self._threads = model, device, threads
+    def __init__(self, model: Handle, device: Handle) -> None:
+        self._model, self._device = model, device
         self._info = info = call("clift_model_describe", model).contents
         self._tasks = [call("clift_model_task", model, t).contents for t in range(info.tasks)]
         self._engine: Engine | None = None
@@ -116,7 +116,7 @@ class Model:
         outputs = self._info.outputs[: self._info.output_count]
         options = {"method": _abi.PREDICT, "logits": bool(logits)}
         with self._lock:
-            values = self._engine_for(options, rows).run(arrays, rows, self._threads)
+            values = self._engine_for(options, rows).run(arrays, rows)
 
         heads = (
             (self._info.logits_output, self._info.logcounts_output) if self.profile_length else ()
@@ -266,7 +266,7 @@ class Model:
         with self._lock:
             engine = self._engine_for(options, rows)
             before = engine.unshuffled
-            scores = dict(zip(engine.heads, engine.run(arrays, rows, self._threads)))
+            scores = dict(zip(engine.heads, engine.run(arrays, rows)))
             unshuffled = engine.unshuffled - before
         if unshuffled:
             warnings.warn(

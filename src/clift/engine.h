@@ -48,6 +48,10 @@ CLIFT_API CLIFT_NODISCARD clift_status clift_engine_open(const clift_model *mode
                                                          clift_error *err);
 CLIFT_API void clift_engine_close(clift_engine *engine);
 
+/** The fewest rows that keep the device busy. Give a multiple of them to each call but the last: on
+ *  a GPU, a batch costs the same however few rows it holds. */
+CLIFT_API size_t clift_engine_batch_rows(const clift_engine *engine);
+
 CLIFT_API int clift_engine_head_count(const clift_engine *engine);
 CLIFT_API const char *clift_engine_head_name(const clift_engine *engine, int head);
 

@@ -269,6 +269,13 @@ void clift_engine_close(clift_engine *engine)
     free(engine);
 }
 
+size_t clift_engine_batch_rows(const clift_engine *engine)
+{
+    const clift_executor *executor = engine->folds->executor;
+    const int queues = executor ? clift_executor_schedule(executor).queues : 1;
+    return (size_t)CLIFT_MIN(engine->workers, queues) * engine->batch_size;
+}
+
 int clift_engine_head_count(const clift_engine *engine)
 {
     return engine->heads->count;

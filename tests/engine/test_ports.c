@@ -280,6 +280,32 @@ static void workers_take_turns_on_a_queue(void **state)
     assert_memory_equal(actual[1], expected[1], sizeof(float) * SAMPLES * SCORES);
 }
 
+static clift_status schedule_large_batches(clift_device *device, const clift_plan *plan,
+                                           clift_workload workload, clift_schedule *schedule,
+                                           clift_error *error)
+{
+    (void)device, (void)plan, (void)error;
+    *schedule = (clift_schedule){.queues = 3, .batch = {5, 1}, .workers = (int)workload.samples};
+    return CLIFT_OK;
+}
+
+static void an_engine_asks_for_a_batch_for_each_queue_in_use(void **state)
+{
+    (void)state;
+    const clift_backend *real = cpu->backend;
+    clift_backend batched = *real;
+
+    batched.schedule = schedule_large_batches;
+    cpu->backend = &batched;
+    for (size_t workers = 2; workers <= 4; workers++) {
+        clift_engine *engine;
+        assert_ok(clift_engine_open(model, cpu, NULL, workers, &engine, &err), &err);
+        assert_int_equal(clift_engine_batch_rows(engine), workers == 2 ? 10 : 15);
+        clift_engine_close(engine);
+    }
+    cpu->backend = real;
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -290,6 +316,7 @@ int main(void)
         cmocka_unit_test(a_head_is_the_same_among_hundreds),
         cmocka_unit_test(a_weighted_head_is_the_weighted_sum_of_single_values),
         cmocka_unit_test(workers_take_turns_on_a_queue),
+        cmocka_unit_test(an_engine_asks_for_a_batch_for_each_queue_in_use),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }

@@ -151,6 +151,28 @@ def test_the_simulated_gpu():
     run_script(ON_A_GPU, {"LD_LIBRARY_PATH": str(SIMULATOR), "CUDA_VISIBLE_DEVICES": "0"})
 
 
+FULL_BATCHES = """
+import clift, numpy as np
+from clift import _engine
+
+calls, attempt = [], _engine.attempt
+_engine.attempt = lambda *given: calls.append(given[2].rows) or attempt(*given)
+_engine.BATCH_SECONDS = 0  # as for a slow model, whose calls never grow
+model = clift.load("models/chrombpnet-nobias.h5", device="cuda", threads=2)
+sequences = np.eye(4)[np.random.default_rng(0).integers(4, size=(5, 300))]
+model.predict(sequences)
+model.shap(sequences, shuffles=1)
+model.ism(sequences, window=1)
+assert calls == [5, 5, 5], calls
+del model
+"""
+
+
+@pytest.mark.skipif(not SIMULATOR.is_dir(), reason="no CUDA back end")
+def test_a_gpus_batch_is_not_divided_among_calls():
+    run_script(FULL_BATCHES, {"LD_LIBRARY_PATH": str(SIMULATOR), "CUDA_VISIBLE_DEVICES": "0"})
+
+
 def test_pytorch(case):
     torch = pytest.importorskip("torch")
     model, strings = case
