@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/log.h"
 #include "graph/build.h"
 #include "graph/executor.h"
 
@@ -15,7 +16,7 @@ static double tolerance(const clift_cuda_policy *policy, clift_cuda_method metho
 {
     if (policy->precision == CLIFT_PRECISION_FAST)
         return 3e-3;
-    return method == CLIFT_CUDA_CUDNN ? 2e-5 : 4e-6;
+    return method == CLIFT_CUDA_CUDNN ? 2e-5 : CLIFT_SPLIT_TOLERANCE;
 }
 
 /* The layer alone, on its first rows, and without a bias that would hide errors. */
@@ -115,8 +116,8 @@ static bool is_first_of_its_kind(const clift_plan *plan, const clift_cuda_policy
     return true;
 }
 
-clift_status clift_cuda_guard(const clift_gpu *gpu, const clift_plan *plan,
-                              clift_cuda_policy *policy, clift_error *warning, clift_error *err)
+clift_status clift_cuda_guard(clift_gpu *gpu, const clift_plan *plan, clift_cuda_policy *policy,
+                              clift_error *err)
 {
     for (int step = 0; step < plan->step_count; step++) {
         const clift_cuda_conv conv = conv_of(plan, step);
@@ -131,13 +132,13 @@ clift_status clift_cuda_guard(const clift_gpu *gpu, const clift_plan *plan,
         if (error <= tolerance(policy, method))
             continue;
         policy->unusable[method] = true;
-        clift_error_append(warning,
-                           "%sthe method %s gives wrong numbers on this GPU: a layer of %d "
-                           "channels and %d filters differs from float32 by %.1e, above %.0e; "
-                           "cublas takes its layers, which is slower",
-                           *warning->message ? ". Also, " : "", clift_cuda_method_name(method),
-                           conv.in.channels, conv.node->shape.channels, error,
-                           tolerance(policy, method));
+        if (gpu->base.observer.message && !atomic_exchange(&gpu->warned_of[method], true))
+            clift_log(
+                &gpu->base.observer, CLIFT_WARNING,
+                "the method %s gives wrong numbers on this GPU, so the slower cublas replaces it: "
+                "a layer of %d channels and %d filters differs from float32 by %.1e, above %.0e",
+                clift_cuda_method_name(method), conv.in.channels, conv.node->shape.channels, error,
+                tolerance(policy, method));
     }
     return CLIFT_OK;
 }

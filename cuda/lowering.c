@@ -181,7 +181,7 @@ static void size_buffers(clift_cuda_kernels *kernels)
 clift_status clift_cuda_prepare(clift_device *device, const clift_plan *plan,
                                 clift_schedule schedule, clift_kernels **out, clift_error *err)
 {
-    const clift_gpu *gpu = (clift_gpu *)device;
+    clift_gpu *gpu = (clift_gpu *)device;
     clift_cuda_kernels *kernels =
         calloc(1, sizeof *kernels + plan->step_count * sizeof(clift_cuda_step));
     clift_cuda_libraries libraries = {.gpu = gpu};
@@ -192,7 +192,7 @@ clift_status clift_cuda_prepare(clift_device *device, const clift_plan *plan,
         return clift_out_of_memory(err);
     *kernels = (clift_cuda_kernels){gpu, plan, schedule.batch, .step_count = plan->step_count};
     if (!(status = clift_gpu_enter(gpu, err)) && !gpu->in_trial)
-        status = clift_cuda_guard(gpu, plan, &policy, &kernels->warning, err);
+        status = clift_cuda_guard(gpu, plan, &policy, err);
     for (int s = 0; !status && s < plan->step_count; s++) {
         const clift_step *step = &plan->steps[s];
         if (!clift_span_empty(step->rows) &&
@@ -222,9 +222,26 @@ void clift_cuda_free_kernels(clift_kernels *handle)
     free(kernels);
 }
 
-const char *clift_cuda_method_name(const clift_kernels *handle, int step)
+/* After the method's name comes whatever else decides its speed. */
+const char *clift_cuda_step_method(const clift_kernels *handle, int number)
 {
-    static const char *const names[] = {
-        [CLIFT_NO_LIBRARY] = "kernel", [CLIFT_USE_CUBLAS] = "cublas", [CLIFT_USE_CUDNN] = "cudnn"};
-    return names[((const clift_cuda_kernels *)handle)->steps[step].product.library];
+    const clift_cuda_step *step = &((const clift_cuda_kernels *)handle)->steps[number];
+    const bool tf32 = step->product.operands == CLIFT_OPERANDS_TF32;
+
+    switch (step->method) {
+    case CLIFT_CUDA_CUBLAS:
+        return tf32 ? "cublas tf32" : "cublas";
+    case CLIFT_CUDA_CUDNN:
+        if (step->product.algorithm == CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_GEMM)
+            return "cudnn no-workspace";
+        return tf32 ? "cudnn tf32" : "cudnn";
+    case CLIFT_CUDA_SPLIT:
+        return step->split.terms == 1 ? "split fp16" : "split";
+    case CLIFT_CUDA_FUSED:
+        if (step->fused_kernel == CLIFT_CUDA_FUSED_FAST)
+            return step->fuses_epilogue ? "fused fp16" : "fused fp16 + epilogue";
+        return step->fuses_epilogue ? "fused" : "fused + epilogue";
+    default:
+        return step->epilogue.kernel == CLIFT_CUDA_LEAN ? "lean" : "general";
+    }
 }

@@ -24,7 +24,6 @@ typedef struct {
     const clift_plan *plan;
     clift_batch_size capacity;
     size_t buffer_bytes[CLIFT_CUDA_BUFFERS];
-    clift_error warning; /* of the guard; empty if it has none */
     int step_count;
     clift_cuda_step steps[];
 } clift_cuda_kernels;
@@ -57,6 +56,6 @@ CLIFT_NODISCARD clift_status clift_cuda_prepare(clift_device *device, const clif
                                                 clift_schedule schedule, clift_kernels **out,
                                                 clift_error *err);
 void clift_cuda_free_kernels(clift_kernels *handle);
-const char *clift_cuda_method_name(const clift_kernels *handle, int step);
+const char *clift_cuda_step_method(const clift_kernels *handle, int step);
 
 #endif

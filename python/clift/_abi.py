@@ -192,6 +192,7 @@ FUNCTIONS: dict[str, list[Any]] = {
     "clift_model_advise_on_scores": [None, _HANDLE, POINTER(clift_observer)],
     "clift_device_open": [c_int, POINTER(clift_device_options), _NEW_HANDLE, _ERROR],
     "clift_device_close": [None, _HANDLE],
+    "clift_device_set_observer": [None, _HANDLE, POINTER(clift_observer)],
     "clift_device_describe": [c_char_p, _HANDLE],
     "clift_engine_create": [
         c_int,

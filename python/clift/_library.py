@@ -43,12 +43,24 @@ def attempt(name: str, *arguments: Any) -> None:
         raise _EXCEPTIONS.get(status, RuntimeError)(text(error.message))
 
 
+class Inbox:
+    """Keeps what the library logs to `observer`."""
+
+    def __init__(self) -> None:
+        lines: list[bytes] = []
+        self._lines = lines
+        collect = _abi.MESSAGE(lambda _context, _severity, line: lines.append(line))
+        self.observer = _abi.clift_observer(message=collect)
+
+    def take(self) -> list[str]:
+        return [text(self._lines.pop(0)) for _ in range(len(self._lines))]
+
+
 def messages(name: str, *arguments: Any) -> list[str]:
     """Calls a function that takes a clift_observer last, and gives what it logged."""
-    lines: list[bytes] = []
-    collect = _abi.MESSAGE(lambda _context, _severity, line: lines.append(line))
-    call(name, *arguments, _abi.clift_observer(message=collect))
-    return [text(line) for line in lines]
+    inbox = Inbox()
+    call(name, *arguments, inbox.observer)
+    return inbox.take()
 
 
 def text(value: bytes) -> str:

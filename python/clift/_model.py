@@ -25,7 +25,7 @@ from ._inputs import (
     read_references,
     read_sequences,
 )
-from ._library import Handle, c_integer, c_string, call, messages, text
+from ._library import Handle, Inbox, c_integer, c_string, call, messages, text
 
 Inputs = Union[str, Iterable[str], ArrayLike]
 Heads = Union[str, Iterable[str], None]
@@ -49,6 +49,8 @@ class Model:
 
     def __init__(self, model: Handle, device: Handle) -> None:
         self._model, self._device = model, device
+        self._device_warnings = Inbox()
+        call("clift_device_set_observer", device, self._device_warnings.observer)
         self._info = info = call("clift_model_describe", model).contents
         self._tasks = [call("clift_model_task", model, t).contents for t in range(info.tasks)]
         self._engine: Engine | None = None
@@ -257,6 +259,8 @@ class Model:
             stale, self._engine = self._engine, None
             stale.close()
         self._engine = self._engine or Engine(self._model, self._device, options, rows)
+        for line in self._device_warnings.take():
+            warnings.warn(line, stacklevel=3)
         return self._engine
 
     def _score(self, options: Options, arrays: Arrays) -> dict[str, Floats]:

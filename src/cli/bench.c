@@ -93,6 +93,8 @@ static void time_jobs(benchmark *b, clift_device *device)
 static void time_device(benchmark *b, const char *name)
 {
     const int wanted = (int)b->arguments.device.precision;
+    clift_progress progress;
+    const clift_observer observer = clift_progress_start(&progress);
     clift_device_options chosen = {.name = name, .threads = b->arguments.device.threads};
 
     for (; !b->status && chosen.precision <= CLIFT_PRECISION_FAST; chosen.precision++) {
@@ -102,6 +104,7 @@ static void time_device(benchmark *b, const char *name)
             continue;
         fprintf(stderr, "clift: timing %s, %s precision\n", clift_device_describe(device),
                 clift_precision_name(chosen.precision));
+        clift_device_set_observer(device, &observer);
         b->device_name = name;
         b->precision = chosen.precision;
         time_jobs(b, device);

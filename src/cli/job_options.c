@@ -45,6 +45,8 @@ bool clift_begin_job(clift_job_command *c)
     c->job.observer = clift_progress_start(&c->progress);
     if (!(c->status = clift_load_named_model(&c->model, &model, &c->err)))
         c->status = clift_device_open(&c->model.device, &c->job.device, &c->err);
+    if (!c->status)
+        clift_device_set_observer(c->job.device, &c->job.observer);
     c->job.model = model;
     return !c->status;
 }

@@ -2,7 +2,7 @@
 #ifndef CLIFT_API_DEVICE_H
 #define CLIFT_API_DEVICE_H
 
-#include "status.h"
+#include "observer.h"
 
 typedef struct clift_device clift_device;
 
@@ -24,6 +24,11 @@ typedef struct {
 CLIFT_API CLIFT_NODISCARD clift_status clift_device_open(const clift_device_options *options,
                                                          clift_device **out, clift_error *err);
 CLIFT_API void clift_device_close(clift_device *device);
+
+/** Where the device's warnings go; at first, nowhere. A GPU gives one when an engine opens and
+ *  finds that a method gives wrong numbers, so that a slower one must replace it. The observer is
+ *  copied. Set it before any engine opens on the device. */
+CLIFT_API void clift_device_set_observer(clift_device *device, const clift_observer *observer);
 
 /** A line for people, such as "cpu (avx512, 2 threads)". Lasts as long as the device. */
 CLIFT_API const char *clift_device_describe(const clift_device *device);

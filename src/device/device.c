@@ -73,6 +73,11 @@ void clift_device_close(clift_device *device)
         device->backend->close(device);
 }
 
+void clift_device_set_observer(clift_device *device, const clift_observer *observer)
+{
+    device->observer = observer ? *observer : (clift_observer){0};
+}
+
 const char *clift_device_describe(const clift_device *device)
 {
     return device->name;

@@ -17,6 +17,7 @@ struct clift_device {
     const clift_backend *backend;
     clift_precision precision;
     char name[160]; /* for people */
+    clift_observer observer;
 };
 
 typedef struct {
