@@ -1,12 +1,13 @@
 # The simulated GPU: libraries with NVIDIA's names, in a folder of their own. Never installed.
 set(simulator ${CMAKE_CURRENT_BINARY_DIR}/simulator)
-add_library(simulated_cuda SHARED
-  simulator/driver.c simulator/launch.c simulator/memory.c simulator/rules.c simulator/streams.c)
+set(hot_sources simulator/adder.c simulator/ptx/access.c simulator/ptx/arithmetic.c
+  simulator/ptx/collective.c simulator/ptx/run.c)
+add_library(simulated_cuda SHARED ${hot_sources} simulator/driver.c simulator/launch.c
+  simulator/memory.c simulator/ptx/parse.c simulator/rules.c simulator/streams.c)
 target_link_libraries(simulated_cuda PUBLIC clift_cuda_headers clift_base)
-# Guard pages watch the kernel's pointers, where these checks would only slow it down.
-# Without traps, its comparisons become selections, as on a GPU.
-set_source_files_properties(simulator/launch.c PROPERTIES
-  COMPILE_OPTIONS "-fno-sanitize=address,null,pointer-overflow,object-size;-fno-trapping-math")
+# These must vectorise in every build, and check a kernel's accesses themselves.
+set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS
+  "-O3;-fno-sanitize=all;-fno-trapping-math;-fno-math-errno;-ffp-contract=off")
 add_library(simulated_cublas SHARED simulator/cublas.c)
 add_library(simulated_cudnn SHARED simulator/cudnn.c)
 add_library(simulated_cublas_light SHARED simulator/part.c)
@@ -47,7 +48,14 @@ clift_test(fixtures LIBRARIES clift_test_gpu)
 clift_test(commands LIBRARIES clift_test_gpu)
 clift_test(reference SHARED LIBRARIES clift_test_gpu)
 clift_test(faults LIBRARIES clift_test_gpu clift_cuda_headers)
-clift_test(simulator LIBRARIES simulated_cuda)
+
+set(test_kernels ${CMAKE_CURRENT_BINARY_DIR}/test_kernels.fatbin)
+add_custom_command(OUTPUT ${test_kernels}
+  COMMAND ${CLIFT_NVCC} --fatbin --no-compress -lineinfo -gencode=arch=compute_80,code=compute_80
+          -o ${test_kernels} ${CMAKE_CURRENT_SOURCE_DIR}/simulator/test_kernels.cu
+  DEPENDS simulator/test_kernels.cu VERBATIM)
+clift_test(simulator SOURCES ${test_kernels} LIBRARIES simulated_cuda simulated_cublas)
+target_compile_definitions(test_cuda_simulator PRIVATE CLIFT_TEST_KERNELS="${test_kernels}")
 
 # Like the program, a suite finds the module beside itself.
 foreach(name ops batches fixtures commands reference faults)

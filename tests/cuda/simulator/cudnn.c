@@ -3,9 +3,9 @@
 #include <cudnn.h>
 #include <dlfcn.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "adder.h"
 #include "simulator.h"
 
 enum { ALIGNMENT = 16 }; /* which tensor-core kernels need */
@@ -231,23 +231,24 @@ static void gather_patches(const convolution *c, const float *image, float *patc
 static void convolve(void *arguments)
 {
     const convolution *c = arguments;
-    const bool tf32 = c->how.math != CUDNN_FMA_MATH;
+    const bool tf32 = sim_uses_tf32(c->how.math != CUDNN_FMA_MATH);
     const int pixels = c->out.h * c->out.w, depth = c->filter.h * c->filter.w * c->in.c;
-    float *x = sim_operand(c->x, cells(c->in), tf32);
-    float *weights = sim_operand(c->weights, cells(c->filter), tf32);
     float *patches = sim_new((size_t)pixels * depth * sizeof *patches);
 
     if (c->workspace_bytes)
         memset(c->workspace, 0xff, c->workspace_bytes);
     for (int n = 0; n < c->in.n; n++) {
-        gather_patches(c, x + n * (cells(c->in) / c->in.n), patches);
-        cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, pixels, c->out.c, depth, c->alpha,
-                    patches, depth, weights, depth, c->beta, c->y + n * pixels * c->out.c,
-                    c->out.c);
+        float *y = c->y + (size_t)n * pixels * c->out.c;
+        gather_patches(c, c->x + n * (cells(c->in) / c->in.n), patches);
+        if (tf32)
+            sim_multiply_matrices(
+                sim_adder_for(SIM_TF32), (sim_matrix){c->weights, c->out.c, depth, 1},
+                (sim_matrix){patches, pixels, depth, 1}, depth, c->alpha, c->beta, y, c->out.c);
+        else
+            cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, pixels, c->out.c, depth, c->alpha,
+                        patches, depth, c->weights, depth, c->beta, y, c->out.c);
     }
     sim_delete(patches);
-    free(weights);
-    free(x);
 }
 
 static size_t check_tensor(const void *data, dimensions size)

@@ -78,7 +78,7 @@ CUresult cuDeviceTotalMem(size_t *bytes, CUdevice dev)
 
 CUresult cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice dev)
 {
-    const int capability = (int)sim_setting("CLIFT_SIM_CAPABILITY", 90);
+    const int capability = sim_capability();
     switch (attrib) {
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR:
         *pi = capability / 10;
@@ -87,7 +87,10 @@ CUresult cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice dev)
         *pi = capability % 10;
         break;
     case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT:
-        *pi = 100;
+        *pi = (int)sim_setting("CLIFT_SIM_PROCESSORS", 4);
+        break;
+    case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN:
+        *pi = sim_most_shared_bytes();
         break;
     case CU_DEVICE_ATTRIBUTE_CLOCK_RATE:
         *pi = 2000000;

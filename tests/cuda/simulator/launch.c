@@ -1,9 +1,9 @@
 /* Modules and launches. A module must hold an image that the simulated GPU could run; what runs is
- * the kernel's body, compiled for the host. */
+ * always its PTX. */
+#include <stdio.h>
 #include <string.h>
 
-#include "cuda/kernel/interpreter.h"
-#include "simulator.h"
+#include "ptx/ptx.h"
 
 /* The parts of a fat binary that choose an image, as cuobjdump shows them. */
 typedef struct {
@@ -22,14 +22,17 @@ typedef struct {
 
 enum { PTX = 1, MACHINE_CODE = 2 };
 
+enum { SHARED_BYTES_UNASKED = 48 << 10 };
+
 struct CUfunc_st {
-    clift_cuda_kernel kernel;
+    ptx_module *module;
+    const ptx_function *kernel;
+    uint32_t most_dynamic_bytes;
 };
 
 struct CUmod_st {
-    const char *image;
-    size_t bytes;
-    struct CUfunc_st functions[CLIFT_CUDA_KERNELS];
+    ptx_module ptx;
+    struct CUfunc_st *functions;
 };
 
 /* Machine code runs on later minor versions; PTX is compiled for any later GPU. */
@@ -51,86 +54,71 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image)
     REQUIRE((uintptr_t)image % 8 == 0 && fatbin->magic == 0xba55ed50);
 
     const char *next = (const char *)image + fatbin->header_bytes, *end = next + fatbin->bytes;
+    const char *text = NULL;
+    size_t text_bytes = 0;
+    bool can_run = false;
     for (image_header header; next < end; next += header.header_bytes + header.bytes) {
         memcpy(&header, next, sizeof header);
-        if (runs(header, sim_setting("CLIFT_SIM_CAPABILITY", 90))) {
-            *module = sim_new(sizeof **module);
-            **module =
-                (struct CUmod_st){.image = next + header.header_bytes, .bytes = header.bytes};
-            return CUDA_SUCCESS;
+        can_run |= runs(header, sim_capability());
+        if (header.kind == PTX) {
+            text = next + header.header_bytes;
+            text_bytes = header.bytes;
         }
     }
-    return CUDA_ERROR_NO_BINARY_FOR_GPU;
+    if (!can_run)
+        return CUDA_ERROR_NO_BINARY_FOR_GPU;
+    REQUIRE(text);
+
+    *module = sim_new(sizeof **module);
+    ptx_module *ptx = &(*module)->ptx;
+    ptx_parse(ptx, text, text_bytes);
+    (*module)->functions = sim_new(ptx->function_count * sizeof *(*module)->functions);
+    for (int i = 0; i < ptx->function_count; i++)
+        (*module)->functions[i] = (struct CUfunc_st){
+            ptx, &ptx->functions[i], SHARED_BYTES_UNASKED - ptx->functions[i].shared_bytes};
+    return CUDA_SUCCESS;
 }
 
-/* A mangled name would follow its length, where a plain one follows a space or a terminator. */
 CUresult cuModuleGetFunction(CUfunction *hfunc, CUmodule hmod, const char *name)
 {
-    static const char *const names[] = {CLIFT_CUDA_KERNEL_NAMES};
-    const char *found = memmem(hmod->image, hmod->bytes, name, strlen(name));
-    REQUIRE(found && (found[-1] < '0' || found[-1] > '9'));
-    clift_cuda_kernel kernel = 0;
-    while (strcmp(name, names[kernel]) != 0)
-        REQUIRE(++kernel < CLIFT_CUDA_KERNELS);
-    *hfunc = &hmod->functions[kernel];
-    (*hfunc)->kernel = kernel;
+    const ptx_function *kernel = ptx_find_function(&hmod->ptx, name);
+    if (!kernel)
+        sim_violation("the module has no kernel %s", name);
+    *hfunc = &hmod->functions[kernel - hmod->ptx.functions];
     return sim_enter(__func__);
 }
 
 CUresult cuModuleUnload(CUmodule hmod)
 {
+    ptx_free(&hmod->ptx);
+    sim_delete(hmod->functions);
     sim_delete(hmod);
     return sim_enter(__func__);
 }
 
-typedef struct {
-    clift_cuda_launch launch;
-    clift_cuda_program program;
-    int instances, threads;
-    clift_cuda_kernel kernel;
-} grid;
-
-/* Backwards, so that nothing can rest on the order of threads. As on a GPU, each kernel is a copy
- * of the interpreter. */
-__attribute__((flatten)) static void run_grid(void *arguments)
+CUresult cuFuncSetAttribute(CUfunction hfunc, CUfunction_attribute attrib, int value)
 {
-    const grid *g = arguments;
-    for (int instance = g->instances - 1; instance >= 0; instance--)
-        for (int thread = g->threads - 1; thread >= 0; thread--)
-            if (g->kernel == CLIFT_CUDA_LEAN)
-                clift_cuda_interpret(CLIFT_CUDA_LEAN, &g->launch, &g->program, instance, thread);
-            else
-                clift_cuda_interpret(CLIFT_CUDA_GENERAL, &g->launch, &g->program, instance, thread);
+    const CUresult result = sim_enter(__func__);
+    REQUIRE(attrib == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES); /* all that is simulated */
+    REQUIRE(value >= 0 && value <= sim_most_shared_bytes() - (int)hfunc->kernel->shared_bytes);
+    if (!result)
+        hfunc->most_dynamic_bytes = value;
+    return result;
 }
 
-static const char *check_tensor(const grid *g, const clift_cuda_tensor *tensor)
+static void run(void *launch)
 {
-    const char *start = g->launch.buffers[tensor->buffer] + tensor->offset;
-    sim_check_range(SIM_DEVICE, start, tensor->bytes * g->instances, sizeof(quad),
-                    "a kernel's tensor");
-    return start;
+    ptx_run(launch);
 }
 
-/* Here a kernel could read the host's memory, which on a GPU it cannot. */
-static void check_parameters(const float *values)
+/* A failure can be injected into one kernel, as in cuLaunchKernel:lean for clift_lean. */
+static CUresult enter_launch(const char *kernel)
 {
-    if (values)
-        sim_check_range(SIM_DEVICE, values, sizeof *values, sizeof(quad), "a kernel's parameters");
-}
-
-/* Threads run in any order, so none may read from memory what another writes. */
-static void check_reads_apart_from(const grid *g, const clift_cuda_tensor *written)
-{
-    const char *start = check_tensor(g, written);
-    for (int n = 0; n < g->program.count; n++)
-        for (int i = 0; i < CLIFT_MAX_ARITY; i++) {
-            const clift_cuda_tensor *read = &g->program.instructions[n].in[i];
-            const bool from_own_result = g->program.instructions[n].elementwise &&
-                                         g->program.instructions[n].producers[i] >= 0;
-            if (read->bytes && !from_own_result)
-                sim_check_apart(check_tensor(g, read), read->bytes * g->instances, start,
-                                written->bytes * g->instances);
-        }
+    static const char prefix[] = "clift_";
+    const bool prefixed = strncmp(kernel, prefix, strlen(prefix)) == 0;
+    char name[128];
+    snprintf(name, sizeof name, "cuLaunchKernel:%s", kernel + (prefixed ? strlen(prefix) : 0));
+    return sim_enter(name);
 }
 
 CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsigned gridDimZ,
@@ -138,27 +126,32 @@ CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsi
                         unsigned sharedMemBytes, CUstream hStream, void **kernelParams,
                         void **extra)
 {
-    const CUresult result = sim_enter(f && f->kernel == CLIFT_CUDA_LEAN ? "cuLaunchKernel:lean"
-                                                                        : "cuLaunchKernel:general");
+    REQUIRE(f && kernelParams && !extra);
+    const CUresult result = enter_launch(f->kernel->name);
     if (result)
         return result;
-    REQUIRE(f && kernelParams && !extra && sharedMemBytes == 0);
-    REQUIRE(gridDimX >= 1 && gridDimY >= 1 && gridDimY <= 65535 && gridDimZ == 1);
-    REQUIRE(blockDimX >= 1 && blockDimX <= CLIFT_CUDA_BLOCK && blockDimY == 1 && blockDimZ == 1);
-    REQUIRE((uint64_t)gridDimX * blockDimX <= INT32_MAX);
+    REQUIRE(gridDimX >= 1 && gridDimY >= 1 && gridDimY <= 65535 && gridDimZ >= 1 &&
+            gridDimZ <= 65535);
+    REQUIRE(blockDimX >= 1 && blockDimX <= (unsigned)f->kernel->most_threads);
+    REQUIRE(sharedMemBytes <= f->most_dynamic_bytes);
+    /* All that is simulated. */
+    REQUIRE(blockDimY == 1 && blockDimZ == 1);
+    REQUIRE((double)gridDimX * gridDimY * gridDimZ * blockDimX < INT32_MAX - 1);
 
-    const grid g = {*(clift_cuda_launch *)kernelParams[0], *(clift_cuda_program *)kernelParams[1],
-                    (int)gridDimY, (int)(gridDimX * blockDimX), f->kernel};
-    for (int n = 0; n < g.program.count; n++) {
-        const clift_cuda_instruction *op = &g.program.instructions[n];
-        check_parameters(op->weights);
-        check_parameters(op->bias);
-        if (op->out.bytes)
-            check_reads_apart_from(&g, &op->out);
+    ptx_launch launch = {.module = f->module,
+                         .kernel = f->kernel,
+                         .blocks = {gridDimX, gridDimY, gridDimZ},
+                         .threads = blockDimX,
+                         .shared_bytes = sharedMemBytes,
+                         .adder = sim_adder_for(SIM_FP16),
+                         .wrong_fragments = sim_setting("CLIFT_SIM_WRONG_FRAGMENTS", 0)};
+    size_t used = 0;
+    for (int i = 0; i < f->kernel->signature_variables; i++) {
+        const size_t bytes = f->module->variables[f->kernel->first_variable + i].bytes;
+        REQUIRE(used + bytes <= sizeof launch.parameters);
+        memcpy(launch.parameters + used, kernelParams[i], bytes);
+        used += bytes;
     }
-    /* A GPU faults on an access that is not aligned, which the host may forgive. */
-    REQUIRE(g.kernel != CLIFT_CUDA_LEAN ||
-            g.program.instructions[0].out.shape.channels % CLIFT_CUDA_LANES == 0);
-    sim_enqueue(hStream, run_grid, &g, sizeof g);
+    sim_enqueue(hStream, run, &launch, sizeof launch);
     return CUDA_SUCCESS;
 }

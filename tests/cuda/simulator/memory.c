@@ -1,6 +1,7 @@
 /* Each allocation has pages of its own, and ends as near to a guard page as its alignment lets it.
  */
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -15,6 +16,7 @@ typedef struct block {
     sim_memory_kind kind;
     char *start, *pages; /* a guard page lies on either side of `pages` */
     size_t bytes, page_bytes;
+    uint32_t *users;
     bool filled;
 } block;
 
@@ -77,6 +79,7 @@ void sim_free(sim_memory_kind kind, void *memory)
     *link = b->next;
     pthread_mutex_unlock(&lock);
     munmap(b->pages - page, b->page_bytes + 2 * page);
+    free(b->users);
     sim_delete(b);
 }
 
@@ -95,6 +98,31 @@ void sim_check_range(sim_memory_kind kind, const void *start, size_t bytes, size
                       kind == SIM_DEVICE ? "device" : "pinned");
     if (first % alignment)
         sim_violation("%s is not aligned to %zu bytes", what, alignment);
+}
+
+sim_allocation sim_find_allocation(uintptr_t address)
+{
+    sim_allocation found = {0};
+    pthread_mutex_lock(&lock);
+    for (block *b = blocks; b && !found.start; b = b->next)
+        if (b->kind == SIM_DEVICE && address - (uintptr_t)b->pages < b->page_bytes) {
+            if (!b->users)
+                b->users = calloc(CLIFT_CEIL_DIV(b->bytes, 4), sizeof *b->users);
+            REQUIRE(b->users);
+            found = (sim_allocation){b->start, b->bytes, b->users};
+        }
+    pthread_mutex_unlock(&lock);
+    return found;
+}
+
+void sim_forget_users(void)
+{
+    pthread_mutex_lock(&lock);
+    for (block *b = blocks; b; b = b->next) {
+        free(b->users);
+        b->users = NULL;
+    }
+    pthread_mutex_unlock(&lock);
 }
 
 void sim_check_apart(const void *a, size_t a_bytes, const void *b, size_t b_bytes)

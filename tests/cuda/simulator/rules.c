@@ -25,6 +25,35 @@ long sim_setting(const char *name, long otherwise)
     return value ? strtol(value, NULL, 10) : otherwise;
 }
 
+int sim_capability(void)
+{
+    return (int)sim_setting("CLIFT_SIM_CAPABILITY", 90);
+}
+
+/* From the CUDA C++ Programming Guide's table of compute capabilities. */
+int sim_most_shared_bytes(void)
+{
+    switch (sim_capability()) {
+    case 70:
+        return 96 << 10;
+    case 75:
+        return 64 << 10;
+    case 80:
+    case 87:
+        return 163 << 10;
+    case 90:
+    case 100:
+        return 227 << 10;
+    default:
+        return (sim_capability() < 70 ? 48 : 99) << 10;
+    }
+}
+
+bool sim_uses_tf32(bool allowed)
+{
+    return allowed || sim_setting("CLIFT_SIM_TF32", 0);
+}
+
 int sim_injected(const char *function)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -71,18 +100,4 @@ __attribute__((destructor)) static void find_leaks(void)
 {
     if (live_handles)
         sim_violation("%ld handles or allocations were never freed", (long)live_handles);
-}
-
-/* TF32 keeps 10 of float32's 23 fraction bits. */
-float *sim_operand(const float *values, size_t count, bool tf32)
-{
-    enum { DROPPED = 1 << 13 };
-    uint32_t *bits = malloc(count * sizeof *bits);
-    REQUIRE(bits);
-    memcpy(bits, values, count * sizeof *bits);
-    if (tf32 || sim_setting("CLIFT_SIM_TF32", 0))
-        for (size_t i = 0; i < count; i++)
-            if ((bits[i] & 0x7f800000) != 0x7f800000)
-                bits[i] = (bits[i] + DROPPED / 2) & ~(DROPPED - 1U);
-    return (float *)bits;
 }

@@ -8,7 +8,10 @@
  *   CLIFT_SIM_MEMORY      in MiB (16384)
  *   CLIFT_SIM_DRIVER      the CUDA version of the driver, such as 13000 (that of the headers)
  *   CLIFT_SIM_CUDNN       and of cuDNN
- *   CLIFT_SIM_TF32        1 rounds operands to TF32 whatever the program asks
+ *   CLIFT_SIM_PROCESSORS  how many multiprocessors each has (4)
+ *   CLIFT_SIM_TF32        1 uses TF32 on the tensor cores whatever the program asks
+ *   CLIFT_SIM_ADDER_BITS  the fraction bits that the tensor cores keep (25 from 9.0, and else 24)
+ *   CLIFT_SIM_WRONG_FRAGMENTS  1 makes mma swap the second and third registers of A
  *   CLIFT_SIM_REFUSALS    cuDNN supports no algorithm that is among these bits (0)
  *   CLIFT_SIM_FAIL        "FUNCTION CODE N": call N of those whose names start so gives CODE;
  *                         with N of 0, they all do. Calls count from when the value changed. */
@@ -17,13 +20,30 @@
 
 #include <cuda.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "base/error.h"
 
 CLIFT_PRINTF(1) _Noreturn void sim_violation(const char *format, ...);
 #define REQUIRE(rule) ((rule) ? (void)0 : sim_violation("%s needs %s", __func__, #rule))
 
+/* For hot loops. A vectorised function is compiled for each width of vector, with what it inlines.
+ * The loop of SIM_EACH is not unrolled, which would keep it from being vectorised. */
+#ifdef __x86_64__
+#define SIM_VECTORISED __attribute__((target_clones("avx512f", "avx2", "default")))
+#else
+#define SIM_VECTORISED
+#endif
+#define SIM_INLINE static inline __attribute__((always_inline))
+#define SIM_EACH(i, count) _Pragma("GCC unroll 2") for (int(i) = 0; (i) < (count); (i)++)
+
 long sim_setting(const char *name, long otherwise);
+/** Such as 90. */
+int sim_capability(void);
+/** What a block may have, if its kernel asks. */
+int sim_most_shared_bytes(void);
+/** Whether a library multiplies floats on the tensor cores. */
+bool sim_uses_tf32(bool allowed);
 
 /** The code that this call must give, or 0. */
 int sim_injected(const char *function);
@@ -49,11 +69,18 @@ void sim_check_apart(const void *a, size_t a_bytes, const void *b, size_t b_byte
  *  thread at a time. */
 void sim_expose_memory(const void *start, bool exposed);
 
+typedef struct {
+    char *start;
+    size_t bytes;
+    uint32_t *users; /* for each 4 bytes, which thread of a kernel used them last; at first 0 */
+} sim_allocation;
+
+/** The device memory whose pages hold `address`; all zeros if there is none. */
+sim_allocation sim_find_allocation(uintptr_t address);
+void sim_forget_users(void);
+
 /** Copies `arguments`. The work is done only when something waits for the stream. */
 void sim_enqueue(CUstream stream, void (*work)(void *arguments), const void *arguments,
                  size_t bytes);
-
-/** A copy of `values`, rounded if tensor cores may be used. The caller frees it. */
-float *sim_operand(const float *values, size_t count, bool tf32);
 
 #endif

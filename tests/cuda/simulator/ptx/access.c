@@ -1,0 +1,190 @@
+/* Loads and stores. Each must be aligned, and lie within one variable or one allocation. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/util.h"
+#include "ptx.h"
+
+/** A variable or an allocation, as one warp sees it. */
+typedef struct {
+    uint64_t address, bytes;
+    char *data;
+    size_t lane_step;
+    uint32_t *users; /* of global memory only */
+} region;
+
+static region find_allocation(ptx_grid *grid, uint64_t address)
+{
+    const int capacity = CLIFT_COUNT(grid->allocations);
+    sim_allocation *found = grid->allocations;
+    const sim_allocation *end = found + CLIFT_MIN(grid->allocation_count, capacity);
+    while (found < end && address - (uintptr_t)found->start >= found->bytes)
+        found++;
+    if (found == end) {
+        found = &grid->allocations[grid->allocation_count++ % capacity];
+        *found = sim_find_allocation(address);
+    }
+    return (region){(uintptr_t)found->start, found->bytes, found->start, 0, found->users};
+}
+
+static region find_variable(const ptx_warp *warp, ptx_space space, uint64_t address)
+{
+    const ptx_module *module = warp->grid->launch->module;
+    if (address / PTX_WINDOW >= (uint64_t)module->variable_count)
+        return (region){0};
+    const ptx_variable *v = &module->variables[address / PTX_WINDOW];
+    const size_t step = v->space == PTX_LOCAL ? v->bytes : 0;
+    if (!v->data || (space != PTX_GENERIC && space != v->space))
+        return (region){0};
+    return (region){v->address, v->bytes, v->data + warp->first_thread * step, step, NULL};
+}
+
+/* The region that holds a lane's access, which is `bytes` long. */
+static region check(const ptx_warp *warp, const ptx_instruction *instruction, int lane,
+                    uint64_t address, unsigned bytes)
+{
+    const ptx_space space = instruction->access.space;
+    const bool global = space == PTX_GLOBAL || (space == PTX_GENERIC && address > UINT32_MAX);
+    const region found =
+        global ? find_allocation(warp->grid, address) : find_variable(warp, space, address);
+    if (!found.data)
+        ptx_fault(warp, instruction, lane, "address %#" PRIx64 " is out of bounds, in no %s",
+                  address, global ? "allocation" : "variable of that space");
+    if (address < found.address || address + bytes > found.address + found.bytes)
+        ptx_fault(warp, instruction, lane,
+                  "%u bytes at offset %" PRId64 " of %" PRIu64 " are out of bounds", bytes,
+                  (int64_t)(address - found.address), found.bytes);
+    if (address % bytes)
+        ptx_fault(warp, instruction, lane, "address %#" PRIx64 " is not aligned to %u bytes",
+                  address, bytes);
+    return found;
+}
+
+/* Threads run in any order, so none may read a word of global memory that another writes. A word's
+ * user is twice the serial number of a thread, plus 1 if it wrote. The launch's first serial number
+ * stands for several readers, and lower ones are of earlier launches. */
+SIM_INLINE bool races(uint32_t *restrict users, int words, uint32_t reader, uint32_t several,
+                      bool writes)
+{
+    uint32_t raced = 0;
+    SIM_EACH (i, words) {
+        const uint32_t last = users[i], wrote = last & 1;
+        const uint32_t is_new = last < several, is_other = !is_new & (last - wrote != reader);
+        raced |= is_other & (wrote != writes);
+        users[i] = writes ? reader + 1 : is_new ? reader : is_other ? several : last;
+    }
+    return raced;
+}
+
+SIM_INLINE uint64_t address_of(const ptx_warp *warp, const ptx_instruction *instruction, int lane)
+{
+    const uint32_t low = warp->registers[instruction->access.low].lanes[lane];
+    const uint64_t high = warp->registers[instruction->access.high].lanes[lane];
+    const uint64_t address = (high << 32 | low) + instruction->access.offset;
+    return instruction->access.space == PTX_SHARED ? (uint32_t)address : address;
+}
+
+SIM_INLINE uint32_t value_at(const char *data, int bytes, bool is_signed)
+{
+    const int unused = 32 - 8 * bytes;
+    uint32_t value = 0;
+    memcpy(&value, data, bytes);
+    return is_signed ? (uint32_t)((int32_t)(value << unused) >> unused) : value;
+}
+
+SIM_INLINE void transfer(ptx_warp *warp, const ptx_instruction *instruction, ptx_mask active,
+                         int count, int bytes, bool writes)
+{
+    const unsigned all_bytes = count * bytes;
+    const uint32_t several = 2 * warp->grid->first_serial, first_reader = 2 * warp->first_serial;
+    const ptx_instruction own = *instruction; /* which no store can change */
+    const ptx_warp mine = *warp;
+    region in = {0};
+
+    for (; active; active &= active - 1) {
+        const int lane = __builtin_ctz(active);
+        const uint64_t address = address_of(&mine, &own, lane);
+        if (address < in.address || address - in.address + all_bytes > in.bytes ||
+            address % all_bytes || !in.data)
+            in = check(warp, instruction, lane, address, all_bytes);
+        const size_t offset = address - in.address;
+        if (in.users && races(in.users + offset / 4, CLIFT_CEIL_DIV(all_bytes, 4),
+                              first_reader + 2 * lane, several, writes))
+            ptx_fault(warp, instruction, lane, "one thread reads what another writes");
+        char *data = in.data + lane * in.lane_step + offset;
+        for (int i = 0; i < count; i++, data += bytes) {
+            uint32_t *value = &ptx_operand(&mine, &own, i)[lane];
+            if (writes)
+                memcpy(data, value, bytes);
+            else
+                *value = value_at(data, bytes, own.access.is_signed);
+        }
+    }
+}
+
+/* The common sizes get loops of their own. */
+SIM_INLINE void transfer_any(ptx_warp *warp, const ptx_instruction *instruction, ptx_mask active,
+                             bool writes)
+{
+    const int count = instruction->access.count, bytes = instruction->access.bytes;
+    if (count == 4 && bytes == 4)
+        transfer(warp, instruction, active, 4, 4, writes);
+    else if (count == 2 && bytes == 4)
+        transfer(warp, instruction, active, 2, 4, writes);
+    else if (count == 1 && bytes == 4)
+        transfer(warp, instruction, active, 1, 4, writes);
+    else
+        transfer(warp, instruction, active, count, bytes, writes);
+}
+
+/* Lanes nearly always ask for the same parameter, which is then read once. */
+SIM_VECTORISED static void load(ptx_warp *warp, const ptx_instruction *instruction, ptx_mask active)
+{
+    if (instruction->access.space == PTX_PARAM) {
+        const int first = __builtin_ctz(active);
+        const uint32_t *low = warp->registers[instruction->access.low].lanes;
+        const uint32_t *high = warp->registers[instruction->access.high].lanes;
+        ptx_mask differ = 0;
+        EACH_LANE (lane)
+            differ |= (low[lane] ^ low[first]) | (high[lane] ^ high[first]) ? ptx_bit(lane) : 0;
+        if (!(differ & active)) {
+            const int count = instruction->access.count, bytes = instruction->access.bytes;
+            const uint64_t address = address_of(warp, instruction, first);
+            const region in = check(warp, instruction, first, address, count * bytes);
+            for (int i = 0; i < count; i++) {
+                const char *data = in.data + (address - in.address) + i * bytes;
+                const uint32_t value = bytes == 4
+                                           ? value_at(data, 4, false)
+                                           : value_at(data, bytes, instruction->access.is_signed);
+                uint32_t values[PTX_LANES];
+                EACH_LANE (lane)
+                    values[lane] = value;
+                ptx_write(ptx_operand(warp, instruction, i), values, active);
+            }
+            return;
+        }
+    }
+    transfer_any(warp, instruction, active, false);
+}
+
+void ptx_load(ptx_warp *warp, const ptx_instruction *instruction, ptx_mask active)
+{
+    load(warp, instruction, active);
+}
+
+void ptx_store(ptx_warp *warp, const ptx_instruction *instruction, ptx_mask active)
+{
+    transfer_any(warp, instruction, active, true);
+}
+
+/* Passes an argument or a result. Its operands are variables. */
+void ptx_copy_local(ptx_warp *warp, const ptx_instruction *instruction, ptx_mask active)
+{
+    const ptx_variable *variables = warp->grid->launch->module->variables;
+    const ptx_variable *to = &variables[instruction->operands[0]];
+    const ptx_variable *from = &variables[instruction->operands[1]];
+    for (; active; active &= active - 1) {
+        const size_t offset = (warp->first_thread + __builtin_ctz(active)) * (size_t)to->bytes;
+        memcpy(to->data + offset, from->data + offset, to->bytes);
+    }
+}
