@@ -305,7 +305,7 @@ static void the_peak_comes_from_the_gpus_attributes(void **state)
     clift_error err;
     double flops;
     assert_ok(device->backend->peak_flops(device, &flops, &err), &err);
-    assert_true(flops == 2e9 * 100 * 128 * 2);
+    assert_true(flops == 2e9 * 4 * 128 * 2);
     clift_device_close(device);
 }
 

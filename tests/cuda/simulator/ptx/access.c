@@ -27,7 +27,7 @@ static region find_allocation(ptx_grid *grid, uint64_t address)
     return (region){(uintptr_t)found->start, found->bytes, found->start, 0, found->users};
 }
 
-static region find_variable(const ptx_warp *warp, ptx_space space, uint64_t address)
+SIM_INLINE region find_variable(const ptx_warp *warp, ptx_space space, uint64_t address)
 {
     const ptx_module *module = warp->grid->launch->module;
     if (address / PTX_WINDOW >= (uint64_t)module->variable_count)
@@ -40,8 +40,8 @@ static region find_variable(const ptx_warp *warp, ptx_space space, uint64_t addr
 }
 
 /* The region that holds a lane's access, which is `bytes` long. */
-static region check(const ptx_warp *warp, const ptx_instruction *instruction, int lane,
-                    uint64_t address, unsigned bytes)
+SIM_INLINE region check(const ptx_warp *warp, const ptx_instruction *instruction, int lane,
+                        uint64_t address, unsigned bytes)
 {
     const ptx_space space = instruction->access.space;
     const bool global = space == PTX_GLOBAL || (space == PTX_GENERIC && address > UINT32_MAX);
@@ -54,7 +54,7 @@ static region check(const ptx_warp *warp, const ptx_instruction *instruction, in
         ptx_fault(warp, instruction, lane,
                   "%u bytes at offset %" PRId64 " of %" PRIu64 " are out of bounds", bytes,
                   (int64_t)(address - found.address), found.bytes);
-    if (address % bytes)
+    if (address & (bytes - 1))
         ptx_fault(warp, instruction, lane, "address %#" PRIx64 " is not aligned to %u bytes",
                   address, bytes);
     return found;
@@ -63,15 +63,15 @@ static region check(const ptx_warp *warp, const ptx_instruction *instruction, in
 /* Threads run in any order, so none may read a word of global memory that another writes. A word's
  * user is twice the serial number of a thread, plus 1 if it wrote. The launch's first serial number
  * stands for several readers, and lower ones are of earlier launches. */
-SIM_INLINE bool races(uint32_t *restrict users, int words, uint32_t reader, uint32_t several,
-                      bool writes)
+SIM_INLINE uint32_t races(uint32_t *restrict users, int words, uint32_t reader, uint32_t several,
+                          bool writes)
 {
     uint32_t raced = 0;
     SIM_EACH (i, words) {
-        const uint32_t last = users[i], wrote = last & 1;
-        const uint32_t is_new = last < several, is_other = !is_new & (last - wrote != reader);
-        raced |= is_other & (wrote != writes);
-        users[i] = writes ? reader + 1 : is_new ? reader : is_other ? several : last;
+        const uint32_t last = users[i], earlier = ALL_IF(last < several);
+        const uint32_t other = ~earlier & ALL_IF((last & ~1U) != reader);
+        raced |= other & (last ^ writes) & 1;
+        users[i] = writes ? reader + 1 : BLEND(earlier, reader, BLEND(other, several, last));
     }
     return raced;
 }
@@ -81,43 +81,57 @@ SIM_INLINE uint64_t address_of(const ptx_warp *warp, const ptx_instruction *inst
     const uint32_t low = warp->registers[instruction->access.low].lanes[lane];
     const uint64_t high = warp->registers[instruction->access.high].lanes[lane];
     const uint64_t address = (high << 32 | low) + instruction->access.offset;
-    return instruction->access.space == PTX_SHARED ? (uint32_t)address : address;
+    return address & (instruction->access.space == PTX_SHARED ? UINT32_MAX : UINT64_MAX);
 }
 
 SIM_INLINE uint32_t value_at(const char *data, int bytes, bool is_signed)
 {
-    const int unused = 32 - 8 * bytes;
-    uint32_t value = 0;
-    memcpy(&value, data, bytes);
-    return is_signed ? (uint32_t)((int32_t)(value << unused) >> unused) : value;
+    uint32_t word;
+    uint16_t half;
+    if (bytes == 4)
+        return *(uint32_t *)memcpy(&word, data, 4);
+    if (bytes == 1)
+        return is_signed ? (uint32_t)(int8_t)*data : (uint8_t)*data;
+    memcpy(&half, data, 2);
+    return is_signed ? (uint32_t)(int16_t)half : half;
 }
 
+/* Finds the region of one lane, and serves all whose accesses are right for it. */
 SIM_INLINE void transfer(ptx_warp *warp, const ptx_instruction *instruction, ptx_mask active,
                          int count, int bytes, bool writes)
 {
     const unsigned all_bytes = count * bytes;
     const uint32_t several = 2 * warp->grid->first_serial, first_reader = 2 * warp->first_serial;
-    const ptx_instruction own = *instruction; /* which no store can change */
-    const ptx_warp mine = *warp;
-    region in = {0};
+    const bool is_signed = instruction->access.is_signed;
+    uint64_t addresses[PTX_LANES];
+    uint32_t *values[CLIFT_COUNT(instruction->operands)];
+    EACH_LANE (lane)
+        addresses[lane] = address_of(warp, instruction, lane);
+    for (int i = 0; i < count; i++)
+        values[i] = ptx_operand(warp, instruction, i);
 
-    for (; active; active &= active - 1) {
-        const int lane = __builtin_ctz(active);
-        const uint64_t address = address_of(&mine, &own, lane);
-        if (address < in.address || address - in.address + all_bytes > in.bytes ||
-            address % all_bytes || !in.data)
-            in = check(warp, instruction, lane, address, all_bytes);
-        const size_t offset = address - in.address;
-        if (in.users && races(in.users + offset / 4, CLIFT_CEIL_DIV(all_bytes, 4),
-                              first_reader + 2 * lane, several, writes))
-            ptx_fault(warp, instruction, lane, "one thread reads what another writes");
-        char *data = in.data + lane * in.lane_step + offset;
-        for (int i = 0; i < count; i++, data += bytes) {
-            uint32_t *value = &ptx_operand(&mine, &own, i)[lane];
-            if (writes)
-                memcpy(data, value, bytes);
-            else
-                *value = value_at(data, bytes, own.access.is_signed);
+    while (active) {
+        const int first = __builtin_ctz(active);
+        const region in = check(warp, instruction, first, addresses[first], all_bytes);
+        ptx_mask served = 0;
+        EACH_LANE (lane)
+            served |=
+                ptx_bit(lane) & ALL_IF((addresses[lane] - in.address <= in.bytes - all_bytes) &
+                                       !(addresses[lane] & (all_bytes - 1)));
+        served &= active;
+        active &= ~served;
+        for (; served; served &= served - 1) {
+            const int lane = __builtin_ctz(served);
+            const size_t offset = addresses[lane] - in.address;
+            char *data = in.data + lane * in.lane_step + offset;
+            if (in.users && races(in.users + offset / 4, CLIFT_CEIL_DIV(all_bytes, 4),
+                                  first_reader + 2 * lane, several, writes))
+                ptx_fault(warp, instruction, lane, "one thread reads what another writes");
+            for (int i = 0; i < count; i++)
+                if (writes)
+                    memcpy(data + i * bytes, &values[i][lane], bytes);
+                else
+                    values[i][lane] = value_at(data + i * bytes, bytes, is_signed);
         }
     }
 }
@@ -137,44 +151,47 @@ SIM_INLINE void transfer_any(ptx_warp *warp, const ptx_instruction *instruction,
         transfer(warp, instruction, active, count, bytes, writes);
 }
 
-/* Lanes nearly always ask for the same parameter, which is then read once. */
 SIM_VECTORISED static void load(ptx_warp *warp, const ptx_instruction *instruction, ptx_mask active)
 {
-    if (instruction->access.space == PTX_PARAM) {
-        const int first = __builtin_ctz(active);
-        const uint32_t *low = warp->registers[instruction->access.low].lanes;
-        const uint32_t *high = warp->registers[instruction->access.high].lanes;
-        ptx_mask differ = 0;
-        EACH_LANE (lane)
-            differ |= (low[lane] ^ low[first]) | (high[lane] ^ high[first]) ? ptx_bit(lane) : 0;
-        if (!(differ & active)) {
-            const int count = instruction->access.count, bytes = instruction->access.bytes;
-            const uint64_t address = address_of(warp, instruction, first);
-            const region in = check(warp, instruction, first, address, count * bytes);
-            for (int i = 0; i < count; i++) {
-                const char *data = in.data + (address - in.address) + i * bytes;
-                const uint32_t value = bytes == 4
-                                           ? value_at(data, 4, false)
-                                           : value_at(data, bytes, instruction->access.is_signed);
-                uint32_t values[PTX_LANES];
-                EACH_LANE (lane)
-                    values[lane] = value;
-                ptx_write(ptx_operand(warp, instruction, i), values, active);
-            }
-            return;
-        }
-    }
     transfer_any(warp, instruction, active, false);
 }
 
-void ptx_load(ptx_warp *warp, const ptx_instruction *instruction, ptx_mask active)
-{
-    load(warp, instruction, active);
-}
-
-void ptx_store(ptx_warp *warp, const ptx_instruction *instruction, ptx_mask active)
+SIM_VECTORISED static void store(ptx_warp *warp, const ptx_instruction *instruction,
+                                 ptx_mask active)
 {
     transfer_any(warp, instruction, active, true);
+}
+
+/* Lanes nearly always ask for the same parameter, which is then read once. */
+SIM_VECTORISED static void load_parameter(ptx_warp *warp, const ptx_instruction *instruction,
+                                          ptx_mask active)
+{
+    const int first = __builtin_ctz(active), count = instruction->access.count;
+    const uint32_t *low = warp->registers[instruction->access.low].lanes;
+    const uint32_t *high = warp->registers[instruction->access.high].lanes;
+    ptx_mask differ = 0;
+    EACH_LANE (lane)
+        differ |= ptx_bit(lane) & ALL_IF((low[lane] ^ low[first]) | (high[lane] ^ high[first]));
+    if (differ & active) {
+        load(warp, instruction, active);
+        return;
+    }
+    const int bytes = instruction->access.bytes;
+    const uint64_t address = address_of(warp, instruction, first);
+    const region in = check(warp, instruction, first, address, count * bytes);
+    for (int i = 0; i < count; i++) {
+        const uint32_t value = value_at(in.data + (address - in.address) + i * bytes, bytes,
+                                        instruction->access.is_signed);
+        uint32_t values[PTX_LANES];
+        EACH_LANE (lane)
+            values[lane] = value;
+        ptx_write(ptx_operand(warp, instruction, i), values, active);
+    }
+}
+
+ptx_operation *ptx_find_access(ptx_space space, bool loads)
+{
+    return !loads ? store : space == PTX_PARAM ? load_parameter : load;
 }
 
 /* Passes an argument or a result. Its operands are variables. */

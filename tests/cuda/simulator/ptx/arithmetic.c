@@ -101,13 +101,13 @@ SIM_INLINE float fma_rounded_down(float a, float b, float c)
 /* `u` is the unsigned type of the same width, in which sums wrap. */
 #define BITWISE(X, t, u, width)                                                                    \
     X(mov_##t, u, A(u))                                                                            \
-    X(selp_##t, u, C(u32) ? A(u) : B(u))                                                           \
+    X(selp_##t, u, BLEND(-(uint##width##_t)(C(u32) != 0), A(u), B(u)))                             \
     X(and_##t, u, A(u) & B(u))                                                                     \
     X(or_##t, u, A(u) | B(u))                                                                      \
     X(xor_##t, u, A(u) ^ B(u))                                                                     \
     X(not_##t, u, ~A(u))                                                                           \
-    X(shl_##t, u, B(u32) < (width) ? A(u) << B(u32) % (width) : 0)                                 \
-    X(shr_##t, u, B(u32) < (width) ? A(u) >> B(u32) % (width) : 0)                                 \
+    X(shl_##t, u, A(u) << B(u32) % (width) & -(uint##width##_t)(B(u32) < (width)))                 \
+    X(shr_##t, u, A(u) >> B(u32) % (width) & -(uint##width##_t)(B(u32) < (width)))                 \
     X(add_##t, u, A(u) + B(u))                                                                     \
     X(sub_##t, u, A(u) - B(u))                                                                     \
     X(neg_##t, u, -A(u))                                                                           \

@@ -338,13 +338,14 @@ static void parse_access(parser *p, const char *opcode)
     expect(p, "]");
     count = loads ? count : take_vector(p, data);
 
-    ptx_instruction *added = emit(p, PTX_STEP, loads ? ptx_load : ptx_store);
+    ptx_instruction *added = emit(p, PTX_STEP, NULL);
     added->access.space = base.variable               ? p->module->variables[base.variable].space
                           : strstr(opcode, ".global") ? PTX_GLOBAL
                           : strstr(opcode, ".shared") ? PTX_SHARED
                           : strstr(opcode, ".local")  ? PTX_LOCAL
                           : strstr(opcode, ".param")  ? PTX_PARAM
                                                       : PTX_GENERIC;
+    added->operation = ptx_find_access(added->access.space, loads);
     added->access.low = base.reg;
     added->access.high = base.width == 2 ? base.reg + 1 : literal(p, 0).reg;
     added->access.offset = offset;

@@ -135,10 +135,14 @@ _Noreturn void ptx_fault(const ptx_warp *warp, const ptx_instruction *instructio
 
 /** By a name such as "add_f32"; null if there is none. */
 ptx_operation *ptx_find_arithmetic(const char *name);
-ptx_operation ptx_load, ptx_store, ptx_copy_local, ptx_shuffle, ptx_mma, ptx_half_from_float,
-    ptx_halves_from_floats, ptx_float_from_half;
+ptx_operation *ptx_find_access(ptx_space space, bool loads);
+ptx_operation ptx_copy_local, ptx_shuffle, ptx_mma, ptx_half_from_float, ptx_halves_from_floats,
+    ptx_float_from_half;
 
 #define EACH_LANE(lane) SIM_EACH (lane, PTX_LANES)
+/* A choice without a branch, which would keep a loop from being vectorised. */
+#define ALL_IF(condition) (-(uint32_t)((condition) != 0))
+#define BLEND(mask, if_set, if_clear) (((mask) & (if_set)) | (~(mask) & (if_clear)))
 
 SIM_INLINE uint32_t *ptx_operand(const ptx_warp *warp, const ptx_instruction *instruction,
                                  int number)
@@ -157,10 +161,8 @@ SIM_INLINE ptx_mask ptx_bit(int lane)
 
 SIM_INLINE void ptx_write(uint32_t *restrict to, const uint32_t *restrict from, ptx_mask active)
 {
-    EACH_LANE (lane) {
-        const uint32_t chosen = active & ptx_bit(lane) ? UINT32_MAX : 0;
-        to[lane] = (from[lane] & chosen) | (to[lane] & ~chosen);
-    }
+    EACH_LANE (lane)
+        to[lane] = BLEND(ALL_IF(active & ptx_bit(lane)), from[lane], to[lane]);
 }
 
 #endif
