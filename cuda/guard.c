@@ -9,9 +9,9 @@
 
 enum { TRIAL_PIXELS = 1024 }; /* of output, roughly: enough for several blocks and a ragged end */
 
-/* For one layer's relative L2 error. Split products differ from float32 by up to 3e-6, and by more
- * if cuBLAS sums them in another order. cuDNN's float32 sums may be long, and so noisier. One
- * product of 11 bits errs by 3e-4, or by twice that if its operands are truncated. */
+/* On a model of the adder, the widest split layer errs by 2e-6, and one of 512 channels by 5e-6 if
+ * its taps share a sum. cuDNN's float32 sums may be long, and so noisier. Operands of 11 bits err
+ * by 3e-4, or by twice that if they are truncated. */
 static double tolerance(const clift_cuda_policy *policy, clift_cuda_method method)
 {
     if (policy->precision == CLIFT_PRECISION_FAST)

@@ -5,7 +5,7 @@
 #include "cuda/context.h"
 
 /** The most that a layer's split products may differ from float32's, as a relative L2 error. */
-#define CLIFT_SPLIT_TOLERANCE 4e-6
+#define CLIFT_SPLIT_TOLERANCE 3e-6
 
 /** Compares the methods that `policy` gives to the plan's layers with float32 cuBLAS. One that
  *  differs becomes unusable, and the device's observer is warned, once. */

@@ -37,17 +37,19 @@ foreach(part graph ops cnn heuristic engines_runtime_compiled)
   file(CREATE_LINK libcudnn.so.9 ${simulator}/libcudnn_${part}.so.9 SYMBOLIC)
 endforeach()
 
-add_library(clift_test_gpu STATIC gpu.c)
+add_library(clift_test_gpu STATIC gpu.c networks.c)
 target_compile_definitions(clift_test_gpu PRIVATE CLIFT_SIMULATOR="${simulator}")
 target_link_libraries(clift_test_gpu PUBLIC clift_test_conformance clift_test_command)
 add_dependencies(clift_test_gpu clift_cuda simulated_cudnn)
 
 clift_test(ops LIBRARIES clift_test_gpu)
 clift_test(batches LIBRARIES clift_test_gpu)
+clift_test(methods LIBRARIES clift_test_gpu)
 clift_test(fixtures LIBRARIES clift_test_gpu)
 clift_test(commands LIBRARIES clift_test_gpu)
 clift_test(reference SHARED LIBRARIES clift_test_gpu)
 clift_test(faults LIBRARIES clift_test_gpu clift_cuda_headers)
+clift_test(split_sums LIBRARIES simulated_cuda)
 
 set(test_kernels ${CMAKE_CURRENT_BINARY_DIR}/test_kernels.fatbin)
 add_custom_command(OUTPUT ${test_kernels}
@@ -58,12 +60,12 @@ clift_test(simulator SOURCES ${test_kernels} LIBRARIES simulated_cuda simulated_
 target_compile_definitions(test_cuda_simulator PRIVATE CLIFT_TEST_KERNELS="${test_kernels}")
 
 # Like the program, a suite finds the module beside itself.
-foreach(name ops batches fixtures commands reference faults)
+foreach(name ops batches methods fixtures commands reference faults)
   set_target_properties(test_cuda_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endforeach()
 
 # With --gpu, these run on a real GPU instead, and are skipped without one.
-foreach(name ops batches fixtures commands reference)
+foreach(name ops batches methods fixtures commands reference)
   add_test(NAME gpu/${name} COMMAND test_cuda_${name} --gpu)
   set_tests_properties(gpu/${name} PROPERTIES LABELS gpu SKIP_RETURN_CODE 77 TIMEOUT 600)
 endforeach()

@@ -47,6 +47,12 @@ bool gpu_is_real(void)
     return !simulated;
 }
 
+static void refuse_warning(void *context, clift_severity severity, const char *line)
+{
+    (void)context, (void)severity;
+    fail_test("%s", line);
+}
+
 clift_device *open_gpu(clift_precision precision)
 {
     const clift_device_options options = {.name = "cuda", .precision = precision};
@@ -55,6 +61,15 @@ clift_device *open_gpu(clift_precision precision)
     assert_ok(clift_device_open(&options, &device, &err), &err);
     if ((strstr(clift_device_describe(device), "simulated") != NULL) != simulated)
         fail_test("this suite is not meant for %s", clift_device_describe(device));
+    clift_device_set_observer(device, &(clift_observer){.message = refuse_warning});
+    return device;
+}
+
+clift_device *open_gpu_forcing(const char *method, clift_precision precision)
+{
+    setenv("CLIFT_CUDA_METHOD", method, 1);
+    clift_device *device = open_gpu(precision);
+    unsetenv("CLIFT_CUDA_METHOD");
     return device;
 }
 

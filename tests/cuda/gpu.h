@@ -16,7 +16,10 @@ void use_simulator(void);
 void choose_gpu(int argc, char **argv);
 bool gpu_is_real(void);
 
+/** The test fails if a method is ever replaced, so results are those of the intended methods. */
 clift_device *open_gpu(clift_precision precision);
+/** The same, with a method forced on every layer that it can take. */
+clift_device *open_gpu_forcing(const char *method, clift_precision precision);
 
 /** Calls `check` with the GPU in each precision. */
 void in_both_precisions(void (*check)(clift_device *device));

@@ -1,154 +1,11 @@
 /* Whole networks at sizes and in batches that the op table does not reach, against the CPU. */
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "gpu.h"
-#include "graph/build.h"
-#include "graph/executor.h"
-#include "graph/method.h"
+#include "networks.h"
 #include "support/conformance.h"
 #include "support/evaluate.h"
-
-enum { PROFILE = 0, COUNTS = 1, SCORES = 2, MOST_OUTPUTS = 4 };
-
-typedef struct {
-    clift_graph network, program;
-    test_random random;
-    clift_target targets[2];
-    clift_request request;
-} model;
-
-static clift_slide slide(int taps, int stride, int dilation, int before, int after)
-{
-    return (clift_slide){taps, stride, dilation, {before, after}};
-}
-
-static clift_value conv(model *m, clift_value x, clift_slide rows, clift_slide columns, int filters)
-{
-    const int depth = rows.taps * columns.taps * clift_graph_shape(&m->network, x).channels;
-    float *weights = clift_graph_floats(&m->network, (size_t)depth * filters);
-    float *bias = clift_graph_floats(&m->network, filters);
-    random_floats(&m->random, weights, (size_t)depth * filters, 2 / sqrtf((float)depth));
-    random_floats(&m->random, bias, filters, 0.1f);
-    return clift_build_conv(&m->network, x,
-                            (clift_conv){rows, columns, filters, weights, .bias = bias});
-}
-
-static clift_value relu(model *m, clift_value x)
-{
-    return clift_build_activation(&m->network, x, (clift_activation){.kind = CLIFT_RELU});
-}
-
-static clift_value conv_1d(model *m, clift_value x, int taps, int dilation, int filters)
-{
-    return conv(m, x, slide(taps, 1, dilation, 0, 0), CLIFT_NO_SLIDE, filters);
-}
-
-/* The program explains both heads. */
-static void make_chrombpnet(model *m, int length, int filters, int layers, int references)
-{
-    clift_graph *graph = &m->network;
-    clift_error err;
-    *m = (model){.random = {1}};
-    clift_value x = clift_build_input(graph, (clift_shape){length, 1, 1, 4});
-    x = relu(m, conv_1d(m, x, 21, 1, filters));
-    for (int dilation = 2; dilation <= 1 << layers; dilation *= 2) {
-        const clift_value y = relu(m, conv_1d(m, x, 3, dilation, filters));
-        x = clift_build_pad(graph, x, (clift_padding){.rows = {-dilation, -dilation}});
-        x = clift_build_add(graph, x, y);
-    }
-    clift_build_output(graph, conv_1d(m, x, 75, 1, 1));
-    clift_build_output(graph, conv_1d(m, clift_build_mean(graph, x), 1, 1, 1));
-
-    const int rows = graph->outputs[PROFILE].shape.rows;
-    const clift_target targets[] = {{CLIFT_TARGET_SOFTMAX, PROFILE, {0, rows}, {0, 1}, 0},
-                                    {CLIFT_TARGET_SUM, COUNTS, {0, 1}, {0, 1}, 0}};
-    m->request = (clift_request){.targets = memcpy(m->targets, targets, sizeof targets),
-                                 .target_count = 2,
-                                 .references = references};
-    assert_ok(clift_derive_deepshap(graph, &m->request, &m->program, &err), &err);
-}
-
-/* A stem, a pool with TensorFlow's uneven padding, and strided blocks padded both ways. */
-static void make_resnet(model *m, int size)
-{
-    clift_graph *graph = &m->network;
-    const clift_slide stem = slide(7, 2, 1, 3, 3), same = slide(3, 1, 1, 1, 1);
-    const clift_slide uneven = slide(3, 2, 1, 0, 1), skip = slide(1, 2, 1, 0, 0);
-    clift_error err;
-    *m = (model){.random = {2}};
-    clift_value x = clift_build_input(graph, (clift_shape){size, size, 1, 3});
-    x = clift_build_max_pool(graph, relu(m, conv(m, x, stem, stem, 16)),
-                             (clift_window){uneven, uneven});
-    for (int block = 0; block < 2; block++) {
-        const clift_slide down = block ? uneven : slide(3, 2, 1, 1, 1);
-        const int filters = 32 << block;
-        const clift_value y =
-            conv(m, relu(m, conv(m, x, down, down, filters)), same, same, filters);
-        x = relu(m, clift_build_add(graph, y, conv(m, x, skip, skip, filters)));
-    }
-    clift_build_output(graph, conv_1d(m, clift_build_mean(graph, x), 1, 1, 10));
-    assert_ok(clift_derive_prediction(graph, &(clift_request){.sequence_input = CLIFT_NO_PORT},
-                                      &m->program, &err),
-              &err);
-}
-
-static void release(model *m)
-{
-    clift_graph_release(&m->program);
-    clift_graph_release(&m->network);
-}
-
-static uint8_t *random_bases(model *m, size_t count)
-{
-    uint8_t *bases = allocate(count, 1);
-    for (size_t i = 0; i < count; i++)
-        bases[i] = random_int(&m->random, 0, 3);
-    return bases;
-}
-
-static size_t output_cells(const model *m, int output)
-{
-    return clift_cells(m->program.outputs[output].shape);
-}
-
-static clift_executor *open_executor(clift_device *device, const model *m, clift_workload workload)
-{
-    clift_executor *executor;
-    clift_error err;
-    assert_ok(clift_executor_open(device, &m->program, workload, &executor, &err), &err);
-    return executor;
-}
-
-/* One output of one batch. */
-static float *run(clift_executor *executor, const model *m, int queue, int samples,
-                  const void *const *inputs, int output)
-{
-    float *outputs[MOST_OUTPUTS] = {0};
-    clift_error err;
-    outputs[output] = allocate(samples * output_cells(m, output), sizeof(float));
-    assert_ok(clift_executor_run(
-                  executor, queue, (clift_batch_size){samples, m->request.references},
-                  with_target_weights(&m->program, &m->request, inputs, samples), outputs, &err),
-              &err);
-    return outputs[output];
-}
-
-static void assert_matches_cpu(clift_device *device, const model *m, int references,
-                               const void *const *inputs, int output, const float *actual)
-{
-    clift_device *cpu;
-    clift_error err;
-    assert_ok(clift_device_open(&(clift_device_options){.name = "cpu"}, &cpu, &err), &err);
-    clift_executor *executor =
-        open_executor(cpu, m, (clift_workload){.samples = 1, .references = references});
-    const float *expected = run(executor, m, 0, 1, inputs, output);
-    assert_below(relative_error(actual, expected, output_cells(m, output)),
-                 device->precision == CLIFT_PRECISION_EXACT ? 1e-4 : 1e-2, "the error");
-    clift_executor_close(executor);
-    clift_device_close(cpu);
-}
 
 static void images(clift_device *device)
 {
@@ -288,6 +145,34 @@ static void batches_follow_memory_and_the_job(void **state)
     clift_device_close(device);
 }
 
+static void mutations_run_many_to_a_launch(void **state)
+{
+    (void)state;
+    enum { MUTATIONS = 1600 };
+    if (gpu_is_real())
+        skip();
+    clift_device *device = open_gpu(CLIFT_PRECISION_EXACT);
+    clift_schedule alone = {0}, tight = {0}, many = {0};
+    clift_error err;
+    model m;
+    make_chrombpnet(&m, 2114, 64, 8, 20);
+    assert_int_equal(schedule_with(device, &m, 1, 80000).batch.references, 1);
+
+    clift_graph_release(&m.program);
+    m.request.positions = (clift_span){857, 857 + MUTATIONS / 4};
+    assert_ok(clift_derive_mutagenesis(&m.network, &m.request, &m.program, &err), &err);
+    const clift_workload one = {1, .references = MUTATIONS},
+                         job = {100000, .references = MUTATIONS};
+    assert_ok(try_schedule(device, &m, one, 80000, &alone, &err), &err);
+    assert_ok(try_schedule(device, &m, one, 200, &tight, &err), &err);
+    assert_ok(try_schedule(device, &m, job, 80000, &many, &err), &err);
+    assert_int_in_range(alone.batch.references, 100, MUTATIONS);
+    assert_int_in_range(tight.batch.references, 1, alone.batch.references / 2);
+    assert_true(many.batch.samples * many.batch.references >= 64);
+    release(&m);
+    clift_device_close(device);
+}
+
 static void a_given_batch_is_kept_or_refused(void **state)
 {
     (void)state;
@@ -365,7 +250,7 @@ static double cost_of_fast(int filters)
     return difference;
 }
 
-static void only_wide_layers_use_tensor_cores(void **state)
+static void fast_rounds_only_in_wide_layers(void **state)
 {
     (void)state;
     assert_below(cost_of_fast(8), 0, "the change in a narrow network");
@@ -376,7 +261,7 @@ static void a_wide_layer_needs_only_the_lean_kernel(void **state)
 {
     (void)state;
     enum { ROWS = 40, CHANNELS = 16 };
-    clift_device *device = open_gpu(CLIFT_PRECISION_EXACT);
+    clift_device *device = open_gpu_forcing("split", CLIFT_PRECISION_EXACT);
     model m = {.random = {4}};
     const clift_value x = clift_build_input(&m.network, (clift_shape){ROWS, 1, 1, CHANNELS});
     const clift_value y = relu(&m, conv_1d(&m, x, 3, 2, CHANNELS));
@@ -450,9 +335,10 @@ int main(int argc, char **argv)
         cmocka_unit_test(results_repeat_on_any_queue_and_in_a_short_batch),
         cmocka_unit_test(the_largest_chrombpnet_fits),
         cmocka_unit_test(batches_follow_memory_and_the_job),
+        cmocka_unit_test(mutations_run_many_to_a_launch),
         cmocka_unit_test(a_given_batch_is_kept_or_refused),
         cmocka_unit_test(folds_share_memory),
-        cmocka_unit_test(only_wide_layers_use_tensor_cores),
+        cmocka_unit_test(fast_rounds_only_in_wide_layers),
         cmocka_unit_test(a_wide_layer_needs_only_the_lean_kernel),
         cmocka_unit_test(a_launch_writes_only_its_rows),
     };

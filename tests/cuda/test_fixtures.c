@@ -21,6 +21,18 @@ static void fixtures_match_tensorflow(void **state)
     in_both_precisions(fixture_models);
 }
 
+/* Their layers are narrow, so by default they are fused. */
+static void they_match_by_the_other_methods_too(void **state)
+{
+    (void)state;
+    static const char *const methods[] = {"split", "cudnn", "cublas"};
+    for (size_t i = 0; i < CLIFT_COUNT(methods); i++) {
+        clift_device *device = open_gpu_forcing(methods[i], CLIFT_PRECISION_EXACT);
+        check_fixture_models(device, 1);
+        clift_device_close(device);
+    }
+}
+
 enum { ROWS = 3, LENGTH = 200, FOLDS = 2 };
 
 typedef struct {
@@ -107,6 +119,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(fixtures_match_tensorflow),
+        cmocka_unit_test(they_match_by_the_other_methods_too),
         cmocka_unit_test(folds_and_each_references_scores_agree_with_the_cpu),
     };
     choose_gpu(argc, argv);
