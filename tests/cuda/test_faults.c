@@ -164,7 +164,7 @@ static void nvidias_own_libraries_load(void **state)
     if (!file_exists(CLIFT_TOOLKIT "/lib64/libcudnn.so.9") &&
         !file_exists(CLIFT_TOOLKIT "/lib/libcudnn.so.9"))
         skip();
-    assert_unusable("CLIFT_CUDA_LIBRARIES='" CLIFT_TOOLKIT "'", "cudnnCreate gave CUDNN_STATUS_",
+    assert_unusable("CLIFT_CUDA_LIBRARIES='" CLIFT_TOOLKIT "'", "cublasCreate gave CUBLAS_STATUS_",
                     "nvidia-smi");
 }
 
@@ -239,15 +239,18 @@ static void wrong_numbers_are_caught(void **state)
     assert_unusable("CLIFT_SIM_TF32=1", "wrong numbers", "NVIDIA_TF32_OVERRIDE");
 }
 
+/* The first waits are those of the checks, before the job begins. */
 static void a_fault_during_a_job_leaves_no_results(void **state)
 {
     (void)state;
-    const char *output = new_path();
-    const char *settings =
-        text("CLIFT_SIM_FAIL='cuEventSynchronize %d 2'", CUDA_ERROR_ECC_UNCORRECTABLE);
-    const command_result result = predict(settings, "auto", output);
-    assert_contains(result.err, "device: cuda:0");
-    assert_refused(result, "cuEventSynchronize gave", output);
+    command_result result = {.err = ""};
+    for (int wait = 1; !strstr(result.err, "work: "); wait++) {
+        const char *output = new_path();
+        result = predict(
+            text("CLIFT_SIM_FAIL='cuEventSynchronize %d %d'", CUDA_ERROR_ECC_UNCORRECTABLE, wait),
+            "auto", output);
+        assert_refused(result, "cuEventSynchronize gave", output);
+    }
 }
 
 /* Opening a GPU runs a network, so this reaches every call. The simulator aborts on a leak. */

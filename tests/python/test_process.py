@@ -151,6 +151,23 @@ def test_the_simulated_gpu():
     run_script(ON_A_GPU, {"LD_LIBRARY_PATH": str(SIMULATOR), "CUDA_VISIBLE_DEVICES": "0"})
 
 
+A_WRONG_METHOD = """
+import clift, warnings
+
+model = clift.load("models/chrombpnet-nobias.h5", device="cuda")
+with warnings.catch_warnings(record=True) as caught:
+    model.predict("ACGT" * 75)
+assert ["the method fused gives wrong numbers" in str(w.message) for w in caught] == [True]
+del model
+"""
+
+
+@pytest.mark.skipif(not SIMULATOR.is_dir(), reason="no CUDA back end")
+def test_a_replaced_method_is_a_warning():
+    faulty = {"LD_LIBRARY_PATH": str(SIMULATOR), "CLIFT_SIM_WRONG_FRAGMENTS": "1"}
+    run_script(A_WRONG_METHOD, {**faulty, "CUDA_VISIBLE_DEVICES": "0"})
+
+
 FULL_BATCHES = """
 import clift, numpy as np
 from clift import _engine
