@@ -46,6 +46,7 @@ endif()
 if(CLIFT_TESTS AND TARGET Dependency::CMOCKA)
   enable_testing()
   set_property(DIRECTORY PROPERTY TEST_INCLUDE_FILES ${PROJECT_SOURCE_DIR}/tests/environment.cmake)
+  add_subdirectory(scripts/bundle/models) # like the GPU tests, it is only in the bundle
   add_subdirectory(tests)
 endif()
 
