@@ -11,10 +11,10 @@ from PIL import Image
 from torch.utils.flop_counter import FlopCounterMode
 
 from checkpoint import RESNET_18_CIFAR, RESNET_50, Network, write_checkpoint
-from networks import ResNet
 from peers_forward import forward_peers
 from program import Command
 from race import Context, race, relative, tune
+from resnet import ResNet
 from results import Outcome, over_fastest_peer, under
 
 OUTPUTS = ["hidden", "projection", "logits"]

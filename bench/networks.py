@@ -1,16 +1,18 @@
-"""The peers' networks in PyTorch. A sequence is an image of one row."""
+"""The peers' networks in PyTorch. A sequence is an image of one row.
+
+clift-check runs this file too, where there may be no package but PyTorch.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
-from bpnet import OUTPUT_LENGTH, BPNet, Weights
-from checkpoint import Network
-from simclr_network import EPSILON, Layer
+if TYPE_CHECKING:
+    from bpnet import BPNet, Weights
 
 
 def channels_last(x: Tensor) -> Tensor:
@@ -24,7 +26,7 @@ class Conv(nn.Module):
         self, weights: Weights, stride: int = 1, padding: int = 0, dilation: int = 1
     ) -> None:
         super().__init__()
-        kernel, bias = (torch.tensor(array, dtype=torch.float32) for array in weights)
+        kernel, bias = (torch.asarray(array, dtype=torch.float32, copy=True) for array in weights)
         kernel = kernel[(None,) * (4 - kernel.ndim)].permute(3, 2, 0, 1)
         self.kernel = nn.Parameter(channels_last(kernel), requires_grad=False)
         self.bias = nn.Parameter(bias, requires_grad=False)
@@ -69,14 +71,14 @@ def middle(h: Tensor, length: int) -> Tensor:
 class SequenceNetwork(nn.Module):
     """Takes (N, 4, 1, L) to logits (N, O, tracks) and log counts, without the controls' part."""
 
-    def __init__(self, model: BPNet) -> None:
+    def __init__(self, model: BPNet, output_length: int = 1000) -> None:
         super().__init__()
         self.first, self.profile, self.counts = map(
             Conv, (model.first, model.profile, model.counts)
         )
         self.dilated = nn.ModuleList(Conv(w, dilation=d) for d, w in model.dilated.items())
         self.relu_first = model.relu_first
-        self.profile_span = OUTPUT_LENGTH + len(model.profile[0]) - 1
+        self.profile_span = output_length + len(model.profile[0]) - 1
 
     def body(self, x: Tensor, relu: Callable[[Tensor], Tensor] | None = None) -> Tensor:
         """Attribution gives its own `relu`, to see what goes into each."""
@@ -102,47 +104,3 @@ class SequenceNetwork(nn.Module):
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
         h = self.body(x)
         return self.logits(h), self.logcounts(h)
-
-
-def folded(layer: Layer) -> Conv:
-    """Folds the batch norm into the layer."""
-    kernel, bias = layer.weights["kernel"], layer.weights.get("bias", 0)
-    if norm := layer.norm:
-        scale = norm["gamma"] / np.sqrt(norm["moving_variance"] + EPSILON)
-        kernel, bias = kernel * scale, (bias - norm["moving_mean"]) * scale + norm.get("beta", 0)
-    return Conv((kernel, bias), layer.stride, len(kernel) // 2 if kernel.ndim == 4 else 0)
-
-
-class Chain(nn.ModuleList):
-    def __init__(self, layers: list[Layer]) -> None:
-        super().__init__(map(folded, layers))
-        self.relus = [layer.relu for layer in layers]
-
-    def forward(self, x: Tensor, residual: Tensor | None = None) -> Tensor:
-        """A residual joins the last layer, and a ReLU follows."""
-        for conv, relu in zip(self, self.relus, strict=True):
-            joins = residual is not None and conv is self[-1]
-            x = conv(x, residual, relu=True) if joins else conv(x, relu=relu)
-        return x
-
-
-class ResNet(nn.Module):
-    """A plain SimCLR network. Takes (N, 3, S, S) to the embedding, projection and logits."""
-
-    def __init__(self, network: Network) -> None:
-        super().__init__()
-        blocks = network.blocks
-        self.stem, self.head = Chain(network.stem), Chain(network.head)
-        self.shortcuts = nn.ModuleList(Chain([b.shortcut] if b.shortcut else []) for b in blocks)
-        self.branches = nn.ModuleList(Chain(block.branch) for block in blocks)
-        self.classifier = folded(network.classifier)
-        self.pools = network.variant.image_size > 32
-
-    def forward(self, x: Tensor) -> tuple[Tensor, ...]:
-        h = self.stem(x)
-        if self.pools:
-            h = torch.max_pool2d(h, 3, 2, ceil_mode=True)  # TensorFlow's SAME, for even sizes
-        for shortcut, branch in zip(self.shortcuts, self.branches, strict=True):
-            h = branch(h, shortcut(h))
-        h = h.mean((2, 3), keepdim=True)
-        return tuple(y.flatten(1) for y in (h, self.head(h), self.classifier(h)))

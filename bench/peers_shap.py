@@ -6,21 +6,12 @@ logits of x; references have no controls. Both give each head's hypothetical sco
 
 from __future__ import annotations
 
-import torch
 from tangermeme.deep_lift_shap import deep_lift_shap
 from torch import Tensor, nn
 
-from networks import SequenceNetwork, channels_last, middle
+from lean_shap import HEADS, explain, profile_multipliers
+from networks import SequenceNetwork, channels_last
 from race import Arrays
-
-HEADS = "counts", "profile"
-RESCALE_MIN_DELTA = 1e-6
-
-
-def profile_multipliers(logits: Tensor, reference_logits: Tensor) -> Tensor:
-    """The mean of the two softmaxes, taken back through the centring of the logits."""
-    p = (logits.flatten(1).softmax(1) + reference_logits.flatten(1).softmax(1)) / 2
-    return (p - p.mean(1, keepdim=True)).view(reference_logits.shape)
 
 
 class Target(nn.Module):
@@ -56,51 +47,8 @@ def tangermeme(
     }
 
 
-def forward(network: SequenceNetwork, x: Tensor) -> tuple[list[tuple[Tensor, Tensor]], Tensor]:
-    """Returns the input and output of each ReLU, and the logits."""
-    seen = []
-
-    def relu(z: Tensor) -> Tensor:
-        seen.append((z, z.relu()))
-        return seen[-1][1]
-
-    return seen, network.logits(network.body(x.mT[:, :, None], relu))
-
-
-def slope(at_x: tuple[Tensor, Tensor], at_reference: tuple[Tensor, Tensor]) -> Tensor:
-    run = at_x[0] - at_reference[0]
-    secant = (at_x[1] - at_reference[1]).div_(run)
-    return torch.where(run.abs_() < RESCALE_MIN_DELTA, at_x[1].sign(), secant, out=secant)
-
-
-def backward(network: SequenceNetwork, slopes: list[Tensor], m: Tensor) -> Tensor:
-    """Takes multipliers from the end of the body to the input, overwriting `m`."""
-    if network.relu_first:
-        m.mul_(slopes[-1])
-    slopes_of_blocks = slopes[:-1] if network.relu_first else slopes[1:]
-    for conv, s in reversed(list(zip(network.dilated, slopes_of_blocks, strict=True))):
-        below = conv.transposed(m).mul_(s) if network.relu_first else conv.transposed(m * s)
-        middle(below, m.shape[-1]).add_(m)
-        m = below
-    return network.first.transposed(m if network.relu_first else m.mul_(slopes[0]))[:, :, 0].mT
-
-
-@torch.inference_mode()
 def lean(
     network: SequenceNetwork, x: Tensor, references: Tensor, controls: Tensor, batch: int
 ) -> Arrays:
-    """One forward pass for x; for each reference, one forward pass and one back for each head."""
-    at_x, logits = forward(network, x)
-    totals = {head: torch.zeros_like(x) for head in HEADS}
-
-    for r in references.split(batch):
-        at_references, reference_logits = forward(network, r)
-        slopes = list(map(slope, at_x, at_references))
-        top = {"counts": torch.empty_like(slopes[-1]), "profile": torch.zeros_like(slopes[-1])}
-        top["counts"][:] = network.counts.kernel / slopes[-1].shape[-1]
-        m = profile_multipliers(logits + controls, reference_logits).mT[:, :, None]
-        middle(top["profile"], network.profile_span)[:] = network.profile.transposed(m)
-        for head in HEADS:
-            m = backward(network, slopes, top[head])
-            totals[head] += (m - (m * r).sum(2, keepdim=True)).sum(0)
-    return {head: (total / len(references)).numpy() for head, total in totals.items()}
+    scores = explain(network, x, references, controls, batch)
+    return {head: values.numpy() for head, values in scores.items()}
