@@ -6,7 +6,7 @@ if(NOT CLIFT_TEST_PYTHON OR CLIFT_SANITIZE)
   return()
 endif()
 
-foreach(name prefix debian pip bundle configure)
+foreach(name prefix debian pip bundle check check_models configure)
   clift_pytest(${name})
   set_tests_properties(install/${name} PROPERTIES LABELS slow)
 endforeach()

@@ -48,3 +48,9 @@ def assert_the_demo_runs(prefix, folder, expected):
     assert run(clift, "examples") == f"{prefix.resolve()}/share/clift\n"
     _, scores = score_demo(clift, prefix / "share/clift/demo", folder / "out")
     assert_close(scores, expected[1])
+
+
+@pytest.fixture
+def bundle(tmp_path):
+    run(SOURCE / "scripts/bundle/stage", BUILD, tmp_path / "staged")
+    return (tmp_path / "staged").rename(tmp_path / "moved copy")

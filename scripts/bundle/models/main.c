@@ -9,6 +9,7 @@
 
 enum { SYMBOLS = 4, FIRST_TAPS = 21, TAPS = 3, PROFILE_TAPS = 75, EXPANSION = 2 };
 static const double GAIN = 0.8, BIAS_MEAN = -0.3, BIAS_DEVIATION = 0.1;
+static const double SUMMED_BIAS_MEAN = -0.1; /* a BPNet's biases add up from layer to layer */
 
 typedef struct {
     int length, dilated_layers;
@@ -24,11 +25,11 @@ static double spread(size_t terms)
 }
 
 static const char *add_weights(keras_model *model, const char *layer, clift_h5_shape kernel,
-                               size_t terms, size_t filters)
+                               size_t terms, size_t filters, double bias)
 {
     add_tensor(&model->weights, clift_named("%s/kernel", layer).text, kernel, 0, spread(terms));
     add_tensor(&model->weights, clift_named("%s/bias", layer).text, (clift_h5_shape){{filters}},
-               BIAS_MEAN, BIAS_DEVIATION);
+               bias, BIAS_DEVIATION);
     return layer;
 }
 
@@ -41,7 +42,8 @@ static const char *add_conv(keras_model *model, const char *x, clift_h5_shape ke
                                   "\"dilation_rate\": [%d], \"activation\": \"%s\"",
                                   filters, taps, dilation, activation);
     /* Of one-hot input, each tap has one term. */
-    return add_weights(model, layer, kernel, channels == SYMBOLS ? taps : taps * channels, filters);
+    return add_weights(model, layer, kernel, channels == SYMBOLS ? taps : taps * channels, filters,
+                       strcmp(activation, "relu") == 0 ? BIAS_MEAN : SUMMED_BIAS_MEAN);
 }
 
 static const char *add_relu(keras_model *model, const char *x)
@@ -84,7 +86,7 @@ static clift_status write_keras(clift_folder *folder, const char *name, model_si
         logits = add_layer(&model, "Flatten", logits, NULL, "%s", "");
     const char *mean = add_layer(&model, "GlobalAveragePooling1D", h, NULL, "%s", "");
     const char *logcounts = add_layer(&model, "Dense", mean, NULL, ", \"units\": 1");
-    add_weights(&model, logcounts, (clift_h5_shape){{filters, 1}}, filters, 1);
+    add_weights(&model, logcounts, (clift_h5_shape){{filters, 1}}, filters, 1, BIAS_MEAN);
 
     clift_status status =
         write_keras_file(folder, clift_named("%s.h5", name).text, &model, logits, logcounts, err);
