@@ -285,7 +285,7 @@ def test_pytorchs_fault_fails_only_a_check_that_asked_for_it(node):
     options = "--device", "cpu", "--only", "bench"
     page = node.check(*options)
     assert node.has_line("skipped +bench +lean PyTorch: exit status 1")
-    assert page.timings["BPNet", "float32", "lean PyTorch"][:3] == ["15.00", "", "1.5e-06"]
+    assert page.timings["BPNet", "float32", "lean PyTorch"][:3] == ["15", "", "1.5e-06"]
     assert ["PyTorch", "2.9"] in page.rows and "out of memory" in page.text
     assert node.check(*options, "--python", "python3", status=1).verdict.startswith("FAILED")
 

@@ -89,17 +89,17 @@ case_row() {
     local rate="not timed" error="not checked" ran='' steps_rate=${step_rates[$*]-}
     local run=${run_jobs[$*]-} comparison=${comparison_jobs[$*]-} probe=${step_jobs[$*]-}
     [[ ! ${twins[$*]-} ]] || rate="as ${twins[$*]}"
-    [[ ! $run ]] || rate=$(marked "$run" "$(figure %.2f "${rates[$*]-}")")
+    [[ ! $run ]] || rate=$(marked "$run" "$(figure %.4g "${rates[$*]-}")")
     [[ ! $comparison ]] || error=$(marked "$comparison" "$(largest_error "$comparison")")
     [[ ! $probe ]] || ran=$(marked "$probe" "$(count_methods "$*")")
-    row td "${MODEL_NAMES[$1]}" "$3" "$2" "$rate" "$(figure %.2f "${steps_rate:+${steps_rate}e-3}")" \
+    row td "${MODEL_NAMES[$1]}" "$3" "$2" "$rate" "$(figure %.4g "${steps_rate:+${steps_rate}e-3}")" \
         "$error" "${regions[$*]-}" "$(figure %.1f "${process_seconds[$*]-}")" "$ran"
 }
 
 peer_row() {
     local count seconds rate error
     read -r count seconds rate error <<<"${peer_results[$1]}"
-    row td "${MODEL_NAMES[$1]}" float32 "lean PyTorch" "$(figure %.2f "$rate")" "" "$error" \
+    row td "${MODEL_NAMES[$1]}" float32 "lean PyTorch" "$(figure %.4g "$rate")" "" "$error" \
         "$count" "$(figure %.1f "$seconds")" ""
 }
 
