@@ -6,7 +6,7 @@
 #include "graph/plan.h"
 
 /** Such as "conv 3 taps, dilation 4, 64 channels to 2082x64; activation, add". */
-clift_name_buffer clift_step_name(const clift_plan *plan, int step);
+clift_name_buffer clift_step_name(const clift_plan *plan, int number);
 
 /** For one sample, or one reference. */
 typedef struct {

@@ -191,7 +191,7 @@ def test_a_run_is_sized_by_its_steps(node):
 
 
 def test_a_method_that_falls_back_fails_and_is_shown(node):
-    warning = "clift: warning: <script>fused</script> gives wrong numbers & gives way"
+    warning = "clift: warning: <script>fused</script> gives wrong numbers & \x1b[1mgives way"
     sums = "clift: warning: 3 sums are off by more than rounding explains"
     node.play_gpu(
         f"""fused\\ *chrombpnet*) echo '{warning}' >&2; printf '%s\\n' {{1..50}} >&2 ;;
@@ -201,7 +201,7 @@ def test_a_method_that_falls_back_fails_and_is_shown(node):
     assert page.verdict == "FAILED: Check of the GPU (quick) (only bench)"
     assert " 4 failed" in node.summary
     assert node.has_line("FAILED +bench +chrombpnet, fused: steps: it warns of wrong numbers")
-    assert warning in page.text and sums in page.text
+    assert warning.replace("\x1b", "?") in page.text and sums in page.text
     assert "Card <b>&amp;, 80.0 GiB" in page.text and not {"script", "b"} & {*page.tags}
     failed = {case for case, cells in page.timings.items() if "FAILED" in "".join(cells)}
     assert failed == {
