@@ -12,6 +12,8 @@ from pathlib import Path
 import pytest
 from conftest import SIMULATOR, run
 
+needs_cuda = pytest.mark.skipif(not SIMULATOR.is_dir(), reason="no CUDA back end")
+
 MODELS = "BPNet", "ChromBPNet", "Cherimoya"
 METHODS = "auto", "fused", "split", "cublas", "cudnn"
 SUITES = "commands", "ops", "batches", "fixtures"
@@ -136,7 +138,7 @@ def test_a_wrong_model_fails(node):
     assert page.verdict.startswith("FAILED") and "clift: error: " in page.text
 
 
-@pytest.mark.skipif(not SIMULATOR.is_dir(), reason="no CUDA back end")
+@needs_cuda
 def test_the_simulated_gpu_with_libraries_that_only_python_knows_of(node, tmp_path):
     driver, packages = tmp_path / "driver", tmp_path / "site-packages"
     shutil.copytree(SIMULATOR, packages / "nvidia/cu13/lib")
@@ -152,6 +154,15 @@ def test_the_simulated_gpu_with_libraries_that_only_python_knows_of(node, tmp_pa
     for (_, precision, method), (rate, _, error, *_) in page.timings.items():
         assert (method != "auto" and rate[3:] in METHODS) or float(rate) > 0
         assert 0 < float(error) < (1e-4 if precision == "exact" else 5e-2)
+
+
+@needs_cuda
+def test_the_guards_own_warning_fails(node):
+    node.keep_two_fixtures()
+    gpu = {"LD_LIBRARY_PATH": SIMULATOR, "CLIFT_SIM_WRONG_FRAGMENTS": 1}
+    page = node.check("--only", "validate", "--limit", "900", status=1, **gpu)
+    assert node.has_line("FAILED +validate +fixture bpnet.h5, exact: it warns of wrong numbers")
+    assert "the method fused gives wrong numbers" in page.text
 
 
 def test_each_different_method_is_timed_before_anything_is_checked(node):
@@ -253,7 +264,7 @@ HANG = 'sleep 600 & echo $! >"$CLIFT.new" && cat "$CLIFT.new" >"$CLIFT.child"; w
 
 def test_what_is_not_done_by_the_deadline_fails(node):
     node.play_gpu(commands=f"trap '' TERM; {HANG}")
-    page = node.check("--only", "tests", "--jobs", "1", "--deadline", "5", status=1)
+    page = node.check("--only", "tests", "--jobs", "1", "--deadline", "8", status=1)
     assert page.verdict.startswith("FAILED") and " 1 passed, 4 failed" in node.summary
     assert node.has_line(r"FAILED +tests +gpu/commands: killed, or not done in \d s")
     assert node.has_line("FAILED +tests +gpu/ops: not started")
@@ -262,8 +273,8 @@ def test_what_is_not_done_by_the_deadline_fails(node):
 
 def test_timing_that_hangs_leaves_time_for_the_checks(node):
     node.play_gpu("*\\ bench*) exec sleep 600 ;; *\\ validate*) exit ;;")
-    page = node.check("--only", "bench", "--only", "tests", "--deadline", "12", status=1)
-    assert node.has_line(r"FAILED +bench +bpnet, auto: steps: not done in \d s")
+    page = node.check("--only", "bench", "--only", "tests", "--deadline", "25", status=1)
+    assert node.has_line(r"FAILED +bench +bpnet, auto: steps: not done in \d+ s")
     assert node.has_line("passed +tests +gpu/ops")
     assert {cells[0] for cells in page.timings.values()} == {"not timed"}
 

@@ -104,11 +104,13 @@ peer_row() {
 }
 
 write_timings() {
-    local model precision method sizes="The BPNet has 64 filters, the ChromBPNet 512 and the Cherimoya 128."
+    local model precision method
+    local sizes="The BPNet has 64 filters, the ChromBPNet 512 and the Cherimoya 128."
     ! $quick || sizes="The models are miniatures, so these rates mean nothing."
+    sizes+=" Their weights are random."
     ! $simulated || sizes+=" The device is simulated on the CPU: none of this is a GPU's speed."
     tag h2 "clift shap: both heads, $shuffles references, $length bases"
-    tag p "$sizes Their weights are random."
+    tag p "$sizes"
     echo '<table>'
     row th Model Precision Method "Regions a second" "Steps alone" "Error against the CPU" Regions \
         Seconds "Convolutions by method"
