@@ -63,44 +63,65 @@ void sim_prepare_tile(sim_adder adder, sim_tile *tile)
     prepare(tile, adder.type == SIM_FP16 ? -14 : -126);
 }
 
-/* A product's exponent is the sum of its factors', so it is below 2^27 units, and 16 fit in 32
- * bits. Where a plain sum is not finite, that is the result. */
-SIM_INLINE void add_block(sim_adder adder, const sim_tile *a, const sim_tile *b, int first,
-                          int column, float *restrict sums)
+/* The exponent to which a sum and its next block are aligned. A product's is the sum of its
+ * factors'. */
+SIM_INLINE int32_t alignment(const sim_tile *a, const sim_tile *b, int first, int block, int row,
+                             int column, float sum)
 {
-    int32_t largest[SIM_TILE];
-    uint32_t units[SIM_TILE];
-    float scale[SIM_TILE], plain[SIM_TILE];
-
-    SIM_EACH (row, SIM_TILE)
-        largest[row] = CLIFT_MAX(exponent_of(sums[row]), LEAST_ALIGNMENT);
-    for (int k = first; k < first + adder.block; k++)
-        SIM_EACH (row, SIM_TILE)
-            largest[row] = CLIFT_MAX(largest[row], a->exponents[k][row] + b->exponents[k][column]);
-    SIM_EACH (row, SIM_TILE) {
-        scale[row] = power_of_two(adder.bits - largest[row]);
-        plain[row] = sums[row];
-        units[row] = 0;
+    int32_t largest = CLIFT_MAX(exponent_of(sum), LEAST_ALIGNMENT);
+#pragma GCC unroll 16
+    for (int i = 0; i < block; i++) {
+        const int32_t exponent = a->exponents[first + i][row] + b->exponents[first + i][column];
+        largest = CLIFT_MAX(largest, exponent);
     }
-    for (int k = first; k < first + adder.block; k++)
-        SIM_EACH (row, SIM_TILE) {
-            const float product = a->values[k][row] * b->values[k][column];
-            units[row] += (int32_t)(product * scale[row]);
-            plain[row] += product;
-        }
-    SIM_EACH (row, SIM_TILE) {
-        const double total = (double)(int32_t)units[row] + (int32_t)(sums[row] * scale[row]);
-        const float sum = truncated(total) * power_of_two(largest[row] - adder.bits);
-        sums[row] = exponent_of(plain[row]) > BIAS ? plain[row] : sum;
+    return largest;
+}
+
+/* Each step is done for all columns in turn, so that their latencies overlap. A product is below
+ * 2^27 units, so 16 fit in 32 bits. Where a plain sum is not finite, that is the result. */
+SIM_INLINE void add_blocks(int block, int bits, const sim_tile *a, const sim_tile *b, int columns,
+                           float sums[restrict][SIM_TILE])
+{
+    int32_t unit[SIM_TILE][SIM_TILE], products[SIM_TILE][SIM_TILE];
+    float plain[SIM_TILE][SIM_TILE];
+
+    for (int first = 0; first < SIM_TILE; first += block) {
+        for (int j = 0; j < columns; j++)
+            SIM_EACH (i, SIM_TILE)
+                unit[j][i] = alignment(a, b, first, block, i, j, sums[j][i]) - bits;
+        for (int j = 0; j < columns; j++)
+            SIM_EACH (i, SIM_TILE) {
+                const float scale = power_of_two(-unit[j][i]);
+                uint32_t units = 0;
+                float sum = sums[j][i];
+#pragma GCC unroll 16
+                for (int k = 0; k < block; k++) {
+                    const float product = a->values[first + k][i] * b->values[first + k][j];
+                    units += (int32_t)(product * scale);
+                    sum += product;
+                }
+                products[j][i] = (int32_t)units;
+                plain[j][i] = sum;
+            }
+        for (int j = 0; j < columns; j++)
+            SIM_EACH (i, SIM_TILE) {
+                const int32_t before = (int32_t)(sums[j][i] * power_of_two(-unit[j][i]));
+                const float sum =
+                    truncated((double)before + products[j][i]) * power_of_two(unit[j][i]);
+                sums[j][i] = exponent_of(plain[j][i]) > BIAS ? plain[j][i] : sum;
+            }
     }
 }
 
 SIM_VECTORISED static void multiply(sim_adder adder, const sim_tile *a, const sim_tile *b,
                                     int columns, float sums[][SIM_TILE])
 {
-    for (int first = 0; first < SIM_TILE; first += adder.block)
-        for (int column = 0; column < columns; column++)
-            add_block(adder, a, b, first, column, sums[column]);
+    if (adder.block == 16)
+        add_blocks(16, adder.bits, a, b, columns, sums);
+    else if (adder.block == 8)
+        add_blocks(8, adder.bits, a, b, columns, sums);
+    else
+        add_blocks(4, adder.bits, a, b, columns, sums);
 }
 
 void sim_multiply_tiles(sim_adder adder, const sim_tile *a, const sim_tile *b, int columns,

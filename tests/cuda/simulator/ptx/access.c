@@ -67,6 +67,8 @@ SIM_INLINE uint32_t races(uint32_t *restrict users, int words, uint32_t reader, 
                           bool writes)
 {
     uint32_t raced = 0;
+    if (words == 1 && !writes && *users == several)
+        return 0;
     SIM_EACH (i, words) {
         const uint32_t last = users[i], earlier = ALL_IF(last < several);
         const uint32_t other = ~earlier & ALL_IF((last & ~1U) != reader);
