@@ -1,10 +1,10 @@
 #include "adder.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/allocations.h"
 #include "base/float_bits.h"
-#include "base/half.h"
 #include "base/util.h"
 #include "simulator.h"
 
@@ -45,22 +45,38 @@ SIM_INLINE float truncated(double value)
     return (float)value;
 }
 
-/* A half has no more fraction bits than TF32 keeps. A subnormal has the least normal exponent. */
-SIM_VECTORISED static void prepare(sim_tile *tile, int32_t least_exponent)
+/* A subnormal has the least normal exponent, here and in TF32. */
+SIM_INLINE void set_half(sim_tile *tile, int k, int line, uint32_t half)
 {
-    for (int k = 0; k < SIM_TILE; k++)
-        for (int line = 0; line < SIM_TILE; line++) {
-            const uint32_t bits = clift_float_bits(tile->values[k][line]);
-            const float value = clift_float_of_bits(bits & UINT32_MAX << TF32_DROPPED_BITS);
-            const int32_t exponent = CLIFT_MAX(exponent_of(value), least_exponent);
-            tile->values[k][line] = value;
-            tile->exponents[k][line] = value == 0 ? EXPONENT_OF_ZERO : exponent;
+    const int32_t field = half >> 10 & 31, fraction = half & 0x3ff;
+    const int32_t exponent = CLIFT_MAX(field, 1) - 15;
+    const int32_t significand = fraction | CLIFT_MIN(field, 1) << 10;
+    const uint32_t finite = clift_float_bits((float)significand * power_of_two(exponent - 10));
+    const uint32_t magnitude = finite | (ALL_IF(field == 31) & clift_float_bits(INFINITY));
+    tile->values[k][line] = clift_float_of_bits(magnitude | (half & 0x8000) << 16);
+    tile->exponents[k][line] = significand ? exponent : EXPONENT_OF_ZERO;
+}
+
+SIM_VECTORISED static void set_halves(sim_tile *restrict tile, const sim_pairs *restrict pairs)
+{
+    for (int k = 0; k < SIM_TILE; k += 2)
+        SIM_EACH (line, SIM_TILE) {
+            set_half(tile, k, line, pairs->words[k / 2][line]);
+            set_half(tile, k + 1, line, pairs->words[k / 2][line] >> 16);
         }
 }
 
-void sim_prepare_tile(sim_adder adder, sim_tile *tile)
+void sim_tile_of_halves(sim_tile *tile, const sim_pairs *pairs)
 {
-    prepare(tile, adder.type == SIM_FP16 ? -14 : -126);
+    set_halves(tile, pairs);
+}
+
+static void set_tf32(sim_tile *tile, int k, int line, float value)
+{
+    value = clift_float_of_bits(clift_float_bits(value) & UINT32_MAX << TF32_DROPPED_BITS);
+    tile->values[k][line] = value;
+    tile->exponents[k][line] =
+        value == 0 ? EXPONENT_OF_ZERO : CLIFT_MAX(exponent_of(value), 1 - BIAS);
 }
 
 /* The exponent to which a sum and its next block are aligned. A product's is the sum of its
@@ -134,20 +150,20 @@ void sim_multiply_tiles(sim_adder adder, const sim_tile *a, const sim_tile *b, i
 static void pack(sim_adder adder, sim_matrix from, int first, int depth, sim_tile *tile)
 {
     for (int start = 0; start < depth; start += SIM_TILE, tile++) {
-        uint16_t halves[SIM_TILE][SIM_TILE] = {{0}};
-        memset(tile->values, 0, sizeof tile->values);
+        sim_pairs pairs = {{{0}}};
+        if (adder.type == SIM_TF32)
+            set_halves(tile, &pairs);
         for (int line = 0; line < CLIFT_MIN(from.lines - first, SIM_TILE); line++)
             for (int k = 0; k < CLIFT_MIN(depth - start, SIM_TILE); k++) {
                 const size_t cell = (first + line) * from.line_step + (start + k) * from.k_step;
-                if (adder.type == SIM_FP16)
-                    halves[k][line] = ((const uint16_t *)from.cells)[cell];
+                if (adder.type == SIM_TF32)
+                    set_tf32(tile, k, line, ((const float *)from.cells)[cell]);
                 else
-                    tile->values[k][line] = ((const float *)from.cells)[cell];
+                    pairs.words[k / 2][line] |= (uint32_t)((const uint16_t *)from.cells)[cell]
+                                                << k % 2 * 16;
             }
         if (adder.type == SIM_FP16)
-            clift_floats_from_halves((uint16_t *)halves, SIM_TILE * SIM_TILE,
-                                     (float *)tile->values);
-        sim_prepare_tile(adder, tile);
+            set_halves(tile, &pairs);
     }
 }
 

@@ -28,8 +28,12 @@ typedef struct {
     int32_t exponents[SIM_TILE][SIM_TILE];
 } sim_tile;
 
-/** Truncates the values to the adder's type, and sets the exponents. */
-void sim_prepare_tile(sim_adder adder, sim_tile *tile);
+/** Halves as [k / 2][line], with an even k in the lower bits of a word. */
+typedef struct {
+    uint32_t words[SIM_TILE / 2][SIM_TILE];
+} sim_pairs;
+
+void sim_tile_of_halves(sim_tile *tile, const sim_pairs *pairs);
 /** Adds the product to the first `columns` of `sums`, which is [column][row]. */
 void sim_multiply_tiles(sim_adder adder, const sim_tile *a, const sim_tile *b, int columns,
                         float sums[][SIM_TILE]);

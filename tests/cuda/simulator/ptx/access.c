@@ -106,22 +106,24 @@ SIM_INLINE void transfer(ptx_warp *warp, const ptx_instruction *instruction, ptx
     const uint32_t several = 2 * warp->grid->first_serial, first_reader = 2 * warp->first_serial;
     const bool is_signed = instruction->access.is_signed;
     uint64_t addresses[PTX_LANES];
-    uint32_t *values[CLIFT_COUNT(instruction->operands)];
+    uint32_t staged[PTX_LANES * PTX_WIDEST_ACCESS]; /* [lane][register] */
     EACH_LANE (lane)
         addresses[lane] = address_of(warp, instruction, lane);
-    for (int i = 0; i < count; i++)
-        values[i] = ptx_operand(warp, instruction, i);
+    if (writes)
+        EACH_LANE (lane)
+            for (int i = 0; i < count; i++)
+                staged[lane * count + i] = ptx_operand(warp, instruction, i)[lane];
 
-    while (active) {
-        const int first = __builtin_ctz(active);
+    for (ptx_mask left = active; left;) {
+        const int first = __builtin_ctz(left);
         const region in = check(warp, instruction, first, addresses[first], all_bytes);
         ptx_mask served = 0;
         EACH_LANE (lane)
             served |=
                 ptx_bit(lane) & ALL_IF((addresses[lane] - in.address <= in.bytes - all_bytes) &
                                        !(addresses[lane] & (all_bytes - 1)));
-        served &= active;
-        active &= ~served;
+        served &= left;
+        left &= ~served;
         for (; served; served &= served - 1) {
             const int lane = __builtin_ctz(served);
             const size_t offset = addresses[lane] - in.address;
@@ -129,12 +131,24 @@ SIM_INLINE void transfer(ptx_warp *warp, const ptx_instruction *instruction, ptx
             if (in.users && races(in.users + offset / 4, CLIFT_CEIL_DIV(all_bytes, 4),
                                   first_reader + 2 * lane, several, writes))
                 ptx_fault(warp, instruction, lane, "one thread reads what another writes");
-            for (int i = 0; i < count; i++)
-                if (writes)
-                    memcpy(data + i * bytes, &values[i][lane], bytes);
-                else
-                    values[i][lane] = value_at(data + i * bytes, bytes, is_signed);
+            uint32_t *values = staged + lane * count;
+            if (bytes == 4)
+                memcpy(writes ? (void *)data : values, writes ? (void *)values : data, all_bytes);
+            else
+                for (int i = 0; i < count; i++)
+                    if (writes)
+                        memcpy(data + i * bytes, &values[i], bytes);
+                    else
+                        values[i] = value_at(data + i * bytes, bytes, is_signed);
         }
+    }
+    if (!writes) {
+        uint32_t loaded[PTX_WIDEST_ACCESS][PTX_LANES];
+        EACH_LANE (lane)
+            for (int i = 0; i < count; i++)
+                loaded[i][lane] = staged[lane * count + i];
+        for (int i = 0; i < count; i++)
+            ptx_write(ptx_operand(warp, instruction, i), loaded[i], active);
     }
 }
 

@@ -1,6 +1,4 @@
 /* The instructions in which the lanes of a warp exchange values. */
-#include "base/float_bits.h"
-#include "base/half.h"
 #include "ptx.h"
 
 /* shfl.sync.bfly: the result, whether the partner was in range, the value, the bits in which the
@@ -30,50 +28,57 @@ void ptx_shuffle(ptx_warp *warp, const ptx_instruction *instruction, ptx_mask ac
  *      C   row g + 8 (i / 2)   column 2 t + i % 2 */
 enum { D = 0, A = 4, B = 8, C = 10, COLUMNS = 8 };
 
-SIM_INLINE void place(const uint32_t *lanes, int first_line, int first_k,
-                      uint16_t halves[][SIM_TILE])
+/* Lane 4 g + t of `upper` goes to [step * t][g], and of `lower` to [step * t][8 + g]. */
+SIM_INLINE void gather(const uint32_t *upper, const uint32_t *lower, int step,
+                       uint32_t to[restrict][SIM_TILE])
 {
-    for (int t = 0; t < 4; t++)
-        for (int g = 0; g < 8; g++) {
-            halves[first_k + 2 * t][first_line + g] = (uint16_t)lanes[4 * g + t];
-            halves[first_k + 2 * t + 1][first_line + g] = lanes[4 * g + t] >> 16;
-        }
+    uint32_t both[2 * PTX_LANES];
+    EACH_LANE (lane) {
+        both[lane] = upper[lane];
+        both[PTX_LANES + lane] = lower[lane];
+    }
+    SIM_EACH (line, SIM_TILE)
+        for (int t = 0; t < 4; t++)
+            to[step * t][line] = both[4 * line + t];
 }
 
-static void make_tile(sim_adder adder, uint16_t halves[][SIM_TILE], sim_tile *tile)
+SIM_INLINE void scatter(uint32_t from[][SIM_TILE], int step, uint32_t *upper, uint32_t *lower)
 {
-    clift_floats_from_halves((uint16_t *)halves, SIM_TILE * SIM_TILE, (float *)tile->values);
-    sim_prepare_tile(adder, tile);
+    uint32_t both[2 * PTX_LANES];
+    SIM_EACH (line, SIM_TILE)
+        for (int t = 0; t < 4; t++)
+            both[4 * line + t] = from[step * t][line];
+    ptx_write(upper, both, PTX_ALL_LANES);
+    ptx_write(lower, both + PTX_LANES, PTX_ALL_LANES);
+}
+
+SIM_VECTORISED static void multiply_fragments(ptx_warp *warp, const ptx_instruction *instruction)
+{
+#define REGISTER(number) ptx_operand(warp, instruction, number)
+    const ptx_launch *launch = warp->grid->launch;
+    const int wrong = launch->wrong_fragments;
+    sim_pairs a_pairs, b_pairs;
+    sim_tile a, b;
+    union {
+        uint32_t bits[COLUMNS][SIM_TILE];
+        float values[COLUMNS][SIM_TILE];
+    } sums;
+
+    gather(REGISTER(A), REGISTER(A + 1 + wrong), 1, a_pairs.words);
+    gather(REGISTER(A + 2 - wrong), REGISTER(A + 3), 1, a_pairs.words + 4);
+    for (int i = 0; i < 2; i++) {
+        gather(REGISTER(B + i), REGISTER(B + i), 1, b_pairs.words + 4 * i); /* 8 columns, twice */
+        gather(REGISTER(C + i), REGISTER(C + i + 2), 2, sums.bits + i);
+    }
+    sim_tile_of_halves(&a, &a_pairs);
+    sim_tile_of_halves(&b, &b_pairs);
+    sim_multiply_tiles(launch->adder, &a, &b, COLUMNS, sums.values);
+    for (int i = 0; i < 2; i++)
+        scatter(sums.bits + i, 2, REGISTER(D + i), REGISTER(D + i + 2));
 }
 
 void ptx_mma(ptx_warp *warp, const ptx_instruction *instruction, ptx_mask active)
 {
-    static const int swapped[] = {0, 2, 1, 3};
-    const ptx_launch *launch = warp->grid->launch;
-    uint16_t a_halves[SIM_TILE][SIM_TILE], b_halves[SIM_TILE][SIM_TILE] = {{0}};
-    float sums[COLUMNS][SIM_TILE];
-    sim_tile a, b;
-    (void)active;
-
-    for (int i = 0; i < 4; i++)
-        place(ptx_operand(warp, instruction, A + (launch->wrong_fragments ? swapped[i] : i)),
-              8 * (i % 2), 8 * (i / 2), a_halves);
-    for (int i = 0; i < 2; i++)
-        place(ptx_operand(warp, instruction, B + i), 0, 8 * i, b_halves);
-    make_tile(launch->adder, a_halves, &a);
-    make_tile(launch->adder, b_halves, &b);
-
-    for (int i = 0; i < 4; i++) {
-        const uint32_t *c = ptx_operand(warp, instruction, C + i);
-        for (int t = 0; t < 4; t++)
-            for (int g = 0; g < 8; g++)
-                sums[2 * t + i % 2][g + 8 * (i / 2)] = clift_float_of_bits(c[4 * g + t]);
-    }
-    sim_multiply_tiles(launch->adder, &a, &b, COLUMNS, sums);
-    for (int i = 0; i < 4; i++) {
-        uint32_t *d = ptx_operand(warp, instruction, D + i);
-        for (int g = 0; g < 8; g++)
-            for (int t = 0; t < 4; t++)
-                d[4 * g + t] = clift_float_bits(sums[2 * t + i % 2][g + 8 * (i / 2)]);
-    }
+    (void)active; /* all */
+    multiply_fragments(warp, instruction);
 }

@@ -351,6 +351,7 @@ static void parse_access(parser *p, const char *opcode)
     added->access.offset = offset;
     added->access.bytes = CLIFT_MIN(bits, 32) / 8;
     added->access.is_signed = strrchr(opcode, '.')[1] == 's';
+    REQUIRE(count * CLIFT_CEIL_DIV(bits, 32) <= PTX_WIDEST_ACCESS);
     for (int i = 0; i < count; i++)
         for (int half = 0; half < CLIFT_CEIL_DIV(bits, 32); half++)
             added->operands[added->access.count++] = data[i].reg + half;

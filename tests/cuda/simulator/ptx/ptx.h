@@ -35,6 +35,8 @@ typedef struct {
     char *data; /* a local variable has a copy for each thread of a block */
 } ptx_variable;
 
+enum { PTX_WIDEST_ACCESS = 4 }; /* registers */
+
 /** Every `extern __shared__` array is this variable. */
 enum { PTX_DYNAMIC_SHARED = 1 };
 
@@ -140,9 +142,6 @@ ptx_operation ptx_copy_local, ptx_shuffle, ptx_mma, ptx_half_from_float, ptx_hal
     ptx_float_from_half;
 
 #define EACH_LANE(lane) SIM_EACH (lane, PTX_LANES)
-/* A choice without a branch, which would keep a loop from being vectorised. */
-#define ALL_IF(condition) (-(uint32_t)((condition) != 0))
-#define BLEND(mask, if_set, if_clear) (((mask) & (if_set)) | (~(mask) & (if_clear)))
 
 SIM_INLINE uint32_t *ptx_operand(const ptx_warp *warp, const ptx_instruction *instruction,
                                  int number)
