@@ -35,7 +35,12 @@ CLIFT_PRINTF(1) _Noreturn void sim_violation(const char *format, ...);
 #define SIM_VECTORISED
 #endif
 #define SIM_INLINE static inline __attribute__((always_inline))
-#define SIM_EACH(i, count) _Pragma("GCC unroll 2") for (int(i) = 0; (i) < (count); (i)++)
+#ifdef __clang__
+#define SIM_LOOP _Pragma("clang loop unroll(disable) interleave_count(1)")
+#else
+#define SIM_LOOP _Pragma("GCC unroll 2")
+#endif
+#define SIM_EACH(i, count) SIM_LOOP for (int(i) = 0; (i) < (count); (i)++)
 /* A choice without a branch, which would keep a loop from being vectorised. */
 #define ALL_IF(condition) (-(uint32_t)((condition) != 0))
 #define BLEND(mask, if_set, if_clear) (((mask) & (if_set)) | (~(mask) & (if_clear)))

@@ -147,12 +147,12 @@ SIM_INLINE float fma_rounded_down(float a, float b, float c)
     X(neg_##t, t, -A(t))                                                                           \
     X(abs_##t, t, fabs##f(A(t)))                                                                   \
     X(copysign_##t, t, copysign##f(B(t), A(t)))                                                    \
-    X(min_##t, t, (A(t) < B(t)) | (isnan(B(t)) != 0) ? A(t) : B(t))                                \
-    X(max_##t, t, (A(t) > B(t)) | (isnan(B(t)) != 0) ? A(t) : B(t))                                \
+    X(min_##t, t, A(t) < B(t) || isnan(B(t)) ? A(t) : B(t))                                        \
+    X(max_##t, t, A(t) > B(t) || isnan(B(t)) ? A(t) : B(t))                                        \
     X(setp_eq_##t, u32, A(t) == B(t))                                                              \
     X(setp_neu_##t, u32, A(t) != B(t))                                                             \
-    X(setp_ne_##t, u32, (A(t) < B(t)) | (A(t) > B(t)))                                             \
-    X(setp_equ_##t, u32, !((A(t) < B(t)) | (A(t) > B(t))))                                         \
+    X(setp_ne_##t, u32, islessgreater(A(t), B(t)))                                                 \
+    X(setp_equ_##t, u32, !islessgreater(A(t), B(t)))                                               \
     X(setp_ltu_##t, u32, !(A(t) >= B(t)))                                                          \
     X(setp_leu_##t, u32, !(A(t) > B(t)))                                                           \
     X(setp_gtu_##t, u32, !(A(t) <= B(t)))                                                          \

@@ -11,6 +11,8 @@
 
 #define APPEND(array, count) (REQUIRE(CLIFT_GROW(array, count)), &(array)[(count)++])
 
+static char END[] = "its end";
+
 /** A variable, a register, or a range of registers such as %r<20>. */
 typedef struct {
     const char *name;
@@ -33,7 +35,7 @@ static bool is_in_word(char c)
     return isalnum((unsigned char)c) || (c && strchr("_$%.:-", c));
 }
 
-/* Words, strings without their quotes, and marks; a null ends them. Commas and comments go. */
+/* Words, strings without their quotes, and marks; then `END`. Commas and comments go. */
 static char **split(clift_allocations *memory, const char *text, const char *end)
 {
     char *copy = clift_allocate(memory, end - text + 1, 2), **tokens = NULL;
@@ -54,7 +56,7 @@ static char **split(clift_allocations *memory, const char *text, const char *end
         copy = (char *)mempcpy(copy, start + quoted, text - start - quoted) + 1;
         text += quoted;
     }
-    *APPEND(tokens, count) = NULL;
+    *APPEND(tokens, count) = END;
     return tokens;
 }
 
@@ -75,13 +77,13 @@ static _Noreturn void unknown(const char *text)
 
 static char *take(parser *p)
 {
-    REQUIRE(*p->token);
+    REQUIRE(*p->token != END);
     return *p->token++;
 }
 
 static bool accept(parser *p, const char *text)
 {
-    const bool found = *p->token && equals(*p->token, text);
+    const bool found = equals(*p->token, text);
     p->token += found;
     return found;
 }
@@ -571,7 +573,7 @@ void ptx_parse(ptx_module *module, const char *text, size_t bytes)
     add_registers(&p, "_", 2, 0); /* for results that are not wanted */
     add_variable(module, PTX_GENERIC, 0, 0);
     add_variable(module, PTX_SHARED, 16, sim_most_shared_bytes());
-    while (*p.token)
+    while (*p.token != END)
         parse_directive(&p);
     for (int i = 0; i < module->instruction_count; i++)
         if (module->code[i].flow == PTX_BRANCH)
