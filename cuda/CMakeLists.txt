@@ -9,7 +9,7 @@ list(GET CLIFT_CUDA_ARCHITECTURES -1 newest)
 list(JOIN CLIFT_CUDA_ARCHITECTURES ", " architecture_names)
 
 # Uncompressed, since the drivers of one major release do not all read the same compression. With
-# no fused multiply-add, both kernels round alike, and as the simulated GPU does.
+# no fused multiply-add, the kernels round alike, and as their PTX says.
 set(fatbin ${CMAKE_CURRENT_BINARY_DIR}/kernel.fatbin)
 file(GLOB kernel_headers kernel/*.h ../src/base/*.h ../src/graph/*.h ../src/graph/ops/*.h)
 add_custom_command(OUTPUT ${fatbin}

@@ -263,6 +263,20 @@ static void halves_round_to_even_and_keep_their_places(void **state)
     assert_true(pair[0] == 2048 && pair[1] == -2052);
 }
 
+static void integers_follow_the_manual(void **state)
+{
+    (void)state;
+    /* -1000 is 0xfffffc18, and -7000 / 16 is -437.5. */
+    static const uint32_t expected[] = {-142, -6,    613566613,  -1,         6,    -1,
+                                        0,    0xfc1, 0xffff0718, 0x0700ff18, 0x18, -438};
+    uint32_t words[CLIFT_COUNT(expected)] = {-1000, 7};
+    upload(words, sizeof words);
+    start((launch){"compute_integers", 1, 0, 0}, 1, 1);
+    download(words, sizeof words);
+    for (size_t i = 0; i < CLIFT_COUNT(expected); i++)
+        assert_int_equal(words[i], expected[i]);
+}
+
 /* Tensor cores */
 
 /** As CUTLASS stores them: A is [k][row], B is [k][column], and C is [column][row]. */
@@ -487,6 +501,7 @@ int main(void)
         cmocka_unit_test(shared_memory_starts_as_garbage),
         cmocka_unit_test(threads_meet_at_barriers_and_shuffles),
         cmocka_unit_test(halves_round_to_even_and_keep_their_places),
+        cmocka_unit_test(integers_follow_the_manual),
         cmocka_unit_test(mma_has_the_layout_of_cutlass_unless_told_otherwise),
         cmocka_unit_test(the_adder_aligns_and_truncates),
         cmocka_unit_test(tf32_truncates_its_operands_and_has_shorter_blocks),

@@ -28,7 +28,8 @@ CLIFT_PRINTF(1) _Noreturn void sim_violation(const char *format, ...);
 #define REQUIRE(rule) ((rule) ? (void)0 : sim_violation("%s needs %s", __func__, #rule))
 
 /* For hot loops. A vectorised function is compiled for each width of vector, with what it inlines.
- * The loop of SIM_EACH is not unrolled, which would keep it from being vectorised. */
+ * It must be static, for clang. SIM_EACH is a short loop that is vectorised rather than unrolled.
+ */
 #ifdef __x86_64__
 #define SIM_VECTORISED __attribute__((target_clones("avx512f", "avx2", "default")))
 #else

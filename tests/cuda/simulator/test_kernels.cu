@@ -70,6 +70,25 @@ KERNEL round_pair(float *memory, int)
         : "r"(pair));
 }
 
+/* Integer instructions that nvcc may choose, on the first two words of memory. */
+KERNEL compute_integers(uint32_t *memory, int)
+{
+    const uint32_t a = memory[0], b = memory[1];
+#define COMPUTE(text) asm volatile(text : "=r"(*memory++) : "r"(a), "r"(b))
+    COMPUTE("div.s32 %0, %1, %2;");
+    COMPUTE("rem.s32 %0, %1, %2;");
+    COMPUTE("div.u32 %0, %1, %2;");
+    COMPUTE("mul.hi.s32 %0, %1, %2;");
+    COMPUTE("mul.hi.u32 %0, %1, %2;");
+    COMPUTE("shr.s32 %0, %1, 40;");
+    COMPUTE("shr.u32 %0, %1, 40;");
+    COMPUTE("bfe.u32 %0, %1, 4, 12;");
+    COMPUTE("bfi.b32 %0, %2, %1, 8, 8;");
+    COMPUTE("prmt.b32 %0, %1, %2, 0x4890;");
+    COMPUTE("cvt.s32.s8 %0, %1;");
+    COMPUTE("{ .reg .b64 x; mul.wide.s32 x, %1, %2; shl.b64 x, x, 28; mov.b64 {_, %0}, x; }");
+}
+
 /* Memory holds each lane's registers in turn: four of A, two of B and four of C. */
 KERNEL multiply_fragments(uint32_t *memory, int)
 {

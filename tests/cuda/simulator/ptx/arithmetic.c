@@ -87,16 +87,6 @@ SIM_INLINE float flushed(float value)
     return fabsf(value) < 0x1p-126f ? copysignf(0, value) : value;
 }
 
-/* The error of a double's sum is exact, and tells on which side of it the true value lies. */
-SIM_INLINE float fma_rounded_down(float a, float b, float c)
-{
-    const double product = (double)a * b, sum = product + c, part = sum - product;
-    const double error = (product - (sum - part)) + (c - part);
-    const float nearest = (float)sum;
-    return nearest > sum || (nearest == sum && error < 0) ? nextafterf(nearest, -INFINITY)
-                                                          : nearest;
-}
-
 /* clang-format off */
 /* `u` is the unsigned type of the same width, in which sums wrap. */
 #define BITWISE(X, t, u, width)                                                                    \
@@ -195,10 +185,7 @@ SIM_INLINE float fma_rounded_down(float a, float b, float c)
     X(extend_s8, u64, A(s8)) X(extend_s16, u64, A(s16)) X(extend_s32, u64, A(s32))                 \
     X(cvt_f64_f32, f64, A(f32))                                                                    \
     X(cvt_f32_f64, f32, (float)A(f64))                                                             \
-    X(cvt_sat_f32_f32, f32, A(f32) > 0 ? CLIFT_MIN(A(f32), 1) : 0)                                 \
-    X(fma_rm_f32, f32, fma_rounded_down(A(f32), B(f32), C(f32)))                                   \
     X(ex2_approx_ftz_f32, f32, flushed(exp2f(A(f32))))                                             \
-    X(rcp_approx_ftz_f32, f32, flushed(1 / flushed(A(f32))))                                       \
     X(rcp_approx_ftz_f64, u64, double_bits(1 / double_of_bits(A(u64) >> 32 << 32)) >> 32 << 32)
 /* clang-format on */
 

@@ -303,8 +303,8 @@ static void parse_integer_conversion(parser *p, const char *opcode)
     snprintf(result, sizeof result, "%.*s", (int)(strrchr(opcode, '.') - opcode), opcode);
     if (bits_of(result) > bits_of(opcode))
         emit_extension(p, opcode, to, from.reg);
-    else if (bits_of(result) == 64)
-        emit_unary(p, "mov.b64", to.reg, from.reg);
+    else if (bits_of(result) == 32 * to.width)
+        emit_unary(p, to.width == 2 ? "mov.b64" : "mov.b32", to.reg, from.reg);
     else
         emit_extension(p, result, to, from.reg);
 }
@@ -572,7 +572,7 @@ void ptx_parse(ptx_module *module, const char *text, size_t bytes)
         add_registers(&p, specials[i], 1, 0);
     add_registers(&p, "_", 2, 0); /* for results that are not wanted */
     add_variable(module, PTX_GENERIC, 0, 0);
-    add_variable(module, PTX_SHARED, 16, sim_most_shared_bytes());
+    add_variable(module, PTX_SHARED, 16, 256 << 10); /* more than any GPU has */
     while (*p.token != END)
         parse_directive(&p);
     for (int i = 0; i < module->instruction_count; i++)
