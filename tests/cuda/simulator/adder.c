@@ -1,10 +1,10 @@
 #include "adder.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/allocations.h"
 #include "base/float_bits.h"
-#include "base/half.h"
 #include "base/util.h"
 #include "simulator.h"
 
@@ -45,62 +45,99 @@ SIM_INLINE float truncated(double value)
     return (float)value;
 }
 
-/* A half has no more fraction bits than TF32 keeps. A subnormal has the least normal exponent. */
-SIM_VECTORISED static void prepare(sim_tile *tile, int32_t least_exponent)
+/* A subnormal has the least normal exponent, here and in TF32. */
+SIM_INLINE void set_half(sim_tile *tile, int k, int line, uint32_t half)
 {
-    for (int k = 0; k < SIM_TILE; k++)
-        for (int line = 0; line < SIM_TILE; line++) {
-            const uint32_t bits = clift_float_bits(tile->values[k][line]);
-            const float value = clift_float_of_bits(bits & UINT32_MAX << TF32_DROPPED_BITS);
-            const int32_t exponent = CLIFT_MAX(exponent_of(value), least_exponent);
-            tile->values[k][line] = value;
-            tile->exponents[k][line] = value == 0 ? EXPONENT_OF_ZERO : exponent;
+    const int32_t field = half >> 10 & 31, fraction = half & 0x3ff;
+    const int32_t exponent = CLIFT_MAX(field, 1) - 15;
+    const int32_t significand = fraction | CLIFT_MIN(field, 1) << 10;
+    const uint32_t finite = clift_float_bits((float)significand * power_of_two(exponent - 10));
+    const uint32_t magnitude = finite | (ALL_IF(field == 31) & clift_float_bits(INFINITY));
+    tile->values[k][line] = clift_float_of_bits(magnitude | (half & 0x8000) << 16);
+    tile->exponents[k][line] = significand ? exponent : EXPONENT_OF_ZERO;
+}
+
+SIM_VECTORISED static void set_halves(sim_tile *restrict tile, const sim_pairs *restrict pairs)
+{
+    for (int k = 0; k < SIM_TILE; k += 2)
+        SIM_EACH (line, SIM_TILE) {
+            set_half(tile, k, line, pairs->words[k / 2][line]);
+            set_half(tile, k + 1, line, pairs->words[k / 2][line] >> 16);
         }
 }
 
-void sim_prepare_tile(sim_adder adder, sim_tile *tile)
+void sim_tile_of_halves(sim_tile *tile, const sim_pairs *pairs)
 {
-    prepare(tile, adder.type == SIM_FP16 ? -14 : -126);
+    set_halves(tile, pairs);
 }
 
-/* A product's exponent is the sum of its factors', so it is below 2^27 units, and 16 fit in 32
- * bits. Where a plain sum is not finite, that is the result. */
-SIM_INLINE void add_block(sim_adder adder, const sim_tile *a, const sim_tile *b, int first,
-                          int column, float *restrict sums)
+static void set_tf32(sim_tile *tile, int k, int line, float value)
 {
-    int32_t largest[SIM_TILE];
-    uint32_t units[SIM_TILE];
-    float scale[SIM_TILE], plain[SIM_TILE];
+    value = clift_float_of_bits(clift_float_bits(value) & UINT32_MAX << TF32_DROPPED_BITS);
+    tile->values[k][line] = value;
+    tile->exponents[k][line] =
+        value == 0 ? EXPONENT_OF_ZERO : CLIFT_MAX(exponent_of(value), 1 - BIAS);
+}
 
-    SIM_EACH (row, SIM_TILE)
-        largest[row] = CLIFT_MAX(exponent_of(sums[row]), LEAST_ALIGNMENT);
-    for (int k = first; k < first + adder.block; k++)
-        SIM_EACH (row, SIM_TILE)
-            largest[row] = CLIFT_MAX(largest[row], a->exponents[k][row] + b->exponents[k][column]);
-    SIM_EACH (row, SIM_TILE) {
-        scale[row] = power_of_two(adder.bits - largest[row]);
-        plain[row] = sums[row];
-        units[row] = 0;
+/* The exponent to which a sum and its next block are aligned. A product's is the sum of its
+ * factors'. */
+SIM_INLINE int32_t alignment(const sim_tile *a, const sim_tile *b, int first, int block, int row,
+                             int column, float sum)
+{
+    int32_t largest = CLIFT_MAX(exponent_of(sum), LEAST_ALIGNMENT);
+#pragma GCC unroll 16
+    for (int i = 0; i < block; i++) {
+        const int32_t exponent = a->exponents[first + i][row] + b->exponents[first + i][column];
+        largest = CLIFT_MAX(largest, exponent);
     }
-    for (int k = first; k < first + adder.block; k++)
-        SIM_EACH (row, SIM_TILE) {
-            const float product = a->values[k][row] * b->values[k][column];
-            units[row] += (int32_t)(product * scale[row]);
-            plain[row] += product;
-        }
-    SIM_EACH (row, SIM_TILE) {
-        const double total = (double)(int32_t)units[row] + (int32_t)(sums[row] * scale[row]);
-        const float sum = truncated(total) * power_of_two(largest[row] - adder.bits);
-        sums[row] = exponent_of(plain[row]) > BIAS ? plain[row] : sum;
+    return largest;
+}
+
+/* Each step is done for all columns in turn, so that their latencies overlap. A product is below
+ * 2^27 units, so 16 fit in 32 bits. Where a plain sum is not finite, that is the result. */
+SIM_INLINE void add_blocks(int block, int bits, const sim_tile *a, const sim_tile *b, int columns,
+                           float sums[restrict][SIM_TILE])
+{
+    int32_t unit[SIM_TILE][SIM_TILE], products[SIM_TILE][SIM_TILE];
+    float plain[SIM_TILE][SIM_TILE];
+
+    for (int first = 0; first < SIM_TILE; first += block) {
+        for (int j = 0; j < columns; j++)
+            SIM_EACH (i, SIM_TILE)
+                unit[j][i] = alignment(a, b, first, block, i, j, sums[j][i]) - bits;
+        for (int j = 0; j < columns; j++)
+            SIM_EACH (i, SIM_TILE) {
+                const float scale = power_of_two(-unit[j][i]);
+                uint32_t units = 0;
+                float sum = sums[j][i];
+#pragma GCC unroll 16
+                for (int k = 0; k < block; k++) {
+                    const float product = a->values[first + k][i] * b->values[first + k][j];
+                    units += (int32_t)(product * scale);
+                    sum += product;
+                }
+                products[j][i] = (int32_t)units;
+                plain[j][i] = sum;
+            }
+        for (int j = 0; j < columns; j++)
+            SIM_EACH (i, SIM_TILE) {
+                const int32_t before = (int32_t)(sums[j][i] * power_of_two(-unit[j][i]));
+                const float sum =
+                    truncated((double)before + products[j][i]) * power_of_two(unit[j][i]);
+                sums[j][i] = exponent_of(plain[j][i]) > BIAS ? plain[j][i] : sum;
+            }
     }
 }
 
 SIM_VECTORISED static void multiply(sim_adder adder, const sim_tile *a, const sim_tile *b,
                                     int columns, float sums[][SIM_TILE])
 {
-    for (int first = 0; first < SIM_TILE; first += adder.block)
-        for (int column = 0; column < columns; column++)
-            add_block(adder, a, b, first, column, sums[column]);
+    if (adder.block == 16)
+        add_blocks(16, adder.bits, a, b, columns, sums);
+    else if (adder.block == 8)
+        add_blocks(8, adder.bits, a, b, columns, sums);
+    else
+        add_blocks(4, adder.bits, a, b, columns, sums);
 }
 
 void sim_multiply_tiles(sim_adder adder, const sim_tile *a, const sim_tile *b, int columns,
@@ -113,20 +150,20 @@ void sim_multiply_tiles(sim_adder adder, const sim_tile *a, const sim_tile *b, i
 static void pack(sim_adder adder, sim_matrix from, int first, int depth, sim_tile *tile)
 {
     for (int start = 0; start < depth; start += SIM_TILE, tile++) {
-        uint16_t halves[SIM_TILE][SIM_TILE] = {{0}};
-        memset(tile->values, 0, sizeof tile->values);
+        sim_pairs pairs = {{{0}}};
+        if (adder.type == SIM_TF32)
+            set_halves(tile, &pairs);
         for (int line = 0; line < CLIFT_MIN(from.lines - first, SIM_TILE); line++)
             for (int k = 0; k < CLIFT_MIN(depth - start, SIM_TILE); k++) {
                 const size_t cell = (first + line) * from.line_step + (start + k) * from.k_step;
-                if (adder.type == SIM_FP16)
-                    halves[k][line] = ((const uint16_t *)from.cells)[cell];
+                if (adder.type == SIM_TF32)
+                    set_tf32(tile, k, line, ((const float *)from.cells)[cell]);
                 else
-                    tile->values[k][line] = ((const float *)from.cells)[cell];
+                    pairs.words[k / 2][line] |= (uint32_t)((const uint16_t *)from.cells)[cell]
+                                                << k % 2 * 16;
             }
         if (adder.type == SIM_FP16)
-            clift_floats_from_halves((uint16_t *)halves, SIM_TILE * SIM_TILE,
-                                     (float *)tile->values);
-        sim_prepare_tile(adder, tile);
+            set_halves(tile, &pairs);
     }
 }
 

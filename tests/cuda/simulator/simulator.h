@@ -28,14 +28,23 @@ CLIFT_PRINTF(1) _Noreturn void sim_violation(const char *format, ...);
 #define REQUIRE(rule) ((rule) ? (void)0 : sim_violation("%s needs %s", __func__, #rule))
 
 /* For hot loops. A vectorised function is compiled for each width of vector, with what it inlines.
- * The loop of SIM_EACH is not unrolled, which would keep it from being vectorised. */
+ * It must be static, for clang. SIM_EACH is a short loop that is vectorised rather than unrolled.
+ */
 #ifdef __x86_64__
 #define SIM_VECTORISED __attribute__((target_clones("avx512f", "avx2", "default")))
 #else
 #define SIM_VECTORISED
 #endif
 #define SIM_INLINE static inline __attribute__((always_inline))
-#define SIM_EACH(i, count) _Pragma("GCC unroll 2") for (int(i) = 0; (i) < (count); (i)++)
+#ifdef __clang__
+#define SIM_LOOP _Pragma("clang loop unroll(disable) interleave_count(1)")
+#else
+#define SIM_LOOP _Pragma("GCC unroll 2")
+#endif
+#define SIM_EACH(i, count) SIM_LOOP for (int(i) = 0; (i) < (count); (i)++)
+/* A choice without a branch, which would keep a loop from being vectorised. */
+#define ALL_IF(condition) (-(uint32_t)((condition) != 0))
+#define BLEND(mask, if_set, if_clear) (((mask) & (if_set)) | (~(mask) & (if_clear)))
 
 long sim_setting(const char *name, long otherwise);
 /** Such as 90. */
