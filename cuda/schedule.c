@@ -79,7 +79,8 @@ static clift_schedule fit_to_job(clift_workload workload, int threads, int most_
     const size_t queues = CLIFT_MIN(batches, (size_t)most_queues);
     /* A batch costs the same however full it is, so a job of a few divides its samples evenly. */
     const bool divides = batches == queues && !workload.batch;
-    const size_t size = divides ? CLIFT_CEIL_DIV(samples, batches) : (size_t)most_samples;
+    const size_t share = CLIFT_CEIL_DIV(samples, batches) * CLIFT_MAX(1, workload.copies);
+    const size_t size = divides ? CLIFT_MIN(share, (size_t)most_samples) : (size_t)most_samples;
     const size_t affordable = CLIFT_MAX(queues, MOST_HOST_BYTES / (size * workload.host_bytes + 1));
     const size_t workers = CLIFT_MIN(CLIFT_MIN(batches, (size_t)threads), affordable);
     return (clift_schedule){(int)queues, {(int)size, 1}, (int)workers};

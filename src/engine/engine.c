@@ -192,7 +192,8 @@ static clift_status open_fold(clift_engine *engine, clift_device *device,
                                      .references = engine->full ? 0 : references,
                                      .batch = number ? engine->batch_size : setup->batch_size,
                                      .others = engine->fold_count - 1 - number,
-                                     .host_bytes = clift_batch_sample_bytes(engine)};
+                                     .host_bytes = clift_batch_sample_bytes(engine),
+                                     .copies = engine->full ? references : 0};
     if ((status = clift_executor_open(device, &fold->program, workload, &fold->executor, err)))
         return status;
     const clift_schedule schedule = clift_executor_schedule(fold->executor);

@@ -26,6 +26,7 @@ typedef struct {
     int batch;         /* a fixed batch size, for results that depend on it; 0 to choose */
     int others;        /* executors like this one that are yet to open, and need memory too */
     size_t host_bytes; /* that a worker holds for each sample of its batch */
+    int copies;        /* of each sample, that the caller can use if a batch has room; or 0 */
 } clift_workload;
 
 typedef struct {

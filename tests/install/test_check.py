@@ -16,7 +16,7 @@ needs_cuda = pytest.mark.skipif(not SIMULATOR.is_dir(), reason="no CUDA back end
 
 MODELS = "BPNet", "ChromBPNet", "Cherimoya"
 METHODS = "auto", "fused", "split", "cublas", "cudnn"
-SUITES = "commands", "ops", "batches", "fixtures"
+SUITES = "commands", "ops", "batches", "methods", "fixtures"
 TOOLS = "bash basename cat cut date dirname env grep ln mkdir mktemp realpath rm sleep sort stat"
 TOOLS += " tail tee timeout tr uname uniq"
 
@@ -113,7 +113,7 @@ def node(bundle):
 def test_a_user_without_a_gpu_passes_by_saying_so(node):
     page = node.check("--device", "cpu")
     assert page.verdict == "PASSED: Rehearsal on the CPU, with no GPU tested (quick)"
-    assert node.has_line(r"Rehearsal on the CPU.* [1-9]\d+ passed, 0 failed, 7 skipped")
+    assert node.has_line(r"Rehearsal on the CPU.* [1-9]\d+ passed, 0 failed, 8 skipped")
     assert node.has_line("skipped +tests +gpu/ops") and "gpu/ops: needs a GPU" in page.text
     assert list(page.timings) == [(model, "exact", "auto") for model in MODELS]
     for rate, steps_rate, error, *_ in page.timings.values():
@@ -265,7 +265,7 @@ HANG = 'sleep 600 & echo $! >"$CLIFT.new" && cat "$CLIFT.new" >"$CLIFT.child"; w
 def test_what_is_not_done_by_the_deadline_fails(node):
     node.play_gpu(commands=f"trap '' TERM; {HANG}")
     page = node.check("--only", "tests", "--jobs", "1", "--deadline", "8", status=1)
-    assert page.verdict.startswith("FAILED") and " 1 passed, 4 failed" in node.summary
+    assert page.verdict.startswith("FAILED") and " 1 passed, 5 failed" in node.summary
     assert node.has_line(r"FAILED +tests +gpu/commands: killed, or not done in \d s")
     assert node.has_line("FAILED +tests +gpu/ops: not started")
     wait_until(lambda: not is_running(node.bundle / "bin/clift.child"))

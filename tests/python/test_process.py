@@ -154,9 +154,9 @@ def test_the_simulated_gpu():
 A_WRONG_METHOD = """
 import clift, warnings
 
-model = clift.load("models/chrombpnet-nobias.h5", device="cuda")
+model = clift.load("models/bpnet.h5", device="cuda")
 with warnings.catch_warnings(record=True) as caught:
-    model.predict("ACGT" * 75)
+    model.predict("ACGT" * 50, controls=0)
 assert ["the method fused gives wrong numbers" in str(w.message) for w in caught] == [True]
 del model
 """

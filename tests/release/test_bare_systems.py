@@ -78,7 +78,7 @@ def test_the_readme_works_from_the_wheel(account):
 def test_the_bundle_validates(account):
     check = "clift-*/bin/clift-check --device cpu --quick logs"
     summary = account.shell(f"tar -xf clift-*.tar.xz; {check}")
-    assert re.search(r" [1-9]\d+ passed, 0 failed, 7 skipped", summary)
+    assert re.search(r" [1-9]\d+ passed, 0 failed, 8 skipped", summary)
 
 
 def test_it_is_imported_before_and_after_h5py_numpy_and_pytorch(account):

@@ -53,7 +53,7 @@ start_gpu_tests() {
     fi
     # The suites look for a folder that is named "reference".
     [[ ! $reference ]] || ln -sfn "$reference" "$scratch/reference"
-    for suite in commands ops batches fixtures reference; do
+    for suite in commands ops batches methods fixtures reference; do
         if [[ $device == cpu ]]; then
             record skipped "gpu/$suite: needs a GPU"
         elif [[ $suite == reference && ! $reference ]]; then
