@@ -21,18 +21,26 @@ typedef struct {
     bool is_range;
 } symbol;
 
+/** What a label or an arithmetic opcode stands for, once that is known. */
+typedef struct {
+    const char *name;
+    int target;
+    ptx_operation *operation;
+} meaning;
+
 typedef struct {
     ptx_module *module;
     char **token; /* the next */
     symbol *symbols;
     int symbol_count;
-    struct hsearch_data names; /* of labels, and of the arithmetic that has been looked up */
-    ptx_instruction next;      /* with the guard and the source line of what is being read */
+    void *meanings;       /* a tree for tsearch */
+    ptx_instruction next; /* with the guard and the source line of what is being read */
 } parser;
 
 static bool is_in_word(char c)
 {
-    return isalnum((unsigned char)c) || (c && strchr("_$%.:-", c));
+    return isalnum((unsigned char)c) || c == '_' || c == '$' || c == '%' || c == '.' || c == ':' ||
+           c == '-';
 }
 
 /* Words, strings without their quotes, and marks; then `END`. Commas and comments go. */
@@ -105,11 +113,22 @@ static int bits_of(const char *word)
     return (int)strtol(strrchr(word, '.') + 2, NULL, 10);
 }
 
-static ENTRY *entry_for(parser *p, char *name)
+static int compare_names(const void *a, const void *b)
 {
-    ENTRY *entry;
-    REQUIRE(hsearch_r((ENTRY){name, NULL}, ENTER, &entry, &p->names));
-    return entry;
+    return strcmp(((const meaning *)a)->name, ((const meaning *)b)->name);
+}
+
+static meaning *meaning_of(parser *p, const char *name)
+{
+    const meaning key = {name, -1, NULL};
+    meaning **found = tsearch(&key, &p->meanings, compare_names);
+    REQUIRE(found);
+    if (*found == &key) {
+        *found = malloc(sizeof key);
+        REQUIRE(*found);
+        **found = key;
+    }
+    return *found;
 }
 
 /* Declarations */
@@ -264,20 +283,15 @@ static ptx_operation *find_arithmetic(const char *opcode)
     return strchr(type, 'x') ? NULL : ptx_find_arithmetic(name);
 }
 
-static ptx_instruction *emit_arithmetic(parser *p, char *opcode)
+static ptx_instruction *emit_arithmetic(parser *p, const char *opcode)
 {
-    ENTRY *known = entry_for(p, opcode);
-    if (!known->data) {
-        ptx_operation **operation = clift_allocate(&p->module->memory, 1, sizeof *operation);
-        REQUIRE(operation);
-        if (!(*operation = find_arithmetic(opcode)))
-            unknown(p->next.opcode);
-        known->data = operation;
-    }
-    return emit(p, PTX_STEP, *(ptx_operation **)known->data);
+    meaning *known = meaning_of(p, opcode);
+    if (!known->operation && !(known->operation = find_arithmetic(opcode)))
+        unknown(p->next.opcode);
+    return emit(p, PTX_STEP, known->operation);
 }
 
-static void emit_unary(parser *p, char *opcode, int to, int from)
+static void emit_unary(parser *p, const char *opcode, int to, int from)
 {
     ptx_instruction *added = emit_arithmetic(p, opcode);
     added->operands[0] = to;
@@ -287,8 +301,8 @@ static void emit_unary(parser *p, char *opcode, int to, int from)
 /* Extends a value of the type that ends `word` to the width of its register. */
 static void emit_extension(parser *p, const char *word, symbol to, int from)
 {
-    static char *const opcodes[2][3] = {{"extend.u8", "extend.u16", "extend.u32"},
-                                        {"extend.s8", "extend.s16", "extend.s32"}};
+    static const char *const opcodes[2][3] = {{"extend.u8", "extend.u16", "extend.u32"},
+                                              {"extend.s8", "extend.s16", "extend.s32"}};
     const int wide = to.width == 2 ? to.reg : look_up(p, "_").reg;
     emit_unary(p, opcodes[strrchr(word, '.')[1] == 's'][bits_of(word) / 16], wide, from);
     if (wide != to.reg)
@@ -310,7 +324,7 @@ static void parse_integer_conversion(parser *p, const char *opcode)
 }
 
 /* A mov may also split a value into halves, or join them. */
-static void parse_move(parser *p, char *opcode)
+static void parse_move(parser *p, const char *opcode)
 {
     const bool wide = bits_of(opcode) == 64;
     symbol to[4], from[4];
@@ -395,7 +409,7 @@ static void parse_shuffle(parser *p)
     take_operands(p, added, 2);
 }
 
-static ptx_instruction *emit_simple(parser *p, char *opcode)
+static ptx_instruction *emit_simple(parser *p, const char *opcode)
 {
     static const struct {
         const char *opcode;
@@ -421,7 +435,7 @@ static void parse_instruction(parser *p)
     const bool guarded = accept(p, "@");
     p->next.guard_negated = accept(p, "!");
     p->next.guard = guarded ? take_operand(p).reg : 0;
-    char *opcode = take(p);
+    const char *opcode = take(p);
     p->next.opcode = opcode;
 
     if (equals(opcode, "bra") || equals(opcode, "bra.uni")) {
@@ -462,14 +476,11 @@ static void parse_location(parser *p)
 static void parse_label(parser *p)
 {
     char *name = take(p);
-    int *target = clift_allocate(&p->module->memory, 1, sizeof *target);
-    REQUIRE(target);
-    *target = p->module->instruction_count;
     name[strlen(name) - 1] = '\0';
-    ENTRY *entry = entry_for(p, name);
-    if (entry->data)
+    meaning *label = meaning_of(p, name);
+    if (label->target >= 0)
         unknown("a label that is defined twice");
-    entry->data = target;
+    label->target = p->module->instruction_count;
 }
 
 /* What follows an opening brace. */
@@ -566,7 +577,6 @@ void ptx_parse(ptx_module *module, const char *text, size_t bytes)
     *module = (ptx_module){0};
     char **tokens = split(&module->memory, text, text + strnlen(text, bytes));
     parser p = {module, .token = tokens};
-    REQUIRE(hcreate_r(bytes / 16 + 64, &p.names));
 
     for (int i = 0; i < PTX_SPECIALS; i++)
         add_registers(&p, specials[i], 1, 0);
@@ -577,9 +587,9 @@ void ptx_parse(ptx_module *module, const char *text, size_t bytes)
         parse_directive(&p);
     for (int i = 0; i < module->instruction_count; i++)
         if (module->code[i].flow == PTX_BRANCH)
-            module->code[i].target = *(int *)entry_for(&p, module->code[i].label)->data;
+            module->code[i].target = meaning_of(&p, module->code[i].label)->target;
 
-    hdestroy_r(&p.names);
+    tdestroy(p.meanings, free);
     free(p.symbols);
     free(tokens);
 }

@@ -67,7 +67,7 @@ struct ptx_instruction {
         int count, bytes; /* registers, and the bytes that each takes from memory */
         bool is_signed;
     } access;
-    char *opcode, *label;
+    const char *opcode, *label;
     const char *path; /* of the source */
     int file, line;
 };
