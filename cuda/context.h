@@ -2,7 +2,6 @@
 #ifndef CLIFT_CUDA_CONTEXT_H
 #define CLIFT_CUDA_CONTEXT_H
 
-#include <stdatomic.h>
 #include <string.h>
 
 #include "cuda/kernel/instructions.h"
@@ -21,7 +20,6 @@ typedef struct {
     int multiprocessors;
     int threads; /* of the host; 0 for no limit */
     clift_cuda_policy policy;
-    atomic_bool warned_of[CLIFT_CUDA_METHODS];
     bool in_trial; /* a copy, on which the guard tries one method */
 } clift_gpu;
 

@@ -102,12 +102,6 @@ static clift_status load_kernels(clift_gpu *gpu, clift_error *err)
         gpu->module = module;
     for (int k = 0; result == CUDA_SUCCESS && k < CLIFT_CUDA_KERNELS; k++)
         result = nv->cuModuleGetFunction(&gpu->kernels[k], module, names[k]);
-    /* A kernel must ask for more than 48 KiB of shared memory. */
-    for (int k = CLIFT_CUDA_FUSED_EXACT; result == CUDA_SUCCESS && k <= CLIFT_CUDA_FUSED_FAST; k++)
-        if (!gpu->policy.unusable[CLIFT_CUDA_FUSED])
-            result = nv->cuFuncSetAttribute(gpu->kernels[k],
-                                            CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                                            CLIFT_FUSED_CHUNKS * CLIFT_FUSED_CHUNK_BYTES);
     if (result == CUDA_ERROR_NO_BINARY_FOR_GPU)
         return no_image(gpu, err);
     return clift_driver_status(nv, result, "loading the kernels", err);
@@ -118,7 +112,7 @@ static clift_status describe(clift_gpu *gpu, int index, clift_error *err)
     const clift_nvidia *nv = &gpu->nv;
     const size_t cudnn = nv->cudnnGetVersion();
     const clift_cuda_method forced = gpu->policy.forced;
-    char model[48];
+    char model[56];
     size_t bytes;
     int cublas[2];
     clift_status status;

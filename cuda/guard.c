@@ -7,7 +7,8 @@
 #include "graph/build.h"
 #include "graph/executor.h"
 
-enum { TRIAL_PIXELS = 1024 }; /* of output, roughly: enough for several blocks and a ragged end */
+/* Enough for several blocks, and a ragged end to each sample. */
+enum { TRIAL_SAMPLES = 2, TRIAL_PIXELS = 512 };
 
 /* On a model of the adder, the widest split layer errs by 2e-6, and one of 512 channels by 5e-6 if
  * its taps share a sum. cuDNN's float32 sums may be long, and so noisier. Operands of 11 bits err
@@ -26,7 +27,8 @@ static clift_status build_trial(clift_cuda_conv conv, clift_graph *graph, clift_
     const int rows = CLIFT_MAX(2, TRIAL_PIXELS / clift_row_pixels(node.shape) + 1);
     const int surplus = CLIFT_MAX(0, node.shape.rows - rows) * node.params.window.rows.stride;
 
-    conv.in.rows = CLIFT_MAX(CLIFT_MIN(2, conv.in.rows), conv.in.rows - surplus);
+    /* A padded layer has fewer rows in than out. */
+    conv.in.rows = CLIFT_MAX(CLIFT_MIN(rows, conv.in.rows), conv.in.rows - surplus);
     node.inputs[0] = clift_build_input(graph, conv.in);
     node.bias.data = NULL;
     node.stage = CLIFT_STAGE_SAMPLE;
@@ -42,20 +44,20 @@ static clift_status run_trial(const clift_gpu *gpu, clift_cuda_policy policy,
 
     unguarded.policy = policy;
     unguarded.in_trial = true;
-    clift_status status =
-        clift_executor_open(&unguarded.base, graph, (clift_workload){.samples = 1}, &executor, err);
+    const clift_workload workload = {TRIAL_SAMPLES, .batch = TRIAL_SAMPLES};
+    clift_status status = clift_executor_open(&unguarded.base, graph, workload, &executor, err);
     if (!status)
-        status = clift_executor_run(executor, 0, (clift_batch_size){1, 0}, (const void *[]){x},
-                                    (float *[]){y}, err);
+        status = clift_executor_run(executor, 0, (clift_batch_size){TRIAL_SAMPLES, 0},
+                                    (const void *[]){x}, (float *[]){y}, err);
     clift_executor_close(executor);
     return status;
 }
 
 /* Weights that are not finite spoil float32 too, which is no fault of a method. */
-static double relative_error(const float *actual, const float *expected, int count)
+static double relative_error(const float *actual, const float *expected, size_t count)
 {
     double difference = 0, norm = 0;
-    for (int i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++) {
         if (!isfinite(expected[i]))
             return 0;
         difference += pow((double)actual[i] - expected[i], 2);
@@ -64,8 +66,13 @@ static double relative_error(const float *actual, const float *expected, int cou
     return difference == 0 ? 0 : sqrt(difference / norm);
 }
 
+typedef struct {
+    double error;
+    size_t pixels; /* of input */
+} outcome;
+
 static clift_status measure(const clift_gpu *gpu, clift_cuda_policy policy,
-                            clift_cuda_method method, clift_cuda_conv conv, double *error,
+                            clift_cuda_method method, clift_cuda_conv conv, outcome *result,
                             clift_error *err)
 {
     const clift_cuda_policy float32 = {CLIFT_PRECISION_EXACT, .forced = CLIFT_CUDA_CUBLAS};
@@ -75,17 +82,18 @@ static clift_status measure(const clift_gpu *gpu, clift_cuda_policy policy,
 
     if (status)
         goto done;
-    const int in = clift_cells(graph.inputs->shape), out = clift_cells(graph.outputs->shape);
+    const size_t in = (size_t)TRIAL_SAMPLES * clift_cells(graph.inputs->shape);
+    const size_t out = (size_t)TRIAL_SAMPLES * clift_cells(graph.outputs->shape);
     float *x = clift_graph_floats(&graph, in);
     float *expected = clift_graph_floats(&graph, out), *actual = clift_graph_floats(&graph, out);
     if ((status = clift_graph_status(&graph, err)))
         goto done;
-    for (int i = 0; i < in; i++)
+    for (size_t i = 0; i < in; i++)
         x[i] = (float)(2 * erand48(seed) - 1);
     policy.forced = method;
     if (!(status = run_trial(gpu, float32, &graph, x, expected, err)) &&
         !(status = run_trial(gpu, policy, &graph, x, actual, err)))
-        *error = relative_error(actual, expected, out);
+        *result = (outcome){relative_error(actual, expected, out), in / conv.in.channels};
 done:
     clift_graph_release(&graph);
     return status;
@@ -100,24 +108,30 @@ static clift_cuda_conv conv_of(const clift_plan *plan, int step)
     return (clift_cuda_conv){node, plan->graph->nodes[node->inputs[0]].shape};
 }
 
-/* Layers that differ only in rows and dilation run the same code, so the first stands for all. */
+/* The first layer of a kind stands for all, which keeps opening quick. Only cuDNN chooses its code
+ * by the dilation. */
 static bool is_first_of_its_kind(const clift_plan *plan, const clift_cuda_policy *policy, int step)
 {
     const clift_cuda_conv own = conv_of(plan, step);
+    const clift_cuda_method method = clift_cuda_choose_method(policy, own);
+    const clift_slide slide = own.node->params.window.rows;
+
     for (int earlier = 0; earlier < step; earlier++) {
         const clift_cuda_conv other = conv_of(plan, earlier);
         if (other.node && other.node->weights.count == own.node->weights.count &&
             other.node->shape.channels == own.node->shape.channels &&
-            other.node->params.window.rows.stride == own.node->params.window.rows.stride &&
+            other.node->params.window.rows.stride == slide.stride &&
+            (other.node->params.window.rows.dilation == slide.dilation ||
+             method != CLIFT_CUDA_CUDNN) &&
             other.in.channels == own.in.channels && other.in.targets == own.in.targets &&
-            clift_cuda_choose_method(policy, other) == clift_cuda_choose_method(policy, own))
+            clift_cuda_choose_method(policy, other) == method)
             return false;
     }
     return true;
 }
 
-clift_status clift_cuda_guard(clift_gpu *gpu, const clift_plan *plan, clift_cuda_policy *policy,
-                              clift_error *err)
+clift_status clift_cuda_guard(const clift_gpu *gpu, const clift_plan *plan,
+                              clift_cuda_policy *policy, clift_error *err)
 {
     for (int step = 0; step < plan->step_count; step++) {
         const clift_cuda_conv conv = conv_of(plan, step);
@@ -125,20 +139,19 @@ clift_status clift_cuda_guard(clift_gpu *gpu, const clift_plan *plan, clift_cuda
             conv.node ? clift_cuda_choose_method(policy, conv) : CLIFT_CUDA_CUBLAS;
         if (method == CLIFT_CUDA_CUBLAS || !is_first_of_its_kind(plan, policy, step))
             continue;
-        double error = 0;
-        const clift_status status = measure(gpu, *policy, method, conv, &error, err);
+        outcome trial = {0};
+        const clift_status status = measure(gpu, *policy, method, conv, &trial, err);
         if (status)
             return status;
-        if (error <= tolerance(policy, method))
+        if (trial.error <= tolerance(policy, method))
             continue;
         policy->unusable[method] = true;
-        if (gpu->base.observer.message && !atomic_exchange(&gpu->warned_of[method], true))
-            clift_log(
-                &gpu->base.observer, CLIFT_WARNING,
-                "the method %s gives wrong numbers on this GPU, so the slower cublas replaces it: "
-                "a layer of %d channels and %d filters differs from float32 by %.1e, above %.0e",
-                clift_cuda_method_name(method), conv.in.channels, conv.node->shape.channels, error,
-                tolerance(policy, method));
+        clift_log(&gpu->base.observer, CLIFT_WARNING,
+                  "the method %s gives wrong numbers on this GPU, so the slower cublas replaces "
+                  "it: on %zu pixels, a layer of %d channels and %d filters differs from float32 "
+                  "by %.1e, above %.0e",
+                  clift_cuda_method_name(method), trial.pixels, conv.in.channels,
+                  conv.node->shape.channels, trial.error, tolerance(policy, method));
     }
     return CLIFT_OK;
 }

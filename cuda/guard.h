@@ -8,8 +8,8 @@
 #define CLIFT_SPLIT_TOLERANCE 3e-6
 
 /** Compares the methods that `policy` gives to the plan's layers with float32 cuBLAS. One that
- *  differs becomes unusable, and the device's observer is warned, once. */
-CLIFT_NODISCARD clift_status clift_cuda_guard(clift_gpu *gpu, const clift_plan *plan,
+ *  differs becomes unusable, and the device's observer is warned. */
+CLIFT_NODISCARD clift_status clift_cuda_guard(const clift_gpu *gpu, const clift_plan *plan,
                                               clift_cuda_policy *policy, clift_error *err);
 
 #endif

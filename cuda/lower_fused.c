@@ -116,7 +116,12 @@ static clift_status prepare_fused(const clift_node *node, const clift_gpu *gpu,
     step->fused.weights = (const clift_fused_weights *)step->product.weights;
     step->fused.units = op->weights;
     step->fused.bias = step->fuses_epilogue ? op->bias : NULL;
-    return status;
+    /* A kernel must ask for more than 48 KiB of shared memory. */
+    return status
+               ? status
+               : CLIFT_DRIVER(&gpu->nv, err, cuFuncSetAttribute, gpu->kernels[step->fused_kernel],
+                              CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                              CLIFT_FUSED_CHUNKS * CLIFT_FUSED_CHUNK_BYTES);
 }
 
 const clift_cuda_lead clift_cuda_fused_lead = {plan_fused, prepare_fused};

@@ -181,7 +181,7 @@ static void size_buffers(clift_cuda_kernels *kernels)
 clift_status clift_cuda_prepare(clift_device *device, const clift_plan *plan,
                                 clift_schedule schedule, clift_kernels **out, clift_error *err)
 {
-    clift_gpu *gpu = (clift_gpu *)device;
+    const clift_gpu *gpu = (clift_gpu *)device;
     clift_cuda_kernels *kernels =
         calloc(1, sizeof *kernels + plan->step_count * sizeof(clift_cuda_step));
     clift_cuda_libraries libraries = {.gpu = gpu};

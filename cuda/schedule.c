@@ -24,11 +24,25 @@ enum {
 static const size_t MOST_BATCH_BYTES = (size_t)1 << 30, MOST_HOST_BYTES = (size_t)4 << 30;
 
 typedef struct {
-    size_t largest_bytes;           /* of any tensor of one sample */
-    size_t largest_reference_bytes; /* the same in the reference stage */
+    size_t largest_bytes;                /* of any tensor of one sample */
+    size_t largest_reference_bytes;      /* the same in the reference stage */
+    size_t fallback_bytes[CLIFT_STAGES]; /* of temporaries, should cuBLAS replace another method */
     size_t weight_bytes, largest_weight_bytes;
     bool accumulates;
 } demand;
+
+/* The guard and cuDNN have their say only once the batch is chosen. */
+static size_t fallback_bytes(const clift_plan *plan, const clift_step *step)
+{
+    const clift_cuda_policy cublas = {.forced = CLIFT_CUDA_CUBLAS};
+    clift_cuda_step lowered;
+    clift_error ignored;
+
+    if (clift_span_empty(step->rows) ||
+        clift_cuda_plan_step(&cublas, plan, (clift_batch_size){1, 1}, step, &lowered, &ignored))
+        return 0;
+    return lowered.prologue.instructions[0].out.bytes + lowered.product.y.bytes;
+}
 
 static clift_status add_step(const clift_cuda_policy *policy, const clift_plan *plan,
                              const clift_step *step, demand *total, clift_error *err)
@@ -45,6 +59,8 @@ static clift_status add_step(const clift_cuda_policy *policy, const clift_plan *
     total->largest_bytes = CLIFT_MAX(total->largest_bytes, largest);
     if (step->stage == CLIFT_STAGE_REFERENCE)
         total->largest_reference_bytes = CLIFT_MAX(total->largest_reference_bytes, largest);
+    const size_t fallback = fallback_bytes(plan, step);
+    total->fallback_bytes[step->stage] = CLIFT_MAX(total->fallback_bytes[step->stage], fallback);
     total->weight_bytes += product->weight_bytes;
     total->largest_weight_bytes = CLIFT_MAX(total->largest_weight_bytes, product->weight_bytes);
     total->accumulates |= first->op->role == CLIFT_ACCUMULATES;
@@ -54,10 +70,13 @@ static clift_status add_step(const clift_cuda_policy *policy, const clift_plan *
 static size_t bytes_needed(const clift_plan *plan, demand d, clift_schedule schedule)
 {
     const size_t arena = clift_arena_bytes(plan, schedule.batch);
-    const size_t largest =
-        CLIFT_MAX(d.largest_bytes, d.largest_reference_bytes * schedule.batch.references);
-    const size_t temporaries =
-        largest * TEMPORARIES * schedule.batch.samples + d.largest_weight_bytes;
+    const size_t references = schedule.batch.references;
+    size_t each = TEMPORARIES * CLIFT_MAX(d.largest_bytes, d.largest_reference_bytes * references);
+
+    for (clift_stage stage = 0; stage < CLIFT_STAGES; stage++)
+        each = CLIFT_MAX(each, d.fallback_bytes[stage] *
+                                   (stage == CLIFT_STAGE_REFERENCE ? references : 1));
+    const size_t temporaries = each * schedule.batch.samples + d.largest_weight_bytes;
     return d.weight_bytes + schedule.queues * (arena + temporaries + QUEUE_OVERHEAD);
 }
 

@@ -82,10 +82,10 @@ CLIFT_PORTABLE void store_tile(const clift_cuda_tensor *tensor, const tile_place
 /* c += A B, where `upper` is this thread's part of row g of A, and `lower` of row g + 8. */
 CLIFT_PORTABLE void mma(float c[4], uint2 upper, uint2 lower, uint2 b)
 {
-    asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 "
-        "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
-        : "+f"(c[0]), "+f"(c[1]), "+f"(c[2]), "+f"(c[3])
-        : "r"(upper.x), "r"(lower.x), "r"(upper.y), "r"(lower.y), "r"(b.x), "r"(b.y));
+    asm volatile("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 "
+                 "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+                 : "+f"(c[0]), "+f"(c[1]), "+f"(c[2]), "+f"(c[3])
+                 : "r"(upper.x), "r"(lower.x), "r"(upper.y), "r"(lower.y), "r"(b.x), "r"(b.y));
 }
 
 /* One truncating sum: 16 pixels by 8 filters, over a chunk's channels. */

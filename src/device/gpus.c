@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -101,6 +102,27 @@ static clift_status load_module(clift_module_entry **entry, clift_error *err)
                       folder.text);
 }
 
+/* No observer can be set yet, so the description tells of it. */
+static void note_replaced_method(void *context, clift_severity severity, const char *line)
+{
+    static const char note[] = ", on which a method gives wrong numbers and is replaced";
+    clift_device *device = context;
+    const size_t length = strlen(device->name);
+
+    (void)severity, (void)line;
+    if (!strstr(device->name, note))
+        snprintf(device->name + length, sizeof device->name - length, "%s", note);
+}
+
+static clift_status check(clift_device *device, clift_error *err)
+{
+    clift_device_set_observer(
+        device, &(clift_observer){.message = note_replaced_method, .context = device});
+    const clift_status status = clift_device_check(device, err);
+    clift_device_set_observer(device, NULL);
+    return status;
+}
+
 clift_status clift_gpu_open(int index, const clift_device_options *options, clift_device **out,
                             clift_error *err)
 {
@@ -110,7 +132,7 @@ clift_status clift_gpu_open(int index, const clift_device_options *options, clif
     *out = NULL;
     if ((status = load_module(&entry, err)) ||
         (status = entry(clift_module_version, index, options, out, err)) ||
-        (status = clift_device_check(*out, err))) {
+        (status = check(*out, err))) {
         clift_device_close(*out);
         *out = NULL;
     }

@@ -1,5 +1,5 @@
-/* A tiny BPNet, run on a device and on the CPU. Its layers are wide, narrow and one-hot, so
- * that each kind of convolution runs, forward and back. */
+/* A tiny BPNet, run on a device and on the CPU. On a GPU, its layers go to the fused kernel, cuDNN
+ * and cuBLAS, forward and back. It is too narrow for split products. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -124,7 +124,7 @@ static clift_status compare(const test_data *t, clift_precision precision, clift
                 err, CLIFT_EDEVICE,
                 "it gives wrong numbers: a test network's %s differ from the CPU's by "
                 "%.1e, above %.0e; unset NVIDIA_TF32_OVERRIDE if it is set, or try "
-                "another GPU or release of cuDNN",
+                "CLIFT_CUDA_METHOD=cublas, or another GPU",
                 names[o], error, tolerance);
     }
     return CLIFT_OK;

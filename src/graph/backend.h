@@ -16,7 +16,7 @@ typedef void clift_queue;   /* an arena and an ordered stream of work; one threa
 struct clift_device {
     const clift_backend *backend;
     clift_precision precision;
-    char name[160]; /* for people */
+    char name[224]; /* for people */
     clift_observer observer;
 };
 

@@ -124,6 +124,7 @@ static void validate_passes(void **state)
     for (size_t i = 0; i < CLIFT_COUNT(cases); i++) {
         const command_result run =
             succeeded(run_in(fixture_path("."), "clift validate --device cuda %s", cases[i]));
+        assert_null(strstr(run.err, "gives wrong numbers"));
         assert_contains(run.err, "cuda:0 (");
         assert_contains(run.out, "profile_hyp");
     }

@@ -10,13 +10,19 @@
 
 static const char *const METHODS[] = {"fused", "split", "cublas", "cudnn"};
 
+/* The network is run as it is, without the passes that would simplify it. */
+static void end_program(model *m, clift_value output)
+{
+    clift_build_output(&m->network, output);
+    m->program = m->network;
+    m->network = (clift_graph){0};
+}
+
 static void make_layer(model *m, clift_shape in, clift_slide rows, clift_slide columns, int filters)
 {
     *m = (model){.random = {7}};
     const clift_value x = clift_build_input(&m->network, in);
-    clift_build_output(&m->network, conv(m, x, rows, columns, filters));
-    m->program = m->network;
-    m->network = (clift_graph){0};
+    end_program(m, conv(m, x, rows, columns, filters));
 }
 
 static int steps_by(const clift_executor *executor, const char *method)
@@ -110,6 +116,67 @@ static void tensor_cores_take_any_shape_in_quads(void **state)
     }
 }
 
+/* Each letter is an op on y, which starts as the convolution h of x. */
+static clift_value follow(model *m, char op, clift_value x, clift_value h, clift_value y)
+{
+    clift_graph *graph = &m->network;
+    const clift_shape shape = clift_graph_shape(graph, y);
+    switch (op) {
+    case 'r':
+        return relu(m, y);
+    case 't':
+        return clift_build_activation(graph, y, (clift_activation){.kind = CLIFT_TANH});
+    case 'x':
+        return clift_build_add(graph, x, y);
+    case 'h':
+        return clift_build_add(graph, y, h);
+    case 'm':
+        return clift_build_multiply(graph, y, x);
+    case 's': /* x, shifted */
+        return clift_build_add(graph, y,
+                               clift_build_pad(graph, x, (clift_padding){.rows = {3, -3}}));
+    case 'c': /* x, with its channels shifted */
+        return clift_build_add(graph, y,
+                               clift_build_pad(graph, x, (clift_padding){.channels = {4, -4}}));
+    default: /* twice x */
+        return clift_build_add(graph, y, clift_build_repeat(graph, x, shape, 2));
+    }
+}
+
+static void the_fused_kernel_takes_only_epilogues_that_it_can_run(void **state)
+{
+    (void)state;
+    enum { ROWS = 40, CHANNELS = 16 };
+    static const struct {
+        const char *ops;
+        bool fused;
+    } cases[] = {{"", true},      {"rx", true},      {"sr", true}, {"sm", true},
+                 {"rxrxm", true}, {"rxrxmr", false}, {"h", false}, {"rh", false},
+                 {"t", false},    {"c", false},      {"2", false}};
+    clift_device *device = open_gpu(CLIFT_PRECISION_EXACT);
+    float in[ROWS * CHANNELS];
+
+    for (size_t i = 0; i < CLIFT_COUNT(cases); i++) {
+        model m = {.random = {5}};
+        const clift_value x = clift_build_input(&m.network, (clift_shape){ROWS, 1, 1, CHANNELS});
+        const clift_value h = conv(&m, x, slide(3, 1, 2, 2, 2), CLIFT_NO_SLIDE, CHANNELS);
+        clift_value y = h;
+        for (const char *op = cases[i].ops; *op; op++)
+            y = follow(&m, *op, x, h, y);
+        end_program(&m, y);
+
+        clift_executor *executor = open_executor(device, &m, (clift_workload){.samples = 1});
+        if (steps_by(executor, cases[i].fused ? "fused" : "fused + epilogue") != 1)
+            fail_test("\"%s\" has the method %s", cases[i].ops, clift_executor_method(executor, 0));
+        clift_executor_close(executor);
+        random_floats(&m.random, in, CLIFT_COUNT(in), 1);
+        check_program(device, &m.program, (void *[]){in}, (clift_workload){.samples = 1}, 2e-6,
+                      cases[i].ops);
+        release(&m);
+    }
+    clift_device_close(device);
+}
+
 /* Multipliers are tiny, and nothing bounds an activation. Each pixel must keep its own accuracy,
  * and a NaN must stay within its windows. */
 static void no_magnitude_overflows_or_vanishes(void **state)
@@ -193,7 +260,7 @@ static void keep_warning(void *context, clift_severity severity, const char *lin
     *warnings = text("%s", line);
 }
 
-static void a_wrong_method_is_replaced_with_one_warning(void **state)
+static void a_wrong_method_is_replaced_with_a_warning(void **state)
 {
     (void)state;
     static const struct {
@@ -210,13 +277,34 @@ static void a_wrong_method_is_replaced_with_one_warning(void **state)
         clift_device *device = open_gpu(CLIFT_PRECISION_EXACT);
         clift_device_set_observer(device,
                                   &(clift_observer){.message = keep_warning, .context = &warning});
-        for (int fold = 0; fold < 2; fold++)
-            assert_int_equal(explain(device, cases[i].filters, cases[i].method), 0);
+        assert_int_equal(explain(device, cases[i].filters, cases[i].method), 0);
         unsetenv(cases[i].fault);
         assert_non_null(warning);
         assert_contains(warning, text("the method %s gives wrong numbers", cases[i].method));
         clift_device_close(device);
     }
+}
+
+/* As the layers that carry multipliers back are. */
+static void a_padded_layer_gets_a_full_trial(void **state)
+{
+    (void)state;
+    if (gpu_is_real())
+        skip();
+    const char *warning = NULL;
+    clift_device *device = open_gpu(CLIFT_PRECISION_EXACT);
+    model m;
+
+    clift_device_set_observer(device,
+                              &(clift_observer){.message = keep_warning, .context = &warning});
+    make_layer(&m, (clift_shape){1000, 1, 2, 16}, slide(3, 1, 256, 512, 512), CLIFT_NO_SLIDE, 16);
+    setenv("CLIFT_SIM_WRONG_FRAGMENTS", "1", 1);
+    clift_executor_close(open_executor(device, &m, (clift_workload){.samples = 1}));
+    unsetenv("CLIFT_SIM_WRONG_FRAGMENTS");
+    assert_non_null(warning);
+    assert_contains(warning, "on 1028 pixels");
+    release(&m);
+    clift_device_close(device);
 }
 
 static command_result run_on_gpu(const char *settings, const char *command)
@@ -233,6 +321,9 @@ static void commands_show_the_warning_and_the_method(void **state)
     for (size_t i = 0; !gpu_is_real() && i < CLIFT_COUNT(commands); i++)
         assert_contains(succeeded(run_on_gpu("CLIFT_SIM_WRONG_FRAGMENTS=1", commands[i])).err,
                         "warning: the method fused gives wrong numbers");
+    if (!gpu_is_real())
+        assert_contains(succeeded(run_in(".", "CLIFT_SIM_WRONG_FRAGMENTS=1 clift devices")).out,
+                        "a method gives wrong numbers");
     assert_contains(succeeded(run_on_gpu("CLIFT_CUDA_METHOD=split", commands[0])).err,
                     ", method split)");
     assert_refused(run_on_gpu("CLIFT_CUDA_METHOD=Fused", commands[0]),
@@ -245,9 +336,11 @@ int main(int argc, char **argv)
         cmocka_unit_test(each_layer_gets_its_method),
         cmocka_unit_test(every_method_meets_the_definitions),
         cmocka_unit_test(tensor_cores_take_any_shape_in_quads),
+        cmocka_unit_test(the_fused_kernel_takes_only_epilogues_that_it_can_run),
         cmocka_unit_test(no_magnitude_overflows_or_vanishes),
         cmocka_unit_test(every_method_explains_a_chrombpnet),
-        cmocka_unit_test(a_wrong_method_is_replaced_with_one_warning),
+        cmocka_unit_test(a_wrong_method_is_replaced_with_a_warning),
+        cmocka_unit_test(a_padded_layer_gets_a_full_trial),
         cmocka_unit_test(commands_show_the_warning_and_the_method),
     };
     choose_gpu(argc, argv);

@@ -1,6 +1,5 @@
-/* Why split products have a sum for each tap, with the small terms first: on the tensor cores'
- * adder, the obvious scheme loses float32's accuracy, and the guard's tolerance tells them apart.
- */
+/* Why split products have a sum for each tap: on the simulator's adder, one sum over all taps loses
+ * float32's accuracy. The guard's tolerance must lie between the errors of the two schemes. */
 #include <stdlib.h>
 
 #include "base/half.h"
