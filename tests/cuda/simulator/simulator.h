@@ -28,8 +28,7 @@ CLIFT_PRINTF(1) _Noreturn void sim_violation(const char *format, ...);
 #define REQUIRE(rule) ((rule) ? (void)0 : sim_violation("%s needs %s", __func__, #rule))
 
 /* For hot loops. A vectorised function is compiled for each width of vector, with what it inlines.
- * It must be static, for clang. SIM_EACH is a short loop that is vectorised rather than unrolled.
- */
+ * It must be static, for clang. SIM_EACH is a short loop that is vectorised, not unrolled. */
 #ifdef __x86_64__
 #define SIM_VECTORISED __attribute__((target_clones("avx512f", "avx2", "default")))
 #else

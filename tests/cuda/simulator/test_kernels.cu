@@ -48,8 +48,7 @@ KERNEL shuffle_from(float *memory, int n)
         memory[threadIdx.x] = __shfl_xor_sync(~0U, memory[threadIdx.x], 1);
 }
 
-/* Each block reverses its own 64 numbers, and then each adds that of the lane which differs by `n`.
- */
+/* Each block reverses its own 64 numbers. Then each lane adds the number of lane ^ n. */
 KERNEL reverse_and_pair(int *memory, int n)
 {
     __shared__ int shared[64];
