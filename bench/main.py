@@ -23,6 +23,7 @@ import cases_cherimoya
 import chart
 import report
 from cases_dna import predict, shap
+from cases_host import JOBS, host
 from cases_images import NETWORKS, evaluate
 from cases_mutations import ism, variants
 from cases_scaling import regions, start_up, threads
@@ -43,8 +44,9 @@ CASES: dict[str, Callable[[Context], Outcome]] = {
     "start-up": partial(start_up, BPNET),
     "threads": partial(threads, BPNET),
     "regions": regions,
+    **{f"host-{job}": partial(host, job) for job in JOBS},
 }
-WITHOUT_REFERENCE = "eval", "regions"
+WITHOUT_REFERENCE = "eval", "regions", "host"
 M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # from malloc.h
 
 

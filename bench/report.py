@@ -44,6 +44,22 @@ def rate_rows(results: Results) -> Iterator[list[str]]:
             yield ["", engine, rate(peer["rates"]), ratio, error, peer["settings"]]
 
 
+def host_table(results: Results) -> str:
+    cases = {name: case["host"] for name, case in results["cases"].items() if "host" in case}
+    phases = list(next(iter(cases.values()))["serial"])
+    rows = (
+        [
+            f"`{name}`",
+            f"{t['samples']:,}",
+            *(f"{time:.1f}" for time in (t["wall"], t["cpu"], sum(t["serial"].values()))),
+            *(f"{time:.1f}" for time in t["serial"].values()),
+            figure(t["cpu"] / t["wall"]),
+        ]
+        for name, t in cases.items()
+    )
+    return table(["Case", "Samples", "Wall", "CPU", "Serial", *phases, "Cores busy"], rows)
+
+
 def table(header: list[str], rows: Iterator[list[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
 
@@ -53,9 +69,15 @@ def markdown(results: Results) -> str:
     parts = [
         f"Measured on {results['machine']},\nwith {results['versions']}.",
         table(["Case", "Measure", "Result", "Target", "Verdict"], target_rows(results)),
-        "Rates are medians, with their range. A difference is a peer's worst from clift's results.",
-        table(rates, rate_rows(results)),
     ]
+    if races(results):
+        parts += [
+            "Rates are medians, with their range. A difference is a peer's worst from clift's "
+            "results.",
+            table(rates, rate_rows(results)),
+        ]
+    if any("host" in case for case in results["cases"].values()):
+        parts += ["Microseconds for a sample, with the serial time by phase:", host_table(results)]
     warning = ["**A quick run: its figures mean nothing.**"] if results["quick"] else []
     return "\n\n".join(warning + parts)
 

@@ -31,8 +31,18 @@ class Target(TypedDict):
     met: bool
 
 
+class HostTimes(TypedDict):
+    """Times are microseconds for a sample, with two threads."""
+
+    samples: int
+    wall: float
+    cpu: float
+    serial: dict[str, float]  # by phase
+
+
 class Outcome(TypedDict, total=False):
     race: Race
+    host: HostTimes
     targets: list[Target]
     failure: str
 

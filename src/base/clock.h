@@ -3,12 +3,17 @@
 
 #include <time.h>
 
+static inline double clift_seconds_on(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
 /** Monotonic: changes to the system clock do not affect it. */
 static inline double clift_seconds(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+    return clift_seconds_on(CLOCK_MONOTONIC);
 }
 
 #endif

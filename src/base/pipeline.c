@@ -4,7 +4,9 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "base/team.h"
+#include "base/timers.h"
 
 typedef struct {
     const clift_pipeline *pipeline;
@@ -40,8 +42,10 @@ static void commit_ready_blocks(progress *p)
         p->ready[slot] = false;
         p->committing = true;
         pthread_mutex_unlock(&p->lock);
+        const double began = clift_seconds();
         const clift_status status =
             pipeline->commit ? pipeline->commit(pipeline->context, block, slot, &err) : CLIFT_OK;
+        clift_timers_add_turn(began);
         pthread_mutex_lock(&p->lock);
         p->committing = false;
         if (status) {
@@ -90,8 +94,12 @@ clift_status clift_pipeline_run(const clift_pipeline *pipeline, clift_error *err
 
     if (!p.ready)
         return clift_out_of_memory(err);
-    if (!(p.status = clift_team_open(pipeline->workers, &team, err)))
+    if (!(p.status = clift_team_open(pipeline->workers, &team, err))) {
+        const double began = clift_timers_begin_shared();
         clift_team_run(team, work, &p);
+        if (pipeline->workers > 1 && pipeline->blocks > 1)
+            clift_timers_end_shared(began);
+    }
     clift_team_close(team);
     free(p.ready);
     return p.status;

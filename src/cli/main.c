@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/timers.h"
 #include "base/util.h"
 #include "cli/cli.h"
 
@@ -92,10 +93,23 @@ static const char *command_for(const char *word)
     return word;
 }
 
+/* For docs/speed.md, which defines the figures. */
+static void print_timers(void)
+{
+    clift_timers_enter(CLIFT_PHASE_PUBLISH);
+    for (clift_phase phase = 0; phase < CLIFT_PHASES; phase++) {
+        const clift_phase_times t = clift_timers_read(phase);
+        fprintf(stderr, "clift: timer: %s: %.6f s wall, %.6f s CPU, %.6f s alone, %.6f s in turn\n",
+                t.name, t.wall, t.cpu, t.wall - t.shared, t.in_turn);
+    }
+}
+
 int main(int argc, char **argv)
 {
     argp_err_exit_status = EXIT_USAGE;
     signal(SIGXFSZ, SIG_IGN); /* a file size limit then fails a write, which is reported */
+    if (getenv("CLIFT_TIMERS") && !atexit(print_timers))
+        clift_timers_start();
 
     if (argc < 2) {
         print_usage(stderr);

@@ -8,9 +8,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/read_error.h"
+#include "base/timers.h"
 #include "base/util.h"
 #include "genome/names.h"
 
@@ -179,9 +181,11 @@ clift_status clift_bigwig_reader_read(clift_bigwig_reader *track, int contig, in
         return CLIFT_OK;
 
     pthread_mutex_lock(&track->lock);
+    const double began = clift_seconds();
     errno = 0;
     bwOverlappingIntervals_t *found =
         bwGetOverlappingIntervals(track->file, track->file->cl->chrom[id], from, to);
+    clift_timers_add_turn(began);
     pthread_mutex_unlock(&track->lock);
     if (!found || clift_read_has_failed()) {
         const clift_status status = fail_damaged(err);

@@ -8,11 +8,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/lines.h"
 #include "base/paths.h"
 #include "base/read_error.h"
+#include "base/timers.h"
 
 enum { CACHE_BYTES = 16 * BGZF_MAX_BLOCK_SIZE };
 
@@ -132,9 +134,11 @@ ssize_t clift_seekable_read(clift_seekable *file, void *data, size_t size, int64
         return 0;
     const int64_t virtual_offset = le64toh(found->compressed) << 16 | within;
     pthread_mutex_lock(&file->lock);
+    const double began = clift_seconds();
     const ssize_t got = bgzf_seek(file->bgzip, virtual_offset, SEEK_SET) < 0
                             ? -1
                             : bgzf_read(file->bgzip, data, size);
+    clift_timers_add_turn(began);
     pthread_mutex_unlock(&file->lock);
     return got;
 }

@@ -10,6 +10,7 @@
 #include "base/paths.h"
 #include "base/text_cell.h"
 #include "base/text_table.h"
+#include "base/timers.h"
 #include "base/util.h"
 #include "run/existing_files.h"
 #include "run/identity.h"
@@ -221,6 +222,7 @@ static clift_status copy_list(const assembly *a, const char *name, clift_error *
 static clift_status finish_files(assembly *a, clift_error *err)
 {
     const json_t *lists = json_object_get(a->work, "lists");
+    clift_timers_enter(CLIFT_PHASE_TABLES);
     clift_status status = a->type->finish ? a->type->finish(&a->finish, err) : CLIFT_OK;
 
     for (size_t i = 0; !status && i < json_array_size(lists); i++) {
@@ -263,6 +265,7 @@ clift_status clift_assemble(clift_job_types types, clift_workspace *space,
                              .record = json_deep_copy(space->record)}};
     clift_status status = a.finish.record ? CLIFT_OK : clift_out_of_memory(err);
 
+    clift_timers_enter(CLIFT_PHASE_ASSEMBLY);
     if (status || (status = clift_record_load(space->folder, CLIFT_RECORD, &replaced, err)) ||
         (status = clift_find_job_type(types, space->record, space->folder, &a.type, err)) ||
         (status = check_parts(&a, err)) ||
@@ -270,6 +273,7 @@ clift_status clift_assemble(clift_job_types types, clift_workspace *space,
         (status = write_tables(&a, err)) || (status = finish_files(&a, err)))
         goto done;
     a.seconds += clift_seconds() - began;
+    clift_timers_enter(CLIFT_PHASE_PUBLISH);
     if ((status = write_record(&a, err)) || (status = clift_folder_publish(a.finish.folder, err)))
         goto done;
     clift_remove_replaced_results(types, space->folder, replaced, a.finish.folder, observer);

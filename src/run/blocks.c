@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/pipeline.h"
+#include "base/timers.h"
 #include "graph/backend.h"
 #include "run/identity.h"
 
@@ -244,6 +245,7 @@ clift_status clift_compute_blocks(const clift_open_job *job, clift_journal *jour
     };
     clift_status status = CLIFT_OK;
 
+    clift_timers_enter(CLIFT_PHASE_COMPUTE);
     if (pipeline.blocks && !(status = prepare(&pass, err)) && !(status = log_progress(&pass, err)))
         status = clift_pipeline_run(&pipeline, err);
     release(&pass);

@@ -8,6 +8,7 @@
 
 #include "base/log.h"
 #include "base/paths.h"
+#include "base/timers.h"
 #include "base/util.h"
 #include "run/existing_files.h"
 #include "run/record.h"
@@ -137,6 +138,7 @@ static clift_status write_tracks(const char *results, const clift_workspace *spa
     bool own_folder = false;
     clift_status status;
 
+    clift_timers_enter(CLIFT_PHASE_TRACKS);
     if ((status = clift_record_load(results, CLIFT_RECORD, &job.record, err)) ||
         (job.record && ((status = clift_record_check_format(job.record, results, err)) ||
                         (status = clift_paths_match(results, space->folder, &own_folder, err)))))
@@ -148,6 +150,7 @@ static clift_status write_tracks(const char *results, const clift_workspace *spa
         /* The record lists them, so that they are deleted when the results are replaced. */
         (own_folder && (status = clift_record_write(job.record, "tracks", job.output, err))))
         goto done;
+    clift_timers_enter(CLIFT_PHASE_PUBLISH);
     status = clift_folder_publish(job.output, err);
 done:
     clift_folder_free(job.output);
