@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "store/bigwig_format.h"
+#include "base/bigwig_format.h"
 #include "store/bigwig_writer.h"
 
 /** A file that notes failures instead of returning them, so that a run of calls needs one check. */

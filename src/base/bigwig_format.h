@@ -1,7 +1,7 @@
 /* The records of a bigWig, version 4 (Kent et al. 2010, Bioinformatics 26:2204), as stored in the
  * file. The byte order is the machine's, which readers learn from the magic numbers. */
-#ifndef CLIFT_STORE_BIGWIG_FORMAT_H
-#define CLIFT_STORE_BIGWIG_FORMAT_H
+#ifndef CLIFT_BASE_BIGWIG_FORMAT_H
+#define CLIFT_BASE_BIGWIG_FORMAT_H
 
 #include <stdint.h>
 
