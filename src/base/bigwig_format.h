@@ -3,13 +3,17 @@
 #ifndef CLIFT_BASE_BIGWIG_FORMAT_H
 #define CLIFT_BASE_BIGWIG_FORMAT_H
 
+#include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #define CLIFT_BW_MAGIC 0x888FFC26U
 #define CLIFT_BW_NAME_TREE_MAGIC 0x78CA8C91U
 #define CLIFT_BW_RANGE_TREE_MAGIC 0x2468ACE0U
 
-enum { CLIFT_BW_VERSION = 4, CLIFT_BW_FIXED_STEP = 3, CLIFT_BW_MAX_ZOOMS = 10 };
+enum { CLIFT_BW_VERSION = 4, CLIFT_BW_MAX_ZOOMS = 10 };
+/* The types of section. */
+enum { CLIFT_BW_BED_GRAPH = 1, CLIFT_BW_VARIABLE_STEP, CLIFT_BW_FIXED_STEP };
 
 #pragma pack(push, 1)
 
@@ -77,5 +81,10 @@ typedef struct {
 } clift_bw_range_entry;
 
 #pragma pack(pop)
+
+static inline size_t clift_bw_range_entry_size(bool is_leaf)
+{
+    return is_leaf ? sizeof(clift_bw_range_entry) : offsetof(clift_bw_range_entry, size);
+}
 
 #endif

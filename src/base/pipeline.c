@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/team.h"
 #include "base/timers.h"
+#include "base/util.h"
 
 typedef struct {
     const clift_pipeline *pipeline;
@@ -90,14 +91,15 @@ clift_status clift_pipeline_run(const clift_pipeline *pipeline, clift_error *err
                   .advanced = PTHREAD_COND_INITIALIZER,
                   .ready = calloc(pipeline->slots, sizeof *p.ready),
                   .err = err};
+    const int workers = (int)CLIFT_MIN((size_t)pipeline->workers, CLIFT_MAX(pipeline->blocks, 1));
     clift_team *team = NULL;
 
     if (!p.ready)
         return clift_out_of_memory(err);
-    if (!(p.status = clift_team_open(pipeline->workers, &team, err))) {
+    if (!(p.status = clift_team_open(workers, &team, err))) {
         const double began = clift_timers_begin_shared();
         clift_team_run(team, work, &p);
-        if (pipeline->workers > 1 && pipeline->blocks > 1)
+        if (workers > 1)
             clift_timers_end_shared(began);
     }
     clift_team_close(team);

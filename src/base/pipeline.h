@@ -6,9 +6,12 @@
 
 #include "base/error.h"
 
+/** Blocks of nearly equal times need no more than this to keep a worker busy. */
+enum { CLIFT_SLOTS_PER_WORKER = 2 };
+
 typedef struct {
     size_t blocks;
-    int workers;
+    int workers; /* no more are started than there are blocks */
     /** Buffers that carry a block from `work` to `commit`. Having more than there are workers lets
      *  a worker go on while an earlier block is unfinished. */
     int slots;

@@ -1,3 +1,3 @@
 clift_folder(genome LINKS
   PUBLIC clift_base
-  PRIVATE Dependency::BIGWIG)
+  PRIVATE Dependency::BIGWIG Dependency::DEFLATE)

@@ -1,25 +1,22 @@
 #include "genome/bigwig_reader.h"
 
 #include <bigWig.h>
-#include <math.h>
-#include <pthread.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/read_error.h"
-#include "base/timers.h"
 #include "base/util.h"
+#include "genome/bigwig_values.h"
 #include "genome/names.h"
 
 struct clift_bigwig_reader {
-    bigWigFile_t *file;
+    bigWigFile_t *file; /* for the header and the contigs */
+    clift_bigwig_values values;
     int *ids; /* the file's number for each contig of the genome, or -1 */
-    pthread_mutex_t lock;
 };
 
 /* The start of a bigWig, in the byte order that libBigWig assumes: the machine's. */
@@ -99,10 +96,14 @@ static clift_status open_file(clift_bigwig_reader *track, const char *path, clif
     errno = 0;
     status = check_signatures(descriptor, err);
     close(descriptor);
+    if (status)
+        return status;
     /* libBigWig may carry on after a failed read. */
-    if (!status && (!(track->file = bwOpen(path, NULL, "r")) || clift_read_has_failed()))
+    if (!(track->file = bwOpen(path, NULL, "r")) || clift_read_has_failed())
         return fail_damaged(err);
-    return status;
+    track->values.index_offset = track->file->hdr->indexOffset;
+    track->values.largest_block = track->file->hdr->bufSize;
+    return clift_file_open(path, &track->values.file, err);
 }
 
 static clift_status match_contigs(clift_bigwig_reader *track, const clift_genome *genome,
@@ -134,10 +135,9 @@ clift_status clift_bigwig_reader_open(const char *path, const clift_genome *geno
                                       clift_bigwig_reader **out, clift_error *err)
 {
     *out = NULL;
-    clift_bigwig_reader *track = malloc(sizeof *track);
+    clift_bigwig_reader *track = calloc(1, sizeof *track);
     if (!track)
         return clift_out_of_memory(err);
-    *track = (clift_bigwig_reader){.lock = PTHREAD_MUTEX_INITIALIZER};
     clift_status status = open_file(track, path, err);
     if (!status) {
         clift_name *names = calloc(track->file->cl->nKeys + 1, sizeof *names);
@@ -159,7 +159,7 @@ void clift_bigwig_reader_close(clift_bigwig_reader *track)
         return;
     bwClose(track->file);
     free(track->ids);
-    pthread_mutex_destroy(&track->lock);
+    clift_file_close(&track->values.file);
     free(track);
 }
 
@@ -180,24 +180,8 @@ clift_status clift_bigwig_reader_read(clift_bigwig_reader *track, int contig, in
     if (from >= to)
         return CLIFT_OK;
 
-    pthread_mutex_lock(&track->lock);
-    const double began = clift_seconds();
+    const clift_bigwig_span span = {id, from, to, values + (from - start) * stride, stride};
     errno = 0;
-    bwOverlappingIntervals_t *found =
-        bwGetOverlappingIntervals(track->file, track->file->cl->chrom[id], from, to);
-    clift_timers_add_turn(began);
-    pthread_mutex_unlock(&track->lock);
-    if (!found || clift_read_has_failed()) {
-        const clift_status status = fail_damaged(err);
-        bwDestroyOverlappingIntervals(found);
-        return status;
-    }
-    for (uint32_t i = 0; i < found->l; i++) {
-        const float value = isnan(found->value[i]) ? 0 : found->value[i];
-        const int64_t end = CLIFT_MIN(found->end[i], to);
-        for (int64_t position = CLIFT_MAX(found->start[i], from); position < end; position++)
-            values[(position - start) * stride] = value;
-    }
-    bwDestroyOverlappingIntervals(found);
-    return CLIFT_OK;
+    const clift_status status = clift_bigwig_values_read(&track->values, span, err);
+    return status && status != CLIFT_ENOMEM ? fail_damaged(err) : status;
 }

@@ -1,5 +1,5 @@
-/* A bigWig, read by a genome's contig indices. Reads are serialised by a lock. Callers add the path
- * to an error. */
+/* A bigWig, read by a genome's contig indices. Any thread may read. Callers add the path to an
+ * error. */
 #ifndef CLIFT_GENOME_BIGWIG_READER_H
 #define CLIFT_GENOME_BIGWIG_READER_H
 

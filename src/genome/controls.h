@@ -1,5 +1,5 @@
 /* The control inputs of a BPNet model, read from bigWigs. Any thread may call any function but
- * close; each track has a lock. */
+ * close. */
 #ifndef CLIFT_GENOME_CONTROLS_H
 #define CLIFT_GENOME_CONTROLS_H
 

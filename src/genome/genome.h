@@ -29,8 +29,7 @@ const clift_contig *clift_genome_contigs(const clift_genome *genome);
 /** The index of the contig, or -1. "1" finds "chr1", and the reverse, when the name is absent. */
 int clift_genome_find(const clift_genome *genome, const char *name);
 
-/** Writes the codes of [start, start + count). Positions off either end read as unknown.
- *  Reads of an indexed bgzip file are serialised; other kinds need no lock. */
+/** Writes the codes of [start, start + count). Positions off either end read as unknown. */
 CLIFT_NODISCARD clift_status clift_genome_fetch(clift_genome *genome, int contig, int64_t start,
                                                 size_t count, uint8_t *bases, clift_error *err);
 

@@ -17,7 +17,7 @@ void clift_seekable_close(clift_seekable *file);
 
 bool clift_seekable_is_compressed(const clift_seekable *file);
 
-/** As pread(), with offsets into the inflated data. Reads of a bgzip file are serialised. */
+/** As pread(), with offsets into the inflated data. Any thread may call it. */
 ssize_t clift_seekable_read(clift_seekable *file, void *data, size_t size, int64_t offset);
 
 #endif

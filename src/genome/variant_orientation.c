@@ -2,27 +2,20 @@
 
 #include <string.h>
 
-enum { LONGEST_SUBSTITUTION = 16, FEW_VOTES = 5 };
+enum { FEW_VOTES = 5 };
 
-clift_status clift_orientation_count(clift_orientation *orientation,
-                                     const clift_variant_record *record, clift_genome *genome,
-                                     int contig, clift_error *err)
+void clift_orientation_count(clift_orientation *orientation, const clift_variant_record *record,
+                             const uint8_t *bases)
 {
     const char *const *alleles = record->alleles;
     const size_t length = strlen(alleles[0]);
-    uint8_t bases[LONGEST_SUBSTITUTION];
 
-    if (contig < 0 || !record->has_position || length > sizeof bases ||
-        length != strlen(alleles[1]) || !clift_is_bases(alleles[0]) || !clift_is_bases(alleles[1]))
-        return CLIFT_OK;
-    const clift_status status =
-        clift_genome_fetch(genome, contig, record->position, length, bases, err);
-    if (status)
-        return status;
+    if (length > CLIFT_LONGEST_SUBSTITUTION || length != strlen(alleles[1]) ||
+        !clift_is_bases(alleles[0]) || !clift_is_bases(alleles[1]))
+        return;
     const bool second_fits = clift_spells_allele(bases, alleles[1]);
     if (clift_spells_allele(bases, alleles[0]) != second_fits)
         orientation->votes[second_fits]++;
-    return CLIFT_OK;
 }
 
 /* Lifting variants to another assembly swaps a few, whereas ordering alleles by their frequency or

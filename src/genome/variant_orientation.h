@@ -13,12 +13,13 @@ typedef struct {
     bool is_doubtful; /* it rests on few substitutions, or some disagree */
 } clift_orientation;
 
+/** Longer ones are not counted. */
+enum { CLIFT_LONGEST_SUBSTITUTION = 16 };
+
 /** Counts the record if it is a substitution with one allele in the genome.
- *  @param contig -1 if the genome lacks it. */
-CLIFT_NODISCARD clift_status clift_orientation_count(clift_orientation *orientation,
-                                                     const clift_variant_record *record,
-                                                     clift_genome *genome, int contig,
-                                                     clift_error *err);
+ *  @param bases the genome's, where the record begins. */
+void clift_orientation_count(clift_orientation *orientation, const clift_variant_record *record,
+                             const uint8_t *bases);
 
 /** Settles it, once the whole file is counted. */
 void clift_orientation_decide(clift_orientation *orientation, const clift_variant_layout *layout);

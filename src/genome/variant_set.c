@@ -1,11 +1,9 @@
 #include "genome/variant_set.h"
 
 #include <ctype.h>
-#include <inttypes.h>
 
 #include "base/error.h"
 #include "base/file.h"
-#include "base/log.h"
 #include "base/util.h"
 #include "genome/samples_private.h"
 #include "genome/variant_spool.h"
@@ -14,11 +12,9 @@ typedef struct {
     clift_variant_source source;
     clift_variant_set *set;
     clift_samples *samples;
-    int only_contig; /* -1 for all */
-    FILE *spool;     /* the records wait there until the orientation is known */
+    int only_contig;           /* -1 for all */
+    clift_variant_spool spool; /* the records wait there until the orientation is known */
     kstring_t text;
-    size_t spooled, filtered; /* records */
-    uint8_t *bases;           /* under a variant's alleles, and one on either side */
 } variant_filter;
 
 static clift_which_allele find_effect_allele(const clift_variant_record *record)
@@ -82,8 +78,8 @@ static clift_variant_outcome judge_record(const variant_filter *state,
 }
 
 /* Sets the variant's check. */
-static clift_status judge_alleles(variant_filter *state, clift_variant *variant,
-                                  clift_variant_outcome *outcome, clift_error *err)
+static clift_variant_outcome judge_alleles(variant_filter *state, clift_variant *variant,
+                                           const uint8_t *bases)
 {
     const clift_variant_source *source = &state->source;
     const size_t half = source->length / 2;
@@ -91,25 +87,17 @@ static clift_status judge_alleles(variant_filter *state, clift_variant *variant,
     const int64_t start = variant->position - (int64_t)half;
 
     if (longer > source->length - half ||
-        (clift_is_indel(variant) && longer > source->longest_indel)) {
-        *outcome = CLIFT_VARIANT_TOO_LONG;
-        return CLIFT_OK;
-    }
-    const clift_status status = clift_genome_fetch(
-        source->genome, variant->contig, variant->position - 1, longer + 2, state->bases, err);
-    if (status)
-        return status;
-    variant->check = clift_census_check(&state->set->census, variant, state->bases + 1,
+        (clift_is_indel(variant) && longer > source->longest_indel))
+        return CLIFT_VARIANT_TOO_LONG;
+    variant->check = clift_census_check(&state->set->census, variant, bases,
                                         state->set->orientation.genome_allele);
 
     const int64_t end = start + (int64_t)clift_flank_length(variant, source->length);
     const bool fits =
         start >= 0 && end <= clift_genome_contigs(source->genome)[variant->contig].length;
     if (variant->check == CLIFT_ALLELE_NEITHER && clift_is_indel(variant))
-        *outcome = CLIFT_VARIANT_MISMATCHED_INDEL;
-    else if (!fits && source->edge != CLIFT_EDGE_PAD)
-        *outcome = CLIFT_VARIANT_OVERHANGING;
-    return CLIFT_OK;
+        return CLIFT_VARIANT_MISMATCHED_INDEL;
+    return fits || source->edge == CLIFT_EDGE_PAD ? CLIFT_VARIANT_KEPT : CLIFT_VARIANT_OVERHANGING;
 }
 
 static void add_to_checksums(const variant_filter *state, const clift_variant *variant,
@@ -164,10 +152,10 @@ static void skip(variant_filter *state, const clift_variant_record *record,
     clift_samples_skip(state->samples, record->line, record->text, reason);
 }
 
-static clift_status filter_variant(variant_filter *state, const clift_variant_record *record,
-                                   clift_error *err)
+static clift_status filter_variant(const clift_variant_record *record, int contig,
+                                   const uint8_t *bases, void *context, clift_error *err)
 {
-    const int contig = clift_genome_find(state->source.genome, record->contig);
+    variant_filter *state = context;
     clift_variant_outcome outcome = judge_record(state, record, contig);
     clift_variant variant;
     clift_status status;
@@ -175,8 +163,7 @@ static clift_status filter_variant(variant_filter *state, const clift_variant_re
         if (!pack(record, &state->text))
             return clift_out_of_memory(err);
         variant = unpack(state->text.s, contig, record->position);
-        if ((status = judge_alleles(state, &variant, &outcome, err)))
-            return status;
+        outcome = judge_alleles(state, &variant, bases);
     }
     status =
         clift_census_count(&state->set->census, outcome, record->contig, state->source.edge, err);
@@ -186,29 +173,51 @@ static clift_status filter_variant(variant_filter *state, const clift_variant_re
     return CLIFT_OK;
 }
 
-static clift_status first_pass(const clift_variant_record *record, void *context, clift_error *err)
+static clift_status spool_record(const clift_variant_record *record, void *context,
+                                 clift_error *err)
 {
     variant_filter *state = context;
     const int contig =
         clift_samples_find_contig(state->samples, state->source.options->variants, record->contig);
-    if (state->only_contig < 0 || contig == state->only_contig) {
-        clift_variant_spool_write(state->spool, record);
-        state->spooled++;
-    }
-    return clift_orientation_count(&state->set->orientation, record, state->source.genome, contig,
-                                   err);
+    clift_variant_record kept = *record;
+
+    if (state->only_contig >= 0 && contig != state->only_contig) /* it only has a vote */
+        kept.text = kept.id = "";
+    return clift_variant_spool_write(&state->spool, &kept, contig, err);
 }
 
-static clift_status second_pass(const clift_variant_record *record, void *context, clift_error *err)
+static clift_status count_vote(const clift_variant_record *record, int contig, const uint8_t *bases,
+                               void *context, clift_error *err)
 {
-    variant_filter *state = context;
-    if (clift_log_progress(state->source.observer, "checking alleles", state->filtered++,
-                           state->spooled, err))
-        return CLIFT_ESTOPPED;
-    const clift_status status = filter_variant(state, record, err);
-    return status ? clift_wrap(err, status, "%s %" PRId64,
-                               state->set->file.is_bcf ? "record" : "line", record->line)
-                  : CLIFT_OK;
+    (void)contig, (void)err;
+    if (bases)
+        clift_orientation_count(&((variant_filter *)context)->set->orientation, record, bases);
+    return CLIFT_OK;
+}
+
+static clift_status check_spooled(variant_filter *state, clift_error *err)
+{
+    const clift_variant_source *source = &state->source;
+    clift_variant_set *set = state->set;
+    clift_variant_pass pass = {.genome = source->genome,
+                               .only_contig = -1,
+                               .longest = CLIFT_LONGEST_SUBSTITUTION,
+                               .threads = source->threads,
+                               .observer = source->observer,
+                               .activity = "finding the genome's allele",
+                               .unit = set->file.is_bcf ? "record" : "line",
+                               .visit = count_vote,
+                               .context = state};
+    const clift_status status = clift_variant_spool_read(&state->spool, &pass, err);
+
+    if (status)
+        return status;
+    clift_orientation_decide(&set->orientation, &set->file.format.layout);
+    pass.only_contig = state->only_contig;
+    pass.longest = source->length;
+    pass.activity = "checking alleles";
+    pass.visit = filter_variant;
+    return clift_variant_spool_read(&state->spool, &pass, err);
 }
 
 static clift_status read_variants(variant_filter *state, clift_error *err)
@@ -224,16 +233,13 @@ static clift_status read_variants(variant_filter *state, clift_error *err)
         return clift_fail(err, CLIFT_EINVAL, "the chromosome asked for, %s, is not in %s",
                           options->chromosome, clift_genome_path(genome));
     if ((status = clift_columns_parse(state->source.columns, &request.columns, err)) ||
-        (status = clift_temporary_open(&state->spool, err)) ||
+        (status = clift_temporary_open(&state->spool.file, err)) ||
         (status = clift_temporary_open(&set->texts, err)) ||
         (status = clift_samples_begin(state->source.genome, state->source.length, &state->samples,
                                       err)) ||
         (status = clift_variant_file_read(options->variants, &request, state->source.observer,
-                                          &set->file, first_pass, state, err)))
-        return status;
-    clift_orientation_decide(&set->orientation, &set->file.format.layout);
-    if ((status = clift_variant_spool_read(state->spool, second_pass, state, err)) ||
-        (status = clift_temporary_flush(set->texts, err)) ||
+                                          &set->file, spool_record, state, err)) ||
+        (status = check_spooled(state, err)) || (status = clift_temporary_flush(set->texts, err)) ||
         (status = clift_census_judge(&set->census, genome, options->allow_mismatch, err)))
         return status;
     if (state->samples->count == 0)
@@ -244,12 +250,9 @@ static clift_status read_variants(variant_filter *state, clift_error *err)
 clift_status clift_variant_set_read(clift_variant_source source, clift_variant_set *set,
                                     clift_samples **out, clift_error *err)
 {
-    variant_filter state = {
-        .source = source, .set = set, .only_contig = -1, .bases = malloc(source.length + 2)};
-    const clift_status status = state.bases ? read_variants(&state, err) : clift_out_of_memory(err);
-    if (state.spool)
-        fclose(state.spool);
-    free(state.bases);
+    variant_filter state = {.source = source, .set = set, .only_contig = -1};
+    const clift_status status = read_variants(&state, err);
+    clift_variant_spool_close(&state.spool);
     ks_free(&state.text);
     return clift_samples_conclude(state.samples, status, source.options->variants, out, err);
 }

@@ -18,6 +18,7 @@ typedef struct {
     clift_genome *genome;
     const bool *listed; /* by contig; null for all */
     clift_edge edge;
+    int threads;
     size_t length;        /* of a window */
     size_t longest_indel; /* the most bases that either of its alleles may have */
 } clift_variant_source;

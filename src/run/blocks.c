@@ -10,9 +10,6 @@
 #include "graph/backend.h"
 #include "run/identity.h"
 
-/* Blocks take nearly equal times, so two slots are enough to keep a worker busy. */
-enum { SLOTS_PER_WORKER = 2 };
-
 /* A stream into memory, whose buffer is reused from block to block. */
 typedef struct {
     FILE *stream;
@@ -233,7 +230,7 @@ clift_status clift_compute_blocks(const clift_open_job *job, clift_journal *jour
                        .work = work,
                        .journal = journal,
                        .samples = journal->left,
-                       .slot_count = SLOTS_PER_WORKER * work->workers,
+                       .slot_count = CLIFT_SLOTS_PER_WORKER * work->workers,
                        .last_saved = clift_seconds()};
     const clift_pipeline pipeline = {
         .blocks = CLIFT_CEIL_DIV(pass.samples.end - pass.samples.first, work->batch_size),

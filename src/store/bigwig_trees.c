@@ -163,7 +163,7 @@ static clift_bw_range_entry get_merged(clift_bw_stream *entries, uint64_t count)
 
 static size_t range_entry_size(tree_level level)
 {
-    return level.stride == 1 ? sizeof(clift_bw_range_entry) : offsetof(clift_bw_range_entry, size);
+    return clift_bw_range_entry_size(level.stride == 1);
 }
 
 void clift_bw_put_range_tree(clift_bw_stream *out, clift_bw_stream *entries, uint64_t first_block,
