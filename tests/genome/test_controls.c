@@ -1,6 +1,9 @@
 #include <bigWig.h>
 #include <math.h>
+#include <string.h>
 
+#include "base/bigwig_format.h"
+#include "genome/bigwig_reader.h"
 #include "genome/controls.h"
 #include "inputs.h"
 
@@ -138,6 +141,101 @@ static void threads_share_the_tracks(void **state)
     clift_controls_close(controls);
 }
 
+enum { LONG_CONTIG = 60000, ITEMS = 5 };
+
+/* Short sections of every kind, so that the index has more than one level. */
+static const char *write_sections(void)
+{
+    const char *path = scratch_path("sections.bw"), *names[] = {"a", "b"};
+    bigWigFile_t *file = bwOpen(path, NULL, "w");
+    test_random random = {1};
+
+    if (!file || bwCreateHdr(file, 0) ||
+        !(file->cl = bwCreateChromList(names, (uint32_t[]){LONG_CONTIG, LONG_CONTIG}, 2)) ||
+        bwWriteHdr(file))
+        fail_test("cannot write %s", path);
+    for (uint32_t number = 0; number < 2 * LONG_CONTIG / 100; number++) {
+        const uint32_t at = number * 100 % LONG_CONTIG;
+        const char *name = names[number * 100 / LONG_CONTIG];
+        const char *each[ITEMS] = {name, name, name, name, name};
+        const uint32_t starts[ITEMS] = {at, at + 10, at + 25, at + 40, at + 90};
+        const uint32_t ends[ITEMS] = {at + 1, at + 25, at + 30, at + 77, at + 100};
+        float values[ITEMS];
+        random_floats(&random, values, ITEMS, 9);
+        assert_false(number % 3 == 0 ? bwAddIntervals(file, each, starts, ends, values, ITEMS)
+                     : number % 3 == 1
+                         ? bwAddIntervalSpans(file, name, starts, 7, values, ITEMS)
+                         : bwAddIntervalSpanSteps(file, name, at + 2, 11, 17, values, ITEMS));
+    }
+    bwClose(file);
+    return path;
+}
+
+static clift_genome *open_long_genome(void)
+{
+    const char *bases = random_letters(&(test_random){1}, LONG_CONTIG, "ACGT");
+    return open_genome(write_scratch_text("long.fa", text(">b\n%s\n>a\n%s\n", bases, bases)));
+}
+
+static void every_kind_of_section_reads_as_in_libbigwig(void **state)
+{
+    (void)state;
+    enum { LONGEST = 3000 };
+    const char *path = write_sections();
+    clift_genome *long_genome = open_long_genome();
+    bigWigFile_t *file = bwOpen(path, NULL, "r");
+    clift_bigwig_reader *reader;
+    test_random random = {2};
+    float values[LONGEST];
+    clift_error err;
+
+    assert_ok(clift_bigwig_reader_open(path, long_genome, &reader, &err), &err);
+    for (int trial = 0; trial < 200; trial++) {
+        const int count = random_int(&random, 1, trial % 4 ? 30 : LONGEST), contig = trial % 3 == 0;
+        const int start = random_int(&random, 0, LONG_CONTIG - count);
+        bwOverlappingIntervals_t *found =
+            bwGetValues(file, contig ? "a" : "b", start, start + count, 1);
+        assert_ok(clift_bigwig_reader_read(reader, contig, start, count, values, 1, &err), &err);
+        for (int i = 0; i < count; i++)
+            assert_true(values[i] == (isnan(found->value[i]) ? 0 : found->value[i]));
+        bwDestroyOverlappingIntervals(found);
+    }
+    assert_false(file->idx->root->isLeaf);
+    bwClose(file);
+    clift_bigwig_reader_close(reader);
+    clift_genome_close(long_genome);
+}
+
+static void a_damaged_block_or_index_is_an_error(void **state)
+{
+    (void)state;
+    const char *path = write_sections();
+    clift_genome *long_genome = open_long_genome();
+
+    for (int in_index = 0; in_index < 2; in_index++) {
+        size_t size;
+        char *bytes = read_file(path, &size);
+        clift_bw_header header;
+        clift_bigwig_reader *reader;
+        clift_error err;
+        memcpy(&header, bytes, sizeof header);
+        const uint64_t root = header.index_offset + sizeof(clift_bw_range_tree);
+        if (in_index) /* the root becomes its own first child */
+            memcpy(bytes + root + sizeof(clift_bw_node) + sizeof(clift_bw_range), &root,
+                   sizeof root);
+        else
+            bytes[header.data_offset + 30] ^= 1;
+        assert_ok(clift_bigwig_reader_open(write_scratch("harmed.bw", bytes, size), long_genome,
+                                           &reader, &err),
+                  &err);
+        assert_int_equal(clift_bigwig_reader_read(reader, 1, 0, 1, &(float){0}, 1, &err),
+                         CLIFT_EFORMAT);
+        assert_contains(err.message, "damaged");
+        clift_bigwig_reader_close(reader);
+    }
+    clift_genome_close(long_genome);
+}
+
 static void check_refused(clift_control_track track, const char *cause)
 {
     clift_error err;
@@ -192,6 +290,8 @@ int main(void)
         cmocka_unit_test(smoothed_copies_follow_their_tasks_raw_channels),
         cmocka_unit_test(smoothing_may_be_wider_than_the_window),
         cmocka_unit_test(threads_share_the_tracks),
+        cmocka_unit_test(every_kind_of_section_reads_as_in_libbigwig),
+        cmocka_unit_test(a_damaged_block_or_index_is_an_error),
         cmocka_unit_test(unusable_tracks_are_refused_up_front),
         cmocka_unit_test(negative_counts_are_an_error),
     };

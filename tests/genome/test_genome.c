@@ -117,6 +117,23 @@ static void compressed_genomes_read_alike(void **state)
     check_genome(indexed(path));
     assert_int_equal(unlink(text("%s.gzi", path)), 0);
     check_genome(path);
+    check_genome(indexed(write_bgzip("small.fa.gz", content, 900))); /* more blocks than are kept */
+}
+
+static void a_damaged_bgzip_block_is_an_error(void **state)
+{
+    (void)state;
+    size_t size;
+    char *bytes =
+        read_file(indexed(write_bgzip("harmed.fa.gz", fasta_text(60, "\n", ""), 5000)), &size);
+    uint8_t *bases = allocate(LENGTHS[0], 1);
+    clift_error err;
+
+    bytes[size / 2] ^= 1;
+    clift_genome *genome = open_genome(write_scratch("harmed.fa.gz", bytes, size));
+    assert_int_equal(clift_genome_fetch(genome, 0, 0, LENGTHS[0], bases, &err), CLIFT_EFORMAT);
+    assert_contains(err.message, "damaged");
+    clift_genome_close(genome);
 }
 
 static void a_pipe_is_read_once(void **state)
@@ -215,6 +232,7 @@ int main(void)
         cmocka_unit_test(every_wrapping_reads_alike_with_and_without_an_index),
         cmocka_unit_test(forms_that_samtools_cannot_index_are_read),
         cmocka_unit_test(compressed_genomes_read_alike),
+        cmocka_unit_test(a_damaged_bgzip_block_is_an_error),
         cmocka_unit_test(a_pipe_is_read_once),
         cmocka_unit_test(chr_is_tried_only_when_the_name_is_absent),
         cmocka_unit_test(a_stale_index_is_refused),
