@@ -120,7 +120,8 @@ static clift_status read_line(clift_text_table *table, clift_text_row *row, clif
     row->line = piece.line;
     row->text = table->line.s;
     if (table->copy) {
-        fprintf(table->copy, "%s\n", row->text);
+        fputs_unlocked(row->text, table->copy);
+        putc_unlocked('\n', table->copy);
         table->copied++;
     }
     return CLIFT_OK;
@@ -175,7 +176,10 @@ static char *trim_end(const char *start, char *end)
 
 const char *clift_text_cut_field(char **cursor, char separator)
 {
-    char *field = *cursor + strspn(*cursor, " "), *from = field, *to = field;
+    char *field = *cursor;
+    while (*field == ' ')
+        field++;
+    char *from = field, *to = field;
     if (*from == '"') {
         for (from++; *from != '"' || from[1] == '"'; *to++ = *from++) {
             if (!*from)
@@ -196,6 +200,10 @@ clift_status clift_text_row_continue(clift_text_row *row, clift_error *err)
 {
     row->count = 0;
     for (int column = 0; column < CLIFT_TEXT_COLUMNS; column++) {
+        if (!*row->rest) { /* as for most columns */
+            row->fields[column] = row->rest;
+            continue;
+        }
         if (!(row->fields[column] = clift_text_cut_field(&row->rest, row->separator)))
             return clift_fail(err, CLIFT_EFORMAT,
                               "line %" PRId64 ": the quote that opens column %d is not closed",
@@ -368,9 +376,34 @@ bool clift_text_row_heading(const clift_text_row *row, clift_text_row *heading)
            !split(row->comment + strspn(row->comment, "# "), heading, &unclosed_quote);
 }
 
+/* Nearly every number is a few digits, perhaps with a point, and strtod is slow. Such digits and a
+ * power of ten are both exact as doubles, so their quotient is rounded as strtod would round it. */
+static bool parse_plain(const char *text, double *value)
+{
+    enum { MOST_DIGITS = 14 };
+    const bool is_negative = *text == '-';
+    int64_t whole = 0, scale = 0;
+    int digits = 0;
+
+    for (text += is_negative; *text && digits < MOST_DIGITS; text++)
+        if (*text >= '0' && *text <= '9') {
+            whole = 10 * whole + (*text - '0');
+            scale *= 10;
+            digits++;
+        } else if (*text == '.' && !scale) {
+            scale = 1;
+        } else {
+            break;
+        }
+    *value = (is_negative ? -1.0 : 1.0) * (double)whole / (double)(scale ? scale : 1);
+    return digits > 0 && !*text;
+}
+
 bool clift_parse_number(const char *text, double *value)
 {
     char *end;
+    if (parse_plain(text, value))
+        return true;
     *value = strtod(text, &end);
     const bool is_decimal = !text[strspn(text, "0123456789+-.eE")];
     return is_decimal && end != text && !*end && isfinite(*value);
@@ -385,16 +418,13 @@ static bool is_rounded(const char *number)
 
 bool clift_is_missing_value(const char *text)
 {
-    return !fnmatch("?(.|-|?(#)n?(/)a|nan|<na>|null|none)", text, FNM_EXTMATCH | FNM_CASEFOLD);
+    if (!text[0] || !text[1]) /* as in every strand; patterns are slow */
+        return strchr(".-", text[0]) != NULL;
+    return !fnmatch("@(?(#)n?(/)a|nan|<na>|null|none)", text, FNM_EXTMATCH | FNM_CASEFOLD);
 }
 
 bool clift_parse_whole(const char *text, int64_t *value)
 {
-    const size_t digits = strspn(text, "0123456789");
-    if (digits > 0 && digits < 15 && !text[digits]) { /* nearly always, and strtod is slow */
-        *value = strtoll(text, NULL, 10);
-        return true;
-    }
     double number;
     const bool is_whole = clift_parse_number(text, &number) && number == floor(number) &&
                           fabs(number) <= LARGEST_WHOLE && !is_rounded(text);

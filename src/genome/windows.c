@@ -36,10 +36,12 @@ static void write_region(const clift_region *region, const char *contig, FILE *f
     clift_write_plain_cell(contig, file);
     fprintf(file, "\t%" PRId64 "\t%" PRId64 "\t", region->start, region->end);
     clift_write_plain_cell(*region->name ? region->name : ".", file);
-    fprintf(file, "\t%ld\t%c", lround(fmin(fmax(region->score, 0), INT32_MAX)), region->strand);
-    for (size_t i = 0; i < CLIFT_COUNT(ABSENT_STATISTICS); i++)
-        fprintf(file, "\t%s", region->statistics[i] ? region->statistics[i] : ABSENT_STATISTICS[i]);
-    fprintf(file, "\t%" PRId64 "\n", region->centre - region->start);
+    const char *statistics[CLIFT_COUNT(ABSENT_STATISTICS)];
+    for (size_t i = 0; i < CLIFT_COUNT(statistics); i++)
+        statistics[i] = region->statistics[i] ? region->statistics[i] : ABSENT_STATISTICS[i];
+    fprintf(file, "\t%ld\t%c\t%s\t%s\t%s\t%" PRId64 "\n",
+            lround(fmin(fmax(region->score, 0), INT32_MAX)), region->strand, statistics[0],
+            statistics[1], statistics[2], region->centre - region->start);
 }
 
 static verdict judge(const clift_genome *genome, int contig, int64_t centre, int64_t length,

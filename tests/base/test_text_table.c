@@ -1,6 +1,8 @@
 #include "base/text_cell.h"
+
 #include "base/text_table.h"
 #include "support/testing.h"
+#include <stdlib.h>
 
 static void cells_read_back_as_written(void **state)
 {
@@ -72,9 +74,33 @@ static void a_damaged_result_table_is_refused(void **state)
     check_refused("a\tb\n1\t\"2\n", "bad.tsv: the file ends inside quotes");
 }
 
+static void numbers_are_rounded_as_by_strtod(void **state)
+{
+    (void)state;
+    static const char *const REFUSED[] = {"", "-", ".", "-.", "1.2.3", "1-", "--1", "1 ", "0x1"};
+    test_random random = {1};
+    double value;
+
+    for (int trial = 0; trial < 20000; trial++) {
+        char number[24] = "-", *at = number + trial % 2;
+        const int digits = random_int(&random, 1, 19), point = random_int(&random, 0, digits + 3);
+        for (int i = 0; i <= digits; i++) {
+            if (i == point)
+                *at++ = '.';
+            *at++ = (char)(i < digits ? '0' + random_int(&random, 0, 9) : 0);
+        }
+        const double expected = strtod(number, NULL);
+        assert_true(clift_parse_number(number, &value));
+        assert_memory_equal(&value, &expected, sizeof value);
+    }
+    for (size_t i = 0; i < CLIFT_COUNT(REFUSED); i++)
+        assert_false(clift_parse_number(REFUSED[i], &value));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(numbers_are_rounded_as_by_strtod),
         cmocka_unit_test(cells_read_back_as_written),
         cmocka_unit_test(only_utf8_is_written),
         cmocka_unit_test(a_damaged_result_table_is_refused),
