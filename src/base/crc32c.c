@@ -19,21 +19,24 @@ static uint32_t times_x(uint32_t a)
     return a >> 1 ^ (a & 1 ? POLYNOMIAL : 0);
 }
 
+/* The register after four bytes of zeros, which is its product with x^32. */
+static uint32_t times_x32(uint32_t a)
+{
+    return tables[3][a & 0xff] ^ tables[2][a >> 8 & 0xff] ^ tables[1][a >> 16 & 0xff] ^
+           tables[0][a >> 24];
+}
+
+/* No term waits for another, as they would if each were reduced. */
 static uint32_t multiply(uint32_t a, uint32_t b)
 {
-    uint32_t product = 0;
-    for (; b; b <<= 1, a = times_x(a))
-        product ^= b & ONE ? a : 0;
-    return product;
+    uint64_t product = 0;
+    for (uint64_t term = (uint64_t)a << 1; b; b >>= 1, term <<= 1)
+        product ^= term & -(uint64_t)(b & 1);
+    return (uint32_t)(product >> 32) ^ times_x32((uint32_t)product);
 }
 
 static void make_tables(void)
 {
-    for (uint32_t k = 0, step = ONE >> 8; k < 8; step = multiply(powers[k++][255], step)) {
-        powers[k][0] = ONE;
-        for (int n = 1; n < 256; n++)
-            powers[k][n] = multiply(powers[k][n - 1], step);
-    }
     for (uint32_t byte = 0; byte < 256; byte++) {
         uint32_t crc = byte;
         for (int k = 0; k < 8; k++) {
@@ -41,6 +44,11 @@ static void make_tables(void)
                 crc = times_x(crc);
             tables[k][byte] = crc;
         }
+    }
+    for (uint32_t k = 0, step = ONE >> 8; k < 8; step = multiply(powers[k++][255], step)) {
+        powers[k][0] = ONE;
+        for (int n = 1; n < 256; n++)
+            powers[k][n] = multiply(powers[k][n - 1], step);
     }
 }
 
@@ -85,6 +93,11 @@ static uint32_t add_zeros(uint32_t state, uint64_t count)
     for (int k = 0; count; k++, count >>= 8)
         state = multiply(state, powers[k][count & 0xff]);
     return state;
+}
+
+uint32_t clift_crc32c_join(uint32_t first, uint32_t second, uint64_t second_size)
+{
+    return add_zeros(first, second_size) ^ second;
 }
 
 void clift_checksum_add(clift_checksum *checksum, const void *data, size_t size)

@@ -8,6 +8,9 @@
 /** Continues `crc`, which starts as 0, over more bytes. Thread-safe. */
 uint32_t clift_crc32c(uint32_t crc, const void *data, size_t size);
 
+/** The CRC of two messages end to end, from their own and the second's size. */
+uint32_t clift_crc32c_join(uint32_t first, uint32_t second, uint64_t second_size);
+
 /** The CRC of a message with gaps, which count as zeros until their bytes are known. A CRC is
  * linear, so the gaps can be filled in any order, and by different processes. Starts as {0}. */
 typedef struct {

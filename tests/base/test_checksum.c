@@ -5,6 +5,8 @@ static void the_crc_is_castagnolis(void **state)
 {
     (void)state;
     assert_int_equal(clift_crc32c(0, "123456789", 9), 0xe3069283);
+    assert_int_equal(clift_crc32c_join(clift_crc32c(0, "12", 2), clift_crc32c(0, "3456789", 7), 7),
+                     0xe3069283);
 }
 
 static void filling_the_gaps_gives_the_whole_crc(void **state)
