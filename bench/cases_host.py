@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import mmap
 import os
 import re
 import resource
@@ -130,6 +131,18 @@ JOBS: dict[str, tuple[int, int, int | None, Job]] = {
 }
 
 
+def hold_free_memory(gigabytes: int) -> mmap.mmap:
+    """A virtual machine may give each free 2 MB back to its host, and then takes ten times as long to
+    write a file into it. Holding a part of each keeps the rest at hand, as on a real machine."""
+    whole, held = 2 << 20, 1 << 19
+    memory = mmap.mmap(-1, gigabytes << 30, mmap.MAP_PRIVATE)
+    memory.madvise(mmap.MADV_NOHUGEPAGE)
+    np.frombuffer(memory, np.uint8)[:: mmap.PAGESIZE] = 1
+    for start in range(0, len(memory), whole):
+        memory.madvise(mmap.MADV_DONTNEED, start + held, whole - held)
+    return memory
+
+
 def cpu_of_children() -> float:
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return usage.ru_utime + usage.ru_stime
@@ -159,7 +172,8 @@ def host(name: str, context: Context) -> Outcome:
         raise RuntimeError("this case needs two cores")
     count, width, goal, make_job = JOBS[name]
     job = make_job(Inputs(context.clift, count // 100 if context.quick else count, width))
-    runs = [timed(context.clift, job) for _ in range(context.repeats)]
+    with hold_free_memory(1 if context.quick else 5):
+        runs = [timed(context.clift, job) for _ in range(context.repeats)]
     runs.sort(key=lambda run: sum(run["serial"].values()))
     middle = runs[len(runs) // 2]
 

@@ -28,3 +28,12 @@ clift_status clift_buffer_resize(clift_buffer *buffer, size_t size, clift_error 
     buffer->size = size;
     return CLIFT_OK;
 }
+
+clift_status clift_buffer_append(clift_buffer *buffer, const void *bytes, size_t size,
+                                 clift_error *err)
+{
+    const clift_status status = clift_buffer_resize(buffer, buffer->size + size, err);
+    if (!status)
+        memcpy(buffer->data + buffer->size - size, bytes, size);
+    return status;
+}

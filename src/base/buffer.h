@@ -19,4 +19,7 @@ typedef struct {
 CLIFT_NODISCARD clift_status clift_buffer_resize(clift_buffer *buffer, size_t size,
                                                  clift_error *err);
 
+CLIFT_NODISCARD clift_status clift_buffer_append(clift_buffer *buffer, const void *bytes,
+                                                 size_t size, clift_error *err);
+
 #endif

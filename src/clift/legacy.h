@@ -17,7 +17,7 @@ typedef struct {
     const char *const *chroms; /* unless there are none, only rows on these are used */
     size_t chrom_count;
     const char *statistics; /* chrombpnet's file of a track's quantiles; may be null */
-    int threads;            /* for the metrics; 0 for every core that the process may use */
+    int threads;            /* for metrics and bigWigs; 0 for every core that the process may use */
 } clift_legacy_options;
 
 typedef struct {

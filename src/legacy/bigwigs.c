@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/paths.h"
-#include "base/util.h"
 
 enum { ABSENT = -1 };
 
@@ -86,26 +85,22 @@ typedef struct {
     clift_legacy_run *run;
     clift_track_source source;
     int track;
-    size_t width, samples_read;
-    float *whole; /* one row, before it is cropped */
+    size_t width;
 } cropped_track;
 
 static clift_status read_row(void *context, size_t row, float *values, clift_error *err)
 {
-    cropped_track *reading = context;
-    const size_t samples = reading->source.rows,
-                 done = CLIFT_MIN(reading->samples_read, samples - 1);
-    clift_status status;
+    const cropped_track *reading = context;
+    float *whole = calloc(reading->source.width, sizeof *whole);
+    const clift_status status =
+        whole ? clift_track_source_read(&reading->source, row, reading->track, whole, err)
+              : clift_out_of_memory(err);
 
-    reading->samples_read++;
-    if ((status = clift_log_progress(&reading->run->job.observer, "writing a bigWig", done, samples,
-                                     err)) ||
-        (status =
-             clift_track_source_read(&reading->source, row, reading->track, reading->whole, err)))
-        return status;
-    memcpy(values, reading->whole + reading->source.width / 2 - reading->width / 2,
-           reading->width * sizeof *values);
-    return CLIFT_OK;
+    if (!status)
+        memcpy(values, whole + reading->source.width / 2 - reading->width / 2,
+               reading->width * sizeof *values);
+    free(whole);
+    return status;
 }
 
 /* As track.bw and track.stats.txt, in the working folder. */
@@ -117,17 +112,16 @@ static clift_status write_in_work(cropped_track *reading, clift_error *err)
     const int *places = place_contigs(run);
     clift_folder *work = NULL;
 
-    reading->whole = clift_allocate(&run->memory, reading->source.width, sizeof *reading->whole);
-    clift_status status = windows && places && reading->whole
-                              ? clift_folder_open(run->work.path.text, &work, err)
-                              : clift_out_of_memory(err);
+    clift_status status = windows && places ? clift_folder_open(run->work.path.text, &work, err)
+                                            : clift_out_of_memory(err);
     for (size_t row = 0; !status && row < samples; row++) {
         const clift_peak *peak = &run->peaks.items[row];
         windows[row] = (clift_track_window){places[peak->contig],
                                             peak->centre - (int64_t)(reading->width / 2)};
     }
     const clift_track track = {run->sizes.contigs, run->sizes.count, windows, samples,
-                               reading->width,     read_row,         reading};
+                               reading->width,     read_row,         reading, run->options->threads,
+                               &run->job.observer};
     if (!status && !(status = clift_track_write(&track, work, "track", err)))
         status = clift_folder_publish(work, err);
     clift_folder_free(work);

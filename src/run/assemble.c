@@ -14,62 +14,31 @@
 #include "base/util.h"
 #include "run/existing_files.h"
 #include "run/identity.h"
-#include "run/journal.h"
+#include "run/journal_reading.h"
 #include "run/layouts.h"
 #include "run/record.h"
 
 /* Far below the usual limit of 1,024 descriptors. More files take more passes over the journals. */
 enum { MOST_OPEN_FILES = 256 };
+/* Writing sets the pace. More readers would only hold more entries, which a GPU makes large. */
+enum { MOST_READERS = 4 };
+enum { SAMPLES_BETWEEN_MARKS = 256 };
 
 typedef struct {
     const clift_job_type *type;
     const clift_workspace *space;
     const json_t *work;
     clift_finish finish;
+    const clift_outlines *outlines;
     int parts;
     size_t file_count;
     size_t first_open; /* the number of the file in tables[0] */
     clift_table *tables[MOST_OPEN_FILES];
     double seconds;     /* of all parts together */
     uint32_t crc_share; /* likewise */
+    clift_journal_place *marks;
+    size_t mark_count;
 } assembly;
-
-/* Names the unfinished shards as sbatch --array takes them, such as 0,3-5. */
-static clift_status check_parts(const assembly *a, clift_error *err)
-{
-    const int parts = a->parts;
-    char list[400] = "";
-    int missing = 0;
-
-    for (int part = 0, run = 0; part <= parts; part++) {
-        clift_journal journal = {0};
-        clift_status status = CLIFT_OK;
-        if (part < parts &&
-            !(status = clift_log_progress(a->finish.observer, "checking the shards", part, parts,
-                                          err)) &&
-            !(status = clift_journal_open(&journal, a->space->path, a->finish.samples, part, parts,
-                                          err)))
-            status = clift_journal_skip_entries(&journal, err);
-        const bool finished = journal.left.first == journal.left.end;
-        const size_t used = strlen(list);
-        clift_journal_close(&journal);
-        if (status)
-            return status;
-        if (finished && run)
-            snprintf(list + used, sizeof list - used, run > 1 ? ",%d-%d" : ",%d", part - run,
-                     part - 1);
-        run = finished ? 0 : run + 1;
-        missing += !finished;
-    }
-    if (!missing)
-        return CLIFT_OK;
-    if (parts == 1)
-        return clift_fail(err, CLIFT_EINVAL, "%s: the job is unfinished; run its command again",
-                          a->space->folder);
-    return clift_fail(err, CLIFT_EINVAL, "%s: %s %s of %d %s missing or unfinished; run %s again",
-                      a->space->folder, missing > 1 ? "shards" : "shard", list + 1, parts,
-                      missing > 1 ? "are" : "is", missing > 1 ? "them" : "it");
-}
 
 /* "name" is the device that began the work, and "others" lists any that computed part of it. */
 static bool record_device(json_t *device, clift_section section)
@@ -96,10 +65,12 @@ static clift_status add_section(assembly *a, clift_section section, clift_error 
         return record_device(json_object_get(a->finish.record, "device"), section)
                    ? CLIFT_OK
                    : clift_out_of_memory(err);
-    if (section.tag == CLIFT_SECTION_NOTES)
+    if (section.tag == CLIFT_SECTION_NOTES) {
+        a->finish.notes_size += section.size;
         return fwrite(section.bytes, 1, section.size, a->finish.notes) == section.size
                    ? CLIFT_OK
                    : clift_write_failed(a->space->path, "notes", errno, err);
+    }
     if ((size_t)section.tag >= a->file_count)
         return clift_fail(err, CLIFT_EFORMAT,
                           "%s: a journal has results for a file that this job does not write; "
@@ -112,30 +83,49 @@ static clift_status add_section(assembly *a, clift_section section, clift_error 
                                       (clift_encoded_rows){section.bytes, section.size}, err);
 }
 
+/* Records that the sample's notes are the next. */
+static clift_status mark_notes(assembly *a, size_t sample, clift_error *err)
+{
+    if (!CLIFT_GROW(a->marks, a->mark_count))
+        return clift_out_of_memory(err);
+    a->marks[a->mark_count++] = (clift_journal_place){sample, a->finish.notes_size};
+    a->finish.marks = a->marks;
+    return CLIFT_OK;
+}
+
+static clift_status add_entry(void *context, clift_entry entry, clift_error *err)
+{
+    assembly *a = context;
+    const size_t first = entry.samples.first;
+    clift_status status = clift_log_progress(a->finish.observer, "writing the results", first,
+                                             a->finish.samples, err);
+
+    if (!status && a->first_open == 0) {
+        a->seconds += entry.seconds;
+        a->crc_share ^= entry.crc_share;
+        if (first == 0 || first >= a->marks[a->mark_count - 1].sample + SAMPLES_BETWEEN_MARKS)
+            status = mark_notes(a, first, err);
+    }
+    for (clift_section section; !status && clift_section_take(&entry, &section);)
+        status = add_section(a, section, err);
+    return status;
+}
+
 static clift_status add_part(assembly *a, int part, clift_error *err)
 {
+    const clift_journal_reader reader = {CLIFT_MIN(a->finish.threads, MOST_READERS), a,
+                                         .visit = add_entry};
     clift_journal journal;
-    clift_entry entry;
-    bool found;
     clift_status status =
         clift_journal_open(&journal, a->space->path, a->finish.samples, part, a->parts, err);
 
-    while (!status && journal.left.first < journal.left.end &&
-           !(status = clift_log_progress(a->finish.observer, "writing the results",
-                                         journal.left.first, a->finish.samples, err)) &&
-           !(status = clift_journal_next(&journal, &entry, &found, err))) {
-        if (!found)
-            status = clift_fail(err, CLIFT_EFORMAT,
-                                "%s/%s is damaged; run shard %d again, which recomputes only the "
-                                "samples from the damage on",
-                                journal.folder, journal.name, part);
-        else if (a->first_open == 0) {
-            a->seconds += entry.seconds;
-            a->crc_share ^= entry.crc_share;
-        }
-        for (clift_section section; !status && clift_section_take(&entry, &section);)
-            status = add_section(a, section, err);
-    }
+    if (!status &&
+        !(status = clift_journal_read(&journal, a->outlines->parts[part], &reader, err)) &&
+        journal.left.first < journal.left.end)
+        status = clift_fail(err, CLIFT_EFORMAT,
+                            "%s/%s is damaged; run shard %d again, which recomputes only the "
+                            "samples from the damage on",
+                            journal.folder, journal.name, part);
     clift_journal_close(&journal);
     return status;
 }
@@ -171,10 +161,9 @@ static clift_status write_tables(assembly *a, clift_error *err)
         do
             status = write_some_tables(a, layouts, err);
         while (!status && a->first_open < a->file_count);
-    a->finish.notes_size = status ? 0 : ftello(a->finish.notes);
     if (!status && fseek(a->finish.notes, 0, SEEK_SET))
         return clift_write_failed(a->space->path, "notes", errno, err);
-    return status;
+    return status ? status : mark_notes(a, a->finish.samples, err);
 }
 
 /* Whether no run but those of release 0.1.0 has seen the input. */
@@ -250,11 +239,13 @@ static clift_status write_record(const assembly *a, clift_error *err)
 }
 
 clift_status clift_assemble(clift_job_types types, clift_workspace *space,
-                            const clift_observer *observer, int threads, clift_error *err)
+                            const clift_outlines *outlines, const clift_observer *observer,
+                            int threads, clift_error *err)
 {
     const double began = clift_seconds();
     json_t *replaced = NULL;
     assembly a = {.space = space,
+                  .outlines = outlines,
                   .work = json_object_get(space->record, "work"),
                   .parts = clift_record_parts(space->record),
                   .finish = {.observer = observer,
@@ -268,7 +259,6 @@ clift_status clift_assemble(clift_job_types types, clift_workspace *space,
     clift_timers_enter(CLIFT_PHASE_ASSEMBLY);
     if (status || (status = clift_record_load(space->folder, CLIFT_RECORD, &replaced, err)) ||
         (status = clift_find_job_type(types, space->record, space->folder, &a.type, err)) ||
-        (status = check_parts(&a, err)) ||
         (status = clift_workspace_stage(space, &a.finish.folder, err)) ||
         (status = write_tables(&a, err)) || (status = finish_files(&a, err)))
         goto done;
@@ -288,5 +278,6 @@ done:
     clift_folder_free(a.finish.folder);
     json_decref(a.finish.record);
     json_decref(replaced);
+    free(a.marks);
     return status ? status : clift_workspace_clear(space, err);
 }

@@ -1,29 +1,23 @@
 #include "run/blocks.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/memory_stream.h"
 #include "base/pipeline.h"
 #include "base/timers.h"
 #include "graph/backend.h"
 #include "run/identity.h"
-
-/* A stream into memory, whose buffer is reused from block to block. */
-typedef struct {
-    FILE *stream;
-    char *bytes;
-    size_t size;
-} buffer;
 
 typedef struct block_pass block_pass;
 
 /* Carries a block from its worker to the journal. */
 struct clift_slot {
     const block_pass *pass;
-    buffer sections, notes;
+    clift_memory_stream sections, notes;
     uint32_t crc_share;
+    clift_entry_facts facts;
 };
 
 /* A worker's buffers for one file. */
@@ -92,31 +86,24 @@ static clift_part samples_of(const block_pass *pass, size_t number)
     return (clift_part){first, CLIFT_MIN(first + size, pass->samples.end)};
 }
 
-static bool flush(buffer *b)
-{
-    return !fflush(b->stream) && !ferror(b->stream);
-}
-
 static clift_status compute(void *context, size_t number, int worker, int place, clift_error *err)
 {
     const block_pass *pass = context;
     struct clift_slot *slot = &pass->slots[place];
     const clift_part samples = samples_of(pass, number);
-    const clift_block block = {samples.first,
-                               (int)(samples.end - samples.first),
-                               worker,
-                               pass->scratch[worker],
-                               slot->notes.stream,
-                               slot};
+    const clift_block block = {
+        samples.first,         (int)(samples.end - samples.first),      worker,
+        pass->scratch[worker], clift_memory_stream_begin(&slot->notes), slot};
     const char *device = pass->work->job->device->name;
+    const double began = clift_seconds();
 
-    rewind(slot->sections.stream);
-    rewind(slot->notes.stream);
+    if (!block.notes || !clift_memory_stream_begin(&slot->sections))
+        return clift_out_of_memory(err);
     slot->crc_share = 0;
     clift_status status = pass->job->type->compute(pass->job->state, block, err);
     if (!status)
         status = clift_add_crc_share(pass->job, samples, &slot->crc_share, err);
-    if (status || !flush(&slot->notes))
+    if (status || !clift_memory_stream_end(&slot->notes))
         return status ? status : clift_out_of_memory(err);
     clift_section_put(
         (clift_section){CLIFT_SECTION_NOTES, (const uint8_t *)slot->notes.bytes, slot->notes.size},
@@ -125,7 +112,11 @@ static clift_status compute(void *context, size_t number, int worker, int place,
         clift_section_put(
             (clift_section){CLIFT_SECTION_DEVICE, (const uint8_t *)device, strlen(device)},
             slot->sections.stream);
-    return flush(&slot->sections) ? CLIFT_OK : clift_out_of_memory(err);
+    if (!clift_memory_stream_end(&slot->sections))
+        return clift_out_of_memory(err);
+    slot->facts = (clift_entry_facts){clift_crc32c(0, slot->sections.bytes, slot->sections.size),
+                                      clift_seconds() - began};
+    return CLIFT_OK;
 }
 
 static clift_status log_progress(const block_pass *pass, clift_error *err)
@@ -147,20 +138,8 @@ static clift_status save(void *context, size_t number, int place, clift_error *e
         {(const uint8_t *)slot->sections.bytes, .left = slot->sections.size}};
 
     pass->last_saved = now;
-    const clift_status status = clift_journal_append(pass->journal, entry, err);
+    const clift_status status = clift_journal_append(pass->journal, entry, slot->facts, err);
     return status ? status : log_progress(pass, err);
-}
-
-static bool open_buffer(buffer *b)
-{
-    return (b->stream = open_memstream(&b->bytes, &b->size)) != NULL;
-}
-
-static void close_buffer(buffer *b)
-{
-    if (b->stream)
-        fclose(b->stream);
-    free(b->bytes);
 }
 
 static clift_status allocate_file(block_pass *pass, int worker, int number, clift_error *err)
@@ -194,11 +173,8 @@ static clift_status prepare(block_pass *pass, clift_error *err)
     pass->slots = clift_allocate(&pass->memory, pass->slot_count, sizeof *pass->slots);
     if (!pass->buffers || !pass->scratch || !pass->slots)
         return clift_out_of_memory(err);
-    for (struct clift_slot *slot = pass->slots; slot < pass->slots + pass->slot_count; slot++) {
+    for (struct clift_slot *slot = pass->slots; slot < pass->slots + pass->slot_count; slot++)
         slot->pass = pass;
-        if (!open_buffer(&slot->sections) || !open_buffer(&slot->notes))
-            return clift_out_of_memory(err);
-    }
     for (int worker = 0; worker < work->workers; worker++) {
         if (pass->job->type->make_scratch)
             pass->scratch[worker] = pass->job->type->make_scratch(pass->job->state, &pass->memory);
@@ -208,11 +184,25 @@ static clift_status prepare(block_pass *pass, clift_error *err)
     return pass->memory.failed ? clift_out_of_memory(err) : status;
 }
 
+/* Small blocks get more slots, so that the other workers carry on during a write to the journal. */
+static int slots_per_worker(const clift_work *work)
+{
+    enum { BYTES_PER_WORKER = 512 << 10, MOST_SAMPLES = 32 };
+    size_t bytes = 1;
+
+    for (const clift_file_layout *file = work->files; file < work->files + work->file_count; file++)
+        for (int d = 0; d < file->dataset_count; d++)
+            bytes += work->batch_size * value_bytes(&file->datasets[d]);
+    const size_t affordable =
+        CLIFT_MIN(BYTES_PER_WORKER / bytes, (size_t)(MOST_SAMPLES / work->batch_size));
+    return (int)CLIFT_MAX(affordable, CLIFT_SLOTS_PER_WORKER);
+}
+
 static void release(block_pass *pass)
 {
     for (int i = 0; pass->slots && i < pass->slot_count; i++) {
-        close_buffer(&pass->slots[i].sections);
-        close_buffer(&pass->slots[i].notes);
+        clift_memory_stream_close(&pass->slots[i].sections);
+        clift_memory_stream_close(&pass->slots[i].notes);
     }
     for (int i = 0; pass->buffers && i < pass->work->workers * pass->work->file_count; i++)
         if (pass->buffers[i].table) {
@@ -230,7 +220,7 @@ clift_status clift_compute_blocks(const clift_open_job *job, clift_journal *jour
                        .work = work,
                        .journal = journal,
                        .samples = journal->left,
-                       .slot_count = CLIFT_SLOTS_PER_WORKER * work->workers,
+                       .slot_count = slots_per_worker(work) * work->workers,
                        .last_saved = clift_seconds()};
     const clift_pipeline pipeline = {
         .blocks = CLIFT_CEIL_DIV(pass.samples.end - pass.samples.first, work->batch_size),
@@ -246,5 +236,9 @@ clift_status clift_compute_blocks(const clift_open_job *job, clift_journal *jour
     if (pipeline.blocks && !(status = prepare(&pass, err)) && !(status = log_progress(&pass, err)))
         status = clift_pipeline_run(&pipeline, err);
     release(&pass);
-    return status;
+
+    /* Even a job that has failed or was stopped keeps what it computed. */
+    clift_error unreported;
+    const clift_status flushed = clift_journal_flush(journal, status ? &unreported : err);
+    return status ? status : flushed;
 }

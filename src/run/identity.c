@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/log.h"
+#include "base/pipeline.h"
 #include "base/util.h"
 #include "run/record.h"
 
@@ -10,7 +11,7 @@
 #define SPOT_CHECK "spot_check_crc32c"
 #define WITH_GAPS "crc32c_with_gaps"
 
-enum { SPOT_SAMPLES = 1024, SAMPLES_BETWEEN_PROGRESS = 1024 };
+enum { SPOT_SAMPLES = 1024, BLOCK_SAMPLES = 128 };
 
 static uint32_t crc_member(const json_t *object, const char *key)
 {
@@ -31,34 +32,67 @@ clift_status clift_add_crc_share(const clift_open_job *job, clift_part samples, 
                : CLIFT_OK;
 }
 
-/* The checksum of all the input but the lists. */
-static clift_status fill_all(const clift_open_job *job, uint32_t *crc, clift_error *err)
-{
-    const size_t samples = job->work.samples;
-    clift_status status = CLIFT_OK;
+typedef struct {
+    const clift_open_job *job;
+    size_t step;
+    uint32_t crc;
+    uint32_t *shares; /* by slot */
+} filling;
 
-    *crc = job->work.checksum.crc;
-    for (size_t first = 0; !status && first < samples; first += SAMPLES_BETWEEN_PROGRESS)
-        if (!(status = clift_log_progress(&job->work.job->observer, "checking the input", first,
-                                          samples, err)))
-            status = clift_add_crc_share(
-                job, (clift_part){first, CLIFT_MIN(first + SAMPLES_BETWEEN_PROGRESS, samples)}, crc,
-                err);
+static clift_status find_share(void *context, size_t block, int worker, int slot, clift_error *err)
+{
+    (void)worker;
+    const filling *f = context;
+    const size_t first = block * BLOCK_SAMPLES * f->step;
+    const size_t end = CLIFT_MIN(first + BLOCK_SAMPLES * f->step, f->job->work.samples);
+    clift_status status = CLIFT_OK;
+    uint32_t share = 0;
+
+    for (size_t sample = first; !status && sample < end; sample += f->step)
+        status = clift_add_crc_share(f->job, (clift_part){sample, sample + 1}, &share, err);
+    f->shares[slot] = share;
+    return status;
+}
+
+static clift_status add_share(void *context, size_t block, int slot, clift_error *err)
+{
+    filling *f = context;
+    f->crc ^= f->shares[slot];
+    return clift_log_progress(&f->job->work.job->observer, "checking the input",
+                              block * BLOCK_SAMPLES * f->step, f->job->work.samples, err);
+}
+
+/* The checksum of the input but the lists, with the window of every `step`-th sample. */
+static clift_status fill(const clift_open_job *job, size_t step, uint32_t *crc, clift_error *err)
+{
+    const int workers = job->work.workers, slots = CLIFT_SLOTS_PER_WORKER * workers;
+    filling f = {job, step, job->work.checksum.crc, calloc(slots, sizeof *f.shares)};
+    const clift_pipeline pipeline = {CLIFT_CEIL_DIV(job->work.samples, BLOCK_SAMPLES * step),
+                                     workers,
+                                     slots,
+                                     &f,
+                                     find_share,
+                                     add_share};
+    const clift_status status =
+        f.shares ? clift_pipeline_run(&pipeline, err) : clift_out_of_memory(err);
+
+    free(f.shares);
+    *crc = f.crc;
     return status;
 }
 
 clift_status clift_record_checksums(clift_open_job *job, clift_error *err)
 {
-    const size_t samples = job->work.samples, step = CLIFT_CEIL_DIV(samples, SPOT_SAMPLES);
+    const size_t step = CLIFT_CEIL_DIV(job->work.samples, SPOT_SAMPLES);
     /* Every shard has read all of a FASTA file anyway, and nothing else identifies its bases. */
     const bool is_fasta = job->work.job->fasta != NULL;
     clift_status status = CLIFT_OK;
 
     if ((job->checks_all |= is_fasta))
-        status = fill_all(job, &job->whole_crc, err);
-    uint32_t crc = is_fasta ? job->whole_crc : job->work.checksum.crc;
-    for (size_t sample = 0; !status && !is_fasta && sample < samples; sample += step)
-        status = clift_add_crc_share(job, (clift_part){sample, sample + 1}, &crc, err);
+        status = fill(job, 1, &job->whole_crc, err);
+    uint32_t crc = job->whole_crc;
+    if (!status && !is_fasta)
+        status = fill(job, step, &crc, err);
     if (status || (status = clift_lists_checksum(&job->work.lists, NULL, NULL, &crc, err)) ||
         (status = set_crc(job->record, SPOT_CHECK, crc, err)))
         return status;
@@ -78,7 +112,7 @@ static clift_status compare_whole(const clift_open_job *job, const json_t *other
 {
     const uint32_t theirs = crc_member(other, WHOLE);
     *ours = job->whole_crc;
-    clift_status status = job->checks_all ? CLIFT_OK : fill_all(job, ours, err);
+    clift_status status = job->checks_all ? CLIFT_OK : fill(job, 1, ours, err);
     uint32_t with_their_lists = *ours;
 
     if (status || (status = clift_lists_checksum(&job->work.lists, NULL, NULL, ours, err)) ||

@@ -41,13 +41,18 @@ void clift_work_record_reading(clift_work *work, const char *key, json_t *value)
     set_member(work, &work->inputs_read, key, value);
 }
 
+clift_status clift_notes_end_early(const clift_finish *finish, clift_error *err)
+{
+    return clift_fail(err, CLIFT_EFORMAT,
+                      "%s: the journals hold less than this job saves; delete that folder and run "
+                      "the job again",
+                      finish->lists);
+}
+
 static clift_status notes_failed(const clift_finish *finish, clift_error *err)
 {
     if (feof(finish->notes))
-        return clift_fail(err, CLIFT_EFORMAT,
-                          "%s: the journals hold less than this job saves; delete that folder and "
-                          "run the job again",
-                          finish->lists);
+        return clift_notes_end_early(finish, err);
     return clift_fail(err, CLIFT_EIO, "cannot read back a temporary file in %s: %s", finish->lists,
                       strerror(errno));
 }

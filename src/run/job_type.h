@@ -43,7 +43,7 @@ typedef struct {
      * results. The job sets the size that it uses. */
     int batch_size;
     int workers;
-    int finish_threads; /* as clift_finish.threads */
+    int finish_threads; /* for all that follows the blocks; 0 for every permitted core */
 
     size_t samples, skipped;
     char amount[256]; /* for the first lines, such as "8 regions x 20 shuffles" */
@@ -100,12 +100,13 @@ typedef struct {
     const clift_observer *observer;
     const json_t *settings;
     size_t samples;
-    int threads;       /* that it may use; 0 for every permitted core */
+    int threads;       /* that it may use */
     const char *lists; /* the folder that holds them */
     FILE *notes;       /* those of every block, in order; it can be rewound */
     size_t notes_size;
-    clift_folder *folder; /* for further files */
-    json_t *record;       /* run.json, for further members */
+    const clift_journal_place *marks; /* in the notes, from their start to their end; see notes.h */
+    clift_folder *folder;             /* for further files */
+    json_t *record;                   /* run.json, for further members */
 } clift_finish;
 
 /** Reads the next `size` bytes of the notes. It is an error if they end first. */
@@ -114,6 +115,9 @@ CLIFT_NODISCARD clift_status clift_read_notes(const clift_finish *finish, void *
 /** The same up to `delimiter`, which is dropped. `text` and `room` are as getdelim takes them. */
 CLIFT_NODISCARD clift_status clift_read_notes_text(const clift_finish *finish, char delimiter,
                                                    char **text, size_t *room, clift_error *err);
+
+/** @return CLIFT_EFORMAT */
+clift_status clift_notes_end_early(const clift_finish *finish, clift_error *err);
 
 struct clift_report;
 struct clift_workspace;
@@ -141,7 +145,7 @@ typedef struct {
     clift_status (*finish)(const clift_finish *finish, clift_error *err);
     /** Writes the finished results' bigWigs, unless they are there. */
     clift_status (*add_tracks)(const struct clift_workspace *space, const clift_observer *observer,
-                               clift_error *err);
+                               int threads, clift_error *err);
     /** Adds the finished run's own content to its report. */
     clift_status (*report)(const struct clift_report *report, clift_error *err);
 } clift_job_type;

@@ -14,7 +14,11 @@
 enum { VERSION = 2 };
 enum { SIGNATURE_BYTES = 8, FILE_HEADER_BYTES = 12, SECTION_HEADER_BYTES = 16, CRC_BYTES = 4 };
 enum { ENTRY_HEADER_BYTES = 36, VERSION_1_ENTRY_HEADER_BYTES = 32 };
-enum { SYNC_SECONDS = 10 };
+/* A run of entries ends once it has this much to read or to check. */
+enum { RUN_BYTES = 512 << 10, RUN_SAMPLES = 1024 };
+/* A short job has no time to gain, so its entries never wait. */
+enum { PROMPT_ENTRIES = 64 };
+static const double MOST_WAITING_SECONDS = 0.05, SYNC_SECONDS = 10;
 
 void clift_section_put(clift_section section, FILE *sections)
 {
@@ -61,11 +65,12 @@ static uint32_t take_entry_header(const clift_journal *journal, clift_cursor hea
     return (uint32_t)clift_take_fixed(&header, CRC_BYTES);
 }
 
-static uint32_t crc_of(const clift_journal *journal, const clift_entry *entry)
+static uint32_t crc_of(const clift_journal *journal, const clift_entry *entry,
+                       uint32_t sections_crc)
 {
     uint8_t header[ENTRY_HEADER_BYTES];
     const size_t size = put_entry_header(journal, entry, header) - header;
-    return clift_crc32c(clift_crc32c(0, header, size), entry->sections.at, entry->sections.left);
+    return clift_crc32c_join(clift_crc32c(0, header, size), sections_crc, entry->sections.left);
 }
 
 static clift_status read_failed(const clift_journal *journal, clift_status status, clift_error *err)
@@ -117,73 +122,104 @@ void clift_journal_close(clift_journal *journal)
     clift_file_close(&journal->saved);
     if (journal->appended)
         fclose(journal->appended);
-    free(journal->buffer.data);
+    free(journal->outline.places);
+    free(journal->waiting.data);
+    clift_appender_release(&journal->appender);
     *journal = (clift_journal){0};
 }
 
-/* `found` says whether it is the header of an entry that could come next, within the file. */
-static clift_status read_header(const clift_journal *journal, clift_entry *entry, uint32_t *crc,
-                                bool *found, clift_error *err)
+/* `place` becomes the outline's end. */
+static clift_status extend(clift_journal_outline *outline, clift_journal_place place,
+                           clift_error *err)
+{
+    const clift_journal_place *run =
+        outline->count < 2 ? NULL : &outline->places[outline->count - 2];
+
+    if (!run || run[1].offset - run->offset >= RUN_BYTES ||
+        run[1].sample - run->sample >= RUN_SAMPLES) {
+        if (!CLIFT_GROW(outline->places, outline->count))
+            return clift_out_of_memory(err);
+        outline->count++;
+    }
+    outline->places[outline->count - 1] = place;
+    return CLIFT_OK;
+}
+
+static clift_journal_place next_place(const clift_journal *journal)
+{
+    return (clift_journal_place){journal->left.first, journal->end};
+}
+
+clift_status clift_journal_advance(clift_journal *journal, const clift_entry *entry,
+                                   clift_error *err)
+{
+    if (!journal->outline.count && extend(&journal->outline, next_place(journal), err))
+        return CLIFT_ENOMEM;
+    journal->left.first = entry->samples.end;
+    journal->end += entry_header_bytes(journal) + entry->sections.left;
+    return extend(&journal->outline, next_place(journal), err);
+}
+
+static clift_status skip_entry(const clift_journal *journal, clift_journal_place *place,
+                               bool *found, clift_error *err)
 {
     const size_t size = entry_header_bytes(journal);
     uint8_t header[ENTRY_HEADER_BYTES];
+    clift_entry entry;
 
     *found = false;
-    if (journal->end + size > journal->saved.size)
+    if (place->offset + size > journal->saved.size)
         return CLIFT_OK;
-    if (clift_file_read(&journal->saved, journal->end, header, size, err))
+    if (clift_file_read(&journal->saved, place->offset, header, size, err))
         return read_failed(journal, CLIFT_EIO, err);
-    *crc = take_entry_header(journal, (clift_cursor){header, .left = size}, entry);
-    *found = entry->samples.first == journal->left.first &&
-             entry->samples.end > entry->samples.first && entry->samples.end <= journal->left.end &&
-             entry->sections.left <= journal->saved.size - journal->end - size;
+    take_entry_header(journal, (clift_cursor){header, .left = size}, &entry);
+    *found = entry.samples.first == place->sample && entry.samples.end > entry.samples.first &&
+             entry.samples.end <= journal->all.end &&
+             entry.sections.left <= journal->saved.size - place->offset - size;
+    if (*found)
+        *place =
+            (clift_journal_place){entry.samples.end, place->offset + size + entry.sections.left};
     return CLIFT_OK;
 }
 
-static void advance(clift_journal *journal, const clift_entry *entry)
+clift_status clift_journal_survey(const clift_journal *journal, clift_journal_outline *outline,
+                                  clift_error *err)
 {
-    journal->left.first = entry->samples.end;
-    journal->previous_end = journal->end;
-    journal->end += entry_header_bytes(journal) + entry->sections.left;
-}
+    clift_journal_place place = next_place(journal);
+    clift_status status = CLIFT_OK;
 
-clift_status clift_journal_next(clift_journal *journal, clift_entry *entry, bool *found,
-                                clift_error *err)
-{
-    uint32_t crc;
-    clift_status status = read_header(journal, entry, &crc, found, err);
-
-    if (status || !*found)
-        return status;
-    if ((status = clift_file_fill(&journal->saved, journal->end + entry_header_bytes(journal),
-                                  entry->sections.left, &journal->buffer, err)))
-        return read_failed(journal, status, err);
-    entry->sections.at = (const uint8_t *)journal->buffer.data;
-    if ((*found = crc_of(journal, entry) == crc))
-        advance(journal, entry);
-    return CLIFT_OK;
-}
-
-void clift_journal_reject(clift_journal *journal, const clift_entry *entry)
-{
-    journal->left.first = entry->samples.first;
-    journal->end = journal->previous_end;
-}
-
-clift_status clift_journal_skip_entries(clift_journal *journal, clift_error *err)
-{
-    clift_status status;
-    clift_entry entry;
-    bool found;
-
-    while (!(status = read_header(journal, &entry, &(uint32_t){0}, &found, err)) && found)
-        advance(journal, &entry);
+    for (bool found = true; !status && found;)
+        if (!(status = extend(outline, place, err)))
+            status = skip_entry(journal, &place, &found, err);
     return status;
 }
 
-static clift_status write_failed(const clift_journal *journal, clift_error *err)
+clift_status clift_journal_load(const clift_journal *journal, clift_journal_place from,
+                                clift_journal_place to, clift_buffer *bytes, clift_error *err)
 {
-    return clift_write_failed(journal->folder, journal->name, errno, err);
+    const clift_status status =
+        clift_file_fill(&journal->saved, from.offset, to.offset - from.offset, bytes, err);
+    return status ? read_failed(journal, status, err) : CLIFT_OK;
+}
+
+clift_entry clift_journal_take_entry(const clift_journal *journal, clift_cursor *bytes,
+                                     bool *is_intact)
+{
+    clift_entry entry;
+    const uint32_t crc = take_entry_header(journal, *bytes, &entry);
+
+    clift_take_bytes(bytes, entry_header_bytes(journal));
+    entry.sections.at = clift_take_bytes(bytes, entry.sections.left);
+    if (is_intact)
+        *is_intact =
+            !bytes->failed &&
+            crc == crc_of(journal, &entry, clift_crc32c(0, entry.sections.at, entry.sections.left));
+    return entry;
+}
+
+static clift_status write_failed(const clift_journal *journal, int cause, clift_error *err)
+{
+    return clift_write_failed(journal->folder, journal->name, cause, err);
 }
 
 /* A journal without entries is empty, and begins again in the present version. */
@@ -194,29 +230,61 @@ clift_status clift_journal_truncate(clift_journal *journal, clift_error *err)
         journal->end = 0;
     }
     if (!(journal->appended = clift_open_in(journal->folder, journal->name, "ae")) ||
-        setvbuf(journal->appended, NULL, _IONBF, 0) ||
         ftruncate(fileno(journal->appended), (off_t)journal->end))
-        return write_failed(journal, err);
+        return write_failed(journal, errno, err);
+    journal->appender.descriptor = fileno(journal->appended);
+    clift_appender_seek(&journal->appender, journal->end);
     return CLIFT_OK;
 }
 
-clift_status clift_journal_append(clift_journal *journal, clift_entry entry, clift_error *err)
+/* After a failure, goes back to the first entry that was not wholly written. */
+static clift_status check_written(clift_journal *journal, clift_error *err)
 {
+    const clift_journal_place *waiting = (const void *)journal->waiting.data;
+
+    if (!journal->appender.cause)
+        return CLIFT_OK;
+    for (size_t i = journal->waiting.size / sizeof *waiting;
+         i-- > 0 && journal->end > journal->appender.written;) {
+        journal->left.first = waiting[i].sample;
+        journal->end = waiting[i].offset;
+    }
+    (void)!ftruncate(fileno(journal->appended), (off_t)journal->end); /* frees the disk space */
+    return write_failed(journal, journal->appender.cause, err);
+}
+
+clift_status clift_journal_flush(clift_journal *journal, clift_error *err)
+{
+    clift_appender_flush(&journal->appender);
+    const clift_status status = check_written(journal, err);
+    journal->waiting.size = 0;
+    journal->waiting_seconds = 0;
+    return status;
+}
+
+clift_status clift_journal_append(clift_journal *journal, clift_entry entry,
+                                  clift_entry_facts facts, clift_error *err)
+{
+    const clift_journal_place place = next_place(journal);
     uint8_t headers[FILE_HEADER_BYTES + ENTRY_HEADER_BYTES] = SIGNATURE;
     uint8_t *entry_header =
         journal->end ? headers : clift_put_fixed(headers + SIGNATURE_BYTES, VERSION, 4);
     const uint8_t *end = clift_put_fixed(put_entry_header(journal, &entry, entry_header),
-                                         crc_of(journal, &entry), CRC_BYTES);
+                                         crc_of(journal, &entry, facts.sections_crc), CRC_BYTES);
+    clift_status status = clift_buffer_append(&journal->waiting, &place, sizeof place, err);
 
-    if (!fwrite(headers, end - headers, 1, journal->appended) ||
-        fwrite(entry.sections.at, 1, entry.sections.left, journal->appended) !=
-            entry.sections.left) {
-        const clift_status status = write_failed(journal, err);
-        (void)!ftruncate(fileno(journal->appended), (off_t)journal->end); /* frees the disk space */
+    if (status)
         return status;
-    }
+    clift_appender_put(&journal->appender, headers, end - headers);
+    clift_appender_put(&journal->appender, entry.sections.at, entry.sections.left);
     journal->end += entry_header - headers;
-    advance(journal, &entry);
+    if ((status = clift_journal_advance(journal, &entry, err)))
+        return status;
+    if (++journal->entries_appended > PROMPT_ENTRIES &&
+        (journal->waiting_seconds += facts.seconds) < MOST_WAITING_SECONDS)
+        return check_written(journal, err);
+    if ((status = clift_journal_flush(journal, err)))
+        return status;
     return clift_seconds() < journal->synced + SYNC_SECONDS ? CLIFT_OK
                                                             : clift_journal_sync(journal, err);
 }
@@ -224,7 +292,7 @@ clift_status clift_journal_append(clift_journal *journal, clift_entry entry, cli
 clift_status clift_journal_sync(clift_journal *journal, clift_error *err)
 {
     if (fdatasync(fileno(journal->appended)))
-        return write_failed(journal, err);
+        return write_failed(journal, errno, err);
     journal->synced = clift_seconds();
     return CLIFT_OK;
 }

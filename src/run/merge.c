@@ -2,6 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/cores.h"
 #include "base/log.h"
 #include "run/assemble.h"
 #include "run/record.h"
@@ -11,8 +12,10 @@ static clift_status merge(clift_job_types types, clift_workspace *space,
                           const clift_observer *observer, clift_error *err)
 {
     const bool unfinished = space->record != NULL;
+    const int threads = clift_thread_count(0);
     json_t *record = json_incref(space->record);
     const clift_job_type *type = NULL;
+    clift_outlines outlines = {0};
     clift_status status;
 
     if (!unfinished && (status = clift_record_load(space->folder, CLIFT_RECORD, &record, err)))
@@ -24,10 +27,11 @@ static clift_status merge(clift_job_types types, clift_workspace *space,
                        space->folder);
     else if (!(status = clift_record_check_format(record, space->folder, err)) &&
              !(status = clift_find_job_type(types, record, space->folder, &type, err)) &&
-             unfinished)
-        status = clift_assemble(types, space, observer, 0, err);
+             unfinished && !(status = clift_survey_parts(space, observer, &outlines, err)))
+        status = clift_assemble(types, space, &outlines, observer, threads, err);
+    clift_outlines_release(&outlines);
     if (!status && json_is_true(json_object_get(record, "bigwig")) && type->add_tracks)
-        status = type->add_tracks(space, observer, err);
+        status = type->add_tracks(space, observer, threads, err);
     if (!status && unfinished)
         clift_log(observer, CLIFT_NOTE, "merged %zu samples in %s",
                   clift_json_count(record, "rows"), space->folder);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "base/cores.h"
 #include "base/log.h"
 #include "graph/backend.h"
 #include "model/first_release.h"
@@ -13,6 +14,7 @@
 #include "run/blocks.h"
 #include "run/identity.h"
 #include "run/joining.h"
+#include "run/journal_reading.h"
 #include "run/record.h"
 
 /* A run that fails on bad input within this time leaves no work behind. */
@@ -25,7 +27,8 @@ typedef struct {
     clift_workspace space;
     clift_job as_released; /* see join_first_release */
     clift_allocations memory;
-    size_t saved; /* samples in the journals that this run has opened */
+    size_t saved;            /* samples in the journals that this run has opened */
+    clift_outlines outlines; /* of those that it has finished */
 } job_run;
 
 static clift_status check_job(const clift_job_type *type, const clift_job *job, clift_error *err)
@@ -123,29 +126,43 @@ static clift_status join_first_release(job_run *run, clift_error *err)
     return join(run, err);
 }
 
+typedef struct {
+    const job_run *run;
+    const clift_journal *journal;
+} saved_work;
+
+static clift_status check_windows(void *context, clift_part samples, uint32_t crc_share,
+                                  bool *accepted, clift_error *err)
+{
+    const job_run *run = ((const saved_work *)context)->run;
+    const clift_status status = clift_add_crc_share(&run->open, samples, &crc_share, err);
+
+    *accepted = crc_share == 0;
+    if (status || *accepted || run->job->overwrite)
+        return status;
+    return clift_refuse_other_job(run->job, "unfinished work", "input", err);
+}
+
+static clift_status log_checked(void *context, clift_entry entry, clift_error *err)
+{
+    const saved_work *saved = context;
+    const clift_part all = saved->journal->all;
+    return clift_log_progress(&saved->run->job->observer, "checking the saved work",
+                              entry.samples.first - all.first, all.end - all.first, err);
+}
+
 /* Goes past the saved entries that are intact and were computed from this job's windows. */
 static clift_status skip_saved(const job_run *run, clift_journal *journal, clift_error *err)
 {
-    const clift_part all = journal->all;
-    clift_status status;
-    clift_entry entry;
-    bool found;
+    const clift_journal_reader reader = {run->open.work.workers, &(saved_work){run, journal},
+                                         clift_journal_has_shares(journal) ? check_windows : NULL,
+                                         log_checked};
+    clift_journal_outline outline = {0};
+    clift_status status = clift_journal_survey(journal, &outline, err);
 
-    while (!(status = clift_journal_next(journal, &entry, &found, err)) && found) {
-        uint32_t mismatch = entry.crc_share;
-        if ((status =
-                 clift_log_progress(&run->job->observer, "checking the saved work",
-                                    entry.samples.first - all.first, all.end - all.first, err)) ||
-            (clift_journal_has_shares(journal) &&
-             (status = clift_add_crc_share(&run->open, entry.samples, &mismatch, err))))
-            break;
-        if (!mismatch)
-            continue;
-        if (!run->job->overwrite)
-            return clift_refuse_other_job(run->job, "unfinished work", "input", err);
-        clift_journal_reject(journal, &entry);
-        break;
-    }
+    if (!status)
+        status = clift_journal_read(journal, outline, &reader, err);
+    free(outline.places);
     return status;
 }
 
@@ -169,6 +186,8 @@ static clift_status do_part(job_run *run, int part, clift_error *err)
     }
     if (!status && run->job->shard_count)
         status = clift_journal_sync(&journal, err);
+    if (!status)
+        status = clift_outlines_take(&run->outlines, &journal.outline, err);
     clift_journal_close(&journal);
     return status;
 }
@@ -192,8 +211,8 @@ static clift_status do_all(job_run *run, clift_error *err)
     for (int part = 0; !status && part < clift_record_parts(run->space.record); part++)
         status = do_part(run, part, err);
     return status ? status
-                  : clift_assemble(run->types, &run->space, &run->job->observer,
-                                   run->open.work.finish_threads, err);
+                  : clift_assemble(run->types, &run->space, &run->outlines, &run->job->observer,
+                                   clift_thread_count(run->open.work.finish_threads), err);
 }
 
 static void log_end(const clift_job *job, double seconds)
@@ -233,7 +252,7 @@ clift_status clift_runner_run(clift_job_types types, const clift_job_type *type,
         clift_seconds() < began + SHORT_RUN_SECONDS)
         (void)!clift_workspace_clear(&run.space, &(clift_error){""});
     if (!status && !job->shard_count && job->bigwig)
-        status = type->add_tracks(&run.space, &job->observer, err);
+        status = type->add_tracks(&run.space, &job->observer, run.open.work.finish_threads, err);
     if (!status && !job->shard_count && run.saved)
         log_end(job, clift_seconds() - began);
     if ((status == CLIFT_ESTOPPED || status == CLIFT_EIO) && run.saved)
@@ -243,6 +262,7 @@ clift_status clift_runner_run(clift_job_types types, const clift_job_type *type,
 done:
     clift_workspace_close(&run.space);
     close_job(&run.open);
+    clift_outlines_release(&run.outlines);
     clift_allocations_release(&run.memory);
     return status;
 }

@@ -10,16 +10,35 @@
 
 enum { FAN_OUT = 256 };
 
+static void note_failure(const clift_bw_stream *stream)
+{
+    if (!*stream->cause)
+        *stream->cause = stream->appender.cause;
+}
+
 void clift_bw_put(clift_bw_stream *stream, const void *bytes, size_t size)
 {
-    if (!*stream->cause && fwrite(bytes, 1, size, stream->file) != size)
-        *stream->cause = errno;
-    stream->size += size;
+    clift_appender_put(&stream->appender, bytes, size);
+    note_failure(stream);
+}
+
+void clift_bw_put_blocks(clift_bw_stream *out, clift_bw_stream *entries,
+                         const clift_bw_blocks *blocks)
+{
+    clift_bw_range_entry entry;
+    for (size_t at = 0; at < blocks->entries.size; at += sizeof entry) {
+        memcpy(&entry, blocks->entries.data + at, sizeof entry);
+        entry.offset += clift_bw_size(out);
+        clift_bw_put(entries, &entry, sizeof entry);
+    }
+    clift_bw_put(out, blocks->bytes.data, blocks->bytes.size);
 }
 
 void clift_bw_rewind(clift_bw_stream *stream)
 {
-    if (!*stream->cause && (fflush(stream->file) || fseek(stream->file, 0, SEEK_SET)))
+    clift_appender_flush(&stream->appender);
+    note_failure(stream);
+    if (!*stream->cause && fseek(stream->file, 0, SEEK_SET))
         *stream->cause = errno;
 }
 
@@ -116,7 +135,7 @@ static void put_names(clift_bw_stream *out, const name_item *items, size_t count
 
     const size_t entry_size = tree.key_size + tree.value_size;
     for (tree_level level = root_level(count); level.stride; level = level_below(level, count)) {
-        const uint64_t below = out->size + level_size(level, entry_size);
+        const uint64_t below = clift_bw_size(out) + level_size(level, entry_size);
         for (uint64_t entry = 0; entry < level.entry_count; entry++) {
             const name_item *first = &items[entry * level.stride];
             const uint64_t child = node_offset(below, entry, entry_size);
@@ -166,30 +185,30 @@ static size_t range_entry_size(tree_level level)
     return clift_bw_range_entry_size(level.stride == 1);
 }
 
-void clift_bw_put_range_tree(clift_bw_stream *out, clift_bw_stream *entries, uint64_t first_block,
+void clift_bw_put_range_tree(clift_bw_stream *out, clift_bw_stream *entries,
                              uint32_t items_per_block)
 {
-    const uint64_t count = entries->size / sizeof(clift_bw_range_entry);
+    const uint64_t count = clift_bw_size(entries) / sizeof(clift_bw_range_entry);
     clift_bw_rewind(entries);
     const clift_bw_range_tree tree = {.magic = CLIFT_BW_RANGE_TREE_MAGIC,
                                       .fan_out = FAN_OUT,
                                       .block_count = count,
                                       .range = get_merged(entries, count).range,
-                                      .data_end = out->size,
+                                      .data_end = clift_bw_size(out),
                                       .items_per_block = items_per_block};
     clift_bw_put(out, &tree, sizeof tree);
     if (!count)
         begin_entry(out, root_level(0), 0);
 
     for (tree_level level = root_level(count); level.stride; level = level_below(level, count)) {
-        const uint64_t below = out->size + level_size(level, range_entry_size(level));
+        const uint64_t below = clift_bw_size(out) + level_size(level, range_entry_size(level));
         const size_t child_entry_size = range_entry_size(level_below(level, count));
         clift_bw_rewind(entries);
         for (uint64_t entry = 0; entry < level.entry_count; entry++) {
             clift_bw_range_entry merged =
                 get_merged(entries, CLIFT_MIN(level.stride, count - entry * level.stride));
-            merged.offset = level.stride == 1 ? first_block + merged.offset
-                                              : node_offset(below, entry, child_entry_size);
+            if (level.stride > 1)
+                merged.offset = node_offset(below, entry, child_entry_size);
             begin_entry(out, level, entry);
             clift_bw_put(out, &merged, range_entry_size(level));
         }

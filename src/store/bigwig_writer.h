@@ -3,15 +3,8 @@
 #ifndef CLIFT_STORE_BIGWIG_WRITER_H
 #define CLIFT_STORE_BIGWIG_WRITER_H
 
-#include <stddef.h>
-#include <stdint.h>
-
+#include "store/bigwig_batch.h"
 #include "store/folder.h"
-
-typedef struct {
-    const char *name;
-    int64_t length;
-} clift_track_contig;
 
 typedef struct clift_bigwig_writer clift_bigwig_writer;
 
@@ -23,15 +16,14 @@ CLIFT_NODISCARD clift_status clift_bigwig_writer_create(clift_folder *folder, co
                                                         clift_bigwig_writer **out,
                                                         clift_error *err);
 
-/** Adds the bases [start, start + count) of contigs[contig], counted from 0.
- *  @return CLIFT_EINVAL unless they lie within the contig and after all earlier ones, by contig
- *  index and then position, and the values are finite. */
-CLIFT_NODISCARD clift_status clift_bigwig_writer_add(clift_bigwig_writer *writer, size_t contig,
-                                                     int64_t start, const float *values,
-                                                     size_t count, clift_error *err);
+/** Writes a batch of the same contigs, which has been ended.
+ *  @return CLIFT_EINVAL unless its bases come after all earlier ones. */
+CLIFT_NODISCARD clift_status clift_bigwig_writer_append(clift_bigwig_writer *writer,
+                                                        const clift_bigwig_batch *batch,
+                                                        clift_error *err);
 
 /** Completes the file, ready to be published. Only `free` may follow. */
-CLIFT_NODISCARD clift_status clift_bigwig_writer_finish(clift_bigwig_writer *writer,
+CLIFT_NODISCARD clift_status clift_bigwig_writer_finish(clift_bigwig_writer *writer, int threads,
                                                         clift_error *err);
 
 void clift_bigwig_writer_free(clift_bigwig_writer *writer);

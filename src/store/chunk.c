@@ -41,25 +41,28 @@ size_t clift_chunk_bound(size_t size)
            libdeflate_deflate_compress_bound(NULL, size) + ADLER_SIZE;
 }
 
-static inline void split_sized(const uint8_t *restrict values, uint8_t *restrict planes,
-                               size_t count, size_t value_size)
+static inline void transpose(const uint8_t *restrict from, uint8_t *restrict to, size_t count,
+                             size_t value_size, bool to_planes)
 {
     for (size_t i = 0; i < count; i++)
-        for (size_t byte = 0; byte < value_size; byte++)
-            planes[byte * count + i] = values[i * value_size + byte];
+        for (size_t byte = 0; byte < value_size; byte++) {
+            const size_t in_planes = byte * count + i, in_values = i * value_size + byte;
+            to[to_planes ? in_planes : in_values] = from[to_planes ? in_values : in_planes];
+        }
 }
 
-/* The loops vectorise once the size is a constant. */
-static void split(const void *values, uint8_t *planes, clift_chunk_format format)
+/* HDF5's shuffle, or its reverse. The loops vectorise once the size is a constant. */
+__attribute__((always_inline)) static inline void shuffle(const void *from, uint8_t *to,
+                                                          clift_chunk_format format, bool to_planes)
 {
     if (format.value_size == 1)
-        memcpy(planes, values, format.count);
+        memcpy(to, from, format.count);
     else if (format.value_size == 2)
-        split_sized(values, planes, format.count, 2);
+        transpose(from, to, format.count, 2, to_planes);
     else if (format.value_size == 4)
-        split_sized(values, planes, format.count, 4);
+        transpose(from, to, format.count, 4, to_planes);
     else
-        split_sized(values, planes, format.count, 8);
+        transpose(from, to, format.count, 8, to_planes);
 }
 
 static uint8_t *put_stored_blocks(uint8_t *out, const uint8_t *bytes, size_t size)
@@ -81,7 +84,7 @@ size_t clift_chunk_pack(clift_chunk_codec *codec, clift_chunk_format format, con
 {
     const size_t size = format.count * format.value_size;
     const size_t noise = format.is_float ? size - format.count : 0;
-    split(values, codec->planes, format);
+    shuffle(values, codec->planes, format, true);
 
     uint8_t *out = mempcpy(packed, ZLIB_HEADER, sizeof ZLIB_HEADER);
     out = put_stored_blocks(out, codec->planes, noise);
@@ -91,4 +94,23 @@ size_t clift_chunk_pack(clift_chunk_codec *codec, clift_chunk_format format, con
     const uint32_t adler = htobe32(libdeflate_adler32(1, codec->planes, size));
     memcpy(out, &adler, ADLER_SIZE);
     return out + ADLER_SIZE - packed;
+}
+
+clift_status clift_chunk_unpack(clift_chunk_format format, const uint8_t *packed,
+                                size_t packed_size, clift_buffer *values, clift_error *err)
+{
+    const size_t size = format.count * format.value_size;
+    struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
+    uint8_t *planes = malloc(size);
+    clift_status status =
+        decompressor && planes ? clift_buffer_resize(values, size, err) : clift_out_of_memory(err);
+
+    if (!status &&
+        libdeflate_zlib_decompress(decompressor, packed, packed_size, planes, size, NULL))
+        status = clift_fail(err, CLIFT_EFORMAT, "a chunk is damaged");
+    if (!status)
+        shuffle(planes, values->data, format, false);
+    free(planes);
+    libdeflate_free_decompressor(decompressor);
+    return status;
 }

@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/buffer.h"
+
 enum { CLIFT_DEFLATE_LEVEL = 1 }; /* level 6 makes scores only 3% smaller */
 
 typedef struct {
@@ -27,5 +29,11 @@ size_t clift_chunk_bound(size_t size);
 /** @return the number of bytes written to `packed`. */
 size_t clift_chunk_pack(clift_chunk_codec *codec, clift_chunk_format format, const void *values,
                         uint8_t *packed);
+
+/** The reverse, for a chunk from any writer. The values become the content of `values`.
+ *  @return CLIFT_EFORMAT unless the bytes hold just that many. */
+CLIFT_NODISCARD clift_status clift_chunk_unpack(clift_chunk_format format, const uint8_t *packed,
+                                                size_t packed_size, clift_buffer *values,
+                                                clift_error *err);
 
 #endif

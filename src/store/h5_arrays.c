@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/allocations.h"
 #include "base/error.h"
@@ -10,7 +11,6 @@
 #include "base/util.h"
 #include "store/chunk.h"
 #include "store/h5_cache.h"
-#include "store/h5_driver.h"
 
 /* Fixed, because HDF5 would let its cache of chunk index nodes grow with the rows. */
 enum { METADATA_CACHE_SIZE = 512 << 10 };
@@ -25,9 +25,12 @@ clift_status clift_h5_arrays_create(clift_h5_arrays *file, clift_folder *folder,
     clift_h5_silence();
     *file =
         (clift_h5_arrays){.driver = H5FDregister(&clift_h5_driver), .folder = folder, .name = name};
-    int *const cause = &file->cause;
+    clift_h5_bytes *const bytes = &file->bytes;
+    if (!(bytes->stream = fopen(path, "w+e")))
+        return clift_folder_write_failed(folder, name, errno, err);
+    bytes->out.descriptor = fileno(bytes->stream);
     const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-    if (H5Pset_driver(access, file->driver, &cause) >= 0 &&
+    if (H5Pset_driver(access, file->driver, &bytes) >= 0 &&
         clift_h5_limit_cache(access, METADATA_CACHE_SIZE) &&
         H5Pset_libver_bounds(access, H5F_LIBVER_EARLIEST, H5F_LIBVER_V18) >= 0)
         file->id = H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, access);
@@ -38,9 +41,27 @@ clift_status clift_h5_arrays_create(clift_h5_arrays *file, clift_folder *folder,
 
 clift_status clift_h5_arrays_check(const clift_h5_arrays *file, clift_error *err)
 {
-    if (file->cause)
-        return clift_folder_write_failed(file->folder, file->name, file->cause, err);
+    if (file->bytes.out.cause)
+        return clift_folder_write_failed(file->folder, file->name, file->bytes.out.cause, err);
     return file->failed ? clift_fail(err, CLIFT_EIO, "HDF5 cannot write %s", file->name) : CLIFT_OK;
+}
+
+static void close_bytes(clift_h5_arrays *file)
+{
+    clift_appender *out = &file->bytes.out;
+
+    clift_appender_flush(out);
+    for (size_t i = 0; i < file->index_count; i++) {
+        file->failed |= !clift_chunk_index_finish(file->indexes[i]);
+        free(file->indexes[i]);
+    }
+    free(file->indexes);
+    clift_appender_release(out);
+    if (ftruncate(out->descriptor, (off_t)file->bytes.allocated) && !out->cause)
+        out->cause = errno;
+    if (fclose(file->bytes.stream) && !out->cause)
+        out->cause = errno;
+    file->bytes.stream = NULL;
 }
 
 clift_status clift_h5_arrays_close(clift_h5_arrays *file, clift_status status, clift_error *err)
@@ -50,6 +71,8 @@ clift_status clift_h5_arrays_close(clift_h5_arrays *file, clift_status status, c
     if (file->driver > 0)
         H5FDunregister(file->driver);
     file->id = file->driver = H5I_INVALID_HID;
+    if (file->bytes.stream)
+        close_bytes(file);
     return status ? status : clift_h5_arrays_check(file, err);
 }
 
@@ -71,6 +94,19 @@ hid_t clift_h5_arrays_dataset(clift_h5_arrays *file, const char *path, hid_t typ
     H5Sclose(space);
     file->failed |= made < 0;
     return made;
+}
+
+clift_chunk_index *clift_h5_arrays_index(clift_h5_arrays *file, const char *path, int rank,
+                                         size_t rows, size_t chunk_rows)
+{
+    clift_chunk_index *index = NULL;
+    if (clift_grow_array(&file->indexes, file->index_count, sizeof(clift_chunk_index *)) &&
+        (index = clift_chunk_index_create(&file->bytes, clift_h5_header_address(file->id, path),
+                                          rank, chunk_rows, CLIFT_CEIL_DIV(rows, chunk_rows))))
+        file->indexes[file->index_count++] = index;
+    else
+        file->bytes.out.cause = ENOMEM;
+    return index;
 }
 
 static hid_t make_array(clift_h5_arrays *file, const char *path, hid_t type, clift_h5_shape shape,
@@ -104,13 +140,20 @@ void clift_h5_arrays_write_strings(clift_h5_arrays *file, hid_t array, hsize_t f
 {
     clift_allocations memory = {0};
     char **valid = clift_allocate(&memory, count, sizeof *valid);
-    for (size_t i = 0; !memory.failed && i < count; i++)
-        valid[i] = clift_make_valid(clift_allocate_text(&memory, "%s", strings[i]));
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++)
+        size += strlen(strings[i]) + 1;
+    char *next = clift_allocate(&memory, size, 1);
+    for (size_t i = 0; !memory.failed && i < count; i++) {
+        valid[i] = next;
+        next = stpcpy(next, strings[i]) + 1;
+        clift_make_valid(valid[i]);
+    }
 
     const hid_t from = H5Screate_simple(1, &count, NULL), to = H5Dget_space(array);
     const hid_t type = H5Dget_type(array);
     if (memory.failed)
-        file->cause = ENOMEM;
+        file->bytes.out.cause = ENOMEM;
     else
         file->failed |= H5Sselect_hyperslab(to, H5S_SELECT_SET, &first, NULL, &count, NULL) < 0 ||
                         H5Dwrite(array, type, from, to, H5P_DEFAULT, valid) < 0;
@@ -149,7 +192,7 @@ void clift_h5_arrays_label(clift_h5_arrays *file, const char *path, const char *
 {
     char *valid = clift_valid_copy(text);
     if (!valid) {
-        file->cause = ENOMEM;
+        file->bytes.out.cause = ENOMEM;
         return;
     }
     const hid_t type = fixed ? clift_h5_arrays_text_type(file, strlen(text), H5T_CSET_ASCII)

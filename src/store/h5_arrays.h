@@ -7,13 +7,16 @@
 #include <hdf5.h>
 
 #include "store/folder.h"
+#include "store/h5_chunks.h"
 
 /** Starts as {0}, and must not move while open. */
 typedef struct {
     hid_t id, driver;
     const clift_folder *folder;
     const char *name;
-    int cause;   /* the errno of the first failed write */
+    clift_h5_bytes bytes;
+    clift_chunk_index **indexes;
+    size_t index_count;
     bool failed; /* whether HDF5 has refused anything */
 } clift_h5_arrays;
 
@@ -41,6 +44,11 @@ CLIFT_NODISCARD clift_status clift_h5_arrays_close(clift_h5_arrays *file, clift_
  * contiguous if that is 0. Closing the file closes it. `dims` is overwritten. */
 hid_t clift_h5_arrays_dataset(clift_h5_arrays *file, const char *path, hid_t type, int rank,
                               hsize_t *dims, size_t chunk_rows);
+
+/** For such a dataset whose chunks will come in order, which is much quicker than
+ *  clift_h5_arrays_put_chunk. The file owns the index. Null on failure. */
+clift_chunk_index *clift_h5_arrays_index(clift_h5_arrays *file, const char *path, int rank,
+                                         size_t rows, size_t chunk_rows);
 
 /** The caller closes it. @param size in bytes, or H5T_VARIABLE. */
 hid_t clift_h5_arrays_text_type(clift_h5_arrays *file, size_t size, H5T_cset_t characters);

@@ -1,7 +1,6 @@
 #include "store/h5_driver.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -10,52 +9,38 @@
 
 typedef struct {
     H5FD_t base; /* HDF5's part comes first */
-    int descriptor;
-    int *cause;
-    haddr_t allocated, written;
+    clift_h5_bytes *bytes;
+    haddr_t written;
 } driver_file;
-
-static void note_failure(const driver_file *file)
-{
-    if (!*file->cause)
-        *file->cause = errno;
-}
 
 static H5FD_t *open_file(const char *path, unsigned flags, hid_t access, haddr_t max_address)
 {
-    (void)max_address;
-    int *const *cause = H5Pget_driver_info(access);
+    (void)path, (void)max_address;
+    clift_h5_bytes *const *bytes = H5Pget_driver_info(access);
     /* HDF5 first tries without creating, to see whether it has the file open already. */
-    driver_file *file = cause && flags & H5F_ACC_CREAT ? calloc(1, sizeof *file) : NULL;
+    driver_file *file = bytes && flags & H5F_ACC_CREAT ? calloc(1, sizeof *file) : NULL;
     if (!file)
         return NULL;
-    file->cause = *cause;
-    if ((file->descriptor = open(path, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)) < 0)
-        note_failure(file);
+    file->bytes = *bytes;
     return &file->base;
 }
 
 static herr_t close_file(H5FD_t *base)
 {
-    driver_file *file = (driver_file *)base;
-    if (ftruncate(file->descriptor, file->allocated))
-        note_failure(file);
-    if (close(file->descriptor))
-        note_failure(file);
-    free(file);
+    free(base);
     return 0;
 }
 
 static haddr_t get_allocated(const H5FD_t *base, H5FD_mem_t type)
 {
     (void)type;
-    return ((const driver_file *)base)->allocated;
+    return ((const driver_file *)base)->bytes->allocated;
 }
 
 static herr_t set_allocated(H5FD_t *base, H5FD_mem_t type, haddr_t end)
 {
     (void)type;
-    ((driver_file *)base)->allocated = end;
+    ((driver_file *)base)->bytes->allocated = end;
     return 0;
 }
 
@@ -69,11 +54,13 @@ static herr_t read_bytes(H5FD_t *base, H5FD_mem_t type, hid_t transfer, haddr_t 
                          size_t size, void *bytes)
 {
     (void)type, (void)transfer;
-    const driver_file *file = (driver_file *)base;
+    clift_appender *out = &((driver_file *)base)->bytes->out;
     size_t done = 0;
     for (ssize_t step = 1; done < size && step > 0; done += CLIFT_MAX(step, 0))
-        if ((step = pread(file->descriptor, (char *)bytes + done, size - done, address + done)) < 0)
-            note_failure(file);
+        if ((step = pread(out->descriptor, (char *)bytes + done, size - done, address + done)) <
+                0 &&
+            !out->cause)
+            out->cause = errno;
     memset((char *)bytes + done, 0, size - done); /* allocated, but not yet written */
     return 0;
 }
@@ -83,15 +70,7 @@ static herr_t write_bytes(H5FD_t *base, H5FD_mem_t type, hid_t transfer, haddr_t
 {
     (void)type, (void)transfer;
     driver_file *file = (driver_file *)base;
-    for (size_t done = 0; done < size;) {
-        const ssize_t step =
-            pwrite(file->descriptor, (const char *)bytes + done, size - done, address + done);
-        if (step < 0) {
-            note_failure(file);
-            break;
-        }
-        done += step;
-    }
+    clift_appender_write_at(&file->bytes->out, address, bytes, size);
     file->written = CLIFT_MAX(file->written, address + size);
     return 0;
 }
@@ -104,7 +83,7 @@ const H5FD_class_t clift_h5_driver = {
     .name = "clift",
     .maxaddr = INT64_MAX,
     .fc_degree = H5F_CLOSE_STRONG, /* closing the file closes its datasets */
-    .fapl_size = sizeof(int *),
+    .fapl_size = sizeof(clift_h5_bytes *),
     .open = open_file,
     .close = close_file,
     .get_eoa = get_allocated,

@@ -11,8 +11,24 @@
 #include <H5FDdevelop.h>
 #endif
 
-/** Its driver information is an int *, which gets the errno of the first failure. The file is
- * worthless after that. */
+#include <stdio.h>
+
+#include "base/appender.h"
+
+/** A file that HDF5 writes, and in which clift may take room for bytes of its own. */
+typedef struct {
+    FILE *stream;
+    clift_appender out; /* the file is worthless once this has a `cause` */
+    uint64_t allocated;
+} clift_h5_bytes;
+
+/** Its driver information is a pointer to an open clift_h5_bytes. */
 extern const H5FD_class_t clift_h5_driver;
+
+/** @return the address of `size` bytes that HDF5 will leave alone. */
+static inline uint64_t clift_h5_bytes_reserve(clift_h5_bytes *file, uint64_t size)
+{
+    return (file->allocated += size) - size;
+}
 
 #endif

@@ -13,13 +13,15 @@
 #include "base/util.h"
 #include "store/blosc_filter.h"
 #include "store/h5_cache.h"
+#include "store/h5_chunks.h"
 
 enum {
     /* Room for the inner nodes of the chunks' index. */
     METADATA_CACHE_SIZE = 2 << 20,
     CONVERSION_SIZE = 64 << 10, /* HDF5 would clear a megabyte for each read */
     MAX_CHUNK_CACHE_SIZE = 256 << 20,
-    CHUNK_CACHE_SLOTS = 4099, /* a prime */
+    CHUNK_CACHE_SLOTS = 4099,    /* a prime */
+    LARGEST_GATHERED = 64 << 10, /* bytes; to inflate more for each row, a cache is better */
     HALF_BIAS = 15
 };
 
@@ -285,6 +287,52 @@ static bool is_half(hid_t type)
 {
     return H5Tget_class(type) == H5T_FLOAT && H5Tget_size(type) == sizeof(uint16_t) &&
            H5Tget_order(type) == H5T_ORDER_LE && H5Tget_ebias(type) == HALF_BIAS;
+}
+
+const char *clift_h5_input_path(const clift_h5_input *file)
+{
+    return file->path;
+}
+
+/* 0 unless the chunks are of whole rows, and have a table's filters. */
+static size_t packed_rows(const open_dataset *dataset, hid_t layout)
+{
+    static const H5Z_filter_t FILTERS[] = {H5Z_FILTER_SHUFFLE, H5Z_FILTER_DEFLATE};
+    const clift_extent *extent = &dataset->extent;
+    hsize_t chunk[H5S_MAX_RANK];
+
+    if (H5Pget_nfilters(layout) != CLIFT_COUNT(FILTERS) ||
+        H5Pget_chunk(layout, H5S_MAX_RANK, chunk) != 1 + extent->rank)
+        return 0;
+    for (unsigned i = 0; i < CLIFT_COUNT(FILTERS); i++)
+        if (H5Pget_filter2(layout, i, NULL, NULL, NULL, 0, NULL, NULL) != FILTERS[i])
+            return 0;
+    for (int axis = 0; axis < extent->rank; axis++)
+        if (chunk[axis + 1] != extent->shape[axis])
+            return 0;
+    return chunk[0] == 1 || band_size(dataset, layout) <= LARGEST_GATHERED ? chunk[0] : 0;
+}
+
+clift_status clift_h5_input_packing(clift_h5_input *file, const char *dataset,
+                                    clift_h5_packing *packing, clift_error *err)
+{
+    const open_dataset *found;
+    const clift_status status = find(file, dataset, &found, err);
+
+    *packing = (clift_h5_packing){.type = CLIFT_STORED_FLOAT16};
+    if (status || strchr(dataset, '/')) /* a group may lie in another file */
+        return status;
+    if (H5Tequal(found->type, H5T_IEEE_F32LE) > 0)
+        packing->type = CLIFT_STORED_FLOAT32;
+    else if (H5Tequal(found->type, H5T_STD_I8LE) > 0)
+        packing->type = CLIFT_STORED_INT8;
+    else if (!is_half(found->type))
+        return CLIFT_OK;
+    const hid_t layout = H5Dget_create_plist(found->id);
+    packing->chunk_rows = packed_rows(found, layout);
+    packing->header = clift_h5_header_address(file->id, dataset);
+    H5Pclose(layout);
+    return CLIFT_OK;
 }
 
 clift_status clift_h5_input_floats(clift_h5_input *file, const char *dataset, size_t first,

@@ -26,6 +26,18 @@ CLIFT_NODISCARD clift_status clift_h5_input_holds(const clift_h5_input *file, co
 CLIFT_NODISCARD clift_status clift_h5_input_extent(clift_h5_input *file, const char *dataset,
                                                    clift_extent *extent, clift_error *err);
 
+const char *clift_h5_input_path(const clift_h5_input *file);
+
+/** Of a dataset in chunks of whole rows, shuffled and deflated, as a table has them. */
+typedef struct {
+    size_t chunk_rows;      /* 0 for any other dataset */
+    clift_stored_type type; /* float16, float32 or int8 */
+    uint64_t header;        /* the address of its object header */
+} clift_h5_packing;
+
+CLIFT_NODISCARD clift_status clift_h5_input_packing(clift_h5_input *file, const char *dataset,
+                                                    clift_h5_packing *packing, clift_error *err);
+
 /** Reads `count` rows of numbers of any type. */
 CLIFT_NODISCARD clift_status clift_h5_input_floats(clift_h5_input *file, const char *dataset,
                                                    size_t first, size_t count, float *values,

@@ -13,12 +13,13 @@ typedef struct clift_quantiles clift_quantiles;
 /** `fractions` lie in [0, 1] and must outlive the result, which `memory` owns.
  *  @return null if memory runs out. */
 clift_quantiles *clift_quantiles_create(clift_allocations *memory, const double *fractions,
-                                        size_t count);
+                                        size_t count, int workers);
 
-/** The values must be finite. */
-void clift_quantiles_add(clift_quantiles *quantiles, const float *values, size_t count);
+/** The values must be finite. Workers may add side by side. */
+void clift_quantiles_add(clift_quantiles *quantiles, int worker, const float *values, size_t count);
 
-/** @return whether the same values must be added again, in any order. That happens once at most,
+/** Call it after every round.
+ *  @return whether the same values must be added again, in any order. That happens once at most,
  *  and never when they all came from float16. */
 bool clift_quantiles_end_round(clift_quantiles *quantiles);
 

@@ -12,7 +12,7 @@ enum {
     LONE_ROW_SIZE = 512,      /* from here on, a row has a chunk to itself */
     GATHERED_SIZE = 16 << 10, /* of a chunk of smaller rows */
     MAX_ROW_SIZE = 1 << 30,   /* HDF5's chunks end at 4 GiB */
-    STRINGS_AT_ONCE = 1024
+    STRINGS_AT_ONCE = 8192    /* HDF5 clears a megabyte for each write */
 };
 
 static const size_t VALUE_SIZES[] = {[CLIFT_STORED_FLOAT16] = 2,
@@ -20,6 +20,11 @@ static const size_t VALUE_SIZES[] = {[CLIFT_STORED_FLOAT16] = 2,
                                      [CLIFT_STORED_INT8] = 1,
                                      [CLIFT_STORED_INT32] = 4,
                                      [CLIFT_STORED_INT64] = 8};
+
+size_t clift_stored_size(clift_stored_type type)
+{
+    return VALUE_SIZES[type];
+}
 
 /* HDF5 1.10 has no float16. h5py reads this description as NumPy's. */
 static hid_t make_half_type(void)
@@ -92,6 +97,8 @@ static clift_status add_column(clift_table *table, const clift_dataset *dataset,
 
     const hid_t type = make_type(dataset->type);
     column->dataset = make_dataset(table, dataset, type, chunk_rows);
+    column->index = clift_h5_arrays_index(&table->file, dataset->name, 1 + dataset->rank,
+                                          table->row_count, chunk_rows);
     H5Tclose(type);
     const clift_status status = clift_h5_arrays_check(&table->file, err);
     return status ? clift_wrap(err, status, "the dataset %s", dataset->name) : CLIFT_OK;
@@ -190,8 +197,7 @@ static void write_gathered(clift_table *table, clift_table_column *column, size_
            (column->chunk_rows - held) * column->row_size);
     const size_t size =
         clift_chunk_pack(table->codec, column->format, column->chunk, table->packed);
-    clift_h5_arrays_put_chunk(&table->file, column->dataset, last_row + 1 - held, table->packed,
-                              size);
+    clift_chunk_index_add(column->index, table->packed, size);
 }
 
 /* Takes a batch's piece of the next row, and writes the chunk that it completes, if any. */
@@ -199,7 +205,7 @@ static void append_piece(clift_table *table, clift_table_column *column, clift_e
 {
     const size_t row = table->rows_written, place = row % column->chunk_rows;
     if (column->chunk_rows == 1) {
-        clift_h5_arrays_put_chunk(&table->file, column->dataset, row, piece.bytes, piece.size);
+        clift_chunk_index_add(column->index, piece.bytes, piece.size);
         return;
     }
     memcpy(column->chunk + place * piece.size, piece.bytes, piece.size);

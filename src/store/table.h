@@ -18,6 +18,9 @@ typedef enum {
     CLIFT_STORED_INT64    /* int64_t */
 } clift_stored_type;
 
+/** Of one value, in bytes. */
+size_t clift_stored_size(clift_stored_type type);
+
 enum { CLIFT_MAX_ROW_RANK = 3 };
 
 typedef struct {

@@ -16,6 +16,7 @@ typedef struct {
     clift_chunk_format format;
 
     hid_t dataset;
+    clift_chunk_index *index;
     uint8_t *chunk; /* the rows being gathered */
 } clift_table_column;
 

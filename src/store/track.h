@@ -5,6 +5,7 @@
 #ifndef CLIFT_STORE_TRACK_H
 #define CLIFT_STORE_TRACK_H
 
+#include "clift/observer.h"
 #include "store/bigwig_writer.h"
 
 typedef struct {
@@ -12,8 +13,8 @@ typedef struct {
     int64_t start; /* from 0; what overhangs either end of the contig is left out */
 } clift_track_window;
 
-/** Writes the `width` values of a row. Rows are asked for in genome order, on the calling thread,
- *  and the statistics may need a second round. A failure ends the track with that status. */
+/** Writes the `width` values of a row. Any thread may ask for any row, and more than
+ *  once. A failure ends the track with that status. */
 typedef clift_status clift_track_values(void *context, size_t row, float *values, clift_error *err);
 
 typedef struct {
@@ -24,6 +25,8 @@ typedef struct {
     size_t width;
     clift_track_values *values;
     void *context;
+    int threads;                    /* 0 for every permitted core */
+    const clift_observer *observer; /* may be null */
 } clift_track;
 
 /** Writes <stem>.bw in `folder`, and <stem>.stats.txt: nine lines with the least value, seven exact

@@ -1,3 +1,3 @@
-foreach(name checksum cores files half pipeline team text_table)
+foreach(name appender checksum cores files half pipeline team text_table)
   clift_test(${name})
 endforeach()

@@ -40,6 +40,35 @@ static void jobs_on_variants(void **state)
     }
 }
 
+/* With enough samples to divide the checks, the journal, the tables and the tracks among threads.
+ */
+static void long_jobs_resumed(void **state)
+{
+    (void)state;
+    const char *table = scratch_path("many.tsv");
+    const char *const jobs[] = {
+        text("predict --bigwig -m models/bpnet.h5" CONTROLS GENOME "-r %s", many_regions(1100)),
+        text("variants --allow-mismatch --forward-only --null 1 --peaks %s -v %s" GENOME FOLDS,
+             many_regions(300), table),
+    };
+    succeeded(
+        run("seq 600 | awk '{ print \"chr1\", 300 + $1 * 37 %% 1800, \"A\", \"C\", \"v\" $1 }' >%s",
+            table));
+    for (size_t i = 0; i < CLIFT_COUNT(jobs); i++) {
+        const char *one = run_to_folder(fixture_path("."), text("%s --threads 1", jobs[i]));
+        const char *four =
+            run_to_folder(fixture_path("."), text("%s --threads 4 --shard 0/1", jobs[i]));
+        succeeded(run("J=%s/clift-unfinished/part-0.journal; truncate -s -1 $J", four));
+        assert_contains(
+            succeeded(run("clift %s --device cpu --threads 4 -o %s", jobs[i], four)).err,
+            "resuming");
+        assert_same_results(four, one);
+        if (i == 1)
+            succeeded(run("sed 1d %s/variant_scores.tsv | cut -f 1-5 | tr '\\t' ' ' | cmp - %s",
+                          four, table));
+    }
+}
+
 static void jobs_on_images(void **state)
 {
     (void)state;
@@ -52,6 +81,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(jobs_on_regions),
         cmocka_unit_test(jobs_on_variants),
+        cmocka_unit_test(long_jobs_resumed),
         cmocka_unit_test(jobs_on_images),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -27,9 +27,20 @@ static float *scattered_values(test_random *random, int length, int longest_run)
     return values;
 }
 
+static clift_status append(clift_bigwig_writer *writer, clift_bigwig_batch *batch,
+                           clift_error *error)
+{
+    clift_status status = clift_bigwig_batch_end(batch, error);
+    if (!status)
+        status = clift_bigwig_writer_append(writer, batch, error);
+    clift_bigwig_batch_clear(batch);
+    return status;
+}
+
 static clift_status write_genome(clift_folder *folder, const genome *g, clift_error *error)
 {
     clift_bigwig_writer *writer;
+    clift_bigwig_batch batch = {g->contigs, .contig_count = g->count};
     test_random random = {3};
     clift_status status =
         clift_bigwig_writer_create(folder, "t.bw", g->contigs, g->count, &writer, error);
@@ -41,12 +52,14 @@ static clift_status write_genome(clift_folder *folder, const genome *g, clift_er
                 end++;
             if (end == start)
                 end++;
-            else
-                status = clift_bigwig_writer_add(writer, c, start, g->values[c] + start,
-                                                 end - start, error);
+            else if (!(status = clift_bigwig_batch_add(&batch, c, start, g->values[c] + start,
+                                                       end - start, error)) &&
+                     piece % 5 == 0)
+                status = append(writer, &batch, error);
         }
-    if (!status)
-        status = clift_bigwig_writer_finish(writer, error);
+    if (!status && !(status = append(writer, &batch, error)))
+        status = clift_bigwig_writer_finish(writer, 3, error);
+    clift_bigwig_batch_release(&batch);
     clift_bigwig_writer_free(writer);
     return status;
 }
@@ -254,25 +267,32 @@ static void only_finite_values_in_order_are_taken(void **state)
     clift_folder *folder = open_folder("order");
     clift_bigwig_writer *writer;
     assert_ok(clift_bigwig_writer_create(folder, "t.bw", contigs, 2, &writer, &err), &err);
-    assert_ok(clift_bigwig_writer_add(writer, 1, 50, values, 2, &err), &err);
+    clift_bigwig_batch batch = {contigs, .contig_count = 2};
+    assert_ok(clift_bigwig_batch_add(&batch, 1, 50, values, 2, &err), &err);
     const struct {
         size_t contig, count;
         int64_t start;
         const char *message;
-    } bad[] = {{0, 1, 60, "t.bw: a:60 is out of order"},
+    } bad[] = {{0, 1, 60, "a:60 is out of order"},
                {1, 1, 51, "b:51 is out of order"},
                {1, 1, -1, "go outside the contig"},
                {1, 2, UINT32_MAX - 1, "go outside the contig"},
                {2, 1, 0, "no contig 2"},
                {1, 3, 60, "b:62 is nan"}};
     for (size_t i = 0; i < CLIFT_COUNT(bad); i++) {
-        assert_int_equal(clift_bigwig_writer_add(writer, bad[i].contig, bad[i].start, values,
-                                                 bad[i].count, &err),
-                         CLIFT_EINVAL);
+        assert_int_equal(
+            clift_bigwig_batch_add(&batch, bad[i].contig, bad[i].start, values, bad[i].count, &err),
+            CLIFT_EINVAL);
         assert_contains(err.message, bad[i].message);
     }
-    assert_ok(clift_bigwig_writer_add(writer, 1, UINT32_MAX - 2, values, 2, &err), &err);
-    assert_ok(clift_bigwig_writer_finish(writer, &err), &err);
+    assert_ok(append(writer, &batch, &err), &err);
+    assert_ok(clift_bigwig_batch_add(&batch, 1, 51, values, 2, &err), &err);
+    assert_int_equal(append(writer, &batch, &err), CLIFT_EINVAL);
+    assert_contains(err.message, "t.bw: b:51 is out of order");
+    assert_ok(clift_bigwig_batch_add(&batch, 1, UINT32_MAX - 2, values, 2, &err), &err);
+    assert_ok(append(writer, &batch, &err), &err);
+    clift_bigwig_batch_release(&batch);
+    assert_ok(clift_bigwig_writer_finish(writer, 1, &err), &err);
     clift_bigwig_writer_free(writer);
     publish_and_free(folder);
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "results.h"
+#include "store/h5_shared_rows.h"
 #include "store/table.h"
 #include "support/h5.h"
 
@@ -146,6 +147,78 @@ static void long_rows_span_stored_blocks(void **state)
                                       {"d", CLIFT_STORED_INT8, 1, {300000}}};
     const sample rows = make_sample(datasets, CLIFT_COUNT(datasets), 3);
     assert_holds(publish_sample("long", &rows, 2), &rows);
+}
+
+static void assert_shared_rows(const char *path, const char *name, const float *expected,
+                               bool needs_hdf5)
+{
+    clift_h5_input *input;
+    clift_shared_rows rows;
+    assert_ok(clift_h5_input_open(path, &input, &err), &err);
+    assert_ok(clift_shared_rows_open(&rows, input, name, &err), &err);
+    assert_int_equal(rows.file.stream == NULL, needs_hdf5);
+    const size_t count = rows.extent.row_values;
+    float *values = allocate(count, sizeof *values);
+    assert_int_equal(clift_shared_rows_read(&rows, rows.extent.rows, values, &err), CLIFT_EFORMAT);
+    if (!needs_hdf5)
+        rows.dataset = "absent"; /* so that HDF5 cannot stand in */
+    for (size_t row = rows.extent.rows; row-- > 0;) {
+        assert_ok(clift_shared_rows_read(&rows, row, values, &err), &err);
+        assert_same_values(values, expected + row * count, count);
+    }
+    clift_shared_rows_close(&rows);
+    clift_h5_input_close(input);
+}
+
+static void threads_can_read_a_table_without_hdf5(void **state)
+{
+    (void)state;
+    const sample rows = make_sample(MIXED, MAX_DATASETS, 1200);
+    const char *path = publish_sample("shared", &rows, 50);
+    for (size_t d = 0; d < MAX_DATASETS; d++)
+        assert_shared_rows(path, MIXED[d].name, rows.data[d].floats,
+                           strchr(MIXED[d].name, '/') || MIXED[d].type >= CLIFT_STORED_INT32);
+}
+
+/* The counts lie at the edges of trees with one, two and three levels. HDF5 then changes each tree,
+ * which it would not survive if their keys or siblings were wrong. */
+static void hdf5_can_search_walk_and_extend_the_index(void **state)
+{
+    (void)state;
+    enum { WIDTH = 128, MORE = 70 };
+    static const size_t COUNTS[] = {1, 64, 65, 64 * 64, 64 * 64 + 1};
+    static const clift_dataset DATASET = {"rows", CLIFT_STORED_FLOAT32, 1, {WIDTH}};
+
+    for (size_t i = 0; i < CLIFT_COUNT(COUNTS); i++) {
+        const size_t count = COUNTS[i];
+        sample rows = make_sample(&DATASET, 1, count + MORE);
+        clift_folder *folder = open_folder("tree");
+        clift_table *table;
+        rows.row_count = count;
+        assert_ok(clift_table_create(folder, "t.h5", count + MORE, &DATASET, 1, &table, &err),
+                  &err);
+        assert_ok(fill(table, &rows, 100, &err), &err);
+        assert_ok(clift_table_end_here(table, &err), &err);
+        assert_ok(clift_table_finish(table, &err), &err);
+        clift_table_free(table);
+        publish_and_free(folder);
+
+        const char *path = scratch_path("tree/t.h5");
+        float *floats = rows.data[0].floats;
+        assert_same_values(h5_floats(path, "rows").floats, floats, count * WIDTH);
+        assert_shared_rows(path, "rows", floats, false);
+
+        const hid_t file = H5Fopen(path, H5F_ACC_RDWR, H5P_DEFAULT);
+        const hid_t dataset = H5Dopen2(file, "rows", H5P_DEFAULT);
+        assert_int_in_range(H5Dget_storage_size(dataset), count * WIDTH * 3, count * WIDTH * 5);
+        memset(floats, 0, WIDTH * sizeof *floats);
+        assert_true(H5Dset_extent(dataset, (hsize_t[]){count + MORE, WIDTH}) >= 0);
+        assert_true(H5Dwrite(dataset, H5T_NATIVE_FLOAT, H5S_ALL, H5S_ALL, H5P_DEFAULT, floats) >=
+                    0);
+        assert_true(H5Dclose(dataset) >= 0 && H5Fclose(file) >= 0);
+        assert_same_values(h5_floats(path, "rows").floats, floats, (count + MORE) * WIDTH);
+        assert_shared_rows(path, "rows", floats, false);
+    }
 }
 
 static void a_table_may_be_empty(void **state)
@@ -345,6 +418,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(hdf5_reads_what_was_written),
         cmocka_unit_test(long_rows_span_stored_blocks),
+        cmocka_unit_test(threads_can_read_a_table_without_hdf5),
+        cmocka_unit_test(hdf5_can_search_walk_and_extend_the_index),
         cmocka_unit_test(a_table_may_be_empty),
         cmocka_unit_test(bytes_depend_on_neither_batches_nor_clock),
         cmocka_unit_test(tiny_rows_share_chunks),

@@ -1,7 +1,9 @@
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "base/cores.h"
 #include "results.h"
 #include "store/quantiles.h"
 
@@ -22,11 +24,12 @@ static int assert_quantiles(float *values, size_t count)
 {
     static const double FRACTIONS[] = {0, 0.001, 0.25, 0.5, 0.5001, 0.9999, 1};
     clift_allocations memory = {0};
-    clift_quantiles *quantiles = clift_quantiles_create(&memory, FRACTIONS, CLIFT_COUNT(FRACTIONS));
+    clift_quantiles *quantiles =
+        clift_quantiles_create(&memory, FRACTIONS, CLIFT_COUNT(FRACTIONS), 3);
     int rounds = 0;
     do {
-        clift_quantiles_add(quantiles, values, count / 3);
-        clift_quantiles_add(quantiles, values + count / 3, count - count / 3);
+        clift_quantiles_add(quantiles, rounds, values, count / 3);
+        clift_quantiles_add(quantiles, 2, values + count / 3, count - count / 3);
         qsort(values, count, sizeof *values, compare_floats);
         rounds++;
     } while (clift_quantiles_end_round(quantiles));
@@ -130,6 +133,48 @@ static void random_windows_match_the_naive_rule(void **state)
     }
 }
 
+/* Runs of overlapping windows, with gaps, make many stretches that end inside a window. */
+static void threads_leave_no_mark_on_a_track(void **state)
+{
+    (void)state;
+    enum { WINDOWS = 900, WIDTH = 700, LENGTH = 150000 };
+    const clift_track_contig contigs[] = {{"a", LENGTH}, {"b", LENGTH}};
+    clift_track_window *windows = allocate(WINDOWS, sizeof *windows);
+    float *rows = allocate(WINDOWS * WIDTH, sizeof *rows);
+    clift_track track = {contigs, 2, windows, WINDOWS, WIDTH, .threads = 1};
+    test_random random = {3};
+    size_t size, other_size;
+
+    for (size_t row = 0; row < WINDOWS; row++)
+        windows[row] = (clift_track_window){row % 5 == 0, random_int(&random, -WIDTH, LENGTH)};
+    random_floats(&random, rows, WINDOWS * WIDTH, 5);
+    publish_track(track, rows);
+    const char *alone = read_file(scratch_path("track/t.bw"), &size);
+    const char *statistics = read_file(scratch_path("track/t.stats.txt"), NULL);
+    setenv(CLIFT_OVERSUBSCRIBE_VARIABLE, "1", 1);
+    track.threads = 4;
+    publish_track(track, rows);
+    const char *together = read_file(scratch_path("track/t.bw"), &other_size);
+    assert_int_equal(other_size, size);
+    assert_memory_equal(together, alone, size);
+    assert_string_equal(read_file(scratch_path("track/t.stats.txt"), NULL), statistics);
+
+    uint64_t blocks = 0, stored_blocks;
+    for (size_t c = 0; c < 2; c++) {
+        const float *actual = read_contig(scratch_path("track/t.bw"), contigs[c].name, LENGTH);
+        for (int64_t base = 0, run = 0; base < LENGTH; base++) {
+            if (base % 13 == 0)
+                assert_same_values(actual + base, (float[]){naive_value(&track, rows, c, base)}, 1);
+            blocks += !isnan(actual[base]) && run % CLIFT_BW_BLOCK_VALUES == 0;
+            run = isnan(actual[base]) ? 0 : run + 1;
+        }
+    }
+    clift_bw_header header;
+    memcpy(&header, alone, sizeof header);
+    memcpy(&stored_blocks, alone + header.data_offset, sizeof stored_blocks);
+    assert_int_equal(stored_blocks, blocks);
+}
+
 static void a_track_may_be_empty(void **state)
 {
     (void)state;
@@ -149,7 +194,8 @@ static void failures_reach_the_caller(void **state)
     (void)state;
     clift_error err;
     clift_track_window window = {0, 0};
-    const clift_track track = {&(clift_track_contig){"chr1", 9}, 1, &window, 1, 4, fail_to_read, 0};
+    const clift_track track = {
+        &(clift_track_contig){"chr1", 9}, 1, &window, 1, 4, .values = fail_to_read};
     clift_folder *folder = open_folder("failed");
     assert_int_equal(clift_track_write(&track, folder, "a", &err), CLIFT_EFORMAT);
     assert_string_equal(err.message, "row 0 is damaged");
@@ -165,6 +211,7 @@ int main(void)
         cmocka_unit_test(quantiles_equal_those_of_a_sort),
         cmocka_unit_test(overlaps_are_cut_between_centres),
         cmocka_unit_test(random_windows_match_the_naive_rule),
+        cmocka_unit_test(threads_leave_no_mark_on_a_track),
         cmocka_unit_test(a_track_may_be_empty),
         cmocka_unit_test(failures_reach_the_caller),
     };

@@ -144,6 +144,7 @@ int clift_bpnet_shap_command(int argc, char **argv)
     options.shap.shuffles = (int)shuffles;
     options.shap.seed = (uint32_t)seed;
     s.shap = &options;
+    s.legacy.threads = s.command.model.device.threads;
     return run_command(&s, flags);
 }
 

@@ -182,13 +182,13 @@ static clift_status open_eval(void *state, clift_work *work, clift_error *err)
              e->train.images ? "%zu image%s, and %zu to train the probes" : "%zu image%s", tests,
              tests == 1 ? "" : "s", training);
     work->samples = tests + training;
-    work->finish_threads = e->options.threads;
     work->settings = clift_eval_settings_save(e->job->model, &e->options);
     clift_record_assumptions(work, uses_classifier(e));
     if (clift_images_split(e->test.images))
         clift_work_record_reading(work, "split",
                                   clift_json_text(clift_images_split(e->test.images)));
     status = clift_embedder_open(&e->embedder, work, err);
+    work->finish_threads = e->options.threads;
     return status ? status : write_lists(e, &work->lists, err);
 }
 

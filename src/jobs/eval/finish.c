@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/cores.h"
 #include "base/json.h"
 #include "base/log.h"
 #include "base/paths.h"
@@ -225,7 +224,7 @@ clift_status clift_eval_finish(const clift_finish *finish, clift_error *err)
 
     if (!status && !clift_network_facts_load(facts, &e.network))
         status = damaged(&e, err);
-    e.options.threads = clift_thread_count(finish->threads);
+    e.options.threads = finish->threads;
     if (!status && !(status = load_sets(&e, err)) && !(status = read_notes(&e, err)) &&
         !(e.train.images && (status = clift_run_probes(&e, err))) && !(status = measure(&e, err)) &&
         !(status = clift_report_evaluation(&e, err)))

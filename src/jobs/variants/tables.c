@@ -1,15 +1,18 @@
 /* Writes the tables of scores, from the notes that labels.h describes. The peaks are ranked
  * first, then the null, and the variants are written last. */
 #include <limits.h>
+#include <stdatomic.h>
 #include <string.h>
 
 #include "base/json.h"
 #include "base/log.h"
+#include "base/pipeline.h"
 #include "base/text_cell.h"
 #include "jobs/variants/columns.h"
 #include "jobs/variants/labels.h"
 #include "jobs/variants/reading.h"
 #include "jobs/variants/tables.h"
+#include "run/notes.h"
 
 enum { MEAN = -1 }; /* as a fold */
 enum { BEFORE, AFTER, LABELS };
@@ -26,14 +29,15 @@ typedef struct {
     clift_allocations memory;
     clift_ranking peaks[CLIFT_MAX_FOLDS];
     clift_ranking null[CLIFT_SCORES]; /* of one fold, or of the mean */
+} tables;
 
-    /* The sample last read. */
+typedef struct {
+    size_t number; /* among the samples of its kind */
     clift_effect effects[CLIFT_MAX_FOLDS];
     char *labels[LABELS];
-    size_t label_room[LABELS];
     clift_which_allele effect_allele;
     bool lacks_effect_allele;
-} tables;
+} noted;
 
 typedef struct {
     clift_score score;
@@ -47,54 +51,82 @@ typedef struct {
     bool has_after; /* the label that follows the scores */
 } table;
 
-static clift_status read_sample(tables *t, clift_error *err)
-{
-    const clift_finish *finish = t->finish;
-    uint8_t bytes[CLIFT_MAX_FOLDS * CLIFT_EFFECT_BYTES];
-    clift_cursor effects = {bytes, .left = (size_t)t->folds * CLIFT_EFFECT_BYTES};
-    clift_status status = clift_log_progress(finish->observer, "writing the tables",
-                                             t->samples_read++, t->samples_to_read, err);
+/* Over the samples of one kind. */
+typedef struct pass {
+    tables *t;
+    clift_variant_sample_kind kind;
+    int fold;
+    /** Any thread may call it. `rows` has a stream for each table that has a file. */
+    void (*visit)(struct pass *pass, const noted *sample, FILE *const *rows);
+    table tables[CLIFT_MOST_NOTED_TABLES];
+    size_t first;
+    atomic_size_t lacking; /* variants without their effect allele */
+} pass;
 
-    if (!status)
-        status = clift_read_notes(finish, bytes, effects.left, err);
-    for (int label = 0; !status && label < LABELS; label++)
-        status = clift_read_notes_text(finish, '\0', &t->labels[label], &t->label_room[label], err);
-    if (status)
-        return status;
+static bool take_sample(void *context, clift_noted_sample *from)
+{
+    pass *p = context;
+    const tables *t = p->t;
+    const size_t size = (size_t)t->folds * CLIFT_EFFECT_BYTES;
+    clift_cursor effects = {clift_take_noted_bytes(from, size), .left = size};
+    noted sample;
+
+    if (!effects.at || !(sample.labels[BEFORE] = clift_take_noted_text(from)) ||
+        !(sample.labels[AFTER] = clift_take_noted_text(from)))
+        return false;
+    if (!from->is_wanted)
+        return true;
+    sample.number = from->sample - p->first;
     for (int fold = 0; fold < t->folds; fold++)
-        t->effects[fold] = clift_effect_take(&effects);
+        sample.effects[fold] = clift_effect_take(&effects);
     /* Release 0.1.0 saved no effect alleles, and identifiers as they came. */
-    t->lacks_effect_allele =
-        t->effects_of == CLIFT_EFFECTS_BY_ROW && !strchr(t->labels[AFTER], '\n');
-    clift_make_valid(t->labels[BEFORE]);
-    t->effect_allele = clift_take_effect_allele(t->labels[AFTER]);
+    sample.lacks_effect_allele =
+        t->effects_of == CLIFT_EFFECTS_BY_ROW && !strchr(sample.labels[AFTER], '\n');
+    clift_make_valid(sample.labels[BEFORE]);
+    sample.effect_allele = clift_take_effect_allele(sample.labels[AFTER]);
     if (t->effects_of <= CLIFT_EFFECTS_UNKNOWN)
-        t->effect_allele = (clift_which_allele)t->effects_of;
+        sample.effect_allele = (clift_which_allele)t->effects_of;
+    p->visit(p, &sample, from->rows);
+    return true;
+}
+
+static clift_status run_pass(pass *p, clift_error *err)
+{
+    tables *t = p->t;
+    for (clift_variant_sample_kind before = 0; before < p->kind; before++)
+        p->first += t->counts[before];
+    const clift_notes_pass over = {.samples = {p->first, p->first + t->counts[p->kind]},
+                                   .tables = {p->tables[0].file, p->tables[1].file},
+                                   .activity = "writing the tables",
+                                   .done = t->samples_read,
+                                   .total = t->samples_to_read,
+                                   .context = p,
+                                   .visit = take_sample};
+    t->samples_read += t->counts[p->kind];
+    return clift_pass_over_notes(t->finish, &over, err);
+}
+
+static clift_status sort_one(void *rankings, size_t number, int worker, int slot, clift_error *err)
+{
+    (void)worker, (void)slot, (void)err;
+    clift_ranking_sort(((const clift_ranking *)rankings)[number]);
     return CLIFT_OK;
 }
 
-static clift_status check_written(const tables *t, FILE *file, clift_error *err)
+static clift_status sort_all(const tables *t, clift_ranking *rankings, int count, clift_error *err)
 {
-    return ferror(file) ? clift_folder_check(t->finish->folder, err) : CLIFT_OK;
+    return clift_pipeline_run(
+        &(clift_pipeline){count, t->finish->threads, count, rankings, .work = sort_one}, err);
 }
 
-static clift_status seek_to(tables *t, clift_variant_sample_kind kind, clift_error *err)
-{
-    clift_status status = CLIFT_OK;
-    rewind(t->finish->notes);
-    for (clift_variant_sample_kind before = 0; t->counts[kind] && before < kind; before++)
-        for (size_t number = 0; !status && number < t->counts[before]; number++)
-            status = read_sample(t, err);
-    return status;
-}
-
-static void score_sample(const tables *t, int fold, double scores[CLIFT_SCORES])
+static void score_sample(const tables *t, const noted *sample, int fold,
+                         double scores[CLIFT_SCORES])
 {
     const int first = fold == MEAN ? 0 : fold, count = fold == MEAN ? t->folds : 1;
     double own[CLIFT_SCORES], sums[CLIFT_SCORES] = {0};
 
     for (int f = first; f < first + count; f++) {
-        clift_derive_scores(t->effects[f], t->pseudocount, t->peaks[f], own);
+        clift_derive_scores(sample->effects[f], t->pseudocount, t->peaks[f], own);
         for (int score = 0; score < CLIFT_SCORES; score++)
             sums[score] += own[score];
     }
@@ -134,117 +166,118 @@ static clift_status begin_table(const tables *t, table *to, const char *name, co
         fprintf(to->file, "%s%s", t->headings[AFTER],
                 t->effects_of == CLIFT_NO_EFFECTS ? "" : "\teffect_allele\teffect_logfc");
     fputc('\n', to->file);
-    return check_written(t, to->file, err);
+    return CLIFT_OK;
 }
 
-static void write_effect(const tables *t, double logfc, FILE *file)
+static void write_effect(const noted *sample, double logfc, FILE *file)
 {
-    if (t->effect_allele == CLIFT_UNKNOWN_ALLELE) {
+    if (sample->effect_allele == CLIFT_UNKNOWN_ALLELE) {
         fputs("\tNA\tNA", file);
         return;
     }
     int length;
-    const char *allele = clift_label_allele(t->labels[BEFORE], t->effect_allele, &length);
+    const char *allele = clift_label_allele(sample->labels[BEFORE], sample->effect_allele, &length);
     fprintf(file, "\t%.*s\t%.10g", length, allele,
-            t->effect_allele == CLIFT_SECOND_ALLELE ? logfc : 0 - logfc); /* never -0 */
+            sample->effect_allele == CLIFT_SECOND_ALLELE ? logfc : 0 - logfc); /* never -0 */
 }
 
-static clift_status write_row(const tables *t, const table *to, const double scores[CLIFT_SCORES],
-                              clift_error *err)
+static void write_row(const tables *t, const table *of, const noted *sample,
+                      const double scores[CLIFT_SCORES], FILE *file)
 {
-    if (!to->file)
-        return CLIFT_OK;
-    fputs(t->labels[BEFORE], to->file);
-    for (const column *c = to->columns; c < to->columns + to->count; c++) {
+    if (!file)
+        return;
+    fputs(sample->labels[BEFORE], file);
+    for (const column *c = of->columns; c < of->columns + of->count; c++) {
         const double score = scores[c->score];
-        fprintf(to->file, "\t%.10g",
+        fprintf(file, "\t%.10g",
                 c->is_p_value ? clift_p_value(c->score, score, t->null[c->score]) : score);
     }
-    if (to->has_after)
-        fputs(t->labels[AFTER], to->file);
-    if (to->has_after && t->effects_of != CLIFT_NO_EFFECTS)
-        write_effect(t, scores[CLIFT_LOGFC], to->file);
-    fputc('\n', to->file);
-    return check_written(t, to->file, err);
+    if (of->has_after)
+        fputs(sample->labels[AFTER], file);
+    if (of->has_after && t->effects_of != CLIFT_NO_EFFECTS)
+        write_effect(sample, scores[CLIFT_LOGFC], file);
+    fputc('\n', file);
+}
+
+static void visit_peak(pass *p, const noted *peak, FILE *const *rows)
+{
+    const tables *t = p->t;
+    double sum = 0;
+
+    for (int fold = 0; fold < t->folds; fold++) {
+        t->peaks[fold].values[peak->number] = (float)peak->effects[fold].counts[0];
+        sum += peak->effects[fold].counts[0];
+    }
+    fprintf(rows[0], "%s\t%.10g%s\n", peak->labels[BEFORE], sum / t->folds, peak->labels[AFTER]);
 }
 
 static clift_status rank_peaks(tables *t, clift_error *err)
 {
-    FILE *file;
-    clift_status status;
+    pass p = {t, CLIFT_SAMPLE_PEAK, .visit = visit_peak};
+    clift_status status =
+        clift_folder_stream(t->finish->folder, "peak_scores.tsv", &p.tables[0].file, err);
 
-    if ((status = seek_to(t, CLIFT_SAMPLE_PEAK, err)) ||
-        (status = clift_folder_stream(t->finish->folder, "peak_scores.tsv", &file, err)))
+    if (status)
         return status;
-    fputs("chr\tstart\tend\tpeak_id\tpeak_score\t5\t6\t7\trank\tsummit\n", file);
-    for (size_t number = 0; number < t->counts[CLIFT_SAMPLE_PEAK]; number++) {
-        double sum = 0;
-        if ((status = read_sample(t, err)))
-            return status;
-        for (int fold = 0; fold < t->folds; fold++) {
-            t->peaks[fold].values[number] = (float)t->effects[fold].counts[0];
-            sum += t->effects[fold].counts[0];
-        }
-        fprintf(file, "%s\t%.10g%s\n", t->labels[BEFORE], sum / t->folds, t->labels[AFTER]);
-        if ((status = check_written(t, file, err)))
-            return status;
-    }
-    for (int fold = 0; fold < t->folds; fold++)
-        clift_ranking_sort(t->peaks[fold]);
-    return CLIFT_OK;
+    fputs("chr\tstart\tend\tpeak_id\tpeak_score\t5\t6\t7\trank\tsummit\n", p.tables[0].file);
+    return (status = run_pass(&p, err)) ? status : sort_all(t, t->peaks, t->folds, err);
+}
+
+static void visit_null(pass *p, const noted *sample, FILE *const *rows)
+{
+    const tables *t = p->t;
+    double scores[CLIFT_SCORES];
+
+    score_sample(t, sample, p->fold, scores);
+    write_row(t, &p->tables[0], sample, scores, rows[0]);
+    for (int score = 0; score < CLIFT_SCORES; score++)
+        if (t->null[score].values)
+            t->null[score].values[sample->number] = (float)scores[score];
 }
 
 static clift_status rank_null(tables *t, int fold, clift_error *err)
 {
-    table shuffled = make_table(t, false);
-    double scores[CLIFT_SCORES];
-    clift_status status = seek_to(t, CLIFT_SAMPLE_NULL, err);
+    pass p = {t, CLIFT_SAMPLE_NULL, fold, visit_null, .tables = {make_table(t, false)}};
+    clift_status status;
 
-    if (!status && fold == MEAN)
-        status = begin_table(t, &shuffled, "variant_scores.shuffled.tsv", "\trandom_seed", "", err);
-    for (size_t number = 0; !status && number < t->counts[CLIFT_SAMPLE_NULL]; number++) {
-        if ((status = read_sample(t, err)))
-            return status;
-        score_sample(t, fold, scores);
-        status = write_row(t, &shuffled, scores, err);
-        for (int score = 0; score < CLIFT_SCORES; score++)
-            if (t->null[score].values)
-                t->null[score].values[number] = (float)scores[score];
-    }
-    for (int score = 0; !status && score < CLIFT_SCORES; score++)
-        clift_ranking_sort(t->null[score]);
-    return status;
+    if ((fold == MEAN && (status = begin_table(t, &p.tables[0], "variant_scores.shuffled.tsv",
+                                               "\trandom_seed", "", err))) ||
+        (status = run_pass(&p, err)))
+        return status;
+    return sort_all(t, t->null, CLIFT_SCORES, err);
+}
+
+static void visit_variant(pass *p, const noted *variant, FILE *const *rows)
+{
+    double scores[CLIFT_SCORES];
+
+    score_sample(p->t, variant, p->fold, scores);
+    for (int i = 0; i < CLIFT_MOST_NOTED_TABLES; i++)
+        write_row(p->t, &p->tables[i], variant, scores, rows[i]);
+    if (variant->lacks_effect_allele)
+        p->lacking++;
 }
 
 static clift_status write_variants(tables *t, int fold, clift_error *err)
 {
     const bool p_values = t->counts[CLIFT_SAMPLE_NULL] > 0;
-    table all = make_table(t, p_values), summary = {0};
+    pass p = {t, CLIFT_SAMPLE_VARIANT, fold, visit_variant, .tables = {make_table(t, p_values)}};
+    table *all = &p.tables[0], *summary = &p.tables[1];
     char name[NAME_MAX] = "variant_scores.tsv";
-    double scores[CLIFT_SCORES];
-    size_t lacking = 0;
     clift_status status;
 
-    all.has_after = true;
+    all->has_after = true;
     if (fold != MEAN)
         snprintf(name, sizeof name, "variant_scores.fold_%d.tsv", fold);
     for (int i = 0; i < CLIFT_SUMMARY_SCORES && clift_summary_scores[i] < t->score_count; i++)
-        add_columns(&summary, clift_summary_scores[i], clift_summary_scores[i] + 1, p_values);
+        add_columns(summary, clift_summary_scores[i], clift_summary_scores[i] + 1, p_values);
     if ((p_values && (status = rank_null(t, fold, err))) ||
-        (status = seek_to(t, CLIFT_SAMPLE_VARIANT, err)) ||
-        (status = begin_table(t, &all, name, "", "", err)) ||
+        (status = begin_table(t, all, name, "", "", err)) ||
         (fold == MEAN && t->folds > 1 &&
-         (status = begin_table(t, &summary, "variant_scores.mean.tsv", "", ".mean", err))))
+         (status = begin_table(t, summary, "variant_scores.mean.tsv", "", ".mean", err))) ||
+        (status = run_pass(&p, err)))
         return status;
-    for (size_t number = 0; number < t->counts[CLIFT_SAMPLE_VARIANT]; number++) {
-        if ((status = read_sample(t, err)))
-            return status;
-        score_sample(t, fold, scores);
-        if ((status = write_row(t, &all, scores, err)) ||
-            (status = write_row(t, &summary, scores, err)))
-            return status;
-        lacking += t->lacks_effect_allele;
-    }
+    const size_t lacking = p.lacking;
     if (lacking && fold == MEAN)
         clift_log(t->finish->observer, CLIFT_WARNING,
                   "effect_logfc is NA for the %zu variants that clift 0.1.0 scored; to fill it in, "
@@ -259,13 +292,10 @@ static clift_ranking allocate_ranking(tables *t, clift_variant_sample_kind kind)
                            t->counts[kind]};
 }
 
-/* Each pass reads the notes from their start to the end of its own kind. */
 static size_t count_samples_to_read(const tables *t)
 {
-    const size_t variants = t->counts[CLIFT_SAMPLE_VARIANT], null = t->counts[CLIFT_SAMPLE_NULL];
-    const size_t peaks = t->counts[CLIFT_SAMPLE_PEAK],
-                 each_table = variants + (null ? variants + null : 0);
-    return (peaks ? variants + null + peaks : 0) + each_table * (t->folds > 1 ? 1 + t->folds : 1);
+    const size_t each_table = t->counts[CLIFT_SAMPLE_VARIANT] + t->counts[CLIFT_SAMPLE_NULL];
+    return t->counts[CLIFT_SAMPLE_PEAK] + each_table * (t->folds > 1 ? 1 + t->folds : 1);
 }
 
 static clift_status prepare(tables *t, clift_error *err)
@@ -307,7 +337,5 @@ clift_status clift_variants_finish(const clift_finish *finish, clift_error *err)
         status = write_variants(&t, fold, err);
 
     clift_allocations_release(&t.memory);
-    for (int label = 0; label < LABELS; label++)
-        free(t.labels[label]);
     return status;
 }

@@ -212,11 +212,12 @@ static clift_status open_path(clift_track_source *source, const char *path, clif
         return status;
     if (strcmp(source->layout->values, "profile") == 0 && values.shape[0] < source->width)
         centre_profiles(source, values.shape[0]);
-    if ((status = check_shapes(source, values, path, err)))
+    const layout *l = source->layout;
+    if ((status = check_shapes(source, values, path, err)) ||
+        (status = clift_shared_rows_open(&source->values, source->file, l->values, err)))
         return status;
-    source->scratch =
-        clift_allocate(&source->memory, source->row_values, 2 * sizeof *source->scratch);
-    return source->scratch ? CLIFT_OK : clift_out_of_memory(err);
+    return l->other ? clift_shared_rows_open(&source->other, source->file, l->other, err)
+                    : CLIFT_OK;
 }
 
 clift_status clift_track_source_open(clift_track_source *source, const char *folder,
@@ -235,6 +236,8 @@ clift_status clift_track_source_open(clift_track_source *source, const char *fol
 
 void clift_track_source_close(clift_track_source *source)
 {
+    clift_shared_rows_close(&source->values);
+    clift_shared_rows_close(&source->other);
     clift_h5_input_close(source->file);
     free(source->contigs);
     free(source->starts);
@@ -251,17 +254,12 @@ clift_name_buffer clift_track_source_stem(const clift_track_source *source, int 
     return stem;
 }
 
-clift_status clift_track_source_read(const clift_track_source *source, size_t row, int track,
-                                     float *values, clift_error *err)
+static void combine(const clift_track_source *source, const float *stored, const float *other,
+                    int track, float *values)
 {
     const layout *l = source->layout;
     const size_t width = source->width;
-    float *stored = source->scratch, *other = stored + source->row_values;
-    clift_status status;
 
-    if ((status = clift_h5_input_floats(source->file, l->values, row, 1, stored, err)) ||
-        (l->other && (status = clift_h5_input_floats(source->file, l->other, row, 1, other, err))))
-        return status;
     for (size_t i = 0; i < width; i++) {
         values[i] = l->content == COUNTS          ? stored[i * source->tracks + track]
                     : l->content == PROBABILITIES ? stored[i] * expf(*other)
@@ -271,5 +269,21 @@ clift_status clift_track_source_read(const clift_track_source *source, size_t ro
         for (size_t base = 0; l->content == PROJECTED && base < ACGT; base++)
             values[i] += stored[base * width + i];
     }
-    return CLIFT_OK;
+}
+
+clift_status clift_track_source_read(const clift_track_source *source, size_t row, int track,
+                                     float *values, clift_error *err)
+{
+    float *stored = reallocarray(NULL, source->row_values, 2 * sizeof *stored);
+    if (!stored)
+        return clift_out_of_memory(err);
+    float *other = stored + source->row_values;
+    clift_status status = clift_shared_rows_read(&source->values, row, stored, err);
+
+    if (!status && source->layout->other)
+        status = clift_shared_rows_read(&source->other, row, other, err);
+    if (!status)
+        combine(source, stored, other, track, values);
+    free(stored);
+    return status;
 }

@@ -4,7 +4,7 @@
 
 #include "base/allocations.h"
 #include "base/safe_name.h"
-#include "store/h5_input.h"
+#include "store/h5_shared_rows.h"
 
 /** Starts as {0}. */
 typedef struct {
@@ -17,7 +17,7 @@ typedef struct {
     clift_h5_input *file;
     clift_name_buffer stem;
     size_t row_values;
-    float *scratch;
+    clift_shared_rows values, other;
     clift_allocations memory;
 } clift_track_source;
 
@@ -29,7 +29,7 @@ void clift_track_source_close(clift_track_source *source);
 /** The name that the file's own tool gives a track, without .bw. */
 clift_name_buffer clift_track_source_stem(const clift_track_source *source, int track);
 
-/** Writes `width` values. */
+/** Writes `width` values. Any thread may call it. */
 CLIFT_NODISCARD clift_status clift_track_source_read(const clift_track_source *source, size_t row,
                                                      int track, float *values, clift_error *err);
 

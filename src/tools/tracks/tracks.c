@@ -9,7 +9,6 @@
 #include "base/log.h"
 #include "base/paths.h"
 #include "base/timers.h"
-#include "base/util.h"
 #include "run/existing_files.h"
 #include "run/record.h"
 #include "tools/tracks/contigs.h"
@@ -18,6 +17,7 @@ typedef struct {
     const char *results, *destination; /* folders */
     json_t *record;                    /* null unless the results are clift's */
     const clift_observer *observer;
+    int threads;
     bool may_replace;
     clift_path own_sizes;
     clift_contig_list contigs;
@@ -25,21 +25,14 @@ typedef struct {
 } tracks_job;
 
 typedef struct {
-    const tracks_job *job;
     clift_track_source source;
     int track;
-    size_t rows_read;
 } track_reading;
 
 static clift_status read_row(void *context, size_t row, float *values, clift_error *err)
 {
-    track_reading *reading = context;
-    const size_t rows = reading->source.rows, done = CLIFT_MIN(reading->rows_read, rows - 1);
-    const clift_status status =
-        clift_log_progress(reading->job->observer, "writing a bigWig", done, rows, err);
-    reading->rows_read++;
-    return status ? status
-                  : clift_track_source_read(&reading->source, row, reading->track, values, err);
+    const track_reading *reading = context;
+    return clift_track_source_read(&reading->source, row, reading->track, values, err);
 }
 
 /* Checks every name first, since one track can take minutes. */
@@ -63,7 +56,7 @@ static clift_status protect_tracks(const tracks_job *job, const clift_track_sour
 
 static clift_status write_file_tracks(tracks_job *job, const char *name, clift_error *err)
 {
-    track_reading reading = {.job = job};
+    track_reading reading = {0};
     const clift_track_source *source = &reading.source;
     clift_track_window *windows = NULL;
     clift_status status;
@@ -75,9 +68,9 @@ static clift_status write_file_tracks(tracks_job *job, const char *name, clift_e
     status = windows ? clift_contigs_place(&job->contigs, source, windows, err)
                      : clift_out_of_memory(err);
     for (; !status && reading.track < source->tracks; reading.track++) {
-        const clift_track track = {job->contigs.contigs, job->contigs.count, windows, source->rows,
-                                   source->width,        read_row,           &reading};
-        reading.rows_read = 0;
+        const clift_track track = {job->contigs.contigs, job->contigs.count, windows,  source->rows,
+                                   source->width,        read_row,           &reading, job->threads,
+                                   job->observer};
         status = clift_track_write(&track, job->output,
                                    clift_track_source_stem(source, reading.track).text, err);
     }
@@ -131,10 +124,12 @@ static clift_status choose_contigs(tracks_job *job, const clift_tracks_options *
 }
 
 static clift_status write_tracks(const char *results, const clift_workspace *space,
-                                 const clift_tracks_options *options, clift_error *err)
+                                 const clift_tracks_options *options, int threads, clift_error *err)
 {
-    tracks_job job = {
-        .results = results, .destination = space->folder, .observer = &options->observer};
+    tracks_job job = {.results = results,
+                      .destination = space->folder,
+                      .observer = &options->observer,
+                      .threads = threads};
     bool own_folder = false;
     clift_status status;
 
@@ -160,7 +155,7 @@ done:
 }
 
 clift_status clift_add_missing_tracks(const clift_workspace *space, const clift_observer *observer,
-                                      clift_error *err)
+                                      int threads, clift_error *err)
 {
     json_t *record;
     bool present;
@@ -169,8 +164,8 @@ clift_status clift_add_missing_tracks(const clift_workspace *space, const clift_
     if (!status &&
         !(status = clift_find_listed_files(space->folder, record, "tracks", &present, err)) &&
         !present)
-        status =
-            write_tracks(space->folder, space, &(clift_tracks_options){.observer = *observer}, err);
+        status = write_tracks(space->folder, space, &(clift_tracks_options){.observer = *observer},
+                              threads, err);
     json_decref(record);
     return status;
 }
@@ -217,7 +212,7 @@ clift_status clift_write_tracks(const char *folder, const clift_tracks_options *
         !(status = clift_workspace_open(&space, output, &options->observer, err)) &&
         !(status = check_no_other_job(folder, &space, err)) &&
         !(status = clift_workspace_begin(&space, CLIFT_ALL_PARTS, err)))
-        status = write_tracks(folder, &space, options, err);
+        status = write_tracks(folder, &space, options, 0, err);
     clift_workspace_close(&space);
     if (!status)
         clift_log(&options->observer, CLIFT_NOTE, "wrote the tracks in %s", output);

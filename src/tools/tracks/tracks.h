@@ -12,7 +12,7 @@
 /** Writes the tracks of the results beside a workspace, unless they are there. All parts must be
  *  locked. */
 CLIFT_NODISCARD clift_status clift_add_missing_tracks(const clift_workspace *space,
-                                                      const clift_observer *observer,
+                                                      const clift_observer *observer, int threads,
                                                       clift_error *err);
 
 #endif
