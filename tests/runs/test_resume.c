@@ -1,5 +1,6 @@
 /* A job that is cut off carries on, and one folder never mixes two jobs. */
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "runs/runs.h"
@@ -68,6 +69,27 @@ static void a_full_disk_loses_nothing(void **state)
     }
     assert_contains(succeeded(run("clift %s --device cpu -o %s", job, folder)).err, "resuming");
     assert_same_results(folder, whole);
+}
+
+/* So many quick blocks are written several at a time, and the disk fills in the middle of some. */
+static void a_full_disk_keeps_every_block_that_fitted(void **state)
+{
+    (void)state;
+    enum { LIMIT = 512 * 400 };
+    const char *job = text("predict --device cpu" NO_BIAS GENOME "-r %s", many_regions(400));
+    const char *folder = new_folder();
+    const command_result full = run("ulimit -f %d; clift %s -o %s", LIMIT / 512, job, folder);
+    size_t size;
+
+    assert_refused(full, "make room", NULL);
+    read_file(text("%s" JOURNAL, folder), &size);
+    assert_int_in_range(size, LIMIT - 2000, LIMIT);
+    const char *resumed = strstr(succeeded(run("clift %s -o %s", job, folder)).err, "resuming: ");
+    assert_non_null(resumed);
+    const long saved = strtol(resumed + strlen("resuming: "), NULL, 10);
+    assert_int_in_range(saved, 100, 399);
+    assert_contains(full.err, text(" %ld samples are saved", saved));
+    assert_same_results(folder, run_to_folder(fixture_path("."), job));
 }
 
 static void torn_or_damaged_rows_are_done_again(void **state)
@@ -190,6 +212,7 @@ int main(void)
         cmocka_unit_test(a_signal_loses_nothing),
         cmocka_unit_test(two_runs_cannot_write_the_same_part),
         cmocka_unit_test(a_full_disk_loses_nothing),
+        cmocka_unit_test(a_full_disk_keeps_every_block_that_fitted),
         cmocka_unit_test(torn_or_damaged_rows_are_done_again),
         cmocka_unit_test(other_work_is_refused_unless_overwritten),
         cmocka_unit_test(other_controls_are_other_work),

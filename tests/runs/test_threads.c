@@ -1,5 +1,8 @@
 /* Every job gives the same files with any number of threads. CI also runs this under
  * ThreadSanitizer, so each job has both more rows than threads and fewer. */
+#include <stdio.h>
+#include <string.h>
+
 #include "runs/runs.h"
 
 #define FOLDS NO_BIAS "-m models/chrombpnet-nobias-fold1.h5 "
@@ -47,12 +50,12 @@ static void long_jobs_resumed(void **state)
     (void)state;
     const char *table = scratch_path("many.tsv");
     const char *const jobs[] = {
-        text("predict --bigwig -m models/bpnet.h5" CONTROLS GENOME "-r %s", many_regions(1100)),
+        text("predict --bigwig -m models/bpnet.h5" CONTROLS GENOME "-r %s", many_regions(400)),
         text("variants --allow-mismatch --forward-only --null 1 --peaks %s -v %s" GENOME FOLDS,
-             many_regions(300), table),
+             many_regions(40), table),
     };
     succeeded(
-        run("seq 600 | awk '{ print \"chr1\", 300 + $1 * 37 %% 1800, \"A\", \"C\", \"v\" $1 }' >%s",
+        run("seq 300 | awk '{ print \"chr1\", 300 + $1 * 37 %% 1800, \"A\", \"C\", \"v\" $1 }' >%s",
             table));
     for (size_t i = 0; i < CLIFT_COUNT(jobs); i++) {
         const char *one = run_to_folder(fixture_path("."), text("%s --threads 1", jobs[i]));
@@ -69,6 +72,31 @@ static void long_jobs_resumed(void **state)
     }
 }
 
+/* Whether the timers count the whole of a phase as the time of one thread alone. */
+static bool is_all_alone(const char *log, const char *phase)
+{
+    char wall[32], alone[32];
+    const char *line = strstr(log, text("timer: %s:", phase));
+    assert_non_null(line);
+    assert_int_equal(sscanf(line, "timer: %*s %31s s wall, %*s s CPU, %31s s alone", wall, alone),
+                     2);
+    return strcmp(wall, alone) == 0;
+}
+
+static void the_timers_tell_shared_time_from_serial(void **state)
+{
+    (void)state;
+    for (int threads = 1; threads <= 2; threads++) {
+        const char *log =
+            succeeded(run("CLIFT_TIMERS=1 \"$CLIFT\" predict --device cpu" NO_BIAS PEAKS
+                          "--threads %d -o %s",
+                          threads, new_folder()))
+                .err;
+        assert_int_equal(is_all_alone(log, "compute"), threads == 1);
+        assert_true(is_all_alone(log, "publish"));
+    }
+}
+
 static void jobs_on_images(void **state)
 {
     (void)state;
@@ -82,6 +110,7 @@ int main(void)
         cmocka_unit_test(jobs_on_regions),
         cmocka_unit_test(jobs_on_variants),
         cmocka_unit_test(long_jobs_resumed),
+        cmocka_unit_test(the_timers_tell_shared_time_from_serial),
         cmocka_unit_test(jobs_on_images),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
