@@ -102,7 +102,8 @@ class Inputs:
     def controls(self) -> Command:
         """Two bigWigs with a value for every base, which is the most that can be read."""
         track = self.finished(["predict", *self.models(), *self.regions(), "--bigwig"])
-        return [*self.models(controls=2), *["--control", track / "predictions.bw"] * 2]
+        control: Command = ["--control", track / "predictions.bw"]
+        return self.models(controls=2) + control + control
 
 
 Job = Callable[[Inputs], Command]
@@ -132,8 +133,8 @@ JOBS: dict[str, tuple[int, int, int | None, Job]] = {
 
 
 def hold_free_memory(gigabytes: int) -> mmap.mmap:
-    """A virtual machine may give each free 2 MB back to its host, and then takes ten times as long to
-    write a file into it. Holding a part of each keeps the rest at hand, as on a real machine."""
+    """A virtual machine may give each free 2 MB back to its host, and then takes ten times as long
+    to write a file into it. Holding a part of each keeps the rest at hand."""
     whole, held = 2 << 20, 1 << 19
     memory = mmap.mmap(-1, gigabytes << 30, mmap.MAP_PRIVATE)
     memory.madvise(mmap.MADV_NOHUGEPAGE)

@@ -6,9 +6,9 @@
 #include "base/clock.h"
 
 static clift_phase_times phases[CLIFT_PHASES] = {
-    [CLIFT_PHASE_START] = {"start"},       [CLIFT_PHASE_COMPUTE] = {"compute"},
-    [CLIFT_PHASE_ASSEMBLY] = {"assembly"}, [CLIFT_PHASE_TABLES] = {"tables"},
-    [CLIFT_PHASE_TRACKS] = {"tracks"},     [CLIFT_PHASE_PUBLISH] = {"publish"}};
+    [CLIFT_PHASE_START] = {.name = "start"},       [CLIFT_PHASE_COMPUTE] = {.name = "compute"},
+    [CLIFT_PHASE_ASSEMBLY] = {.name = "assembly"}, [CLIFT_PHASE_TABLES] = {.name = "tables"},
+    [CLIFT_PHASE_TRACKS] = {.name = "tracks"},     [CLIFT_PHASE_PUBLISH] = {.name = "publish"}};
 
 static bool started;
 static clift_phase current;
