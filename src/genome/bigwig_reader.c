@@ -60,7 +60,7 @@ static clift_status check_format(uint32_t magic, clift_error *err)
 }
 
 /* libBigWig prints its errors, and notices a truncated file only on reading the lost part. */
-static clift_status check_signatures(int descriptor, clift_error *err)
+static clift_status check_signatures(int descriptor, uint64_t *file_size, clift_error *err)
 {
     struct stat info;
     file_header header = {0};
@@ -69,7 +69,7 @@ static clift_status check_signatures(int descriptor, clift_error *err)
         return clift_fail_to_read(err);
     if (!S_ISREG(info.st_mode))
         return clift_fail(err, CLIFT_EIO, "a bigWig must be a regular file, not a pipe");
-    if (info.st_size == 0)
+    if ((*file_size = info.st_size) == 0)
         return clift_fail(err, CLIFT_EFORMAT, "the file is empty");
     const ssize_t size = pread(descriptor, &header, sizeof header, 0);
     const clift_status status =
@@ -94,7 +94,7 @@ static clift_status open_file(clift_bigwig_reader *track, const char *path, clif
     if (status)
         return status;
     errno = 0;
-    status = check_signatures(descriptor, err);
+    status = check_signatures(descriptor, &track->values.file.size, err);
     close(descriptor);
     if (status)
         return status;
@@ -103,7 +103,8 @@ static clift_status open_file(clift_bigwig_reader *track, const char *path, clif
         return fail_damaged(err);
     track->values.index_offset = track->file->hdr->indexOffset;
     track->values.largest_block = track->file->hdr->bufSize;
-    return clift_file_open(path, &track->values.file, err);
+    track->values.file.stream = track->file->URL->x.fp; /* a job may have hundreds of tracks */
+    return CLIFT_OK;
 }
 
 static clift_status match_contigs(clift_bigwig_reader *track, const clift_genome *genome,
@@ -159,7 +160,6 @@ void clift_bigwig_reader_close(clift_bigwig_reader *track)
         return;
     bwClose(track->file);
     free(track->ids);
-    clift_file_close(&track->values.file);
     free(track);
 }
 
