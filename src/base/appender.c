@@ -10,7 +10,7 @@
 
 #include "base/util.h"
 
-enum { PIECE_BYTES = 256 << 10, WRITE_BACK_BYTES = 4 << 20 };
+enum { PIECE_BYTES = 256 << 10 };
 
 size_t clift_appender_write_at(clift_appender *file, uint64_t offset, const void *bytes,
                                size_t size)
@@ -27,11 +27,10 @@ size_t clift_appender_write_at(clift_appender *file, uint64_t offset, const void
     return done;
 }
 
-/* The disk gets the bytes while the work goes on, so that a later sync has little to wait for. */
 static void start_write_back(clift_appender *file)
 {
-    const uint64_t until = file->written / WRITE_BACK_BYTES * WRITE_BACK_BYTES;
-    if (file->is_scratch || until <= file->written_back)
+    const uint64_t until = file->written / CLIFT_WRITE_BACK_BYTES * CLIFT_WRITE_BACK_BYTES;
+    if (file->is_scratch || file->owner_writes_back || until <= file->written_back)
         return;
     sync_file_range(file->descriptor, (off_t)file->written_back,
                     (off_t)(until - file->written_back), SYNC_FILE_RANGE_WRITE);

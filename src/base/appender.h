@@ -8,10 +8,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/** The disk gets this much at a time while the work goes on, so a sync has little to wait for. */
+enum { CLIFT_WRITE_BACK_BYTES = 4 << 20 };
+
 /** Starts as {descriptor}. One thread at a time. */
 typedef struct {
     int descriptor;
-    bool is_scratch;       /* it is never synced, and so is best left in memory */
+    bool is_scratch; /* it is never synced, and so is best left in memory */
+    bool owner_writes_back;
     int cause;             /* the errno of the first failure, after which nothing more is written */
     uint64_t written, end; /* the bytes between these offsets wait in the buffer */
     uint64_t written_back;

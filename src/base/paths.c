@@ -199,7 +199,7 @@ clift_status clift_protect_input(const char *input, const char *result, clift_er
 
 bool clift_copy_stream(FILE *from, FILE *to)
 {
-    char buffer[1 << 14];
+    char buffer[1 << 16];
     for (size_t size; (size = fread(buffer, 1, sizeof buffer, from));)
         if (fwrite(buffer, 1, size, to) != size)
             return false;

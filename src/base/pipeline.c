@@ -31,6 +31,17 @@ static void fail(progress *p, size_t block, clift_status status, const clift_err
     pthread_cond_broadcast(&p->advanced);
 }
 
+static void after_commit(progress *p, size_t block)
+{
+    clift_error err;
+
+    pthread_mutex_unlock(&p->lock);
+    const clift_status status = p->pipeline->after_commit(p->pipeline->context, &err);
+    pthread_mutex_lock(&p->lock);
+    if (status)
+        fail(p, block, status, &err);
+}
+
 /* Whichever worker finds the next block ready commits it, so no thread is spent on waiting. */
 static void commit_ready_blocks(progress *p)
 {
@@ -55,6 +66,8 @@ static void commit_ready_blocks(progress *p)
         }
         p->committed++;
         pthread_cond_broadcast(&p->advanced);
+        if (pipeline->after_commit)
+            after_commit(p, block);
     }
 }
 

@@ -19,6 +19,8 @@ typedef struct {
     clift_status (*work)(void *context, size_t block, int worker, int slot, clift_error *err);
     /** Called by one thread at a time. May be null. */
     clift_status (*commit)(void *context, size_t block, int slot, clift_error *err);
+    /** Called after each commit, for a wait that must not hold up the next. May be null. */
+    clift_status (*after_commit)(void *context, clift_error *err);
 } clift_pipeline;
 
 /** After a failure no further block is begun. The one reported is that of the earliest block, so it

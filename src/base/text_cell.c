@@ -88,6 +88,20 @@ void clift_write_plain_cell(const char *text, FILE *file)
     write_valid(text, put_plain, file);
 }
 
+void clift_write_next_whole(int64_t number, FILE *file)
+{
+    char text[sizeof "\t-9223372036854775808"], *const end = text + sizeof text, *start = end;
+    uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
+
+    do
+        *--start = (char)('0' + rest % 10);
+    while (rest /= 10);
+    if (number < 0)
+        *--start = '-';
+    *--start = '\t';
+    fwrite_unlocked(start, 1, end - start, file);
+}
+
 static int put_xml(int c, FILE *file)
 {
     return strchr("<>&", c) ? fprintf(file, "&#%d;", c) : fputc(c < ' ' ? ' ' : c, file);

@@ -4,6 +4,7 @@
 #define CLIFT_BASE_TEXT_CELL_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 
 /* For text that a library will write, as in HDF5 and JSON. */
@@ -23,6 +24,9 @@ void clift_write_text_cell(const char *text, FILE *file);
 /** The same for BED and other formats without quoting: control characters become spaces, and "
  * becomes '. */
 void clift_write_plain_cell(const char *text, FILE *file);
+
+/** A tab and the number, in a fraction of fprintf's time. */
+void clift_write_next_whole(int64_t number, FILE *file);
 
 /** The content of an element of SVG. */
 void clift_write_xml_text(const char *text, FILE *file);

@@ -170,7 +170,7 @@ clift_status clift_variant_spool_read(const clift_variant_spool *spool,
                                      slots,
                                      &r,
                                      load_block,
-                                     visit_block};
+                                     .commit = visit_block};
 
     if (!r.slots)
         return clift_out_of_memory(err);

@@ -34,14 +34,18 @@ static void write_region(const clift_region *region, const char *contig, FILE *f
 {
     static const char *const ABSENT_STATISTICS[] = {"0", "-1", "-1"};
     clift_write_plain_cell(contig, file);
-    fprintf(file, "\t%" PRId64 "\t%" PRId64 "\t", region->start, region->end);
+    clift_write_next_whole(region->start, file);
+    clift_write_next_whole(region->end, file);
+    putc_unlocked('\t', file);
     clift_write_plain_cell(*region->name ? region->name : ".", file);
-    const char *statistics[CLIFT_COUNT(ABSENT_STATISTICS)];
-    for (size_t i = 0; i < CLIFT_COUNT(statistics); i++)
-        statistics[i] = region->statistics[i] ? region->statistics[i] : ABSENT_STATISTICS[i];
-    fprintf(file, "\t%ld\t%c\t%s\t%s\t%s\t%" PRId64 "\n",
-            lround(fmin(fmax(region->score, 0), INT32_MAX)), region->strand, statistics[0],
-            statistics[1], statistics[2], region->centre - region->start);
+    clift_write_next_whole(lround(fmin(fmax(region->score, 0), INT32_MAX)), file);
+    fputs_unlocked((char[]){'\t', region->strand, '\0'}, file);
+    for (size_t i = 0; i < CLIFT_COUNT(ABSENT_STATISTICS); i++) {
+        putc_unlocked('\t', file);
+        fputs_unlocked(region->statistics[i] ? region->statistics[i] : ABSENT_STATISTICS[i], file);
+    }
+    clift_write_next_whole(region->centre - region->start, file);
+    putc_unlocked('\n', file);
 }
 
 static verdict judge(const clift_genome *genome, int contig, int64_t centre, int64_t length,

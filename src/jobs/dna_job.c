@@ -37,7 +37,9 @@ static clift_status list_centres(const clift_dna_inputs *inputs, clift_lists *li
     const clift_status status = clift_lists_add(lists, CLIFT_CENTRES, &file, err);
     for (size_t i = 0; !status && i < inputs->count; i++) {
         const clift_sample sample = clift_samples_at(inputs->samples, i);
-        fprintf(file, "%s\t%" PRId64 "\n", sample.name, sample.centre);
+        fputs_unlocked(sample.name, file);
+        clift_write_next_whole(sample.centre, file);
+        putc_unlocked('\n', file);
     }
     return status;
 }

@@ -181,8 +181,9 @@ clift_status clift_profile_pass_run(clift_legacy_run *run, const clift_profile_p
         if (!allocate_slot(&c, &run->memory, &c.slots[slot]))
             status = clift_out_of_memory(err);
     if (!status)
-        status = clift_pipeline_run(
-            &(clift_pipeline){run->peaks.count, workers, slots, &c, measure_row, save_row}, err);
+        status = clift_pipeline_run(&(clift_pipeline){run->peaks.count, workers, slots, &c,
+                                                      measure_row, .commit = save_row},
+                                    err);
 
     for (int slot = 0; slot < slots; slot++)
         clift_chunk_codec_free(c.slots[slot].codec);

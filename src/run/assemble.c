@@ -113,8 +113,9 @@ static clift_status add_entry(void *context, clift_entry entry, clift_error *err
 
 static clift_status add_part(assembly *a, int part, clift_error *err)
 {
-    const clift_journal_reader reader = {CLIFT_MIN(a->finish.threads, MOST_READERS), a,
-                                         .visit = add_entry};
+    const clift_journal_reader reader = {
+        CLIFT_MIN(a->finish.threads, MOST_READERS), a, .visit = add_entry,
+        .is_last = a->first_open + MOST_OPEN_FILES >= a->file_count};
     clift_journal journal;
     clift_status status =
         clift_journal_open(&journal, a->space->path, a->finish.samples, part, a->parts, err);

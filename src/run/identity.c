@@ -72,7 +72,7 @@ static clift_status fill(const clift_open_job *job, size_t step, uint32_t *crc, 
                                      slots,
                                      &f,
                                      find_share,
-                                     add_share};
+                                     .commit = add_share};
     const clift_status status =
         f.shares ? clift_pipeline_run(&pipeline, err) : clift_out_of_memory(err);
 

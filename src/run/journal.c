@@ -1,6 +1,7 @@
 #include "run/journal.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -233,6 +234,7 @@ clift_status clift_journal_truncate(clift_journal *journal, clift_error *err)
         ftruncate(fileno(journal->appended), (off_t)journal->end))
         return write_failed(journal, errno, err);
     journal->appender.descriptor = fileno(journal->appended);
+    journal->appender.owner_writes_back = true;
     clift_appender_seek(&journal->appender, journal->end);
     return CLIFT_OK;
 }
@@ -280,19 +282,30 @@ clift_status clift_journal_append(clift_journal *journal, clift_entry entry,
     journal->end += entry_header - headers;
     if ((status = clift_journal_advance(journal, &entry, err)))
         return status;
+    if (journal->end >= journal->written_back + CLIFT_WRITE_BACK_BYTES) {
+        journal->written_back = journal->end;
+        journal->write_back_is_due = true;
+    }
     if (++journal->entries_appended > PROMPT_ENTRIES &&
         (journal->waiting_seconds += facts.seconds) < MOST_WAITING_SECONDS)
         return check_written(journal, err);
-    if ((status = clift_journal_flush(journal, err)))
-        return status;
-    return clift_seconds() < journal->synced + SYNC_SECONDS ? CLIFT_OK
-                                                            : clift_journal_sync(journal, err);
+    status = clift_journal_flush(journal, err);
+    if (clift_seconds() >= journal->synced + SYNC_SECONDS) {
+        journal->synced = clift_seconds();
+        journal->sync_is_due = true;
+    }
+    return status;
+}
+
+clift_status clift_journal_tend(clift_journal *journal, clift_error *err)
+{
+    if (atomic_exchange(&journal->write_back_is_due, false))
+        sync_file_range(fileno(journal->appended), 0, 0, SYNC_FILE_RANGE_WRITE);
+    return atomic_exchange(&journal->sync_is_due, false) ? clift_journal_sync(journal, err)
+                                                         : CLIFT_OK;
 }
 
 clift_status clift_journal_sync(clift_journal *journal, clift_error *err)
 {
-    if (fdatasync(fileno(journal->appended)))
-        return write_failed(journal, errno, err);
-    journal->synced = clift_seconds();
-    return CLIFT_OK;
+    return fdatasync(fileno(journal->appended)) ? write_failed(journal, errno, err) : CLIFT_OK;
 }

@@ -4,6 +4,8 @@
 #ifndef CLIFT_RUN_JOURNAL_H
 #define CLIFT_RUN_JOURNAL_H
 
+#include <stdatomic.h>
+
 #include "base/appender.h"
 #include "base/file.h"
 #include "base/little_endian.h"
@@ -67,7 +69,10 @@ typedef struct {
     clift_appender appender;
     size_t entries_appended;
     clift_buffer waiting; /* the place of each entry that may still be in the appender's buffer */
-    double waiting_seconds, synced;
+    double waiting_seconds;
+    double synced;         /* when a sync last became due */
+    uint64_t written_back; /* the journal's size when a write-back did */
+    atomic_bool sync_is_due, write_back_is_due;
 } clift_journal;
 
 /** Opens the journal of one of `parts` nearly equal ranges of a job's `samples`, to read. A missing
@@ -114,11 +119,15 @@ typedef struct {
 CLIFT_NODISCARD clift_status clift_journal_append(clift_journal *journal, clift_entry entry,
                                                   clift_entry_facts facts, clift_error *err);
 
+/** Call it after each append, on any thread, beside later ones. It does the waiting for the disk.
+ */
+CLIFT_NODISCARD clift_status clift_journal_tend(clift_journal *journal, clift_error *err);
+
 /** Writes the entries that wait. After any failure to write, the journal ends with the last entry
  *  that is saved. */
 CLIFT_NODISCARD clift_status clift_journal_flush(clift_journal *journal, clift_error *err);
 
-/** The journal must be flushed. */
+/** Of what has been written. */
 CLIFT_NODISCARD clift_status clift_journal_sync(clift_journal *journal, clift_error *err);
 
 #endif

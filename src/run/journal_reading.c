@@ -1,5 +1,6 @@
 #include "run/journal_reading.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 
 #include "base/pipeline.h"
@@ -27,6 +28,9 @@ static clift_status check_run(void *context, size_t run, int worker, int place, 
         clift_journal_load(r->journal, r->starts[run], r->starts[run + 1], &s->bytes, err);
     clift_cursor rest = {s->bytes.data, .left = s->bytes.size};
 
+    if (reader->is_last) /* or one thread would free them all, on deleting the file */
+        posix_fadvise(fileno(r->journal->saved.stream), (off_t)r->starts[run].offset,
+                      (off_t)s->bytes.size, POSIX_FADV_DONTNEED);
     s->accepted = 0;
     for (bool accepted = true; !status && accepted && rest.left;) {
         const clift_entry entry = clift_journal_take_entry(r->journal, &rest, &accepted);
@@ -66,7 +70,7 @@ clift_status clift_journal_read(clift_journal *journal, clift_journal_outline ou
     if (!r.slots)
         return clift_out_of_memory(err);
     const clift_status status = clift_pipeline_run(
-        &(clift_pipeline){runs, reader->threads, slots, &r, check_run, visit_run}, err);
+        &(clift_pipeline){runs, reader->threads, slots, &r, check_run, .commit = visit_run}, err);
     for (int i = 0; i < slots; i++)
         free(r.slots[i].bytes.data);
     free(r.slots);

@@ -12,6 +12,7 @@ typedef struct {
                           clift_error *err);
     /** Called for one entry at a time, in order. The entry lasts until it returns. */
     clift_status (*visit)(void *context, clift_entry entry, clift_error *err);
+    bool is_last; /* no reader follows, so the entries need not stay in memory */
 } clift_journal_reader;
 
 /** Goes past the entries, which the outline spans, up to one that fails its CRC or is refused. */

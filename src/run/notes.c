@@ -91,7 +91,7 @@ clift_status clift_pass_over_notes(const clift_finish *finish, const clift_notes
 
     const int slots = CLIFT_SLOTS_PER_WORKER * finish->threads;
     passage p = {finish, pass, finish->marks, calloc(slots, sizeof *p.slots)};
-    clift_pipeline pipeline = {0, finish->threads, slots, &p, make_rows, write_rows};
+    clift_pipeline pipeline = {0, finish->threads, slots, &p, make_rows, .commit = write_rows};
     if (!p.slots)
         return clift_out_of_memory(err);
     while (p.marks[1].sample <= pass->samples.first)

@@ -156,7 +156,7 @@ static clift_status skip_saved(const job_run *run, clift_journal *journal, clift
 {
     const clift_journal_reader reader = {run->open.work.workers, &(saved_work){run, journal},
                                          clift_journal_has_shares(journal) ? check_windows : NULL,
-                                         log_checked};
+                                         .visit = log_checked};
     clift_journal_outline outline = {0};
     clift_status status = clift_journal_survey(journal, &outline, err);
 

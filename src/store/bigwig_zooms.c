@@ -110,7 +110,7 @@ clift_status clift_bw_zoom_put(clift_bw_zoom *zoom, int threads, clift_bw_stream
                                      slots,
                                      &p,
                                      pack_block,
-                                     put_block};
+                                     .commit = put_block};
     const clift_status status =
         p.slots ? clift_pipeline_run(&pipeline, err) : clift_out_of_memory(err);
     for (int i = 0; p.slots && i < slots; i++)

@@ -171,9 +171,9 @@ static int slot_count(const track_writer *w)
 
 static clift_status read_track(track_writer *w, clift_error *err)
 {
-    return clift_pipeline_run(
-        &(clift_pipeline){w->stretches, w->workers, slot_count(w), w, read_stretch, write_stretch},
-        err);
+    return clift_pipeline_run(&(clift_pipeline){w->stretches, w->workers, slot_count(w), w,
+                                                read_stretch, .commit = write_stretch},
+                              err);
 }
 
 static clift_status write_bigwig(track_writer *w, clift_folder *folder, clift_error *err)

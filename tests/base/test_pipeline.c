@@ -10,7 +10,7 @@ typedef struct {
     size_t slots[SLOTS];
     size_t committed, out_of_order;
     size_t first_bad_work, bad_commit;
-    atomic_size_t worked;
+    atomic_size_t worked, followed;
 } ledger;
 
 static clift_status work(void *context, size_t block, int worker, int slot, clift_error *err)
@@ -34,7 +34,8 @@ static clift_status commit(void *context, size_t block, int slot, clift_error *e
 
 static clift_status run(ledger *l, int workers, clift_error *err)
 {
-    return clift_pipeline_run(&(clift_pipeline){BLOCKS, workers, SLOTS, l, work, commit}, err);
+    return clift_pipeline_run(&(clift_pipeline){BLOCKS, workers, SLOTS, l, work, .commit = commit},
+                              err);
 }
 
 static void blocks_are_committed_in_order(void **state)
@@ -72,12 +73,35 @@ static void a_failed_commit_is_the_last(void **state)
     assert_int_equal(l.committed, 11);
 }
 
+/* The first call ends only once later blocks have been committed without it. */
+static clift_status outlast_commits(void *context, clift_error *err)
+{
+    ledger *l = context;
+    if (l->followed++ > 0)
+        return CLIFT_OK;
+    while (l->followed < 3 * SLOTS)
+        sched_yield();
+    return clift_fail(err, CLIFT_EIO, "late");
+}
+
+static void what_follows_a_commit_holds_up_no_other(void **state)
+{
+    (void)state;
+    ledger l = {.first_bad_work = NEVER, .bad_commit = NEVER};
+    const clift_pipeline pipeline = {BLOCKS, 3, SLOTS, &l, work, commit, outlast_commits};
+    clift_error err;
+    assert_int_equal(clift_pipeline_run(&pipeline, &err), CLIFT_EIO);
+    assert_string_equal(err.message, "late");
+    assert_int_equal(l.out_of_order, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(blocks_are_committed_in_order),
         cmocka_unit_test(the_earliest_failure_is_reported),
         cmocka_unit_test(a_failed_commit_is_the_last),
+        cmocka_unit_test(what_follows_a_commit_holds_up_no_other),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

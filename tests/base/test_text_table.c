@@ -97,9 +97,23 @@ static void numbers_are_rounded_as_by_strtod(void **state)
         assert_false(clift_parse_number(REFUSED[i], &value));
 }
 
+static void whole_numbers_are_written_in_full(void **state)
+{
+    (void)state;
+    static const int64_t NUMBERS[] = {0, -1, 10, INT64_MAX, INT64_MIN};
+    char written[80] = "";
+    FILE *file = fmemopen(written, sizeof written, "w");
+
+    for (size_t i = 0; i < CLIFT_COUNT(NUMBERS); i++)
+        clift_write_next_whole(NUMBERS[i], file);
+    fclose(file);
+    assert_string_equal(written, "\t0\t-1\t10\t9223372036854775807\t-9223372036854775808");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(whole_numbers_are_written_in_full),
         cmocka_unit_test(numbers_are_rounded_as_by_strtod),
         cmocka_unit_test(cells_read_back_as_written),
         cmocka_unit_test(only_utf8_is_written),

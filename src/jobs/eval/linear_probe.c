@@ -164,7 +164,8 @@ static clift_status evaluate(void *context, const double *variables, double *val
 {
     regression *r = context;
     const size_t blocks = CLIFT_CEIL_DIV(r->probe->train.count, BLOCK);
-    const clift_pipeline pipeline = {blocks, r->workers, r->workers, r, sum_block, add_block};
+    const clift_pipeline pipeline = {blocks, r->workers, r->workers,
+                                     r,      sum_block,  .commit = add_block};
     clift_status status;
 
     set_weights(r, variables);
