@@ -22,6 +22,7 @@ enum {
     MAX_CHUNK_CACHE_SIZE = 256 << 20,
     CHUNK_CACHE_SLOTS = 4099,    /* a prime */
     LARGEST_GATHERED = 64 << 10, /* bytes; to inflate more for each row, a cache is better */
+    STRINGS_AT_ONCE = 4096,      /* HDF5 allocates each apart */
     HALF_BIAS = 15
 };
 
@@ -407,23 +408,25 @@ static const char *string_at(const stored_strings *stored, size_t row, size_t *l
     return string;
 }
 
-static char **pack_strings(const stored_strings *stored, size_t count)
+/* Appends rows to `text`, each with a terminator. */
+static clift_status add_strings(const clift_h5_input *file, const open_dataset *dataset,
+                                size_t first, size_t count, clift_buffer *text, clift_error *err)
 {
-    size_t size = 1, length;
-    for (size_t row = 0; row < count; row++) {
-        string_at(stored, row, &length);
-        size += sizeof(char *) + length + 1;
+    stored_strings stored = {.size = H5Tget_size(dataset->type),
+                             .is_variable = H5Tis_variable_str(dataset->type) > 0,
+                             .pads_with_spaces = H5Tget_strpad(dataset->type) == H5T_STR_SPACEPAD};
+    if (!(stored.values = calloc(count, stored.size)))
+        return clift_out_of_memory(err);
+    clift_status status = read_rows(file, dataset, first, count, dataset->type, stored.values, err);
+    for (size_t row = 0, length; !status && row < count; row++) {
+        const char *string = string_at(&stored, row, &length);
+        if (!(status = clift_buffer_append(text, string, length, err)))
+            status = clift_buffer_append(text, "", 1, err);
     }
-    char **strings = calloc(1, size);
-    if (!strings)
-        return NULL;
-    char *next = (char *)(strings + count);
-    for (size_t row = 0; row < count; row++) {
-        const char *string = string_at(stored, row, &length);
-        strings[row] = memcpy(next, string, length);
-        next += length + 1;
-    }
-    return strings;
+    for (size_t row = 0; stored.is_variable && row < count; row++)
+        H5free_memory(((char **)stored.values)[row]);
+    free(stored.values);
+    return status;
 }
 
 clift_status clift_h5_input_some_strings(clift_h5_input *file, const char *dataset, size_t first,
@@ -432,20 +435,20 @@ clift_status clift_h5_input_some_strings(clift_h5_input *file, const char *datas
     const open_dataset *found;
     *out = NULL;
     clift_status status = find_column(file, dataset, first, count, H5T_STRING, &found, err);
-    if (status)
+    clift_buffer packed = {0}; /* the pointers, and then their strings */
+    if (!status)
+        status = clift_buffer_resize(&packed, count * sizeof(char *), err);
+    for (size_t done = 0; !status && done < count; done += STRINGS_AT_ONCE)
+        status = add_strings(file, found, first + done, CLIFT_MIN(count - done, STRINGS_AT_ONCE),
+                             &packed, err);
+    if (status) {
+        free(packed.data);
         return status;
-    stored_strings stored = {.size = H5Tget_size(found->type),
-                             .is_variable = H5Tis_variable_str(found->type) > 0,
-                             .pads_with_spaces = H5Tget_strpad(found->type) == H5T_STR_SPACEPAD};
-    if (!(stored.values = calloc(count + 1, stored.size)))
-        return clift_out_of_memory(err);
-    if (!(status = read_rows(file, found, first, count, found->type, stored.values, err)) &&
-        !(*out = pack_strings(&stored, count)))
-        status = clift_out_of_memory(err);
-    for (size_t row = 0; stored.is_variable && row < count; row++)
-        H5free_memory(((char **)stored.values)[row]);
-    free(stored.values);
-    return status;
+    }
+    char **strings = *out = (void *)packed.data, *next = (char *)(strings + count);
+    for (size_t row = 0; row < count; row++, next += strlen(next) + 1)
+        strings[row] = next;
+    return CLIFT_OK;
 }
 
 static clift_status check_rows(clift_h5_input *file, const char *name, size_t rows,

@@ -234,14 +234,21 @@ clift_status clift_track_source_open(clift_track_source *source, const char *fol
     return status;
 }
 
+void clift_track_source_drop_coordinates(clift_track_source *source)
+{
+    free(source->contigs);
+    free(source->starts);
+    source->contigs = NULL;
+    source->starts = NULL;
+    clift_allocations_release(&source->memory);
+}
+
 void clift_track_source_close(clift_track_source *source)
 {
     clift_shared_rows_close(&source->values);
     clift_shared_rows_close(&source->other);
     clift_h5_input_close(source->file);
-    free(source->contigs);
-    free(source->starts);
-    clift_allocations_release(&source->memory);
+    clift_track_source_drop_coordinates(source);
 }
 
 clift_name_buffer clift_track_source_stem(const clift_track_source *source, int track)

@@ -24,6 +24,8 @@ typedef struct {
 /** Detects from its datasets which tool wrote the file. Close the source even on failure. */
 CLIFT_NODISCARD clift_status clift_track_source_open(clift_track_source *source, const char *folder,
                                                      const char *name, clift_error *err);
+/** Frees `contigs` and `starts` early. */
+void clift_track_source_drop_coordinates(clift_track_source *source);
 void clift_track_source_close(clift_track_source *source);
 
 /** The name that the file's own tool gives a track, without .bw. */

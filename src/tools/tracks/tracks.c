@@ -67,6 +67,7 @@ static clift_status write_file_tracks(tracks_job *job, const char *name, clift_e
     windows = calloc(source->rows, sizeof *windows);
     status = windows ? clift_contigs_place(&job->contigs, source, windows, err)
                      : clift_out_of_memory(err);
+    clift_track_source_drop_coordinates(&reading.source);
     for (; !status && reading.track < source->tracks; reading.track++) {
         const clift_track track = {job->contigs.contigs, job->contigs.count, windows,  source->rows,
                                    source->width,        read_row,           &reading, job->threads,
