@@ -15,7 +15,6 @@ import zlib
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from statistics import median
 
 import numpy as np
 
@@ -178,6 +177,6 @@ def host(name: str, context: Context) -> Outcome:
     runs.sort(key=lambda run: sum(run["serial"].values()))
     middle = runs[len(runs) // 2]
 
-    serial, busy = sum(middle["serial"].values()), median(run["cpu"] / run["wall"] for run in runs)
+    serial, busy = sum(middle["serial"].values()), middle["cpu"] / middle["wall"]
     targets = [under(goal, "serial microseconds for a sample", serial)] if goal else []
     return Outcome(host=middle, targets=[*targets, at_least(1.8, "cores busy", busy)])
