@@ -18,7 +18,6 @@ typedef struct {
     CUfunction kernels[CLIFT_CUDA_KERNELS];
     int major, minor; /* its compute capability */
     int multiprocessors;
-    int threads; /* of the host; 0 for no limit */
     clift_cuda_policy policy;
     bool in_trial; /* a copy, on which the guard tries one method */
 } clift_gpu;

@@ -147,8 +147,8 @@ clift_status clift_module_open(const char *version, int index, const clift_devic
     clift_gpu *gpu = calloc(1, sizeof *gpu);
     if (!gpu)
         return clift_out_of_memory(err);
-    gpu->base = (clift_device){.backend = &cuda_backend, .precision = options->precision};
-    gpu->threads = options->threads;
+    gpu->base = (clift_device){
+        .backend = &cuda_backend, .precision = options->precision, .threads = options->threads};
     gpu->policy.precision = options->precision;
     if ((status = clift_cuda_forced_method(&gpu->policy.forced, err)) ||
         (status = clift_nvidia_open_driver(&gpu->nv, err)) || (status = attach(gpu, index, err)) ||

@@ -127,8 +127,8 @@ clift_status clift_cuda_schedule(clift_device *device, const clift_plan *plan,
                                  clift_error *err)
 {
     const clift_gpu *gpu = (clift_gpu *)device;
-    int queues = gpu->threads > 0 ? CLIFT_MIN(gpu->threads, MOST_QUEUES) : MOST_QUEUES;
-    const int on_cores = clift_thread_count(gpu->threads), threads = CLIFT_MAX(on_cores, queues);
+    int queues = device->threads > 0 ? CLIFT_MIN(device->threads, MOST_QUEUES) : MOST_QUEUES;
+    const int on_cores = clift_thread_count(device->threads), threads = CLIFT_MAX(on_cores, queues);
     int samples = workload.batch ? workload.batch : MOST_SAMPLES;
     size_t free_bytes, total_bytes;
     demand d = {0};

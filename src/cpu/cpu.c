@@ -15,7 +15,6 @@
 typedef struct {
     clift_device base;
     const clift_cpu_isa *isa;
-    int threads;
 } cpu_device;
 
 typedef struct {
@@ -46,7 +45,7 @@ static void cpu_close(clift_device *device)
 
 static clift_status cpu_peak_flops(clift_device *device, double *flops, clift_error *err)
 {
-    return clift_cpu_peak_flops(((cpu_device *)device)->threads, flops, err);
+    return clift_cpu_peak_flops(device->threads, flops, err);
 }
 
 /* Sequences go one at a time, so that a thread's tensors stay in cache. The last layers of an image
@@ -81,8 +80,8 @@ static clift_status cpu_schedule(clift_device *device, const clift_plan *plan,
 {
     (void)err;
     const cpu_device *cpu = (cpu_device *)device;
-    const int workers = (int)CLIFT_MAX(1, CLIFT_MIN((size_t)cpu->threads, workload.samples));
-    const int team = CLIFT_MAX(1, CLIFT_MIN(cpu->threads / workers, workload.references));
+    const int workers = (int)CLIFT_MAX(1, CLIFT_MIN((size_t)cpu->base.threads, workload.samples));
+    const int team = CLIFT_MAX(1, CLIFT_MIN(cpu->base.threads / workers, workload.references));
     const int samples = choose_samples(cpu, plan);
     *schedule = sums_over_references(plan->graph)
                     ? (clift_schedule){workers, {samples, team}, workers}
@@ -101,7 +100,7 @@ static clift_status cpu_prepare(clift_device *device, const clift_plan *plan,
         !(kernels->chains = calloc(plan->step_count + 1, sizeof *kernels->chains)))
         return clift_out_of_memory(err);
     kernels->arena_bytes = clift_arena_bytes(plan, schedule.batch);
-    kernels->members = CLIFT_MAX(1, cpu->threads / schedule.queues);
+    kernels->members = CLIFT_MAX(1, cpu->base.threads / schedule.queues);
     kernels->step_count = plan->step_count;
     for (int s = 0; !status && s < plan->step_count; s++) {
         status = clift_cpu_step_prepare(cpu->isa, plan, schedule.batch, kernels->steps, s, err);
@@ -254,14 +253,9 @@ bool clift_is_cpu(const clift_device *device)
     return device->backend == &cpu_backend;
 }
 
-int clift_cpu_threads(const clift_device *device)
-{
-    return clift_is_cpu(device) ? ((const cpu_device *)device)->threads : 0;
-}
-
 clift_status clift_cpu_open(int threads, const char *isa, clift_device **out, clift_error *err)
 {
-    cpu_device cpu = {.base.backend = &cpu_backend, .threads = clift_thread_count(threads)};
+    cpu_device cpu = {.base = {&cpu_backend, .threads = clift_thread_count(threads)}};
     char kernels[64];
     clift_status status;
 
@@ -273,12 +267,12 @@ clift_status clift_cpu_open(int threads, const char *isa, clift_device **out, cl
     else
         snprintf(kernels, sizeof kernels, "%s with OpenBLAS %s", cpu.isa->name,
                  clift_blas_kernels());
-    if (threads > cpu.threads)
+    if (threads > cpu.base.threads)
         snprintf(cpu.base.name, sizeof cpu.base.name, "cpu (%s, %d of %d threads)", kernels,
-                 cpu.threads, threads);
+                 cpu.base.threads, threads);
     else
-        snprintf(cpu.base.name, sizeof cpu.base.name, "cpu (%s, %d thread%s)", kernels, cpu.threads,
-                 cpu.threads == 1 ? "" : "s");
+        snprintf(cpu.base.name, sizeof cpu.base.name, "cpu (%s, %d thread%s)", kernels,
+                 cpu.base.threads, cpu.base.threads == 1 ? "" : "s");
 
     cpu_device *opened = malloc(sizeof cpu);
     if (!opened)

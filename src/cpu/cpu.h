@@ -14,9 +14,6 @@ const char *clift_cpu_isa_name(int index);
 CLIFT_NODISCARD clift_status clift_cpu_open(int threads, const char *isa, clift_device **out,
                                             clift_error *err);
 
-/** @return 0 if the device is not the CPU. */
-int clift_cpu_threads(const clift_device *device);
-
 bool clift_is_cpu(const clift_device *device);
 
 #endif

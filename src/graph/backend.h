@@ -16,6 +16,7 @@ typedef void clift_queue;   /* an arena and an ordered stream of work; one threa
 struct clift_device {
     const clift_backend *backend;
     clift_precision precision;
+    int threads;    /* of the host, at most, as clift_thread_count takes them */
     char name[224]; /* for people */
     clift_observer observer;
 };

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "base/cores.h"
-#include "cpu/cpu.h"
 #include "genome/bases.h"
 #include "genome/mt19937.h"
 #include "genome/shuffle.h"
@@ -50,7 +49,7 @@ static clift_status open_samples(const clift_job *job, const clift_run_options *
         .observer = &job->observer,
         .columns = run->columns,
         .edge = job->edge,
-        .threads = clift_thread_count(clift_cpu_threads(job->device)),
+        .threads = clift_thread_count(job->device->threads),
         .length = model->sequence_length,
         .longest_indel = clift_output_width(model) - clift_output_width(model) / 2,
     };

@@ -150,7 +150,7 @@ clift_status clift_sample_set_run_on_cpu(clift_sample_set *set, const clift_mode
     clift_device *cpu;
     clift_engine *engine = NULL;
 
-    setup.scalar_threads = clift_cpu_threads(device);
+    setup.scalar_threads = clift_is_cpu(device) ? device->threads : 0;
     clift_status status = clift_cpu_open(0, NULL, &cpu, err);
     if (!status && !(status = clift_engine_start(model, cpu, setup, &engine, err)))
         status = clift_sample_set_run(set, engine, inputs, err);
