@@ -9,6 +9,7 @@ from statistics import median
 from results import Race, Results
 
 BEGIN, END = "<!-- bench/run --publish writes from here -->\n", "<!-- to here -->\n"
+BEGIN_HOST = "<!-- bench/run --publish writes the host's figures from here -->\n"
 
 
 def figure(value: float) -> str:
@@ -44,6 +45,10 @@ def rate_rows(results: Results) -> Iterator[list[str]]:
             yield ["", engine, rate(peer["rates"]), ratio, error, peer["settings"]]
 
 
+def has_host_cases(results: Results) -> bool:
+    return any("host" in case for case in results["cases"].values())
+
+
 def host_table(results: Results) -> str:
     cases = {name: case["host"] for name, case in results["cases"].items() if "host" in case}
     phases = list(next(iter(cases.values()))["serial"])
@@ -64,7 +69,7 @@ def table(header: list[str], rows: Iterator[list[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
 
 
-def markdown(results: Results) -> str:
+def summary(results: Results) -> str:
     rates = ["Case", "Engine", "Rows a second", "clift over it", "Difference", "Settings"]
     parts = [
         f"Measured on {results['machine']},\nwith {results['versions']}.",
@@ -76,15 +81,24 @@ def markdown(results: Results) -> str:
             "results.",
             table(rates, rate_rows(results)),
         ]
-    if any("host" in case for case in results["cases"].values()):
-        parts += ["Microseconds for a sample, with the serial time by phase:", host_table(results)]
     warning = ["**A quick run: its figures mean nothing.**"] if results["quick"] else []
     return "\n\n".join(warning + parts)
 
 
+def markdown(results: Results) -> str:
+    if not has_host_cases(results):
+        return summary(results)
+    caption = "Microseconds for a sample, with the serial time by phase:"
+    return f"{summary(results)}\n\n{caption}\n\n{host_table(results)}"
+
+
+def rewrite(page: Path, begin: str, text: str) -> None:
+    before, rest = page.read_text().split(begin)
+    page.write_text(f"{before}{begin}\n{text}\n\n{END}{rest.split(END, 1)[1]}")
+
+
 def publish(results: Results, page: Path, chart: Path) -> None:
-    before, rest = page.read_text().split(BEGIN)
     picture = f"![Rows a second, for clift and its peers]({chart.name})"
-    page.write_text(
-        f"{before}{BEGIN}\n{picture}\n\n{markdown(results)}\n\n{END}{rest.split(END)[1]}"
-    )
+    rewrite(page, BEGIN, f"{picture}\n\n{summary(results)}")
+    if has_host_cases(results):
+        rewrite(page, BEGIN_HOST, f"Measured on {results['machine']}.\n\n{host_table(results)}")

@@ -110,9 +110,9 @@ static clift_cuda_conv conv_of(const clift_plan *plan, int step)
 
 /* The first layer of a kind stands for all, which keeps opening quick. Only cuDNN chooses its code
  * by the dilation. */
-static bool is_first_of_its_kind(const clift_plan *plan, const clift_cuda_policy *policy, int step)
+static bool is_first_of_its_kind(const clift_plan *plan, const clift_cuda_policy *policy,
+                                 clift_cuda_conv own, int step)
 {
-    const clift_cuda_conv own = conv_of(plan, step);
     const clift_cuda_method method = clift_cuda_choose_method(policy, own);
     const clift_slide slide = own.node->params.window.rows;
 
@@ -137,7 +137,7 @@ clift_status clift_cuda_guard(const clift_gpu *gpu, const clift_plan *plan,
         const clift_cuda_conv conv = conv_of(plan, step);
         const clift_cuda_method method =
             conv.node ? clift_cuda_choose_method(policy, conv) : CLIFT_CUDA_CUBLAS;
-        if (method == CLIFT_CUDA_CUBLAS || !is_first_of_its_kind(plan, policy, step))
+        if (method == CLIFT_CUDA_CUBLAS || !is_first_of_its_kind(plan, policy, conv, step))
             continue;
         outcome trial = {0};
         const clift_status status = measure(gpu, *policy, method, conv, &trial, err);

@@ -56,6 +56,6 @@ CLIFT_NODISCARD clift_status clift_cuda_prepare(clift_device *device, const clif
                                                 clift_schedule schedule, clift_kernels **out,
                                                 clift_error *err);
 void clift_cuda_free_kernels(clift_kernels *handle);
-const char *clift_cuda_step_method(const clift_kernels *handle, int step);
+const char *clift_cuda_step_method(const clift_kernels *handle, int number);
 
 #endif

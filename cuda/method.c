@@ -40,7 +40,8 @@ static bool can_take(clift_cuda_method method, clift_cuda_conv conv)
 {
     const clift_window window = conv.node->params.window;
     const int channels = conv.in.channels, filters = conv.node->shape.channels;
-    const double taps = clift_cuda_taps(conv.node);
+    const int taps = clift_cuda_taps(conv.node),
+              chunks = CLIFT_CEIL_DIV(channels, CLIFT_FUSED_WIDTH);
     const bool in_quads_along_rows = channels % CLIFT_CUDA_LANES == 0 &&
                                      filters % CLIFT_CUDA_LANES == 0 && window.rows.stride == 1 &&
                                      clift_keeps_axis(window.columns);
@@ -49,10 +50,9 @@ static bool can_take(clift_cuda_method method, clift_cuda_conv conv)
         pixels(conv.node->shape) == 1)
         return method == CLIFT_CUDA_CUBLAS;
     if (method == CLIFT_CUDA_FUSED)
-        return in_quads_along_rows &&
-               taps * CLIFT_CEIL_DIV(channels, CLIFT_FUSED_WIDTH) <= CLIFT_FUSED_CHUNKS;
+        return in_quads_along_rows && taps * chunks <= CLIFT_FUSED_CHUNKS;
     if (method == CLIFT_CUDA_SPLIT) {
-        const double widest = CLIFT_MAX(taps * filters, 2. * CLIFT_CUDA_TERMS * channels);
+        const double widest = CLIFT_MAX((double)taps * filters, 2. * CLIFT_CUDA_TERMS * channels);
         return in_quads_along_rows && channels <= MOST_SPLIT_CHANNELS &&
                widest * pixels(conv.in) <= CLIFT_MAX_CELLS;
     }

@@ -97,6 +97,17 @@ static bool overlaps(clift_bw_range range, clift_bigwig_span span)
            place(range.last_contig, range.end) > place(span.contig, span.start);
 }
 
+/* Zeros in place of an index would otherwise read as a track without values. */
+static clift_status check_has_no_blocks(search *s, clift_error *err)
+{
+    clift_bw_range_tree tree;
+    const clift_status status = fill(s, s->source->index_offset, sizeof tree, &s->stored, err);
+    if (status)
+        return status;
+    memcpy(&tree, s->stored.data, sizeof tree);
+    return tree.block_count ? damaged(err) : CLIFT_OK;
+}
+
 static clift_status read_node(search *s, uint64_t offset, int depth, clift_error *err)
 {
     clift_bw_node node;
@@ -107,16 +118,18 @@ static clift_status read_node(search *s, uint64_t offset, int depth, clift_error
     if (status)
         return status;
     memcpy(&node, s->stored.data, sizeof node);
+    if (node.count == 0)
+        return check_has_no_blocks(s, err);
     const size_t size = clift_bw_range_entry_size(node.is_leaf);
     status = fill(s, offset + sizeof node, node.count * size, &entries, err);
     for (size_t i = 0; !status && i < node.count; i++) {
         clift_bw_range_entry entry;
-        memcpy(&entry.range, entries.data + i * size, sizeof entry.range);
-        if (!overlaps(entry.range, s->span))
-            continue;
         memcpy(&entry, entries.data + i * size, size);
-        status =
-            node.is_leaf ? read_block(s, entry, err) : read_node(s, entry.offset, depth + 1, err);
+        if (!entry.offset || (node.is_leaf && !entry.size))
+            status = damaged(err);
+        else if (overlaps(entry.range, s->span))
+            status = node.is_leaf ? read_block(s, entry, err)
+                                  : read_node(s, entry.offset, depth + 1, err);
     }
     free(entries.data);
     return status;

@@ -60,7 +60,7 @@ clift_status clift_work_start_engine(clift_work *work, clift_engine_setup setup,
         return status;
     record_engine(work, *out);
     work->workers = CLIFT_MIN((*out)->workers, is_second ? work->workers : INT_MAX);
-    work->finish_threads = work->workers;
+    work->finish_threads = work->job->device->threads;
     work->batch_size = CLIFT_MIN((*out)->batch_size, is_second ? work->batch_size : INT_MAX);
     return CLIFT_OK;
 }

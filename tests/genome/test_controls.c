@@ -212,7 +212,8 @@ static void a_damaged_block_or_index_is_an_error(void **state)
     const char *path = write_sections();
     clift_genome *long_genome = open_long_genome();
 
-    for (int in_index = 0; in_index < 2; in_index++) {
+    enum { BLOCK, CIRCLE, ZEROED_NODE, ZEROED_ENTRY, HARMS };
+    for (int harm = 0; harm < HARMS; harm++) {
         size_t size;
         char *bytes = read_file(path, &size);
         clift_bw_header header;
@@ -220,7 +221,11 @@ static void a_damaged_block_or_index_is_an_error(void **state)
         clift_error err;
         memcpy(&header, bytes, sizeof header);
         const uint64_t root = header.index_offset + sizeof(clift_bw_range_tree);
-        if (in_index) /* the root becomes its own first child */
+        if (harm == ZEROED_NODE)
+            memset(bytes + root, 0, sizeof(clift_bw_node));
+        else if (harm == ZEROED_ENTRY)
+            memset(bytes + root + sizeof(clift_bw_node), 0, clift_bw_range_entry_size(false));
+        else if (harm == CIRCLE) /* the root becomes its own first child */
             memcpy(bytes + root + sizeof(clift_bw_node) + sizeof(clift_bw_range), &root,
                    sizeof root);
         else

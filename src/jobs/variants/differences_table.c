@@ -1,13 +1,11 @@
 /* The table of a model without a profile, from the notes that differences.h describes. */
-#include <stdlib.h>
-
 #include "base/json.h"
-#include "base/log.h"
 #include "base/text.h"
 #include "base/text_cell.h"
 #include "jobs/variants/labels.h"
 #include "jobs/variants/reading.h"
 #include "jobs/variants/tables.h"
+#include "run/notes.h"
 
 enum { SCORES, BEFORE, AFTER, TEXTS };
 
@@ -15,8 +13,6 @@ typedef struct {
     const clift_finish *finish;
     FILE *file;
     clift_effects_of effects_of;
-    char *texts[TEXTS];
-    size_t room[TEXTS];
 } table_writer;
 
 /* No suffix ends with another, so the headings are as distinct as the names. */
@@ -36,34 +32,36 @@ static void write_header(const table_writer *w, const json_t *labels, const json
             w->effects_of == CLIFT_NO_EFFECTS ? "" : "\teffect_allele\teffect_sign");
 }
 
-static void write_effect(const table_writer *w, clift_which_allele own)
+static void write_effect(const table_writer *w, const char *label, clift_which_allele own,
+                         FILE *row)
 {
     const clift_which_allele which =
         w->effects_of == CLIFT_EFFECTS_BY_ROW ? own : (clift_which_allele)w->effects_of;
     int length;
 
     if (which == CLIFT_UNKNOWN_ALLELE) {
-        fputs("\tNA\tNA", w->file);
+        fputs("\tNA\tNA", row);
         return;
     }
-    const char *allele = clift_label_allele(w->texts[BEFORE], which, &length);
-    fprintf(w->file, "\t%.*s\t%d", length, allele, which == CLIFT_SECOND_ALLELE ? 1 : -1);
+    const char *allele = clift_label_allele(label, which, &length);
+    fprintf(row, "\t%.*s\t%d", length, allele, which == CLIFT_SECOND_ALLELE ? 1 : -1);
 }
 
-static clift_status write_row(table_writer *w, clift_error *err)
+static bool write_row(void *context, clift_noted_sample *sample)
 {
-    clift_status status = CLIFT_OK;
+    const table_writer *w = context;
+    FILE *row = sample->rows[0];
+    char *texts[TEXTS];
 
-    for (int text = 0; !status && text < TEXTS; text++)
-        status = clift_read_notes_text(w->finish, '\0', &w->texts[text], &w->room[text], err);
-    if (status)
-        return status;
-    const clift_which_allele effect_allele = clift_take_effect_allele(w->texts[AFTER]);
-    fprintf(w->file, "%s%s%s", w->texts[BEFORE], w->texts[SCORES], w->texts[AFTER]);
+    for (int text = 0; text < TEXTS; text++)
+        if (!(texts[text] = clift_take_noted_text(sample)))
+            return false;
+    const clift_which_allele effect_allele = clift_take_effect_allele(texts[AFTER]);
+    fprintf(row, "%s%s%s", texts[BEFORE], texts[SCORES], texts[AFTER]);
     if (w->effects_of != CLIFT_NO_EFFECTS)
-        write_effect(w, effect_allele);
-    fputc('\n', w->file);
-    return ferror(w->file) ? clift_folder_check(w->finish->folder, err) : CLIFT_OK;
+        write_effect(w, texts[BEFORE], effect_allele, row);
+    fputc('\n', row);
+    return true;
 }
 
 clift_status clift_write_differences_table(const clift_finish *finish, clift_error *err)
@@ -75,14 +73,16 @@ clift_status clift_write_differences_table(const clift_finish *finish, clift_err
     if (!clift_json_lists_text(labels) || json_array_size(labels) != 2 ||
         (json_array_size(names) && !clift_json_lists_text(names)))
         return clift_fail(err, CLIFT_EFORMAT, "the record of the job is damaged");
-    clift_status status = clift_folder_stream(finish->folder, "variant_scores.tsv", &w.file, err);
-    if (!status)
-        write_header(&w, labels, names);
-    for (size_t sample = 0; !status && sample < finish->samples; sample++)
-        if (!(status = clift_log_progress(finish->observer, "writing the table", sample,
-                                          finish->samples, err)))
-            status = write_row(&w, err);
-    for (int text = 0; text < TEXTS; text++)
-        free(w.texts[text]);
-    return status;
+    const clift_status status =
+        clift_folder_stream(finish->folder, "variant_scores.tsv", &w.file, err);
+    if (status)
+        return status;
+    write_header(&w, labels, names);
+    const clift_notes_pass pass = {.samples = {0, finish->samples},
+                                   .tables = {w.file},
+                                   .activity = "writing the table",
+                                   .total = finish->samples,
+                                   .context = &w,
+                                   .visit = write_row};
+    return clift_pass_over_notes(finish, &pass, err);
 }
