@@ -97,4 +97,4 @@ def test_the_cuda_extra_is_found(account):
     load = "python -c \"import clift; clift.load('env/share/clift/demo/model.h5')\""
     for command in "clift devices", load:
         output = account.shell(f"LD_LIBRARY_PATH=driver env/bin/{command} 2>&1 || true")
-        assert "cudnnCreate gave" in output
+        assert "cublasCreate gave" in output
