@@ -3,7 +3,8 @@ set(simulator ${CMAKE_CURRENT_BINARY_DIR}/simulator)
 set(hot_sources simulator/adder.c simulator/ptx/access.c simulator/ptx/arithmetic.c
   simulator/ptx/collective.c simulator/ptx/run.c)
 add_library(simulated_cuda SHARED ${hot_sources} simulator/driver.c simulator/launch.c
-  simulator/memory.c simulator/ptx/parse.c simulator/rules.c simulator/streams.c)
+  simulator/memory.c simulator/ptx/instructions.c simulator/ptx/parse.c simulator/ptx/symbols.c
+  simulator/ptx/tokens.c simulator/rules.c simulator/streams.c)
 target_link_libraries(simulated_cuda PUBLIC clift_cuda_headers clift_base)
 # These must vectorise in every build, and check a kernel's accesses themselves.
 set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS
