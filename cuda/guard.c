@@ -4,10 +4,11 @@
 #include <stdlib.h>
 
 #include "base/log.h"
+#include "base/relative_error.h"
 #include "graph/build.h"
 #include "graph/executor.h"
 
-/* Enough for several blocks, and a ragged end to each sample. */
+/* Enough for several blocks of threads. Each sample gets a row more, to end in a partial tile. */
 enum { TRIAL_SAMPLES = 2, TRIAL_PIXELS = 512 };
 
 /* On a model of the adder, the widest split layer errs by 2e-6, and one of 512 channels by 5e-6 if
@@ -54,16 +55,12 @@ static clift_status run_trial(const clift_gpu *gpu, clift_cuda_policy policy,
 }
 
 /* Weights that are not finite spoil float32 too, which is no fault of a method. */
-static double relative_error(const float *actual, const float *expected, size_t count)
+static double error_of(const float *actual, const float *expected, size_t count)
 {
-    double difference = 0, norm = 0;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         if (!isfinite(expected[i]))
             return 0;
-        difference += pow((double)actual[i] - expected[i], 2);
-        norm += pow(expected[i], 2);
-    }
-    return difference == 0 ? 0 : sqrt(difference / norm);
+    return clift_relative_error(actual, expected, count);
 }
 
 typedef struct {
@@ -93,7 +90,7 @@ static clift_status measure(const clift_gpu *gpu, clift_cuda_policy policy,
     policy.forced = method;
     if (!(status = run_trial(gpu, float32, &graph, x, expected, err)) &&
         !(status = run_trial(gpu, policy, &graph, x, actual, err)))
-        *result = (outcome){relative_error(actual, expected, out), in / conv.in.channels};
+        *result = (outcome){error_of(actual, expected, out), in / conv.in.channels};
 done:
     clift_graph_release(&graph);
     return status;

@@ -39,7 +39,7 @@ static clift_status run_prologue(const clift_cuda_libraries *libraries, const cl
                                  clift_cuda_launch where, clift_error *err)
 {
     if (step->method == CLIFT_CUDA_SPLIT) {
-        const size_t threads = (size_t)clift_cells(step->split.units.shape) * CLIFT_CUDA_WARP;
+        const size_t threads = (size_t)clift_cells(step->split.scales.shape) * CLIFT_CUDA_WARP;
         return launch(
             libraries, where,
             for_each_instance(CLIFT_CUDA_SPLIT_PIXELS, &step->split, threads, where.batch), err);

@@ -145,7 +145,7 @@ static clift_status multiply_pixels(const clift_cuda_libraries *l,
 {
     const clift_nvidia *nv = &l->gpu->nv;
     const clift_shape shape = product->y.shape;
-    const int pixels = product->instances * shape.rows * clift_row_pixels(shape);
+    const int pixels = product->instances * clift_pixels(shape);
     const int depth = product->x.shape.channels, width = shape.channels;
     const bool tf32 = product->operands == CLIFT_OPERANDS_TF32;
     const clift_status status =

@@ -114,7 +114,7 @@ static clift_status prepare_fused(const clift_node *node, const clift_gpu *gpu,
     const clift_cuda_instruction *op = step->epilogue.instructions;
     const clift_status status = clift_upload_split_weights(gpu, node, pack, step, err);
     step->fused.weights = (const clift_fused_weights *)step->product.weights;
-    step->fused.units = op->weights;
+    step->fused.scales = op->weights;
     step->fused.bias = step->fuses_epilogue ? op->bias : NULL;
     /* A kernel must ask for more than 48 KiB of shared memory. */
     return status

@@ -27,6 +27,7 @@ static clift_slide skipping(int first)
     return (clift_slide){1, 1, 1, {-first, 0}};
 }
 
+/* A temporary's size is checked only once it is chosen, and may not fit in an int. */
 static double pixels(clift_shape shape)
 {
     return (double)shape.rows * shape.columns * shape.targets;

@@ -16,14 +16,14 @@ static clift_status plan_split(const clift_cuda_policy *policy, const clift_node
 
     step->split = (clift_cuda_split){
         op->in[0], clift_cuda_temporary(CLIFT_CUDA_SCRATCH, clift_with_channels(in, depth)),
-        clift_cuda_temporary(CLIFT_CUDA_UNITS, clift_with_channels(in, 1)), padded, terms};
+        clift_cuda_temporary(CLIFT_CUDA_SCALES, clift_with_channels(in, 1)), padded, terms};
     step->split.out.bytes /= sizeof(float) / sizeof(uint16_t);
     step->product = (clift_cuda_product){
         CLIFT_USE_CUBLAS, CLIFT_OPERANDS_FP16, step->split.out,
         clift_cuda_temporary(CLIFT_CUDA_PRODUCT, clift_with_channels(in, width)),
         .weight_bytes = sizeof(uint16_t) * depth * width};
     op->in[0] = step->product.y;
-    op->in[1] = step->split.units;
+    op->in[1] = step->split.scales;
     return CLIFT_OK;
 }
 

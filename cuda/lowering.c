@@ -169,7 +169,7 @@ static void size_buffers(clift_cuda_kernels *kernels)
         const size_t scratch = step->prologue.instructions[0].out.bytes + step->split.out.bytes;
         const size_t needs[CLIFT_CUDA_BUFFERS] = {
             [CLIFT_CUDA_SCRATCH] = scratch * instances,
-            [CLIFT_CUDA_UNITS] = step->split.units.bytes * instances,
+            [CLIFT_CUDA_SCALES] = step->split.scales.bytes * instances,
             [CLIFT_CUDA_PRODUCT] = step->product.y.bytes * instances,
             [CLIFT_CUDA_WORKSPACE] = step->product.workspace_bytes,
         };

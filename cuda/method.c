@@ -31,11 +31,6 @@ clift_status clift_cuda_forced_method(clift_cuda_method *method, clift_error *er
                       CLIFT_CUDA_METHOD_VARIABLE, name);
 }
 
-static int pixels(clift_shape shape)
-{
-    return shape.rows * clift_row_pixels(shape);
-}
-
 static bool can_take(clift_cuda_method method, clift_cuda_conv conv)
 {
     const clift_window window = conv.node->params.window;
@@ -46,15 +41,15 @@ static bool can_take(clift_cuda_method method, clift_cuda_conv conv)
                                      filters % CLIFT_CUDA_LANES == 0 && window.rows.stride == 1 &&
                                      clift_keeps_axis(window.columns);
 
-    if (CLIFT_MIN(channels, filters) < FEWEST_CHANNELS || pixels(conv.in) == 1 ||
-        pixels(conv.node->shape) == 1)
+    if (CLIFT_MIN(channels, filters) < FEWEST_CHANNELS || clift_pixels(conv.in) == 1 ||
+        clift_pixels(conv.node->shape) == 1)
         return method == CLIFT_CUDA_CUBLAS;
     if (method == CLIFT_CUDA_FUSED)
         return in_quads_along_rows && taps * chunks <= CLIFT_FUSED_CHUNKS;
     if (method == CLIFT_CUDA_SPLIT) {
         const double widest = CLIFT_MAX((double)taps * filters, 2. * CLIFT_CUDA_TERMS * channels);
         return in_quads_along_rows && channels <= MOST_SPLIT_CHANNELS &&
-               widest * pixels(conv.in) <= CLIFT_MAX_CELLS;
+               widest * clift_pixels(conv.in) <= CLIFT_MAX_CELLS;
     }
     return method != CLIFT_CUDA_NO_METHOD;
 }

@@ -28,10 +28,9 @@ typedef struct {
     size_t largest_reference_bytes;      /* the same in the reference stage */
     size_t fallback_bytes[CLIFT_STAGES]; /* of temporaries, should cuBLAS replace another method */
     size_t weight_bytes, largest_weight_bytes;
-    bool accumulates;
 } demand;
 
-/* The guard and cuDNN have their say only once the batch is chosen. */
+/* The guard or cuDNN may send a layer to cuBLAS after the batch is chosen, so that must fit too. */
 static size_t fallback_bytes(const clift_plan *plan, const clift_step *step)
 {
     const clift_cuda_policy cublas = {.forced = CLIFT_CUDA_CUBLAS};
@@ -63,7 +62,6 @@ static clift_status add_step(const clift_cuda_policy *policy, const clift_plan *
     total->fallback_bytes[step->stage] = CLIFT_MAX(total->fallback_bytes[step->stage], fallback);
     total->weight_bytes += product->weight_bytes;
     total->largest_weight_bytes = CLIFT_MAX(total->largest_weight_bytes, product->weight_bytes);
-    total->accumulates |= first->op->role == CLIFT_ACCUMULATES;
     return status;
 }
 
@@ -83,7 +81,7 @@ static size_t bytes_needed(const clift_plan *plan, demand d, clift_schedule sche
 /* In even groups, each of whose tensors is no larger than the samples' own, or than `cells`. */
 static int references_at_once(demand d, int references, int samples, size_t cells)
 {
-    if (d.accumulates || !d.largest_reference_bytes || references < 1)
+    if (!d.largest_reference_bytes || references < 1)
         return 1;
     const size_t bytes = CLIFT_MAX(d.largest_bytes, cells * sizeof(float) / samples);
     const int most = (int)CLIFT_MIN(bytes / d.largest_reference_bytes, MOST_GROUPED);
@@ -130,6 +128,7 @@ clift_status clift_cuda_schedule(clift_device *device, const clift_plan *plan,
     int queues = device->threads > 0 ? CLIFT_MIN(device->threads, MOST_QUEUES) : MOST_QUEUES;
     const int on_cores = clift_thread_count(device->threads), threads = CLIFT_MAX(on_cores, queues);
     int samples = workload.batch ? workload.batch : MOST_SAMPLES;
+    const int groupable = clift_sums_over_references(plan->graph) ? 1 : workload.references;
     size_t free_bytes, total_bytes;
     demand d = {0};
     clift_status status = clift_gpu_enter(gpu, err);
@@ -150,7 +149,7 @@ clift_status clift_cuda_schedule(clift_device *device, const clift_plan *plan,
     for (size_t group_cells = GROUP_CELLS;;) {
         *schedule = fit_to_job(workload, threads, queues, samples);
         schedule->batch.references =
-            references_at_once(d, workload.references, schedule->batch.samples, group_cells);
+            references_at_once(d, groupable, schedule->batch.samples, group_cells);
         const size_t needed = bytes_needed(plan, d, *schedule) * (1 + workload.others);
         if (needed <= free_bytes)
             return CLIFT_OK;

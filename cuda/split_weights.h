@@ -13,7 +13,7 @@ typedef struct {
 typedef void clift_weight_packer(const clift_split_weights *weights, const clift_cuda_step *step,
                                  void *packed);
 
-/** The packed weights become the product's, and the filters' units become the weights of the
+/** The packed weights become the product's, and the filters' scales become the weights of the
  *  epilogue's first instruction. */
 CLIFT_NODISCARD clift_status clift_upload_split_weights(const clift_gpu *gpu,
                                                         const clift_node *node,

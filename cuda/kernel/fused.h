@@ -107,15 +107,15 @@ CLIFT_PORTABLE void add_chunk(tile *sums, const tile *x, const uint4 *weights, i
                               bool exact)
 {
     split_quad parts[OWN_PIXELS][OWN_QUADS];
-    float units[OWN_PIXELS];
+    float scales[OWN_PIXELS];
 
     EACH_PIXEL (p) {
         float largest = 0;
         EACH_QUAD (q)
             largest = largest_of(x->quads[p][q], largest);
-        units[p] = shared_unit(largest, PIXEL_THREADS);
+        scales[p] = shared_scale(largest, PIXEL_THREADS);
         EACH_QUAD (q)
-            parts[p][q] = split(x->quads[p][q], units[p]);
+            parts[p][q] = split(x->quads[p][q], scales[p]);
     }
     /* Each group of 8 filters gives a thread two lanes of a quad. */
     UNROLLED
@@ -134,7 +134,7 @@ CLIFT_PORTABLE void add_chunk(tile *sums, const tile *x, const uint4 *weights, i
             UNROLLED
             for (int i = 0; i < 4; i++) {
                 float *sum = &sums->quads[p + i / 2][group / 2].lanes[group % 2 * 2 + i % 2];
-                *sum = fmaf(c[i], units[p + i / 2], *sum);
+                *sum = fmaf(c[i], scales[p + i / 2], *sum);
             }
         }
     }
@@ -155,11 +155,11 @@ CLIFT_PORTABLE tile convolve(const clift_fused_layer *layer, const tile_place *a
         }
     EACH_QUAD (q) {
         const int filter = first_filter + offset + q * QUAD_STEP;
-        const quad units = filter < filters ? read_only(layer->units + filter) : zeros();
+        const quad scales = filter < filters ? read_only(layer->scales + filter) : zeros();
         const quad bias =
             filter < filters && layer->bias ? read_only(layer->bias + filter) : zeros();
         EACH_PIXEL (p)
-            sums.quads[p][q] = add(multiply(sums.quads[p][q], units), bias);
+            sums.quads[p][q] = add(multiply(sums.quads[p][q], scales), bias);
     }
     return sums;
 }

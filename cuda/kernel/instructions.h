@@ -30,7 +30,7 @@ enum {
 typedef enum {
     CLIFT_CUDA_ARENA,
     CLIFT_CUDA_SCRATCH,   /* a prologue's result: im2col windows, partial sums or split pixels */
-    CLIFT_CUDA_UNITS,     /* of split pixels */
+    CLIFT_CUDA_SCALES,    /* of split pixels */
     CLIFT_CUDA_PRODUCT,   /* the result of cuDNN or cuBLAS */
     CLIFT_CUDA_WORKSPACE, /* cuDNN's own */
     CLIFT_CUDA_BUFFERS

@@ -76,7 +76,7 @@ CLIFT_PORTABLE quad secants(quad rise, quad run, quad derivative)
 }
 
 /* The product holds, for each of its pixels, what every tap would add to every filter. A split
- * product is scaled: the second input has the unit of each pixel, and the weights of each filter.
+ * product is scaled: the second input has each pixel's scale, and `weights` has each filter's.
  */
 CLIFT_PORTABLE quad sum_taps(cuda_call call, thread_lanes mine)
 {
@@ -92,8 +92,8 @@ CLIFT_PORTABLE quad sum_taps(cuda_call call, thread_lanes mine)
             from.column = clift_slide_source(window->columns, mine.at.column, j);
             if (!clift_inside(product.shape, from))
                 continue;
-            const float unit = scaled ? *repeated_cell(input(call, 1), from) : 1;
-            sum = add(sum, times(load(clift_at(product, from), mine), unit));
+            const float scale = scaled ? *repeated_cell(input(call, 1), from) : 1;
+            sum = add(sum, times(load(clift_at(product, from), mine), scale));
         }
     if (scaled)
         sum = multiply(sum, by_channel(call.op->weights, mine));

@@ -26,9 +26,9 @@ CLIFT_PORTABLE unsigned remainders(float first, float second, unsigned pair)
     return halves_of(first - rounded[0], second - rounded[1]);
 }
 
-CLIFT_PORTABLE split_quad split(quad q, float unit)
+CLIFT_PORTABLE split_quad split(quad q, float scale)
 {
-    q = times(q, inverse_of_unit(unit));
+    q = times(q, inverse_of_scale(scale));
     const float *x = q.lanes;
     const uint2 high = {halves_of(x[0], x[1]), halves_of(x[2], x[3])};
     return (split_quad){high, {remainders(x[0], x[1], high.x), remainders(x[2], x[3], high.y)}};
@@ -42,12 +42,12 @@ CLIFT_PORTABLE float largest_of(quad q, float largest)
 }
 
 /** For a pixel whose channels are spread over `threads` adjacent threads. The whole warp calls. */
-CLIFT_PORTABLE float shared_unit(float largest, int threads)
+CLIFT_PORTABLE float shared_scale(float largest, int threads)
 {
     UNROLLED
     for (int distance = 1; distance < threads; distance *= 2)
         largest = fmaxf(largest, __shfl_xor_sync(~0U, largest, distance));
-    return unit_for(largest);
+    return scale_for(largest);
 }
 
 /** The split kernel's body: a warp takes one pixel, which may lie past the last. */
@@ -59,21 +59,21 @@ CLIFT_PORTABLE void split_pixel(const clift_cuda_launch *launch, const clift_cud
         blockIdx.x * (CLIFT_CUDA_BLOCK / CLIFT_CUDA_WARP) + threadIdx.x / CLIFT_CUDA_WARP;
     const int channels = job->x.shape.channels, padded = job->padded_channels;
     const int first = threadIdx.x % CLIFT_CUDA_WARP * CLIFT_CUDA_LANES;
-    if (pixel >= clift_cells(job->units.shape))
+    if (pixel >= clift_cells(job->scales.shape))
         return;
 
     const float *x = (float *)tensor_data(launch, &job->x, instance) + pixel * channels;
     float largest = 0;
     for (int c = first; c < channels; c += STRIDE)
         largest = largest_of(read_only(x + c), largest);
-    const float unit = shared_unit(largest, CLIFT_CUDA_WARP);
+    const float scale = shared_scale(largest, CLIFT_CUDA_WARP);
     if (first == 0)
-        ((float *)tensor_data(launch, &job->units, instance))[pixel] = unit;
+        ((float *)tensor_data(launch, &job->scales, instance))[pixel] = scale;
 
     uint16_t *out = (uint16_t *)tensor_data(launch, &job->out, instance);
     out += pixel * job->terms * padded;
     for (int c = first; c < padded; c += STRIDE) {
-        const split_quad q = split(c < channels ? read_only(x + c) : zeros(), unit);
+        const split_quad q = split(c < channels ? read_only(x + c) : zeros(), scale);
         *(uint2 *)(out + c) = job->terms == 1 ? q.high : q.low;
         if (job->terms > 1)
             *(uint2 *)(out + padded + c) = *(uint2 *)(out + 2 * padded + c) = q.high;

@@ -5,7 +5,7 @@
  * grows with the length of a sum. So the small terms go first, each tap has a sum of its own, and
  * the taps add up in float32. `fast` takes high x high alone.
  *
- * FP16's range is narrow, so each pixel and each filter is first divided by a unit of its own. */
+ * FP16's range is narrow, so each pixel and each filter is first divided by a scale of its own. */
 #ifndef CLIFT_CUDA_KERNEL_TENSOR_CORES_H
 #define CLIFT_CUDA_KERNEL_TENSOR_CORES_H
 
@@ -16,22 +16,22 @@ enum { CLIFT_CUDA_WARP = 32, CLIFT_CUDA_TERMS = 3 };
 
 /** The power of two that puts a magnitude in [2^14, 2^15), just below FP16's overflow. Values down
  *  to 2^-17 of it then keep all 22 bits. */
-CLIFT_PORTABLE float unit_for(float largest)
+CLIFT_PORTABLE float scale_for(float largest)
 {
     const uint32_t exponent = clift_float_bits(largest) >> 23;
     return clift_float_of_bits((CLIFT_MAX(exponent, 15) - 14) << 23);
 }
 
-/** 1 / unit, without a division. */
-CLIFT_PORTABLE float inverse_of_unit(float unit)
+/** 1 / scale, without a division. */
+CLIFT_PORTABLE float inverse_of_scale(float scale)
 {
-    return clift_float_of_bits((254U << 23) - clift_float_bits(unit));
+    return clift_float_of_bits((254U << 23) - clift_float_bits(scale));
 }
 
 /** The split kernel's arguments. A pixel of `out` is FP16 [low, high, high], or [high] with one
  *  term, and each of those has `padded_channels`. */
 typedef struct {
-    clift_cuda_tensor x, out, units;
+    clift_cuda_tensor x, out, scales;
     int padded_channels, terms;
 } clift_cuda_split;
 
@@ -68,7 +68,7 @@ typedef struct {
     clift_shape shape;
     clift_slide slide;
     const clift_fused_weights *weights; /* [tile of filters][tap][chunk of channels] */
-    const float *units, *bias;          /* by filter; the bias may be null */
+    const float *scales, *bias;         /* by filter; the bias may be null */
     int count;
     clift_fused_operation tail[CLIFT_FUSED_TAIL];
 } clift_fused_layer;

@@ -63,14 +63,6 @@ static int choose_samples(const cpu_device *cpu, const clift_plan *plan)
     return (int)CLIFT_MAX(1, CLIFT_MIN(affordable, (size_t)FEWEST_PIXELS / CLIFT_MAX(pixels, 1)));
 }
 
-static bool sums_over_references(const clift_graph *graph)
-{
-    for (clift_value value = 0; value < graph->count; value++)
-        if (graph->nodes[value].op->role == CLIFT_ACCUMULATES)
-            return true;
-    return false;
-}
-
 /* A worker and a queue for each thread, so that none waits for another. With too few samples, spare
  * threads take references. They share the worker's queue if references are summed; mutations, whose
  * steps are too short to divide, get a queue each. */
@@ -83,7 +75,7 @@ static clift_status cpu_schedule(clift_device *device, const clift_plan *plan,
     const int workers = (int)CLIFT_MAX(1, CLIFT_MIN((size_t)cpu->base.threads, workload.samples));
     const int team = CLIFT_MAX(1, CLIFT_MIN(cpu->base.threads / workers, workload.references));
     const int samples = choose_samples(cpu, plan);
-    *schedule = sums_over_references(plan->graph)
+    *schedule = clift_sums_over_references(plan->graph)
                     ? (clift_schedule){workers, {samples, team}, workers}
                     : (clift_schedule){workers * team, {samples, 1}, workers};
     return CLIFT_OK;

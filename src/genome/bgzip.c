@@ -27,13 +27,13 @@ typedef struct {
 typedef struct {
     pthread_rwlock_t lock;
     block *kept;
-} shelf;
+} cache_entry;
 
 struct clift_bgzip {
     const clift_file *file;
     block_start *starts;
     size_t count;
-    shelf shelves[KEPT_BLOCKS];
+    cache_entry cache[KEPT_BLOCKS];
 };
 
 /* A count, then every block but the first. */
@@ -64,7 +64,7 @@ clift_status clift_bgzip_open(const clift_file *file, const char *path, clift_bg
         return clift_out_of_memory(err);
     reader->file = file;
     for (int i = 0; i < KEPT_BLOCKS; i++)
-        pthread_rwlock_init(&reader->shelves[i].lock, NULL);
+        pthread_rwlock_init(&reader->cache[i].lock, NULL);
     clift_status status = clift_file_open(clift_path_of("%s.gzi", path).text, &index, err);
     if (!status)
         status = read_starts(reader, &index, err);
@@ -84,8 +84,8 @@ void clift_bgzip_close(clift_bgzip *reader)
     if (!reader)
         return;
     for (int i = 0; i < KEPT_BLOCKS; i++) {
-        pthread_rwlock_destroy(&reader->shelves[i].lock);
-        free(reader->shelves[i].kept);
+        pthread_rwlock_destroy(&reader->cache[i].lock);
+        free(reader->cache[i].kept);
     }
     free(reader->starts);
     free(reader);
@@ -153,22 +153,22 @@ static bool take(request *r, const block *from)
     return true;
 }
 
-static bool read_block(const clift_file *file, shelf *place, request *r)
+static bool read_block(const clift_file *file, cache_entry *entry, request *r)
 {
-    if (!pthread_rwlock_tryrdlock(&place->lock)) {
-        const bool is_kept = place->kept && place->kept->offset == r->next_block;
-        const bool taken = is_kept && take(r, place->kept);
-        pthread_rwlock_unlock(&place->lock);
+    if (!pthread_rwlock_tryrdlock(&entry->lock)) {
+        const bool is_kept = entry->kept && entry->kept->offset == r->next_block;
+        const bool taken = is_kept && take(r, entry->kept);
+        pthread_rwlock_unlock(&entry->lock);
         if (is_kept)
             return taken;
     }
     block *spare = inflate_block(file, r->next_block);
     const bool taken = spare && take(r, spare);
-    if (spare && !pthread_rwlock_trywrlock(&place->lock)) {
-        block *const replaced = place->kept;
-        place->kept = spare;
+    if (spare && !pthread_rwlock_trywrlock(&entry->lock)) {
+        block *const replaced = entry->kept;
+        entry->kept = spare;
         spare = replaced;
-        pthread_rwlock_unlock(&place->lock);
+        pthread_rwlock_unlock(&entry->lock);
     }
     free(spare);
     return taken;
@@ -181,7 +181,7 @@ ssize_t clift_bgzip_read(clift_bgzip *reader, void *data, size_t size, uint64_t 
     request r = {le64toh(start.compressed), offset - le64toh(start.inflated), data, size};
 
     for (; r.wanted && r.next_block < reader->file->size; number++)
-        if (!read_block(reader->file, &reader->shelves[number % KEPT_BLOCKS], &r))
+        if (!read_block(reader->file, &reader->cache[number % KEPT_BLOCKS], &r))
             return -1;
     return (ssize_t)(size - r.wanted);
 }

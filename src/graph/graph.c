@@ -169,6 +169,14 @@ clift_shape clift_graph_shape(const clift_graph *graph, clift_value value)
     return value == CLIFT_NO_VALUE ? (clift_shape){0} : graph->nodes[value].shape;
 }
 
+bool clift_sums_over_references(const clift_graph *graph)
+{
+    for (clift_value value = 0; value < graph->count; value++)
+        if (graph->nodes[value].op->role == CLIFT_ACCUMULATES)
+            return true;
+    return false;
+}
+
 double clift_node_flops(const clift_node *node)
 {
     if (!node->op->has_filters && node->op != &clift_op_depthwise_conv)

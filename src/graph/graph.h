@@ -172,6 +172,9 @@ int clift_find_port(const clift_port *ports, int count, clift_port_role role, in
 /** All zeros for CLIFT_NO_VALUE. */
 clift_shape clift_graph_shape(const clift_graph *graph, clift_value value);
 
+/** As DeepSHAP does, and mutagenesis does not. */
+bool clift_sums_over_references(const clift_graph *graph);
+
 /** The floating-point operations of one pass, as direct dense convolutions. */
 double clift_graph_flops(const clift_graph *graph);
 double clift_node_flops(const clift_node *node);

@@ -41,6 +41,11 @@ CLIFT_PORTABLE int clift_row_pixels(clift_shape shape)
     return shape.columns * shape.targets;
 }
 
+CLIFT_PORTABLE int clift_pixels(clift_shape shape)
+{
+    return shape.rows * clift_row_pixels(shape);
+}
+
 CLIFT_PORTABLE int clift_row_cells(clift_shape shape)
 {
     return clift_row_pixels(shape) * shape.channels;

@@ -155,7 +155,7 @@ clift_status clift_profile_pass_run(clift_legacy_run *run, const clift_profile_p
                                     clift_error *err)
 {
     const int workers = clift_thread_count(run->options->threads);
-    const int slots = 2 * workers;
+    const int slots = CLIFT_SLOTS_PER_WORKER * workers;
     comparison c = {.run = run,
                     .pass = pass,
                     .hdf5 = PTHREAD_MUTEX_INITIALIZER,

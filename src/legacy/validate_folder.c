@@ -5,6 +5,7 @@
 #include "base/json.h"
 #include "base/log.h"
 #include "base/paths.h"
+#include "base/relative_error.h"
 #include "clift/legacy.h"
 #include "engine/dna_inputs.h"
 #include "store/h5_input.h"

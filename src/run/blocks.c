@@ -142,9 +142,9 @@ static clift_status save(void *context, size_t number, int place, clift_error *e
     return status ? status : log_progress(pass, err);
 }
 
-static clift_status tend_journal(void *context, clift_error *err)
+static clift_status sync_journal(void *context, clift_error *err)
 {
-    return clift_journal_tend(((block_pass *)context)->journal, err);
+    return clift_journal_sync_if_due(((block_pass *)context)->journal, err);
 }
 
 static clift_status allocate_file(block_pass *pass, int worker, int number, clift_error *err)
@@ -234,7 +234,7 @@ clift_status clift_compute_blocks(const clift_open_job *job, clift_journal *jour
         .context = &pass,
         .work = compute,
         .commit = save,
-        .after_commit = tend_journal,
+        .after_commit = sync_journal,
     };
     clift_status status = CLIFT_OK;
 

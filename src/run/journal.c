@@ -297,7 +297,7 @@ clift_status clift_journal_append(clift_journal *journal, clift_entry entry,
     return status;
 }
 
-clift_status clift_journal_tend(clift_journal *journal, clift_error *err)
+clift_status clift_journal_sync_if_due(clift_journal *journal, clift_error *err)
 {
     if (atomic_exchange(&journal->write_back_is_due, false))
         sync_file_range(fileno(journal->appended), 0, 0, SYNC_FILE_RANGE_WRITE);

@@ -119,9 +119,9 @@ typedef struct {
 CLIFT_NODISCARD clift_status clift_journal_append(clift_journal *journal, clift_entry entry,
                                                   clift_entry_facts facts, clift_error *err);
 
-/** Call it after each append, on any thread, beside later ones. It does the waiting for the disk.
- */
-CLIFT_NODISCARD clift_status clift_journal_tend(clift_journal *journal, clift_error *err);
+/** Does any sync or write-back that is due. Call it after each append, on any thread; later appends
+ *  need not wait for it. */
+CLIFT_NODISCARD clift_status clift_journal_sync_if_due(clift_journal *journal, clift_error *err);
 
 /** Writes the entries that wait. After any failure to write, the journal ends with the last entry
  *  that is saved. */

@@ -18,7 +18,7 @@ typedef struct {
     const clift_notes_pass *pass;
     const clift_journal_place *marks; /* from the one at or before the first sample wanted */
     slot *slots;
-} passage;
+} pass_state;
 
 const uint8_t *clift_take_noted_bytes(clift_noted_sample *sample, size_t size)
 {
@@ -38,7 +38,7 @@ char *clift_take_noted_text(clift_noted_sample *sample)
 static clift_status make_rows(void *context, size_t block, int worker, int place, clift_error *err)
 {
     (void)worker;
-    const passage *p = context;
+    const pass_state *p = context;
     const clift_part wanted = p->pass->samples;
     const clift_journal_place from = p->marks[block], to = p->marks[block + 1];
     const size_t size = to.offset - from.offset;
@@ -67,7 +67,7 @@ static clift_status make_rows(void *context, size_t block, int worker, int place
 
 static clift_status write_rows(void *context, size_t block, int place, clift_error *err)
 {
-    const passage *p = context;
+    const pass_state *p = context;
     const clift_notes_pass *pass = p->pass;
     const size_t before = CLIFT_MAX(p->marks[block].sample, pass->samples.first);
 
@@ -90,7 +90,7 @@ clift_status clift_pass_over_notes(const clift_finish *finish, const clift_notes
         return CLIFT_OK;
 
     const int slots = CLIFT_SLOTS_PER_WORKER * finish->threads;
-    passage p = {finish, pass, finish->marks, calloc(slots, sizeof *p.slots)};
+    pass_state p = {finish, pass, finish->marks, calloc(slots, sizeof *p.slots)};
     clift_pipeline pipeline = {0, finish->threads, slots, &p, make_rows, .commit = write_rows};
     if (!p.slots)
         return clift_out_of_memory(err);

@@ -1,5 +1,5 @@
-/* A dataset's chunks of whole rows, written and found without HDF5. That takes one thread at a
- * time, and longer to index a chunk than the kernel takes to write it.
+/* A dataset's chunks of whole rows, written and found without HDF5, which serves one thread at a
+ * time, and takes longer to index a chunk than the kernel takes to write it.
  *
  * The index is a version 1 B-tree, named in a version 1 object header, as the HDF5 File Format
  * Specification defines them. Every release of HDF5 writes those when asked for its earliest
@@ -31,8 +31,8 @@ void clift_chunk_index_add(clift_chunk_index *index, const uint8_t *packed, size
  *  @return false if HDF5 did not write the header in that format. */
 bool clift_chunk_index_finish(clift_chunk_index *index);
 
-/* Reading, which any thread may do. These return CLIFT_EFORMAT for what only HDF5 can read, or tell
- * to be damaged. */
+/* Reading, which any thread may do. CLIFT_EFORMAT means another format or damage, and the
+ * caller then asks HDF5. */
 
 CLIFT_NODISCARD clift_status clift_chunks_find_root(const clift_file *file, uint64_t header,
                                                     uint64_t *root, clift_error *err);

@@ -106,7 +106,7 @@ clift_status clift_knn_probe(const clift_probe *probe, int k, clift_prediction *
     const int workers = clift_probe_workers(probe, blocks);
     clift_allocations memory = {0};
     search s = {probe, k, predictions, clift_allocate(&memory, workers, sizeof(workspace))};
-    const clift_pipeline pipeline = {blocks, workers,      2 * workers,
+    const clift_pipeline pipeline = {blocks, workers,      CLIFT_SLOTS_PER_WORKER * workers,
                                      &s,     search_block, .commit = report_block};
 
     for (workspace *w = s.spaces; w && w < s.spaces + workers; w++) {

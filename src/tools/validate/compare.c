@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/relative_error.h"
 #include "graph/op.h"
 #include "model/bpnet.h"
 
@@ -30,17 +31,6 @@ clift_name_buffer clift_score_dataset(const clift_model_info *info, const char *
 static double worse(double worst, double error)
 {
     return isnan(error) ? INFINITY : fmax(worst, error);
-}
-
-double clift_relative_error(const float *actual, const float *expected, size_t count)
-{
-    double difference = 0, norm = 0;
-    for (size_t i = 0; i < count; i++) {
-        const double gap = (double)actual[i] - expected[i];
-        difference += gap * gap;
-        norm += (double)expected[i] * expected[i];
-    }
-    return difference == 0 ? 0 : worse(0, sqrt(difference / norm));
 }
 
 static void report_check(clift_comparison *c, const char *result, const char *measure, double error,

@@ -20,9 +20,6 @@ typedef struct {
 
 CLIFT_NODISCARD clift_status clift_compare(clift_comparison *comparison, clift_error *err);
 
-/** |actual - expected| / |expected|, in the L2 norm. Infinite if either holds a NaN. */
-double clift_relative_error(const float *actual, const float *expected, size_t count);
-
 /* The names of results, which are those of their datasets in an expected file. */
 clift_name_buffer clift_output_dataset(const clift_model_info *info, int output);
 clift_name_buffer clift_score_dataset(const clift_model_info *info, const char *head);

@@ -1,5 +1,6 @@
 /* The validate job: a model on a device, against TensorFlow's results or the CPU's. */
 #include "base/log.h"
+#include "base/relative_error.h"
 #include "cpu/cpu.h"
 #include "model/joined_heads.h"
 #include "tools/validate/compare.h"
