@@ -290,6 +290,18 @@ def test_an_interrupted_check_stops_its_work_and_fails(node):
     wait_until(lambda: not is_running(child))
 
 
+def test_no_signal_is_lost_in_the_middle_of_a_command(node):
+    """The signal comes from `tr`, which runs within a $(...) whenever a check has failed."""
+    node.play_gpu(commands="exit 3", ops=HANG)
+    (node.tools / "tr").unlink()
+    write_script(node.tools / "tr", f'kill "$(<"$CHECK_PID")"; exec {shutil.which("tr")} "$@"')
+    noted = "bash", "-c", 'echo $$ >"$CHECK_PID" && exec "$@"', "bash"
+    node.command = [*noted, *node.command]
+    options = "--only", "tests", "--jobs", "1", "--limit", "20"
+    node.check(*options, status=1, CHECK_PID=node.bundle / "pid")
+    assert node.has_line("FAILED .* interrupted") and not node.has_line("FAILED .* not done")
+
+
 def test_pytorchs_fault_fails_only_a_check_that_asked_for_it(node):
     results = "'PyTorch 2.9' 'timed bpnet 30 2.0 15 1.5e-06' 'out of memory'"
     write_script(node.tools / "python3", f"[[ $1 == -c ]] || ! printf '%s\\n' {results}")

@@ -41,13 +41,28 @@ seconds_allowed() {
     echo $((allowed > 0 ? allowed : 0))
 }
 
+# interruptibly COMMAND... is the only place where SIGTERM is not ignored. The command must not
+# expand a $(...): bash 5.2 cannot parse a trap that comes due then, and gives up on both.
+interruptibly() {
+    local status
+    # shellcheck disable=SC2064 # it is empty once the check is stopping
+    trap "$on_signal" TERM
+    "$@"
+    status=$?
+    trap '' TERM
+    return $status
+}
+
 # launch SECONDS OUTPUT_FILE COMMAND... runs it in the background, as the next job. timeout stops
 # the command's children too.
 launch() {
     job=$((job + 1))
     commands[job]=${*:3} allowances[job]=$1
     : >"$2"
-    (($1)) || return 0
+    (($1 == 0)) || interruptibly spawn "$@" # or the command would ignore SIGTERM too
+}
+
+spawn() {
     timeout --kill-after $GRACE_SECONDS "$1" "${@:3}" >"$2" 2>&1 </dev/null &
     processes[job]=$!
 }
@@ -56,7 +71,7 @@ launch() {
 await() {
     local status=124
     if [[ ${processes[$1]-} ]]; then
-        wait "${processes[$1]}" 2>/dev/null
+        interruptibly wait "${processes[$1]}" 2>/dev/null
         status=$?
         unset "processes[$1]"
     fi
@@ -114,7 +129,7 @@ run() {
 finish_until() {
     local number
     while ((${#processes[@]} > $1)); do
-        { sleep 0.02; } 2>/dev/null # where bash would announce a killed job
+        { interruptibly sleep 0.02; } 2>/dev/null # where bash would announce a killed job
         for number in "${!processes[@]}"; do
             kill -0 "${processes[number]}" 2>/dev/null || finish "$number"
         done
