@@ -171,8 +171,6 @@ CLIFT_PORTABLE float compute_cell(cuda_call call, clift_cell at)
         return *clift_at(x, reshape_source(x.shape, op->out.shape, at));
     case CLIFT_OP_SOFTMAX_WEIGHTS:
         return softmax_weight_at(x, input(call, 1), at);
-    case CLIFT_OP_SPREAD:
-        return spread_cell(&op->params.window, x, at);
     case CLIFT_OP_SUM:
         return sum_of_parts(op, x, at);
     default:

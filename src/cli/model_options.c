@@ -123,7 +123,8 @@ clift_status clift_load_named_model(const clift_model_arguments *arguments, clif
                                     clift_error *err)
 {
     clift_model_roles roles = arguments->roles;
-    const clift_load_options options = {sizeof options, arguments->model, arguments->input_length};
+    const clift_load_options options = {sizeof options, arguments->model, arguments->input_length,
+                                        NULL};
     clift_status status =
         clift_model_open(arguments->paths, arguments->path_count, &options, out, err);
 

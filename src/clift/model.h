@@ -95,12 +95,22 @@ CLIFT_API CLIFT_NODISCARD clift_status clift_model_load_folds(const char *const 
                                                               const clift_model_options *options,
                                                               clift_model **out, clift_error *err);
 
+/** The shape of one sample of an input, in its file's order of axes. */
+typedef struct {
+    const char *name;
+    int rank;
+    int shape[3];
+} clift_input_shape;
+
 typedef struct {
     size_t size; /* sizeof(clift_load_options) */
     clift_model_options model;
     /* The bases that a model without a fixed length takes. 0 is the default of the model's tool, if
      * that has one. A model with a fixed length accepts only its own. */
     int input_length;
+    /* Sizes for the axes that a file leaves open, ahead of `input_length`. The list may be null,
+     * and ends with a null name. Its other axes, and names that are no input's, are ignored. */
+    const clift_input_shape *input_shapes;
 } clift_load_options;
 
 /** As clift_model_load_folds, with more options. */

@@ -17,7 +17,8 @@ typedef enum {
     CLIFT_EIO,     /* a file cannot be opened, read or written */
     CLIFT_ENOMEM,
     CLIFT_EDEVICE,
-    CLIFT_ESTOPPED /* the caller's observer asked for it */
+    CLIFT_ESTOPPED, /* the caller's observer asked for it */
+    CLIFT_ESHAPE    /* a model without DNA leaves an input's shape open; see clift_load_options */
 } clift_status;
 
 /** Owned by the caller, and written only on failure. */

@@ -23,6 +23,10 @@ typedef enum {
     CLIFT_GELU_TANH,    /* GELU's approximation with tanh */
     CLIFT_LOG,          /* log(x + alpha) */
     CLIFT_INVERSE_ROOT, /* 1 / sqrt(x + alpha) */
+    CLIFT_POWER,        /* x to the power alpha */
+    CLIFT_ERF,
+    CLIFT_CLIP, /* x, kept between `threshold` and `ceiling` */
+    CLIFT_STEP, /* 1 above 0, else 0 */
     CLIFT_ACTIVATION_KINDS
 } clift_activation_kind;
 

@@ -105,6 +105,16 @@ CLIFT_PORTABLE activated activate(const clift_activation *f, double x)
     case CLIFT_INVERSE_ROOT:
         y = 1 / sqrt(x + f->alpha);
         return (activated){y, -y * y * y / 2};
+    case CLIFT_POWER:
+        return (activated){pow(x, (double)f->alpha), f->alpha * pow(x, f->alpha - 1.0)};
+    case CLIFT_ERF:
+        return (activated){erf(x), M_2_SQRTPI * exp(-x * x)};
+    case CLIFT_CLIP:
+        return x <= f->threshold ? (activated){f->threshold, 0}
+               : x >= f->ceiling ? (activated){f->ceiling, 0}
+                                 : (activated){x, 1};
+    case CLIFT_STEP:
+        return (activated){x > 0 ? 1 : x <= 0 ? 0 : x, 0};
     case CLIFT_ACTIVATION_KINDS:
         break;
     }

@@ -38,6 +38,22 @@ clift_value clift_build_conv(clift_graph *graph, clift_value x, clift_conv conv)
                               .bias.data = conv.bias});
 }
 
+clift_value clift_build_matmul(clift_graph *graph, clift_value a, clift_value b, clift_matmul how)
+{
+    return clift_graph_append(
+        graph, (clift_node){.op = &clift_op_matmul, .inputs = {a, b}, .params.matmul = how});
+}
+
+clift_value clift_build_embedding(clift_graph *graph, clift_value x, const float *table,
+                                  int entries, int channels)
+{
+    return apply(graph, x,
+                 (clift_node){.op = &clift_op_embedding,
+                              .shape.channels = channels,
+                              .params.entries = entries,
+                              .weights.data = table});
+}
+
 clift_value clift_build_affine(clift_graph *graph, clift_value x, const float *scale,
                                const float *shift)
 {
@@ -81,11 +97,32 @@ clift_value clift_build_scale(clift_graph *graph, clift_value x, float factor)
     return clift_build_repeat(graph, x, clift_graph_shape(graph, x), factor);
 }
 
+clift_value clift_build_select(clift_graph *graph, clift_value condition, clift_value a,
+                               clift_value b)
+{
+    clift_node node = {.op = &clift_op_select, .inputs = {condition, a, b}};
+    for (int i = 0; i < node.op->arity; i++)
+        node.shape = clift_common_shape(node.shape, clift_graph_shape(graph, node.inputs[i]));
+    for (int i = 0; i < node.op->arity; i++)
+        node.inputs[i] = clift_build_repeat(graph, node.inputs[i], node.shape, 1);
+    return clift_graph_append(graph, node);
+}
+
 clift_value clift_build_pad(clift_graph *graph, clift_value x, clift_padding padding)
 {
     if (!padding.rows.before && !padding.rows.after && clift_pads_only_rows(&padding))
         return x;
     return apply(graph, x, (clift_node){.op = &clift_op_pad, .params.padding = padding});
+}
+
+clift_value clift_build_pad_axis(clift_graph *graph, clift_value x, clift_axis axis,
+                                 clift_margin margin)
+{
+    clift_padding padding = {0};
+    *(axis == CLIFT_ROWS      ? &padding.rows
+      : axis == CLIFT_COLUMNS ? &padding.columns
+                              : &padding.channels) = margin;
+    return clift_build_pad(graph, x, padding);
 }
 
 clift_value clift_build_channels(clift_graph *graph, clift_value x, clift_span channels)
@@ -98,29 +135,28 @@ clift_value clift_build_channels(clift_graph *graph, clift_value x, clift_span c
 clift_value clift_build_concatenate(clift_graph *graph, clift_value a, clift_value b,
                                     clift_axis axis)
 {
-    const clift_shape p = clift_graph_shape(graph, a), q = clift_graph_shape(graph, b);
-    clift_padding first = {0}, second = {0};
-    if (axis == CLIFT_ROWS) {
-        first.rows.after = q.rows;
-        second.rows.before = p.rows;
-    } else {
-        first.channels.after = q.channels;
-        second.channels.before = p.channels;
-    }
-    a = clift_build_pad(graph, a, first);
-    b = clift_build_pad(graph, b, second);
+    const int first = clift_axis_size(clift_graph_shape(graph, a), axis);
+    const int second = clift_axis_size(clift_graph_shape(graph, b), axis);
+    a = clift_build_pad_axis(graph, a, axis, (clift_margin){0, second});
+    b = clift_build_pad_axis(graph, b, axis, (clift_margin){first, 0});
     if (!clift_same_shape(clift_graph_shape(graph, a), clift_graph_shape(graph, b)))
         return clift_graph_fail(graph, CLIFT_EFORMAT,
                                 "the inputs differ on an axis other than the joined one");
     return clift_build_add(graph, a, b);
 }
 
-clift_value clift_build_reshape(clift_graph *graph, clift_value x, int rows, int channels)
+clift_value clift_build_reshape_to(clift_graph *graph, clift_value x, clift_shape shape)
 {
-    const clift_shape in = clift_graph_shape(graph, x), shape = {rows, 1, in.targets, channels};
+    const clift_shape in = clift_graph_shape(graph, x);
+    shape.targets = in.targets;
     if (clift_same_shape(in, shape))
         return x;
     return apply(graph, x, (clift_node){.op = &clift_op_reshape, .shape = shape});
+}
+
+clift_value clift_build_reshape(clift_graph *graph, clift_value x, int rows, int channels)
+{
+    return clift_build_reshape_to(graph, x, (clift_shape){rows, 1, 1, channels});
 }
 
 clift_value clift_build_repeat(clift_graph *graph, clift_value x, clift_shape shape, float factor)
@@ -161,14 +197,7 @@ clift_value clift_build_log_sum_exp(clift_graph *graph, clift_value x)
     return apply(graph, x, (clift_node){.op = &clift_op_log_sum_exp});
 }
 
-clift_value clift_build_log_softmax(clift_graph *graph, clift_value x)
+clift_value clift_build_softmax(clift_graph *graph, clift_value x, clift_softmax how)
 {
-    return clift_build_add(graph, x,
-                           clift_build_scale(graph, clift_build_log_sum_exp(graph, x), -1));
-}
-
-clift_value clift_build_softmax(clift_graph *graph, clift_value x)
-{
-    return clift_build_activation(graph, clift_build_log_softmax(graph, x),
-                                  (clift_activation){.kind = CLIFT_EXP});
+    return apply(graph, x, (clift_node){.op = &clift_op_softmax, .params.softmax = how});
 }

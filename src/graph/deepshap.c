@@ -39,7 +39,9 @@ static clift_value run_on_reference(deepshap *d, clift_value value)
 {
     clift_node node = d->graph->nodes[value];
     if (node.op == &clift_op_input && node.type == CLIFT_FLOAT32)
-        return d->request->share_inputs ? value : clift_build_constant(d->graph, node.shape, NULL);
+        return d->request->share_inputs || d->graph->inputs[node.params.port].is_integer
+                   ? value
+                   : clift_build_constant(d->graph, node.shape, NULL);
     if (node.op == &clift_op_input)
         return clift_graph_add_input(d->graph, (clift_port){.name = "references",
                                                             .role = CLIFT_PORT_REFERENCES,
@@ -65,9 +67,15 @@ static void start_from(deepshap *d, clift_port part)
     clift_add_by_target(d->graph, &cells->m, m);
 }
 
-static void carry_back(deepshap *d, const clift_node *node, clift_by_target m)
+static void carry_back(deepshap *d, clift_value value, const clift_node *node, clift_by_target m)
 {
-    clift_rule rule = {.graph = d->graph, .node = node, .m = m.value};
+    clift_rule rule = {d->graph, node, .y = value, .y_r = d->tensors[value].reference,
+                       .m = m.value};
+    if (!node->op->multipliers) {
+        clift_graph_fail(d->graph, CLIFT_EINVAL, "DeepSHAP has no rule for the model's %s",
+                         clift_op_name(node->op));
+        return;
+    }
     for (int i = 0; i < node->op->arity; i++) {
         rule.x[i] = node->inputs[i];
         rule.r[i] = d->tensors[node->inputs[i]].reference;
@@ -110,7 +118,7 @@ static void derive(deepshap *d)
                 .inputs = {here.m.value, d->tensors[node.inputs[0]].reference}};
             scores = (clift_by_target){clift_graph_append(graph, projection), here.m.first};
         } else {
-            carry_back(d, &node, here.m);
+            carry_back(d, value, &node, here.m);
         }
     }
     if (scores.value == CLIFT_NO_VALUE)

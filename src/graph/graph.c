@@ -179,6 +179,10 @@ bool clift_sums_over_references(const clift_graph *graph)
 
 double clift_node_flops(const clift_node *node)
 {
+    if (node->op == &clift_op_matmul)
+        return 2.0 * clift_cells(node->shape) * node->params.matmul.depth;
+    if (node->op == &clift_op_recurrent || node->op == &clift_op_recurrent_backward)
+        return 2.0 * clift_pixels(node->shape) * node->weights.count;
     if (!node->op->has_filters && node->op != &clift_op_depthwise_conv)
         return 0;
     return 2.0 * clift_cells(node->shape) * node->weights.count / node->shape.channels;

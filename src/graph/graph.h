@@ -57,8 +57,35 @@ typedef struct {
 /** The cells that share a mean and a variance. Columns count as rows. */
 typedef struct {
     bool across_rows, across_channels;
-    float epsilon; /* added to the variance */
+    float epsilon;   /* added to the variance */
+    bool keeps_mean; /* RMS normalisation, which takes the mean to be zero */
 } clift_normalisation;
+
+typedef struct {
+    clift_axis axis; /* columns or channels */
+    bool logarithm;
+} clift_softmax;
+
+/** Each operand has one column, and its rows are `batches` matrices, one after another. */
+typedef struct {
+    int batches;
+    bool transpose_a, transpose_b;
+    int depth; /* the terms of each sum; set by the op's shape rule */
+} clift_matmul;
+
+typedef enum {
+    CLIFT_LSTM,            /* gates: input, forget, candidate, output */
+    CLIFT_GRU,             /* gates: update, reset, candidate */
+    CLIFT_GRU_RESET_FIRST, /* the reset gate acts before the recurrent weights, not after them */
+    CLIFT_SIMPLE_RNN       /* only a candidate */
+} clift_cell_kind;
+
+typedef struct {
+    clift_cell_kind kind;
+    bool reversed;               /* it runs from the last row to the first */
+    clift_activation gate;       /* usually a sigmoid */
+    clift_activation activation; /* usually tanh */
+} clift_recurrence;
 
 /** An op's settings. They hold no pointers, so a back end may copy them whole to its device. */
 typedef union {
@@ -66,6 +93,11 @@ typedef union {
     clift_padding padding;
     clift_activation activation;
     clift_normalisation normalisation;
+    clift_softmax softmax;
+    clift_matmul matmul;
+    clift_recurrence recurrence;
+    clift_axis axis; /* resample */
+    int entries;     /* embedding: the rows of its table */
     float factor;    /* sum, repeat */
     int port;        /* input: its number among the graph's inputs */
     int positions;   /* excerpts: the length of their table of first rows */
@@ -113,9 +145,13 @@ typedef struct {
     int index;
     clift_element_type type;
     clift_shape shape;
-    /** As its framework shows it: 1 is (channels), 2 is (rows, channels) and 3 is (rows, columns,
-     *  channels). */
+    /** As its framework shows it: 0 is one value, 1 is (channels), 2 is (rows, channels) and 3 is
+     * (rows, columns, channels). */
     int rank;
+    /** Its framework shows the channels before the rows, as PyTorch does. */
+    bool channels_first;
+    /** Its framework's values are integers or booleans. The graph holds them as floats. */
+    bool is_integer;
     clift_stage stage; /* in the reference stage, there is a tensor for each reference */
     clift_value value; /* CLIFT_NO_VALUE for an input that a pass dropped as unused */
     const struct clift_output_part *part;

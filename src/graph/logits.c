@@ -5,28 +5,11 @@
 /* Bounds the work on a graph whose branches split and join. */
 enum { MOST_VISITS = 8192 };
 
-/* The x of x - logsumexp(x), as clift_build_log_softmax composes it; else CLIFT_NO_VALUE. */
-static clift_value log_softmax_input(const clift_graph *graph, const clift_node *node)
+static bool is_final_activation(const clift_node *node)
 {
-    if (node->op != &clift_op_add)
-        return CLIFT_NO_VALUE;
-    const clift_node *term = &graph->nodes[node->inputs[1]];
-    float factor = 1;
-    for (; term->op == &clift_op_repeat; term = &graph->nodes[term->inputs[0]])
-        factor *= term->params.factor;
-    return term->op == &clift_op_log_sum_exp && factor == -1 && term->inputs[0] == node->inputs[0]
-               ? node->inputs[0]
-               : CLIFT_NO_VALUE;
-}
-
-static clift_value activation_input(const clift_graph *graph, const clift_node *node)
-{
-    if (node->op != &clift_op_activation)
-        return log_softmax_input(graph, node);
     const clift_activation_kind kind = node->params.activation.kind;
-    if (kind == CLIFT_EXP)
-        return log_softmax_input(graph, &graph->nodes[node->inputs[0]]);
-    return kind == CLIFT_SIGMOID || kind == CLIFT_SOFTPLUS ? node->inputs[0] : CLIFT_NO_VALUE;
+    return node->op == &clift_op_softmax ||
+           (node->op == &clift_op_activation && (kind == CLIFT_SIGMOID || kind == CLIFT_SOFTPLUS));
 }
 
 /* A concatenation is a sum of two padded parts that do not overlap. */
@@ -39,6 +22,7 @@ static bool is_concatenation(const clift_graph *graph, const clift_node *node)
         return false;
     const clift_padding first = a->params.padding, second = b->params.padding;
     return first.rows.after + second.rows.before >= node->shape.rows ||
+           first.columns.after + second.columns.before >= node->shape.columns ||
            first.channels.after + second.channels.before >= node->shape.channels;
 }
 
@@ -47,9 +31,9 @@ static bool is_concatenation(const clift_graph *graph, const clift_node *node)
 static clift_value logits_of(clift_graph *graph, clift_value value, int *visits)
 {
     clift_node node = graph->nodes[value];
-    const clift_value input = activation_input(graph, &node);
-    const bool rearranges =
-        node.op == &clift_op_reshape || node.op == &clift_op_pad || is_concatenation(graph, &node);
+    const clift_value input = is_final_activation(&node) ? node.inputs[0] : CLIFT_NO_VALUE;
+    const bool rearranges = node.op == &clift_op_reshape || node.op == &clift_op_pad ||
+                            node.op == &clift_op_rearrange || is_concatenation(graph, &node);
 
     if (input != CLIFT_NO_VALUE || !rearranges || ++*visits > MOST_VISITS)
         return input;

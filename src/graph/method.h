@@ -35,8 +35,9 @@ CLIFT_NODISCARD clift_derivation clift_derive_prediction;
  * symbol, and EXPECTED_SUM, which is the target's change minus what the other inputs contribute. */
 CLIFT_NODISCARD clift_derivation clift_derive_deepshap;
 
-/** False if a normalisation carries a mutation to every position. The two derivations below refuse
- *  such a network, since whole passes are then faster. */
+/** False if a normalisation, attention or a recurrent layer carries a mutation to every position,
+ * or if there are 2D layers. The two derivations below refuse such a network, which needs whole
+ * passes. */
 bool clift_mutations_are_local(const clift_graph *network);
 
 /** The exact effects of point mutations, which run as a sample's references. Takes TARGET_WEIGHTS,

@@ -37,9 +37,6 @@ static void find_what_varies(mutagenesis *d)
             varies |= d->tensors[node->inputs[i]].varies;
         d->tensors[value] = (ism_tensor){
             .varies = varies, .gradient = CLIFT_NO_TARGETS, .change.value = CLIFT_NO_VALUE};
-        if (node->shape.columns != 1)
-            clift_graph_fail(d->graph, CLIFT_EINVAL,
-                             "mutagenesis needs a 1D network, but this one has 2D layers");
     }
 }
 
@@ -253,7 +250,9 @@ static void derive_changes(mutagenesis *d)
 bool clift_mutations_are_local(const clift_graph *network)
 {
     for (const clift_node *node = network->nodes; node < network->nodes + network->count; node++)
-        if (node->op == &clift_op_normalise && node->params.normalisation.across_rows)
+        if ((node->op == &clift_op_normalise && node->params.normalisation.across_rows) ||
+            node->op == &clift_op_matmul || node->op == &clift_op_recurrent ||
+            node->shape.columns != 1)
             return false;
     return true;
 }
@@ -270,7 +269,7 @@ static clift_status transform(const clift_graph *network, const clift_request *r
         return clift_out_of_memory(err);
     if (!clift_mutations_are_local(program))
         clift_graph_fail(program, CLIFT_EINVAL,
-                         "the model normalises across positions, so mutations need whole passes");
+                         "a mutation reaches all of the model, and so needs a whole pass");
     if (!program->status) {
         add_inputs(&d);
         find_what_varies(&d);

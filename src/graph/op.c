@@ -1,5 +1,7 @@
 #include "graph/op.h"
 
+#include "graph/build.h"
+
 #define ENTRY(id, name) &clift_op_##name,
 const clift_op *const clift_ops[] = {CLIFT_EACH_OP(ENTRY) NULL};
 
@@ -88,4 +90,12 @@ clift_shape clift_rule_shape(const clift_rule *rule)
     clift_shape shape = clift_graph_shape(rule->graph, rule->x[rule->input]);
     shape.targets = clift_graph_shape(rule->graph, rule->m).targets;
     return shape;
+}
+
+clift_value clift_rule_midpoint(const clift_rule *rule, int input)
+{
+    if (rule->x[input] == rule->r[input])
+        return rule->x[input];
+    const clift_value sum = clift_build_add(rule->graph, rule->x[input], rule->r[input]);
+    return clift_build_scale(rule->graph, sum, 0.5f);
 }

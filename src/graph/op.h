@@ -20,6 +20,7 @@ typedef struct {
     const clift_node *node; /* of the network; only its parameters mean anything in `graph` */
     clift_value x[CLIFT_MAX_ARITY]; /* its inputs for the sample */
     clift_value r[CLIFT_MAX_ARITY]; /* and for a reference */
+    clift_value y, y_r;             /* its output for the sample, and for a reference */
     clift_value m;                  /* its output's multipliers */
     int input;                      /* whose multipliers are wanted */
 } clift_rule;
@@ -28,7 +29,7 @@ typedef struct {
 typedef enum {
     CLIFT_LEADS,       /* it can only begin a step */
     CLIFT_ELEMENTWISE, /* a cell comes from the same cell of each input */
-    CLIFT_COPIES,      /* a cell is zero, or a multiple of one cell of the input */
+    CLIFT_COPIES,      /* a cell is zero, or comes from a few cells of the input */
     CLIFT_ACCUMULATES  /* it adds up over references, in a step of its own */
 } clift_role;
 
@@ -62,8 +63,8 @@ struct clift_op {
     clift_status (*shape)(clift_node *node, const clift_shape *in, clift_error *err);
     /** Null only for an input. */
     void (*define)(const clift_call *call);
-    /** Null for ops that no network holds, and for those without inputs. It gives CLIFT_NO_VALUE
-     *  for an input whose effect another input's multipliers include. */
+    /** Null for embeddings, ops that no network holds, and those without inputs. It gives
+     * CLIFT_NO_VALUE for an input whose effect another input's multipliers include. */
     clift_value (*multipliers)(const clift_rule *rule);
 };
 
@@ -93,6 +94,10 @@ clift_status clift_check_repeats(clift_shape small, clift_shape large, clift_err
 
 /** The shape of the wanted multipliers: the input's, with the targets of rule->m. */
 clift_shape clift_rule_shape(const clift_rule *rule);
+
+/** The mean of an input's values for the sample and for a reference. By the rule for products, it
+ *  is the other factor's multiplier. */
+clift_value clift_rule_midpoint(const clift_rule *rule, int input);
 
 static inline bool clift_pads_only_rows(const clift_padding *padding)
 {

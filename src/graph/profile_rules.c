@@ -40,7 +40,8 @@ static profile profile_of(clift_graph *graph, clift_value logits)
 {
     const int cells = clift_cells(clift_graph_shape(graph, logits));
     profile p = {.logits = centre(graph, clift_build_reshape(graph, logits, 1, cells))};
-    p.log_softmax = clift_build_log_softmax(graph, p.logits);
+    p.log_softmax = clift_build_add(
+        graph, p.logits, clift_build_scale(graph, clift_build_log_sum_exp(graph, p.logits), -1));
     p.softmax = clift_build_activation(graph, p.log_softmax, exponential);
     return p;
 }

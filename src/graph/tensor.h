@@ -19,6 +19,9 @@ typedef struct {
 /** Tensors hold at most this many cells, so that an int indexes any of them. */
 #define CLIFT_MAX_CELLS (1 << 30)
 
+/** The axes of a network's tensors. */
+typedef enum { CLIFT_ROWS, CLIFT_COLUMNS, CLIFT_CHANNELS } clift_axis;
+
 /** Rows [begin, end). */
 typedef struct {
     int begin, end;
@@ -54,6 +57,19 @@ CLIFT_PORTABLE int clift_row_cells(clift_shape shape)
 CLIFT_PORTABLE int clift_cells(clift_shape shape)
 {
     return shape.rows * clift_row_cells(shape);
+}
+
+CLIFT_PORTABLE int clift_axis_size(clift_shape shape, clift_axis axis)
+{
+    return axis == CLIFT_ROWS ? shape.rows : axis == CLIFT_COLUMNS ? shape.columns : shape.channels;
+}
+
+static inline clift_shape clift_with_size(clift_shape shape, clift_axis axis, int size)
+{
+    *(axis == CLIFT_ROWS      ? &shape.rows
+      : axis == CLIFT_COLUMNS ? &shape.columns
+                              : &shape.channels) = size;
+    return shape;
 }
 
 static inline clift_shape clift_with_channels(clift_shape shape, int channels)

@@ -133,7 +133,8 @@ static clift_status import(const char *path, const clift_unpacked *unpacked, int
 {
     const clift_packed_model *packed = unpacked->chosen ? &unpacked->models[number] : NULL;
     clift_model_path model = {packed ? &unpacked->spool : NULL, packed ? packed->path : path,
-                              .input_length = options->input_length};
+                              .input_length = options->input_length,
+                              .input_shapes = options->input_shapes};
     const clift_importer *importer;
 
     clift_status status = find_importer(&model, &importer, err);

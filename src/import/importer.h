@@ -11,7 +11,8 @@ typedef struct {
     const clift_spool *spool; /* null unless it was taken from an archive */
     const char *path;
     clift_path_kind kind;
-    int input_length; /* that the user asked for, or 0 */
+    int input_length;                      /* that the user asked for, or 0 */
+    const clift_input_shape *input_shapes; /* as in clift_load_options */
     char
         head[CLIFT_MODEL_HEAD]; /* a regular file's first bytes, as in clift_model_file, or zeros */
 } clift_model_path;

@@ -95,7 +95,7 @@ static void normalisation_is_accurate_far_from_zero(void **state)
     for (int i = 0; i < ROWS * CHANNELS; i++)
         x[i] += 100;
     for (int axes = 1; axes <= 3; axes++) {
-        const clift_normalisation how = {axes & 1, axes & 2, 0.01f};
+        const clift_normalisation how = {axes & 1, axes & 2, 0.01f, false};
         clift_graph graph = {0};
         const clift_value input = clift_build_input(&graph, (clift_shape){ROWS, 1, 1, CHANNELS});
         const float *y = result_of(&graph, clift_build_normalise(&graph, input, how), x);

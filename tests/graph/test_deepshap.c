@@ -163,7 +163,7 @@ static void a_2d_head_and_2d_mutagenesis_are_refused(void **state)
     network.request.positions = (clift_span){0, 1};
     assert_int_equal(clift_derive_mutagenesis(&network.graph, &network.request, &program, &err),
                      CLIFT_EINVAL);
-    assert_contains(err.message, "needs a 1D network");
+    assert_contains(err.message, "needs a whole pass");
     clift_graph_release(&program);
 
     clift_build_output(&network.graph,

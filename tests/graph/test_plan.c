@@ -122,7 +122,7 @@ static void a_hidden_layer_stays_within_its_chain(void **state)
         const clift_conv depthwise = {
             {3, 1, 2, {2, 2}}, CLIFT_NO_SLIDE, FILTERS, weights, .groups = FILTERS};
         clift_value y = clift_build_normalise(&network, clift_build_conv(&network, x, depthwise),
-                                              (clift_normalisation){true, true, 1e-3f});
+                                              (clift_normalisation){true, true, 1e-3f, false});
         y = clift_build_activation(&network, dense(&network, y, HIDDEN),
                                    (clift_activation){.kind = CLIFT_GELU_TANH});
         x = clift_build_add(&network, x, dense(&network, y, FILTERS));

@@ -35,7 +35,10 @@ static void build_network(clift_graph *graph, head_kind kind)
     float *scale = clift_graph_floats(graph, 2 * (size_t)TRACKS);
     random_floats(&random, scale, 2 * (size_t)TRACKS, 1);
     tracks = clift_build_affine(graph, tracks, scale, scale + TRACKS);
-    clift_build_output(graph, kind == SOFTMAX ? clift_build_log_softmax(graph, tracks) : tracks);
+    clift_build_output(
+        graph, kind == SOFTMAX
+                   ? clift_build_softmax(graph, tracks, (clift_softmax){CLIFT_CHANNELS, true})
+                   : tracks);
     clift_build_output(graph, layer(graph, &random, x, TRACKS));
 }
 

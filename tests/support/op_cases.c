@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "graph/build.h"
+#include "graph/ops/recurrent_math.h"
 
 static int any(op_case *c, int low, int high)
 {
@@ -101,8 +102,11 @@ static clift_slide any_window(op_case *c, int size)
 clift_activation test_activation(clift_activation_kind kind)
 {
     const bool needs_positive = kind == CLIFT_LOG || kind == CLIFT_INVERSE_ROOT;
-    return (clift_activation){kind, .alpha = needs_positive ? 4.5f : 0.2f, .threshold = 0.25f,
-                              .ceiling = 1.5f};
+    return (clift_activation){kind,
+                              .alpha = needs_positive        ? 4.5f
+                                       : kind == CLIFT_POWER ? 3
+                                                             : 0.2f,
+                              .threshold = 0.25f, .ceiling = 1.5f};
 }
 
 static clift_activation any_activation(op_case *c)
@@ -252,11 +256,121 @@ static void unpool_case(op_case *c, clift_node *node)
         node->inputs[i] = dense(c, in);
 }
 
-static void spread_case(op_case *c, clift_node *node)
+static void softmax_case(op_case *c, clift_node *node)
 {
-    plain_case(c, node);
-    node->params.window.rows.stride = any(c, 1, 4);
-    node->params.window.columns.stride = any(c, 1, 3);
+    clift_shape shape = any_shape(c);
+    for (int i = 0; i < node->op->arity; i++, shape.targets = 1)
+        node->inputs[i] = dense(c, shape);
+    node->params.softmax.axis = shape.columns > 1 && any(c, 0, 1) ? CLIFT_COLUMNS : CLIFT_CHANNELS;
+    node->params.softmax.logarithm = any(c, 0, 3) == 0;
+}
+
+static void matmul_case(op_case *c, clift_node *node)
+{
+    clift_matmul *how = &node->params.matmul;
+    const int depth = any_width(c), targets = any(c, 1, 3);
+    how->batches = any(c, 1, 3);
+    how->transpose_a = any(c, 0, 1);
+    how->transpose_b = any(c, 0, 1);
+    for (int i = 0; i < node->op->arity; i++) {
+        const bool depth_in_rows = i ? !how->transpose_b : how->transpose_a;
+        const int other = any_width(c);
+        node->inputs[i] =
+            dense(c, (clift_shape){how->batches * (depth_in_rows ? depth : other), 1,
+                                   any(c, 0, 1) ? targets : 1, depth_in_rows ? other : depth});
+    }
+}
+
+/* The input's axes in any order, some reversed, thinned or repeated, and perhaps with gaps. */
+static void rearrange_case(op_case *c, clift_node *node)
+{
+    const clift_shape in = plain_input(c, node);
+    clift_strides *strides = allocate(1, sizeof *strides);
+    int sizes[3], cells = 1;
+    *strides = (clift_strides){.count = 3,
+                               .axes = {{in.rows, in.columns * in.channels, 0},
+                                        {in.columns, in.channels, 0},
+                                        {in.channels, 1, 0}}};
+    for (int i = 2; i >= 0; i--) {
+        const int other = any(c, 0, 1) ? i : any(c, 0, i), change = any(c, 0, 9);
+        clift_stride axis = strides->axes[other];
+        strides->axes[other] = strides->axes[i];
+        if (change == 0)
+            strides->from += (axis.extent - 1) * axis.from;
+        axis.from *= change == 0 ? -1 : change == 1 ? 2 : change == 2 ? 0 : 1;
+        axis.extent = change == 1 ? CLIFT_CEIL_DIV(axis.extent, 2) : axis.extent;
+        axis.to = cells * (change == 3 ? 2 : 1);
+        strides->to += change == 4 ? cells : 0;
+        cells *= sizes[i] = axis.extent * (change == 3 ? 2 : 1) + (change == 4);
+        strides->axes[i] = axis;
+    }
+    *strides = clift_tidy_strides(*strides);
+    node->weights.data = strides;
+    node->shape = any(c, 0, 1) ? (clift_shape){sizes[0], sizes[1], 1, sizes[2]}
+                               : (clift_shape){sizes[0], 1, 1, sizes[1] * sizes[2]};
+}
+
+static void resample_case(op_case *c, clift_node *node)
+{
+    const clift_shape in = plain_input(c, node);
+    const clift_axis axis = any(c, CLIFT_ROWS, CLIFT_CHANNELS);
+    const int size = axis == CLIFT_COLUMNS ? any(c, 1, 4) : any_width(c), count = 2 * size;
+    clift_resampling_term *terms = allocate(count, sizeof *terms);
+    for (int i = 0; i < count; i++) {
+        terms[i].to = any(c, 0, size - 1);
+        terms[i].from = any(c, 0, clift_axis_size(in, axis) - 1);
+        terms[i].weight = *floats(c, 1);
+    }
+    const clift_value built =
+        clift_build_resample(&c->graph, node->inputs[0], axis, size, terms, count);
+    *node = c->graph.nodes[c->graph.count = built]; /* the caller appends it again */
+}
+
+static void embedding_case(op_case *c, clift_node *node)
+{
+    const clift_shape shape = clift_with_channels(any_shape(c), 1);
+    const int count = CASE_SAMPLES * CASE_REFERENCES * clift_cells(shape);
+    const int entries = node->params.entries = any(c, 3, 40);
+    float *values = floats(c, count);
+    for (int i = 0; i < count; i++)
+        values[i] = (float)any(c, -entries, entries - 3); /* a test may add a little */
+    node->inputs[0] = input_of(c, shape, CLIFT_FLOAT32, values);
+    node->shape.channels = any_width(c);
+    node->weights.data = floats(c, entries * node->shape.channels);
+}
+
+/* @return its units. Weights are small, or rounding errors would grow from row to row. */
+static int any_recurrence(op_case *c, clift_node *node)
+{
+    clift_recurrence *how = &node->params.recurrence;
+    const int units = any(c, 0, 3) ? any(c, 1, 18) : 33;
+    how->kind = any(c, CLIFT_LSTM, CLIFT_SIMPLE_RNN);
+    how->reversed = any(c, 0, 1);
+    how->gate = test_activation(any(c, 0, 2) ? CLIFT_SIGMOID : CLIFT_HARD_SIGMOID);
+    how->activation = test_activation(any(c, 0, 2) ? CLIFT_TANH : CLIFT_SOFTSIGN);
+    const int count = units * clift_gate_count(how->kind) * units;
+    float *weights = allocate(count, sizeof *weights);
+    random_floats(&c->random, weights, count, 1 / sqrtf((float)units));
+    node->weights.data = weights;
+    return units;
+}
+
+static void recurrent_case(op_case *c, clift_node *node)
+{
+    const int units = any_recurrence(c, node),
+              gates = clift_gate_count(node->params.recurrence.kind);
+    node->inputs[0] = dense(c, (clift_shape){any(c, 1, 9), 1, 1, gates * units});
+    node->inputs[1] = dense(c, (clift_shape){1, 1, 1, 2 * units});
+    node->bias.data = any(c, 0, 1) ? floats(c, units) : NULL;
+}
+
+static void recurrent_backward_case(op_case *c, clift_node *node)
+{
+    const int units = any_recurrence(c, node), rows = any(c, 1, 9);
+    clift_shape shape = {rows, 1, any(c, 1, 3),
+                         clift_row_blocks(node->params.recurrence.kind) * units};
+    for (int i = 0; i < node->op->arity; i++, shape.targets = 1)
+        node->inputs[i] = dense(c, shape);
 }
 
 static void softmax_weights_case(op_case *c, clift_node *node)
@@ -333,9 +447,17 @@ static const struct {
     {&clift_op_max_pool, pool_case},
     {&clift_op_average_pool, pool_case},
     {&clift_op_log_sum_exp, plain_case},
+    {&clift_op_softmax, softmax_case},
+    {&clift_op_softmax_backward, softmax_case},
+    {&clift_op_matmul, matmul_case},
+    {&clift_op_select, plain_case},
+    {&clift_op_rearrange, rearrange_case},
+    {&clift_op_resample, resample_case},
+    {&clift_op_embedding, embedding_case},
+    {&clift_op_recurrent, recurrent_case},
+    {&clift_op_recurrent_backward, recurrent_backward_case},
     {&clift_op_one_hot, one_hot_case},
     {&clift_op_one_hot_conv, one_hot_conv_case},
-    {&clift_op_spread, spread_case},
     {&clift_op_slopes, activation_case},
     {&clift_op_secant, plain_case},
     {&clift_op_max_unpool, unpool_case},

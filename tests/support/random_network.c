@@ -86,7 +86,8 @@ static clift_value normalised(builder *b, clift_value x)
 {
     const int axes = b->with_far_reach ? any(b, 1, 3) : 1;
     x = convolve_same(b, x, any(b, 3, 20));
-    return clift_build_normalise(b->graph, x, (clift_normalisation){axes & 2, axes & 1, 1e-2f});
+    return clift_build_normalise(b->graph, x,
+                                 (clift_normalisation){axes & 2, axes & 1, 1e-2f, false});
 }
 
 /* Half of them are depthwise. */
@@ -131,7 +132,8 @@ static clift_value gated(builder *b, clift_value x)
 {
     const clift_value source = any(b, 0, 1) ? clift_build_mean(b->graph, x) : x;
     const clift_value gate = convolve(b, source, CLIFT_NO_SLIDE, shape_of(b, x).channels);
-    return clift_build_multiply(b->graph, x, clift_build_softmax(b->graph, gate));
+    return clift_build_multiply(
+        b->graph, x, clift_build_softmax(b->graph, gate, (clift_softmax){CLIFT_CHANNELS, false}));
 }
 
 static clift_value regrouped(builder *b, clift_value x)

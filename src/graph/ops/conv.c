@@ -1,4 +1,6 @@
 /* Convolution. Its multipliers are a convolution too, so one kernel serves both directions. */
+#include <string.h>
+
 #include "graph/build.h"
 #include "graph/ops/layout_math.h"
 
@@ -98,14 +100,60 @@ static const float *transpose(clift_graph *graph, const clift_node *conv, int ch
     return transposed;
 }
 
-/* The window that carries `size` spread multipliers back to the `inputs` cells of one axis. */
+/* Sets rows and columns a stride apart, with zeros between. */
+static clift_value spread(clift_graph *graph, clift_value x, clift_window window)
+{
+    const clift_shape in = clift_graph_shape(graph, x);
+    const long long rows = (in.rows - 1LL) * window.rows.stride + 1,
+                    columns = (in.columns - 1LL) * window.columns.stride + 1;
+    if (graph->status || (double)rows * (double)columns * in.channels > CLIFT_MAX_CELLS)
+        return clift_graph_fail(graph, CLIFT_EFORMAT, "the stride is too large");
+    const int row = (int)columns * in.channels;
+    const clift_strides strides = {
+        .count = 3,
+        .axes = {
+            {in.rows, in.columns * in.channels, in.rows > 1 ? window.rows.stride * row : 0},
+            {in.columns, in.channels, in.columns > 1 ? window.columns.stride * in.channels : 0},
+            {in.channels, 1, 1}}};
+    return clift_build_rearrange(graph, x, (clift_shape){(int)rows, (int)columns, 1, in.channels},
+                                 strides);
+}
+
+/* The window of a transposed convolution on its spread input. */
+static clift_slide on_spread(clift_slide slide)
+{
+    const int reach = clift_slide_extent(slide) - 1;
+    return (clift_slide){
+        slide.taps, 1, slide.dilation, {reach - slide.margin.before, reach - slide.margin.after}};
+}
+
+/* As clift_build_transposed_conv, but with the taps of `conv.weights` in reverse order. */
+static clift_value convolve_spread(clift_graph *graph, clift_value x, clift_conv conv)
+{
+    x = spread(graph, x, (clift_window){conv.rows, conv.columns});
+    conv.rows = on_spread(conv.rows);
+    conv.columns = on_spread(conv.columns);
+    return clift_build_conv(graph, x, conv);
+}
+
+clift_value clift_build_transposed_conv(clift_graph *graph, clift_value x, clift_conv conv)
+{
+    const size_t taps = (size_t)conv.rows.taps * conv.columns.taps;
+    const size_t each =
+        (size_t)clift_graph_shape(graph, x).channels / CLIFT_MAX(conv.groups, 1) * conv.filters;
+    float *reversed = clift_graph_floats(graph, taps * each);
+    for (size_t tap = 0; reversed && tap < taps; tap++)
+        memcpy(reversed + (taps - 1 - tap) * each, conv.weights + tap * each,
+               each * sizeof *reversed);
+    conv.weights = reversed;
+    return convolve_spread(graph, x, conv);
+}
+
+/* The transposed window that carries `size` multipliers back to the `inputs` cells of one axis. */
 static clift_slide backward(clift_slide slide, int size, int inputs)
 {
-    const int before = slide.margin.before;
-    return (clift_slide){slide.taps,
-                         1,
-                         slide.dilation,
-                         {clift_slide_extent(slide) - 1 - before, inputs + before - size}};
+    slide.margin.after = clift_slide_covers(slide, (clift_span){0, size}).end - inputs;
+    return slide;
 }
 
 static clift_value conv_multipliers(const clift_rule *rule)
@@ -114,18 +162,13 @@ static clift_value conv_multipliers(const clift_rule *rule)
     const clift_window window = rule->node->params.window;
     const clift_shape in = clift_rule_shape(rule);
     const int groups = rule->node->op == &clift_op_depthwise_conv ? in.channels : 1;
-    clift_value m = rule->m;
-
-    if (window.rows.stride > 1 || window.columns.stride > 1)
-        m = clift_graph_append(
-            graph, (clift_node){.op = &clift_op_spread, .inputs = {m}, .params.window = window});
-    const clift_shape spread = clift_graph_shape(graph, m);
+    const clift_shape out = clift_graph_shape(graph, rule->m);
     /* With one channel in each group, exchanging channels and filters changes nothing. */
     const float *weights = transpose(graph, rule->node, in.channels / groups);
-    return clift_build_conv(graph, m,
-                            (clift_conv){backward(window.rows, spread.rows, in.rows),
-                                         backward(window.columns, spread.columns, in.columns),
-                                         in.channels, weights, .groups = groups});
+    return convolve_spread(graph, rule->m,
+                           (clift_conv){backward(window.rows, out.rows, in.rows),
+                                        backward(window.columns, out.columns, in.columns),
+                                        in.channels, weights, .groups = groups});
 }
 
 const clift_op clift_op_conv = {
@@ -180,27 +223,4 @@ const clift_op clift_op_one_hot_conv = {
     .shape = conv_shape,
     .reach = CLIFT_WINDOW,
     .define = one_hot_conv_define,
-};
-
-static clift_status spread_shape(clift_node *node, const clift_shape *in, clift_error *err)
-{
-    (void)err;
-    node->shape = *in;
-    node->shape.rows = (in->rows - 1) * node->params.window.rows.stride + 1;
-    node->shape.columns = (in->columns - 1) * node->params.window.columns.stride + 1;
-    return CLIFT_OK;
-}
-
-static void spread_define(const clift_call *call)
-{
-    CLIFT_EACH_CELL (at, call->out.shape, call->rows)
-        *clift_at(call->out, at) = spread_cell(&call->node->params.window, call->in[0], at);
-}
-
-/* Sets rows and columns a stride apart, with zeros between, to undo a convolution's stride. */
-const clift_op clift_op_spread = {
-    .id = CLIFT_OP_SPREAD,
-    .arity = 1,
-    .shape = spread_shape,
-    .define = spread_define,
 };

@@ -140,9 +140,7 @@ static void multiply_define(const clift_call *call)
 /* The Shapley value of a product: each factor's multiplier is the other's mean value. */
 static clift_value multiply_multipliers(const clift_rule *rule)
 {
-    const int other = 1 - rule->input;
-    const clift_value sum = clift_build_add(rule->graph, rule->x[other], rule->r[other]);
-    return clift_build_multiply(rule->graph, rule->m, clift_build_scale(rule->graph, sum, 0.5f));
+    return clift_build_multiply(rule->graph, rule->m, clift_rule_midpoint(rule, 1 - rule->input));
 }
 
 const clift_op clift_op_multiply = {
@@ -152,4 +150,33 @@ const clift_op clift_op_multiply = {
     .channelwise = true,
     .define = multiply_define,
     .multipliers = multiply_multipliers,
+};
+
+static void select_define(const clift_call *call)
+{
+    CLIFT_EACH_CELL (at, call->out.shape, call->rows)
+        *clift_at(call->out, at) = input(call, input(call, 0, at) != 0 ? 1 : 2, at);
+}
+
+/* The rule for products, applied to condition * a + (1 - condition) * b. */
+static clift_value select_multipliers(const clift_rule *rule)
+{
+    clift_graph *graph = rule->graph;
+    if (rule->input == 0) {
+        const clift_value a = clift_rule_midpoint(rule, 1);
+        return clift_build_multiply(graph, rule->m,
+                                    clift_build_subtract(graph, a, clift_rule_midpoint(rule, 2)));
+    }
+    const clift_value for_a = clift_build_multiply(graph, rule->m, clift_rule_midpoint(rule, 0));
+    return rule->input == 1 ? for_a : clift_build_subtract(graph, rule->m, for_a);
+}
+
+/* Unlike that sum of products, it drops an infinity or a NaN that is not chosen. */
+const clift_op clift_op_select = {
+    .id = CLIFT_OP_SELECT,
+    .arity = 3,
+    .role = CLIFT_ELEMENTWISE,
+    .channelwise = true,
+    .define = select_define,
+    .multipliers = select_multipliers,
 };

@@ -2,7 +2,10 @@
 #ifndef CLIFT_GRAPH_OPS_LAYOUT_MATH_H
 #define CLIFT_GRAPH_OPS_LAYOUT_MATH_H
 
+#include <math.h>
+
 #include "graph/op.h"
+#include "graph/strides.h"
 
 CLIFT_PORTABLE clift_cell pad_source(const clift_padding *padding, clift_cell at)
 {
@@ -22,20 +25,67 @@ CLIFT_PORTABLE float *repeated_cell(clift_view x, clift_cell at)
     return clift_at(x, repeat_source(x.shape, at));
 }
 
-CLIFT_PORTABLE clift_cell reshape_source(clift_shape in, clift_shape out, clift_cell at)
+/** A cell's number among those of its target. */
+CLIFT_PORTABLE int cell_number(clift_shape shape, clift_cell at)
 {
-    const int flat = (at.row * out.columns + at.column) * out.channels + at.channel;
-    const int pixel = flat / in.channels;
-    return (clift_cell){pixel / in.columns, pixel % in.columns, at.target, flat % in.channels};
+    return (at.row * shape.columns + at.column) * shape.channels + at.channel;
 }
 
-CLIFT_PORTABLE float spread_cell(const clift_window *window, clift_view x, clift_cell at)
+CLIFT_PORTABLE clift_cell numbered_cell(clift_shape shape, int number, int target)
 {
-    if (at.row % window->rows.stride || at.column % window->columns.stride)
+    const int pixel = number / shape.channels;
+    return (clift_cell){pixel / shape.columns, pixel % shape.columns, target,
+                        number % shape.channels};
+}
+
+CLIFT_PORTABLE clift_cell reshape_source(clift_shape in, clift_shape out, clift_cell at)
+{
+    return numbered_cell(in, cell_number(out, at), at.target);
+}
+
+CLIFT_PORTABLE float rearranged_cell(const clift_strides *strides, clift_view x, clift_shape out,
+                                     clift_cell at)
+{
+    int rest = cell_number(out, at) - strides->to, from = strides->from;
+    if (rest < 0)
         return 0;
-    at.row /= window->rows.stride;
-    at.column /= window->columns.stride;
-    return *clift_at(x, at);
+    for (int axis = 0; axis < strides->count; axis++) {
+        const int index = rest / strides->axes[axis].to;
+        if (index >= strides->axes[axis].extent)
+            return 0;
+        rest -= index * strides->axes[axis].to;
+        from += index * strides->axes[axis].from;
+    }
+    return rest ? 0 : *clift_at(x, numbered_cell(x.shape, from, at.target));
+}
+
+/** A resampling's table has one of these for each output cell of the axis and for its end. Each
+ *  gives the place in the table of that cell's terms, which are the rest of the table. */
+typedef struct {
+    int index;    /* the place of a cell's first term; or a term's input cell */
+    float weight; /* of a term */
+} clift_resampling_entry;
+
+CLIFT_PORTABLE float resampled_cell(const clift_resampling_entry *table, clift_axis axis,
+                                    clift_view x, clift_cell at)
+{
+    int *along = axis == CLIFT_ROWS ? &at.row : axis == CLIFT_COLUMNS ? &at.column : &at.channel;
+    const clift_span terms = {table[*along].index, table[*along + 1].index};
+    float sum = 0;
+    for (int term = terms.begin; term < terms.end; term++) {
+        *along = table[term].index;
+        sum += table[term].weight * *clift_at(x, at);
+    }
+    return sum;
+}
+
+CLIFT_PORTABLE float embedded_cell(const float *table, int entries, int channels,
+                                   clift_view indices, clift_cell at)
+{
+    const float index = *repeated_cell(indices, at);
+    if (!(index >= (float)-entries && index < (float)entries))
+        return NAN;
+    return table[(size_t)((int)index + (index < 0 ? entries : 0)) * channels + at.channel];
 }
 
 /** The cells that one cell of a sum adds up: one, or the whole input, along each axis. */

@@ -44,6 +44,11 @@ static clift_value row_mean(clift_graph *graph, clift_value x, clift_normalisati
     return how.across_rows ? clift_build_mean(graph, x) : x;
 }
 
+static clift_value zero(clift_graph *graph)
+{
+    return clift_build_constant(graph, (clift_shape){1, 1, 1, 1}, NULL);
+}
+
 static clift_value squared_distance(clift_graph *graph, clift_value a, clift_value b)
 {
     const clift_value distance = clift_build_subtract(graph, a, b);
@@ -53,6 +58,13 @@ static clift_value squared_distance(clift_graph *graph, clift_value a, clift_val
 /* The variance is that within the rows plus that between them, so nothing cancels. */
 clift_value clift_build_normalise(clift_graph *graph, clift_value x, clift_normalisation how)
 {
+    const clift_activation root = {.kind = CLIFT_INVERSE_ROOT, .alpha = how.epsilon};
+    if (how.keeps_mean) {
+        const clift_value square =
+            row_mean(graph, channel_mean(graph, clift_build_multiply(graph, x, x), how), how);
+        const clift_value scale = clift_build_activation(graph, square, root);
+        return apply(graph, x, zero(graph), scale, how);
+    }
     const clift_value row_means = channel_mean(graph, x, how);
     const clift_value within = channel_mean(graph, squared_distance(graph, x, row_means), how);
     const clift_value mean = row_mean(graph, row_means, how);
@@ -61,7 +73,6 @@ clift_value clift_build_normalise(clift_graph *graph, clift_value x, clift_norma
             ? clift_build_mean(
                   graph, clift_build_add(graph, within, squared_distance(graph, row_means, mean)))
             : within;
-    const clift_activation root = {.kind = CLIFT_INVERSE_ROOT, .alpha = how.epsilon};
     return apply(graph, x, mean, clift_build_activation(graph, variance, root), how);
 }
 
@@ -69,7 +80,9 @@ clift_value clift_build_normalise(clift_graph *graph, clift_value x, clift_norma
  * (x - mean) * scale. With s the sum of the sample's and the reference's centred inputs, and v the
  * mean of their scales:
  *
- *      v (m - mean(m))  -  s mean(m s) (scale_x scale_r)^2 / 4v */
+ *      v (m - mean(m))  -  s mean(m s) (scale_x scale_r)^2 / 4v
+ *
+ * RMS normalisation has no mean(m). */
 static clift_value normalise_multipliers(const clift_rule *rule)
 {
     clift_graph *graph = rule->graph;
@@ -81,7 +94,7 @@ static clift_value normalise_multipliers(const clift_rule *rule)
     const clift_value m_by_row = channel_mean(graph, rule->m, how);
     const clift_value dot_by_row =
         channel_mean(graph, clift_build_multiply(graph, rule->m, sum), how);
-    const clift_value m_mean = row_mean(graph, m_by_row, how);
+    const clift_value m_mean = how.keeps_mean ? zero(graph) : row_mean(graph, m_by_row, how);
     const clift_value centre = clift_build_add(graph, rule->x[MEAN], rule->r[MEAN]);
     const clift_value dot = clift_build_subtract(graph, row_mean(graph, dot_by_row, how),
                                                  clift_build_multiply(graph, m_mean, centre));

@@ -6,29 +6,53 @@
 
 #include "base/util.h"
 
-CLIFT_PORTABLE double log_sum_exp(const float *x, int count, int step)
+/* log(sum(exp(x))), in two parts. Masked logits near -FLT_MAX would leave no trace of the second.
+ */
+typedef struct {
+    double largest, log_rest;
+} exponential_sum;
+
+CLIFT_PORTABLE exponential_sum sum_exponentials(const float *x, int count, int step)
 {
     double largest = x[0], sum = 0;
     for (int i = 1; i < count; i++)
         largest = fmax(largest, (double)x[i * step]);
     for (int i = 0; i < count; i++)
         sum += exp(x[i * step] - largest);
-    return largest + log(sum);
+    return (exponential_sum){largest, log(sum)};
+}
+
+CLIFT_PORTABLE double log_sum_exp(const float *x, int count, int step)
+{
+    const exponential_sum sum = sum_exponentials(x, count, step);
+    return sum.largest + sum.log_rest;
+}
+
+CLIFT_PORTABLE double log_softmax(float x, exponential_sum sum)
+{
+    return x - sum.largest - sum.log_rest;
 }
 
 /* The slope of exp between a and b, with no cancellation where they are close. */
 CLIFT_PORTABLE double exp_secant(double a, double b)
 {
-    const double gap = fabs(a - b);
+    const double gap = a == b ? 0 : fabs(a - b); /* both may be masked by -INFINITY */
     return exp(fmax(a, b)) * (gap == 0 ? 1 : -expm1(-gap) / gap);
 }
 
 /* The rescale rule on exp, then on log, whose slope is the reciprocal of exp's between its
  * outputs. One shift serves sample and reference, so that contributions add up. */
+CLIFT_PORTABLE double exponential_sum_slope(float x, float r, exponential_sum of_x,
+                                            exponential_sum of_r)
+{
+    const double shift = fmax(of_x.largest, of_r.largest);
+    return exp_secant(x - shift, r - shift) /
+           exp_secant(of_x.largest - shift + of_x.log_rest, of_r.largest - shift + of_r.log_rest);
+}
+
 CLIFT_PORTABLE float log_sum_exp_slope(float x, float r, double y_x, double y_r)
 {
-    const double shift = fmax(y_x, y_r);
-    return (float)(exp_secant(x - shift, r - shift) / exp_secant(y_x - shift, y_r - shift));
+    return (float)exponential_sum_slope(x, r, (exponential_sum){y_x, 0}, (exponential_sum){y_r, 0});
 }
 
 /* `normaliser` is the log-sum-exp of all `count` logits. */

@@ -47,9 +47,9 @@ clift_value clift_builder_activate(const clift_layer_builder *builder, clift_val
     case CLIFT_THEN_APPLY:
         return clift_build_activation(builder->graph, x, activation->function);
     case CLIFT_THEN_SOFTMAX:
-        return clift_build_softmax(builder->graph, x);
+        return clift_build_softmax(builder->graph, x, (clift_softmax){CLIFT_CHANNELS, false});
     case CLIFT_THEN_LOG_SOFTMAX:
-        return clift_build_log_softmax(builder->graph, x);
+        return clift_build_softmax(builder->graph, x, (clift_softmax){CLIFT_CHANNELS, true});
     default:
         return x;
     }
@@ -143,12 +143,14 @@ static clift_layer_tensor build_softmax(const clift_layer_builder *builder)
     clift_graph *graph = builder->graph;
     const clift_layer_tensor x = *builder->inputs;
     if (clift_builder_axis(builder) == CLIFT_CHANNELS)
-        return clift_builder_result(builder, clift_build_softmax(graph, x.value), x.rank);
+        return clift_builder_result(
+            builder, clift_build_softmax(graph, x.value, (clift_softmax){CLIFT_CHANNELS, false}),
+            x.rank);
     if (x.shape.channels > 1)
         return clift_builder_fail(builder,
                                   "a softmax over positions is supported for one channel only");
     const clift_value row = clift_build_reshape(graph, x.value, 1, x.shape.rows);
-    const clift_value y = clift_build_softmax(graph, row);
+    const clift_value y = clift_build_softmax(graph, row, (clift_softmax){CLIFT_CHANNELS, false});
     return clift_builder_result(builder, clift_build_reshape(graph, y, x.shape.rows, 1), x.rank);
 }
 

@@ -95,7 +95,7 @@ static clift_layer_tensor build_layer_norm(const clift_layer_builder *builder)
     const clift_layer_settings *s = &builder->layer->settings;
     clift_layer_tensor x = *builder->inputs;
     const bool both = s->second_axis, by_channel = clift_builder_axis(builder) == CLIFT_CHANNELS;
-    const clift_normalisation how = {both || !by_channel, both || by_channel, s->epsilon};
+    const clift_normalisation how = {both || !by_channel, both || by_channel, s->epsilon, false};
     const clift_shape shape = {how.across_rows ? x.shape.rows : 1, 1, 1,
                                how.across_channels ? x.shape.channels : 1};
     const int count = clift_cells(shape), rank = both ? 2 : 1,
