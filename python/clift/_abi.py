@@ -16,9 +16,9 @@ from ctypes import (
 )
 from typing import Any
 
-OK, EINVAL, EFORMAT, EIO, ENOMEM = range(5)
+OK, EINVAL, EFORMAT, EIO, ENOMEM, EDEVICE, ESTOPPED, ESHAPE = range(8)
 PRECISIONS = {"exact": 0, "fast": 1}
-PREDICT, DEEPSHAP, MUTAGENESIS = range(3)
+PREDICT, DEEPSHAP, MUTAGENESIS, RUN = range(4)
 SHAP_RULES = {"auto": 0, "bpnet": 1, "bpnet-lite": 2, "cherimoya": 3}
 SHUFFLES, SEED = 20, 20210304
 
@@ -44,8 +44,17 @@ class clift_model_options(Structure):
     ]
 
 
+class clift_input_shape(Structure):
+    _fields_ = [("name", c_char_p), ("rank", c_int), ("shape", c_int * 3)]
+
+
 class clift_load_options(Structure):
-    _fields_ = [("size", c_size_t), ("model", clift_model_options), ("input_length", c_int)]
+    _fields_ = [
+        ("size", c_size_t),
+        ("model", clift_model_options),
+        ("input_length", c_int),
+        ("input_shapes", POINTER(clift_input_shape)),
+    ]
 
 
 class clift_task_info(Structure):
@@ -143,6 +152,7 @@ class clift_port_info(Structure):
         ("rank", c_int),
         ("shape", c_int * 3),
         ("bytes", c_size_t),
+        ("is_integer", c_bool),
     ]
 
 
@@ -208,6 +218,7 @@ FUNCTIONS: dict[str, list[Any]] = {
     "clift_engine_head_name": [c_char_p, _HANDLE, c_int],
     "clift_engine_unshuffled_count": [c_size_t, _HANDLE],
     "clift_engine_run": [c_int, _HANDLE, POINTER(clift_arrays), _ERROR],
+    "clift_engine_input": [POINTER(clift_port_info), _HANDLE, c_int],
     "clift_engine_output": [POINTER(clift_port_info), _HANDLE, c_int],
     "clift_engine_run_ports": [
         c_int,

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from . import _abi
 from ._inputs import Floats
-from ._library import Handle, attempt, call, text
+from ._library import Handle, attempt, call, listed, text
 
 # Members of clift_engine_options.
 Options = dict[str, Any]
@@ -25,20 +25,21 @@ Arrays = Mapping[Union[str, bytes], NDArray[Any]]
 BATCH_SECONDS = 0.25
 
 
-def _settings(options: Options, rows: int) -> tuple[Any, ...]:
-    return os.getpid(), rows.bit_length(), options
+def _settings(model: Handle, options: Options, rows: int) -> tuple[Any, ...]:
+    return os.getpid(), model, rows.bit_length(), options
 
 
 def _bindings(kind: Any, arrays: Arrays) -> Any:
-    listed = (kind(port, array.ctypes.data, array.nbytes) for port, array in arrays.items())
-    return (kind * (len(arrays) + 1))(*listed)
+    bound = (kind(port, array.ctypes.data, array.nbytes) for port, array in arrays.items())
+    return (kind * (len(arrays) + 1))(*bound)
 
 
 class Engine:
     """A clift_engine. Its results are the scores of its heads or, without any, the outputs."""
 
     def __init__(self, model: Handle, device: Handle, options: Options, rows: int) -> None:
-        self._settings = _settings(options, rows)
+        self._settings = _settings(model, options, rows)
+        self._input_type: Any = np.float32 if options["method"] == _abi.RUN else None
         size = ctypes.sizeof(_abi.clift_engine_options)
         given = _abi.clift_engine_options(size=size, samples=max(rows, 1), **options)
         self._handle = handle = Handle(
@@ -48,13 +49,12 @@ class Engine:
         self.heads = [text(call("clift_engine_head_name", handle, head)) for head in range(count)]
 
         outputs = call("clift_model_describe", model).contents.output_count
-        numbers = range(outputs, outputs + count) if count else range(outputs)
-        ports = [call("clift_engine_output", handle, number).contents for number in numbers]
-        self._ports = [port.name for port in ports]
-        self._shapes = [port.shape[: port.rank] for port in ports]
+        ports = [port.contents for port in listed("clift_engine_output", handle)]
+        self.inputs = [port.contents for port in listed("clift_engine_input", handle)]
+        self.results = ports[outputs : outputs + count] if count else ports
 
-    def suits(self, options: Options, rows: int) -> bool:
-        return self._settings == _settings(options, rows)
+    def suits(self, model: Handle, options: Options, rows: int) -> bool:
+        return self._settings == _settings(model, options, rows)
 
     @property
     def unshuffled(self) -> int:
@@ -65,7 +65,7 @@ class Engine:
         self._handle.close()
 
     def run(self, inputs: Arrays, rows: int) -> list[Floats]:
-        results = [np.empty((rows, *shape), np.float32) for shape in self._shapes]
+        results = [np.empty((rows, *port.shape[: port.rank]), np.float32) for port in self.results]
         # On a GPU, fewer rows than the engine's own batch would cost as much as all of it.
         first, batch = 0, call("clift_engine_batch_rows", self._handle)
         while first < rows:
@@ -77,7 +77,11 @@ class Engine:
         return results
 
     def _run_rows(self, inputs: Arrays, results: Sequence[Floats], rows: slice) -> None:
-        batch = {name: np.ascontiguousarray(array[rows]) for name, array in inputs.items()}
+        with np.errstate(over="ignore"):  # the library refuses what has become infinite
+            batch = {
+                name: np.require(array[rows], self._input_type, ["C", "A"])
+                for name, array in inputs.items()
+            }
         run = self._run_ports if isinstance(next(iter(batch)), bytes) else self._run_arrays
         try:
             run(batch, [result[rows] for result in results])
@@ -96,5 +100,6 @@ class Engine:
 
     def _run_ports(self, inputs: Arrays, results: Sequence[Floats]) -> None:
         given = _bindings(_abi.clift_input_binding, inputs)
-        wanted = _bindings(_abi.clift_output_binding, dict(zip(self._ports, results)))
+        names = (port.name for port in self.results)
+        wanted = _bindings(_abi.clift_output_binding, dict(zip(names, results)))
         attempt("clift_engine_run_ports", self._handle, len(results[0]), given, wanted)

@@ -87,7 +87,7 @@ def _from_one_hot(name: str, array: NDArray[Any]) -> Bases:
     return bases.reshape(*leading, length)
 
 
-def _numbers(name: str, value: ArrayLike) -> NDArray[Any]:
+def numbers(name: str, value: ArrayLike) -> NDArray[Any]:
     array = np.asarray(value)
     if array.dtype.kind not in "biuf":
         raise TypeError(f"{name} must be an array of numbers, not of {array.dtype}")
@@ -175,13 +175,13 @@ def read_controls(
         )
 
     members = {}
-    profile = _numbers("controls", controls)
+    profile = numbers("controls", controls)
     if profile.ndim or profile != 0:
         profile = _channels_last("controls", profile, length, channels)
         profile = _finite_rows("controls", profile, (*leading, length, channels), rank=2)
         members["control_profile"] = profile
     if counts is not None:
-        counts = _numbers("control_counts", counts)
+        counts = numbers("control_counts", counts)
         members["control_counts"] = _finite_rows("control_counts", counts, (*leading, channels), 1)
     elif members:
         sums = profile.sum(axis=1, dtype=np.float64)
@@ -209,7 +209,7 @@ def read_extra_inputs(
                 f"inputs={{{name!r}: ARRAY}}, of the shape {(*leading, *shape)}, or 0 for zeros"
             )
         value, place = given[name], f"inputs[{name!r}]"
-        array = _numbers(place, 0 if isinstance(value, str) and value == "zeros" else value)
+        array = numbers(place, 0 if isinstance(value, str) and value == "zeros" else value)
         if not array.ndim and array == 0:
             array = np.zeros((*leading, *shape), np.float32)
         elif shape == (1,) and array.shape == leading:
@@ -221,7 +221,7 @@ def read_extra_inputs(
 
 
 def read_images(value: ArrayLike, size: int) -> Floats:
-    images = _numbers("images", value)
+    images = numbers("images", value)
     if images.shape[-3:] != (size, size, 3) or images.ndim > 4:
         raise ValueError(
             f"images must have the shape ({size}, {size}, 3) or (N, {size}, {size}, 3), "

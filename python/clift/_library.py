@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import functools
+import itertools
 import operator
 import os
 import weakref
@@ -16,7 +17,13 @@ from . import _abi
 # CDLL releases the GIL during every call.
 _library = ctypes.CDLL(str(resources.files(__package__) / "libclift.so"))
 
+
+class OpenShapeError(ValueError):
+    """A model without DNA leaves the shape of an input open."""
+
+
 _EXCEPTIONS = {
+    _abi.ESHAPE: OpenShapeError,
     _abi.EINVAL: ValueError,
     _abi.EFORMAT: ValueError,
     _abi.EIO: OSError,
@@ -61,6 +68,12 @@ def messages(name: str, *arguments: Any) -> list[str]:
     inbox = Inbox()
     call(name, *arguments, inbox.observer)
     return inbox.take()
+
+
+def listed(name: str, handle: Handle) -> list[Any]:
+    """Calls a function that takes a number last, from 0 until it gives null."""
+    items = (call(name, handle, number) for number in itertools.count())
+    return list(itertools.takewhile(bool, items))
 
 
 def text(value: bytes) -> str:

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import ctypes
+import functools
 import os
 import threading
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal, Union
 
 from . import _abi, _hub
-from ._library import Handle, attempt, c_integer, c_string, messages
+from ._library import Handle, OpenShapeError, attempt, c_integer, c_string, messages
 from ._model import Model
+from ._run import Shapes
 
 Path = Union[str, os.PathLike[str]]
 
@@ -21,6 +23,36 @@ _loading = threading.Lock()  # HDF5 takes one thread at a time
 def _local(path: Path, member: str | None) -> Path:
     is_remote = isinstance(path, str) and path.startswith(_hub.SCHEME)
     return _hub.fetch(str(path), member) if is_remote else path
+
+
+def _open(
+    paths: Sequence[Path], options: _abi.clift_load_options, roles: _abi.clift_model_roles | None
+) -> Handle:
+    names = (ctypes.c_char_p * len(paths))(*(c_string("path", os.fspath(p)) for p in paths))
+    with _loading:
+        model = Handle("clift_model_open", "clift_model_free", names, len(paths), options)
+    if roles:
+        attempt("clift_model_set_roles", model, roles)
+    return model
+
+
+def _open_for(
+    paths: Sequence[Path], model_options: _abi.clift_model_options, shapes: Shapes
+) -> Handle:
+    given = [
+        _abi.clift_input_shape(
+            c_string("an input's name", name),
+            len(shape),
+            tuple(c_integer(f"each axis of the input {name}", size, 1) for size in shape),
+        )
+        for name, shape in shapes.items()
+    ]
+    options = _abi.clift_load_options(
+        size=ctypes.sizeof(_abi.clift_load_options),
+        model=model_options,
+        input_shapes=(_abi.clift_input_shape * (len(given) + 1))(*given),
+    )
+    return _open(paths, options, None)
 
 
 def load(
@@ -51,9 +83,8 @@ def load(
     if precision not in _abi.PRECISIONS:
         raise ValueError(f"precision must be 'exact' or 'fast', not {precision!r}")
     paths = [_local(p, member) for p in paths]
-    names = (ctypes.c_char_p * len(paths))(*(c_string("path", os.fspath(p)) for p in paths))
     model_options = _abi.clift_model_options(
-        json=c_string("model_json", model_json),
+        json=c_string("model_json", model_json and os.path.abspath(model_json)),
         member=c_string("member", member),
         image_size=0 if image_size is None else c_integer("image_size", image_size, 1),
         has_proj_selector=proj_selector is not None,
@@ -79,8 +110,11 @@ def load(
     )
     with _loading:
         opened = Handle("clift_device_open", "clift_device_close", device_options)
-        model = Handle("clift_model_open", "clift_model_free", names, len(paths), options)
-    attempt("clift_model_set_roles", model, roles)
+    reopen = functools.partial(_open_for, [os.path.abspath(p) for p in paths], model_options)
+    try:
+        model = _open(paths, options, roles)
+    except OpenShapeError:
+        return Model(None, opened, reopen)
     for line in messages("clift_model_advise", model):
         warnings.warn(line, stacklevel=2)
-    return Model(model, opened)
+    return Model(model, opened, reopen)

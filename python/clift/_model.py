@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import threading
 import warnings
 from collections.abc import Iterable, Mapping
@@ -25,11 +24,14 @@ from ._inputs import (
     read_references,
     read_sequences,
 )
-from ._library import Handle, Inbox, c_integer, c_string, call, messages, text
+from ._library import Handle, Inbox, c_integer, c_string, call, listed, messages, text
+from ._run import Fitter, Opener, read_named_arrays, run
 
 Inputs = Union[str, Iterable[str], ArrayLike]
 Heads = Union[str, Iterable[str], None]
 NamedArrays = Union[Mapping[str, ArrayLike], None]
+
+_OPEN_SHAPES = _abi.clift_model_info(kind_name=b"network with open shapes", fold_count=1)
 
 
 class Model:
@@ -47,11 +49,14 @@ class Model:
     or softplus.
     """
 
-    def __init__(self, model: Handle, device: Handle) -> None:
+    def __init__(self, model: Handle | None, device: Handle, reopen: Opener | None) -> None:
+        """`model` is None if it has no shapes until `run` gives it arrays."""
         self._model, self._device = model, device
+        self._fitter = Fitter(model, reopen)
         self._device_warnings = Inbox()
         call("clift_device_set_observer", device, self._device_warnings.observer)
-        self._info = info = call("clift_model_describe", model).contents
+        info = call("clift_model_describe", model).contents if model else _OPEN_SHAPES
+        self._info = info
         self._tasks = [call("clift_model_task", model, t).contents for t in range(info.tasks)]
         self._engine: Engine | None = None
         self._lock = threading.Lock()
@@ -68,23 +73,34 @@ class Model:
         self.control_channels: int = info.control_channels
         self.image_size: int = info.image_size
 
-        names = (call("clift_model_class_name", model, number) for number in itertools.count())
-        self.class_names: list[str] = [text(name) for name in itertools.takewhile(bool, names)]
+        names = listed("clift_model_class_name", model) if model else []
+        self.class_names: list[str] = [text(name) for name in names]
         self._other_inputs = info.inputs[: info.input_count]
-        self._sequence_input = self._other_inputs.pop(call("clift_model_sequence_input", model))
+        if self.sequence_length or self.image_size:
+            self._sequence_input = self._other_inputs.pop(call("clift_model_sequence_input", model))
         self.input_shapes: dict[str, tuple[int, ...]] = {
             text(other.name): tuple(other.shape[: other.rank]) for other in self._other_inputs
         }
 
     def __repr__(self) -> str:
-        size = (
-            f"{self.image_size} pixels wide" if self.image_size else f"{self.sequence_length} bases"
-        )
+        size = f", {self.sequence_length} bases" if self.sequence_length else ""
+        size = f", {self.image_size} pixels wide" if self.image_size else size
         folds = f", {self.folds} folds" if self.folds > 1 else ""
-        return f"<clift.Model: {self.kind}, {size}{folds}, on {self.device}>"
+        return f"<clift.Model: {self.kind}{size}{folds}, on {self.device}>"
 
     def __reduce__(self) -> Any:
         raise TypeError("a model cannot be pickled or copied; call clift.load in each process")
+
+    def run(self, inputs: Mapping[str, ArrayLike]) -> dict[str, NDArray[Any]]:
+        """Runs any model on arrays by the names of its inputs, and gives its outputs by name.
+
+        Arrays have the file's order of axes, and the samples first. DNA may be any floats. Outputs
+        are float32, or int64 where the file has integers or booleans. Axes that the file leaves
+        open follow the arrays; each change in their shapes reads the file again.
+        """
+        arrays = read_named_arrays(inputs)
+        with self._lock:
+            return run(self._fitter.model_for(arrays, self._close_engine), arrays, self._engine_for)
 
     def predict(
         self,
@@ -204,7 +220,10 @@ class Model:
 
     def _read(self, sequences: Inputs) -> Sequences:
         if not self.sequence_length:
-            raise ValueError(f"this model ({self.kind}) has no input of one-hot DNA")
+            raise ValueError(
+                f"this model ({self.kind}) has no input of one-hot DNA, which predict, shap and "
+                "ism need; token inputs are not explained, but run({NAME: array}) takes any input"
+            )
         given = read_sequences("sequences", sequences, self.sequence_length)
         leading = given.bases.shape[:-1]
         if len(leading) > 1:
@@ -244,8 +263,8 @@ class Model:
     def _head_options(self, heads: Heads, task: int, per_strand: bool, logits: bool) -> Options:
         if heads is not None:
             classes = set(self.class_names)
-            listed = [heads] if isinstance(heads, str) else heads
-            heads = ",".join(_quoted(head, classes) for head in listed)
+            items = [heads] if isinstance(heads, str) else heads
+            heads = ",".join(_quoted(head, classes) for head in items)
         return {
             "heads": c_string("heads", heads),
             "task": c_integer("task", task),
@@ -253,12 +272,18 @@ class Model:
             "logits": bool(logits),
         }
 
-    def _engine_for(self, options: Options, rows: int) -> Engine:
-        """Compiling can cost more than a row does, so the last engine is kept for a loop's sake."""
-        if self._engine and not self._engine.suits(options, rows):
-            stale, self._engine = self._engine, None
+    def _close_engine(self) -> None:
+        stale, self._engine = self._engine, None
+        if stale:
             stale.close()
-        self._engine = self._engine or Engine(self._model, self._device, options, rows)
+
+    def _engine_for(self, options: Options, rows: int, model: Handle | None = None) -> Engine:
+        """Compiling can cost more than a row does, so the last engine is kept for a loop's sake."""
+        model = model or self._model
+        assert model
+        if self._engine and not self._engine.suits(model, options, rows):
+            self._close_engine()
+        self._engine = self._engine or Engine(model, self._device, options, rows)
         for line in self._device_warnings.take():
             warnings.warn(line, stacklevel=3)
         return self._engine

@@ -35,7 +35,8 @@ typedef enum {
     CLIFT_FROM_SHAPES /* the default does not fit the variables, and only one value does */
 } clift_origin;
 
-/** An input, an output or a layer's result, for one row. */
+/** An input, an output or a layer's result, for one row. The first two have the file's order of
+ *  axes. A single value may have the rank 0. */
 typedef struct {
     const char *name;
     int rank;

@@ -6,7 +6,13 @@
 #include "engine.h"
 #include "shap_rule.h"
 
-typedef enum { CLIFT_METHOD_PREDICT, CLIFT_METHOD_DEEPSHAP, CLIFT_METHOD_MUTAGENESIS } clift_method;
+typedef enum {
+    CLIFT_METHOD_PREDICT,
+    CLIFT_METHOD_DEEPSHAP,
+    CLIFT_METHOD_MUTAGENESIS,
+    /** Prediction for any model, with its file's inputs and outputs. DNA takes floats too. */
+    CLIFT_METHOD_RUN
+} clift_method;
 
 typedef struct {
     size_t size; /* sizeof(clift_engine_options) */
@@ -49,7 +55,8 @@ CLIFT_API const char *clift_model_class_name(const clift_model *model, int numbe
 /** The place of the one-hot DNA among the model's inputs; -1 if it has none. */
 CLIFT_API int clift_model_sequence_input(const clift_model *model);
 
-/** An input or an output, for one sample. Besides the model's own, an engine may have:
+/** An input or an output, for one sample. The model's own have its file's order of axes. Besides
+ *  those, an engine may have:
  *
  *      clift/references   input, optional   (shuffles, sequence_length)
  *      clift/weights      input             (weighted_heads, the output's size)
@@ -61,6 +68,7 @@ typedef struct {
     int rank;
     int shape[3];
     size_t bytes;
+    bool is_integer; /* its floats are whole numbers, such as token ids, of less than 2^24 */
 } clift_port_info;
 
 /** These last as long as the engine. @return null past the last. */
@@ -81,7 +89,7 @@ typedef struct {
 } clift_output_binding;
 
 /** Each list ends with a null `port`. Outputs may be left out, but inputs may not.
- *  @return CLIFT_EINVAL for a wrong name or size, or as clift_engine_run does. */
+ *  @return CLIFT_EINVAL for a wrong name, size or value, or as clift_engine_run does. */
 CLIFT_API CLIFT_NODISCARD clift_status clift_engine_run_ports(clift_engine *engine, size_t samples,
                                                               const clift_input_binding *inputs,
                                                               const clift_output_binding *outputs,

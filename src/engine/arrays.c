@@ -6,31 +6,51 @@
 #include "engine/mutations.h"
 #include "engine/scores.h"
 #include "genome/bases.h"
+#include "model/file_order.h"
 
 typedef struct {
     const clift_engine *engine;
     const clift_bound_arrays *arrays;
 } array_run;
 
-static void load_batch(clift_batch *batch, const clift_bound_arrays *arrays, size_t first)
+static clift_status load_input(const clift_batch *batch, int sample,
+                               const clift_bound_arrays *arrays, int input, size_t place,
+                               clift_error *err)
 {
     const clift_engine *engine = batch->engine;
-    const clift_model_info *info = &engine->model->info;
-    const clift_heads *heads = engine->heads;
-    const size_t length = info->sequence_length;
+    const size_t bytes = engine->inputs[input].bytes;
+    void *loaded = (char *)batch->inputs[input] + sample * bytes;
 
-    for (int i = 0; i < info->input_count; i++) {
-        const size_t bytes = engine->inputs[i].bytes;
-        if (arrays->inputs[i])
-            memcpy(batch->inputs[i], (const char *)arrays->inputs[i] + first * bytes,
-                   batch->count * bytes);
-        else
-            memset(batch->inputs[i], 0, batch->count * bytes);
+    if (!arrays->inputs[input]) {
+        memset(loaded, 0, bytes);
+        return CLIFT_OK;
     }
-    if (heads->weighted)
-        batch->weights = arrays->weights + first * heads->weighted * heads->weight_count;
-    if (engine->method != CLIFT_METHOD_DEEPSHAP)
-        return;
+    const void *given = (const char *)arrays->inputs[input] + place * bytes;
+    if (input == engine->sequence_input || !arrays->in_file_order) {
+        memcpy(loaded, given, bytes);
+        return CLIFT_OK;
+    }
+    clift_from_file_order(clift_input_port(engine->model, input), given, loaded);
+    return clift_check_input_values(&engine->model->info.inputs[input], engine->limits[input],
+                                    given, err);
+}
+
+static void load_weights(const clift_batch *batch, const float *weights, size_t first)
+{
+    const clift_heads *heads = batch->engine->heads;
+    const clift_port *output = clift_output_port(batch->engine->model, heads->weighted_output);
+    const size_t cells = heads->weight_count;
+
+    for (size_t i = 0; i < (size_t)batch->count * heads->weighted; i++)
+        clift_from_file_order(output, weights + (first * heads->weighted + i) * cells,
+                              batch->weights + i * cells);
+}
+
+static void load_references(clift_batch *batch, const clift_bound_arrays *arrays, size_t first)
+{
+    const clift_engine *engine = batch->engine;
+    const size_t length = engine->model->info.sequence_length;
+
     if (!arrays->references)
         clift_batch_shuffle(batch);
     for (int r = 0; arrays->references && r < engine->references; r++)
@@ -40,16 +60,49 @@ static void load_batch(clift_batch *batch, const clift_bound_arrays *arrays, siz
                    length);
 }
 
-static void unload_sample(const clift_batch *batch, int sample, const clift_bound_arrays *arrays,
+static clift_status load_batch(clift_batch *batch, const clift_bound_arrays *arrays, size_t first,
+                               clift_error *err)
+{
+    const clift_engine *engine = batch->engine;
+
+    for (int sample = 0; sample < batch->count; sample++)
+        for (int input = 0; input < engine->model->info.input_count; input++) {
+            const clift_status status =
+                load_input(batch, sample, arrays, input, first + sample, err);
+            if (status)
+                return clift_wrap(err, status, "row %zu", arrays->first_row + first + sample);
+        }
+    load_weights(batch, arrays->weights, first);
+    if (engine->method == CLIFT_METHOD_DEEPSHAP)
+        load_references(batch, arrays, first);
+    return CLIFT_OK;
+}
+
+static clift_status unload_outputs(const clift_batch *batch, int sample, float *const *outputs,
+                                   size_t place, clift_error *err)
+{
+    const clift_model *model = batch->engine->model;
+    clift_status status = CLIFT_OK;
+
+    if (!batch->engine->is_run && !clift_batch_is_finite(batch, sample))
+        return clift_fail(err, CLIFT_EINVAL, "the model's results are not finite");
+    for (int output = 0; !status && outputs && output < model->info.output_count; output++) {
+        if (!outputs[output])
+            continue;
+        float *values = outputs[output] + place * model->info.outputs[output].size;
+        clift_batch_output(batch, output, sample, batch->fold_scratch);
+        clift_to_file_order(clift_output_port(model, output), batch->fold_scratch, values);
+        if (batch->engine->is_run)
+            status = clift_check_output_values(model, output, values, err);
+    }
+    return status;
+}
+
+static void unload_scores(const clift_batch *batch, int sample, const clift_bound_arrays *arrays,
                           size_t place)
 {
     const clift_engine *engine = batch->engine;
-    const clift_model_info *info = &engine->model->info;
 
-    for (int output = 0; arrays->outputs && output < info->output_count; output++)
-        if (arrays->outputs[output])
-            clift_batch_output(batch, output, sample,
-                               arrays->outputs[output] + place * info->outputs[output].size);
     for (int head = 0; head < engine->heads->count; head++) {
         float *scores = arrays->scores ? arrays->scores[head] : NULL;
         if (scores)
@@ -70,17 +123,18 @@ static clift_status run_block(void *context, size_t block, int worker, int slot,
     const array_run *run = context;
     clift_batch *batch = &run->engine->batches[worker];
     const size_t size = run->engine->batch_size, first = block * size;
+    clift_status status;
 
     batch->count = (int)CLIFT_MIN(size, run->arrays->samples - first);
-    load_batch(batch, run->arrays, first);
-    const clift_status status = clift_batch_compute(batch, err);
-    for (int sample = 0; !status && sample < batch->count; sample++) {
-        if (!clift_batch_is_finite(batch, sample))
-            return clift_fail(err, CLIFT_EINVAL, "row %zu: the model's results are not finite",
-                              first + sample);
-        unload_sample(batch, sample, run->arrays, first + sample);
+    if ((status = load_batch(batch, run->arrays, first, err)) ||
+        (status = clift_batch_compute(batch, err)))
+        return status;
+    for (int sample = 0; sample < batch->count; sample++) {
+        if ((status = unload_outputs(batch, sample, run->arrays->outputs, first + sample, err)))
+            return clift_wrap(err, status, "row %zu", run->arrays->first_row + first + sample);
+        unload_scores(batch, sample, run->arrays, first + sample);
     }
-    return status;
+    return CLIFT_OK;
 }
 
 static bool are_bases(const uint8_t *codes, size_t count)
@@ -94,10 +148,10 @@ static bool are_bases(const uint8_t *codes, size_t count)
 clift_status clift_engine_run_bound(clift_engine *engine, const clift_bound_arrays *arrays,
                                     clift_error *err)
 {
-    const size_t bases = arrays->samples * engine->model->info.sequence_length;
+    const size_t bases = engine->is_run ? 0 : arrays->samples * engine->model->info.sequence_length;
     const size_t shuffles = engine->method == CLIFT_METHOD_DEEPSHAP ? engine->references : 0;
 
-    if (bases && (!are_bases(arrays->inputs[engine->model->sequence_input], bases) ||
+    if (bases && (!are_bases(arrays->inputs[engine->sequence_input], bases) ||
                   !are_bases(arrays->references, bases * shuffles)))
         return clift_fail(err, CLIFT_EINVAL, "bases must be 0 to 3 for ACGT, or 4 if unknown");
     return clift_pipeline_run(

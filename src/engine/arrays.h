@@ -13,6 +13,8 @@ typedef struct {
     float *const *outputs; /* by the model's outputs */
     float *const *scores;  /* by head */
     double *sum_errors;
+    bool in_file_order; /* the inputs are, and not in the graph's; weights and outputs always are */
+    size_t first_row;   /* what messages call the first sample */
 } clift_bound_arrays;
 
 CLIFT_NODISCARD clift_status clift_engine_run_bound(clift_engine *engine,

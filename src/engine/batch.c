@@ -41,6 +41,11 @@ static size_t moment_bytes(const clift_engine *engine)
     return engine->round_references ? cells * sizeof(clift_moments) : 0;
 }
 
+static size_t weight_bytes(const clift_engine *engine)
+{
+    return engine->heads->weighted * engine->heads->weight_count * sizeof(float);
+}
+
 /* Of one fold, where the host works them out. */
 static size_t target_change_bytes(const clift_engine *engine)
 {
@@ -51,7 +56,8 @@ static size_t target_change_bytes(const clift_engine *engine)
 size_t clift_batch_sample_bytes(const clift_engine *engine)
 {
     const clift_graph *program = &engine->folds->program;
-    size_t bytes = moment_bytes(engine) + target_change_bytes(engine) * engine->fold_count;
+    size_t bytes = moment_bytes(engine) + weight_bytes(engine) +
+                   target_change_bytes(engine) * engine->fold_count;
     for (int i = 0; i < program->input_count; i++)
         bytes += port_bytes(engine, &program->inputs[i]);
     for (int i = 0; i < program->output_count; i++)
@@ -115,6 +121,7 @@ void clift_batch_allocate(clift_engine *engine, int worker)
     batch->group_outputs = clift_allocate(memory, program->output_count, sizeof(float *));
     batch->fold_scratch = clift_allocate(memory, widest * engine->fold_count, sizeof(float));
     batch->shuffle_scratch = clift_allocate(memory, info->sequence_length + 1, 1);
+    batch->weights = clift_allocate(memory, engine->batch_size, weight_bytes(engine));
     if (engine->method == CLIFT_METHOD_DEEPSHAP) {
         batch->references = clift_allocate(memory, references, info->sequence_length);
         batch->moments = clift_allocate(memory, engine->batch_size, moment_bytes(engine));
@@ -127,8 +134,8 @@ void clift_batch_allocate(clift_engine *engine, int worker)
             clift_allocate(memory, engine->batch_size, port_bytes(engine, &program->inputs[i]));
     for (int fold = 0; !memory->failed && fold < engine->fold_count; fold++)
         allocate_fold(engine, batch, fold);
-    if (!memory->failed && info->sequence_length)
-        batch->bases = batch->inputs[engine->model->sequence_input];
+    if (!memory->failed && engine->sequence_input != CLIFT_NO_PORT)
+        batch->bases = batch->inputs[engine->sequence_input];
 }
 
 void clift_batch_shuffle(clift_batch *batch)

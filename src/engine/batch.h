@@ -23,7 +23,7 @@ typedef struct clift_batch {
     size_t unshuffled;   /* samples so far that equal their shuffles */
     float *positions, *substitutions;
     int substitution_count; /* for each sample; when predicting, set it to 0 or 1 */
-    const float *weights;   /* the caller's: [sample][weighted head][cell of the output] */
+    float *weights;         /* [sample][weighted head][cell of the output] */
 
     clift_fold_buffers *folds;
     float **group_outputs;
@@ -68,7 +68,7 @@ static inline float *clift_batch_fold_output(const clift_batch *batch, int fold,
     return clift_batch_result(batch, fold, CLIFT_PORT_NETWORK, output, sample);
 }
 
-/** Writes its mean over the folds. */
+/** Writes its mean over the folds. `mean` may be the batch's `fold_scratch`. */
 void clift_batch_output(const clift_batch *batch, int output, int sample, float *mean);
 
 /** Whether all of a sample's results are finite numbers. */

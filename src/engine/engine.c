@@ -10,6 +10,7 @@
 #include "engine/standard_errors.h"
 #include "graph/logits.h"
 #include "model/bpnet.h"
+#include "model/joined_heads.h"
 
 enum { DEFAULT_WINDOW = 400 };
 
@@ -50,7 +51,12 @@ static clift_status choose_method(clift_engine *engine, const clift_engine_setup
 
     if ((unsigned)options->shap_rule > CLIFT_SHAP_RULE_CHERIMOYA)
         return clift_fail(err, CLIFT_EINVAL, "there is no `shap_rule` %d", options->shap_rule);
-    switch (engine->method = options->method) {
+    engine->is_run = options->method == CLIFT_METHOD_RUN;
+    engine->method = engine->is_run ? CLIFT_METHOD_PREDICT : options->method;
+    engine->sequence_input = engine->is_run ? CLIFT_NO_PORT : model->sequence_input;
+    switch (options->method) {
+    case CLIFT_METHOD_RUN:
+        return CLIFT_OK;
     case CLIFT_METHOD_PREDICT:
         engine->fell_back = !clift_span_empty(setup->positions) && !mutations_are_local(model);
         engine->positions = engine->fell_back ? (clift_span){0} : setup->positions;
@@ -79,7 +85,8 @@ static clift_status choose_method(clift_engine *engine, const clift_engine_setup
 static clift_status choose_outputs(clift_engine *engine, const char *const *names, clift_error *err)
 {
     clift_status status = CLIFT_OK;
-    for (int output = 0; output < engine->model->info.output_count; output++)
+    const bool hides_joined = engine->is_run && clift_has_joined_heads(engine->model);
+    for (int output = 0; output < engine->model->info.output_count - 2 * hides_joined; output++)
         engine->wanted[output] = !names;
     for (int output; !status && names && *names; names++)
         if (!(status = clift_model_find_output(engine->model, *names, &output, err)))
@@ -157,7 +164,7 @@ static clift_status derive_program(clift_engine *engine, const clift_engine_setu
         return status;
     engine->by_outputs = is_cheaper_by_outputs(engine, &fold->heads);
     const bool runs_targets = clift_engine_runs_targets(engine);
-    const clift_request request = {.sequence_input = model->sequence_input,
+    const clift_request request = {.sequence_input = engine->sequence_input,
                                    .outputs = runs_targets ? engine->wanted : NULL,
                                    .targets = fold->heads.targets,
                                    .target_count = runs_targets ? fold->heads.count : 0,
@@ -210,11 +217,15 @@ static clift_status start(clift_engine *engine, clift_device *device,
 
     engine->wanted = clift_allocate(&engine->memory, model->info.output_count, sizeof(bool));
     engine->folds = clift_allocate(&engine->memory, model->info.fold_count, sizeof(clift_fold));
+    engine->limits =
+        clift_allocate(&engine->memory, model->info.input_count, sizeof *engine->limits);
     if (setup->options.logits)
         engine->gives_logits =
             clift_allocate(&engine->memory, model->info.output_count, sizeof(bool));
     if (engine->memory.failed)
         return clift_out_of_memory(err);
+    for (int input = 0; input < model->info.input_count; input++)
+        engine->limits[input] = clift_input_limits(model, input);
     engine->fold_count = model->info.fold_count;
     engine->heads = &engine->folds->heads;
     engine->workers = engine->batch_size = INT_MAX;

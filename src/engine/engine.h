@@ -6,6 +6,7 @@
 #define CLIFT_ENGINE_ENGINE_H
 
 #include "clift/ism.h"
+#include "engine/value_limits.h"
 #include "graph/executor.h"
 #include "graph/method.h"
 #include "model/heads.h"
@@ -31,8 +32,11 @@ typedef struct {
 
 struct clift_engine {
     const clift_model *model;
-    clift_method method;
-    bool full;       /* mutagenesis runs a whole prediction for each substitution */
+    clift_method method;        /* CLIFT_METHOD_RUN counts as prediction */
+    bool is_run;                /* it was CLIFT_METHOD_RUN that was asked for */
+    int sequence_input;         /* the one that takes bases, or CLIFT_NO_PORT */
+    clift_value_limits *limits; /* by the model's inputs */
+    bool full;                  /* mutagenesis runs a whole prediction for each substitution */
     bool by_outputs; /* it derives the changes of whole outputs, and the host adds up each head's */
     bool *wanted;    /* by the model's outputs */
     clift_span positions; /* that may be mutated */

@@ -9,19 +9,20 @@
 #define REFERENCES "clift/references"
 #define WEIGHTS "clift/weights"
 
-static clift_port_info port_of_tensor(const clift_tensor_info *tensor)
+static clift_port_info port_of_tensor(const clift_tensor_info *tensor, bool is_integer)
 {
     return (clift_port_info){tensor->name,
                              CLIFT_FLOAT32,
                              tensor->rank,
                              {tensor->shape[0], tensor->shape[1], tensor->shape[2]},
-                             tensor->size * sizeof(float)};
+                             tensor->size * sizeof(float),
+                             is_integer};
 }
 
 static clift_port_info matrix(const char *name, int rows, int columns)
 {
     return (clift_port_info){
-        name, CLIFT_FLOAT32, 2, {rows, columns}, sizeof(float) * rows * columns};
+        name, CLIFT_FLOAT32, 2, {rows, columns}, .bytes = sizeof(float) * rows * columns};
 }
 
 void clift_engine_list_ports(clift_engine *engine)
@@ -37,28 +38,36 @@ void clift_engine_list_ports(clift_engine *engine)
     if (!(engine->inputs = in) || !(engine->outputs = out))
         return;
     for (int i = 0; i < info->input_count; i++)
-        *in++ =
-            i == engine->model->sequence_input
-                ? (clift_port_info){info->inputs[i].name, CLIFT_ONE_HOT_INDEX, 1, {length}, length}
-                : port_of_tensor(&info->inputs[i]);
+        *in++ = i == engine->sequence_input
+                    ? (clift_port_info){info->inputs[i].name,
+                                        CLIFT_ONE_HOT_INDEX,
+                                        1,
+                                        {length},
+                                        .bytes = length}
+                    : port_of_tensor(&info->inputs[i], engine->limits[i].whole);
     if (engine->method == CLIFT_METHOD_DEEPSHAP)
         *in++ = (clift_port_info){REFERENCES,
                                   CLIFT_ONE_HOT_INDEX,
                                   2,
                                   {engine->references, length},
-                                  (size_t)engine->references * length};
+                                  .bytes = (size_t)engine->references * length};
     if (heads->weighted)
         *in = matrix(WEIGHTS, heads->weighted, (int)heads->weight_count);
 
     for (int i = 0; i < info->output_count; i++)
         if (engine->wanted[i])
-            *out++ = port_of_tensor(&info->outputs[i]);
+            *out++ = port_of_tensor(&info->outputs[i],
+                                    engine->fold_count == 1 &&
+                                        clift_output_port(engine->model, i)->is_integer);
     for (int head = 0; head < heads->count; head++)
         *out++ = matrix(clift_allocate_text(memory, "clift/scores/%s", heads->names[head]),
                         clift_engine_scored_length(engine), CLIFT_ACGT);
     if (engine->method == CLIFT_METHOD_DEEPSHAP)
-        *out++ = (clift_port_info){
-            "clift/sum_errors", CLIFT_FLOAT64, 1, {heads->count}, heads->count * sizeof(double)};
+        *out++ = (clift_port_info){"clift/sum_errors",
+                                   CLIFT_FLOAT64,
+                                   1,
+                                   {heads->count},
+                                   .bytes = heads->count * sizeof(double)};
     engine->output_count = (int)(out - engine->outputs);
 }
 
@@ -138,6 +147,7 @@ clift_status clift_engine_run_ports(clift_engine *engine, size_t samples,
     float **results = clift_allocate(&memory, model_outputs + heads, sizeof *results);
     clift_bound_arrays arrays = {
         .samples = samples,
+        .in_file_order = true,
         .inputs = clift_allocate(&memory, count_ports(engine->inputs), sizeof(void *))};
     clift_status status =
         memory.failed ? clift_out_of_memory(err) : bind_inputs(engine, inputs, &arrays, err);

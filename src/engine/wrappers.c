@@ -42,6 +42,8 @@ static clift_status check_arrays(const clift_engine *engine, const clift_arrays 
     const clift_model *model = engine->model;
     const bool takes_dna = model->info.sequence_length > 0;
 
+    if (engine->is_run)
+        return clift_fail(err, CLIFT_EINVAL, "CLIFT_METHOD_RUN needs clift_engine_run_ports");
     if (arrays->rows && (takes_dna ? !arrays->bases : !arrays->images))
         return clift_fail(err, CLIFT_EINVAL, "the model takes %s", takes_dna ? "bases" : "images");
     if ((arrays->control_profile || arrays->control_counts) && !model->pair_count)
@@ -71,8 +73,12 @@ clift_status clift_engine_run_with_zeros(clift_engine *engine, const clift_array
             inputs[0] = arrays->images;
         clift_split_controls(model, arrays, &memory, inputs);
     }
-    const clift_bound_arrays bound = {arrays->rows,    inputs,         arrays->references, NULL,
-                                      arrays->outputs, arrays->scores, arrays->sum_errors};
+    const clift_bound_arrays bound = {.samples = arrays->rows,
+                                      .inputs = inputs,
+                                      .references = arrays->references,
+                                      .outputs = arrays->outputs,
+                                      .scores = arrays->scores,
+                                      .sum_errors = arrays->sum_errors};
     if (!status)
         status =
             memory.failed ? clift_out_of_memory(err) : clift_engine_run_bound(engine, &bound, err);

@@ -257,6 +257,7 @@ static clift_status add_weighted(const head_parser *p)
         (status = check_count(p, "weighted", count)))
         return status;
     const clift_shape shape = p->model->network.graph.outputs[output].shape;
+    p->heads->weighted_output = output;
     p->heads->weight_count = clift_cells(shape);
     for (; !status && p->heads->weighted < count; p->heads->weighted++)
         status = clift_heads_add(

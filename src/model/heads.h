@@ -11,6 +11,7 @@ typedef struct {
     clift_target *targets;
     char **names;
     int count, weighted;
+    int weighted_output;
     size_t weight_count; /* of each weighted head */
 } clift_heads;
 

@@ -5,15 +5,11 @@
 
 #include "base/sized_options.h"
 #include "base/text.h"
+#include "model/file_order.h"
 
-static clift_tensor_info describe_tensor(const char *name, int rank, clift_shape shape)
+bool clift_is_onnx(const clift_model *model)
 {
-    const size_t size = clift_cells(shape);
-    if (rank == 1)
-        return (clift_tensor_info){name, rank, {shape.channels}, size};
-    if (rank == 2)
-        return (clift_tensor_info){name, rank, {shape.rows, shape.channels}, size};
-    return (clift_tensor_info){name, rank, {shape.rows, shape.columns, shape.channels}, size};
+    return strcmp(model->network.format, "ONNX") == 0;
 }
 
 static clift_status describe(clift_model *model, const clift_model_source *source, int number,
@@ -47,15 +43,14 @@ static clift_status describe(clift_model *model, const clift_model_source *sourc
                                      .output_count = outputs,
                                      .layer_count = network->layer_count};
 
-    for (int i = 0; i < inputs + outputs; i++) {
-        const clift_port *port =
-            i < inputs ? &network->graph.inputs[i] : &network->graph.outputs[i - inputs];
-        model->tensors[i] = describe_tensor(port->name, port->rank, port->shape);
-    }
+    for (int i = 0; i < inputs + outputs; i++)
+        model->tensors[i] = clift_describe_port(i < inputs ? clift_input_port(model, i)
+                                                           : clift_output_port(model, i - inputs));
     for (int i = 0; i < network->layer_count; i++) {
         const clift_network_layer *layer = &network->layers[i];
-        layers[i] = (clift_layer_info){describe_tensor(layer->name, layer->rank, layer->shape),
-                                       layer->class_name, layer->parameters, layer->flops};
+        const clift_port result = {layer->name, .shape = layer->shape, .rank = layer->rank};
+        layers[i] = (clift_layer_info){clift_describe_port(&result), layer->class_name,
+                                       layer->parameters, layer->flops};
         model->info.parameters += layer->parameters;
     }
     model->info.flops = clift_graph_flops(&network->graph);
@@ -91,7 +86,8 @@ static clift_status load_fold(clift_model_source *source, int number, clift_mode
     if ((status = clift_model_source_import(source, number, &fold->network, err)) ||
         (status = describe(fold, source, number, err)) ||
         (status = clift_model_assign_roles(fold, &(clift_model_roles){0}, err)) ||
-        (status = check_length(fold, source->options.input_length, err)))
+        (!source->options.input_shapes &&
+         (status = check_length(fold, source->options.input_length, err))))
         return status;
     return clift_digest_files(network->files, network->file_count, &fold->digest, err);
 }
@@ -149,11 +145,28 @@ static bool has_members(const clift_model *model)
     return false;
 }
 
+/* Only ONNX names the axes that are open. Other formats have one length for all their inputs, which
+ * is the sequence's, or else that of the first input with positions. */
+static int length_among(const clift_input_shape *shapes)
+{
+    int of_dna = 0, first = 0;
+    for (const clift_input_shape *input = shapes; input->name; input++) {
+        if (input->rank == 2 && CLIFT_MIN(input->shape[0], input->shape[1]) == CLIFT_ACGT)
+            of_dna = CLIFT_MAX(of_dna, CLIFT_MAX(input->shape[0], input->shape[1]));
+        if (!first && input->rank > 0)
+            first = input->shape[0];
+    }
+    return of_dna ? of_dna : first;
+}
+
 static clift_status read_options(const clift_load_options *given, clift_load_options *options,
                                  clift_error *err)
 {
     const clift_status status =
         given ? clift_copy_sized_options(options, sizeof *options, given, err) : CLIFT_OK;
+    if (!status && options->input_shapes && !options->input_length)
+        options->input_length =
+            CLIFT_MIN(length_among(options->input_shapes), CLIFT_MAX_INPUT_LENGTH);
     if (!status && (options->input_length < 0 || options->input_length > CLIFT_MAX_INPUT_LENGTH))
         return clift_fail(err, CLIFT_EINVAL, "`input_length` must be from 1 to %d, not %d",
                           CLIFT_MAX_INPUT_LENGTH, options->input_length);

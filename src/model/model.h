@@ -27,6 +27,18 @@ struct clift_model {
         *chosen_roles; /* for run.json; null unless the user chose them, or heads are joined */
 };
 
+static inline const clift_port *clift_input_port(const clift_model *model, int input)
+{
+    return &model->network.graph.inputs[input];
+}
+
+static inline const clift_port *clift_output_port(const clift_model *model, int output)
+{
+    return &model->network.graph.outputs[output];
+}
+
+bool clift_is_onnx(const clift_model *model);
+
 /** Fills in the roles of one fold: those given, and the rest from its shapes and names. */
 CLIFT_NODISCARD clift_status clift_model_assign_roles(clift_model *model,
                                                       const clift_model_roles *roles,

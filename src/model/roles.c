@@ -41,28 +41,29 @@ int clift_model_output_tracks(const clift_model *model, int output)
     return (int)model->info.outputs[output].size / clift_model_output_positions(model, output);
 }
 
-static bool looks_like_dna(const clift_tensor_info *input)
+static bool looks_like_dna(const clift_port *input)
 {
-    return input->rank == 2 && input->shape[1] == CLIFT_ACGT;
+    return input->rank == 2 && input->shape.channels == CLIFT_ACGT;
 }
 
 /* Four control channels look like DNA too, but BPNet's controls are shorter or come later. */
 static clift_status find_sequence(clift_model *model, const char *name, clift_error *err)
 {
-    const clift_tensor_info *inputs = model->info.inputs;
+    const clift_port *inputs = model->network.graph.inputs;
     int found = CLIFT_NO_PORT;
     clift_status status;
 
     for (int i = 0; i < model->info.input_count; i++)
         if (looks_like_dna(&inputs[i]) &&
-            (found < 0 || inputs[i].shape[0] > inputs[found].shape[0]))
+            (found < 0 || inputs[i].shape.rows > inputs[found].shape.rows))
             found = i;
-    if (name && (status = find_tensor("input", inputs, model->info.input_count, name, &found, err)))
+    if (name && (status = find_tensor("input", model->info.inputs, model->info.input_count, name,
+                                      &found, err)))
         return status;
     if (name && !looks_like_dna(&inputs[found]))
         return clift_fail(err, CLIFT_EINVAL, "the input %s is not of shape (length, 4)", name);
     model->sequence_input = found;
-    model->info.sequence_length = found < 0 ? 0 : inputs[found].shape[0];
+    model->info.sequence_length = found < 0 ? 0 : inputs[found].shape.rows;
     return CLIFT_OK;
 }
 

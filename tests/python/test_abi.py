@@ -40,12 +40,12 @@ def test_struct(struct, tmp_path):
 def test_constants(tmp_path):
     facts = {
         f"CLIFT_{name}": getattr(_abi, name)
-        for name in ["OK", "EINVAL", "EFORMAT", "EIO", "ENOMEM"]
+        for name in ["OK", "EINVAL", "EFORMAT", "EIO", "ENOMEM", "EDEVICE", "ESTOPPED", "ESHAPE"]
     }
     facts |= {f"CLIFT_PRECISION_{name.upper()}": value for name, value in _abi.PRECISIONS.items()}
     facts |= {
         f"CLIFT_METHOD_{name}": getattr(_abi, name)
-        for name in ["PREDICT", "DEEPSHAP", "MUTAGENESIS"]
+        for name in ["PREDICT", "DEEPSHAP", "MUTAGENESIS", "RUN"]
     }
     for name, value in _abi.SHAP_RULES.items():
         facts[f"CLIFT_SHAP_RULE_{name.upper().replace('-', '_')}"] = value

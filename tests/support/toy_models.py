@@ -107,7 +107,7 @@ class Toy:
             result = x @ kernel.reshape(-1, len(bias)) + bias
             return result if logits and name != "conv" else ACTIVATIONS[activation](result)
 
-        x = one_hot(sequences)
+        x = sequences if isinstance(sequences, np.ndarray) else one_hot(sequences)
         windows = np.concatenate([x[:, tap : tap + POSITIONS] for tap in range(5)], axis=-1)
         hidden = layer("conv", windows, "tanh")
         features = hidden.reshape(len(x), -1)
