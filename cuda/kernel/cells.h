@@ -145,6 +145,8 @@ CLIFT_PORTABLE float compute_cell(cuda_call call, clift_cell at)
         return unpooled(call, at);
     case CLIFT_OP_CONSTANT:
         return op->weights ? *clift_at((clift_view){(void *)op->weights, op->out.shape, 0}, at) : 0;
+    case CLIFT_OP_EMBEDDING:
+        return embedded_cell(op->weights, op->params.entries, op->out.shape.channels, x, at);
     case CLIFT_OP_EXCERPT_DOT:
         return clift_dot_cell(x, input(call, 1), excerpt_start(call, 2), at);
     case CLIFT_OP_HYPOTHETICAL:
@@ -165,8 +167,12 @@ CLIFT_PORTABLE float compute_cell(cuda_call call, clift_cell at)
         return partial_result(call, at);
     case CLIFT_CUDA_IM2COL:
         return clift_cell_or_zero(x, im2col_source(&op->params.window, x.shape.channels, at));
+    case CLIFT_OP_REARRANGE:
+        return rearranged_cell((const clift_strides *)op->weights, x, op->out.shape, at);
     case CLIFT_OP_REPEAT:
         return op->params.factor * *repeated_cell(x, at);
+    case CLIFT_OP_RESAMPLE:
+        return resampled_cell((const clift_resampling_entry *)op->weights, op->params.axis, x, at);
     case CLIFT_OP_RESHAPE:
         return *clift_at(x, reshape_source(x.shape, op->out.shape, at));
     case CLIFT_OP_SOFTMAX_WEIGHTS:

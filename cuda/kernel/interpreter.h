@@ -75,6 +75,13 @@ CLIFT_PORTABLE quad secants(quad rise, quad run, quad derivative)
     return rise;
 }
 
+CLIFT_PORTABLE quad selected(quad condition, quad a, quad b)
+{
+    EACH_LANE (lane)
+        a.lanes[lane] = condition.lanes[lane] != 0 ? a.lanes[lane] : b.lanes[lane];
+    return a;
+}
+
 /* The product holds, for each of its pixels, what every tap would add to every filter. A split
  * product is scaled: the second input has each pixel's scale, and `weights` has each filter's.
  */
@@ -145,6 +152,23 @@ CLIFT_PORTABLE quad normalise(cuda_call call, thread_lanes mine)
     return multiply(x, repeated_quad(input(call, 2), mine));
 }
 
+/* Along rows or columns, so that all lanes have the same terms. */
+CLIFT_PORTABLE quad resample_pixels(cuda_call call, thread_lanes mine)
+{
+    const clift_resampling_entry *table = (const clift_resampling_entry *)call.op->weights;
+    const bool along_rows = call.op->params.axis == CLIFT_ROWS;
+    const int cell = along_rows ? mine.at.row : mine.at.column;
+    const clift_view x = input(call, 0);
+    quad sum = zeros();
+    for (int term = table[cell].index; term < table[cell + 1].index; term++) {
+        clift_cell from = mine.at;
+        from.row = along_rows ? table[term].index : from.row;
+        from.column = along_rows ? from.column : table[term].index;
+        sum = add(sum, times(load(clift_at(x, from), mine), table[term].weight));
+    }
+    return sum;
+}
+
 CLIFT_PORTABLE quad copy_lanes(cuda_call call, thread_lanes mine)
 {
     const clift_view x = input(call, 0);
@@ -197,6 +221,8 @@ CLIFT_PORTABLE quad combine(cuda_call call, earlier_results earlier, thread_lane
         return multiply(a, b);
     if (!mine.lean && op->opcode == CLIFT_OP_SECANT)
         return secants(a, b, operand(call, 2, earlier, mine));
+    if (!mine.lean && op->opcode == CLIFT_OP_SELECT)
+        return selected(a, b, operand(call, 2, earlier, mine));
     return op->opcode == CLIFT_OP_ADD ? add(a, b) : (quad){{NAN, NAN, NAN, NAN}};
 }
 
@@ -214,6 +240,8 @@ CLIFT_PORTABLE quad execute(cuda_call call, earlier_results earlier, thread_lane
         return depthwise_conv(call, mine);
     if (call.op->opcode == CLIFT_OP_NORMALISE)
         return normalise(call, mine);
+    if (call.op->opcode == CLIFT_OP_RESAMPLE && call.op->params.axis != CLIFT_CHANNELS)
+        return resample_pixels(call, mine);
     quad q = zeros();
     for (int lane = 0; lane < mine.width; lane++, mine.at.channel++)
         q.lanes[lane] = compute_cell(call, mine.at);

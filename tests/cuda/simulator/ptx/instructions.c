@@ -143,7 +143,7 @@ static void emit_copy(parser *p, int to, int from)
     added->operands[1] = from;
 }
 
-/* call (result), function, (arguments), of a function that is defined above. */
+/* call (result), function, (arguments), of a function that is declared above. */
 static void parse_call(parser *p)
 {
     const int result = accept(p, "(") ? ptx_take_operand(p).variable : 0;

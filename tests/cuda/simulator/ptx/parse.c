@@ -58,6 +58,16 @@ static void parse_parameters(parser *p, ptx_space space)
     }
 }
 
+/* Calls go through a function's declaration: it branches to the body, which shares its variables.
+ */
+static void join_declaration(parser *p, const ptx_function *f, int first_symbol)
+{
+    const ptx_function *declared = ptx_find_function(p->module, f->name);
+    ptx_meaning_of(p, f->name)->target = f->entry;
+    for (int i = 0; declared && i < f->signature_variables; i++)
+        p->symbols[first_symbol + i].variable = declared->first_variable + i;
+}
+
 static void parse_function(parser *p, bool is_kernel)
 {
     ptx_module *module = p->module;
@@ -75,7 +85,10 @@ static void parse_function(parser *p, bool is_kernel)
             f.most_threads *= take_number(p);
     if (accept(p, ".minnctapersm"))
         take(p);
-    if (!accept(p, ";")) {
+    if (accept(p, ";")) {
+        ptx_emit(p, PTX_BRANCH, NULL)->label = f.name;
+    } else {
+        join_declaration(p, &f, outer_symbols);
         expect(p, "{");
         parse_scope(p);
         p->next.guard = 0;
@@ -83,8 +96,8 @@ static void parse_function(parser *p, bool is_kernel)
         for (int i = f.first_variable; i < module->variable_count; i++)
             if (module->variables[i].space == PTX_SHARED)
                 f.shared_bytes += module->variables[i].bytes;
-        *APPEND(module->functions, module->function_count) = f;
     }
+    *APPEND(module->functions, module->function_count) = f;
     p->symbol_count = outer_symbols;
 }
 
@@ -129,8 +142,9 @@ void ptx_parse(ptx_module *module, const char *text, size_t bytes)
     while (*p.token != ptx_end)
         parse_directive(&p);
     for (int i = 0; i < module->instruction_count; i++)
-        if (module->code[i].flow == PTX_BRANCH)
-            module->code[i].target = ptx_meaning_of(&p, module->code[i].label)->target;
+        if (module->code[i].flow == PTX_BRANCH &&
+            (module->code[i].target = ptx_meaning_of(&p, module->code[i].label)->target) < 0)
+            unknown(module->code[i].label);
 
     tdestroy(p.meanings, free);
     free(p.symbols);
