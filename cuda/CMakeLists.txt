@@ -29,7 +29,7 @@ target_include_directories(clift_cuda_headers SYSTEM INTERFACE
 # It links to nothing of NVIDIA's, and exports only its entry point.
 add_library(clift_cuda MODULE
   entry.c gpu_memory.c guard.c launches.c libraries.c lower_fused.c lower_library.c lower_split.c
-  lowering.c method.c nvidia.c queue.c schedule.c search.c split_weights.c status.c)
+  lower_whole.c lowering.c method.c nvidia.c queue.c schedule.c search.c split_weights.c status.c)
 target_link_libraries(clift_cuda PRIVATE clift_cuda_headers clift_graph ${CMAKE_DL_LIBS})
 target_link_options(clift_cuda PRIVATE LINKER:--exclude-libs,ALL LINKER:--as-needed)
 set_target_properties(clift_cuda PROPERTIES

@@ -28,6 +28,12 @@ static inline clift_status clift_gpu_enter(const clift_gpu *gpu, clift_error *er
     return CLIFT_DRIVER(&gpu->nv, err, cuCtxSetCurrent, gpu->context);
 }
 
+/** What clift_gpu_copy takes for it. */
+static inline size_t clift_constant_bytes(clift_constant constant)
+{
+    return constant.data ? constant.count * clift_element_bytes(constant.type) : 0;
+}
+
 /** Sets *out, to null for no bytes or on failure. */
 CLIFT_NODISCARD clift_status clift_gpu_allocate(const clift_gpu *gpu, size_t bytes, char **out,
                                                 clift_error *err);

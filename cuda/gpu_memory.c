@@ -14,7 +14,7 @@ clift_status clift_gpu_allocate(const clift_gpu *gpu, size_t bytes, char **out, 
 clift_status clift_gpu_copy(const clift_gpu *gpu, clift_constant constant, const float **out,
                             clift_error *err)
 {
-    const size_t bytes = constant.data ? constant.count * clift_element_bytes(constant.type) : 0;
+    const size_t bytes = clift_constant_bytes(constant);
     char *memory;
     clift_status status = clift_gpu_allocate(gpu, bytes, &memory, err);
 

@@ -63,17 +63,69 @@ static grid fused_grid(const clift_gpu *gpu, const clift_cuda_step *step, clift_
                   fused_chunks(layer) * CLIFT_FUSED_CHUNK_BYTES};
 }
 
+static grid softmax_grid(clift_cuda_kernel kernel, const clift_cuda_whole_op *job,
+                         clift_cuda_launch where)
+{
+    const clift_shape starts = clift_with_size(job->op.out.shape, job->op.params.softmax.axis, 1);
+    const int lines = (where.rows.end - where.rows.begin) * clift_row_cells(starts);
+    const int blocks = CLIFT_CEIL_DIV(lines, CLIFT_CUDA_TEAM_BLOCK / job->team.size);
+    return (grid){kernel,
+                  job,
+                  {blocks, where.batch.samples, where.batch.references},
+                  CLIFT_CUDA_TEAM_BLOCK,
+                  0};
+}
+
+/* The units are divided evenly among as few rounds as can be. */
+static grid recurrent_grid(clift_cuda_kernel kernel, const clift_cuda_whole_op *job,
+                           clift_batch_size batch)
+{
+    const int sequences = batch.samples * batch.references * job->op.out.shape.targets;
+    const int rounds = CLIFT_CEIL_DIV(job->units, CLIFT_CUDA_RECURRENT_BLOCK / CLIFT_CUDA_LANES);
+    const int threads = CLIFT_CEIL_DIV(job->units, rounds) * CLIFT_CUDA_LANES;
+    return (grid){kernel,
+                  job,
+                  {CLIFT_CEIL_DIV(sequences, CLIFT_CUDA_LANES), 1, 1},
+                  CLIFT_ROUND_UP(threads, CLIFT_CUDA_WARP),
+                  0};
+}
+
 /* A library call always covers the step's rows and a full batch. Its results for unused instances
  * are never read. */
+static clift_status run_first_op(const clift_cuda_libraries *libraries, const clift_cuda_step *step,
+                                 clift_cuda_launch where, clift_error *err)
+{
+    const clift_cuda_whole_op *job = &step->whole;
+    switch (job->op.opcode) {
+    case CLIFT_OP_MATMUL:
+        return clift_cuda_multiply_matrices(libraries, &step->product, &job->op, &where, err);
+    case CLIFT_OP_SOFTMAX:
+        return launch(libraries, where, softmax_grid(CLIFT_CUDA_SOFTMAX_FORWARD, job, where), err);
+    case CLIFT_OP_SOFTMAX_BACKWARD:
+        return launch(libraries, where, softmax_grid(CLIFT_CUDA_SOFTMAX_BACKWARD, job, where), err);
+    case CLIFT_OP_RECURRENT:
+        return launch(libraries, where,
+                      recurrent_grid(CLIFT_CUDA_RECURRENT_FORWARD, job, where.batch), err);
+    case CLIFT_OP_RECURRENT_BACKWARD:
+        return launch(libraries, where,
+                      recurrent_grid(CLIFT_CUDA_RECURRENT_BACKWARD, job, where.batch), err);
+    default:
+        break;
+    }
+    if (step->method == CLIFT_CUDA_FUSED)
+        return launch(libraries, where, fused_grid(libraries->gpu, step, where), err);
+    return step->product.library == CLIFT_NO_LIBRARY
+               ? CLIFT_OK
+               : clift_cuda_multiply(libraries, &step->product, where.buffers, err);
+}
+
 clift_status clift_cuda_run_step(const clift_cuda_libraries *libraries, const clift_cuda_step *step,
                                  clift_cuda_launch where, clift_error *err)
 {
-    clift_status status = run_prologue(libraries, step, where, err);
+    clift_status status;
 
-    if (!status && step->method == CLIFT_CUDA_FUSED)
-        status = launch(libraries, where, fused_grid(libraries->gpu, step, where), err);
-    else if (!status && step->product.library != CLIFT_NO_LIBRARY)
-        status = clift_cuda_multiply(libraries, &step->product, where.buffers, err);
-    return status || step->fuses_epilogue ? status
-                                          : interpret(libraries, &step->epilogue, where, err);
+    if ((status = run_prologue(libraries, step, where, err)) ||
+        (status = run_first_op(libraries, step, where, err)))
+        return status;
+    return step->skips_epilogue ? CLIFT_OK : interpret(libraries, &step->epilogue, where, err);
 }

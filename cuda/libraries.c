@@ -1,5 +1,7 @@
 #include "cuda/libraries.h"
 
+#include "graph/ops/matmul_math.h"
+
 /* cuDNN may transpose both tensors and the weights into its workspace, and keeps tables there. */
 enum { WORKSPACE_SLACK = 32 << 20 };
 
@@ -138,6 +140,14 @@ clift_status clift_cudnn_choose(clift_cuda_libraries *libraries, clift_cuda_prod
     return status;
 }
 
+static clift_status set_operands(const clift_cuda_libraries *l, clift_operands operands,
+                                 clift_error *err)
+{
+    return CLIFT_CUBLAS(&l->gpu->nv, err, cublasSetMathMode, l->cublas,
+                        operands == CLIFT_OPERANDS_TF32 ? CUBLAS_TF32_TENSOR_OP_MATH
+                                                        : CUBLAS_DEFAULT_MATH);
+}
+
 /* cuBLAS is column-major, so it is asked for the transpose: y' = weights' x'. */
 static clift_status multiply_pixels(const clift_cuda_libraries *l,
                                     const clift_cuda_product *product, const void *x, float *y,
@@ -147,10 +157,7 @@ static clift_status multiply_pixels(const clift_cuda_libraries *l,
     const clift_shape shape = product->y.shape;
     const int pixels = product->instances * clift_pixels(shape);
     const int depth = product->x.shape.channels, width = shape.channels;
-    const bool tf32 = product->operands == CLIFT_OPERANDS_TF32;
-    const clift_status status =
-        CLIFT_CUBLAS(nv, err, cublasSetMathMode, l->cublas,
-                     tf32 ? CUBLAS_TF32_TENSOR_OP_MATH : CUBLAS_DEFAULT_MATH);
+    const clift_status status = set_operands(l, product->operands, err);
     if (status)
         return status;
     if (product->operands != CLIFT_OPERANDS_FP16)
@@ -180,4 +187,45 @@ clift_status clift_cuda_multiply(const clift_cuda_libraries *libraries,
                              x, libraries->filter, product->weights, libraries->convolution,
                              product->algorithm, buffers[CLIFT_CUDA_WORKSPACE],
                              product->workspace_bytes, &ZERO, libraries->y, y);
+}
+
+/* One call takes every head of every sample. The matrices of a call must lie evenly spaced, and
+ * cuBLAS's manual forbids a spacing of zero. So an operand that is shared costs a call for each
+ * reference, and one for each target, unless the targets can pass for more rows or columns.
+ *
+ * In a batch that is not full, a call runs on into the results of the next reference, whose own
+ * call then replaces them. */
+clift_status clift_cuda_multiply_matrices(const clift_cuda_libraries *libraries,
+                                          const clift_cuda_product *product,
+                                          const clift_cuda_instruction *op,
+                                          const clift_cuda_launch *launch, clift_error *err)
+{
+    const clift_matmul how = op->params.matmul;
+    const clift_shape shape = op->out.shape;
+    const clift_matrices a = clift_matrices_of(op->in[0].shape, how.batches, how.transpose_a),
+                         b = clift_matrices_of(op->in[1].shape, how.batches, how.transpose_b),
+                         y = clift_matrices_of(shape, how.batches, false);
+    const int in_rows = !b.target_step && !how.transpose_a ? shape.targets : 1;
+    const int in_columns = !a.target_step && !how.transpose_b ? shape.targets : 1;
+    const int a_leading = clift_row_cells(op->in[0].shape) / in_rows,
+              b_leading = clift_row_cells(op->in[1].shape);
+    const int targets = shape.targets / (in_rows * in_columns);
+    clift_status status = set_operands(libraries, product->operands, err);
+
+    for (int call = 0; !status && call < launch->batch.references * targets; call++) {
+        const cuda_instance first = {0, call / targets};
+        const int target = call % targets;
+        /* As for pixels, cuBLAS is asked for y' = b' a'. */
+        status = CLIFT_CUBLAS(
+            &libraries->gpu->nv, err, cublasSgemmStridedBatched, libraries->cublas,
+            how.transpose_b ? CUBLAS_OP_T : CUBLAS_OP_N,
+            how.transpose_a ? CUBLAS_OP_T : CUBLAS_OP_N, y.columns * in_columns, y.rows * in_rows,
+            how.depth, &ONE,
+            (float *)tensor_data(launch, &op->in[1], first) + target * b.target_step, b_leading,
+            b.batch_step, (float *)tensor_data(launch, &op->in[0], first) + target * a.target_step,
+            a_leading, a.batch_step, &ZERO,
+            (float *)tensor_data(launch, &op->out, first) + target * y.target_step,
+            y.row_step / in_rows, y.batch_step, how.batches * product->samples);
+    }
+    return status;
 }

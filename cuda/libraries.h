@@ -18,6 +18,7 @@ typedef struct {
     const float *weights; /* on the device */
     size_t weight_bytes;
     int instances; /* in every call, so that it has one shape and rounds one way */
+    int samples;   /* of a full batch */
     /* For cuDNN only. */
     clift_window window; /* with the same margin at both ends */
     cudnnConvolutionFwdAlgo_t algorithm;
@@ -53,5 +54,12 @@ CLIFT_NODISCARD clift_status clift_cudnn_choose(clift_cuda_libraries *libraries,
 CLIFT_NODISCARD clift_status clift_cuda_multiply(const clift_cuda_libraries *libraries,
                                                  const clift_cuda_product *product,
                                                  char *const *buffers, clift_error *err);
+
+/** Queues the calls that compute a matmul. `product` gives only their operands and samples. */
+CLIFT_NODISCARD clift_status clift_cuda_multiply_matrices(const clift_cuda_libraries *libraries,
+                                                          const clift_cuda_product *product,
+                                                          const clift_cuda_instruction *op,
+                                                          const clift_cuda_launch *launch,
+                                                          clift_error *err);
 
 #endif

@@ -78,7 +78,7 @@ static clift_status plan_fused(const clift_cuda_policy *policy, const clift_node
         clift_takes_one_product(policy, node) ? CLIFT_CUDA_FUSED_FAST : CLIFT_CUDA_FUSED_EXACT;
     step->product.weight_bytes = (size_t)CLIFT_FUSED_CHUNK_BYTES * fused_chunks(layer) *
                                  CLIFT_CEIL_DIV(node->shape.channels, CLIFT_FUSED_WIDTH);
-    if ((step->fuses_epilogue = take_epilogue(&step->epilogue, layer)))
+    if ((step->skips_epilogue = take_epilogue(&step->epilogue, layer)))
         return CLIFT_OK;
     op->in[0] = step->product.y = clift_cuda_temporary(CLIFT_CUDA_PRODUCT, node->shape);
     op->params.window = (clift_window){CLIFT_NO_SLIDE, CLIFT_NO_SLIDE};
@@ -115,7 +115,7 @@ static clift_status prepare_fused(const clift_node *node, const clift_gpu *gpu,
     const clift_status status = clift_upload_split_weights(gpu, node, pack, step, err);
     step->fused.weights = (const clift_fused_weights *)step->product.weights;
     step->fused.scales = op->weights;
-    step->fused.bias = step->fuses_epilogue ? op->bias : NULL;
+    step->fused.bias = step->skips_epilogue ? op->bias : NULL;
     /* A kernel must ask for more than 48 KiB of shared memory. */
     return status
                ? status

@@ -53,6 +53,11 @@ static clift_status plan_softmax_weights(const clift_cuda_policy *policy, const 
 }
 
 static const clift_cuda_lead *const leads[CLIFT_OP_COUNT] = {
+    [CLIFT_OP_MATMUL] = &clift_cuda_matmul_lead,
+    [CLIFT_OP_RECURRENT] = &clift_cuda_recurrent_lead,
+    [CLIFT_OP_RECURRENT_BACKWARD] = &clift_cuda_recurrent_lead,
+    [CLIFT_OP_SOFTMAX] = &clift_cuda_softmax_lead,
+    [CLIFT_OP_SOFTMAX_BACKWARD] = &clift_cuda_softmax_lead,
     [CLIFT_OP_SOFTMAX_WEIGHTS] = &(const clift_cuda_lead){.plan = plan_softmax_weights},
     [CLIFT_OP_SUM] = &(const clift_cuda_lead){.plan = plan_sum},
 };
@@ -120,6 +125,7 @@ clift_status clift_cuda_plan_step(const clift_cuda_policy *policy, const clift_p
             policy, (clift_cuda_conv){first, out->epilogue.instructions[0].in[0].shape});
     const clift_cuda_lead *lead = lead_of(first, out);
     const clift_status status = lead ? lead->plan(policy, first, step->rows, out, err) : CLIFT_OK;
+    out->product.samples = capacity.samples;
     out->product.instances =
         capacity.samples * (step->stage == CLIFT_STAGE_REFERENCE ? capacity.references : 1);
     out->prologue.kernel = choose_kernel(&out->prologue);
@@ -239,8 +245,20 @@ const char *clift_cuda_step_method(const clift_kernels *handle, int number)
         return step->split.terms == 1 ? "split fp16" : "split";
     case CLIFT_CUDA_FUSED:
         if (step->fused_kernel == CLIFT_CUDA_FUSED_FAST)
-            return step->fuses_epilogue ? "fused fp16" : "fused fp16 + epilogue";
-        return step->fuses_epilogue ? "fused" : "fused + epilogue";
+            return step->skips_epilogue ? "fused fp16" : "fused fp16 + epilogue";
+        return step->skips_epilogue ? "fused" : "fused + epilogue";
+    default:
+        break;
+    }
+    switch (step->whole.op.opcode) {
+    case CLIFT_OP_MATMUL:
+        return tf32 ? "cublas tf32" : "cublas";
+    case CLIFT_OP_RECURRENT:
+    case CLIFT_OP_RECURRENT_BACKWARD:
+        return "recurrent";
+    case CLIFT_OP_SOFTMAX:
+    case CLIFT_OP_SOFTMAX_BACKWARD:
+        return "softmax";
     default:
         return step->epilogue.kernel == CLIFT_CUDA_LEAN ? "lean" : "general";
     }

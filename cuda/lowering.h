@@ -14,7 +14,8 @@ typedef struct {
     /* The fused method's launch, in place of a library call. */
     clift_fused_layer fused;
     clift_cuda_kernel fused_kernel;
-    bool fuses_epilogue;
+    clift_cuda_whole_op whole; /* a first op that needs no epilogue to finish it; or all zeros */
+    bool skips_epilogue;
     clift_cuda_program epilogue;
 } clift_cuda_step;
 
@@ -41,6 +42,10 @@ typedef struct {
 
 /* For convolutions. cuda/lowering.c lists these by method. */
 extern const clift_cuda_lead clift_cuda_library_lead, clift_cuda_split_lead, clift_cuda_fused_lead;
+
+/* For the ops that are computed whole, forward and backward. */
+extern const clift_cuda_lead clift_cuda_matmul_lead, clift_cuda_softmax_lead,
+    clift_cuda_recurrent_lead;
 
 /** Gives the step a prologue of one instruction on its first input. @return that instruction. */
 clift_cuda_instruction *clift_cuda_add_prologue(clift_cuda_step *step, int opcode,

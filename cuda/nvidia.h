@@ -31,7 +31,7 @@
 
 #define CLIFT_CUBLAS_FUNCTIONS(X)                                                                  \
     X(cublasCreate) X(cublasDestroy) X(cublasGemmEx) X(cublasGetProperty) X(cublasGetStatusName)   \
-    X(cublasSetMathMode) X(cublasSetStream) X(cublasSgemm)
+    X(cublasSetMathMode) X(cublasSetStream) X(cublasSgemm) X(cublasSgemmStridedBatched)
 /* clang-format on */
 
 typedef struct {

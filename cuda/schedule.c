@@ -43,6 +43,18 @@ static size_t fallback_bytes(const clift_plan *plan, const clift_step *step)
     return lowered.prologue.instructions[0].out.bytes + lowered.product.y.bytes;
 }
 
+/* Tables and constants go to the device as they are. Only a first op's weights may be packed. */
+static size_t weight_bytes(const clift_plan *plan, const clift_step *step, size_t packed_bytes)
+{
+    size_t bytes = packed_bytes;
+    for (int n = 0; n < step->count; n++) {
+        const clift_node *node = &plan->graph->nodes[step->values[n]];
+        bytes += clift_constant_bytes(node->bias) +
+                 (n == 0 && packed_bytes ? 0 : clift_constant_bytes(node->weights));
+    }
+    return bytes;
+}
+
 static clift_status add_step(const clift_cuda_policy *policy, const clift_plan *plan,
                              const clift_step *step, demand *total, clift_error *err)
 {
@@ -60,7 +72,7 @@ static clift_status add_step(const clift_cuda_policy *policy, const clift_plan *
         total->largest_reference_bytes = CLIFT_MAX(total->largest_reference_bytes, largest);
     const size_t fallback = fallback_bytes(plan, step);
     total->fallback_bytes[step->stage] = CLIFT_MAX(total->fallback_bytes[step->stage], fallback);
-    total->weight_bytes += product->weight_bytes;
+    total->weight_bytes += weight_bytes(plan, step, product->weight_bytes);
     total->largest_weight_bytes = CLIFT_MAX(total->largest_weight_bytes, product->weight_bytes);
     return status;
 }

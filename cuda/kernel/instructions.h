@@ -15,14 +15,24 @@ typedef enum {
     CLIFT_CUDA_SPLIT_PIXELS,
     CLIFT_CUDA_FUSED_EXACT,
     CLIFT_CUDA_FUSED_FAST,
+    /* These take a clift_cuda_whole_op. */
+    CLIFT_CUDA_SOFTMAX_FORWARD,
+    CLIFT_CUDA_SOFTMAX_BACKWARD,
+    CLIFT_CUDA_RECURRENT_FORWARD,
+    CLIFT_CUDA_RECURRENT_BACKWARD,
     CLIFT_CUDA_KERNELS
 } clift_cuda_kernel;
-#define CLIFT_CUDA_KERNEL_NAMES \
-    "clift_general", "clift_lean", "clift_split", "clift_fused_exact", "clift_fused_fast"
+#define CLIFT_CUDA_KERNEL_NAMES                                                            \
+    "clift_general", "clift_lean", "clift_split", "clift_fused_exact", "clift_fused_fast", \
+        "clift_softmax_forward", "clift_softmax_backward", "clift_recurrent_forward",      \
+        "clift_recurrent_backward"
 
 enum {
-    CLIFT_CUDA_BLOCK = 128, /* threads */
-    CLIFT_CUDA_LANES = 4,   /* adjacent channels for each thread, which make one 16-byte access */
+    CLIFT_CUDA_WARP = 32, /* threads */
+    CLIFT_CUDA_BLOCK = 128,
+    CLIFT_CUDA_TEAM_BLOCK = 256,
+    CLIFT_CUDA_RECURRENT_BLOCK = 1024, /* at most */
+    CLIFT_CUDA_LANES = 4, /* adjacent channels for each thread, which make one 16-byte access */
     CLIFT_CUDA_LEAN_LENGTH = 6 /* instructions at most */
 };
 
@@ -31,7 +41,7 @@ typedef enum {
     CLIFT_CUDA_ARENA,
     CLIFT_CUDA_SCRATCH,   /* a prologue's result: im2col windows, partial sums or split pixels */
     CLIFT_CUDA_SCALES,    /* of split pixels */
-    CLIFT_CUDA_PRODUCT,   /* the result of cuDNN or cuBLAS */
+    CLIFT_CUDA_PRODUCT,   /* the result of a first op that the epilogue finishes */
     CLIFT_CUDA_WORKSPACE, /* cuDNN's own */
     CLIFT_CUDA_BUFFERS
 } clift_cuda_buffer;
@@ -43,6 +53,12 @@ typedef struct {
     bool per_sample;      /* so a sample's references share one instance */
     size_t offset, bytes; /* `bytes` of one instance; 0 if the tensor is not in memory */
 } clift_cuda_tensor;
+
+/** `size` threads of a block, `spacing` apart, that share a reduction. Both are powers of two, and
+ *  the spacing is at most a warp. */
+typedef struct {
+    int size, spacing;
+} cuda_team;
 
 /** An opcode is an op's id, or one of these, which only prologues hold. */
 enum {
@@ -67,6 +83,13 @@ typedef struct {
     int count;
     clift_cuda_instruction instructions[CLIFT_MAX_FUSED];
 } clift_cuda_program;
+
+/** The arguments of a kernel that computes one op whole. */
+typedef struct {
+    clift_cuda_instruction op;
+    cuda_team team; /* softmax: the threads of a line */
+    int units;      /* recurrent layers */
+} clift_cuda_whole_op;
 
 /** What differs from launch to launch. */
 typedef struct {

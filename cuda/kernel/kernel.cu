@@ -1,5 +1,7 @@
 #include "cuda/kernel/fused.h"
 #include "cuda/kernel/interpreter.h"
+#include "cuda/kernel/recurrent.h"
+#include "cuda/kernel/softmax.h"
 
 static_assert(sizeof(clift_cuda_launch) + sizeof(clift_cuda_program) <= 4096,
               "a kernel's arguments are limited to 4 KB");
@@ -7,7 +9,7 @@ static_assert(sizeof(clift_cuda_launch) + sizeof(clift_cuda_program) <= 4096,
 /* __grid_constant__ lets threads index the program where it lies, without a copy each. Asking for
  * several blocks a multiprocessor limits registers, so that enough threads hide memory latency. */
 
-/* In all but the fused kernel, the grid's y axis counts samples, and its z axis references. */
+/* In all but the fused and recurrent kernels, y counts samples, and z references. */
 static __device__ cuda_instance own_instance(void)
 {
     return (cuda_instance){(int)blockIdx.y, (int)blockIdx.z};
@@ -27,6 +29,34 @@ extern "C" __global__ void __launch_bounds__(CLIFT_CUDA_BLOCK, 10)
 {
     clift_cuda_interpret(CLIFT_CUDA_LEAN, &launch, &program, own_instance(),
                          blockIdx.x * blockDim.x + threadIdx.x);
+}
+
+extern "C" __global__ void __launch_bounds__(CLIFT_CUDA_TEAM_BLOCK, 6)
+    clift_softmax_forward(const __grid_constant__ clift_cuda_launch launch,
+                          const __grid_constant__ clift_cuda_whole_op job)
+{
+    run_softmax((cuda_call){&launch, &job.op, own_instance()}, job.team);
+}
+
+extern "C" __global__ void __launch_bounds__(CLIFT_CUDA_TEAM_BLOCK, 4)
+    clift_softmax_backward(const __grid_constant__ clift_cuda_launch launch,
+                           const __grid_constant__ clift_cuda_whole_op job)
+{
+    run_softmax_backward((cuda_call){&launch, &job.op, own_instance()}, job.team);
+}
+
+extern "C" __global__ void __launch_bounds__(CLIFT_CUDA_RECURRENT_BLOCK)
+    clift_recurrent_forward(const __grid_constant__ clift_cuda_launch launch,
+                            const __grid_constant__ clift_cuda_whole_op job)
+{
+    run_recurrent(&launch, &job, false);
+}
+
+extern "C" __global__ void __launch_bounds__(CLIFT_CUDA_RECURRENT_BLOCK)
+    clift_recurrent_backward(const __grid_constant__ clift_cuda_launch launch,
+                             const __grid_constant__ clift_cuda_whole_op job)
+{
+    run_recurrent(&launch, &job, true);
 }
 
 /* Older GPUs lack these instructions, and never launch these kernels. */

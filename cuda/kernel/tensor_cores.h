@@ -12,7 +12,7 @@
 #include "base/float_bits.h"
 #include "cuda/kernel/instructions.h"
 
-enum { CLIFT_CUDA_WARP = 32, CLIFT_CUDA_TERMS = 3 };
+enum { CLIFT_CUDA_TERMS = 3 };
 
 /** The power of two that puts a magnitude in [2^14, 2^15), just below FP16's overflow. Values down
  *  to 2^-17 of it then keep all 22 bits. */

@@ -91,7 +91,8 @@ static void check_op(clift_device *device, const clift_op *op, int seed)
                                    (clift_node){.op = &clift_op_accumulate, .inputs = {value}});
     clift_build_output(&c.graph, value);
 
-    const bool coarse = device->precision == CLIFT_PRECISION_FAST && op == &clift_op_conv;
+    const bool coarse = device->precision == CLIFT_PRECISION_FAST &&
+                        (op == &clift_op_conv || op == &clift_op_matmul);
     check_program(device, &c.graph, c.inputs,
                   (clift_workload){.samples = CASE_SAMPLES, .references = CASE_REFERENCES},
                   coarse ? 1e-2 : 1e-5, text("%s, case %d", clift_op_name(op), seed));

@@ -58,13 +58,16 @@ typedef struct {
     float alpha, beta;
     float *c;
     sim_adder adder;
+    bool transa, transb;
 } product;
 
 static void multiply_in_float32(void *arguments)
 {
     const product *p = arguments;
-    cblas_sgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, p->a.lines, p->b.lines, p->k, p->alpha,
-                p->a.cells, p->a.k_step, p->b.cells, p->b.line_step, p->beta, p->c, p->ldc);
+    cblas_sgemm(CblasColMajor, p->transa ? CblasTrans : CblasNoTrans,
+                p->transb ? CblasTrans : CblasNoTrans, p->a.lines, p->b.lines, p->k, p->alpha,
+                p->a.cells, p->transa ? p->a.line_step : p->a.k_step, p->b.cells,
+                p->transb ? p->b.k_step : p->b.line_step, p->beta, p->c, p->ldc);
 }
 
 static void multiply_on_tensor_cores(void *arguments)
@@ -83,24 +86,91 @@ static size_t check_matrix(const void *cells, int rows, int columns, int leading
     return bytes;
 }
 
+/* One operand of a batch of products: `lines` by k cells, with k along its rows or its columns. */
+typedef struct {
+    const float *cells;
+    int lines, leading;
+    bool k_innermost;
+    long long stride;
+} operand;
+
+/* @return the bytes from the start of the first matrix to the end of the last. */
+static size_t check_batch(operand x, int k, int count)
+{
+    const int rows = x.k_innermost ? k : x.lines, columns = x.k_innermost ? x.lines : k;
+    const size_t bytes =
+        (count - 1) * x.stride * sizeof(float) +
+        check_matrix(x.cells, rows, columns, x.leading, sizeof(float), sizeof(float));
+    sim_check_range(SIM_DEVICE, x.cells, bytes, sizeof(float), "a batch of matrices");
+    return bytes;
+}
+
+static sim_matrix matrix_of(operand x, int number)
+{
+    return (sim_matrix){x.cells + number * x.stride, x.lines, x.k_innermost ? x.leading : 1,
+                        x.k_innermost ? 1 : x.leading};
+}
+
+static void multiply_floats(cublasHandle_t handle, operand a, operand b, operand c, int k,
+                            float alpha, float beta, int count)
+{
+    const bool tf32 = sim_uses_tf32(handle->math == CUBLAS_TF32_TENSOR_OP_MATH);
+    const size_t written = check_batch(c, b.lines, count);
+
+    sim_check_apart(a.cells, check_batch(a, k, count), c.cells, written);
+    sim_check_apart(b.cells, check_batch(b, k, count), c.cells, written);
+    for (int i = 0; i < count; i++) {
+        const product p = {matrix_of(a, i),
+                           matrix_of(b, i),
+                           k,
+                           c.leading,
+                           alpha,
+                           beta,
+                           (float *)matrix_of(c, i).cells,
+                           sim_adder_for(SIM_TF32),
+                           a.k_innermost,
+                           !b.k_innermost};
+        sim_enqueue(handle->stream, tf32 ? multiply_on_tensor_cores : multiply_in_float32, &p,
+                    sizeof p);
+    }
+}
+
+static bool transposes(cublasOperation_t operation)
+{
+    REQUIRE(operation == CUBLAS_OP_N || operation == CUBLAS_OP_T);
+    return operation == CUBLAS_OP_T;
+}
+
 cublasStatus_t cublasSgemm(cublasHandle_t handle, cublasOperation_t transa,
                            cublasOperation_t transb, int m, int n, int k, const float *alpha,
                            const float *A, int lda, const float *B, int ldb, const float *beta,
                            float *C, int ldc)
 {
     const cublasStatus_t result = sim_enter(__func__);
+    if (!result)
+        multiply_floats(handle, (operand){A, m, lda, transposes(transa), 0},
+                        (operand){B, n, ldb, !transposes(transb), 0},
+                        (operand){C, m, ldc, false, 0}, k, *alpha, *beta, 1);
+    return result;
+}
+
+cublasStatus_t cublasSgemmStridedBatched(cublasHandle_t handle, cublasOperation_t transa,
+                                         cublasOperation_t transb, int m, int n, int k,
+                                         const float *alpha, const float *A, int lda,
+                                         long long strideA, const float *B, int ldb,
+                                         long long strideB, const float *beta, float *C, int ldc,
+                                         long long strideC, int batchCount)
+{
+    const cublasStatus_t result = sim_enter(__func__);
     if (result)
         return result;
-    REQUIRE(transa == CUBLAS_OP_N && transb == CUBLAS_OP_N); /* all that is simulated */
-    const size_t written = check_matrix(C, m, n, ldc, sizeof *C, sizeof *C);
-    sim_check_apart(A, check_matrix(A, m, k, lda, sizeof *A, sizeof *A), C, written);
-    sim_check_apart(B, check_matrix(B, k, n, ldb, sizeof *B, sizeof *B), C, written);
-
-    const bool tf32 = sim_uses_tf32(handle->math == CUBLAS_TF32_TENSOR_OP_MATH);
-    const product p = {{A, m, 1, lda}, {B, n, ldb, 1}, k, ldc,
-                       *alpha,         *beta,          C, sim_adder_for(SIM_TF32)};
-    sim_enqueue(handle->stream, tf32 ? multiply_on_tensor_cores : multiply_in_float32, &p,
-                sizeof p);
+    /* The manual forbids strides of zero, and results that overlap. Negative strides and
+     * interleaved results are not simulated. */
+    REQUIRE(batchCount > 0 && strideA > 0 && strideB > 0);
+    REQUIRE(strideC >= (n - 1LL) * ldc + m);
+    multiply_floats(handle, (operand){A, m, lda, transposes(transa), strideA},
+                    (operand){B, n, ldb, !transposes(transb), strideB},
+                    (operand){C, m, ldc, false, strideC}, k, *alpha, *beta, batchCount);
     return CUBLAS_STATUS_SUCCESS;
 }
 
@@ -124,8 +194,8 @@ cublasStatus_t cublasGemmEx(cublasHandle_t handle, cublasOperation_t transa,
     sim_check_apart(B, check_matrix(B, k, n, ldb, HALF, ALIGNMENT), C, written);
 
     const float *scale = alpha, *kept = beta;
-    const product p = {{A, m, lda, 1}, {B, n, ldb, 1}, k, ldc,
-                       *scale,         *kept,          C, sim_adder_for(SIM_FP16)};
+    const product p = {{A, m, lda, 1},          {B, n, ldb, 1}, k,    ldc, *scale, *kept, C,
+                       sim_adder_for(SIM_FP16), true,           false};
     sim_enqueue(handle->stream, multiply_on_tensor_cores, &p, sizeof p);
     return CUBLAS_STATUS_SUCCESS;
 }

@@ -1,0 +1,130 @@
+/* Softmax and its multipliers, in float32. A team of threads shares each line, and reads it again
+ * for each pass, which the caches then serve. graph/ops/softmax.c defines what they must give. */
+#ifndef CLIFT_CUDA_KERNEL_SOFTMAX_H
+#define CLIFT_CUDA_KERNEL_SOFTMAX_H
+
+#include "cuda/kernel/cells.h"
+#include "cuda/kernel/teams.h"
+#include "graph/activation_float.h"
+
+/** A thread's share of a line: cells `first`, first + team.size, and so on below `count`. */
+typedef struct {
+    cuda_team team;
+    clift_axis axis;
+    clift_cell start; /* of the whole line */
+    int first, count;
+} line_share;
+
+/* Unrolling lets a thread wait for several loads at once. */
+#define EACH_IN_SHARE(i, mine) \
+    _Pragma("unroll 4") for (int(i) = (mine).first; (i) < (mine).count; (i) += (mine).team.size)
+
+/* A thread past the last line has no cells, but still takes part in its block's reductions. */
+CLIFT_PORTABLE line_share own_share(cuda_call call, cuda_team team)
+{
+    const clift_axis axis = call.op->params.softmax.axis;
+    const clift_shape shape = call.op->out.shape;
+    const unsigned columns = axis == CLIFT_COLUMNS ? 1 : shape.columns, targets = shape.targets;
+    const unsigned channels = axis == CLIFT_COLUMNS ? shape.channels : 1;
+    const unsigned line = own_team(team), pixel = line / channels, column = pixel / targets;
+    const clift_cell start = {call.launch->rows.begin + (int)(column / columns),
+                              (int)(column % columns), (int)(pixel % targets),
+                              (int)(line % channels)};
+    return (line_share){team, axis, start, place_in_team(team),
+                        start.row < call.launch->rows.end ? clift_axis_size(shape, axis) : 0};
+}
+
+typedef struct {
+    float *first;
+    int step;
+} line_cells;
+
+/* A tensor of one target serves all. */
+CLIFT_PORTABLE line_cells line_in(clift_view x, line_share mine)
+{
+    return (line_cells){repeated_cell(x, mine.start),
+                        mine.axis == CLIFT_COLUMNS ? x.shape.targets * x.shape.channels : 1};
+}
+
+CLIFT_PORTABLE float read_cell(line_cells line, int i)
+{
+    return __ldg(line.first + i * line.step);
+}
+
+CLIFT_PORTABLE float exp_f32(float x)
+{
+    return activate_f32((clift_activation){CLIFT_EXP}, x).value;
+}
+
+/** The sum of exp(x - largest), and its logarithm. */
+typedef struct {
+    float largest, sum, log_sum;
+} normaliser;
+
+CLIFT_PORTABLE normaliser normaliser_of(line_cells x, line_share mine)
+{
+    float largest = -INFINITY, sum = 0;
+    EACH_IN_SHARE (i, mine)
+        largest = fmaxf(largest, read_cell(x, i));
+    largest = reduce_in_team(mine.team, TEAM_MAXIMUM, largest);
+    EACH_IN_SHARE (i, mine)
+        sum += exp_f32(read_cell(x, i) - largest);
+    sum = reduce_in_team(mine.team, TEAM_SUM, sum);
+    return (normaliser){largest, sum, logf(sum)};
+}
+
+CLIFT_PORTABLE float log_probability(float x, normaliser of_x)
+{
+    return x - of_x.largest - of_x.log_sum;
+}
+
+CLIFT_PORTABLE void run_softmax(cuda_call call, cuda_team team)
+{
+    const line_share mine = own_share(call, team);
+    const line_cells x = line_in(input(call, 0), mine),
+                     y = line_in(view_of(call, &call.op->out), mine);
+    const normaliser of_x = normaliser_of(x, mine);
+    const float scale = 1 / of_x.sum;
+
+    if (call.op->params.softmax.logarithm)
+        EACH_IN_SHARE (i, mine)
+            y.first[i * y.step] = log_probability(read_cell(x, i), of_x);
+    else
+        EACH_IN_SHARE (i, mine)
+            y.first[i * y.step] = exp_f32(read_cell(x, i) - of_x.largest) * scale;
+}
+
+/* As exp_secant. */
+CLIFT_PORTABLE float exp_secant_f32(float a, float b)
+{
+    const float gap = a == b ? 0 : fabsf(a - b);
+    return exp_f32(fmaxf(a, b)) * (gap == 0 ? 1 : -bounded_expm1(-gap) / gap);
+}
+
+CLIFT_PORTABLE void run_softmax_backward(cuda_call call, cuda_team team)
+{
+    const line_share mine = own_share(call, team);
+    const line_cells m = line_in(input(call, 0), mine), x = line_in(input(call, 1), mine),
+                     r = line_in(input(call, 2), mine),
+                     out = line_in(view_of(call, &call.op->out), mine);
+    const normaliser of_x = normaliser_of(x, mine), of_r = normaliser_of(r, mine);
+    float total = 0;
+
+    EACH_IN_SHARE (i, mine) {
+        const float slope = call.op->params.softmax.logarithm
+                                ? 1
+                                : exp_secant_f32(log_probability(read_cell(x, i), of_x),
+                                                 log_probability(read_cell(r, i), of_r));
+        total += out.first[i * out.step] = read_cell(m, i) * slope;
+    }
+    total = reduce_in_team(team, TEAM_SUM, total);
+    const float shift = fmaxf(of_x.largest, of_r.largest);
+    const float sum_slope =
+        exp_secant_f32(of_x.largest - shift + of_x.log_sum, of_r.largest - shift + of_r.log_sum);
+    /* Dividing each cell gives exactly zero where one cell has all the probability. */
+    EACH_IN_SHARE (i, mine)
+        out.first[i * out.step] -=
+            total * (exp_secant_f32(read_cell(x, i) - shift, read_cell(r, i) - shift) / sum_slope);
+}
+
+#endif
