@@ -20,6 +20,7 @@ from tempfile import TemporaryDirectory
 import torch
 
 import cases_cherimoya
+import cases_onnx
 import chart
 import report
 from cases_dna import predict, shap
@@ -41,12 +42,19 @@ CASES: dict[str, Callable[[Context], Outcome]] = {
     f"ism-{BPNET}": partial(ism, BPNET),
     **{f"variants-{model}": partial(variants, model) for model in (BPNET, BIAS)},
     **{f"eval-{network}": partial(evaluate, network) for network in NETWORKS},
+    **{
+        f"onnx-{job}-{BIAS}": partial(cases_onnx.same_bpnet, job, BIAS)
+        for job in ("shap", "predict")
+    },
+    **{f"onnx-distilbert-{n}": partial(cases_onnx.distilbert, n) for n in (128, 384)},
+    "onnx-shap-attention": cases_onnx.shap_attention,
+    "onnx-enformer": cases_onnx.enformer,
     "start-up": partial(start_up, BPNET),
     "threads": partial(threads, BPNET),
     "regions": regions,
     **{f"host-{job}": partial(host, job) for job in JOBS},
 }
-WITHOUT_REFERENCE = "eval", "regions", "host"
+WITHOUT_REFERENCE = "eval", "regions", "host", "onnx-distilbert", "onnx-enformer"
 M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # from malloc.h
 
 
@@ -151,8 +159,12 @@ def main() -> None:
     if arguments.publish:
         if results["quick"]:
             sys.exit(f"{arguments.json} is of a quick run, whose figures mean nothing")
-        chart.draw(results, picture := ROOT / "docs" / "speed.svg")
-        report.publish(results, ROOT / "docs" / "speed.md", picture)
+        page, (others, onnx) = ROOT / "docs" / "speed.md", report.split_off_onnx(results)
+        if others["cases"]:
+            chart.draw(others, picture := page.with_suffix(".svg"))
+            report.publish(others, page, picture)
+        if onnx["cases"]:
+            report.rewrite(page, report.BEGIN_ONNX, report.summary(onnx))
     if failed := [name for name in arguments.cases if "failure" in results["cases"][name]]:
         sys.exit(f"failed: {' '.join(failed)}")
 

@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import deepcopy
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -29,15 +30,19 @@ def pytorch(network: nn.Module, batches: list[np.ndarray], fused: bool) -> Prepa
     return torch.inference_mode()(network), [channels_last(torch.from_numpy(x)) for x in batches]
 
 
+def onnx_session(graph: bytes | Path) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = len(CORES)
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL
+    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+
+
 def onnx(network: nn.Module, batches: list[np.ndarray]) -> Prepared:
     """The graph has fixed shapes, which ONNX Runtime lays out as it likes."""
     graph, example = io.BytesIO(), (torch.from_numpy(batches[0]),)
     with warnings.catch_warnings(action="ignore"):  # that the exporter is old, and it traces
         torch.onnx.export(network, example, graph, input_names=["x"], dynamo=False)
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = len(CORES)
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL
-    session = onnxruntime.InferenceSession(graph.getvalue(), options, ["CPUExecutionProvider"])
+    session = onnx_session(graph.getvalue())
     return partial(session.run, None), [{"x": np.ascontiguousarray(x)} for x in batches]
 
 

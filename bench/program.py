@@ -17,6 +17,7 @@ import numpy as np
 ROOT = Path(__file__).resolve().parents[1]
 CORES = sorted(os.sched_getaffinity(0))
 PATIENCE = 300  # seconds
+RUN_RESULTS = "outputs.h5"  # of `clift run`, which writes one file
 
 Command = list[str | Path]
 
@@ -56,17 +57,22 @@ class Clift:
         # Linux counts this process's memory in its own children's peak, but not in theirs.
         memory = self.scratch / "memory"
         watched: Command = ["time", "-f", "%M", "-o", memory]
+        if has_folder := job[0] != "run":
+            output = self.output
+        else:
+            self.output.mkdir()
+            output = self.output / RUN_RESULTS
         began = time.perf_counter()
-        output_of(watched + self.confined([*job, "-o", self.output], threads))
+        output_of(watched + self.confined([*job, "-o", output], threads))
         seconds = time.perf_counter() - began
-        if skipped := (self.output / "skipped.tsv").read_text().splitlines()[1:]:
+        if has_folder and (skipped := (output / "skipped.tsv").read_text().splitlines()[1:]):
             raise RuntimeError(f"clift left out {len(skipped)} rows, such as: {skipped[0]}")
         return Usage(seconds, int(memory.read_text()) * 1024 / 1e6)
 
-    def read(self, file_name: str, dataset: str) -> np.ndarray:
+    def read(self, file_name: str, dataset: str, rows: int | None = None) -> np.ndarray:
         """From the last run."""
         with h5py.File(self.output / file_name) as file:
-            return file[dataset][()]
+            return file[dataset][:rows]
 
     def bench(self, options: Command, threads: int = len(CORES)) -> dict[str, Any]:
         """Times the engine alone, from memory to memory."""

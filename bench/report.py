@@ -10,6 +10,7 @@ from results import Race, Results
 
 BEGIN, END = "<!-- bench/run --publish writes from here -->\n", "<!-- to here -->\n"
 BEGIN_HOST = "<!-- bench/run --publish writes the host's figures from here -->\n"
+BEGIN_ONNX = "<!-- bench/run --publish writes the ONNX figures from here -->\n"
 
 
 def figure(value: float) -> str:
@@ -27,7 +28,8 @@ def target_rows(results: Results) -> Iterator[list[str]]:
             yield [f"`{name}`", "", "", "", "**failed to run**"]
         for target in case.get("targets", []):
             verdict = "met" if target["met"] else "**missed**"
-            yield [f"`{name}`", target["measure"], figure(target["value"]), target["goal"], verdict]
+            goal = [target["goal"], verdict] if target["goal"] else ["", ""]
+            yield [f"`{name}`", target["measure"], figure(target["value"]), *goal]
 
 
 def rate_rows(results: Results) -> Iterator[list[str]]:
@@ -95,6 +97,14 @@ def markdown(results: Results) -> str:
 def rewrite(page: Path, begin: str, text: str) -> None:
     before, rest = page.read_text().split(begin)
     page.write_text(f"{before}{begin}\n{text}\n\n{END}{rest.split(END, 1)[1]}")
+
+
+def split_off_onnx(results: Results) -> tuple[Results, Results]:
+    """The other cases and the ONNX ones, which have a section each."""
+    others, onnx = results.copy(), results.copy()
+    onnx["cases"] = {name: x for name, x in results["cases"].items() if name.startswith("onnx")}
+    others["cases"] = {name: x for name, x in results["cases"].items() if name not in onnx["cases"]}
+    return others, onnx
 
 
 def publish(results: Results, page: Path, chart: Path) -> None:

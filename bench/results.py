@@ -62,6 +62,11 @@ def under(goal: float, measure: str, value: float) -> Target:
     return Target(measure=measure, value=value, goal=f"under {goal}", met=value < goal)
 
 
+def noted(measure: str, value: float) -> Target:
+    """A figure without a goal."""
+    return Target(measure=measure, value=value, goal="", met=True)
+
+
 def over_dense_limit(goal: float, race: Race) -> Target:
     return at_least(goal, "times the dense limit", median(race["rates"]) / race["dense_limit"])
 
