@@ -138,13 +138,22 @@ static clift_value linear_change(const mutagenesis *d, const patched_node *cut)
     return clift_graph_append(d->graph, node);
 }
 
+/* Beyond a tensor's ends the sample reads as 0, where a logarithm or a power may not be finite. */
 static clift_value activation_change(const mutagenesis *d, const patched_node *cut)
 {
+    clift_graph *graph = d->graph;
+    const clift_activation f = cut->node.params.activation;
+    const int rows = graph->nodes[cut->node.inputs[0]].shape.rows;
     const clift_value x = clift_cut_out(&d->patcher, cut->node.inputs[0], cut->in);
-    return clift_graph_append(d->graph,
-                              (clift_node){.op = &clift_op_change,
-                                           .inputs = {x, change_of_input(d, cut, 0)},
-                                           .params.activation = cut->node.params.activation});
+    const clift_node node = {
+        .op = &clift_op_change, .inputs = {x, change_of_input(d, cut, 0)}, .params.activation = f};
+    const clift_patch change = {clift_graph_append(graph, node), cut->in};
+    const bool has_pole = f.kind == CLIFT_LOG || f.kind == CLIFT_POWER ||
+                          (f.kind == CLIFT_INVERSE_ROOT && f.alpha <= 0);
+    if (!has_pole || !clift_frame_overhangs(&d->patcher, change.frame, rows))
+        return change.value;
+    const clift_value inside = clift_rows_inside(&d->patcher, change, rows);
+    return clift_build_select(graph, inside, change.value, inside);
 }
 
 /* The op on its changed inputs, minus the sample's `result`. */

@@ -152,6 +152,13 @@ static void contributions_add_up_through_2d_layers(void **state)
         check_network(NETWORK_2D, seed, false, CLIFT_SHAP_RULE_BPNET);
 }
 
+static void contributions_add_up_through_attention_and_recurrence(void **state)
+{
+    (void)state;
+    for (int seed = 0; seed < NETWORKS; seed++)
+        check_network(NETWORK_MIXED, seed, false, CLIFT_SHAP_RULE_BPNET);
+}
+
 static void a_2d_head_and_2d_mutagenesis_are_refused(void **state)
 {
     (void)state;
@@ -184,6 +191,7 @@ int main(void)
         cmocka_unit_test(controls_take_their_own_share),
         cmocka_unit_test(contributions_add_up_under_the_pytorch_tools_rules),
         cmocka_unit_test(contributions_add_up_through_2d_layers),
+        cmocka_unit_test(contributions_add_up_through_attention_and_recurrence),
         cmocka_unit_test(a_2d_head_and_2d_mutagenesis_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -110,12 +110,15 @@ void check_op_table(clift_device *device, int cases)
 void check_random_networks(clift_device *device, int count)
 {
     const bool exact = device->precision == CLIFT_PRECISION_EXACT;
-    for (int seed = 0; seed < count + count / 2; seed++) {
+    for (int seed = 0; seed < 2 * count; seed++) {
+        const network_kind kind = seed < count               ? NETWORK_1D
+                                  : seed < count + count / 2 ? NETWORK_2D
+                                                             : NETWORK_MIXED;
         random_network network;
         clift_graph prediction, explanation;
         clift_error err;
 
-        make_random_network(&network, seed < count ? NETWORK_1D : NETWORK_2D, seed, exact);
+        make_random_network(&network, kind, seed, exact);
         assert_ok(clift_derive_prediction(&network.graph,
                                           &(clift_request){.sequence_input = SEQUENCE_PORT},
                                           &prediction, &err),

@@ -139,10 +139,11 @@ void check_random_mutations(clift_device *device, int count)
     const bool exact = device->precision == CLIFT_PRECISION_EXACT;
     double total = 0;
 
-    for (int seed = 0; seed < count; seed++) {
+    for (int seed = 0; seed < count + count / 2; seed++) {
         mutation_case c;
         float effects[MUTATIONS][NETWORK_TARGETS];
-        make_random_network(&c.network, NETWORK_LOCAL, seed, exact);
+        make_random_network(&c.network, seed < count ? NETWORK_LOCAL : NETWORK_MIXED_LOCAL, seed,
+                            exact);
         choose_mutations(&c, seed);
         run_mutations(device, &c, effects[0]);
         check_variation(device, &c, exact ? 1e-5 : 1e-2);

@@ -17,8 +17,15 @@ typedef struct {
     void *inputs[3]; /* by port, as an executor takes them for NETWORK_SAMPLES */
 } random_network;
 
-/** A local network is 1D, and does not normalise across positions. */
-typedef enum { NETWORK_1D, NETWORK_LOCAL, NETWORK_2D } network_kind;
+/** A mixed network has attention, recurrent layers, resampling and masks. A local one is 1D, and
+ *  has no layer for which mutagenesis needs whole passes. */
+typedef enum {
+    NETWORK_1D,
+    NETWORK_LOCAL,
+    NETWORK_2D,
+    NETWORK_MIXED,
+    NETWORK_MIXED_LOCAL
+} network_kind;
 
 /** Rounding can change a max pool's winner, so coarse arithmetic is compared without them. */
 void make_random_network(random_network *made, network_kind kind, int seed, bool with_max_pools);

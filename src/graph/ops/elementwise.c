@@ -163,9 +163,11 @@ static clift_value select_multipliers(const clift_rule *rule)
 {
     clift_graph *graph = rule->graph;
     if (rule->input == 0) {
+        /* A condition that is unchanged contributes nothing, even if it chooses -INFINITY. */
+        const clift_value change = clift_build_subtract(graph, rule->x[0], rule->r[0]);
         const clift_value a = clift_rule_midpoint(rule, 1);
-        return clift_build_multiply(graph, rule->m,
-                                    clift_build_subtract(graph, a, clift_rule_midpoint(rule, 2)));
+        const clift_value gap = clift_build_subtract(graph, a, clift_rule_midpoint(rule, 2));
+        return clift_build_multiply(graph, rule->m, clift_build_select(graph, change, gap, change));
     }
     const clift_value for_a = clift_build_multiply(graph, rule->m, clift_rule_midpoint(rule, 0));
     return rule->input == 1 ? for_a : clift_build_subtract(graph, rule->m, for_a);
