@@ -57,8 +57,8 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    /** Floats in a vector. An ISA with 0 has only the last two kernels, and leaves convolutions to
-     *  OpenBLAS. */
+    /** Floats in a vector. An ISA with 0 has only the last three kernels, and leaves products of
+     *  matrices to OpenBLAS. */
     int lanes;
 
     /** Vectors run across filters. Weights are [tap][channel][filter]. */
@@ -85,7 +85,11 @@ typedef struct {
 
     void (*epilogue)(const clift_epilogue *epilogue);
 
-    /** A kernel for anything but a dense convolution; null if there is only the definition. */
+    /** Copies a matrix of `rows` x `columns` to its transpose. The steps are between rows. */
+    void (*transpose)(const float *from, ptrdiff_t from_step, int rows, int columns, float *to,
+                      ptrdiff_t to_step);
+
+    /** A kernel for an op without a lead kernel; null if there is only the definition. */
     clift_cpu_kernel *(*find_kernel)(const clift_graph *graph, const clift_node *node);
 
     /** Does nothing but multiply and add, in `rounds` of equal length. @return the operations. */

@@ -104,6 +104,7 @@ const clift_cpu_isa clift_cpu_avx512 = {
     .to_winograd = to_winograd,
     .from_winograd = from_winograd,
     .epilogue = epilogue,
+    .transpose = transpose,
     .find_kernel = find_kernel,
     .spin = spin,
 };

@@ -3,4 +3,4 @@
 #include "cpu/kernels/portable.h"
 
 const clift_cpu_isa clift_cpu_generic = {
-    .name = "generic", .find_kernel = find_kernel, .spin = clift_blas_spin};
+    .name = "generic", .transpose = transpose, .find_kernel = find_kernel, .spin = clift_blas_spin};

@@ -49,6 +49,6 @@ typedef struct {
 } clift_cpu_lead;
 
 /* cpu/step.c lists these by op. */
-extern const clift_cpu_lead clift_cpu_conv_lead;
+extern const clift_cpu_lead clift_cpu_conv_lead, clift_cpu_matmul_lead;
 
 #endif

@@ -4,11 +4,12 @@
 
 enum { TILE_CELLS = 2048 }; /* several tiles of this size share the L1 cache */
 
-static const clift_cpu_lead *const leads[CLIFT_OP_COUNT] = {[CLIFT_OP_CONV] = &clift_cpu_conv_lead};
+static const clift_cpu_lead *const leads[CLIFT_OP_COUNT] = {
+    [CLIFT_OP_CONV] = &clift_cpu_conv_lead, [CLIFT_OP_MATMUL] = &clift_cpu_matmul_lead};
 
 static int choose_tile_rows(const clift_graph *graph, const clift_node *first)
 {
-    if (clift_needs_all_rows(graph, first))
+    if (!leads[first->op->id] && clift_needs_all_rows(graph, first))
         return first->shape.rows;
     return CLIFT_MIN(CLIFT_CEIL_DIV(TILE_CELLS, clift_row_cells(first->shape)), first->shape.rows);
 }

@@ -11,7 +11,7 @@
 
 #define CLIFT_INLINED CLIFT_PORTABLE __attribute__((always_inline))
 
-/** The kinds that these functions compute. ReLU has simpler code, and the rest are never hot. */
+/** The kinds that these functions compute. ReLU has simpler code, and the rest have poles. */
 #define CLIFT_EACH_FLOAT_ACTIVATION(X) \
     X(CLIFT_SHAPED_RELU)               \
     X(CLIFT_ELU)                       \
@@ -25,7 +25,10 @@
     X(CLIFT_SWISH)                     \
     X(CLIFT_MISH)                      \
     X(CLIFT_EXP)                       \
-    X(CLIFT_GELU_TANH)
+    X(CLIFT_GELU_TANH)                 \
+    X(CLIFT_ERF)                       \
+    X(CLIFT_CLIP)                      \
+    X(CLIFT_STEP)
 
 CLIFT_PORTABLE bool clift_has_float_form(clift_activation_kind kind)
 {
@@ -109,21 +112,21 @@ CLIFT_INLINED activated_f32 sigmoid_f32(float x)
  * layers of recent networks, so they get the shortest formulas. */
 typedef struct {
     float linear, cubic;
-} gate;
+} gate_terms;
 
 CLIFT_INLINED bool is_gated(clift_activation f)
 {
     return f.kind == CLIFT_SWISH || f.kind == CLIFT_GELU_TANH;
 }
 
-CLIFT_INLINED gate gate_of(clift_activation f)
+CLIFT_INLINED gate_terms gate_of(clift_activation f)
 {
-    return f.kind == CLIFT_SWISH
-               ? (gate){(float)M_LOG2E, 0}
-               : (gate){(float)(CLIFT_GELU_LINEAR * M_LOG2E), (float)(CLIFT_GELU_CUBIC * M_LOG2E)};
+    return f.kind == CLIFT_SWISH ? (gate_terms){(float)M_LOG2E, 0}
+                                 : (gate_terms){(float)(CLIFT_GELU_LINEAR * M_LOG2E),
+                                                (float)(CLIFT_GELU_CUBIC * M_LOG2E)};
 }
 
-CLIFT_INLINED float gate_denominator(gate g, float x)
+CLIFT_INLINED float gate_denominator(gate_terms g, float x)
 {
     const float exponent = clamp(x * multiply_add(x * x, -g.cubic, -g.linear), -60, 60);
     const float shifted = exponent + ROUNDING_SHIFT, r = exponent - (shifted - ROUNDING_SHIFT);
@@ -136,7 +139,7 @@ CLIFT_INLINED float gate_denominator(gate g, float x)
 
 /* Over a short run, it uses sigmoid(a) - sigmoid(b) = tanh((a - b) / 2) (e^-a + e^-b) sigmoid(a)
  * sigmoid(b), in which nothing cancels. */
-CLIFT_INLINED float gated_slope(gate g, float x, float r, float run)
+CLIFT_INLINED float gated_slope(gate_terms g, float x, float r, float run)
 {
     const float at_x = gate_denominator(g, x), at_r = gate_denominator(g, r);
     const float rate = multiply_add(multiply_add(x, x + r, r * r), g.cubic, g.linear);
@@ -149,9 +152,10 @@ CLIFT_INLINED float gated_slope(gate g, float x, float r, float run)
            (at_x * at_r * (is_short ? 1 : run));
 }
 
-CLIFT_INLINED activated_f32 gelu_f32(float x)
+/* The normal distribution's mass beyond |x|, where e is exp(-x^2 / 2). */
+CLIFT_INLINED float normal_tail(float x, float e)
 {
-    const float e = bounded_exp(-0.5f * x * x), t = 1 / multiply_add(fabsf(x), 0.25f, 1);
+    const float t = 1 / multiply_add(fabsf(x), 0.25f, 1);
     float p = multiply_add(t, 0.0262958533f, -0.1556382156f);
     p = multiply_add(t, p, 0.3020795366f);
     p = multiply_add(t, p, -0.2127516991f);
@@ -160,7 +164,25 @@ CLIFT_INLINED activated_f32 gelu_f32(float x)
     p = multiply_add(t, p, 0.1043220186f);
     p = multiply_add(t, p, 0.0984327707f);
     p = multiply_add(t, p, 0.0998026594f);
-    const float tail = e * t * p, cumulative = x < 0 ? tail : 1 - tail;
+    return e * t * p;
+}
+
+/* Near 0, where the tail would cancel, it is a Taylor series. */
+CLIFT_INLINED activated_f32 erf_f32(float x)
+{
+    const float square = x * x, e = bounded_exp(-square);
+    const float far = 1 - 2 * normal_tail((float)M_SQRT2 * x, e);
+    float p = multiply_add(square, 1.0f / 216, -1.0f / 42);
+    p = multiply_add(square, p, 0.1f);
+    p = multiply_add(square, p, -1.0f / 3);
+    const float near = (float)M_2_SQRTPI * x * multiply_add(square, p, 1);
+    return (activated_f32){square < 0.125f ? near : x < 0 ? -far : far, (float)M_2_SQRTPI * e};
+}
+
+CLIFT_INLINED activated_f32 gelu_f32(float x)
+{
+    const float e = bounded_exp(-0.5f * x * x), tail = normal_tail(x, e);
+    const float cumulative = x < 0 ? tail : 1 - tail;
     const float peak_density = (float)(M_2_SQRTPI * M_SQRT1_2 / 2);
     return (activated_f32){x * cumulative, multiply_add(x * peak_density, e, cumulative)};
 }
@@ -192,12 +214,16 @@ CLIFT_INLINED activated_f32 mish_f32(float x)
 /* Straight pieces are cheap enough in double, where their secants do not cancel. */
 CLIFT_INLINED bool is_piecewise_linear(clift_activation f)
 {
-    return f.kind == CLIFT_SHAPED_RELU || f.kind == CLIFT_HARD_SIGMOID;
+    return f.kind == CLIFT_SHAPED_RELU || f.kind == CLIFT_HARD_SIGMOID || f.kind == CLIFT_CLIP ||
+           f.kind == CLIFT_STEP;
 }
 
 CLIFT_INLINED activated piecewise_linear(clift_activation f, double x)
 {
-    return f.kind == CLIFT_SHAPED_RELU ? shaped_relu(&f, x) : hard_sigmoid(x, f.alpha);
+    return f.kind == CLIFT_SHAPED_RELU ? shaped_relu(&f, x)
+           : f.kind == CLIFT_CLIP      ? clipped(&f, x)
+           : f.kind == CLIFT_STEP      ? unit_step(x)
+                                       : hard_sigmoid(x, f.alpha);
 }
 
 /** NaN gives NaN. */
@@ -206,7 +232,9 @@ CLIFT_INLINED activated_f32 activate_f32(clift_activation f, float x)
     float y;
     switch (f.kind) {
     case CLIFT_SHAPED_RELU:
-    case CLIFT_HARD_SIGMOID: {
+    case CLIFT_HARD_SIGMOID:
+    case CLIFT_CLIP:
+    case CLIFT_STEP: {
         const activated exact = piecewise_linear(f, x);
         return (activated_f32){(float)exact.value, (float)exact.derivative};
     }
@@ -216,6 +244,8 @@ CLIFT_INLINED activated_f32 activate_f32(clift_activation f, float x)
         return elu_f32(x, (float)CLIFT_SELU_ALPHA, (float)CLIFT_SELU_SCALE);
     case CLIFT_GELU:
         return gelu_f32(x);
+    case CLIFT_ERF:
+        return erf_f32(x);
     case CLIFT_SIGMOID:
         return sigmoid_f32(x);
     case CLIFT_TANH:

@@ -44,6 +44,18 @@ CLIFT_PORTABLE activated hard_sigmoid(double x, double alpha)
     return y < 0 ? (activated){0, 0} : y > 1 ? (activated){1, 0} : (activated){y, alpha};
 }
 
+CLIFT_PORTABLE activated clipped(const clift_activation *f, double x)
+{
+    return x <= f->threshold ? (activated){f->threshold, 0}
+           : x >= f->ceiling ? (activated){f->ceiling, 0}
+                             : (activated){x, 1};
+}
+
+CLIFT_PORTABLE activated unit_step(double x)
+{
+    return (activated){x > 0 ? 1 : x <= 0 ? 0 : x, 0};
+}
+
 CLIFT_PORTABLE activated gelu(double x)
 {
     const double cumulative = erfc(-x * M_SQRT1_2) / 2, density = exp(-x * x / 2) / sqrt(2 * M_PI);
@@ -110,11 +122,9 @@ CLIFT_PORTABLE activated activate(const clift_activation *f, double x)
     case CLIFT_ERF:
         return (activated){erf(x), M_2_SQRTPI * exp(-x * x)};
     case CLIFT_CLIP:
-        return x <= f->threshold ? (activated){f->threshold, 0}
-               : x >= f->ceiling ? (activated){f->ceiling, 0}
-                                 : (activated){x, 1};
+        return clipped(f, x);
     case CLIFT_STEP:
-        return (activated){x > 0 ? 1 : x <= 0 ? 0 : x, 0};
+        return unit_step(x);
     case CLIFT_ACTIVATION_KINDS:
         break;
     }

@@ -18,7 +18,7 @@ clift_value clift_build_conv(clift_graph *graph, clift_value x, clift_conv conv)
 /** Tap t of input i adds to output i * stride + t * dilation - before. The margins crop the result.
  */
 clift_value clift_build_transposed_conv(clift_graph *graph, clift_value x, clift_conv conv);
-/** Products of matrices. An operand with one target serves all of the other's. */
+/** Products of matrices. Only one operand may have several targets. */
 clift_value clift_build_matmul(clift_graph *graph, clift_value a, clift_value b, clift_matmul how);
 /** For each index in x, which has one channel, that row of a table of `entries` x `channels`.
  *  A negative index counts from the end, and one outside the table gives NaN. */

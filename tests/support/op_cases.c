@@ -203,6 +203,8 @@ static void activation_case(op_case *c, clift_node *node)
 {
     plain_case(c, node);
     node->params.activation = any_activation(c);
+    if (node->params.activation.kind == CLIFT_POWER)
+        node->params.activation.alpha = (float)any(c, 2, 4);
 }
 
 static void pad_case(op_case *c, clift_node *node)
@@ -268,7 +270,7 @@ static void softmax_case(op_case *c, clift_node *node)
 static void matmul_case(op_case *c, clift_node *node)
 {
     clift_matmul *how = &node->params.matmul;
-    const int depth = any_width(c), targets = any(c, 1, 3);
+    const int depth = any_width(c), targets = any(c, 1, 3), with_targets = any(c, 0, 1);
     how->batches = any(c, 1, 3);
     how->transpose_a = any(c, 0, 1);
     how->transpose_b = any(c, 0, 1);
@@ -277,7 +279,7 @@ static void matmul_case(op_case *c, clift_node *node)
         const int other = any_width(c);
         node->inputs[i] =
             dense(c, (clift_shape){how->batches * (depth_in_rows ? depth : other), 1,
-                                   any(c, 0, 1) ? targets : 1, depth_in_rows ? other : depth});
+                                   i == with_targets ? targets : 1, depth_in_rows ? other : depth});
     }
 }
 

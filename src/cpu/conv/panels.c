@@ -27,20 +27,17 @@ void clift_panels_choose_dense(clift_panels *panels, const clift_cpu_isa *isa)
                                    : clift_panel_filters(filters, isa->lanes, isa->wide_panel);
 }
 
-clift_status clift_panels_pack(clift_panels *panels, const float *weights, const float *bias,
-                               clift_error *err)
+size_t clift_panels_lay_out(clift_panels *panels)
+{
+    panels->tap_step =
+        (ptrdiff_t)CLIFT_ROUND_UP(panels->channels, panels->depth) * panels->panel_filters;
+    panels->panel_step = panels->taps * panels->tap_step;
+    return CLIFT_CEIL_DIV(panels->filters, panels->panel_filters) * panels->panel_step;
+}
+
+void clift_panels_fill(const clift_panels *panels, const float *weights)
 {
     const int filters = panels->filters, width = panels->panel_filters, depth = panels->depth;
-    const int count = CLIFT_CEIL_DIV(filters, width);
-    panels->tap_step = (ptrdiff_t)CLIFT_ROUND_UP(panels->channels, depth) * width;
-    panels->panel_step = panels->taps * panels->tap_step;
-    panels->weights = clift_cpu_allocate(count * panels->panel_step * sizeof(float));
-    panels->bias = clift_cpu_allocate(count * width * sizeof(float));
-    if (!panels->weights || !panels->bias)
-        return clift_out_of_memory(err);
-
-    if (bias)
-        memcpy(panels->bias, bias, filters * sizeof *bias);
     for (int tap = 0; tap < panels->taps; tap++)
         for (int c = 0; c < panels->channels; c++, weights += filters) {
             float *to =
@@ -54,6 +51,19 @@ clift_status clift_panels_pack(clift_panels *panels, const float *weights, const
                         to[f * depth] = weights[first + f];
             }
         }
+}
+
+clift_status clift_panels_pack(clift_panels *panels, const float *weights, const float *bias,
+                               clift_error *err)
+{
+    panels->weights = clift_cpu_allocate(clift_panels_lay_out(panels) * sizeof(float));
+    panels->bias =
+        clift_cpu_allocate(CLIFT_ROUND_UP(panels->filters, panels->panel_filters) * sizeof(float));
+    if (!panels->weights || !panels->bias)
+        return clift_out_of_memory(err);
+    if (bias)
+        memcpy(panels->bias, bias, panels->filters * sizeof *bias);
+    clift_panels_fill(panels, weights);
     return CLIFT_OK;
 }
 

@@ -19,7 +19,12 @@ void clift_panels_choose_dense(clift_panels *panels, const clift_cpu_isa *isa);
 /** The filters in each panel: a multiple of `unit`, up to `most`, in few equal panels. */
 int clift_panel_filters(int filters, int unit, int most);
 
-/** Packs [tap][channel][filter] weights in the chosen layout. `bias` may be null. */
+/** Sets the steps of the chosen layout. @return the floats that the weights take. */
+size_t clift_panels_lay_out(clift_panels *panels);
+/** Copies [tap][channel][filter] weights into that layout. */
+void clift_panels_fill(const clift_panels *panels, const float *weights);
+
+/** Does both, in new memory. `bias` may be null. */
 CLIFT_NODISCARD clift_status clift_panels_pack(clift_panels *panels, const float *weights,
                                                const float *bias, clift_error *err);
 void clift_panels_release(clift_panels *panels);

@@ -92,28 +92,35 @@ static void normalise(const clift_call *call)
             }
 }
 
-/* Sixteen running sums, whatever the width of a vector, and then a tree. */
-static void sum_channels(const clift_call *call)
+/* A long sum is sixteen running sums, whatever the width of a vector, and then a tree. */
+enum { SUM_LANES = 16 };
+
+#define EACH_LANE _Pragma("GCC unroll 1") for (int lane = 0; lane < SUM_LANES; lane++)
+
+CLIFT_INLINED float sum_of_lanes(const float *lanes)
 {
     typedef float four __attribute__((vector_size(16)));
+    four quarters[4];
+    memcpy(quarters, lanes, sizeof quarters);
+    const four all = (quarters[0] + quarters[2]) + (quarters[1] + quarters[3]);
+    return (all[0] + all[2]) + (all[1] + all[3]);
+}
+
+static void sum_channels(const clift_call *call)
+{
     const int channels = call->in[0].shape.channels;
     const int pixels = (call->rows.end - call->rows.begin) * clift_row_pixels(call->out.shape);
     const float *x = clift_row_data(call->in[0], call->rows.begin);
     float *y = clift_row_data(call->out, call->rows.begin);
 
     for (int pixel = 0; pixel < pixels; pixel++, x += channels) {
-        float sums[16] = {0}, rest = 0;
+        float sums[SUM_LANES] = {0}, rest = 0;
         int c = 0;
-        for (; c + 16 <= channels; c += 16)
-#pragma GCC unroll 1
-            for (int lane = 0; lane < 16; lane++)
-                sums[lane] += x[c + lane];
+        for (; c + SUM_LANES <= channels; c += SUM_LANES)
+            EACH_LANE sums[lane] += x[c + lane];
         for (; c < channels; c++)
             rest += x[c];
-        four quarters[4];
-        memcpy(quarters, sums, sizeof sums);
-        const four all = (quarters[0] + quarters[2]) + (quarters[1] + quarters[3]);
-        y[pixel] = call->node->params.factor * ((all[0] + all[2]) + (all[1] + all[3]) + rest);
+        y[pixel] = call->node->params.factor * (sum_of_lanes(sums) + rest);
     }
 }
 

@@ -36,6 +36,16 @@ static void multiply(const clift_call *call)
         v.y[i] = v.a[i] * v.b[i];
 }
 
+static void select_cells(const clift_call *call)
+{
+    const arrays v = arrays_of(call);
+    const float *chosen = clift_row_data(call->in[1], call->rows.begin);
+    for (int i = 0; i < v.count; i++) {
+        const float a = chosen[i], b = v.b[i];
+        v.y[i] = v.a[i] != 0 ? a : b;
+    }
+}
+
 static void accumulate(const clift_call *call)
 {
     const arrays v = arrays_of(call);
@@ -84,16 +94,33 @@ static void relu_change(const clift_call *call)
         v.y[i] = clift_relu_change(v.a[i], v.b[i]);
 }
 
-static inline __attribute__((always_inline)) void activation_loop(const clift_call *call,
-                                                                  const clift_activation_kind kind)
+/* Squares, cubes and reciprocals, whose secants have forms in which nothing cancels. */
+static void power(const clift_call *call)
 {
     const arrays v = arrays_of(call);
-    clift_activation f = call->node->params.activation;
+    const float alpha = call->node->params.activation.alpha;
+    for (int i = 0; i < v.count; i++)
+        v.y[i] = alpha < 0 ? 1 / v.a[i] : v.a[i] * v.a[i] * (alpha == 2 ? 1 : v.a[i]);
+}
+
+static void power_slopes(const clift_call *call)
+{
+    const arrays v = arrays_of(call);
+    const float alpha = call->node->params.activation.alpha;
+    for (int i = 0; i < v.count; i++) {
+        const float x = v.a[i], r = fabsf(x - v.b[i]) < CLIFT_RESCALE_MIN_DELTA ? x : v.b[i];
+        v.y[i] = alpha < 0 ? -1 / (x * r) : alpha == 2 ? x + r : x * (x + r) + r * r;
+    }
+}
+
+CLIFT_INLINED void activation_loop(const clift_op *op, clift_activation f, arrays v,
+                                   const clift_activation_kind kind)
+{
     f.kind = kind;
-    if (call->node->op == &clift_op_activation)
+    if (op == &clift_op_activation)
         for (int i = 0; i < v.count; i++)
             v.y[i] = activate_f32(f, v.a[i]).value;
-    else if (call->node->op == &clift_op_slopes)
+    else if (op == &clift_op_slopes)
         for (int i = 0; i < v.count; i++)
             v.y[i] = rescale_slope_f32(f, v.a[i], v.b[i]);
     else
@@ -101,18 +128,26 @@ static inline __attribute__((always_inline)) void activation_loop(const clift_ca
             v.y[i] = activation_change_f32(f, v.a[i], v.b[i]);
 }
 
-/* An activation other than ReLU, its slopes or its change. Each kind gets loops of its own. */
-static void activation(const clift_call *call)
+/* An activation, its slopes or its change. Each kind with a float form gets loops of its own. */
+static void activate_arrays(const clift_op *op, clift_activation f, arrays v)
 {
-#define LOOP_FOR(kind)               \
-    case kind:                       \
-        activation_loop(call, kind); \
+#define LOOP_FOR(kind)                   \
+    case kind:                           \
+        activation_loop(op, f, v, kind); \
         break;
-    switch (call->node->params.activation.kind) {
+    switch (f.kind) {
         CLIFT_EACH_FLOAT_ACTIVATION(LOOP_FOR)
     default:
-        break;
+        for (int i = 0; i < v.count; i++)
+            v.y[i] = (float)(op == &clift_op_activation ? activate(&f, v.a[i]).value
+                             : op == &clift_op_slopes   ? rescale_slope(&f, v.a[i], v.b[i])
+                                                        : activation_change(&f, v.a[i], v.b[i]));
     }
+}
+
+static void activation(const clift_call *call)
+{
+    activate_arrays(call->node->op, call->node->params.activation, arrays_of(call));
 }
 
 #endif

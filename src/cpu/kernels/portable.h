@@ -6,102 +6,42 @@
 #include <string.h>
 
 #include "cpu/kernels/channelwise.h"
+#include "cpu/kernels/copies.h"
 #include "cpu/kernels/elementwise.h"
+#include "cpu/kernels/recurrent.h"
+#include "cpu/kernels/softmax.h"
+#include "cpu/kernels/transpose.h"
 #include "graph/ops/excerpt_math.h"
 #include "graph/ops/layout_math.h"
 
-/* The input's rows come after `before` rows of zeros. */
-static void shift_rows(const clift_call *call, int before)
+/* Adds up `count` values, `width` apart, for each of `block` cells. */
+CLIFT_INLINED void sum_block(const float *x, int count, int width, float factor, float *y,
+                             const int block)
 {
-    const size_t row_bytes = clift_row_cells(call->out.shape) * sizeof(float);
-    const clift_span all = call->rows;
-    const clift_span kept =
-        clift_span_overlap(all, (clift_span){before, before + call->in[0].shape.rows});
-    if (kept.begin != all.begin || kept.end != all.end)
-        memset(clift_row_data(call->out, all.begin), 0, (all.end - all.begin) * row_bytes);
-    if (!clift_span_empty(kept))
-        memcpy(clift_row_data(call->out, kept.begin),
-               clift_row_data(call->in[0], kept.begin - before),
-               (kept.end - kept.begin) * row_bytes);
+    double sums[BLOCK];
+    for (int c = 0; c < block; c++)
+        sums[c] = 0;
+    for (int i = 0; i < count; i++, x += width)
+        for (int c = 0; c < block; c++)
+            sums[c] += x[c];
+    for (int c = 0; c < block; c++)
+        y[c] = (float)(factor * sums[c]);
 }
 
-static void pad_rows(const clift_call *call)
-{
-    shift_rows(call, call->node->params.padding.rows.before);
-}
-
-static void excerpt(const clift_call *call)
-{
-    shift_rows(call, -clift_excerpt_start(call->node->weights.data, call->node->params.positions,
-                                          call->in[1]));
-}
-
-/* Any padding, a pixel's channels at a time. */
-static void pad(const clift_call *call)
-{
-    const clift_padding *padding = &call->node->params.padding;
-    const clift_view x = call->in[0];
-    const clift_shape out = call->out.shape;
-    const int before = padding->channels.before;
-    const clift_span kept = clift_span_overlap((clift_span){0, out.channels},
-                                               (clift_span){before, before + x.shape.channels});
-    memset(clift_row_data(call->out, call->rows.begin), 0,
-           (call->rows.end - call->rows.begin) * clift_row_cells(out) * sizeof(float));
-    if (clift_span_empty(kept))
-        return;
-    CLIFT_EACH_CELL (pixel, clift_with_channels(out, 1), call->rows) {
-        clift_cell source = pad_source(padding, pixel);
-        source.channel += kept.begin;
-        if (clift_inside(x.shape, source))
-            memcpy(clift_at(call->out, pixel) + kept.begin, clift_at(x, source),
-                   (kept.end - kept.begin) * sizeof(float));
-    }
-}
-
-static void repeat(const clift_call *call)
-{
-    const clift_view x = call->in[0];
-    const clift_shape out = call->out.shape;
-    const float factor = call->node->params.factor;
-    float *restrict to = clift_row_data(call->out, call->rows.begin);
-    const int target_step = x.shape.targets > 1 ? x.shape.channels : 0;
-    const int column_step = x.shape.columns > 1 ? x.shape.targets * x.shape.channels : 0;
-    for (int row = call->rows.begin; row < call->rows.end; row++) {
-        const float *pixels = clift_row_data(x, x.shape.rows > 1 ? row : 0);
-        for (int column = 0; column < out.columns; column++, pixels += column_step)
-            for (int t = 0; t < out.targets; t++, to += out.channels)
-                if (x.shape.channels == out.channels)
-                    for (int c = 0; c < out.channels; c++)
-                        to[c] = factor * pixels[t * target_step + c];
-                else
-                    for (int c = 0; c < out.channels; c++)
-                        to[c] = factor * pixels[t * target_step];
-    }
-}
-
-/* With one target, the values keep their order. */
-static void reshape(const clift_call *call)
-{
-    const int width = clift_row_cells(call->out.shape);
-    memcpy(clift_row_data(call->out, call->rows.begin),
-           clift_row_data(call->in[0], 0) + call->rows.begin * width,
-           (call->rows.end - call->rows.begin) * width * sizeof(float));
-}
-
-/* A sum over the outer axes, which keeps at least the channels. */
+/* A sum over the outer axes of a tensor or of each row, which keeps at least the channels. */
 static void sum_pixels(const clift_call *call)
 {
-    const int width = clift_cells(call->out.shape), count = clift_cells(call->in[0].shape);
-    const float *x = clift_row_data(call->in[0], 0);
-    float *y = clift_row_data(call->out, 0);
-    for (int first = 0; first < width; first += BLOCK) {
-        const int block = CLIFT_MIN(BLOCK, width - first);
-        double sums[BLOCK] = {0};
-        for (int i = first; i < count; i += width)
-            for (int c = 0; c < block; c++)
-                sums[c] += x[i + c];
-        for (int c = 0; c < block; c++)
-            y[first + c] = (float)(call->node->params.factor * sums[c]);
+    const int width = clift_row_cells(call->out.shape);
+    const int count = clift_cells(call->in[0].shape) / clift_cells(call->out.shape);
+    const float factor = call->node->params.factor;
+    for (int row = call->rows.begin; row < call->rows.end; row++) {
+        const float *x = clift_row_data(call->in[0], row);
+        float *y = clift_row_data(call->out, row);
+        int c = 0;
+        for (; c + BLOCK <= width; c += BLOCK)
+            sum_block(x + c, count, width, factor, y + c, BLOCK);
+        if (c < width)
+            sum_block(x + c, count, width, factor, y + c, width - c);
     }
 }
 
@@ -239,6 +179,13 @@ static bool has_float_form(const clift_node *node, clift_shape in)
     return clift_has_float_form(node->params.activation.kind);
 }
 
+static bool is_common_power(const clift_node *node, clift_shape in)
+{
+    (void)in;
+    const clift_activation f = node->params.activation;
+    return f.kind == CLIFT_POWER && (f.alpha == 2 || f.alpha == 3 || f.alpha == -1);
+}
+
 static bool slides_only_rows(const clift_node *node, clift_shape in)
 {
     (void)in;
@@ -251,16 +198,16 @@ static bool pads_only_rows(const clift_node *node, clift_shape in)
     return clift_pads_only_rows(&node->params.padding);
 }
 
-static bool has_one_target(const clift_node *node, clift_shape in)
+static bool resamples_runs(const clift_node *node, clift_shape in)
 {
-    (void)node;
-    return in.targets == 1;
+    (void)in;
+    return node->params.axis != CLIFT_CHANNELS;
 }
 
 static bool sums_pixels(const clift_node *node, clift_shape in)
 {
-    return node->shape.rows == 1 && node->shape.channels == in.channels &&
-           (node->shape.columns == 1 || node->shape.targets == in.targets);
+    const clift_shape out = node->shape;
+    return out.channels == in.channels && (out.columns == 1 || out.targets == in.targets);
 }
 
 /* A single row's sum may be of thousands of terms that cancel, and is left in double. */
@@ -279,12 +226,15 @@ static clift_cpu_kernel *find_kernel(const clift_graph *graph, const clift_node 
         {&clift_op_accumulate, accumulate, NULL},
         {&clift_op_activation, relu, is_relu},
         {&clift_op_activation, activation, has_float_form},
+        {&clift_op_activation, power, is_common_power},
         {&clift_op_add, add, NULL},
         {&clift_op_affine, affine, NULL},
         {&clift_op_average_pool, average_pool, NULL},
         {&clift_op_change, relu_change, is_relu},
         {&clift_op_change, activation, has_float_form},
+        {&clift_op_constant, constant, NULL},
         {&clift_op_depthwise_conv, depthwise_conv, slides_only_rows},
+        {&clift_op_embedding, embedding, NULL},
         {&clift_op_excerpt, excerpt, NULL},
         {&clift_op_excerpt_dot, excerpt_dot, NULL},
         {&clift_op_hypothetical, hypothetical, NULL},
@@ -294,10 +244,18 @@ static clift_cpu_kernel *find_kernel(const clift_graph *graph, const clift_node 
         {&clift_op_one_hot_conv, one_hot_conv, NULL},
         {&clift_op_pad, pad_rows, pads_only_rows},
         {&clift_op_pad, pad, NULL},
+        {&clift_op_rearrange, rearrange, NULL},
+        {&clift_op_recurrent, recurrent, NULL},
+        {&clift_op_recurrent_backward, recurrent_backward, NULL},
         {&clift_op_repeat, repeat, NULL},
-        {&clift_op_reshape, reshape, has_one_target},
+        {&clift_op_resample, resample, resamples_runs},
+        {&clift_op_reshape, reshape, NULL},
+        {&clift_op_select, select_cells, NULL},
         {&clift_op_slopes, relu_slopes, is_relu},
         {&clift_op_slopes, activation, has_float_form},
+        {&clift_op_slopes, power_slopes, is_common_power},
+        {&clift_op_softmax, softmax, fits_strip},
+        {&clift_op_softmax_backward, softmax_backward, fits_strip},
         {&clift_op_sum, sum_pixels, sums_pixels},
         {&clift_op_sum, sum_channels, sums_channels},
     };

@@ -43,6 +43,12 @@ CLIFT_PORTABLE clift_cell reshape_source(clift_shape in, clift_shape out, clift_
     return numbered_cell(in, cell_number(out, at), at.target);
 }
 
+/** Whether a reshape leaves every cell where it is in memory. */
+static inline bool keeps_order(clift_shape in, clift_shape out)
+{
+    return in.targets == 1 || in.channels == out.channels;
+}
+
 CLIFT_PORTABLE float rearranged_cell(const clift_strides *strides, clift_view x, clift_shape out,
                                      clift_cell at)
 {
@@ -79,13 +85,19 @@ CLIFT_PORTABLE float resampled_cell(const clift_resampling_entry *table, clift_a
     return sum;
 }
 
+/** The row of an embedding's table; -1 if there is none. */
+CLIFT_PORTABLE int embedded_entry(float index, int entries)
+{
+    if (!(index >= (float)-entries && index < (float)entries))
+        return -1;
+    return (int)index + ((int)index < 0 ? entries : 0);
+}
+
 CLIFT_PORTABLE float embedded_cell(const float *table, int entries, int channels,
                                    clift_view indices, clift_cell at)
 {
-    const float index = *repeated_cell(indices, at);
-    if (!(index >= (float)-entries && index < (float)entries))
-        return NAN;
-    return table[(size_t)((int)index + (index < 0 ? entries : 0)) * channels + at.channel];
+    const int entry = embedded_entry(*repeated_cell(indices, at), entries);
+    return entry < 0 ? NAN : table[(size_t)entry * channels + at.channel];
 }
 
 /** The cells that one cell of a sum adds up: one, or the whole input, along each axis. */

@@ -6,8 +6,7 @@ static clift_status matmul_shape(clift_node *node, const clift_shape *in, clift_
 {
     clift_matmul *how = &node->params.matmul;
     if (how->batches < 1 || in[0].rows % how->batches || in[1].rows % how->batches ||
-        in[0].columns != 1 || in[1].columns != 1 ||
-        (in[0].targets != in[1].targets && in[0].targets > 1 && in[1].targets > 1))
+        in[0].columns != 1 || in[1].columns != 1 || (in[0].targets > 1 && in[1].targets > 1))
         return clift_fail(err, CLIFT_EINVAL, "the inputs of matmul are not %d matrices",
                           how->batches);
     const clift_matrices a = clift_matrices_of(in[0], how->batches, how->transpose_a),

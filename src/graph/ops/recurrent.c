@@ -1,9 +1,9 @@
 /* LSTMs, GRUs and simple recurrent layers. What the input adds to the gates is a dense layer of its
  * own, so only the work that must go row by row is here. */
-#include <string.h>
+#include "graph/ops/recurrent.h"
 
-#include "graph/build.h"
-#include "graph/ops/recurrent_math.h"
+#include <stdalign.h>
+#include <string.h>
 
 enum { GATES, INITIAL }; /* the inputs */
 enum { LONGEST_ROW = (CLIFT_LSTM_OUTPUT + 1) * CLIFT_MAX_UNITS };
@@ -37,22 +37,32 @@ static void keep_if_wanted(const clift_call *call, clift_cell at, const float *r
         memcpy(clift_at(call->out, at), row, call->out.shape.channels * sizeof *row);
 }
 
-static void recurrent_define(const clift_call *call)
+void clift_recur_forward(const clift_call *call, void (*fill_row)(recurrent_layer, forward_step))
 {
     const recurrent_layer layer = layer_of(call->node);
     const int count = call->out.shape.rows;
-    float rows[2][LONGEST_ROW];
+    alignas(64) float rows[2][LONGEST_ROW];
     forward_step step = {.previous = clift_row_data(call->in[INITIAL], 0)};
 
     for (int turn = 0; turn < count; turn++, step.previous = step.row) {
         const clift_cell at = {.row = layer.how->reversed ? count - 1 - turn : turn};
         step.gates = clift_at(call->in[GATES], at);
         step.row = rows[turn % 2];
-        for (int phase = 0; phase < CLIFT_FORWARD_PHASES; phase++)
-            for (int unit = 0; unit < layer.units; unit++)
-                step_forward(layer, step, phase, unit);
+        fill_row(layer, step);
         keep_if_wanted(call, at, step.row);
     }
+}
+
+static void define_forward_row(recurrent_layer layer, forward_step step)
+{
+    for (int phase = 0; phase < CLIFT_FORWARD_PHASES; phase++)
+        for (int unit = 0; unit < layer.units; unit++)
+            step_forward(layer, step, phase, unit);
+}
+
+static void recurrent_define(const clift_call *call)
+{
+    clift_recur_forward(call, define_forward_row);
 }
 
 static clift_value recurrent_multipliers(const clift_rule *rule)
@@ -108,11 +118,11 @@ static clift_status backward_shape(clift_node *node, const clift_shape *in, clif
     return CLIFT_OK;
 }
 
-static void backward_define(const clift_call *call)
+void clift_recur_backward(const clift_call *call, void (*fill_row)(recurrent_layer, backward_step))
 {
     const recurrent_layer layer = layer_of(call->node);
     const int count = call->out.shape.rows;
-    float rows[2][LONGEST_ROW];
+    alignas(64) float rows[2][LONGEST_ROW];
 
     for (int target = 0; target < call->out.shape.targets; target++) {
         backward_step step = {0};
@@ -123,12 +133,22 @@ static void backward_define(const clift_call *call)
             step.x = clift_row_data(call->in[1], at.row);
             step.r = clift_row_data(call->in[2], at.row);
             step.row = rows[turn % 2];
-            for (int phase = 0; phase < CLIFT_BACKWARD_PHASES; phase++)
-                for (int unit = 0; unit < layer.units; unit++)
-                    step_backward(layer, step, phase, unit);
+            fill_row(layer, step);
             keep_if_wanted(call, at, step.row);
         }
     }
+}
+
+static void define_backward_row(recurrent_layer layer, backward_step step)
+{
+    for (int phase = 0; phase < CLIFT_BACKWARD_PHASES; phase++)
+        for (int unit = 0; unit < layer.units; unit++)
+            step_backward(layer, step, phase, unit);
+}
+
+static void backward_define(const clift_call *call)
+{
+    clift_recur_backward(call, define_backward_row);
 }
 
 /* Inputs: the layer's multipliers, then its output for the sample and for a reference. */
