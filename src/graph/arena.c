@@ -49,6 +49,13 @@ static void find_lifetimes(const clift_plan *plan, lifetime *lives)
     }
     for (int i = 0; i < graph->output_count; i++)
         lives[graph->outputs[i].value].last = INT_MAX;
+    for (int s = plan->step_count - 1; s >= 0; s--)
+        if (plan->steps[s].is_alias) {
+            lifetime *alias = &lives[plan->steps[s].values[0]];
+            lifetime *owner = &lives[graph->nodes[alias->value].inputs[0]];
+            owner->last = CLIFT_MAX(owner->last, alias->last);
+            alias->last = alias->first;
+        }
 }
 
 static bool stays_in_chain(const clift_plan *plan, lifetime life)
@@ -130,6 +137,9 @@ clift_status clift_plan_memory(clift_plan *plan, clift_error *err)
         place->offset = first_fit(plan, lives, i, &lives[i]);
         *total = CLIFT_MAX(*total, place->offset + lives[i].bytes);
     }
+    for (const clift_step *step = plan->steps; step < plan->steps + plan->step_count; step++)
+        if (step->is_alias)
+            plan->places[step->values[0]] = plan->places[graph->nodes[step->values[0]].inputs[0]];
     free(lives);
     return CLIFT_OK;
 }

@@ -73,6 +73,7 @@ clift_status clift_derive_prediction(const clift_graph *network, const clift_req
                                      clift_graph *program, clift_error *err)
 {
     clift_begin_derivation(network, request, program);
+    clift_split_heads(program);
     return clift_end_derivation(program, err);
 }
 

@@ -1,7 +1,7 @@
 /* Fusing nodes into steps, and limiting each step to the rows that are read. */
 #include <stdlib.h>
 
-#include "graph/op.h"
+#include "graph/ops/layout_math.h"
 #include "graph/passes.h"
 #include "graph/plan.h"
 
@@ -114,6 +114,18 @@ static void limit_rows(clift_plan *plan, clift_span *needed)
     }
 }
 
+static void skip_reshapes(clift_plan *plan)
+{
+    const clift_node *nodes = plan->graph->nodes;
+    for (clift_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
+        const clift_node *node = &nodes[step->values[0]];
+        step->is_alias = step->count == 1 && node->op == &clift_op_reshape &&
+                         keeps_order(nodes[node->inputs[0]].shape, node->shape);
+        if (step->is_alias)
+            step->rows = (clift_span){0, 0};
+    }
+}
+
 clift_status clift_plan_steps(clift_plan *plan, clift_error *err)
 {
     const clift_graph *graph = plan->graph;
@@ -136,6 +148,7 @@ clift_status clift_plan_steps(clift_plan *plan, clift_error *err)
             if (f.steps[s].stage == stage)
                 plan->steps[plan->step_count++] = f.steps[s];
     limit_rows(plan, needed);
+    skip_reshapes(plan);
 done:
     free(needed);
     free(readers);

@@ -9,6 +9,23 @@
 typedef void rewrite(clift_graph *graph, clift_node *node, const clift_node *source,
                      bool only_reader);
 
+/* A bias comes with a scale of ones, for which large weights are not worth copying. */
+static const float *scale_filters(clift_graph *graph, const clift_node *conv, const float *scale)
+{
+    const float *weights = conv->weights.data;
+    const int filters = conv->shape.channels;
+    int ones = 0;
+    while (ones < filters && scale[ones] == 1)
+        ones++;
+    if (ones == filters)
+        return weights;
+    float *scaled = clift_graph_floats(graph, conv->weights.count);
+    for (size_t first = 0; scaled && first < conv->weights.count; first += filters)
+        for (int f = 0; f < filters; f++)
+            scaled[first + f] = weights[first + f] * scale[f];
+    return scaled;
+}
+
 /* Batch normalisation after a convolution is folded into its weights. */
 static void fold_affine(clift_graph *graph, clift_node *node, const clift_node *source,
                         bool only_reader)
@@ -17,14 +34,11 @@ static void fold_affine(clift_graph *graph, clift_node *node, const clift_node *
         return;
     const int filters = source->shape.channels;
     const float *scale = node->weights.data, *shift = node->bias.data;
-    const float *old_weights = source->weights.data, *old_bias = source->bias.data;
-    float *weights = clift_graph_floats(graph, source->weights.count);
+    const float *old_bias = source->bias.data;
+    const float *weights = scale_filters(graph, source, scale);
     float *bias = clift_graph_floats(graph, filters);
-    if (!weights || !bias)
+    if (graph->status)
         return;
-    for (size_t first = 0; first < source->weights.count; first += filters)
-        for (int f = 0; f < filters; f++)
-            weights[first + f] = old_weights[first + f] * scale[f];
     for (int f = 0; f < filters; f++)
         bias[f] = (old_bias ? old_bias[f] * scale[f] : 0) + (shift ? shift[f] : 0);
     *node = *source;

@@ -25,4 +25,8 @@ int *clift_count_readers(const clift_graph *graph);
 /** Cuts a network's layers down to the rows that its outputs depend on. */
 void clift_narrow_rows(clift_graph *graph);
 
+/** Computes large attention a few heads at a time. It saves memory only in a prediction, since
+ *  DeepSHAP keeps the scores for its way back. */
+void clift_split_heads(clift_graph *graph);
+
 #endif

@@ -17,6 +17,9 @@ typedef struct {
     int count;
     clift_stage stage;
     clift_span rows; /* only these are computed */
+    /** It is a reshape that moves nothing. So it has no rows, and its result has its input's place.
+     */
+    bool is_alias;
     /** The steps of its chain, perhaps only itself. They have the same rows, and read only nearby
      *  rows of each other's results. So a back end may run them in turns, on a few rows each. */
     clift_span chain;

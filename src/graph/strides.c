@@ -51,3 +51,11 @@ bool clift_strides_nest(const clift_strides *strides)
     }
     return true;
 }
+
+bool clift_strides_write_within(clift_strides strides, double cells)
+{
+    double last = strides.to;
+    for (int i = 0; i < strides.count; i++)
+        last += (strides.axes[i].extent - 1.0) * strides.axes[i].to;
+    return strides.to >= 0 && last < cells;
+}

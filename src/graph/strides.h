@@ -29,4 +29,7 @@ clift_strides clift_reverse_strides(clift_strides strides);
 /** Of tidy strides: whether each loop steps over all that the loops within it write. */
 bool clift_strides_nest(const clift_strides *strides);
 
+/** Of tidy strides: whether they write only among the first `cells`. */
+bool clift_strides_write_within(clift_strides strides, double cells);
+
 #endif

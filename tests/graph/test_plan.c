@@ -150,12 +150,34 @@ static void a_hidden_layer_stays_within_its_chain(void **state)
     clift_graph_release(&network);
 }
 
+/* The input must then last as long as the reshape's result does. */
+static void a_reshape_shares_its_inputs_place(void **state)
+{
+    (void)state;
+    clift_graph graph = {0};
+    clift_plan plan;
+    clift_error err;
+
+    const clift_value x = clift_build_input(&graph, (clift_shape){LENGTH, 1, 1, FILTERS});
+    const clift_value pairs = clift_build_reshape(&graph, x, LENGTH / 2, 2 * FILTERS);
+    const clift_value y = dense(&graph, pairs, 1);
+    clift_build_output(&graph, y);
+    assert_ok(clift_plan_make(&graph, &plan, &err), &err);
+
+    assert_true(clift_span_empty(plan.steps[0].rows));
+    assert_int_equal(plan.places[pairs].offset, plan.places[x].offset);
+    assert_int_equal(plan.places[y].offset, plan.places[x].bytes);
+    clift_plan_release(&plan);
+    clift_graph_release(&graph);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(prediction_is_fused_cropped_and_small),
         cmocka_unit_test(targets_share_one_pass_each_way),
         cmocka_unit_test(a_hidden_layer_stays_within_its_chain),
+        cmocka_unit_test(a_reshape_shares_its_inputs_place),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -6,10 +6,7 @@
 
 static bool stays_inside(const clift_strides *tidy, clift_shape out)
 {
-    long long last = tidy->to;
-    for (int i = 0; i < tidy->count; i++)
-        last += (tidy->axes[i].extent - 1LL) * tidy->axes[i].to;
-    return tidy->to >= 0 && (double)last < (double)out.rows * out.columns * out.channels;
+    return clift_strides_write_within(*tidy, (double)out.rows * out.columns * out.channels);
 }
 
 static clift_status rearrange_shape(clift_node *node, const clift_shape *in, clift_error *err)
