@@ -63,10 +63,12 @@ static grid fused_grid(const clift_gpu *gpu, const clift_cuda_step *step, clift_
                   fused_chunks(layer) * CLIFT_FUSED_CHUNK_BYTES};
 }
 
-static grid softmax_grid(clift_cuda_kernel kernel, const clift_cuda_whole_op *job,
-                         clift_cuda_launch where)
+static grid lines_grid(clift_cuda_kernel kernel, const clift_cuda_whole_op *job,
+                       clift_cuda_launch where)
 {
-    const clift_shape starts = clift_with_size(job->op.out.shape, job->op.params.softmax.axis, 1);
+    const clift_axis axis =
+        kernel == CLIFT_CUDA_CHANNEL_SUMS ? CLIFT_CHANNELS : job->op.params.softmax.axis;
+    const clift_shape starts = clift_with_size(job->op.out.shape, axis, 1);
     const int lines = (where.rows.end - where.rows.begin) * clift_row_cells(starts);
     const int blocks = CLIFT_CEIL_DIV(lines, CLIFT_CUDA_TEAM_BLOCK / job->team.size);
     return (grid){kernel,
@@ -99,10 +101,12 @@ static clift_status run_first_op(const clift_cuda_libraries *libraries, const cl
     switch (job->op.opcode) {
     case CLIFT_OP_MATMUL:
         return clift_cuda_multiply_matrices(libraries, &step->product, &job->op, &where, err);
+    case CLIFT_OP_SUM:
+        return launch(libraries, where, lines_grid(CLIFT_CUDA_CHANNEL_SUMS, job, where), err);
     case CLIFT_OP_SOFTMAX:
-        return launch(libraries, where, softmax_grid(CLIFT_CUDA_SOFTMAX_FORWARD, job, where), err);
+        return launch(libraries, where, lines_grid(CLIFT_CUDA_SOFTMAX_FORWARD, job, where), err);
     case CLIFT_OP_SOFTMAX_BACKWARD:
-        return launch(libraries, where, softmax_grid(CLIFT_CUDA_SOFTMAX_BACKWARD, job, where), err);
+        return launch(libraries, where, lines_grid(CLIFT_CUDA_SOFTMAX_BACKWARD, job, where), err);
     case CLIFT_OP_RECURRENT:
         return launch(libraries, where,
                       recurrent_grid(CLIFT_CUDA_RECURRENT_FORWARD, job, where.batch), err);

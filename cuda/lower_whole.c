@@ -1,5 +1,6 @@
-/* Ops that a launch or a library call of their own computes whole: softmax, products of matrices,
- * and recurrent layers. An epilogue follows only if other ops are fused to them. */
+/* Ops that a launch or a library call of their own computes whole: softmax, sums of channels,
+ * products of matrices, and recurrent layers. An epilogue follows only if other ops are fused to
+ * them. */
 #include "cuda/lowering.h"
 
 #include <stdlib.h>
@@ -48,6 +49,12 @@ static clift_status plan_softmax(const clift_cuda_policy *policy, const clift_no
 }
 
 const clift_cuda_lead clift_cuda_softmax_lead = {.plan = plan_softmax};
+
+void clift_cuda_plan_channel_sums(clift_cuda_step *step)
+{
+    take_first_op(step);
+    step->whole.team = team_for(step->whole.op.in[0].shape, CLIFT_CHANNELS);
+}
 
 static clift_status plan_matmul(const clift_cuda_policy *policy, const clift_node *node,
                                 clift_span rows, clift_cuda_step *step, clift_error *err)

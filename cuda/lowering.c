@@ -5,6 +5,9 @@
 
 #include "cuda/guard.h"
 
+/* By one team, in float32. Longer sums are taken in two halves, in double. */
+enum { MOST_SUMMED_CHANNELS = 8192 };
+
 static clift_cuda_tensor arena_tensor(const clift_plan *plan, clift_batch_size capacity,
                                       clift_value value)
 {
@@ -38,7 +41,12 @@ static clift_status plan_sum(const clift_cuda_policy *policy, const clift_node *
                              clift_span rows, clift_cuda_step *step, clift_error *err)
 {
     (void)policy, (void)rows, (void)err;
-    step->epilogue.instructions[0].in[0] = add_partials(step, CLIFT_CUDA_PARTIAL_SUM, node->shape);
+    clift_cuda_tensor *x = &step->epilogue.instructions[0].in[0];
+    if (clift_same_shape(clift_with_channels(x->shape, 1), node->shape) &&
+        x->shape.channels <= MOST_SUMMED_CHANNELS)
+        clift_cuda_plan_channel_sums(step);
+    else
+        *x = add_partials(step, CLIFT_CUDA_PARTIAL_SUM, node->shape);
     return CLIFT_OK;
 }
 
@@ -258,7 +266,8 @@ const char *clift_cuda_step_method(const clift_kernels *handle, int number)
         return "recurrent";
     case CLIFT_OP_SOFTMAX:
     case CLIFT_OP_SOFTMAX_BACKWARD:
-        return "softmax";
+    case CLIFT_OP_SUM:
+        return "lines";
     default:
         return step->epilogue.kernel == CLIFT_CUDA_LEAN ? "lean" : "general";
     }

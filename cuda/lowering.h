@@ -47,6 +47,9 @@ extern const clift_cuda_lead clift_cuda_library_lead, clift_cuda_split_lead, cli
 extern const clift_cuda_lead clift_cuda_matmul_lead, clift_cuda_softmax_lead,
     clift_cuda_recurrent_lead;
 
+/** For a step that begins with the sum of each pixel's channels. */
+void clift_cuda_plan_channel_sums(clift_cuda_step *step);
+
 /** Gives the step a prologue of one instruction on its first input. @return that instruction. */
 clift_cuda_instruction *clift_cuda_add_prologue(clift_cuda_step *step, int opcode,
                                                 clift_shape shape);

@@ -19,13 +19,44 @@ CLIFT_PORTABLE float relu_slope(float x, float r)
     return clift_secant(relu(x) - relu(r), x - r, x > 0);
 }
 
+/* Roots, reciprocals, squares and cubes, which nearly all powers in networks are. */
+CLIFT_PORTABLE bool is_plain_power(clift_activation f)
+{
+    return f.kind == CLIFT_POWER &&
+           (fabsf(f.alpha) == 0.5f || f.alpha == -1 || f.alpha == 2 || f.alpha == 3);
+}
+
+CLIFT_PORTABLE float plain_power(float exponent, float x)
+{
+    if (exponent >= 2)
+        return exponent == 2 ? x * x : x * x * x;
+    const float base = exponent == -1 ? x : sqrtf(x);
+    return exponent > 0 ? base : 1 / base;
+}
+
+/* (f(x) - f(r)) / (x - r), with the division carried out so that nothing cancels. */
+CLIFT_PORTABLE float plain_power_slope(float exponent, float x, float r)
+{
+    r = fabsf(x - r) < CLIFT_RESCALE_MIN_DELTA ? x : r;
+    if (exponent >= 2)
+        return exponent == 2 ? x + r : x * x + x * r + r * r;
+    if (exponent == -1)
+        return -1 / x / r;
+    const float root_x = sqrtf(x), root_r = sqrtf(r), of_root = 1 / (root_x + root_r);
+    return exponent > 0 ? of_root : -of_root / root_x / root_r;
+}
+
 OUT_OF_LINE float other_activation(clift_activation f, float x)
 {
+    if (is_plain_power(f))
+        return plain_power(f.alpha, x);
     return clift_has_float_form(f.kind) ? activate_f32(f, x).value : (float)activate(&f, x).value;
 }
 
 OUT_OF_LINE float other_slope(clift_activation f, float x, float r)
 {
+    if (is_plain_power(f))
+        return plain_power_slope(f.alpha, x, r);
     return clift_has_float_form(f.kind) ? rescale_slope_f32(f, x, r)
                                         : (float)rescale_slope(&f, x, r);
 }

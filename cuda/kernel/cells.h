@@ -169,8 +169,6 @@ CLIFT_PORTABLE float compute_cell(cuda_call call, clift_cell at)
         return clift_cell_or_zero(x, im2col_source(&op->params.window, x.shape.channels, at));
     case CLIFT_OP_REARRANGE:
         return rearranged_cell((const clift_strides *)op->weights, x, op->out.shape, at);
-    case CLIFT_OP_REPEAT:
-        return op->params.factor * *repeated_cell(x, at);
     case CLIFT_OP_RESAMPLE:
         return resampled_cell((const clift_resampling_entry *)op->weights, op->params.axis, x, at);
     case CLIFT_OP_RESHAPE:

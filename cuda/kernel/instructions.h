@@ -16,6 +16,7 @@ typedef enum {
     CLIFT_CUDA_FUSED_EXACT,
     CLIFT_CUDA_FUSED_FAST,
     /* These take a clift_cuda_whole_op. */
+    CLIFT_CUDA_CHANNEL_SUMS,
     CLIFT_CUDA_SOFTMAX_FORWARD,
     CLIFT_CUDA_SOFTMAX_BACKWARD,
     CLIFT_CUDA_RECURRENT_FORWARD,
@@ -24,8 +25,8 @@ typedef enum {
 } clift_cuda_kernel;
 #define CLIFT_CUDA_KERNEL_NAMES                                                            \
     "clift_general", "clift_lean", "clift_split", "clift_fused_exact", "clift_fused_fast", \
-        "clift_softmax_forward", "clift_softmax_backward", "clift_recurrent_forward",      \
-        "clift_recurrent_backward"
+        "clift_channel_sums", "clift_softmax_forward", "clift_softmax_backward",           \
+        "clift_recurrent_forward", "clift_recurrent_backward"
 
 enum {
     CLIFT_CUDA_WARP = 32, /* threads */
@@ -87,7 +88,7 @@ typedef struct {
 /** The arguments of a kernel that computes one op whole. */
 typedef struct {
     clift_cuda_instruction op;
-    cuda_team team; /* softmax: the threads of a line */
+    cuda_team team; /* softmax and sums: the threads of a line */
     int units;      /* recurrent layers */
 } clift_cuda_whole_op;
 
@@ -120,9 +121,12 @@ CLIFT_PORTABLE bool copies_lanes(const clift_cuda_instruction *op)
     const int channels = op->in[0].shape.channels;
     if (op->opcode == CLIFT_CUDA_IM2COL)
         return channels % CLIFT_CUDA_LANES == 0;
-    return channels == op->out.shape.channels &&
-           (op->opcode == CLIFT_OP_REPEAT ||
-            (op->opcode == CLIFT_OP_PAD && op->params.padding.channels.before == 0));
+    if (op->opcode == CLIFT_OP_PAD) {
+        const int before = op->params.padding.channels.before;
+        return (channels == op->out.shape.channels && before == 0) ||
+               (channels % CLIFT_CUDA_LANES == 0 && before % CLIFT_CUDA_LANES == 0);
+    }
+    return op->opcode == CLIFT_OP_REPEAT && channels == op->out.shape.channels;
 }
 
 /** A whole dense tensor at the start of a buffer. */

@@ -240,6 +240,8 @@ CLIFT_PORTABLE quad execute(cuda_call call, earlier_results earlier, thread_lane
         return depthwise_conv(call, mine);
     if (call.op->opcode == CLIFT_OP_NORMALISE)
         return normalise(call, mine);
+    if (call.op->opcode == CLIFT_OP_REPEAT)
+        return times(repeated_quad(input(call, 0), mine), call.op->params.factor);
     if (call.op->opcode == CLIFT_OP_RESAMPLE && call.op->params.axis != CLIFT_CHANNELS)
         return resample_pixels(call, mine);
     quad q = zeros();

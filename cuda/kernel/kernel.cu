@@ -32,6 +32,13 @@ extern "C" __global__ void __launch_bounds__(CLIFT_CUDA_BLOCK, 10)
 }
 
 extern "C" __global__ void __launch_bounds__(CLIFT_CUDA_TEAM_BLOCK, 6)
+    clift_channel_sums(const __grid_constant__ clift_cuda_launch launch,
+                       const __grid_constant__ clift_cuda_whole_op job)
+{
+    run_channel_sums((cuda_call){&launch, &job.op, own_instance()}, job.team);
+}
+
+extern "C" __global__ void __launch_bounds__(CLIFT_CUDA_TEAM_BLOCK, 6)
     clift_softmax_forward(const __grid_constant__ clift_cuda_launch launch,
                           const __grid_constant__ clift_cuda_whole_op job)
 {

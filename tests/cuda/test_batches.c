@@ -201,6 +201,28 @@ static void a_given_batch_is_kept_or_refused(void **state)
     clift_device_close(device);
 }
 
+static void tables_count_towards_memory(void **state)
+{
+    (void)state;
+    enum { ENTRIES = 1 << 14, CHANNELS = 1 << 10 }; /* 64 MiB, beside a queue's 128 */
+    if (gpu_is_real())
+        skip();
+    clift_device *device = open_gpu(CLIFT_PRECISION_EXACT);
+    clift_schedule schedule;
+    clift_error err;
+    model m = {0};
+    const clift_value indices = clift_build_input(&m.program, (clift_shape){8, 1, 1, 1});
+    const float *table = clift_graph_floats(&m.program, (size_t)ENTRIES * CHANNELS);
+    clift_build_output(&m.program,
+                       clift_build_embedding(&m.program, indices, table, ENTRIES, CHANNELS));
+
+    assert_int_equal(try_schedule(device, &m, (clift_workload){.samples = 1}, 160, &schedule, &err),
+                     CLIFT_EDEVICE);
+    assert_contains(err.message, "193 MiB are needed");
+    release(&m);
+    clift_device_close(device);
+}
+
 /* As an engine opens them: the first chooses, and the others must follow. */
 static void folds_share_memory(void **state)
 {
@@ -337,6 +359,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(batches_follow_memory_and_the_job),
         cmocka_unit_test(mutations_run_many_to_a_launch),
         cmocka_unit_test(a_given_batch_is_kept_or_refused),
+        cmocka_unit_test(tables_count_towards_memory),
         cmocka_unit_test(folds_share_memory),
         cmocka_unit_test(fast_rounds_only_in_wide_layers),
         cmocka_unit_test(a_wide_layer_needs_only_the_lean_kernel),
