@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "cuda/guard.h"
+#include "graph/ops/layout_math.h"
 
 /* By one team, in float32. Longer sums are taken in two halves, in double. */
 enum { MOST_SUMMED_CHANNELS = 8192 };
@@ -90,6 +91,29 @@ static int position_in(const clift_step *step, clift_value value)
     return -1;
 }
 
+/* As when attention splits its heads: the innermost loop copies runs of channels, and every run
+ * begins and ends at the edge of a quad. */
+static bool rearranges_quads(const clift_strides *strides, clift_shape in, clift_shape out)
+{
+    const clift_stride *inner = &strides->axes[CLIFT_MAX(strides->count - 1, 0)];
+    int sizes = in.channels | out.channels | strides->from | strides->to | inner->extent;
+    for (const clift_stride *axis = strides->axes; axis < inner; axis++)
+        sizes |= axis->from | axis->to;
+    return inner->from == 1 && inner->to == 1 && sizes % CLIFT_CUDA_LANES == 0;
+}
+
+/* Lets a copy take whole quads, where it can. */
+static void widen_copy(const clift_node *node, clift_cuda_instruction *op)
+{
+    if (op->opcode == CLIFT_OP_REARRANGE)
+        op->in_quads = rearranges_quads(node->weights.data, op->in[0].shape, node->shape);
+    if (op->opcode == CLIFT_OP_RESHAPE && keeps_order(op->in[0].shape, node->shape)) {
+        op->opcode = CLIFT_OP_REPEAT;
+        op->in[0].shape = node->shape;
+        op->params.factor = 1;
+    }
+}
+
 static bool is_lean(const clift_cuda_instruction *op)
 {
     if (op->opcode == CLIFT_OP_ACTIVATION || op->opcode == CLIFT_OP_CHANGE ||
@@ -126,6 +150,7 @@ clift_status clift_cuda_plan_step(const clift_cuda_policy *policy, const clift_p
             op->in[i] = arena_tensor(plan, capacity, node->inputs[i]);
             op->producers[i] = position_in(step, node->inputs[i]);
         }
+        widen_copy(node, op);
     }
     const clift_node *first = &plan->graph->nodes[step->values[0]];
     if (first->op->id == CLIFT_OP_CONV)

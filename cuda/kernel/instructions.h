@@ -71,6 +71,7 @@ enum {
 typedef struct {
     int opcode;
     bool elementwise; /* so it may take inputs from earlier instructions; others read memory */
+    bool in_quads;    /* a rearrange that keeps each group of lanes together */
     int producers[CLIFT_MAX_ARITY]; /* the instruction that gives each input; -1 for memory */
     int parts; /* threads divide a long reduction: part p of result row r is row r * parts + p */
     clift_cuda_tensor in[CLIFT_MAX_ARITY], out;

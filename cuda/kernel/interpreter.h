@@ -152,6 +152,15 @@ CLIFT_PORTABLE quad normalise(cuda_call call, thread_lanes mine)
     return multiply(x, repeated_quad(input(call, 2), mine));
 }
 
+CLIFT_PORTABLE quad rearranged_quad(cuda_call call, thread_lanes mine)
+{
+    const clift_view x = input(call, 0);
+    const int from = rearranged_source((const clift_strides *)call.op->weights,
+                                       cell_number(call.op->out.shape, mine.at));
+    return from < 0 ? zeros()
+                    : load(clift_at(x, numbered_cell(x.shape, from, mine.at.target)), mine);
+}
+
 /* Along rows or columns, so that all lanes have the same terms. */
 CLIFT_PORTABLE quad resample_pixels(cuda_call call, thread_lanes mine)
 {
@@ -240,6 +249,8 @@ CLIFT_PORTABLE quad execute(cuda_call call, earlier_results earlier, thread_lane
         return depthwise_conv(call, mine);
     if (call.op->opcode == CLIFT_OP_NORMALISE)
         return normalise(call, mine);
+    if (call.op->in_quads)
+        return rearranged_quad(call, mine);
     if (call.op->opcode == CLIFT_OP_REPEAT)
         return times(repeated_quad(input(call, 0), mine), call.op->params.factor);
     if (call.op->opcode == CLIFT_OP_RESAMPLE && call.op->params.axis != CLIFT_CHANNELS)

@@ -43,7 +43,7 @@ static void convolutions_that_cudnn_refuses_still_run(void **state)
     for (size_t i = 0; i < CLIFT_COUNT(refusals); i++) {
         setenv("CLIFT_SIM_REFUSALS", refusals[i], 1);
         clift_device *device = open_gpu(CLIFT_PRECISION_EXACT);
-        check_op_table(device, 10);
+        check_op_cases(device, &clift_op_conv, 40);
         clift_device_close(device);
     }
     unsetenv("CLIFT_SIM_REFUSALS");
@@ -130,6 +130,36 @@ static void sums_take_long_pixels(void **state)
         const clift_value x = input(&t, (clift_shape){5, 1, 2, widths[i]}, 1);
         clift_build_output(&t.graph, clift_build_sum(&t.graph, x, (clift_shape){5, 1, 2, 1}, 0.5f));
         finish(&t, device, text("sums of %d", widths[i]));
+    }
+    clift_device_close(device);
+}
+
+/* Two heads from the middle of 24 channels, and back again with gaps. Only the first case keeps
+ * quads whole. */
+static void copies_may_or_may_not_keep_quads(void **state)
+{
+    (void)state;
+    enum { ROWS = 5, CHANNELS = 24 };
+    static const struct {
+        int first, width, step;
+    } cases[] = {{4, 8, 8}, {2, 8, 8}, {4, 6, 8}, {4, 8, 10}};
+    const clift_shape shape = {ROWS, 1, 2, CHANNELS};
+    clift_device *device = open_gpu(CLIFT_PRECISION_EXACT);
+    for (size_t i = 0; i < CLIFT_COUNT(cases); i++) {
+        const int first = cases[i].first, width = cases[i].width;
+        const clift_strides strides = {
+            first, 0, 3, {{2, cases[i].step, ROWS * 8}, {ROWS, CHANNELS, 8}, {width, 1, 1}}};
+        trial t = {.random = {i + 1}, .samples = 2};
+        const clift_value x = input(&t, shape, 1);
+        const clift_value heads =
+            clift_build_rearrange(&t.graph, x, (clift_shape){2 * ROWS, 1, 1, 8}, strides);
+        clift_build_output(&t.graph, heads);
+        clift_build_output(&t.graph, clift_build_rearrange(&t.graph, heads, shape,
+                                                           clift_reverse_strides(strides)));
+        const clift_value slice =
+            clift_build_channels(&t.graph, x, (clift_span){first, first + width});
+        clift_build_output(&t.graph, clift_build_concatenate(&t.graph, slice, x, CLIFT_CHANNELS));
+        finish(&t, device, text("copies %zu", i));
     }
     clift_device_close(device);
 }
@@ -235,6 +265,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(convolutions_that_cudnn_refuses_still_run),
         cmocka_unit_test(softmax_takes_long_and_masked_lines),
         cmocka_unit_test(sums_take_long_pixels),
+        cmocka_unit_test(copies_may_or_may_not_keep_quads),
         cmocka_unit_test(recurrent_layers_may_outgrow_a_block),
         cmocka_unit_test(powers_and_their_slopes),
         cmocka_unit_test(references_share_an_operand_in_a_short_batch),

@@ -10,7 +10,9 @@
 void check_program(clift_device *device, const clift_graph *program, void *const *inputs,
                    clift_workload all, double tolerance, const char *what);
 
-/** Every op against its scalar definition, `cases` times, whole and on some rows only. */
+/** An op against its scalar definition, `cases` times, whole and on some rows only. */
+void check_op_cases(clift_device *device, const clift_op *op, int cases);
+/** The same for every op. */
 void check_op_table(clift_device *device, int cases);
 
 /** Wide convolutions of every density, with the elementwise nodes that may follow them. */

@@ -99,12 +99,17 @@ static void check_op(clift_device *device, const clift_op *op, int seed)
     clift_graph_release(&c.graph);
 }
 
+void check_op_cases(clift_device *device, const clift_op *op, int cases)
+{
+    for (int seed = 0; seed < cases; seed++)
+        check_op(device, op, seed);
+}
+
 void check_op_table(clift_device *device, int cases)
 {
     for (const clift_op *const *op = clift_ops; *op; op++)
         /* Convolution has by far the most paths. */
-        for (int seed = 0; seed < (*op == &clift_op_conv ? 4 * cases : cases); seed++)
-            check_op(device, *op, seed);
+        check_op_cases(device, *op, *op == &clift_op_conv ? 4 * cases : cases);
 }
 
 void check_random_networks(clift_device *device, int count)

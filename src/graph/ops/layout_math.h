@@ -49,20 +49,27 @@ static inline bool keeps_order(clift_shape in, clift_shape out)
     return in.targets == 1 || in.channels == out.channels;
 }
 
-CLIFT_PORTABLE float rearranged_cell(const clift_strides *strides, clift_view x, clift_shape out,
-                                     clift_cell at)
+/** The number of the input cell that is copied to output cell `number`; -1 if none is. */
+CLIFT_PORTABLE int rearranged_source(const clift_strides *strides, int number)
 {
-    int rest = cell_number(out, at) - strides->to, from = strides->from;
+    int rest = number - strides->to, from = strides->from;
     if (rest < 0)
-        return 0;
+        return -1;
     for (int axis = 0; axis < strides->count; axis++) {
         const int index = rest / strides->axes[axis].to;
         if (index >= strides->axes[axis].extent)
-            return 0;
+            return -1;
         rest -= index * strides->axes[axis].to;
         from += index * strides->axes[axis].from;
     }
-    return rest ? 0 : *clift_at(x, numbered_cell(x.shape, from, at.target));
+    return rest ? -1 : from;
+}
+
+CLIFT_PORTABLE float rearranged_cell(const clift_strides *strides, clift_view x, clift_shape out,
+                                     clift_cell at)
+{
+    const int from = rearranged_source(strides, cell_number(out, at));
+    return from < 0 ? 0 : *clift_at(x, numbered_cell(x.shape, from, at.target));
 }
 
 /** A resampling's table has one of these for each output cell of the axis and for its end. Each
