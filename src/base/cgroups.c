@@ -13,6 +13,12 @@ typedef struct {
     const char *type, *options;
 } mount;
 
+/* Something that cgroups limit. */
+typedef struct {
+    const char *controller;
+    long (*limit_in)(const char *folder, bool version2); /* LONG_MAX if there is none */
+} resource;
+
 /* The number that is word 0 or 1 of a file, or else 0. */
 static long read_number(const char *folder, const char *name, int word)
 {
@@ -34,21 +40,50 @@ static long quota_in(const char *folder, bool version2)
     return quota > 0 && period > 0 ? CLIFT_CEIL_DIV(quota, period) : LONG_MAX;
 }
 
+long clift_read_statistic(const char *folder, const char *name, const char *key)
+{
+    FILE *file = clift_open_in(folder, name, "re");
+    char *line = NULL;
+    long number = 0;
+
+    for (size_t size = 0; file && getline(&line, &size, file) > 0;)
+        if (clift_has_prefix(line, key))
+            number = strtol(line + strlen(key), NULL, 10);
+    free(line);
+    if (file)
+        fclose(file);
+    return number;
+}
+
+static long free_bytes_in(const char *folder, bool version2)
+{
+    const long limit = read_number(folder, version2 ? "memory.max" : "memory.limit_in_bytes", 0);
+    if (limit <= 0)
+        return LONG_MAX;
+    const long used =
+        read_number(folder, version2 ? "memory.current" : "memory.usage_in_bytes", 0) -
+        clift_read_statistic(folder, "memory.stat",
+                             version2 ? "active_file " : "total_active_file ") -
+        clift_read_statistic(folder, "memory.stat",
+                             version2 ? "inactive_file " : "total_inactive_file ");
+    return CLIFT_MAX(limit - CLIFT_MAX(used, 0), 0);
+}
+
 /* A container mounts only its own part of the tree, and cannot see the ancestors of that. */
-static long quota_under(const mount *m, const char *cgroup, bool version2)
+static long limit_under(resource r, const mount *m, const char *cgroup, bool version2)
 {
     const size_t hidden = strcmp(m->root, "/") == 0 ? 0 : strlen(m->root);
     if (!clift_has_prefix(cgroup, m->root) || (cgroup[hidden] && cgroup[hidden] != '/'))
         return LONG_MAX;
 
     clift_path path = clift_path_of("%s%s", m->folder, cgroup + hidden);
-    long cores = quota_in(path.text, version2);
+    long least = r.limit_in(path.text, version2);
     for (char *slash; (slash = strrchr(path.text + strlen(m->folder), '/'));) {
         *slash = '\0';
-        const long parents = quota_in(path.text, version2);
-        cores = CLIFT_MIN(cores, parents);
+        const long parents = r.limit_in(path.text, version2);
+        least = CLIFT_MIN(least, parents);
     }
-    return cores;
+    return least;
 }
 
 /* mountinfo writes a space or a backslash as a backslash and three octal digits. */
@@ -78,48 +113,59 @@ static bool parse_mount(char *line, mount *m)
     return (m->options = strsep(&rest, "\n")) != NULL;
 }
 
-static bool lists_cpu(const char *controllers)
+static bool lists(const char *controllers, resource r)
 {
-    return strstr(clift_named(",%s,", controllers).text, ",cpu,") != NULL;
+    return strstr(clift_named(",%s,", controllers).text, clift_named(",%s,", r.controller).text) !=
+           NULL;
 }
 
-static long quota_of(const char *process, const char *cgroup, bool version2)
+static long limit_of(resource r, const char *process, const char *cgroup, bool version2)
 {
     FILE *mounts = clift_open_in(process, "mountinfo", "re");
     char *line = NULL;
-    long cores = LONG_MAX;
+    long least = LONG_MAX;
     mount m;
 
     for (size_t size = 0; mounts && getline(&line, &size, mounts) > 0;)
         if (parse_mount(line, &m) && strcmp(m.type, version2 ? "cgroup2" : "cgroup") == 0 &&
-            (version2 || lists_cpu(m.options))) {
-            const long found = quota_under(&m, cgroup, version2);
-            cores = CLIFT_MIN(cores, found);
+            (version2 || lists(m.options, r))) {
+            const long found = limit_under(r, &m, cgroup, version2);
+            least = CLIFT_MIN(least, found);
         }
     free(line);
     if (mounts)
         fclose(mounts);
-    return cores;
+    return least;
 }
 
 /* A line is "ID:CONTROLLERS:CGROUP". That of version 2 names no controllers. */
-long clift_cpu_quota(const char *process)
+static long tightest_limit(resource r, const char *process)
 {
     FILE *cgroups = clift_open_in(process, "cgroup", "re");
     char *line = NULL;
-    long cores = LONG_MAX;
+    long least = LONG_MAX;
 
     for (size_t size = 0; cgroups && getline(&line, &size, cgroups) > 0;) {
         char *rest = line;
         strsep(&rest, ":");
         const char *controllers = strsep(&rest, ":"), *cgroup = strsep(&rest, "\n");
-        if (cgroup && (!*controllers || lists_cpu(controllers))) {
-            const long found = quota_of(process, cgroup, !*controllers);
-            cores = CLIFT_MIN(cores, found);
+        if (cgroup && (!*controllers || lists(controllers, r))) {
+            const long found = limit_of(r, process, cgroup, !*controllers);
+            least = CLIFT_MIN(least, found);
         }
     }
     free(line);
     if (cgroups)
         fclose(cgroups);
-    return cores;
+    return least;
+}
+
+long clift_cpu_quota(const char *process)
+{
+    return tightest_limit((resource){"cpu", quota_in}, process);
+}
+
+long clift_cgroup_free_bytes(const char *process)
+{
+    return tightest_limit((resource){"memory", free_bytes_in}, process);
 }

@@ -11,6 +11,7 @@
 #include "cpu/blas.h"
 #include "cpu/chain.h"
 #include "cpu/memory.h"
+#include "cpu/schedule.h"
 
 typedef struct {
     clift_device base;
@@ -48,37 +49,11 @@ static clift_status cpu_peak_flops(clift_device *device, double *flops, clift_er
     return clift_cpu_peak_flops(device->threads, flops, err);
 }
 
-/* Sequences go one at a time, so that a thread's tensors stay in cache. The last layers of an image
- * network have large weights and few pixels, so a batch shares the cost of fetching them. */
-static int choose_samples(const cpu_device *cpu, const clift_plan *plan)
-{
-    enum { FEWEST_PIXELS = 96, MOST_SAMPLES = 16, MOST_BYTES = 32 << 20 };
-    int pixels = FEWEST_PIXELS;
-    for (clift_value value = 0; cpu->isa->lanes && value < plan->graph->count; value++) {
-        const clift_node *node = &plan->graph->nodes[value];
-        if (node->op == &clift_op_conv && node->params.window.columns.taps > 1)
-            pixels = CLIFT_MIN(pixels, node->shape.rows * node->shape.columns / 4);
-    }
-    const size_t affordable = CLIFT_MIN(MOST_SAMPLES, MOST_BYTES / plan->sample_bytes);
-    return (int)CLIFT_MAX(1, CLIFT_MIN(affordable, (size_t)FEWEST_PIXELS / CLIFT_MAX(pixels, 1)));
-}
-
-/* A worker and a queue for each thread, so that none waits for another. With too few samples, spare
- * threads take references. They share the worker's queue if references are summed; mutations, whose
- * steps are too short to divide, get a queue each. */
 static clift_status cpu_schedule(clift_device *device, const clift_plan *plan,
                                  clift_workload workload, clift_schedule *schedule,
                                  clift_error *err)
 {
-    (void)err;
-    const cpu_device *cpu = (cpu_device *)device;
-    const int workers = (int)CLIFT_MAX(1, CLIFT_MIN((size_t)cpu->base.threads, workload.samples));
-    const int team = CLIFT_MAX(1, CLIFT_MIN(cpu->base.threads / workers, workload.references));
-    const int samples = choose_samples(cpu, plan);
-    *schedule = clift_sums_over_references(plan->graph)
-                    ? (clift_schedule){workers, {samples, team}, workers}
-                    : (clift_schedule){workers * team, {samples, 1}, workers};
-    return CLIFT_OK;
+    return clift_cpu_schedule(device, ((cpu_device *)device)->isa, plan, workload, schedule, err);
 }
 
 static clift_status cpu_prepare(clift_device *device, const clift_plan *plan,

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/log.h"
 #include "base/sized_options.h"
 #include "engine/arrays.h"
 #include "engine/batch.h"
@@ -162,12 +163,15 @@ static clift_status derive_program(clift_engine *engine, const clift_engine_setu
     if (engine->method != CLIFT_METHOD_PREDICT &&
         (status = clift_heads_choose(model, &setup->options, &fold->heads, err)))
         return status;
+    engine->group_size = clift_target_group_size(fold->heads.count, setup->largest_group);
+    engine->groups = engine->group_size ? CLIFT_CEIL_DIV(fold->heads.count, engine->group_size) : 1;
     engine->by_outputs = is_cheaper_by_outputs(engine, &fold->heads);
     const bool runs_targets = clift_engine_runs_targets(engine);
     const clift_request request = {.sequence_input = engine->sequence_input,
                                    .outputs = runs_targets ? engine->wanted : NULL,
                                    .targets = fold->heads.targets,
                                    .target_count = runs_targets ? fold->heads.count : 0,
+                                   .largest_group = setup->largest_group,
                                    .references = engine->references,
                                    .each_reference = setup->each_reference,
                                    .share_inputs = clift_engine_shares_inputs(engine),
@@ -187,9 +191,6 @@ static clift_status open_fold(clift_engine *engine, clift_device *device,
 
     if (status)
         return status;
-    engine->group_size = clift_target_group_size(engine->heads->count);
-    engine->groups =
-        engine->group_size ? CLIFT_CEIL_DIV(engine->heads->count, engine->group_size) : 1;
     if ((engine->scalar_threads = setup->scalar_threads)) {
         engine->workers = engine->batch_size = 1;
         return CLIFT_OK;
@@ -243,6 +244,14 @@ static clift_status start(clift_engine *engine, clift_device *device,
     return engine->memory.failed ? clift_out_of_memory(err) : CLIFT_OK;
 }
 
+/* The backward pass holds multipliers for each head of a group. They may exceed the memory, or the
+ * size of a tensor, which the program's graph reports. */
+static bool may_fit_smaller_groups(const clift_engine *engine, clift_status status)
+{
+    return engine->group_size > 1 && clift_engine_runs_targets(engine) &&
+           (status == CLIFT_ENOMEM || engine->folds->program.status);
+}
+
 clift_status clift_engine_start(const clift_model *model, clift_device *device,
                                 clift_engine_setup setup, clift_engine **out, clift_error *err)
 {
@@ -250,11 +259,16 @@ clift_status clift_engine_start(const clift_model *model, clift_device *device,
         return clift_out_of_memory(err);
     (*out)->model = model;
     const clift_status status = start(*out, device, &setup, err);
-    if (status) {
-        clift_engine_close(*out);
-        *out = NULL;
-    }
-    return status;
+    if (!status && setup.largest_group)
+        clift_log(&device->observer, CLIFT_NOTE,
+                  "to fit in memory, the heads run %d at a time, which is slower",
+                  (*out)->group_size);
+    if (!status)
+        return CLIFT_OK;
+    setup.largest_group = may_fit_smaller_groups(*out, status) ? (*out)->group_size / 2 : 0;
+    clift_engine_close(*out);
+    *out = NULL;
+    return setup.largest_group ? clift_engine_start(model, device, setup, out, err) : status;
 }
 
 clift_status clift_engine_create(const clift_model *model, clift_device *device,

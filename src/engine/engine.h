@@ -18,7 +18,8 @@ typedef struct {
     /** When predicting: where each sample may have one substitution, whose changes to the outputs
      *  are computed too. If the model rules that out, the engine has no `references`. */
     clift_span positions;
-    int batch_size; /* 0 to let the device choose */
+    int largest_group; /* of heads; 0 for as many as the memory allows */
+    int batch_size;    /* 0 to let the device choose */
     /** If not 0, the ops' scalar definitions run on this many threads, in place of the device. */
     int scalar_threads;
 } clift_engine_setup;

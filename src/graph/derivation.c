@@ -50,13 +50,18 @@ static void drop_outputs(clift_graph *program, clift_port_role role, const bool 
     program->output_count = kept;
 }
 
+static int group_size(const clift_request *request)
+{
+    return clift_target_group_size(request->target_count, request->largest_group);
+}
+
 void clift_begin_derivation(const clift_graph *network, const clift_request *request,
                             clift_graph *program)
 {
     *program = (clift_graph){0};
     copy_network(network, request->sequence_input, program);
     clift_simplify(program);
-    clift_add_output_parts(program, request->targets, request->target_count);
+    clift_add_output_parts(program, request->targets, request->target_count, group_size(request));
     if (request->outputs)
         drop_outputs(program, CLIFT_PORT_NETWORK, request->outputs);
     clift_prune(program);
@@ -107,7 +112,7 @@ void clift_add_by_target(clift_graph *graph, clift_by_target *total, clift_by_ta
 void clift_output_by_target(clift_graph *graph, const clift_request *request, const char *name,
                             clift_port_role role, clift_by_target part)
 {
-    const clift_value value = widen(graph, part, 0, clift_target_group_size(request->target_count));
+    const clift_value value = widen(graph, part, 0, group_size(request));
     clift_graph_add_output(graph, (clift_port){.name = name, .role = role, .value = value});
 }
 

@@ -16,6 +16,7 @@ typedef struct {
     const bool *outputs;
     const clift_target *targets;
     int target_count;
+    int largest_group;   /* of targets; 0 for CLIFT_MAX_TARGET_GROUP */
     int references;      /* DeepSHAP's, for each sample */
     bool each_reference; /* DeepSHAP also gives REFERENCE_SCORES and REFERENCE_SUM */
     /** In DeepSHAP, references have the sample's values of the other inputs, and not zeros. */

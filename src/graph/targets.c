@@ -24,10 +24,9 @@ static bool has_part(const clift_graph *program, const clift_target *target)
 }
 
 /* Widens the part to all its targets, and lists the channels that they read. @return how many. */
-static int cover_targets(clift_output_part *part, const clift_target *targets, int count,
+static int cover_targets(clift_output_part *part, const clift_target *targets, int count, int group,
                          int *channels)
 {
-    const int group = clift_target_group_size(count);
     clift_target *bounds = &part->bounds;
     int listed = 0;
 
@@ -51,23 +50,23 @@ static clift_margin crop_to(clift_span kept, int size)
     return (clift_margin){-kept.begin, kept.end - size};
 }
 
-static void add_part(clift_graph *program, const clift_target *targets, int count, int first)
+static void add_part(clift_graph *program, const clift_target *targets, int count, int group,
+                     int first)
 {
-    const clift_port output = program->outputs[targets[first].output];
+    clift_port output = program->outputs[targets[first].output];
     const int width = output.shape.channels;
     clift_output_part *part = clift_graph_allocate(program, 1, sizeof *part);
     int *channels = clift_graph_allocate(program, width, sizeof *channels);
 
-    if (output.shape.columns != 1)
-        clift_graph_fail(
-            program, CLIFT_EINVAL,
-            "output %d has %d columns, but a head must be a vector or run along the sequence",
-            output.index, output.shape.columns);
+    if (output.shape.columns != 1) {
+        output.shape.rows *= output.shape.columns;
+        output.value = clift_build_reshape(program, output.value, output.shape.rows, width);
+    }
     if (program->status)
         return;
     *part = (clift_output_part){
         .bounds = targets[first], .output_channels = width, .channels = channels};
-    const int read = cover_targets(part, targets, count, channels);
+    const int read = cover_targets(part, targets, count, group, channels);
     clift_value cells = width < FEWEST_CHANNELS_TO_PRUNE
                             ? CLIFT_NO_VALUE
                             : clift_select_channels(program, output.value, channels, read);
@@ -86,11 +85,11 @@ static void add_part(clift_graph *program, const clift_target *targets, int coun
                                                  .part = part});
 }
 
-void clift_add_output_parts(clift_graph *program, const clift_target *targets, int count)
+void clift_add_output_parts(clift_graph *program, const clift_target *targets, int count, int group)
 {
     for (int t = 0; t < count && !program->status; t++)
         if (!has_part(program, &targets[t]))
-            add_part(program, targets, count, t);
+            add_part(program, targets, count, group, t);
 }
 
 void clift_write_target_weights(const clift_port *port, const clift_target *target, int slot,

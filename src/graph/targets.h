@@ -29,10 +29,12 @@ static inline bool clift_target_reads(const clift_target *target, int channel)
 /** Larger groups repeat the references' forward passes less often, but take more memory. */
 enum { CLIFT_MAX_TARGET_GROUP = 16 };
 
-/** The size of the groups, which is as even as it can be. Target t takes slot t % size. */
-static inline int clift_target_group_size(int targets)
+/** The size of the groups, which is as even as it can be. Target t takes slot t % size.
+ *  @param most 0 for CLIFT_MAX_TARGET_GROUP. */
+static inline int clift_target_group_size(int targets, int most)
 {
-    return targets ? CLIFT_CEIL_DIV(targets, CLIFT_CEIL_DIV(targets, CLIFT_MAX_TARGET_GROUP)) : 0;
+    most = most ? most : CLIFT_MAX_TARGET_GROUP;
+    return targets ? CLIFT_CEIL_DIV(targets, CLIFT_CEIL_DIV(targets, most)) : 0;
 }
 
 /** The cells of one output that some targets read. All sums over an output share one part. */
@@ -43,8 +45,10 @@ typedef struct clift_output_part {
     clift_span slots;
 } clift_output_part;
 
-/** Adds an output for the cells of each part, from which a derivation's backward pass starts. */
-void clift_add_output_parts(clift_graph *program, const clift_target *targets, int count);
+/** Adds an output for the cells of each part, from which a derivation's backward pass starts.
+ *  An output with columns has a row for each pixel. */
+void clift_add_output_parts(clift_graph *program, const clift_target *targets, int count,
+                            int group);
 
 /** Writes a target's weights into one sample's zeroed input, if the port's part is the target's.
  *  @param weights by cell of the whole output; null for ones. */
