@@ -153,6 +153,7 @@ class clift_port_info(Structure):
         ("shape", c_int * 3),
         ("bytes", c_size_t),
         ("is_integer", c_bool),
+        ("channels_first", c_bool),
     ]
 
 

@@ -114,7 +114,8 @@ class Model:
         """Runs the model on sequences, or a SimCLR model on images.
 
         BPNet and ChromBPNet give their raw "logits" and "logcounts", and "profile": the expected
-        counts, shaped like the logits. Other models give their outputs by name.
+        counts, shaped like the logits. Other models give their outputs by name. An ONNX file's
+        outputs always keep their names; if one is "profile", the counts are "expected_profile".
         """
         # In release 0.1.0, the first argument was called inputs.
         both = (inputs, None) if sequences is None else (sequences, inputs)
@@ -131,18 +132,10 @@ class Model:
             arrays = self._arrays(given, None, others, controls, control_counts)
 
         rows = leading[0] if leading else 1
-        outputs = self._info.outputs[: self._info.output_count]
         options = {"method": _abi.PREDICT, "logits": bool(logits)}
         with self._lock:
-            values = self._engine_for(options, rows).run(arrays, rows)
-
-        heads = (
-            (self._info.logits_output, self._info.logcounts_output) if self.profile_length else ()
-        )
-        results = self._profile_heads(values) if heads else {}
-        for number, output in enumerate(outputs):
-            if number not in heads:
-                results[text(output.name)] = values[number]
+            engine = self._engine_for(options, rows)
+            results = self._by_name(engine.results, engine.run(arrays, rows))
         return {name: value if leading else value[0] for name, value in results.items()}
 
     def shap(
@@ -312,11 +305,27 @@ class Model:
             return scores
         return ByClass(scores, self._info.outputs[: self._info.output_count], self.class_names)
 
-    def _profile_heads(self, outputs: list[Floats]) -> dict[str, Floats]:
-        """Each count is shared among the tracks that it covers, by one softmax."""
+    def _by_name(self, ports: list[Any], values: list[Floats]) -> dict[str, Floats]:
         info = self._info
-        logits, logcounts = outputs[info.logits_output], outputs[info.logcounts_output]
+        named = {text(port.name): value for port, value in zip(ports, values)}
+        if not self.profile_length:
+            return named
+        logits, logcounts = values[info.logits_output], values[info.logcounts_output]
+        if ports[info.logits_output].channels_first and logits.ndim == 3:
+            profile = self._expected_counts(logits.swapaxes(1, 2), logcounts).swapaxes(1, 2)
+        else:
+            profile = self._expected_counts(logits, logcounts)
+
+        if info.format != b"ONNX":  # whose outputs keep their names, even these three
+            for head in (info.logits_output, info.logcounts_output):
+                del named[text(ports[head].name)]
+        profile_name = "expected_profile" if "profile" in named else "profile"
+        return {"logits": logits, "logcounts": logcounts, profile_name: profile} | named
+
+    def _expected_counts(self, logits: Floats, logcounts: Floats) -> Floats:
+        """Each count is shared among the tracks that it covers, by one softmax."""
         tracks = logits.reshape(len(logits), self.profile_length, sum(self.task_tracks))
+        logcounts = logcounts[:, None] if logcounts.ndim == 1 else logcounts
         profile = np.empty_like(tracks)
 
         for task in self._tasks:
@@ -329,7 +338,7 @@ class Model:
                 logs = logcounts[:, task.first_count + count, None, None].astype(np.float64)
                 counts = np.expm1(logs) if task.pseudocount else np.exp(logs)
                 profile[..., first : first + width] = shares * (counts / totals)
-        return {"logits": logits, "logcounts": logcounts, "profile": profile.reshape(logits.shape)}
+        return profile.reshape(logits.shape)
 
 
 def _quoted(head: str, classes: set[str]) -> str:

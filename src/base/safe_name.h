@@ -1,6 +1,7 @@
 #ifndef CLIFT_BASE_SAFE_NAME_H
 #define CLIFT_BASE_SAFE_NAME_H
 
+#include "base/allocations.h"
 #include "base/text.h"
 #include "base/text_cell.h"
 
@@ -17,5 +18,9 @@ static inline clift_name_buffer clift_safe_name(const char *prefix, const char *
     clift_make_valid(safe.text);
     return safe;
 }
+
+/** Replaces distinct names with safe ones that are still distinct, by ~2, ~3 and so on. A name that
+ *  is safe as it stands stays. A failure is left in `memory`. */
+void clift_make_names_safe(const char **names, size_t count, clift_allocations *memory);
 
 #endif

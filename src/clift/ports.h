@@ -68,7 +68,8 @@ typedef struct {
     int rank;
     int shape[3];
     size_t bytes;
-    bool is_integer; /* its floats are whole numbers, such as token ids, of less than 2^24 */
+    bool is_integer;     /* its floats are whole numbers, such as token ids, of less than 2^24 */
+    bool channels_first; /* its first axis is the channels or tracks, and not its last */
 } clift_port_info;
 
 /** These last as long as the engine. @return null past the last. */

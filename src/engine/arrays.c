@@ -30,7 +30,7 @@ static clift_status load_input(const clift_batch *batch, int sample,
         memcpy(loaded, given, bytes);
         return CLIFT_OK;
     }
-    clift_from_file_order(clift_input_port(engine->model, input), given, loaded);
+    clift_from_file_order(clift_input_port(engine->model, input), 1, given, loaded);
     return clift_check_input_values(&engine->model->info.inputs[input], engine->limits[input],
                                     given, err);
 }
@@ -38,12 +38,11 @@ static clift_status load_input(const clift_batch *batch, int sample,
 static void load_weights(const clift_batch *batch, const float *weights, size_t first)
 {
     const clift_heads *heads = batch->engine->heads;
-    const clift_port *output = clift_output_port(batch->engine->model, heads->weighted_output);
-    const size_t cells = heads->weight_count;
-
-    for (size_t i = 0; i < (size_t)batch->count * heads->weighted; i++)
-        clift_from_file_order(output, weights + (first * heads->weighted + i) * cells,
-                              batch->weights + i * cells);
+    if (heads->weighted)
+        clift_from_file_order(clift_output_port(batch->engine->model, heads->weighted_output),
+                              (size_t)batch->count * heads->weighted,
+                              weights + first * heads->weighted * heads->weight_count,
+                              batch->weights);
 }
 
 static void load_references(clift_batch *batch, const clift_bound_arrays *arrays, size_t first)
@@ -91,7 +90,7 @@ static clift_status unload_outputs(const clift_batch *batch, int sample, float *
             continue;
         float *values = outputs[output] + place * model->info.outputs[output].size;
         clift_batch_output(batch, output, sample, batch->fold_scratch);
-        clift_to_file_order(clift_output_port(model, output), batch->fold_scratch, values);
+        clift_to_file_order(clift_output_port(model, output), 1, batch->fold_scratch, values);
         if (batch->engine->is_run)
             status = clift_check_output_values(model, output, values, err);
     }
@@ -117,24 +116,31 @@ static void unload_scores(const clift_batch *batch, int sample, const clift_boun
     }
 }
 
+clift_status clift_engine_run_batch(const clift_engine *engine, int worker,
+                                    const clift_bound_arrays *arrays, size_t first,
+                                    clift_error *err)
+{
+    clift_batch *batch = &engine->batches[worker];
+    clift_status status;
+
+    batch->count = (int)CLIFT_MIN((size_t)engine->batch_size, arrays->samples - first);
+    if ((status = load_batch(batch, arrays, first, err)) ||
+        (status = clift_batch_compute(batch, err)))
+        return status;
+    for (int sample = 0; sample < batch->count; sample++) {
+        if ((status = unload_outputs(batch, sample, arrays->outputs, first + sample, err)))
+            return clift_wrap(err, status, "row %zu", arrays->first_row + first + sample);
+        unload_scores(batch, sample, arrays, first + sample);
+    }
+    return CLIFT_OK;
+}
+
 static clift_status run_block(void *context, size_t block, int worker, int slot, clift_error *err)
 {
     (void)slot;
     const array_run *run = context;
-    clift_batch *batch = &run->engine->batches[worker];
-    const size_t size = run->engine->batch_size, first = block * size;
-    clift_status status;
-
-    batch->count = (int)CLIFT_MIN(size, run->arrays->samples - first);
-    if ((status = load_batch(batch, run->arrays, first, err)) ||
-        (status = clift_batch_compute(batch, err)))
-        return status;
-    for (int sample = 0; sample < batch->count; sample++) {
-        if ((status = unload_outputs(batch, sample, run->arrays->outputs, first + sample, err)))
-            return clift_wrap(err, status, "row %zu", run->arrays->first_row + first + sample);
-        unload_scores(batch, sample, run->arrays, first + sample);
-    }
-    return CLIFT_OK;
+    return clift_engine_run_batch(run->engine, worker, run->arrays, block * run->engine->batch_size,
+                                  err);
 }
 
 static bool are_bases(const uint8_t *codes, size_t count)

@@ -21,6 +21,11 @@ CLIFT_NODISCARD clift_status clift_engine_run_bound(clift_engine *engine,
                                                     const clift_bound_arrays *arrays,
                                                     clift_error *err);
 
+/** One worker's part of that: a batch of the samples, from `first`. It does not check bases. */
+CLIFT_NODISCARD clift_status clift_engine_run_batch(const clift_engine *engine, int worker,
+                                                    const clift_bound_arrays *arrays, size_t first,
+                                                    clift_error *err);
+
 /** As clift_engine_run, but inputs for which clift_arrays has no member are zeros. */
 CLIFT_NODISCARD clift_status clift_engine_run_with_zeros(clift_engine *engine,
                                                          const clift_arrays *arrays,

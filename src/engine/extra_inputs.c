@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "model/file_order.h"
 #include "model/profile.h"
 
 static clift_status find_input(const clift_model *model, const char *name, int *found,
@@ -44,12 +45,12 @@ static bool takes_both_strands(const clift_model_info *info, const clift_run_opt
 }
 
 static clift_status check_file_applies(const clift_model_info *info,
-                                       const clift_run_options *options,
-                                       const clift_tensor_info *input, clift_error *err)
+                                       const clift_run_options *options, const clift_port *input,
+                                       clift_error *err)
 {
     const clift_variants_options *variants = options->variants;
 
-    if (input->rank > 1 && input->shape[0] > 1 && takes_both_strands(info, options))
+    if (input->shape.rows > 1 && takes_both_strands(info, options))
         return clift_fail(err, CLIFT_EINVAL,
                           "this job predicts both strands, but cannot tell how the input %s, "
                           "which has positions, maps to the other; predict only the forward one",
@@ -74,8 +75,11 @@ static clift_status add_input(clift_extra_inputs *extra, const clift_model *mode
     if (is_given(extra, input))
         return clift_fail(err, CLIFT_EINVAL, "`extra_input` names %s twice", given.name);
     const clift_tensor_info *tensor = &model->info.inputs[input];
-    extra->items[extra->count++] = (clift_extra_values){input, given.path, {.input = tensor}};
-    return given.path ? check_file_applies(&model->info, options, tensor, err) : CLIFT_OK;
+    extra->items[extra->count++] = (clift_extra_values){
+        input, given.path, {.input = tensor, .limits = clift_input_limits(model, input)}};
+    return given.path
+               ? check_file_applies(&model->info, options, clift_input_port(model, input), err)
+               : CLIFT_OK;
 }
 
 static int compare_inputs(const void *a, const void *b)
@@ -147,10 +151,12 @@ void clift_extra_inputs_load(const clift_extra_inputs *extra, size_t row, const 
 {
     for (int i = 0; i < extra->count; i++) {
         const clift_input_values *table = &extra->items[i].table;
+        const int input = extra->items[i].input;
         const size_t width = table->input->size;
         if (table->values)
-            memcpy((float *)batch->inputs[extra->items[i].input] + sample * width,
-                   table->values + row * width, width * sizeof(float));
+            clift_from_file_order(clift_input_port(batch->engine->model, input), 1,
+                                  table->values + row * width,
+                                  (float *)batch->inputs[input] + sample * width);
     }
 }
 

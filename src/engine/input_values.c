@@ -182,16 +182,26 @@ static clift_status read_array(const clift_npy *npy, clift_input_values *table, 
     return status;
 }
 
-clift_status clift_read_input_values(const char *path, const clift_observer *observer,
-                                     clift_input_values *table, clift_error *err)
+static clift_status read_npy(const char *path, clift_input_values *table, clift_error *err)
 {
     clift_npy npy;
-
-    if (fnmatch("*.np[yz]", path, FNM_CASEFOLD) != 0)
-        return read_text(path, observer, table, err);
     clift_status status = clift_npy_open(path, &npy, err);
     if (!status)
         status = read_array(&npy, table, err);
     clift_file_close(&npy.file);
+    return status;
+}
+
+clift_status clift_read_input_values(const char *path, const clift_observer *observer,
+                                     clift_input_values *table, clift_error *err)
+{
+    clift_status status = fnmatch("*.np[yz]", path, FNM_CASEFOLD) == 0
+                              ? read_npy(path, table, err)
+                              : read_text(path, observer, table, err);
+
+    for (size_t row = 0; !status && table->rows_found == table->rows && row < table->rows; row++)
+        if ((status = clift_check_input_values(table->input, table->limits,
+                                               table->values + row * table->input->size, err)))
+            clift_error_prefix(err, "row %zu, from 0", row);
     return status;
 }

@@ -2,10 +2,11 @@
 #ifndef CLIFT_ENGINE_INPUT_VALUES_H
 #define CLIFT_ENGINE_INPUT_VALUES_H
 
-#include "clift/model.h"
+#include "engine/value_limits.h"
 
 typedef struct {
     const clift_tensor_info *input;
+    clift_value_limits limits;
     float *values; /* the caller's, with room for one row more than `rows` */
     size_t rows;
 
@@ -14,7 +15,7 @@ typedef struct {
     bool has_header, has_row_names;
 } clift_input_values;
 
-/** Every value must be finite. Callers add the path to an error. */
+/** Every value must be finite, and within the limits. Callers add the path to an error. */
 CLIFT_NODISCARD clift_status clift_read_input_values(const char *path,
                                                      const clift_observer *observer,
                                                      clift_input_values *table, clift_error *err);

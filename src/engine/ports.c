@@ -9,14 +9,16 @@
 #define REFERENCES "clift/references"
 #define WEIGHTS "clift/weights"
 
-static clift_port_info port_of_tensor(const clift_tensor_info *tensor, bool is_integer)
+static clift_port_info port_of_tensor(const clift_tensor_info *tensor, const clift_port *port,
+                                      bool is_integer)
 {
     return (clift_port_info){tensor->name,
                              CLIFT_FLOAT32,
                              tensor->rank,
                              {tensor->shape[0], tensor->shape[1], tensor->shape[2]},
                              tensor->size * sizeof(float),
-                             is_integer};
+                             is_integer,
+                             port->channels_first};
 }
 
 static clift_port_info matrix(const char *name, int rows, int columns)
@@ -44,7 +46,8 @@ void clift_engine_list_ports(clift_engine *engine)
                                         1,
                                         {length},
                                         .bytes = length}
-                    : port_of_tensor(&info->inputs[i], engine->limits[i].whole);
+                    : port_of_tensor(&info->inputs[i], clift_input_port(engine->model, i),
+                                     engine->limits[i].whole);
     if (engine->method == CLIFT_METHOD_DEEPSHAP)
         *in++ = (clift_port_info){REFERENCES,
                                   CLIFT_ONE_HOT_INDEX,
@@ -54,11 +57,12 @@ void clift_engine_list_ports(clift_engine *engine)
     if (heads->weighted)
         *in = matrix(WEIGHTS, heads->weighted, (int)heads->weight_count);
 
-    for (int i = 0; i < info->output_count; i++)
-        if (engine->wanted[i])
-            *out++ = port_of_tensor(&info->outputs[i],
-                                    engine->fold_count == 1 &&
-                                        clift_output_port(engine->model, i)->is_integer);
+    for (int i = 0; i < info->output_count; i++) {
+        const clift_port *port = clift_output_port(engine->model, i);
+        if (engine->wanted[i]) /* a mean over folds need not be whole */
+            *out++ = port_of_tensor(&info->outputs[i], port,
+                                    port->is_integer && engine->fold_count == 1);
+    }
     for (int head = 0; head < heads->count; head++)
         *out++ = matrix(clift_allocate_text(memory, "clift/scores/%s", heads->names[head]),
                         clift_engine_scored_length(engine), CLIFT_ACGT);

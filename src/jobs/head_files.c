@@ -1,7 +1,5 @@
 #include "jobs/head_files.h"
 
-#include <string.h>
-
 #include "base/json.h"
 #include "base/safe_name.h"
 #include "engine/scores.h"
@@ -10,33 +8,22 @@
 
 enum { PROFILE, LOGCOUNTS, DATASETS };
 
-static void take_name(clift_work *work, json_t *taken, const char *name)
-{
-    work->memory.failed |= json_object_set_new_nocheck(taken, name, json_null()) != 0;
-}
-
 void clift_add_head_files(clift_work *work, const clift_engine *engine, clift_file_layout layout)
 {
     const clift_heads *heads = engine->heads;
     const char *suffix = layout.name;
-    json_t *taken = json_object();
+    const char **names = clift_allocate(&work->memory, heads->count, sizeof *names);
 
-    /* A name that is safe as it stands is never given to another head. */
+    if (!names)
+        return;
     for (int head = 0; head < heads->count; head++)
-        take_name(work, taken, heads->names[head]);
-    for (int head = 0; head < heads->count; head++) {
-        const clift_name_buffer safe = clift_safe_name("", heads->names[head], "");
-        clift_name_buffer name = safe;
-        if (strcmp(safe.text, heads->names[head]) != 0) {
-            for (int copy = 2; json_object_get(taken, name.text); copy++)
-                name = clift_named("%s~%d", safe.text, copy);
-            take_name(work, taken, name.text);
-        }
-        const clift_name_buffer file = clift_named("%s%s", name.text, suffix);
+        names[head] = heads->names[head];
+    clift_make_names_safe(names, heads->count, &work->memory);
+    for (int head = 0; !work->memory.failed && head < heads->count; head++) {
+        const clift_name_buffer file = clift_named("%s%s", names[head], suffix);
         layout.name = file.text;
         clift_work_add_file(work, layout);
     }
-    json_decref(taken);
 }
 
 json_t *clift_head_names(const clift_heads *heads)

@@ -3,13 +3,13 @@
 #include <string.h>
 
 #include "base/log.h"
-#include "base/safe_name.h"
 #include "base/text_cell.h"
 #include "engine/fold_means.h"
 #include "jobs/dna_job.h"
 #include "jobs/jobs.h"
 #include "jobs/predictions_table.h"
 #include "model/bpnet.h"
+#include "model/file_order.h"
 #include "model/joined_heads.h"
 #include "model/names.h"
 #include "model/profile.h"
@@ -19,19 +19,28 @@
 /* A spreadsheet holds this many classes with their deviations. */
 enum { MOST_CLASS_COLUMNS = 4096 };
 
+/* A BPNet's heads have the same names and order of axes whatever its file, since other commands
+ * read them. Those of an ONNX file are also stored as the file has them, like any other output. */
+typedef struct {
+    int output;
+    bool as_head;
+} stored_output;
+
 typedef struct {
     clift_dna_job dna;
     const clift_model_info *model;
     bool rc_average;
-    /* For each output its mean and, with several folds, their deviation; then any profile. */
+    stored_output *stored; /* the model's outputs in order, and then any that are stored twice */
+    /* For each of those its mean and, with several folds, their deviation; then any profile. */
     clift_dataset *datasets;
     int datasets_per_output, output_datasets;
     const char **headings; /* by dataset; null for one that is not in the table */
 } predict_job;
 
 typedef struct {
-    float **folds; /* by output: [sample][fold] */
-    float *totals; /* of each track's expected counts */
+    float **folds;  /* by output: [sample][fold] */
+    float *ordered; /* one output of each fold, in its file's order */
+    float *totals;  /* of each track's expected counts */
 } predict_scratch;
 
 static clift_status check_options(const clift_job *job, const clift_predict_job_options *options,
@@ -66,24 +75,43 @@ static const char *suffix_of(const predict_job *p, int dataset)
     return dataset % p->datasets_per_output ? "_sd" : "";
 }
 
-static void describe_dataset(predict_job *p, int number, clift_allocations *memory)
+static void describe_dataset(predict_job *p, int number, const char *const *safe_names,
+                             clift_allocations *memory)
 {
-    const int output = number / p->datasets_per_output;
-    const clift_tensor_info *tensor = &p->model->outputs[output];
-    const char *head = clift_bpnet_output_name(p->model, output),
-               *name = head ? head : tensor->name;
+    const stored_output stored = p->stored[number / p->datasets_per_output];
+    const char *head = clift_bpnet_output_name(p->model, stored.output);
+    const char *name = stored.as_head ? head : safe_names[stored.output];
     const char *suffix = suffix_of(p, number);
-    const size_t most = has_class_columns(p, output) ? MOST_CLASS_COLUMNS : CLIFT_MOST_TABLE_VALUES;
+    const size_t most =
+        has_class_columns(p, stored.output) ? MOST_CLASS_COLUMNS : CLIFT_MOST_TABLE_VALUES;
+    clift_port port = *clift_output_port(p->dna.job->model, stored.output);
 
+    if (stored.as_head) {
+        port.channels_first = false;
+        port.rank = CLIFT_MAX(port.rank, 1);
+    }
+    const clift_tensor_info tensor = clift_describe_port(&port);
     p->datasets[number] = (clift_dataset){
-        clift_allocate_text(memory, "%s",
-                            clift_safe_name(head ? "" : "outputs/", name, suffix).text),
+        clift_allocate_text(memory, "%s%s%s", stored.as_head ? "" : "outputs/", name, suffix),
         CLIFT_STORED_FLOAT32,
-        tensor->rank,
-        {tensor->shape[0], tensor->shape[1], tensor->shape[2]}};
-    if (tensor->size <= most && !is_logits(p->model, output))
-        p->headings[number] =
-            clift_allocate_text(memory, "%s", clift_safe_name("", name, suffix).text);
+        tensor.rank,
+        {tensor.shape[0], tensor.shape[1], tensor.shape[2]}};
+    if (tensor.size <= most && !is_logits(p->model, stored.output) && (stored.as_head || !head))
+        p->headings[number] = clift_allocate_text(memory, "%s%s", name, suffix);
+}
+
+/* @return how many there are. */
+static int list_stored(const clift_model *model, stored_output *stored)
+{
+    const clift_model_info *info = &model->info;
+    int count = 0;
+
+    for (; count < info->output_count; count++)
+        stored[count] = (stored_output){count, clift_bpnet_output_name(info, count) != NULL};
+    for (int output = 0; output < info->output_count; output++)
+        if (stored[output].as_head && clift_is_onnx(model) && !clift_has_joined_heads(model))
+            stored[count++] = (stored_output){output, false};
+    return count;
 }
 
 /* Of a row's coordinates. Release 0.1.0 gave the whole window for a model with several heads. */
@@ -97,13 +125,17 @@ static void add_file(predict_job *p, clift_work *work)
 {
     const clift_network *network = &work->job->model->network;
     p->datasets_per_output = p->model->fold_count > 1 ? 2 : 1;
-    int count = p->output_datasets = p->model->output_count * p->datasets_per_output;
+    const char **names = clift_safe_output_names(p->model, &work->memory);
+    if (!(p->stored = clift_allocate(&work->memory, p->model->output_count + 2, sizeof *p->stored)))
+        return;
+    int count = p->output_datasets =
+        list_stored(work->job->model, p->stored) * p->datasets_per_output;
     p->datasets = clift_allocate(&work->memory, count + 1, sizeof *p->datasets);
     p->headings = clift_allocate(&work->memory, count, sizeof *p->headings);
     if (work->memory.failed)
         return;
     for (int d = 0; d < count; d++)
-        describe_dataset(p, d, &work->memory);
+        describe_dataset(p, d, names, &work->memory);
     if (clift_has_profile(p->model)) {
         p->datasets[count] = p->datasets[p->model->logits_output * p->datasets_per_output];
         p->datasets[count++].name = "profile";
@@ -159,14 +191,18 @@ static void *make_scratch(const void *state, clift_allocations *memory)
     const predict_job *p = state;
     const size_t copies = (size_t)p->dna.engine->batch_size * p->model->fold_count;
     predict_scratch *scratch = clift_allocate(memory, 1, sizeof *scratch);
+    size_t widest = 0;
 
     if (!scratch)
         return NULL;
     scratch->totals = clift_allocate(memory, clift_track_count(p->model), sizeof(float));
     scratch->folds = clift_allocate(memory, p->model->output_count, sizeof(float *));
-    for (int output = 0; scratch->folds && output < p->model->output_count; output++)
+    for (int output = 0; scratch->folds && output < p->model->output_count; output++) {
         scratch->folds[output] =
             clift_allocate(memory, copies, p->model->outputs[output].size * sizeof(float));
+        widest = CLIFT_MAX(widest, p->model->outputs[output].size);
+    }
+    scratch->ordered = clift_allocate(memory, p->model->fold_count, widest * sizeof(float));
     return scratch;
 }
 
@@ -201,19 +237,26 @@ static clift_status run_strand(const predict_job *p, clift_block block, bool sec
 static void average_folds(const predict_job *p, clift_block block, int sample)
 {
     const clift_model_info *model = p->model;
+    const predict_scratch *scratch = block.scratch;
     const int each = p->datasets_per_output;
 
-    for (int output = 0; output < model->output_count; output++)
-        clift_fold_statistics(
-            folds_of(p, block, output, sample), model->fold_count, model->outputs[output].size,
-            clift_block_values(block, 0, output * each, sample),
-            each > 1 ? clift_block_values(block, 0, output * each + 1, sample) : NULL);
+    for (int d = 0; d < p->output_datasets; d += each) {
+        const stored_output stored = p->stored[d / each];
+        const float *folds = folds_of(p, block, stored.output, sample);
+        if (!stored.as_head) {
+            clift_to_file_order(clift_output_port(p->dna.job->model, stored.output),
+                                model->fold_count, folds, scratch->ordered);
+            folds = scratch->ordered;
+        }
+        clift_fold_statistics(folds, model->fold_count, model->outputs[stored.output].size,
+                              clift_block_values(block, 0, d, sample),
+                              each > 1 ? clift_block_values(block, 0, d + 1, sample) : NULL);
+    }
     if (clift_has_profile(model))
-        clift_expected_profile(p->dna.job->model,
-                               clift_block_values(block, 0, model->logits_output * each, sample),
-                               clift_block_values(block, 0, model->logcounts_output * each, sample),
-                               clift_block_values(block, 0, p->output_datasets, sample),
-                               ((predict_scratch *)block.scratch)->totals);
+        clift_expected_profile(
+            p->dna.job->model, clift_block_values(block, 0, model->logits_output * each, sample),
+            clift_block_values(block, 0, model->logcounts_output * each, sample),
+            clift_block_values(block, 0, p->output_datasets, sample), scratch->totals);
 }
 
 /* Writes their headings if `values` is null. */
@@ -249,7 +292,7 @@ static void write_results(const predict_job *p, clift_block block, int sample)
     const int tracks = clift_track_count(p->model);
 
     for (int d = 0; d < p->output_datasets; d++) {
-        const int output = d / p->datasets_per_output;
+        const int output = p->stored[d / p->datasets_per_output].output;
         if (p->headings[d] && sample < 0 && has_class_columns(p, output))
             write_class_headings(p, d, block.notes);
         else if (p->headings[d])

@@ -192,7 +192,8 @@ clift_status clift_chrombpnet_predict(const clift_job *job, const clift_legacy_o
              clift_legacy_list_peaks(run, clift_named("%s_preds.bed", p.stem.text).text, 0, err)) ||
         (status = clift_legacy_prepare_job(run, true, err)))
         return clift_legacy_finish(run, status, err);
-    if (!job->model->network.conventions.name) /* other tools name their layers otherwise */
+    /* Other tools name their layers otherwise. */
+    if (!job->model->network.conventions.name && !clift_is_onnx(job->model))
         check_kind(run->model, tag, &job->observer);
     status = clift_legacy_run_job(
         run, (clift_run_options){.predict = &(clift_predict_job_options){0}}, err);

@@ -10,6 +10,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "graph/op.h"
+#include "model/exported.h"
 #include "model/joined_heads.h"
 
 static int next_control(const clift_model *model, int after, int rank)
@@ -30,36 +31,37 @@ static int task_in_name(const char *name, int otherwise)
     return isdigit((unsigned char)*digits) && strlen(digits) <= 3 ? atoi(digits) : otherwise;
 }
 
-static bool has_shared_controls(const clift_model *model)
+static bool has_shared_controls(const clift_model *model, bool has_heads)
 {
-    return model->network.conventions.tasks && model->info.input_count == 2 &&
-           next_control(model, -1, 2) >= 0;
+    return (model->network.conventions.tasks || (has_heads && clift_is_onnx(model))) &&
+           model->info.input_count == 2 && next_control(model, -1, 2) >= 0;
 }
 
 static void share_controls(clift_model *model)
 {
     const int port = next_control(model, -1, 2);
-    const int *shape = model->info.inputs[port].shape;
+    const clift_shape shape = clift_input_port(model, port)->shape;
     model->pairs[model->pair_count++] =
-        (clift_control_pair){CLIFT_EVERY_TASK, port, CLIFT_NO_PORT, shape[1]};
-    model->info.control_length = shape[0];
-    model->info.control_channels = shape[1];
+        (clift_control_pair){CLIFT_EVERY_TASK, port, CLIFT_NO_PORT, shape.channels};
+    model->info.control_length = shape.rows;
+    model->info.control_channels = shape.channels;
 }
 
 static void pair_controls(clift_model *model)
 {
-    const clift_tensor_info *inputs = model->info.inputs;
+    const clift_port *inputs = model->network.graph.inputs;
     int count = 0, channels = 0, length = 0;
 
     for (int profile = -1, counts = -1; (profile = next_control(model, profile, 2)) >= 0; count++) {
-        const int *shape = inputs[profile].shape;
+        const clift_shape shape = inputs[profile].shape;
         counts = next_control(model, counts, 1);
-        if (counts < 0 || inputs[counts].shape[0] != shape[1] || (count && shape[0] != length))
+        if (counts < 0 || inputs[counts].shape.channels != shape.channels ||
+            (count && shape.rows != length))
             return;
         model->pairs[count] = (clift_control_pair){task_in_name(inputs[profile].name, count),
-                                                   profile, counts, shape[1]};
-        length = shape[0];
-        channels += shape[1];
+                                                   profile, counts, shape.channels};
+        length = shape.rows;
+        channels += shape.channels;
     }
     if (model->sequence_input < 0 || 1 + 2 * count != model->info.input_count)
         return;
@@ -68,11 +70,17 @@ static void pair_controls(clift_model *model)
     model->info.control_channels = channels;
 }
 
+/* Its positions, or all its values if it is flat. */
+static int length_of(const clift_port *output)
+{
+    return output->rank > 1 ? output->shape.rows : output->shape.channels;
+}
+
 /* A profile that a Dense layer makes has no positions to trace, and so one track. */
 static int profile_length(const clift_model *model, int logits)
 {
     const int positions = clift_model_output_positions(model, logits);
-    return positions > 1 ? positions : model->info.outputs[logits].shape[0];
+    return positions > 1 ? positions : length_of(clift_output_port(model, logits));
 }
 
 static int profile_tracks(const clift_model *model, int logits)
@@ -96,13 +104,13 @@ static int count_tasks(const clift_model *model, int tracks, int counts)
  * is flat they share one. */
 static bool are_head_shapes(const clift_model *model, int logits, int counts)
 {
-    const clift_tensor_info *profile = &model->info.outputs[logits],
-                            *count = &model->info.outputs[counts];
-    const int columns = profile->rank == 2 ? profile->shape[1] : 1;
+    const clift_port *profile = clift_output_port(model, logits),
+                     *count = clift_output_port(model, counts);
+    const int tracks = profile->rank == 2 ? profile->shape.channels : 1;
     if (model->network.conventions.tasks)
         return logits == 0 && counts == 1;
-    return logits != counts && profile->shape[0] > 1 && count->rank == 1 &&
-           columns % count->shape[0] == 0;
+    return logits != counts && profile->rank < 3 && length_of(profile) > 1 && count->rank < 2 &&
+           tracks % count->shape.channels == 0;
 }
 
 static bool are_heads(const clift_model *model, int logits, int counts)
@@ -110,7 +118,8 @@ static bool are_heads(const clift_model *model, int logits, int counts)
     const clift_tensor_info *outputs = model->info.outputs;
     const bool named =
         strcasestr(outputs[logits].name, "profile") && strcasestr(outputs[counts].name, "count");
-    const bool positional = clift_model_output_positions(model, logits) == outputs[logits].shape[0];
+    const bool positional =
+        clift_model_output_positions(model, logits) == length_of(clift_output_port(model, logits));
     return (named || positional) && are_head_shapes(model, logits, counts);
 }
 
@@ -120,7 +129,7 @@ static clift_status list_tasks(clift_model *model, int logits, int logcounts, in
 {
     const clift_conventions *tool = &model->network.conventions;
     const int tracks = profile_tracks(model, logits);
-    const int counts = model->info.outputs[logcounts].shape[0];
+    const int counts = (int)model->info.outputs[logcounts].size;
 
     if (chosen < 0 || (chosen && counts % chosen))
         return clift_fail(err, CLIFT_EINVAL, "`tasks` is %d, but must divide the model's %d counts",
@@ -214,8 +223,7 @@ static clift_status find_heads(const clift_model *model, const clift_model_roles
                               "the output %s would be confused with the result of that name; give "
                               "it its role, or rename it",
                               model->info.outputs[other].name);
-    if (model->info.sequence_length && model->info.outputs[*logits].rank < 3 &&
-        are_head_shapes(model, *logits, *logcounts))
+    if (model->info.sequence_length && are_head_shapes(model, *logits, *logcounts))
         return CLIFT_OK;
     return clift_fail(
         err, CLIFT_EINVAL,
@@ -246,15 +254,18 @@ clift_status clift_read_as_bpnet(clift_model *model, const clift_model_roles *ro
     if (!model->pairs &&
         !(model->pairs = clift_allocate(&model->memory, info->input_count, sizeof *model->pairs)))
         return clift_out_of_memory(err);
-    if (has_shared_controls(model))
+    clift_status status = find_heads(model, roles, &logits, &logcounts, err);
+    if (status)
+        return status;
+    if (has_shared_controls(model, logits >= 0))
         share_controls(model);
     else
         pair_controls(model);
+    clift_assume_conventions(model, logits, logcounts);
 
-    clift_status status = find_heads(model, roles, &logits, &logcounts, err);
-    if (!status && logits >= 0)
+    if (logits >= 0)
         status = list_tasks(model, logits, logcounts, roles->tasks, err);
-    else if (!status && !roles->no_profile && info->sequence_length) {
+    else if (!roles->no_profile && info->sequence_length) {
         status = clift_join_heads(model, err);
         logits = info->output_count - 2;
         logcounts = info->output_count - 1;
@@ -270,6 +281,8 @@ clift_status clift_read_as_bpnet(clift_model *model, const clift_model_roles *ro
         return clift_fail(err, CLIFT_EINVAL, "cannot tell how many tasks there are; give `tasks`");
     if (info->tasks)
         set_heads(model, logits, logcounts);
+    else
+        clift_assume_conventions(model, CLIFT_NO_PORT, CLIFT_NO_PORT);
     return CLIFT_OK;
 }
 

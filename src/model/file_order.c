@@ -4,25 +4,21 @@
 
 clift_tensor_info clift_describe_port(const clift_port *port)
 {
-    const int positions[] = {port->shape.rows, port->shape.columns};
+    const int sizes[] = {port->shape.rows, port->shape.columns};
     clift_tensor_info tensor = {port->name, port->rank, {0}, clift_cells(port->shape)};
 
     for (int axis = 0; axis + 1 < port->rank; axis++)
-        tensor.shape[axis + port->channels_first] = positions[axis];
+        tensor.shape[axis + port->channels_first] = sizes[axis];
     if (port->rank)
         tensor.shape[port->channels_first ? 0 : port->rank - 1] = port->shape.channels;
     return tensor;
 }
 
-static size_t pixels_of(const clift_port *port)
-{
-    return (size_t)port->shape.rows * port->shape.columns;
-}
-
 size_t clift_cell_at_index(const clift_port *port, size_t index)
 {
-    const size_t pixels = pixels_of(port);
-    return port->channels_first ? index % pixels * port->shape.channels + index / pixels : index;
+    const size_t positions = clift_port_positions(port);
+    return port->channels_first ? index % positions * port->shape.channels + index / positions
+                                : index;
 }
 
 /* In bands of rows, so that each cache line is fetched once. */
@@ -35,18 +31,21 @@ static void transpose(const float *from, size_t rows, size_t columns, float *to)
                 to[column * rows + row] = from[row * columns + column];
 }
 
-void clift_to_file_order(const clift_port *port, const float *cells, float *values)
+static void reorder(const clift_port *port, size_t count, size_t rows, const float *from, float *to)
 {
-    if (port->channels_first)
-        transpose(cells, pixels_of(port), port->shape.channels, values);
-    else
-        memcpy(values, cells, clift_cells(port->shape) * sizeof *values);
+    const size_t size = clift_cells(port->shape);
+    if (!port->channels_first)
+        memcpy(to, from, count * size * sizeof *to);
+    for (size_t i = 0; port->channels_first && i < count; i++)
+        transpose(from + i * size, rows, size / rows, to + i * size);
 }
 
-void clift_from_file_order(const clift_port *port, const float *values, float *cells)
+void clift_to_file_order(const clift_port *port, size_t count, const float *cells, float *values)
 {
-    if (port->channels_first)
-        transpose(values, port->shape.channels, pixels_of(port), cells);
-    else
-        memcpy(cells, values, clift_cells(port->shape) * sizeof *cells);
+    reorder(port, count, clift_port_positions(port), cells, values);
+}
+
+void clift_from_file_order(const clift_port *port, size_t count, const float *values, float *cells)
+{
+    reorder(port, count, port->shape.channels, values, cells);
 }

@@ -22,11 +22,19 @@ static bool same_name(const char *a, const char *b)
 static clift_error show_tensor(const clift_tensor_info *tensor)
 {
     clift_error shown;
-    if (tensor->rank == 1)
-        clift_error_set(&shown, "%s (%d)", tensor->name, tensor->shape[0]);
-    else
-        clift_error_set(&shown, "%s (%d x %d)", tensor->name, tensor->shape[0], tensor->shape[1]);
+    clift_error_set(&shown, "%s (", tensor->name);
+    for (int axis = 0; axis < tensor->rank; axis++)
+        clift_error_append(&shown, axis ? " x %d" : "%d", tensor->shape[axis]);
+    clift_error_append(&shown, ")");
     return shown;
+}
+
+/* As in `tensors`. */
+static const clift_port *port_at(const clift_model *model, int number)
+{
+    const int inputs = model->info.input_count;
+    return number < inputs ? clift_input_port(model, number)
+                           : clift_output_port(model, number - inputs);
 }
 
 static clift_status compare_ports(const clift_model *a, const clift_model *b, clift_error *err)
@@ -45,6 +53,8 @@ static clift_status compare_ports(const clift_model *a, const clift_model *b, cl
             return clift_fail(err, CLIFT_EINVAL, "one has the %s %s where the other has %s",
                               i < inputs ? "input" : "output", show_tensor(x).message,
                               show_tensor(y).message);
+        if (port_at(a, i)->channels_first != port_at(b, i)->channels_first && x->rank > 1)
+            return clift_fail(err, CLIFT_EINVAL, "only one has the channels of %s first", x->name);
     }
     return CLIFT_OK;
 }

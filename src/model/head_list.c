@@ -43,14 +43,38 @@ static size_t longest_class_at(const clift_network *network, const char *text)
     return longest;
 }
 
-void clift_take_head_item(const clift_network *network, const char **list, char *item)
+int clift_output_in_head(const clift_model_info *info, const char *text)
 {
+    int found = CLIFT_NO_PORT;
+    size_t longest = 0;
+    for (int output = 0; output < info->output_count; output++) {
+        const size_t length = strlen(info->outputs[output].name);
+        if (length > longest && clift_has_prefix(text, info->outputs[output].name) &&
+            (text[length] == ':' || ends_item(text + length))) {
+            found = output;
+            longest = length;
+        }
+    }
+    return found;
+}
+
+/* An output's name may hold commas. */
+static size_t plain_item_length(const clift_model_info *info, const char *text)
+{
+    const int output = clift_output_in_head(info, text);
+    const size_t name = output == CLIFT_NO_PORT ? 0 : strlen(info->outputs[output].name);
+    return name + strcspn(text + name, ",");
+}
+
+void clift_take_head_item(const clift_model *model, const char **list, char *item)
+{
+    const clift_network *network = &model->network;
     const char *text = skip_spaces(*list), *end = take_quoted(text, item);
     const size_t of_class =
         end && clift_find_class(network, item) >= 0 ? 0 : longest_class_at(network, text);
 
     if (of_class || !end) {
-        size_t length = of_class ? of_class : strcspn(text, ",");
+        size_t length = of_class ? of_class : plain_item_length(&model->info, text);
         end = text + length;
         while (!of_class && length && text[length - 1] == ' ')
             length--;

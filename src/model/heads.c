@@ -6,6 +6,7 @@
 #include "base/buffer.h"
 #include "base/text.h"
 #include "model/bpnet.h"
+#include "model/file_order.h"
 #include "model/head_list.h"
 #include "model/names.h"
 
@@ -42,9 +43,11 @@ clift_status clift_heads_add(clift_heads *heads, const char *name, clift_target 
     return CLIFT_OK;
 }
 
+/* To targets, an output with columns has a row for each pixel. */
 static clift_shape shape_of(const head_parser *p, int output)
 {
-    return p->model->network.graph.outputs[output].shape;
+    const clift_port *port = clift_output_port(p->model, output);
+    return (clift_shape){clift_port_positions(port), 1, 1, port->shape.channels};
 }
 
 /* A value that was asked for by its index goes by that, as in release 0.1.0. */
@@ -55,7 +58,8 @@ static clift_status add_values(const head_parser *p, int output, clift_span valu
     clift_status status = check_count(p, info->name, values.end - values.begin);
 
     for (int i = values.begin; !status && i < values.end; i++) {
-        const int row = i / width, channel = i % width;
+        const int cell = (int)clift_cell_at_index(clift_output_port(p->model, output), i);
+        const int row = cell / width, channel = cell % width;
         const clift_name_buffer name = by_index ? clift_named("%.480s:%d", info->name, i)
                                                 : clift_value_name(p->model, output, i);
         status = clift_heads_add(
@@ -193,21 +197,16 @@ static clift_status add_named(const head_parser *p, const char *name)
     const clift_model_info *info = &p->model->info;
     const int number = clift_find_class(&p->model->network, name);
     const int with_classes = clift_first_output_with_classes(p->model);
+    const int output = clift_output_in_head(info, name);
+    const char *rest = output == CLIFT_NO_PORT ? NULL : name + strlen(info->outputs[output].name);
     clift_target target;
 
     if (clift_bpnet_target(p->model, name, p->options->task, p->options->per_strand, &target))
         return clift_heads_add(p->heads, name, target, p->err);
     if (number >= 0 && with_classes != CLIFT_NO_PORT)
         return add_class(p, with_classes, number);
-    for (int output = 0; output < info->output_count; output++) {
-        const char *known = info->outputs[output].name;
-        const size_t length = strlen(known);
-
-        if (strcmp(name, known) == 0)
-            return add_output(p, output);
-        if (strncmp(name, known, length) == 0 && name[length] == ':')
-            return add_part(p, output, name + length + 1);
-    }
+    if (rest && (!*rest || *rest == ':'))
+        return *rest ? add_part(p, output, rest + 1) : add_output(p, output);
     return is_indices(name) && takes_bare_indices(p->model) ? add_part(p, 0, name)
                                                             : refuse_name(p, name);
 }
@@ -217,7 +216,7 @@ static clift_status add_list(const head_parser *p, const char *list)
     char *item = malloc(strlen(list) + 1);
     clift_status status = item ? CLIFT_OK : clift_out_of_memory(p->err);
     while (!status && list) {
-        clift_take_head_item(&p->model->network, &list, item);
+        clift_take_head_item(p->model, &list, item);
         status = add_named(p, item);
     }
     free(item);
@@ -256,7 +255,7 @@ static clift_status add_weighted(const head_parser *p)
              clift_model_find_output(p->model, p->options->weighted_output, &output, p->err)) ||
         (status = check_count(p, "weighted", count)))
         return status;
-    const clift_shape shape = p->model->network.graph.outputs[output].shape;
+    const clift_shape shape = shape_of(p, output);
     p->heads->weighted_output = output;
     p->heads->weight_count = clift_cells(shape);
     for (; !status && p->heads->weighted < count; p->heads->weighted++)

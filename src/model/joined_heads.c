@@ -4,6 +4,7 @@
 
 #include "graph/build.h"
 #include "model/bpnet.h"
+#include "model/file_order.h"
 
 /* What follows `word` in a name: "oct4" in solo_profile_oct4. Null if the word is not there. */
 static const char *after(const char *name, const char *word)
@@ -52,18 +53,18 @@ static bool pair_outputs(const clift_model_info *info, clift_task_info *tasks, i
 }
 
 /* @return false unless the profiles are equally long, and each shares its counts evenly. */
-static bool place_tasks(const clift_tensor_info *outputs, clift_task_info *tasks, int count)
+static bool place_tasks(const clift_port *outputs, clift_task_info *tasks, int count)
 {
-    const int length = outputs[tasks->profile_output].shape[0];
+    const int length = outputs[tasks->profile_output].shape.rows;
     int track = 0, logcount = 0;
 
     for (clift_task_info *task = tasks; task < tasks + count; task++) {
         task->name = *task->name ? task->name : NULL;
         task->first_track = track;
         task->first_count = logcount;
-        track += task->tracks = outputs[task->profile_output].shape[1];
-        logcount += task->counts = outputs[task->counts_output].shape[0];
-        if (outputs[task->profile_output].shape[0] != length || task->tracks % task->counts)
+        track += task->tracks = outputs[task->profile_output].shape.channels;
+        logcount += task->counts = outputs[task->counts_output].shape.channels;
+        if (outputs[task->profile_output].shape.rows != length || task->tracks % task->counts)
             return false;
     }
     return length > 1;
@@ -97,20 +98,16 @@ clift_status clift_join_heads(clift_model *model, clift_error *err)
     clift_tensor_info *tensors = clift_allocate(&model->memory, ports + 2, sizeof *tensors);
     if (!tasks || !tensors)
         return clift_out_of_memory(err);
-    if (!pair_outputs(info, tasks, count) || !place_tasks(info->outputs, tasks, count))
+    if (!pair_outputs(info, tasks, count) || !place_tasks(graph->outputs, tasks, count))
         return CLIFT_OK;
     add_joined_output(graph, tasks, count, false);
     add_joined_output(graph, tasks, count, true);
     if (graph->status)
         return clift_graph_status(graph, err);
 
-    const clift_port *logits = &graph->outputs[info->output_count], *logcounts = logits + 1;
-    const int length = logits->shape.rows, tracks = logits->shape.channels;
-    const int counts = logcounts->shape.channels;
     memcpy(tensors, model->tensors, ports * sizeof *tensors);
-    tensors[ports] =
-        (clift_tensor_info){logits->name, 2, {length, tracks}, (size_t)length * tracks};
-    tensors[ports + 1] = (clift_tensor_info){logcounts->name, 1, {counts}, counts};
+    for (int joined = 0; joined < 2; joined++)
+        tensors[ports + joined] = clift_describe_port(&graph->outputs[info->output_count + joined]);
     info->inputs = model->tensors = tensors;
     info->outputs = tensors + info->input_count;
     info->output_count += 2;

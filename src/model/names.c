@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/paths.h"
+#include "base/safe_name.h"
 #include "clift/ports.h"
 #include "import/archive/choice.h"
 #include "import/archive/name_words.h"
@@ -57,6 +58,17 @@ clift_name_buffer clift_track_sum_name(const clift_model *model, int output, int
     const bool is_only = tracks == 1;
     return clift_named(is_only ? "%.480s:sum" : "%.480s:sum:%d", model->info.outputs[output].name,
                        track);
+}
+
+const char **clift_safe_output_names(const clift_model_info *info, clift_allocations *memory)
+{
+    const char **names = clift_allocate(memory, info->output_count, sizeof *names);
+    if (!names)
+        return NULL;
+    for (int output = 0; output < info->output_count; output++)
+        names[output] = info->outputs[output].name;
+    clift_make_names_safe(names, info->output_count, memory);
+    return memory->failed ? NULL : names;
 }
 
 const char *clift_model_class_name(const clift_model *model, int number)

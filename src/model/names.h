@@ -13,10 +13,14 @@ const char *clift_track_class(const clift_model *model, int output, int track);
 /** The output that a class's name alone stands for, or CLIFT_NO_PORT. */
 int clift_first_output_with_classes(const clift_model *model);
 
-/** CLASS, or NAME:CLASS in a later output. Otherwise NAME:INDEX, or NAME for a single value. */
+/** CLASS, or NAME:CLASS in a later output. Otherwise NAME:INDEX, or NAME for a single value.
+ *  An index counts in the file's order of axes. */
 clift_name_buffer clift_value_name(const clift_model *model, int output, int index);
 /** The same for the sum of a track over its positions: otherwise NAME:sum:TRACK, or NAME:sum. */
 clift_name_buffer clift_track_sum_name(const clift_model *model, int output, int track);
+
+/** The outputs' names as datasets and columns have them; null if `memory` fails. */
+const char **clift_safe_output_names(const clift_model_info *info, clift_allocations *memory);
 
 /* The rest is grounds for a warning, never more. */
 

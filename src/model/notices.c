@@ -1,7 +1,7 @@
 #include "model/notices.h"
 
 #include "base/log.h"
-#include "model/model.h"
+#include "model/exported.h"
 #include "model/names.h"
 
 #define RUN_EACH "; if they are of different cell types or experiments, run each on its own"
@@ -98,5 +98,6 @@ void clift_log_model(const clift_model *model, const clift_observer *observer)
                   info->format, info->image_size ? info->image_size : info->sequence_length,
                   info->image_size ? "pixels" : "bp");
     }
+    clift_note_assumed_conventions(model, observer);
     clift_model_advise(model, observer);
 }

@@ -43,7 +43,9 @@ void clift_expected_profile(const clift_model *model, const float *logits, const
 int clift_opposite_strand(const clift_model *model, const clift_task_info *task, int count,
                           int index)
 {
-    return task->tracks == 2 || model->network.conventions.tasks ? count - 1 - index : index;
+    return task->tracks == 2 || model->network.conventions.shap_rule > CLIFT_SHAP_RULE_BPNET
+               ? count - 1 - index
+               : index;
 }
 
 bool clift_is_profile_output(const clift_model *model, int output)

@@ -30,10 +30,10 @@ int clift_model_output_positions(const clift_model *model, int output)
 {
     const clift_graph *graph = &model->network.graph;
     const clift_node *node = &graph->nodes[graph->outputs[output].value];
-    while (node->shape.rows == 1 &&
+    while (node->shape.rows * node->shape.columns == 1 &&
            (node->op->role == CLIFT_ELEMENTWISE || node->op == &clift_op_reshape))
         node = &graph->nodes[node->inputs[0]];
-    return node->shape.rows;
+    return node->shape.rows * node->shape.columns;
 }
 
 int clift_model_output_tracks(const clift_model *model, int output)
@@ -71,8 +71,12 @@ clift_status clift_model_check_dna(const clift_model *model, clift_error *err)
 {
     return model->info.sequence_length
                ? CLIFT_OK
-               : clift_fail(err, CLIFT_EINVAL, "%s: no input is one-hot DNA, of shape (length, 4)",
-                            model->info.path);
+               : clift_fail(err, CLIFT_EINVAL,
+                            "%s: no input is one-hot DNA, of shape (length, 4)%s%s",
+                            model->info.path, clift_is_onnx(model) ? " or (4, length)" : "",
+                            model->info.image_size ? ""
+                                                   : "; token inputs are not explained, but clift "
+                                                     "run predicts from any arrays");
 }
 
 static void find_images(clift_model *model)
@@ -105,7 +109,8 @@ clift_status clift_model_assign_roles(clift_model *model, const clift_model_role
         (status = clift_read_as_bpnet(model, roles, err)))
         return status;
     find_images(model);
-    const char *own_name = model->network.conventions.name;
+    const bool is_other_onnx = clift_is_onnx(model) && model->info.kind == CLIFT_MODEL_OTHER;
+    const char *own_name = is_other_onnx ? "ONNX network" : model->network.conventions.name;
     model->info.kind_name = own_name ? own_name : kind_names[model->info.kind];
 
     /* Release 0.1.0 did not join heads, so its work on such a model has other files. */

@@ -5,11 +5,12 @@
 
 #include "base/json.h"
 #include "base/log.h"
-#include "base/safe_name.h"
+#include "base/text_cell.h"
 #include "engine/fold_means.h"
 #include "jobs/dna_job.h"
 #include "jobs/head_files.h"
 #include "jobs/variants/passes.h"
+#include "model/file_order.h"
 #include "model/names.h"
 
 /* An output's datasets, after one for each allele. Only several folds have the last. */
@@ -18,6 +19,7 @@ enum { DIFFERENCE = CLIFT_ALLELES, DEVIATION, MOST_DATASETS };
 struct clift_differences_scratch {
     const clift_differences *d;
     float **values; /* by output: [sample][allele 1, allele 2, difference][fold][value] */
+    float *ordered; /* [fold][value] of one output, in its file's order */
     int *chosen;
 };
 
@@ -80,10 +82,12 @@ static void add_file(clift_differences *d, clift_work *work)
         model->info.fold_count > 1 ? MOST_DATASETS : DEVIATION;
     const int count = model->info.output_count * each;
     clift_dataset *datasets = clift_allocate(&work->memory, count, sizeof *datasets);
+    const char **outputs = clift_safe_output_names(&model->info, &work->memory);
 
-    for (int i = 0; datasets && i < count; i++) {
+    for (int i = 0; datasets && outputs && i < count; i++) {
         const clift_tensor_info *tensor = &model->info.outputs[i / each];
-        const clift_name_buffer name = clift_safe_name("outputs/", tensor->name, names[i % each]);
+        const clift_name_buffer name =
+            clift_named("outputs/%s%s", outputs[i / each], names[i % each]);
         datasets[i] = (clift_dataset){clift_allocate_text(&work->memory, "%s", name.text),
                                       CLIFT_STORED_FLOAT32,
                                       tensor->rank,
@@ -140,15 +144,19 @@ clift_differences_scratch *clift_differences_allocate(const clift_differences *d
     const clift_model_info *info = &d->engine->model->info;
     const size_t copies = (size_t)d->engine->batch_size * DEVIATION * info->fold_count;
     clift_differences_scratch *scratch = clift_allocate(memory, 1, sizeof *scratch);
+    size_t widest = 0;
 
     if (!scratch)
         return NULL;
     scratch->d = d;
     scratch->chosen = clift_allocate(memory, d->engine->batch_size, sizeof(int));
     scratch->values = clift_allocate(memory, info->output_count, sizeof(float *));
-    for (int output = 0; scratch->values && output < info->output_count; output++)
+    for (int output = 0; scratch->values && output < info->output_count; output++) {
         scratch->values[output] =
             clift_allocate(memory, copies, info->outputs[output].size * sizeof(float));
+        widest = CLIFT_MAX(widest, info->outputs[output].size);
+    }
+    scratch->ordered = clift_allocate(memory, info->fold_count, widest * sizeof(float));
     return scratch;
 }
 
@@ -193,12 +201,14 @@ static bool compare_alleles(const clift_differences_scratch *scratch, clift_bloc
 
     for (size_t i = 0; i < folds * size; i++)
         finite &= isfinite(difference[i] = second[i] - first[i]) != 0;
-    for (int dataset = 0; dataset <= DIFFERENCE; dataset++)
-        clift_fold_statistics(folds_of(scratch, output, sample, dataset), folds, size,
-                              stored(d, block, output, dataset, sample),
-                              dataset == DIFFERENCE && folds > 1
-                                  ? stored(d, block, output, DEVIATION, sample)
-                                  : NULL);
+    for (int dataset = 0; dataset <= DIFFERENCE; dataset++) {
+        clift_to_file_order(clift_output_port(d->engine->model, output), folds,
+                            folds_of(scratch, output, sample, dataset), scratch->ordered);
+        clift_fold_statistics(
+            scratch->ordered, folds, size, stored(d, block, output, dataset, sample),
+            dataset == DIFFERENCE && folds > 1 ? stored(d, block, output, DEVIATION, sample)
+                                               : NULL);
+    }
     return finite;
 }
 

@@ -56,7 +56,8 @@ CLIFT_NODISCARD clift_status clift_sample_set_run(clift_sample_set *set, clift_e
  *  rounding beyond any tolerance. Devices are compared under Cherimoya's instead. */
 static inline bool clift_has_unstable_rule(const clift_model *model)
 {
-    return clift_choose_shap_rule(model, CLIFT_SHAP_RULE_AUTO) == CLIFT_SHAP_RULE_BPNET_LITE;
+    return model->info.tasks &&
+           clift_choose_shap_rule(model, CLIFT_SHAP_RULE_AUTO) == CLIFT_SHAP_RULE_BPNET_LITE;
 }
 
 /** For an engine that is compared with the CPU. `shap` may be null. */

@@ -85,7 +85,7 @@ static clift_status read_settings(validation *v, hid_t file, size_t samples, cli
     if (!v->shap.heads && !model->info.image_size)
         clift_log(&v->job->observer, CLIFT_NOTE,
                   "the file has no scores, so only predictions are checked");
-    else if (model->info.tasks > 1 && !model->network.conventions.name &&
+    else if (model->info.tasks > 1 && !model->network.conventions.name && !clift_is_onnx(model) &&
              !clift_has_joined_heads(model))
         clift_log(&v->job->observer, CLIFT_NOTE,
                   "the file's scores must be those of write_expected.py --task %d --tasks %d",
