@@ -14,6 +14,7 @@ typedef struct {
     bool optional; /* set by a command that may find the model elsewhere */
     clift_model_options model;
     int input_length;
+    const clift_input_shape *input_shapes;
     clift_model_roles roles;
     clift_device_options device;
 } clift_model_arguments;

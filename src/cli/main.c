@@ -20,6 +20,7 @@ static const struct {
     {"variants", clift_variants_command, "the effects of variants on counts and profiles"},
     {"footprint", clift_footprint_command,
      "the mean profile around motifs put into background regions"},
+    {"run", clift_run_arrays_command, "any model's outputs for named arrays, such as token ids"},
     {"eval", clift_eval_command, "embeddings and accuracies of a SimCLR checkpoint on images"},
     {"merge", clift_merge_command, "join a job's finished shards"},
     {"tracks", clift_tracks_command, "bigWigs from finished results"},
@@ -54,7 +55,8 @@ static const struct {
 static void print_usage(FILE *to)
 {
     fputs("Usage: clift COMMAND [OPTION...]\n"
-          "Predictions and DeepSHAP scores from Keras and PyTorch models, without either.\n\n",
+          "Predictions and DeepSHAP scores from Keras, PyTorch and ONNX models, without their "
+          "frameworks.\n\n",
           to);
     for (int i = 0; i < COMMANDS; i++)
         fprintf(to, "  %-15s %s\n", commands[i].name, commands[i].summary);

@@ -93,11 +93,12 @@ void clift_add_model_options(clift_command_line *line, clift_model_arguments *ar
 {
     static const char *const HELP[] = {
         [CLIFT_DNA_MODELS] =
-            ("A Keras or PyTorch file, a SavedModel, or a folder or archive of them. Several "
+            ("A Keras, PyTorch or ONNX file, a SavedModel, or a folder or archive of them. Several "
              "are folds, whose results are averaged"),
         [CLIFT_IMAGE_MODELS] = "A SimCLR model folder, or one checkpoint in it",
-        [CLIFT_ANY_MODELS] = "A Keras or PyTorch file, a SavedModel, a folder or archive of them, "
-                             "or a SimCLR checkpoint",
+        [CLIFT_ANY_MODELS] =
+            "A Keras, PyTorch or ONNX file, a SavedModel, a folder or archive of them, "
+            "or a SimCLR checkpoint",
     };
     clift_device_options *device = &arguments->device;
     const clift_cli_option options[] = {
@@ -124,7 +125,7 @@ clift_status clift_load_named_model(const clift_model_arguments *arguments, clif
 {
     clift_model_roles roles = arguments->roles;
     const clift_load_options options = {sizeof options, arguments->model, arguments->input_length,
-                                        NULL};
+                                        arguments->input_shapes};
     clift_status status =
         clift_model_open(arguments->paths, arguments->path_count, &options, out, err);
 

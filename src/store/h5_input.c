@@ -478,6 +478,36 @@ clift_status clift_h5_input_strings(clift_h5_input *file, const char *dataset, s
     return status ? status : clift_h5_input_some_strings(file, dataset, 0, rows, out, err);
 }
 
+typedef struct {
+    const clift_h5_input *file;
+    clift_dataset_visitor *visit;
+    void *context;
+    clift_status status;
+    clift_error *err;
+} dataset_walk;
+
+static herr_t visit_link(hid_t group, const char *path, const H5L_info_t *link, void *context)
+{
+    dataset_walk *walk = context;
+    bool is_dataset;
+
+    (void)group, (void)link;
+    if (!(walk->status = clift_h5_input_holds(walk->file, path, &is_dataset, walk->err)) &&
+        is_dataset)
+        walk->status = walk->visit(walk->context, path, walk->err);
+    return walk->status ? H5_ITER_STOP : H5_ITER_CONT;
+}
+
+clift_status clift_h5_input_walk(clift_h5_input *file, clift_dataset_visitor *visit, void *context,
+                                 clift_error *err)
+{
+    dataset_walk walk = {file, visit, context, CLIFT_OK, err};
+    begin_reading();
+    if (H5Lvisit(file->id, H5_INDEX_NAME, H5_ITER_INC, visit_link, &walk) < 0)
+        return damaged(file, "list of datasets", err);
+    return walk.status;
+}
+
 clift_status clift_h5_input_member(clift_h5_input *file, const char *group, size_t index,
                                    char **out, clift_error *err)
 {

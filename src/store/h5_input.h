@@ -60,6 +60,13 @@ CLIFT_NODISCARD clift_status clift_h5_input_some_strings(clift_h5_input *file, c
                                                          size_t first, size_t count, char ***out,
                                                          clift_error *err);
 
+/** `path` lasts for the call, and has no leading slash. */
+typedef clift_status clift_dataset_visitor(void *context, const char *path, clift_error *err);
+
+/** Visits every dataset, in whatever group. */
+CLIFT_NODISCARD clift_status clift_h5_input_walk(clift_h5_input *file, clift_dataset_visitor *visit,
+                                                 void *context, clift_error *err);
+
 /** The name of a group's member, to be freed; null beyond the last. They go in byte order. */
 CLIFT_NODISCARD clift_status clift_h5_input_member(clift_h5_input *file, const char *group,
                                                    size_t index, char **out, clift_error *err);

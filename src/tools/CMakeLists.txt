@@ -1,4 +1,6 @@
-clift_folder(tools LINKS PUBLIC clift_engine clift_run PRIVATE Dependency::HDF5 Dependency::NETTLE)
+clift_folder(tools LINKS
+  PUBLIC clift_engine clift_run
+  PRIVATE Dependency::ARCHIVE Dependency::HDF5 Dependency::NETTLE)
 
 file(GLOB page_files CONFIGURE_DEPENDS report/page/*)
 set_source_files_properties(report/page.c PROPERTIES

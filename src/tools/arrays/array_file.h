@@ -1,0 +1,51 @@
+/* A user's named arrays, in an .npz or HDF5 file, read a few rows at a time. One thread at a time.
+ * Errors name the file. */
+#ifndef CLIFT_TOOLS_ARRAYS_ARRAY_FILE_H
+#define CLIFT_TOOLS_ARRAYS_ARRAY_FILE_H
+
+#include "base/allocations.h"
+#include "base/npy.h"
+#include "clift/model.h"
+#include "store/h5_input.h"
+
+typedef struct {
+    const char *name;
+    const char *fault; /* why it cannot be an input, which matters only if it is wanted; or null */
+    clift_extent extent;
+    bool wanted;
+    clift_npy npy; /* in an .npz file; open once it is unpacked */
+} clift_named_array;
+
+/** Starts as {0}. */
+typedef struct {
+    const char *path;
+    clift_named_array *arrays;
+    size_t count;
+    clift_file npz;
+    clift_h5_input *h5;
+    clift_allocations memory;
+} clift_array_file;
+
+/** Lists the arrays. Close the file even on failure. */
+CLIFT_NODISCARD clift_status clift_array_file_open(const char *path, clift_array_file *file,
+                                                   clift_error *err);
+void clift_array_file_close(clift_array_file *file);
+
+/** The arrays' shapes, for clift_load_options. They last as long as the file. Null if memory runs
+ *  out. */
+const clift_input_shape *clift_array_file_shapes(clift_array_file *file);
+
+/** Null if there is none. */
+clift_named_array *clift_array_file_find(const clift_array_file *file, const char *name);
+
+/** Makes the wanted arrays ready to read. Those of an .npz file are unpacked to nameless files in
+ *  `folder`, since the rows of an array in Fortran's order lie all over it. */
+CLIFT_NODISCARD clift_status clift_array_file_prepare(clift_array_file *file, clift_folder *folder,
+                                                      const clift_observer *observer,
+                                                      clift_error *err);
+
+CLIFT_NODISCARD clift_status clift_array_file_read(const clift_array_file *file,
+                                                   const clift_named_array *array, size_t first,
+                                                   size_t count, float *values, clift_error *err);
+
+#endif
