@@ -38,4 +38,15 @@ enum {
     CLIFT_MAX_TORCH_SETTING = 1 << CLIFT_MAX_TORCH_BLOCKS /* such as a trimming or a dilation */
 };
 
+/* An ONNX file. */
+enum {
+    CLIFT_MAX_ONNX_NODES = 100000,  /* of which CLIFT_MAX_LAYER_CALLS may compute on the inputs */
+    CLIFT_MAX_ONNX_OPERANDS = 4096, /* a node's inputs, or its outputs */
+    CLIFT_MAX_ONNX_BATCH = 4096,
+    CLIFT_MAX_ONNX_DATA_FILES = 4096,
+    /* Constants and weights may take this many times the stored values, and the spare ones. */
+    CLIFT_MAX_ONNX_GROWTH = 8,
+    CLIFT_ONNX_SPARE_VALUES = 500000000
+};
+
 #endif

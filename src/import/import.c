@@ -11,7 +11,7 @@
 /* The first to recognise a path imports it. */
 static const clift_importer *const IMPORTERS[] = {
     &clift_simclr_importer,   &clift_saved_model_importer, &clift_keras_folder_importer,
-    &clift_keras_h5_importer, &clift_pytorch_importer,
+    &clift_keras_h5_importer, &clift_pytorch_importer,     &clift_onnx_importer,
 };
 
 #define UNPACK_IT "; only tar, gzip and zip are read, so unpack it"
@@ -58,7 +58,7 @@ static clift_status refuse(const clift_model_path *model, clift_error *err)
     clift_error_append(err, "or a tar, gzip or zip archive of models");
     if (model->kind == CLIFT_PATH_FOLDER)
         clift_error_append(err, "; in a folder, their names must end in .h5, .hdf5, .keras, "
-                                ".torch, .pt, .pth, .tar, .tar.gz, .tgz or .zip");
+                                ".torch, .pt, .pth, .onnx, .tar, .tar.gz, .tgz or .zip");
     return CLIFT_EFORMAT;
 }
 

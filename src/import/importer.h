@@ -29,6 +29,7 @@ struct clift_importer {
 };
 
 extern const clift_importer clift_simclr_importer, clift_keras_h5_importer,
-    clift_keras_folder_importer, clift_saved_model_importer, clift_pytorch_importer;
+    clift_keras_folder_importer, clift_saved_model_importer, clift_pytorch_importer,
+    clift_onnx_importer;
 
 #endif

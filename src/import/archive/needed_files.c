@@ -17,8 +17,8 @@ static void mark_files(const clift_packed_model *model, const char *const *names
         needed[i] |= strcmp(names[i], model->name) == 0 ||
                      clift_has_prefix(names[i], folder.text) ||
                      (clift_has_prefix(names[i], stem.text) &&
-                      !fnmatch("@(.json|" CLIFT_CLASS_NAMES ")", names[i] + strlen(stem.text),
-                               FNM_EXTMATCH));
+                      !fnmatch("@(.json|" CLIFT_ONNX_DATA "|" CLIFT_CLASS_NAMES ")",
+                               names[i] + strlen(stem.text), FNM_EXTMATCH));
 }
 
 clift_status clift_choose_files(const char *const *names, size_t count, const char *member,

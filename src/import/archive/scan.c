@@ -18,8 +18,9 @@
 
 /* A member's role in a model. */
 typedef struct {
-    const char *format; /* null for JSON and class names, which belong to a model beside them */
-    bool is_file;       /* the model, and not one of the files in its folder */
+    const char
+        *format; /* null for JSON, ONNX data and class names, which belong to a model beside them */
+    bool is_file; /* the model, and not one of the files in its folder */
     bool in_variables;
     char folder[CLIFT_MAX_MEMBER_NAME + 1], file[CLIFT_MAX_MEMBER_NAME + 1];
 } part;
@@ -60,9 +61,12 @@ static bool identify(clift_packed_entry entry, part *p)
     else if ((p->is_file =
                   (entry.content && clift_is_pytorch(head)) || fits("*.@(torch|pt|pth)", p->file)))
         p->format = "PyTorch";
+    else if ((p->is_file = fits("*.onnx", p->file)))
+        p->format = "ONNX";
     else if ((p->is_file = clift_has_prefix(head, "\x89HDF") || fits(MODEL_NAMES, p->file)))
         p->format = entry.path && fits("*.keras", p->file) ? ".keras" : "H5";
-    return p->format || (entry.content && fits("*@(.json|" CLIFT_CLASS_NAMES ")", p->file));
+    return p->format ||
+           (entry.content && fits("*@(.json|" CLIFT_ONNX_DATA "|" CLIFT_CLASS_NAMES ")", p->file));
 }
 
 static clift_status write_copy(clift_spool *spool, clift_packed_entry entry, const char *path,
@@ -143,7 +147,7 @@ static clift_status visit_packed(void *context, clift_packed_entry entry, clift_
     if (!p.format && !s->copies)
         return CLIFT_OK;
     if (!p.format)
-        return fits("*.json", p.file)
+        return fits("*@(.json|" CLIFT_ONNX_DATA ")", p.file)
                    ? copy_part(s, entry, &p, NULL, err)
                    : write_copy(&s->found->spool, entry,
                                 clift_path_of(NAMES_FOLDER "%s", entry.name).text, err);
@@ -262,10 +266,10 @@ clift_status clift_scan_choose(clift_scan *s, clift_error *err)
 {
     clift_unpacked *found = s->found;
     if (!found->count && s->is_archive)
-        return clift_fail(
-            err, CLIFT_EFORMAT,
-            "this archive holds no Keras model, SavedModel or PyTorch file; if it holds a SimCLR "
-            "checkpoint, unpack it");
+        return clift_fail(err, CLIFT_EFORMAT,
+                          "this archive holds no Keras model, SavedModel, PyTorch or ONNX file; if "
+                          "it holds a SimCLR "
+                          "checkpoint, unpack it");
     if (!found->count)
         return CLIFT_OK;
     clift_status status = clift_choose_models(found->models, found->count, s->pattern,

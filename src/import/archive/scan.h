@@ -28,4 +28,7 @@ CLIFT_NODISCARD clift_status clift_scan_names(const char *const *names, size_t c
 CLIFT_NODISCARD clift_status clift_scan_choose(clift_scan *s, clift_error *err);
 void clift_scan_release(clift_scan *s);
 
+/** How the exporters end the name of an ONNX model's data file. */
+#define CLIFT_ONNX_DATA ".onnx[._]data"
+
 #endif

@@ -1,0 +1,121 @@
+/* ONNX files. docs/onnx.md says what is supported, and tensor.h how it is done. */
+#include <stdlib.h>
+
+#include "graph/passes.h"
+#include "import/bounds.h"
+#include "import/onnx/ports.h"
+#include "import/onnx/refusals.h"
+#include "import/onnx/symbols.h"
+#include "import/onnx/walk.h"
+#include "import/tensorflow/message.h"
+
+enum { OLDEST_OPSET = 11, NEWEST_OPSET = 29 };
+
+/* The format has no magic number. Writers begin with its version, and then a string or the graph.
+ */
+static bool recognise(const clift_model_path *model, clift_finder *finder)
+{
+    (void)finder;
+    const char *head = model->head, *suffix = strrchr(model->path, '.');
+    if (head[0] != '\x08' || head[1] < 1)
+        return false;
+    return (suffix && strcmp(suffix, ".onnx") == 0) ||
+           (head[1] >= 3 && head[1] < ' ' && head[2] &&
+            strchr("\x12\x1a\x22\x28\x32\x3a", head[2]));
+}
+
+static clift_status read_model(const clift_model_path *path, Onnx__Model **model, clift_error *err)
+{
+    clift_model_file file;
+    void *bytes = NULL;
+    clift_status status = clift_model_file_open(path->spool, path->path, &file, err),
+                 damage = CLIFT_EFORMAT;
+
+    if (!status && file.file.size > INT_MAX)
+        status = clift_fail(err, CLIFT_EFORMAT,
+                            "an ONNX file cannot have 2 GiB or more; larger models keep their "
+                            "weights in a data file");
+    if (!status)
+        status = (bytes = malloc(file.file.size))
+                     ? clift_model_file_read(&file, 0, bytes, file.file.size, err)
+                     : clift_out_of_memory(err);
+    if (!status) {
+        *model =
+            clift_message_unpack(&onnx__model__descriptor, bytes, file.file.size, &damage, err);
+        if (!*model || !(*model)->graph || !(*model)->n_opsets)
+            status = damage == CLIFT_ENOMEM
+                         ? damage
+                         : clift_fail(err, damage,
+                                      "this ONNX file is truncated or damaged" CLIFT_FETCH_AGAIN);
+    }
+    free(bytes);
+    clift_file_close(&file.file);
+    return status;
+}
+
+static void read_opset(onnx_builder *b, const Onnx__Model *model)
+{
+    int64_t opset = NEWEST_OPSET; /* if it has only ops of other domains, they are listed */
+    for (size_t i = 0; i < model->n_opsets; i++)
+        if (onnx_is_standard(model->opsets[i]->domain))
+            opset = model->opsets[i]->version;
+    onnx_require(b, opset >= OLDEST_OPSET && opset <= NEWEST_OPSET,
+                 "it has opset %lld, and only %d to %d are supported; export it with one of those",
+                 (long long)opset, OLDEST_OPSET, NEWEST_OPSET);
+    b->opset = (int)opset;
+}
+
+/* Inputs stay even if nothing reads them, since they are numbered by their nodes. */
+static void drop_unread_nodes(clift_graph *graph)
+{
+    const int outputs = graph->output_count;
+    for (int i = 0; i < graph->input_count; i++)
+        clift_build_output(graph, graph->inputs[i].value);
+    clift_prune(graph);
+    graph->output_count = outputs;
+}
+
+/* A refused node does no harm if no output depends on it. */
+static void build(onnx_builder *b, const void *model)
+{
+    const Onnx__Graph *graph = ((const Onnx__Model *)model)->graph;
+    read_opset(b, model);
+    onnx_require(b, graph->n_outputs >= 1 && graph->n_outputs <= CLIFT_MAX_OPERANDS,
+                 "it must have 1 to %d outputs", CLIFT_MAX_OPERANDS);
+    onnx_read_initializers(b, graph);
+    onnx_read_inputs(b, graph);
+    onnx_read_nodes(b, graph);
+    for (size_t i = 0; i < graph->n_outputs; i++)
+        if (!onnx_symbol_named(b, graph->outputs[i]->name)->is_known)
+            onnx_report_refusals(b);
+    for (size_t i = 0; i < graph->n_outputs; i++)
+        onnx_add_output(b, graph->outputs[i]->name,
+                        onnx_symbol_named(b, graph->outputs[i]->name)->tensor);
+    drop_unread_nodes(b->graph);
+    onnx_check_graph(b);
+}
+
+static clift_status import(const clift_model_path *path, const clift_model_options *options,
+                           clift_network *network, clift_error *err)
+{
+    (void)options;
+    Onnx__Model *model = NULL;
+    onnx_builder b = {path, network, .numbers = json_object(), .graph = &network->graph};
+    clift_status status = b.numbers ? clift_network_add_file(network, path->spool, path->path, err)
+                                    : clift_out_of_memory(err);
+
+    network->format = "ONNX";
+    if (!status && !(status = read_model(path, &model, err)) &&
+        (status = onnx_attempt(&b, build, model)))
+        *err = b.error;
+    while (b.branch_count)
+        onnx__graph__free_unpacked(b.branches[--b.branch_count], NULL);
+    onnx__model__free_unpacked(model, NULL);
+    clift_allocations_release(&b.memory);
+    free(b.branches);
+    free(b.symbols);
+    json_decref(b.numbers);
+    return status;
+}
+
+const clift_importer clift_onnx_importer = {"an ONNX file", recognise, import};

@@ -1,0 +1,91 @@
+/* Upsampling and downsampling, an axis at a time. */
+#include <math.h>
+
+#include "import/onnx/algebra.h"
+
+#define COORDINATES "coordinate_transformation_mode"
+
+/* An axis of `in` cells that is stretched to `length`, and then has the whole part of that. */
+typedef struct {
+    double in, length;
+} stretch;
+
+static double source_of(onnx_builder *b, stretch axis, double cell)
+{
+    const double out = floor(axis.length), centred = (cell + 0.5) * axis.in / axis.length;
+    if (onnx_text_is(b, COORDINATES, "asymmetric"))
+        return cell * axis.in / axis.length;
+    if (onnx_text_is(b, COORDINATES, "align_corners"))
+        return out > 1 ? cell * (axis.in - 1) / (out - 1) : 0;
+    if (onnx_text_is(b, COORDINATES, "tf_half_pixel_for_nn"))
+        return centred;
+    return out == 1 && onnx_text_is(b, COORDINATES, "pytorch_half_pixel") ? 0 : centred - 0.5;
+}
+
+static double nearest(onnx_builder *b, double source)
+{
+    if (onnx_text_is(b, "nearest_mode", "floor"))
+        return floor(source);
+    if (onnx_text_is(b, "nearest_mode", "ceil"))
+        return ceil(source);
+    return onnx_text_is(b, "nearest_mode", "round_prefer_ceil") ? floor(source + 0.5)
+                                                                : ceil(source - 0.5);
+}
+
+static onnx_tensor resize_axis(onnx_builder *b, onnx_tensor x, int axis, double length)
+{
+    const stretch how = {(double)x.dims.sizes[axis], length};
+    if (length == how.in)
+        return x;
+    onnx_require(
+        b, length >= 1 && length <= CLIFT_MAX_CELLS && how.in >= 1 && how.in <= CLIFT_MAX_CELLS,
+        "its result would be empty or too large");
+    /* ONNX and PyTorch disagree on where the last corner then is. */
+    onnx_require(b, length == floor(length) || !onnx_text_is(b, COORDINATES, "align_corners"),
+                 "to align corners, its scales must give whole sizes");
+
+    const int size = (int)length;
+    const bool is_linear = onnx_text_is(b, "mode", "linear");
+    clift_resampling_term *terms = onnx_allocate(b, 2LL * size, sizeof *terms);
+    size_t count = 0;
+    for (int cell = 0; cell < size; cell++) {
+        const double source = source_of(b, how, cell),
+                     inside = fmax(0, fmin(is_linear ? source : nearest(b, source), how.in - 1));
+        const double beyond = inside - floor(inside);
+        terms[count++] = (clift_resampling_term){cell, (int)inside, (float)(1 - beyond)};
+        if (beyond > 0)
+            terms[count++] = (clift_resampling_term){cell, (int)inside + 1, (float)beyond};
+    }
+    return onnx_resample(b, x, axis, size, terms, count);
+}
+
+static onnx_tensor resize(onnx_builder *b)
+{
+    enum { X, REGION, SCALES, SIZES };
+    onnx_tensor x = onnx_input(b, X);
+    const bool has_sizes = onnx_has_input(b, SIZES);
+    const onnx_tensor wanted = onnx_constant_input(b, has_sizes ? SIZES : SCALES, "sizes");
+    const onnx_list axes = onnx_integers(b, "axes");
+    onnx_cursor next = onnx_cursor_of(&wanted);
+
+    onnx_require(b, !onnx_info(x.type)->is_integer, "it is not supported on integers");
+    onnx_require(b, onnx_size(&wanted) == (axes.count ? axes.count : x.dims.rank),
+                 "it needs a size for each axis");
+    for (int i = 0; i < onnx_size(&wanted); i++) {
+        const int axis = onnx_axis(b, axes.count ? axes.values[i] : i, x.dims.rank);
+        /* A scale is a float, so its product is rounded as one. */
+        const double value = onnx_next(&next);
+        x = resize_axis(b, x, axis,
+                        has_sizes ? value : (float)(value * (double)x.dims.sizes[axis]));
+    }
+    return x;
+}
+
+const onnx_op onnx_resizing_ops[] = {
+    {"Resize", resize,
+     .attributes = "mode=nearest|linear antialias=0 axes cubic_coeff_a exclude_outside "
+                   "extrapolation_value keep_aspect_ratio_policy=stretch "
+                   "nearest_mode=round_prefer_floor|round_prefer_ceil|floor|ceil " COORDINATES
+                   "=half_pixel|pytorch_half_pixel|align_corners|asymmetric|tf_half_pixel_for_nn"},
+    {0},
+};

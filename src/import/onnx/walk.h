@@ -1,0 +1,11 @@
+/* Reading a graph's nodes in order. One that is refused is noted, and those that need its results
+ * are passed over. */
+#ifndef CLIFT_IMPORT_ONNX_WALK_H
+#define CLIFT_IMPORT_ONNX_WALK_H
+
+#include "import/onnx/builder.h"
+
+void onnx_read_initializers(onnx_builder *b, const Onnx__Graph *graph);
+void onnx_read_nodes(onnx_builder *b, const Onnx__Graph *graph);
+
+#endif
