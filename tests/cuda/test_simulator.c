@@ -190,6 +190,8 @@ static void faulty_kernels_are_caught(void **state)
         {{"read_parameter", 1, 2, 0}, {"read_parameter", 1, 3, 0}, "offset 16 of 16 are out of"},
         {{"read_neighbour", 64, 0, 0}, {"read_neighbour", 64, 1, 0}, "reads what another writes"},
         {{"read_neighbour", 64, 64, 0}, {"read_neighbour", 64, 32, 0}, "reads what another writes"},
+        {{"pass_twice", 64, 0, 0}, {"pass_twice", 64, 1, 0}, "reads what another writes"},
+        {{"pass_twice", 64, 0, 0}, {"pass_twice", 64, 2, 0}, "reads what another writes"},
         {{"shuffle_from", 64, 32, 0}, {"shuffle_from", 64, 4, 0}, "only the lanes 0xfffffff0"},
         {{"multiply_fragments", 32, 0, 0},
          {"multiply_fragments", 31, 0, 0},
@@ -490,6 +492,63 @@ static void gemm_multiplies_halves(void **state)
     assert_contains(assert_dies(multiply_misaligned_halves, SIGABRT), "alignment");
 }
 
+/* Two products of 3 x 5 and 5 x 4. Every matrix has gaps, whichever way it is stored. */
+enum { LEADING = 6, STRIDE = 32 };
+
+typedef struct {
+    float a[2 * STRIDE], b[2 * STRIDE], c[2 * STRIDE];
+} batched_gemm;
+
+static void multiply_batch(bool transpose_a, bool transpose_b, int stride_a, int stride_c)
+{
+    cublasSgemmStridedBatched(
+        cublas, transpose_a ? CUBLAS_OP_T : CUBLAS_OP_N, transpose_b ? CUBLAS_OP_T : CUBLAS_OP_N, 3,
+        4, 5, &(float){1}, on_device(0), LEADING, stride_a, on_device(offsetof(batched_gemm, b)),
+        LEADING, STRIDE, &(float){1}, on_device(offsetof(batched_gemm, c)), LEADING, stride_c, 2);
+}
+
+static void share_a_matrix(void)
+{
+    multiply_batch(false, false, 0, STRIDE);
+}
+
+static void overlap_results(void)
+{
+    multiply_batch(false, false, STRIDE, 3 * LEADING);
+}
+
+static void stride_past_the_end(void)
+{
+    multiply_batch(false, false, STRIDE, FLOATS);
+}
+
+static void batches_are_multiplied_within_the_rules(void **state)
+{
+    (void)state;
+    test_random random = {3};
+    for (int way = 0; way < 8; way++) {
+        const bool transpose_a = way & 1, transpose_b = way & 2;
+        batched_gemm found;
+        random_integers(&random, (float *)&found, sizeof found / sizeof(float));
+        batched_gemm expected = found;
+        for (int first = 0; first < 2 * STRIDE; first += STRIDE)
+            for (int cell = 0; cell < 3 * 4; cell++)
+                for (int i = cell % 3, j = cell / 3, k = 0; k < 5; k++)
+                    expected.c[first + j * LEADING + i] +=
+                        found.a[first + (transpose_a ? i * LEADING + k : k * LEADING + i)] *
+                        found.b[first + (transpose_b ? k * LEADING + j : j * LEADING + k)];
+
+        cublasSetMathMode(cublas, way & 4 ? CUBLAS_TF32_TENSOR_OP_MATH : CUBLAS_DEFAULT_MATH);
+        upload(&found, sizeof found);
+        multiply_batch(transpose_a, transpose_b, STRIDE, STRIDE);
+        download(&found, sizeof found);
+        assert_memory_equal(found.c, expected.c, sizeof found.c);
+    }
+    assert_contains(assert_dies(share_a_matrix, SIGABRT), "strideA > 0");
+    assert_contains(assert_dies(overlap_results, SIGABRT), "strideC >=");
+    assert_contains(assert_dies(stride_past_the_end, SIGABRT), "a batch of matrices");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -506,6 +565,7 @@ int main(void)
         cmocka_unit_test(the_adder_aligns_and_truncates),
         cmocka_unit_test(tf32_truncates_its_operands_and_has_shorter_blocks),
         cmocka_unit_test(gemm_multiplies_halves),
+        cmocka_unit_test(batches_are_multiplied_within_the_rules),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }

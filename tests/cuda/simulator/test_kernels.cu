@@ -42,6 +42,19 @@ KERNEL read_neighbour(float *memory, int n)
     memory[threadIdx.x] = memory[threadIdx.x + n] + 1;
 }
 
+/* It writes, reads a neighbour's and writes again, and lacks barrier number `n`. */
+KERNEL pass_twice(float *memory, int n)
+{
+    volatile __shared__ float shared[64];
+    shared[threadIdx.x] = memory[threadIdx.x];
+    if (n != 1)
+        __syncthreads();
+    memory[threadIdx.x] = shared[threadIdx.x ^ 1];
+    if (n != 2)
+        __syncthreads();
+    shared[threadIdx.x] = 0;
+}
+
 KERNEL shuffle_from(float *memory, int n)
 {
     if (threadIdx.x >= n)

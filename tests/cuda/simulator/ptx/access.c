@@ -10,7 +10,7 @@ typedef struct {
     uint64_t address, bytes;
     char *data;
     size_t lane_step;
-    uint32_t *users; /* of global memory only */
+    uint32_t *users; /* of global and shared memory */
 } region;
 
 static region find_allocation(ptx_grid *grid, uint64_t address)
@@ -32,11 +32,12 @@ SIM_INLINE region find_variable(const ptx_warp *warp, ptx_space space, uint64_t 
     const ptx_module *module = warp->grid->launch->module;
     if (address / PTX_WINDOW >= (uint64_t)module->variable_count)
         return (region){0};
-    const ptx_variable *v = &module->variables[address / PTX_WINDOW];
+    ptx_variable *v = &module->variables[address / PTX_WINDOW];
     const size_t step = v->space == PTX_LOCAL ? v->bytes : 0;
     if (!v->data || (space != PTX_GENERIC && space != v->space))
         return (region){0};
-    return (region){v->address, v->bytes, v->data + warp->first_thread * step, step, NULL};
+    v->used = true;
+    return (region){v->address, v->bytes, v->data + warp->first_thread * step, step, v->users};
 }
 
 /* The region that holds a lane's access, which is `bytes` long. */
@@ -60,9 +61,10 @@ SIM_INLINE region check(const ptx_warp *warp, const ptx_instruction *instruction
     return found;
 }
 
-/* Threads run in any order, so none may read a word of global memory that another writes. A word's
- * user is twice the serial number of a thread, plus 1 if it wrote. The launch's first serial number
- * stands for several readers, and lower ones are of earlier launches. */
+/* Threads run in any order, so none may read a word that another writes, unless it is shared and a
+ * barrier parts them. A word's user is twice the serial number of a thread, plus 1 if it wrote. The
+ * launch's first serial number stands for several readers, and lower ones are of earlier launches.
+ */
 SIM_INLINE uint32_t races(uint32_t *restrict users, int words, uint32_t reader, uint32_t several,
                           bool writes)
 {

@@ -32,7 +32,9 @@ enum { PTX_WINDOW = 1 << 20, PTX_MOST_VARIABLES = 4096 };
 typedef struct {
     ptx_space space;
     uint32_t address, bytes;
-    char *data; /* a local variable has a copy for each thread of a block */
+    char *data;      /* a local variable has a copy for each thread of a block */
+    uint32_t *users; /* of a shared one, since the last barrier; as in sim_allocation */
+    bool used;       /* by the running block */
 } ptx_variable;
 
 enum { PTX_WIDEST_ACCESS = 4 }; /* registers */

@@ -156,6 +156,19 @@ static void set_special_registers(const ptx_warp *warp)
     fill(&warp->registers[PTX_LANEID], 0, 1);
 }
 
+/* A barrier ends any race for shared memory, and the end of a block leaves garbage there. */
+static void settle_shared_memory(const ptx_module *module, bool block_ends)
+{
+    for (ptx_variable *v = module->variables; v < module->variables + module->variable_count; v++) {
+        if (v->space != PTX_SHARED || !v->used)
+            continue;
+        memset(v->users, 0, CLIFT_ROUND_UP(v->bytes, sizeof *v->users));
+        if (block_ends)
+            memset(v->data, 0xff, v->bytes);
+        v->used = !block_ends;
+    }
+}
+
 /* A warp keeps its registers only while it waits, so without barriers all use the same ones. */
 static void run_block(ptx_grid *grid, uint32_t first_serial)
 {
@@ -165,10 +178,6 @@ static void run_block(ptx_grid *grid, uint32_t first_serial)
     path stops[PTX_MOST_WARPS];
     int count = 0;
 
-    for (const ptx_variable *v = module->variables; v < module->variables + module->variable_count;
-         v++)
-        if (v->space == PTX_SHARED)
-            memset(v->data, 0xff, v->bytes);
     for (int number = CLIFT_CEIL_DIV(launch->threads, PTX_LANES) - 1; number >= 0; number--) {
         const uint32_t first = number * PTX_LANES;
         const int absent = PTX_LANES - CLIFT_MIN(launch->threads - first, PTX_LANES);
@@ -179,12 +188,14 @@ static void run_block(ptx_grid *grid, uint32_t first_serial)
         count += stops[count].lanes != 0;
     }
     for (bool waits = count > 0; waits;) {
+        settle_shared_memory(module, false);
         waits = false;
         for (int i = 0; i < count; i++) {
             stops[i] = run_to_barrier(&warps[i], (path){stops[i].next + 1, stops[i].lanes});
             waits |= stops[i].lanes != 0;
         }
     }
+    settle_shared_memory(module, true);
 }
 
 /* @return the first of `count` serial numbers, which are above all that device memory records. */

@@ -44,9 +44,13 @@ int ptx_add_variable(ptx_module *module, ptx_space space, int alignment, int byt
     const size_t all_bytes = (size_t)bytes * (space == PTX_LOCAL ? PTX_MOST_THREADS : 1);
     REQUIRE(number < PTX_MOST_VARIABLES && alignment + bytes <= PTX_WINDOW);
     char *data = clift_allocate(&module->memory, all_bytes + 1, 1);
-    REQUIRE(data);
-    *APPEND(module->variables, module->variable_count) = (ptx_variable){
-        space, (uint32_t)number * PTX_WINDOW + alignment, bytes, memset(data, 0xff, all_bytes)};
+    uint32_t *users =
+        space == PTX_SHARED ? clift_allocate(&module->memory, bytes / 4 + 1, sizeof *users) : NULL;
+    REQUIRE(!module->memory.failed);
+    *APPEND(module->variables, module->variable_count) =
+        (ptx_variable){space, (uint32_t)number * PTX_WINDOW + alignment,
+                       bytes, memset(data, 0xff, all_bytes),
+                       users, false};
     return number;
 }
 
