@@ -33,5 +33,6 @@ if(CLIFT_TEST_PYTHON)
 endif()
 if(CLIFT_TEST_PYTHON AND NOT CLIFT_SANITIZE) # Python cannot load a sanitized library
   clift_pytest(hub)
+  clift_pytest(keras_layers)
   clift_pytest(published SHARED)
 endif()

@@ -119,7 +119,6 @@ static void refusals_name_the_layer_or_the_remedy(void **state)
 {
     static const char *const cases[][3] = {
         {"models/reb1_chipexo.h5", "layer rev_comp_conv1d_1", "(RevCompConv1D)"},
-        {"containers/refuse-lstm.h5", "layer recurrent", "(LSTM)"},
         {"containers/refuse-lambda-times2.h5", "layer logcount_predictions", "(Lambda)"},
         {"containers/refuse-lambda-axis0.h5", "layer logcount_predictions", "(Lambda)"},
         {"containers/refuse-keras3-export", "no layer graph", "model.save("},

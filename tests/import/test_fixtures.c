@@ -43,7 +43,21 @@ static void every_fixture_predicts_as_tensorflow_does(void **state)
         const int stem = (int)strcspn(names[i], ".");
         assert_predicts(model(names[i]), fixture_path(text("expected/%.*s.h5", stem, names[i])));
     }
-    assert_refused(model("lstm.h5"), "layer recurrent (LSTM)");
+    assert_refused(model("lstm.h5"), "layer recurrent (LSTM)", "stateful");
+}
+
+static void recurrent_and_attention_layers_predict_as_keras_does(void **state)
+{
+    static const char *const names[] = {"2-recurrent.h5",    "2-recurrent.keras", "2-recurrent",
+                                        "3-recurrent.h5",    "3-recurrent.keras", "2-attention.h5",
+                                        "2-attention.keras", "2-attention",       "3-attention.h5",
+                                        "3-attention.keras", "2-cudnn.h5"};
+    (void)state;
+    for (size_t i = 0; i < CLIFT_COUNT(names); i++) {
+        const int stem = (int)strcspn(names[i], ".");
+        assert_predicts(fixture_path(text("layers/keras%s", names[i])),
+                        fixture_path(text("layers/expected/keras%.*s.h5", stem, names[i])));
+    }
 }
 
 static void a_saved_model_has_several_names(void **state)
@@ -224,6 +238,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_truncated_h5_is_refused_in_silence),
         cmocka_unit_test(every_fixture_predicts_as_tensorflow_does),
+        cmocka_unit_test(recurrent_and_attention_layers_predict_as_keras_does),
         cmocka_unit_test(a_saved_model_has_several_names),
         cmocka_unit_test(what_is_no_model_is_named_for_what_it_is),
         cmocka_unit_test(weights_find_their_json),

@@ -103,7 +103,8 @@ static void softmax_follows_its_axis(void **state)
     assert_gives(single("2", "Softmax", "'axis': 1"), x, 0.25f, 0.75f);
     assert_gives(single("2, 1", "Softmax", "'axis': 1"), x, 0.25f, 0.75f);
     assert_gives(single("2, 1", "Softmax", ""), x, 1, 1);
-    assert_refused(single("2, 2", "Softmax", "'axis': 1"), "softmax over positions");
+    assert_gives(single("2, 2", "Softmax", "'axis': 1"), FLOATS(0, 1, logf(3), 1), 0.25f, 0.5f,
+                 0.75f, 0.5f);
 }
 
 static void batch_norm_follows_its_axis(void **state)
@@ -244,18 +245,86 @@ static void layers_for_training_do_nothing(void **state)
         assert_gives(single("1, 2", classes[i], ""), FLOATS(-3, 5), -3, 5);
 }
 
+static void a_mask_as_an_argument_is_refused(void **state)
+{
+    static const char *const cases[][3] = {
+        {"CuDNNGRU", "'units': 1", "mask"},
+        {"MultiHeadAttention", "'num_heads': 1, 'key_dim': 1", "attention_mask"},
+        {"Softmax", "", "mask"}};
+    (void)state;
+    for (size_t i = 0; i < CLIFT_COUNT(cases); i++) {
+        const char *call = text("[['x', 0, 0, {'%s': ['x', 0, 0]}]]", cases[i][2]);
+        const char *config = toy_model("2, 2", toy_layer(cases[i][0], "y", cases[i][1], call));
+        assert_refused(toy_write((toy_file){.config = config}), text("argument %s", cases[i][2]));
+    }
+}
+
+/* The state adds up the input's rows, starting from initial_state. */
+static const char *running_sum(const char *options, const char *call)
+{
+    const char *layers = JOIN(
+        toy_layer("GlobalMaxPooling1D", "max", "", FROM("x")),
+        toy_layer("SimpleRNN", "y",
+                  JOIN("'units': 1, 'activation': 'linear', 'use_bias': false", options), call));
+    return toy_write((toy_file){
+        .config = toy_model("3, 1", layers),
+        .weights = {{"y", "y/kernel:0", {1, 1}, {1}}, {"y", "y/recurrent_kernel:0", {1, 1}, {1}}}});
+}
+
+static void recurrent_layers_give_their_steps_in_the_order_taken(void **state)
+{
+    const float *x = FLOATS(1, 2, 4);
+    const char *sequences = "'return_sequences': true";
+    (void)state;
+    assert_gives(running_sum("'unroll': true", FROM("x")), x, 7);
+    assert_gives(running_sum(sequences, FROM("x")), x, 1, 3, 7);
+    assert_gives(running_sum(JOIN(sequences, "'go_backwards': true"), FROM("x")), x, 4, 6, 7);
+    assert_gives(running_sum(sequences, "[['x', 0, 0], ['max', 0, 0]]"), x, 5, 7, 11);
+    assert_refused(running_sum(sequences, "[['x', 0, 0], ['x', 0, 0]]"), "must be vectors");
+    assert_refused(running_sum(sequences, "[['x', 0, 0], ['max', 0, 0], ['max', 0, 0]]"),
+                   "given 2 initial");
+    assert_refused(running_sum(sequences, FROM("max")), "(length, channels)");
+}
+
+static void transposed_convolutions_have_keras_lengths(void **state)
+{
+    static const struct {
+        const char *options;
+        size_t length;
+        float values[8];
+    } cases[] = {{"'strides': 2", 5, {1, 10, 102, 20, 200}},
+                 {"'strides': 4", 8, {1, 10, 100, 0, 2, 20, 200, 0}},
+                 {"'strides': 2, 'output_padding': 1", 6, {1, 10, 102, 20, 200, 0}},
+                 {"'strides': 2, 'padding': 'same'", 4, {1, 10, 102, 20}},
+                 {"'strides': 2, 'padding': 'same', 'output_padding': 0", 3, {10, 102, 20}},
+                 {"'dilation_rate': 2, 'padding': 'same'", 2, {10, 20}}};
+    (void)state;
+    for (size_t i = 0; i < CLIFT_COUNT(cases); i++) {
+        const char *options =
+            JOIN("'filters': 1, 'kernel_size': 3, 'use_bias': false", cases[i].options);
+        const toy_file file = {.config = toy_single("2, 1", "Conv1DTranspose", options),
+                               .weights = {{"y", "y/kernel:0", {3, 1, 1}, {1, 10, 100}}}};
+        check_gives(toy_write(file), FLOATS(1, 2), cases[i].values, cases[i].length);
+    }
+}
+
+#define CUDNN(key, options) \
+    "'" key "': {'class_name': 'CuDNNGRU', 'config': {'units': 1" options "}}"
+
 static void what_is_not_understood_is_refused(void **state)
 {
     static const char *const cases[][4] = {
-        {"4, 2", "GRU", "", "not supported"},
+        {"4, 2", "ConvLSTM1D", "", "not supported"},
         {"4, 2", "Conv1D", "'filters': 2, 'kernel_size': 1, 'groups': 0", "groups = 0"},
         {"4, 2", "DepthwiseConv1D", "'kernel_size': 1, 'groups': 2", "groups = 2"},
-        {"4, 2", "LayerNormalization", "'rms_scaling': true", "rms_scaling"},
-        {"4, 2", "LayerNormalization", "'axis': [2, -1]", "axis = [2"},
+        {"4, 2", "LayerNormalization", "'axis': [2, -1], 'center': false, 'scale': false",
+         "the same"},
+        {"4, 2, 2", "LayerNormalization", "'axis': 2, 'center': false, 'scale': false",
+         "only the last"},
         {"4, 2", "LayerNormalization", "'axis': [0, 1]", "axis = [0"},
         {"4, 2", "LayerNormalization", "'epsilon': 0", "epsilon = 0"},
         {"4", "LayerNormalization", "'axis': [1, 2], 'center': false, 'scale': false", "two axes"},
-        {"4, 2", "Bidirectional", "'layer': {'class_name': 'GRU', 'config': {}}", "classes: GRU"},
+        {"4, 2", "Custom", "'layer': {'class_name': 'Inner', 'config': {}}", "classes: Inner"},
         {"4, 2", "Conv1D", "'filters': 2, 'kernel_size': [1, 1]", "kernel_size"},
         {"4, 2", "Conv1D", "'filters': 2.5, 'kernel_size': 1", "filters = 2.5"},
         {"4, 2", "Conv1D", "'filters': 2", "kernel_size is missing"},
@@ -279,11 +348,43 @@ static void what_is_not_understood_is_refused(void **state)
         {"4, 2", "Softmax", "'axis': 0", "axis 0"},
         {"4, 2", "Cropping1D", "'cropping': [2, 2]", "crops all 4"},
         {"4, 2", "Cropping1D", "'cropping': [-1, 0]", "cropping"},
-        {"4, 2", "Reshape", "'target_shape': [2, 2, 2]", "target_shape"},
+        {"4, 2", "Reshape", "'target_shape': [2, 2, 2, 1]", "target_shape"},
         {"4, 2", "Reshape", "'target_shape': [-1, 3]", "8 values"},
         {"4, 2", "Reshape", "'target_shape': [-1, -1]", "8 values"},
         {"4", "MaxPooling1D", "", "no axis of positions"},
         {"4", "Subtract", "", "two tensors"},
+        {"4, 2, 2", "MaxPooling1D", "", "three axes"},
+        {"4, 2", "Masking", "'mask_value': 0", "masks are not supported"},
+        {"4", "Embedding", "'input_dim': 3, 'output_dim': 2, 'mask_zero': true", "mask_zero"},
+        {"4, 2", "SimpleRNN", "'units': 2, 'activation': 'tanh', 'stateful': true", "stateful"},
+        {"4, 2", "SimpleRNN", "'units': 2, 'activation': 'tanh', 'time_major': true", "time_major"},
+        {"4, 2", "SimpleRNN", "'units': 2, 'activation': 'softmax'", "softmax"},
+        {"4, 2", "LSTM", "'units': 2, 'activation': 'tanh'", "recurrent_activation is missing"},
+        {"4, 2", "RNN", "'cell': {'class_name': 'StackedRNNCells', 'config': {}}", "Stacked"},
+        {"4, 2", "Bidirectional", "'layer': {'class_name': 'Dense', 'config': {}}", "Dense"},
+        {"4, 2", "Bidirectional", "", "layer is missing"},
+        {"4, 2", "Bidirectional", CUDNN("layer", "") ", 'merge_mode': 'max'", "max"},
+        {"4, 2", "Bidirectional", CUDNN("layer", ", 'stateful': true"), "stateful"},
+        {"4, 2", "Bidirectional",
+         CUDNN("layer", "") ", " CUDNN("backward_layer", ", 'return_state': true"), "differ"},
+        {"4, 2", "TimeDistributed", CUDNN("layer", ", 'return_state': true"), "give one"},
+        {"4, 2", "TimeDistributed", "'layer': {'class_name': 'Conv2D', 'config': {}}", "Conv2D"},
+        {"4", "TimeDistributed", "'layer': {'class_name': 'ReLU', 'config': {}}",
+         "no axis of steps"},
+        {"4, 2", "MultiHeadAttention", "'head_num': 2", "custom class"},
+        {"4, 2", "MultiHeadAttention", "'num_heads': 2, 'key_dim': 1, 'attention_axes': [1, 2]",
+         "attention_axes"},
+        {"4, 2", "MultiHeadAttention", "'num_heads': 2, 'key_dim': 1, 'output_shape': [1, 2]",
+         "output_shape"},
+        {"4, 2", "GroupedQueryAttention",
+         "'num_query_heads': 3, 'num_key_value_heads': 2, 'head_dim': 1", "num_key_value_heads"},
+        {"4, 2", "Attention", "", "given 1 tensors"},
+        {"4, 2", "Dot", "'axes': 1", "two tensors"},
+        {"4, 2", "Permute", "'dims': [1, 1]", "each axis"},
+        {"4, 2", "RepeatVector", "'n': 2", "not a vector"},
+        {"4, 2", "UpSampling1D", "'size': 200000000", "has over"},
+        {"4, 2", "Conv1DTranspose", "'filters': 1, 'kernel_size': 2, 'output_padding': 1",
+         "output_padding"},
     };
     (void)state;
     for (size_t i = 0; i < CLIFT_COUNT(cases); i++)
@@ -291,7 +392,7 @@ static void what_is_not_understood_is_refused(void **state)
                        text("layer y (%s)", cases[i][1]), cases[i][3]);
     assert_refused(single("null, 4", "ReLU", ""), "layer x (InputLayer)", "`input_length`");
     assert_refused(single("4, null", "ReLU", ""), "layer x (InputLayer)", "channels is unknown");
-    assert_refused(single("2, 2, 4", "ReLU", ""), "layer x (InputLayer)", "(length, channels)");
+    assert_refused(single("2, 2, 2, 4", "ReLU", ""), "layer x (InputLayer)", "(length, channels)");
     assert_refused(single("200000000, 200000000", "ReLU", ""), "layer x (InputLayer)");
     assert_refused(
         toy_write((toy_file){.config = toy_model("4", "{'class_name': 'ReLU', 'module': "
@@ -316,6 +417,9 @@ int main(void)
         cmocka_unit_test(slices_clamp_as_python_does),
         cmocka_unit_test(an_empty_slice_may_only_be_concatenated),
         cmocka_unit_test(only_the_exact_log_sum_exp_is_recognised),
+        cmocka_unit_test(a_mask_as_an_argument_is_refused),
+        cmocka_unit_test(recurrent_layers_give_their_steps_in_the_order_taken),
+        cmocka_unit_test(transposed_convolutions_have_keras_lengths),
         cmocka_unit_test(what_is_not_understood_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -234,7 +234,7 @@ static void broken_wiring_is_refused(void **state)
 static void the_first_unsupported_layer_is_the_one_named(void **state)
 {
     const char *chain = text("'layers': [%s]", toy_layer("ReLU", "odd", "'oddity': 1", ""));
-    const char *last = toy_layer("LSTM", "y", "", FROM("x"));
+    const char *last = toy_layer("Conv2D", "y", "", FROM("x"));
     (void)state;
     assert_refused(unweighted(JOIN(toy_layer("Sequential", "inner", chain, FROM("x")), last)),
                    "layer inner/odd (ReLU)");

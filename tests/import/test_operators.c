@@ -69,7 +69,7 @@ static void slices_take_what_pythons_do(void **state)
             size[axis] = random_int(&random, 1, MOST);
             const int start = random_bound(&random, size[axis]);
             const int stop = random_bound(&random, size[axis]);
-            const int length = axis ? 1 : random_int(&random, 1, 3);
+            const int length = random_int(&random, 1, 3);
             const int step = random_int(&random, 0, 1) ? length : -length;
             slices[axis] = slice(start, stop, step);
             count[axis] = places(size[axis], start, stop, step, kept[axis]);
@@ -114,8 +114,15 @@ static void what_would_differ_from_tensorflow_is_refused(void **state)
         {"math.truediv", "'y': ['x', 0, 0]", "by a number"},
         {"nn.relu", "'threshold': 1", "threshold is not known"},
         {"compat.v1.squeeze", "'axis': 1", "longer than 1"},
-        {"expand_dims", "'axis': 1", "3 axes"},
-        {"reverse", "'axis': [1, -2]", "axis = "},
+        {"expand_dims", "'axis': 0", "the batch"},
+        {"reverse", "'axis': [1, -2]", "the same"},
+        {"compat.v1.transpose", "'perm': [1, 0, 2]", "perm = "},
+        {"compat.v1.transpose", "'perm': [0, 2, -1]", "each axis"},
+        {"compat.v1.transpose", "'perm': [0, 1]", "each axis"},
+        {"compat.v1.transpose", "", "perm is missing"},
+        {"linalg.matmul", "'b': ['x', 0, 0]", "2 x 3 and 2 x 3"},
+        {"linalg.matmul", "'b': [[1], [2], [3]]", "not understood"},
+        {"cast", "'dtype': 'int32'", "int32"},
     };
     (void)state;
     for (size_t i = 0; i < CLIFT_COUNT(cases); i++)
@@ -124,7 +131,8 @@ static void what_would_differ_from_tensorflow_is_refused(void **state)
     assert_refused(indexed("2, 3", JOIN(ELLIPSIS, "0", "0", "0")), "more indices");
     assert_refused(indexed("2, 3", JOIN(ALL, "2")), "takes none");
     assert_refused(indexed("2, 3", JOIN(ALL, "-3")), "takes none");
-    assert_refused(indexed("2, 3", JOIN(ELLIPSIS, slice(NONE, NONE, 2))), "steps of 1 and -1");
+    assert_refused(indexed("2, 3", JOIN(ELLIPSIS, "null", "null")), "4 axes");
+    assert_refused(on_x("3", "linalg.matmul", "'b': ['x', 0, 0]"), "two matrices");
 
     const char *layers = JOIN(
         toy_layer("GlobalMaxPooling1D", "m", "", FROM("x")),

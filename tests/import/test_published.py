@@ -33,10 +33,9 @@ def test_predictions(name):
 @pytest.mark.parametrize(
     ("path", "message"),
     [
-        ("wild/models/deepatt.h5", "MultiHeadAttention"),
+        ("wild/models/deepatt.h5", r"\(MultiHeadAttention\): .* custom class"),
         ("wild/models/mmsplice-intron3.h5", "input_length"),
         ("wild/models/reb1_chipexo.h5", r"rev_comp_conv1d_1 \(RevCompConv1D\)"),
-        ("faults/crested-lstm.keras", "LSTM"),
     ],
 )
 def test_refusals(path, message):

@@ -7,6 +7,8 @@
 #include "import/keras/layers/layers.h"
 #include "import/model_file.h"
 
+static clift_status read_layer(const json_t *entry, clift_layer *model, int depth,
+                               clift_error *err);
 static clift_status read_model(json_t *config, clift_layer *model, int depth, clift_error *err);
 
 void clift_layer_prefix(const clift_layer *layer, clift_error *err)
@@ -49,11 +51,15 @@ static clift_status name_layer(clift_layer *layer, const clift_layer *model, con
     return layer->path ? CLIFT_OK : clift_out_of_memory(err);
 }
 
-/* A nested model takes the shapes that it is called with, so only the outermost must state them. */
+/* A nested model takes the shapes that it is called with, so only the outermost must state them.
+ * Its first axis may be a length that is given later. */
 static clift_status check_input(const clift_layer *input, int depth, clift_error *err)
 {
     const clift_layer_settings *s = &input->settings;
-    if (depth || (s->rank && s->dims[s->rank - 1] > 0))
+    bool known = s->rank > 0;
+    for (int axis = 1; axis < s->rank; axis++)
+        known &= s->dims[axis] > 0;
+    if (depth || known)
         return CLIFT_OK;
     return clift_fail(err, CLIFT_EFORMAT,
                       "the input's number of channels is unknown; rebuild the model on an Input of "
@@ -78,9 +84,21 @@ static clift_status find_class(const json_t *entry, clift_layer *layer, clift_er
     if ((layer->is_operator = is_operator(entry, layer)))
         return clift_operator_prepare(entry, layer, err);
     if (!(layer->kind = clift_layer_class_find(clift_entry_class(entry))))
-        return clift_fail(err, CLIFT_EFORMAT,
-                          "this class is not supported; docs/models.md lists those that are");
+        return clift_fail(err, CLIFT_EFORMAT, "this class is not supported" CLIFT_TRY_ONNX);
     return CLIFT_OK;
+}
+
+static clift_status read_wrapped(const json_t *entry, clift_layer *wrapper, int depth,
+                                 clift_error *err)
+{
+    if (depth > CLIFT_MAX_NESTING)
+        return clift_fail(err, CLIFT_EFORMAT, "layers are nested over %d deep", CLIFT_MAX_NESTING);
+    clift_layer *inner = wrapper->layers = calloc(1, sizeof *inner);
+    const clift_status status =
+        inner ? read_layer(entry, wrapper, depth, err) : clift_out_of_memory(err);
+    if (!status && (clift_is_input(inner) || clift_layer_output_count(inner) != 1))
+        return clift_fail(err, CLIFT_EFORMAT, "its layer must take one tensor and give one");
+    return status;
 }
 
 static clift_status read_options(const json_t *entry, clift_layer *layer, int depth,
@@ -94,8 +112,12 @@ static clift_status read_options(const json_t *entry, clift_layer *layer, int de
         clift_option(&options, "x");
     if (layer->kind->read)
         layer->kind->read(&options, layer);
+    const json_t *wrapped = layer->kind->distributes ? clift_option(&options, "layer") : NULL;
     layer->other_dtype = options.other_dtype;
+    layer->is_integer = options.is_integer;
     status = clift_options_end(&options);
+    if (!status && layer->kind->distributes)
+        return read_wrapped(wrapped, layer, depth + 1, err);
     return status || !clift_is_input(layer) ? status : check_input(layer, depth, err);
 }
 
@@ -166,17 +188,19 @@ static clift_status read_model(json_t *config, clift_layer *model, int depth, cl
     return is_graph(config) ? clift_wire_graph(config, model, err) : clift_wire_chain(model, err);
 }
 
-static size_t count_layers(json_t *config)
+/* Those that `entry` holds or wraps, at any depth. */
+static size_t count_layers(const json_t *entry)
 {
-    const json_t *entry;
-    size_t i, count = 0;
-    json_array_foreach (layer_list(config), i, entry)
-        count += 1 + count_layers(json_object_get(entry, "config"));
+    json_t *config = json_object_get(entry, "config");
+    const json_t *inner = json_object_get(config, "layer");
+    size_t i, count = inner ? count_layers(inner) : 0;
+    json_array_foreach (layer_list(config), i, inner)
+        count += 1 + count_layers(inner);
     return count;
 }
 
-/* Names the unknown classes that the message does not yet, those inside wrappers too: what matters
- * about Bidirectional is its LSTM, and a user should not find the obstacles one at a time. */
+/* Names the unknown classes that the message does not yet, those inside wrappers too, so that a
+ * user does not find the obstacles one at a time. */
 static void name_unknown_classes(const json_t *entry, bool keras3, int *named, clift_error *err)
 {
     enum { MOST = 6 };
@@ -229,7 +253,7 @@ clift_status clift_architecture_read(json_t *config, clift_layer *model, clift_e
                           "with model.save(folder), or save keras.Model(model.inputs, "
                           "model.outputs) as .h5",
                           model->class_name);
-    if (count_layers(body) > CLIFT_MAX_LAYER_CALLS)
+    if (count_layers(config) > CLIFT_MAX_LAYER_CALLS)
         return clift_fail(err, CLIFT_EFORMAT, "there are over %d layers", CLIFT_MAX_LAYER_CALLS);
     const clift_status status = read_model(body, model, 0, err);
     if (status == CLIFT_EFORMAT)
@@ -259,6 +283,11 @@ int clift_layer_weight_count(const clift_layer *layer)
     return count;
 }
 
+int clift_layer_output_count(const clift_layer *layer)
+{
+    return layer->kind ? 1 + layer->settings.further_outputs : layer->outputs.count;
+}
+
 clift_status clift_count_weights(clift_network *network, size_t count, clift_error *err)
 {
     if ((network->weight_values += count) <= CLIFT_MAX_MODEL_VALUES)
@@ -270,7 +299,7 @@ clift_status clift_weight_allocate(clift_weight *weight, int rank, const int64_t
                                    clift_network *network, clift_error *err)
 {
     int64_t count = 1;
-    if (rank < 1 || rank > CLIFT_MAX_WEIGHT_RANK)
+    if (rank < 0 || rank > CLIFT_MAX_WEIGHT_RANK)
         return clift_fail(err, CLIFT_EFORMAT, "its %s has the wrong shape, with %d axes",
                           weight->role, rank);
     for (int axis = 0; axis < rank; axis++) {

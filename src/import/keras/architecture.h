@@ -8,10 +8,14 @@
 #include "import/import.h"
 #include "import/keras/python_code.h"
 
-enum { CLIFT_MAX_LAYER_WEIGHTS = 4, CLIFT_MAX_WEIGHT_RANK = 3, CLIFT_MAX_INDICES = 4 };
+enum { CLIFT_MAX_LAYER_WEIGHTS = 10, CLIFT_MAX_WEIGHT_RANK = 3, CLIFT_MAX_INDICES = 5 };
+enum { CLIFT_MAX_LAYER_RANK = 3 }; /* a tensor's axes, beside the batch */
 
 typedef struct {
-    const char *role; /* Keras' name for it, such as "kernel" */
+    const char *role; /* Keras' name for it, such as "kernel" or "query/kernel" */
+    /** The Python attributes that lead from the layer to the part that holds it, such as
+     *  "forward_layer/cell"; empty if the layer holds it itself. */
+    const char *holder;
     bool trainable;
     /* The rest comes from the container. */
     int rank, dims[CLIFT_MAX_WEIGHT_RANK];
@@ -33,6 +37,28 @@ typedef struct {
     int start, stop, step;
 } clift_index;
 
+typedef struct {
+    clift_recurrence recurrence;
+    int units;
+    bool is_cudnn, gives_sequence, gives_states;
+} clift_recurrent_settings;
+
+typedef enum {
+    CLIFT_MERGE_NONE,
+    CLIFT_MERGE_CONCATENATE,
+    CLIFT_MERGE_SUM,
+    CLIFT_MERGE_PRODUCT,
+    CLIFT_MERGE_MEAN
+} clift_merge_mode;
+
+typedef struct {
+    int heads, key_heads;     /* several heads may share keys and values */
+    int key_size, value_size; /* of one head */
+    int window;               /* a query sees only keys that are nearer than this; 0 for all */
+    bool causal, gated;
+    bool additive; /* scores come from tanh(query + key) */
+} clift_attention_settings;
+
 /** A layer's options, checked. Each class uses a few. */
 typedef struct {
     clift_layer_activation activation;
@@ -40,17 +66,24 @@ typedef struct {
     clift_slide window; /* without its margin, which depends on the input */
     clift_pad_mode padding;
     clift_margin margin;
-    int axis;                       /* as Keras counts: 0 is the batch, and -1 the last */
-    int second_axis;                /* 0 if there is none */
-    int rank, dims[2];              /* batch aside; -1 is unknown, and so is rank 0 */
-    clift_python_function function; /* of a Lambda */
-    bool shared_axes[2];
+    int axis;                             /* as Keras counts: 0 is the batch, and -1 the last */
+    int second_axis;                      /* 0 if there is none */
+    int rank, dims[CLIFT_MAX_LAYER_RANK]; /* batch aside; -1 is unknown, and so is rank 0 */
+    clift_python_function function;       /* of a Lambda */
+    bool shared_axes[CLIFT_MAX_LAYER_RANK];
     int start, end;
     float epsilon;
+    bool rms_scaling, normalises;
+    int entries;                            /* of an embedding */
+    int output_padding;                     /* -1 if there is none */
+    int further_outputs;                    /* after the first */
+    clift_recurrent_settings directions[2]; /* only Bidirectional has a second */
+    clift_merge_mode merge_mode;
+    clift_attention_settings attention;
 
     /* Of operators. */
     float number; /* the operand that is not a tensor */
-    bool number_first, keep_axis;
+    bool number_first, keep_axis, transposed[2];
     clift_index indices[CLIFT_MAX_INDICES];
     int index_count;
 } clift_layer_settings;
@@ -60,10 +93,16 @@ typedef struct {
     int *tensors, count;
 } clift_operands;
 
+/** Arguments of an attention layer, which may differ between its calls. */
+typedef struct {
+    bool causal, gives_scores;
+} clift_call_flags;
+
 typedef struct {
     int layer;
     clift_operands inputs;
-    int first_output;
+    int first_output, output_count;
+    clift_call_flags flags;
 } clift_layer_call;
 
 typedef struct clift_layer_class clift_layer_class;
@@ -77,16 +116,18 @@ typedef struct clift_layer {
     bool keras3;             /* written by Keras 3, not Keras 2 */
     bool is_operator;        /* a function of tensors, whose operands are the options x and y */
     const char *other_dtype; /* as in clift_options */
+    bool is_integer;         /* of an input */
     clift_layer_settings settings;
     clift_weight weights[CLIFT_MAX_LAYER_WEIGHTS]; /* in Keras' order */
     int weight_count;
 
-    struct clift_layer *layers; /* in config order */
+    struct clift_layer *layers; /* in config order; or the one that a TimeDistributed wraps */
     clift_layer_call *calls;
     int layer_count, call_count, tensor_count;
     clift_operands inputs, outputs;
 } clift_layer;
 
+#define CLIFT_TRY_ONNX "; export the model to ONNX, as docs/models.md describes"
 #define CLIFT_KERAS_1                                                                        \
     "Keras 1 wrote this file, and only Keras 2 and 3 are read; load it in Keras 2.2, which " \
     "converts it, and save it again"
@@ -108,6 +149,8 @@ CLIFT_NODISCARD clift_status clift_architecture_assemble(clift_layer *model, int
 
 /** Counts those of nested layers too. */
 int clift_layer_weight_count(const clift_layer *layer);
+/** A call that asks for attention scores gives one more. */
+int clift_layer_output_count(const clift_layer *layer);
 
 /** Gives `weight` the shape that it has in the file, and room in the network's graph for its
  * values. */

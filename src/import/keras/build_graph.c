@@ -1,6 +1,7 @@
 /* From a tree of layers with their weights to a graph. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/crc32c.h"
 #include "graph/build.h"
@@ -12,6 +13,8 @@ typedef struct {
     clift_network *network;
     int input_length;
     int call_count; /* calls of nested models too */
+    int wrappers;   /* around the layer in hand; only the outermost is listed */
+    size_t unlisted_parameters;
     clift_error *err;
 } assembly;
 
@@ -39,10 +42,9 @@ static void gather(const clift_layer_tensor *tensors, clift_operands operands,
 static clift_status describe_call(assembly *a, clift_layer *layer, clift_layer_tensor output,
                                   double flops)
 {
-    clift_network_layer row = {.rank = output.rank, .shape = output.shape, .flops = flops};
     for (int i = 0; !layer->called && i < layer->weight_count; i++) {
         const clift_weight *weight = &layer->weights[i];
-        row.parameters += weight->count;
+        a->unlisted_parameters += weight->count;
         a->network->weights_signature +=
             clift_crc32c(0, weight->values, weight->count * sizeof(float));
     }
@@ -50,6 +52,13 @@ static clift_status describe_call(assembly *a, clift_layer *layer, clift_layer_t
     /* A layer's policy says more than the casts and inputs around it. */
     if (layer->other_dtype && (!a->network->other_dtype || layer->weight_count))
         a->network->other_dtype = layer->other_dtype;
+    if (a->wrappers)
+        return CLIFT_OK;
+    const clift_network_layer row = {.rank = output.rank,
+                                     .shape = output.shape,
+                                     .parameters = a->unlisted_parameters,
+                                     .flops = flops};
+    a->unlisted_parameters = 0;
     return clift_network_add_layer(a->network, layer->path, layer->class_name, row, a->err);
 }
 
@@ -67,21 +76,35 @@ static void check_operands(clift_graph *graph, const clift_layer *layer,
                            const clift_layer_tensor *inputs, int count)
 {
     const clift_layer_class *kind = layer->kind;
-    if (!kind->merges && count > 1)
+    if (!kind->merges && !kind->arguments[0] && count > 1)
         clift_graph_fail(graph, CLIFT_EFORMAT, "it is given %d tensors, and takes one", count);
     for (int i = 0; i < count; i++) {
         if (!kind->takes_empty && !clift_cells(inputs[i].shape))
             clift_graph_fail(graph, CLIFT_EFORMAT, "its input is an empty slice");
         if (kind->needs_positions && inputs[i].rank != 2)
-            clift_graph_fail(graph, CLIFT_EFORMAT, "its input has no axis of positions");
+            clift_graph_fail(graph, CLIFT_EFORMAT, "its input has %s",
+                             inputs[i].rank == 1 ? "no axis of positions" : "three axes, not two");
     }
 }
 
+static bool gives_integers(const clift_layer *layer, const clift_layer_tensor *inputs, int count)
+{
+    if (!count)
+        return layer->is_integer;
+    return inputs->is_integer && !clift_layer_weight_count(layer) &&
+           strcmp(layer->kind->name, "Cast") != 0;
+}
+
+static clift_status distribute(assembly *a, clift_layer *wrapper,
+                               const clift_layer_builder *builder, clift_layer_tensor *output);
+
 static clift_status call_layer(assembly *a, clift_layer *layer, const clift_layer_tensor *inputs,
-                               int count, clift_layer_tensor *output)
+                               int count, clift_call_flags flags, clift_layer_tensor *outputs)
 {
     clift_graph *graph = &a->network->graph;
+    const clift_layer_builder builder = {graph, layer, inputs, count, flags, outputs + 1};
     const double flops_before = clift_graph_flops(graph);
+    clift_status status;
 
     for (int i = 0; layer->called && i < layer->weight_count; i++)
         if (clift_count_weights(a->network, layer->weights[i].count, a->err))
@@ -89,16 +112,84 @@ static clift_status call_layer(assembly *a, clift_layer *layer, const clift_laye
     if (!layer->called)
         check_weights(graph, layer);
     check_operands(graph, layer, inputs, count);
-    if (!graph->status)
-        *output = layer->kind->build(&(clift_layer_builder){graph, layer, inputs, count});
-    const clift_status status = clift_graph_status(graph, a->err);
-    if (status)
+    if (!graph->status && !layer->kind->distributes)
+        *outputs = layer->kind->build(&builder);
+    else if (!graph->status && (status = distribute(a, layer, &builder, outputs)))
+        return status;
+    if ((status = clift_graph_status(graph, a->err)))
         return clift_layer_wrap(layer, status == CLIFT_ENOMEM ? status : CLIFT_EFORMAT, a->err);
-    return describe_call(a, layer, *output, clift_graph_flops(graph) - flops_before);
+    outputs->is_integer = gives_integers(layer, inputs, count);
+    return describe_call(a, layer, *outputs, clift_graph_flops(graph) - flops_before);
 }
 
 static clift_status call_model(assembly *a, clift_layer *model, const clift_layer_tensor *inputs,
                                int count, clift_layer_tensor *outputs);
+
+static clift_status call_any(assembly *a, clift_layer *layer, const clift_layer_tensor *inputs,
+                             int count, clift_call_flags flags, clift_layer_tensor *outputs)
+{
+    if (++a->call_count > CLIFT_MAX_LAYER_CALLS)
+        return clift_fail(a->err, CLIFT_EFORMAT, "there are over %d calls of layers",
+                          CLIFT_MAX_LAYER_CALLS);
+    return layer->kind ? call_layer(a, layer, inputs, count, flags, outputs)
+                       : call_model(a, layer, inputs, count, outputs);
+}
+
+static bool keeps_steps(const clift_layer *layer)
+{
+    for (int i = 0; i < layer->layer_count; i++)
+        if (!keeps_steps(&layer->layers[i]))
+            return false;
+    return !layer->kind || layer->kind->keeps_steps || clift_is_input(layer);
+}
+
+/* Calls `inner` on each of those steps of the builder's input, and stacks the results. Joining
+ * halves copies less than joining one step at a time. */
+static clift_status call_by_step(assembly *a, clift_layer *inner,
+                                 const clift_layer_builder *builder, clift_span steps,
+                                 clift_layer_tensor *output)
+{
+    const int middle = (steps.begin + steps.end) / 2;
+    clift_layer_tensor part = {0};
+    clift_status status;
+
+    if (middle == steps.begin) {
+        const clift_layer_tensor step = clift_builder_step(builder, *builder->inputs, middle);
+        if (builder->graph->status)
+            return CLIFT_OK;
+        if (!(status = call_any(a, inner, &step, 1, (clift_call_flags){0}, &part)))
+            *output = clift_builder_expand(builder, part, 0);
+    } else if (!(status =
+                     call_by_step(a, inner, builder, (clift_span){steps.begin, middle}, output)) &&
+               !(status =
+                     call_by_step(a, inner, builder, (clift_span){middle, steps.end}, &part))) {
+        *output = clift_builder_result(
+            builder, clift_build_concatenate(builder->graph, output->value, part.value, CLIFT_ROWS),
+            part.rank);
+    }
+    return status;
+}
+
+/* TimeDistributed. Its own failures are left in the graph. */
+static clift_status distribute(assembly *a, clift_layer *wrapper,
+                               const clift_layer_builder *builder, clift_layer_tensor *output)
+{
+    clift_layer_tensor x = *builder->inputs;
+    clift_status status = CLIFT_OK;
+
+    a->wrappers++;
+    if (x.rank == 1) {
+        *output = clift_builder_fail(builder, "its input has no axis of steps");
+    } else if (x.rank == 2 && keeps_steps(wrapper->layers)) {
+        x.rank = 1;
+        status = call_any(a, wrapper->layers, &x, 1, (clift_call_flags){0}, output);
+        output->rank = 2;
+    } else {
+        status = call_by_step(a, wrapper->layers, builder, (clift_span){0, x.shape.rows}, output);
+    }
+    a->wrappers--;
+    return status;
+}
 
 static bool can_run(const clift_layer_call *call, const clift_layer_tensor *tensors)
 {
@@ -112,13 +203,9 @@ static clift_status run_call(assembly *a, clift_layer *model, const clift_layer_
                              clift_layer_tensor *tensors)
 {
     clift_layer_tensor inputs[CLIFT_MAX_OPERANDS];
-    clift_layer *layer = &model->layers[call->layer];
-    if (++a->call_count > CLIFT_MAX_LAYER_CALLS)
-        return clift_fail(a->err, CLIFT_EFORMAT, "there are over %d calls of layers",
-                          CLIFT_MAX_LAYER_CALLS);
     gather(tensors, call->inputs, inputs);
-    return (layer->kind ? call_layer : call_model)(a, layer, inputs, call->inputs.count,
-                                                   &tensors[call->first_output]);
+    return call_any(a, &model->layers[call->layer], inputs, call->inputs.count, call->flags,
+                    &tensors[call->first_output]);
 }
 
 /* Calls are not listed in an order in which they can run, so they are swept until none is left. */
@@ -180,26 +267,39 @@ static void name_ports(const assembly *a, const clift_layer *model, clift_operan
     }
 }
 
-static clift_status make_input(assembly *a, clift_layer *input, clift_layer_tensor *tensor)
+static bool takes_dna(const clift_layer *model)
 {
+    for (int i = 0; i < model->inputs.count; i++) {
+        const clift_layer_settings *s = &maker_of(model, model->inputs.tensors[i])->settings;
+        if (s->rank == 2 && s->dims[1] == 4)
+            return true;
+    }
+    return false;
+}
+
+static clift_status make_input(assembly *a, clift_layer *model, int number,
+                               clift_layer_tensor *tensor)
+{
+    clift_layer *input = maker_of(model, model->inputs.tensors[number]);
     int *length = &input->settings.dims[0];
     if (!clift_is_input(input))
         return clift_layer_fail(input, a->err, "it cannot be an input of the model");
-    if (*length < 0 && !a->input_length)
-        return clift_layer_fail(
-            input, a->err,
-            "its length is unknown, since the model takes any; give the length of "
-            "your sequences with `input_length`");
+    if (*length < 0 && !a->input_length) {
+        clift_error_set(a->err,
+                        "its length is unknown, since the model takes any; give the length of "
+                        "your sequences with `input_length`");
+        return clift_layer_wrap(input, takes_dna(model) ? CLIFT_EFORMAT : CLIFT_ESHAPE, a->err);
+    }
     if (*length < 0)
         *length = a->network->input_length = a->input_length;
-    return call_layer(a, input, NULL, 0, tensor);
+    return call_layer(a, input, NULL, 0, (clift_call_flags){0}, tensor);
 }
 
 static clift_status make_inputs(assembly *a, clift_layer *model, clift_layer_tensor *inputs)
 {
     clift_status status = CLIFT_OK;
     for (int i = 0; !status && i < model->inputs.count; i++)
-        status = make_input(a, maker_of(model, model->inputs.tensors[i]), &inputs[i]);
+        status = make_input(a, model, i, &inputs[i]);
     return status;
 }
 

@@ -1,6 +1,7 @@
 /* Weight i of a layer is LIST/ID/vars/i, and LIST/ID/LIST continues into a nested model. ID is not
  * the layer's name, but its class in snake case, numbered if the model has several. A layer that
- * several models share is stored with the first of them.
+ * several models share is stored with the first of them. The parts of a layer, and the layer in a
+ * wrapper, are named by their Python attributes, as in LIST/ID/forward_layer/cell/vars/i.
  *
  *   Keras        LIST                             Numbers skip
  *   2.12, 2.13   _layer_checkpoint_dependencies   shared layers; one after each with weights
@@ -8,7 +9,7 @@
  *   2.15         layers                           nothing
  *   3            layers                           shared layers
  *
- * On Windows, Keras may join the path up to ID with backslashes, which makes it one name. */
+ * On Windows, Keras may join the path up to vars with backslashes, which makes it one name. */
 #include "import/keras/h5_store.h"
 
 #include <ctype.h>
@@ -92,7 +93,7 @@ static int count_class(const clift_layer *first, const clift_layer *end, const c
 static const clift_layer *find_shared(const clift_layer *within, const clift_layer *layer)
 {
     const clift_layer *shared = NULL;
-    if (within->kind)
+    if (!within->layer_count)
         return within->kind == layer->kind && within->weight_count == layer->weight_count &&
                        within->weights->values && strcmp(within->name, layer->name) == 0
                    ? within
@@ -107,7 +108,8 @@ static bool may_be_shared(const store *s, const clift_layer *layer)
     for (int i = 0; i < layer->layer_count; i++)
         if (clift_layer_weight_count(&layer->layers[i]) && !may_be_shared(s, &layer->layers[i]))
             return false;
-    return layer->kind ? find_shared(s->root, layer) != NULL : clift_layer_weight_count(layer) > 0;
+    return layer->layer_count ? clift_layer_weight_count(layer) > 0
+                              : find_shared(s->root, layer) != NULL;
 }
 
 static clift_status share_weights(const store *s, clift_layer *layer)
@@ -128,20 +130,40 @@ static clift_status share_weights(const store *s, clift_layer *layer)
     return CLIFT_OK;
 }
 
-static clift_status read_variables(const store *s, hid_t variables, clift_layer *layer)
+/* Some versions reach a private attribute through a property without the underscore. */
+static clift_path part_name(const store *s, hid_t owner, const char *name, const char *attributes)
 {
-    clift_status status = CLIFT_OK;
-    for (int i = 0; !status && i <= layer->weight_count; i++) {
+    const char separator = s->layout.backslashes ? '\\' : '/';
+    if (!*attributes)
+        return clift_path_of("%s", name);
+    clift_path path = clift_path_of("%s%c%s", name, separator, attributes);
+    for (char *slash = path.text; s->layout.backslashes && (slash = strchr(slash, '/'));)
+        *slash = separator;
+    return *attributes == '_' && !has(owner, path.text) ? part_name(s, owner, name, attributes + 1)
+                                                        : path;
+}
+
+/* Reads `count` weights that have one holder. */
+static clift_status read_variables(const store *s, hid_t owner, const char *layer_name,
+                                   clift_weight *weights, int count)
+{
+    const clift_path holder = part_name(s, owner, layer_name, weights->holder);
+    hid_t variables;
+    clift_status status =
+        clift_h5_open_member(owner, clift_path_in(holder.text, "vars").text, &variables, s->err);
+
+    for (int i = 0; !status && i <= count; i++) {
         const clift_name_buffer name = clift_named("%d", i);
-        if (has(variables, name.text) != (i < layer->weight_count))
+        if (has(variables, name.text) != (i < count))
             status = clift_fail(s->err, CLIFT_EFORMAT,
-                                "it has %d weights, and %s are stored" CLIFT_NOT_THIS_MODEL,
-                                layer->weight_count, i < layer->weight_count ? "fewer" : "more");
-        else if (i < layer->weight_count)
-            status =
-                clift_h5_read_weight(variables, name.text, &layer->weights[i], s->network, s->err);
+                                "it has %d weights%s%s, and %s are stored" CLIFT_NOT_THIS_MODEL,
+                                count, *weights->holder ? " in its " : "", weights->holder,
+                                i < count ? "fewer" : "more");
+        else if (i < count)
+            status = clift_h5_read_weight(variables, name.text, &weights[i], s->network, s->err);
     }
-    return status ? clift_layer_wrap(layer, status, s->err) : CLIFT_OK;
+    clift_h5_drop(variables);
+    return status;
 }
 
 enum { NOT_STORED = -1 };
@@ -204,23 +226,48 @@ static clift_status read_model(const store *s, hid_t owner, const char *name, cl
 
 static clift_status read_layer(const store *s, hid_t owner, const char *name, clift_layer *layer)
 {
-    hid_t group, variables = H5I_INVALID_HID;
-    clift_status status;
+    clift_weight *first = layer->weights, *last = first, *const end = first + layer->weight_count;
+    clift_status status = CLIFT_OK;
+
     if (!layer->kind)
         return read_model(s, owner, name, layer);
-    if (!(status = clift_h5_open_member(owner, name, &group, s->err)) &&
-        !(status = clift_h5_open_member(group, "vars", &variables, s->err)))
-        status = read_variables(s, variables, layer);
-    clift_h5_drop(variables);
-    clift_h5_drop(group);
-    return status;
+    if (layer->layer_count) {
+        const clift_path wrapped = part_name(s, owner, name, "layer");
+        return has(owner, wrapped.text) ? read_layer(s, owner, wrapped.text, layer->layers)
+                                        : share_weights(s, layer->layers);
+    }
+    for (; !status && first < end; first = last) {
+        while (last < end && strcmp(last->holder, first->holder) == 0)
+            last++;
+        status = read_variables(s, owner, name, first, (int)(last - first));
+    }
+    return status ? clift_layer_wrap(layer, status, s->err) : CLIFT_OK;
 }
 
-static const char *const WEIGHTED[] = {"Conv1D", "DepthwiseConv1D",    "SeparableConv1D",
-                                       "Dense",  "BatchNormalization", "LayerNormalization",
-                                       "PReLU",  "Functional",         "Sequential"};
+static const char *const WEIGHTED[] = {"Conv1D",
+                                       "Conv1DTranspose",
+                                       "DepthwiseConv1D",
+                                       "SeparableConv1D",
+                                       "Dense",
+                                       "Embedding",
+                                       "BatchNormalization",
+                                       "LayerNormalization",
+                                       "RMSNormalization",
+                                       "PReLU",
+                                       "LSTM",
+                                       "GRU",
+                                       "SimpleRNN",
+                                       "RNN",
+                                       "Bidirectional",
+                                       "TimeDistributed",
+                                       "Attention",
+                                       "AdditiveAttention",
+                                       "MultiHeadAttention",
+                                       "GroupedQueryAttention",
+                                       "Functional",
+                                       "Sequential"};
 
-/* A LayerNormalization may have no weights, and still takes its number. */
+/* Some of those may have no weights, and still take their numbers. */
 static bool is_numbered(const clift_layer *layer)
 {
     for (size_t i = 0; i < CLIFT_COUNT(WEIGHTED); i++)

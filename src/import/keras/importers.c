@@ -6,6 +6,7 @@
 #include "import/crash_guard.h"
 #include "import/importer.h"
 #include "import/keras/container.h"
+#include "import/keras/layers/layers.h"
 
 /* json.dump(model.to_json(), file) is a common mistake, which quotes the JSON once more. */
 static clift_status unquote(json_t **config, clift_error *err)
@@ -97,6 +98,16 @@ static clift_status guard_against_crash(const keras_files *r, const char *h5_suf
         "the file is damaged (the HDF5 library crashes or hangs on it)" CLIFT_FETCH_AGAIN);
 }
 
+/* An input without a length takes that of the array with its name, if there is one. */
+static void fit_inputs(clift_layer *model, const clift_input_shape *shapes, clift_network *network)
+{
+    for (clift_layer *layer = model->layers; layer < model->layers + model->layer_count; layer++)
+        for (const clift_input_shape *given = shapes; given && given->name; given++)
+            if (clift_is_input(layer) && layer->settings.dims[0] < 0 && given->rank > 0 &&
+                given->shape[0] > 0 && strcmp(given->name, layer->path) == 0)
+                layer->settings.dims[0] = network->input_length = given->shape[0];
+}
+
 /* `h5_suffix` leads from `root` to the HDF5 file; it is null if the container has none. */
 static clift_status import_keras(const clift_container *container, const clift_model_path *path,
                                  const char *root, const char *h5_suffix,
@@ -113,8 +124,10 @@ static clift_status import_keras(const clift_container *container, const clift_m
     if (!status && (options->image_size || options->has_proj_selector))
         status = clift_fail(err, CLIFT_EINVAL, "%s is for SimCLR checkpoints, not for Keras models",
                             options->image_size ? "`image_size`" : "`proj_selector`");
-    if (!status)
+    if (!status) {
+        fit_inputs(&model, path->input_shapes, network);
         status = clift_architecture_assemble(&model, path->input_length, network, err);
+    }
     clift_architecture_release(&model);
     json_decref(config);
     return status;

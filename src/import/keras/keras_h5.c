@@ -207,23 +207,37 @@ static bool pair_by_name(pairing *pairs, int count, const clift_h5_strings *data
 /* Variables may be numbered, as in kernel_1:0. */
 static bool has_role(const char *dataset, const char *role)
 {
-    return clift_has_prefix(basename(dataset), role);
+    return clift_has_prefix(basename(dataset), basename(role));
 }
 
+/* The dataset of an earlier listing of the same layer's weight, or null. */
+static const char *shared_dataset(const pairing *first, const pairing *p)
+{
+    for (; first < p; first++)
+        if (first->layer->kind == p->layer->kind &&
+            strcmp(first->layer->name, p->layer->name) == 0 &&
+            strcmp(first->weight->role, p->weight->role) == 0)
+            return first->dataset;
+    return NULL;
+}
+
+/* Layers of one name are the same layer only if there are too few datasets for them to differ. */
 static clift_status pair_in_order(pairing *pairs, int count, const clift_layer *owner,
                                   const clift_h5_strings *datasets, clift_error *err)
 {
-    for (int i = 0; i < count; i++) {
-        if (i == datasets->count || !has_role(datasets->items[i], pairs[i].weight->role))
-            return clift_layer_fail(pairs[i].layer, err,
-                                    "its %s is not stored" CLIFT_NOT_THIS_MODEL,
-                                    pairs[i].weight->role);
-        pairs[i].dataset = datasets->items[i];
+    int next = 0;
+    for (pairing *p = pairs; p < pairs + count; p++) {
+        if (datasets->count < count && (p->dataset = shared_dataset(pairs, p)))
+            continue;
+        if (next == datasets->count || !has_role(datasets->items[next], p->weight->role))
+            return clift_layer_fail(p->layer, err, "its %s is not stored" CLIFT_NOT_THIS_MODEL,
+                                    p->weight->role);
+        p->dataset = datasets->items[next++];
     }
-    if (datasets->count <= count)
+    if (next == datasets->count)
         return CLIFT_OK;
     return clift_layer_fail(owner, err, "its stored weight %s is left over" CLIFT_NOT_THIS_MODEL,
-                            datasets->items[count]);
+                            datasets->items[next]);
 }
 
 static clift_status read_layer(const stored_layer *stored, clift_layer *layer,

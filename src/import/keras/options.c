@@ -115,7 +115,7 @@ static bool is_stock_keras(const json_t *entry)
 }
 
 /* A dtype is a name, or a policy that has one. A quantised policy has a mode instead. */
-static void read_dtype(clift_options *options)
+static void read_dtype(clift_options *options, bool is_input)
 {
     static const char *const OTHER_FLOATS[] = {"mixed_float16", "mixed_bfloat16", "float16",
                                                "bfloat16", "float64"};
@@ -126,6 +126,8 @@ static void read_dtype(clift_options *options)
             ? json_string_value(dtype)
             : clift_json_member_text(policy, json_object_get(policy, "mode") ? "mode" : "name");
     if (!dtype || strcmp(name, "float32") == 0)
+        return;
+    if ((options->is_integer = is_input && !fnmatch("@(?(u)int+([0-9])|bool)", name, FNM_EXTMATCH)))
         return;
     for (size_t i = 0; i < CLIFT_COUNT(OTHER_FLOATS); i++)
         if (strcmp(name, OTHER_FLOATS[i]) == 0) {
@@ -150,7 +152,7 @@ clift_options clift_options_begin(const json_t *entry, clift_error *err)
         options.status = clift_out_of_memory(err);
     clift_options_ignore(&options,
                          CLIFT_WORDS("name", "trainable", "autocast", "batch_input_shape"));
-    read_dtype(&options);
+    read_dtype(&options, strcmp(clift_entry_class(entry), "InputLayer") == 0);
     return options;
 }
 
@@ -173,4 +175,20 @@ clift_status clift_options_end(clift_options *options)
     json_decref(options->unread);
     options->unread = NULL;
     return options->status;
+}
+
+clift_options clift_options_enter(clift_options *outer, const char *key)
+{
+    const json_t *entry = clift_option(outer, key);
+    if (!entry)
+        clift_option_refuse(outer, key);
+    return outer->status ? (clift_options){.status = outer->status, .err = outer->err}
+                         : clift_options_begin(entry, outer->err);
+}
+
+void clift_options_leave(clift_options *outer, clift_options *inner)
+{
+    outer->status = clift_options_end(inner);
+    if (inner->other_dtype)
+        outer->other_dtype = inner->other_dtype;
 }

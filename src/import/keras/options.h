@@ -9,6 +9,7 @@ typedef struct {
     json_t *config;
     json_t *unread;          /* the members of `config` that no call has asked for */
     const char *other_dtype; /* static; null if the layer computes in float32 */
+    bool is_integer;         /* only an input may be */
     clift_status status;
     clift_error *err;
 } clift_options;
@@ -23,6 +24,12 @@ const char *clift_entry_class(const json_t *entry);
 clift_options clift_options_begin(const json_t *entry, clift_error *err);
 /** Must follow every clift_options_begin. */
 CLIFT_NODISCARD clift_status clift_options_end(clift_options *options);
+
+/** The same for the layer that is the option `key`. If that is missing, or `outer` has failed,
+ *  the result has no options. */
+clift_options clift_options_enter(clift_options *outer, const char *key);
+/** Must follow every clift_options_enter, and passes a failure on. */
+void clift_options_leave(clift_options *outer, clift_options *inner);
 
 CLIFT_PRINTF(2) void clift_options_fail(clift_options *options, const char *format, ...);
 /** Fails, quoting the option's value. */

@@ -168,35 +168,72 @@ static const char *variable_key(const saved_model *self, const Clift__Pb__Object
     return NULL;
 }
 
-static bool has_role(const clift_layer *layer, const char *role)
+/* Follows a path of children, as in "forward_layer/cell"; null if there is none. */
+static const Clift__Pb__Object *find_holder(const saved_model *self,
+                                            const Clift__Pb__Object *object, const char *path)
 {
-    for (int i = 0; i < layer->weight_count; i++)
-        if (strcmp(layer->weights[i].role, role) == 0)
+    while (object && *path) {
+        const int length = (int)strcspn(path, "/");
+        object = find_child(self, object, clift_named("%.*s", length, path).text);
+        path += length + (path[length] == '/');
+    }
+    return object;
+}
+
+static bool holds(const clift_layer *layer, const char *holder, const char *name)
+{
+    for (const clift_weight *w = layer->weights; w < layer->weights + layer->weight_count; w++)
+        if (strcmp(w->holder, holder) == 0 && strcmp(basename(w->role), name) == 0)
             return true;
     return false;
 }
 
-static clift_status read_layer(const saved_model *self, const Clift__Pb__Object *object,
-                               clift_layer *layer, clift_network *network, clift_error *err)
+static clift_status check_none_left(const saved_model *self, const Clift__Pb__Object *object,
+                                    const clift_layer *layer, const char *holder, clift_error *err)
+{
+    for (size_t i = 0; i < object->n_children; i++) {
+        const char *name = object->children[i]->name;
+        if (!holds(layer, holder, name) && variable_key(self, object, name))
+            return clift_fail(err, CLIFT_EFORMAT,
+                              "its stored weight %s is left over" CLIFT_NOT_THIS_MODEL, name);
+    }
+    return CLIFT_OK;
+}
+
+static clift_status read_variables(const saved_model *self, const Clift__Pb__Object *object,
+                                   clift_layer *layer, clift_network *network, clift_error *err)
 {
     clift_status status;
     for (clift_weight *w = layer->weights; w < layer->weights + layer->weight_count; w++) {
-        const char *key = variable_key(self, object, w->role);
+        const Clift__Pb__Object *holder = find_holder(self, object, w->holder);
+        const char *key = holder ? variable_key(self, holder, basename(w->role)) : NULL;
         const clift_bundle_entry *entry = key ? clift_bundle_find(self->bundle, key) : NULL;
         if (!entry)
             return clift_fail(err, CLIFT_EFORMAT, "its %s is not stored" CLIFT_NOT_THIS_MODEL,
                               w->role);
         if ((status = clift_weight_allocate(w, entry->rank, entry->dims, network, err)) ||
-            (status = clift_bundle_read_as_floats(self->bundle, entry, w->values, w->count, err)))
+            (status = clift_bundle_read_as_floats(self->bundle, entry, w->values, w->count, err)) ||
+            (status = check_none_left(self, holder, layer, w->holder, err)))
             return status;
     }
-    for (size_t i = 0; i < object->n_children; i++) {
-        const char *name = object->children[i]->name;
-        if (!has_role(layer, name) && variable_key(self, object, name))
-            return clift_fail(err, CLIFT_EFORMAT,
-                              "its stored weight %s is left over" CLIFT_NOT_THIS_MODEL, name);
-    }
     return CLIFT_OK;
+}
+
+static clift_status read_model(const saved_model *self, const Clift__Pb__Object *object,
+                               clift_layer *model, clift_network *network, clift_error *err);
+
+/* `object` may be null. */
+static clift_status read_layer(const saved_model *self, const Clift__Pb__Object *object,
+                               clift_layer *layer, clift_network *network, clift_error *err)
+{
+    if (!object)
+        return clift_layer_fail(layer, err, "its weights are not stored" CLIFT_NOT_THIS_MODEL);
+    if (!layer->kind)
+        return read_model(self, object, layer, network, err);
+    if (layer->layer_count)
+        return read_layer(self, find_child(self, object, "layer"), layer->layers, network, err);
+    const clift_status status = read_variables(self, object, layer, network, err);
+    return status ? clift_layer_wrap(layer, status, err) : CLIFT_OK;
 }
 
 static const Clift__Pb__Object *weighted_layer(const saved_model *self,
@@ -211,18 +248,10 @@ static clift_status read_model(const saved_model *self, const Clift__Pb__Object 
     clift_status status = CLIFT_OK;
     int number = 0;
 
-    for (int i = 0; !status && i < model->layer_count; i++) {
-        clift_layer *layer = &model->layers[i];
-        if (!clift_layer_weight_count(layer))
-            continue;
-        const Clift__Pb__Object *child = weighted_layer(self, object, number++);
-        if (!child)
-            return clift_layer_fail(layer, err, "its weights are not stored" CLIFT_NOT_THIS_MODEL);
-        if (!layer->kind)
-            status = read_model(self, child, layer, network, err);
-        else if ((status = read_layer(self, child, layer, network, err)))
-            clift_layer_prefix(layer, err);
-    }
+    for (int i = 0; !status && i < model->layer_count; i++)
+        if (clift_layer_weight_count(&model->layers[i]))
+            status = read_layer(self, weighted_layer(self, object, number++), &model->layers[i],
+                                network, err);
     if (status || !weighted_layer(self, object, number))
         return status;
     return clift_layer_fail(

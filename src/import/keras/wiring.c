@@ -18,20 +18,16 @@ typedef struct {
     clift_layer *model;
     json_t *places; /* a layer's name -> its place in the model */
     call_range *ranges;
-    bool in_operator; /* whose keywords were read as its options */
+    const clift_layer *consumer; /* of the tensors being added; the model, for its own */
     clift_error *err;
 } wiring;
 
-static int output_count(const clift_layer *layer)
+static void add_call(clift_layer *model, int layer, clift_call_flags flags)
 {
-    return layer->kind ? 1 : layer->outputs.count;
-}
-
-static void add_call(clift_layer *model, int layer)
-{
-    model->calls[model->call_count++] =
-        (clift_layer_call){.layer = layer, .first_output = model->tensor_count};
-    model->tensor_count += output_count(&model->layers[layer]);
+    const int outputs = clift_layer_output_count(&model->layers[layer]) + flags.gives_scores;
+    model->calls[model->call_count++] = (clift_layer_call){
+        layer, .first_output = model->tensor_count, .output_count = outputs, .flags = flags};
+    model->tensor_count += outputs;
 }
 
 static clift_status add_operand(clift_operands *operands, int tensor, clift_error *err)
@@ -52,8 +48,8 @@ clift_status clift_wire_chain(clift_layer *model, clift_error *err)
     clift_status status = add_operand(&model->inputs, 0, err);
     for (int i = 0; !status && i < model->layer_count; i++) {
         const clift_layer *layer = &model->layers[i];
-        add_call(model, i);
-        if (output_count(layer) != 1 || (i && clift_is_input(layer)))
+        add_call(model, i, (clift_call_flags){0});
+        if (clift_layer_output_count(layer) != 1 || (i && clift_is_input(layer)))
             return clift_layer_fail(layer, err,
                                     "in a Sequential model it must take one tensor and give one");
         if (i)
@@ -98,18 +94,58 @@ static bool is_all_null(const json_t *value)
     return null;
 }
 
-static clift_status check_keywords(json_t *keywords, clift_error *err)
+/* Keras 3 writes a call as {args, kwargs}. Keras 2 writes its first argument, and repeats the
+ * others as keywords with each tensor of that. */
+static json_t *keywords_of(const wiring *w, const json_t *call)
+{
+    if (w->model->keras3)
+        return json_object_get(call, "kwargs");
+    while (call && !source_name(call))
+        call = json_array_get(call, 0);
+    return json_array_get(call, 3);
+}
+
+static const char CAUSAL[] = "use_causal_mask", SCORES[] = "return_attention_scores";
+
+static clift_call_flags flags_of(const wiring *w, const clift_layer *layer, const json_t *call)
+{
+    const json_t *keywords = layer->kind && layer->kind->attends ? keywords_of(w, call) : NULL;
+    return (clift_call_flags){json_is_true(json_object_get(keywords, CAUSAL)),
+                              json_is_true(json_object_get(keywords, SCORES))};
+}
+
+/* Null beyond the last argument that has a name. */
+static const char *argument_name(const clift_layer *layer, size_t place)
+{
+    return layer->kind && place < CLIFT_COUNT(layer->kind->arguments)
+               ? layer->kind->arguments[place]
+               : NULL;
+}
+
+static bool takes_keyword(const clift_layer *layer, const char *key, const json_t *value)
+{
+    for (size_t i = 0; argument_name(layer, i); i++)
+        if (strcmp(key, argument_name(layer, i)) == 0)
+            return true;
+    if (strcmp(key, CAUSAL) == 0 || strcmp(key, SCORES) == 0)
+        return layer->kind && layer->kind->attends && json_is_boolean(value);
+    return strcmp(key, "training") == 0 && json_is_false(value);
+}
+
+/* An operator's keywords were read as its options. */
+static clift_status check_keywords(const wiring *w, json_t *keywords)
 {
     const char *key;
     const json_t *value;
+    if (w->consumer->is_operator)
+        return CLIFT_OK;
     json_object_foreach (keywords, key, value) {
-        const bool training = strcmp(key, "training") == 0;
-        if (training && json_is_true(value))
-            return clift_fail(err, CLIFT_EFORMAT,
+        if (strcmp(key, "training") == 0 && json_is_true(value))
+            return clift_fail(w->err, CLIFT_EFORMAT,
                               "it is called with training=True, and only inference is supported; "
                               "rebuild the model without that argument");
-        if (!is_all_null(value) && !(training && json_is_false(value)))
-            return clift_fail(err, CLIFT_EFORMAT, "its argument %s is not supported", key);
+        if (!is_all_null(value) && !takes_keyword(w->consumer, key, value))
+            return clift_fail(w->err, CLIFT_EFORMAT, "its argument %s is not supported", key);
     }
     return CLIFT_OK;
 }
@@ -118,20 +154,19 @@ static clift_status add_tensor(const wiring *w, const json_t *tensor, clift_oper
 {
     const char *name = source_name(tensor);
     const int place = place_of(w, name);
+    const clift_layer_call *call = NULL;
     int number, output;
 
     if (place < 0)
         return clift_fail(w->err, CLIFT_EFORMAT, "it refers to a layer %s, which is missing", name);
     const call_range range = w->ranges[place];
     const int last_number = range.first_number + range.call_count - 1;
-    const int last_output = output_count(&w->model->layers[place]) - 1;
-    if (!clift_json_int(json_array_get(tensor, 1), range.first_number, last_number, &number) ||
-        !clift_json_int(json_array_get(tensor, 2), 0, last_output, &output))
+    if (clift_json_int(json_array_get(tensor, 1), range.first_number, last_number, &number))
+        call = &w->model->calls[range.first_call + number - range.first_number];
+    if (!call || !clift_json_int(json_array_get(tensor, 2), 0, call->output_count - 1, &output))
         return clift_fail(w->err, CLIFT_EFORMAT, "it refers to a call or output that %s lacks",
                           name);
-    const clift_layer_call *call = &w->model->calls[range.first_call + number - range.first_number];
-    const clift_status status =
-        w->in_operator ? CLIFT_OK : check_keywords(json_array_get(tensor, 3), w->err);
+    const clift_status status = check_keywords(w, json_array_get(tensor, 3));
     return status ? status : add_operand(operands, call->first_output + output, w->err);
 }
 
@@ -184,16 +219,23 @@ static clift_status add_operands(const wiring *w, const clift_layer *layer, cons
     return status || !second ? status : add_nest(w, y, operands);
 }
 
-/* Keras 3 writes a call as {args, kwargs}. */
+/* The tensors of all arguments become one list, in the order of the class's signature. */
 static clift_status add_arguments(const wiring *w, json_t *call, clift_operands *operands)
 {
-    json_t *arguments = json_object_get(call, "args");
-    if (!w->model->keras3)
-        return add_nest(w, call, operands);
-    const clift_status status = check_keywords(json_object_get(call, "kwargs"), w->err);
-    if (!status && json_array_size(arguments) > 1)
+    json_t *arguments = json_object_get(call, "args"), *keywords = keywords_of(w, call);
+    const size_t unnamed = w->model->keras3 ? json_array_size(arguments) : 1;
+    clift_status status = check_keywords(w, keywords);
+
+    if (!status && unnamed > 1 && !argument_name(w->consumer, unnamed - 1))
         return clift_fail(w->err, CLIFT_EFORMAT, "it is called with more than its inputs");
-    return status ? status : add_nest(w, arguments, operands);
+    for (size_t i = 0; !status && (!i || argument_name(w->consumer, i)); i++) {
+        json_t *nest = i >= unnamed       ? json_object_get(keywords, argument_name(w->consumer, i))
+                       : w->model->keras3 ? json_array_get(arguments, i)
+                                          : call;
+        if (!i || !clift_json_absent(nest))
+            status = add_nest(w, nest, operands);
+    }
+    return status;
 }
 
 static clift_status list_calls(wiring *w, const json_t *config)
@@ -218,7 +260,8 @@ static clift_status list_calls(wiring *w, const json_t *config)
         return clift_out_of_memory(w->err);
     for (int i = 0; i < model->layer_count; i++) {
         for (int k = 0; k < w->ranges[i].call_count; k++)
-            add_call(model, i);
+            add_call(model, i,
+                     flags_of(w, &model->layers[i], json_array_get(calls_of(config, i), k)));
         find_calls_numbered_zero(w, calls_of(config, i));
     }
     find_calls_numbered_zero(w, json_object_get(config, "output_layers"));
@@ -230,7 +273,7 @@ static void renumber_for_outputs(wiring *w, const json_t *config)
     for (int i = 0; w->model->keras3 && i < w->model->layer_count; i++)
         w->ranges[i].first_number =
             json_object_get(member_of(config, i, "config"), "output_layers") != NULL;
-    w->in_operator = false;
+    w->consumer = w->model;
 }
 
 static clift_status connect_calls(wiring *w, const json_t *config)
@@ -245,8 +288,9 @@ static clift_status connect_calls(wiring *w, const json_t *config)
             json_array_get(calls_of(config, call->layer), i - w->ranges[call->layer].first_call);
         if (clift_is_input(layer))
             continue;
+        w->consumer = layer;
         status =
-            (w->in_operator = layer->is_operator)
+            layer->is_operator
                 ? add_operands(w, layer, member_of(config, call->layer, "config"), &call->inputs)
                 : add_arguments(w, nest, &call->inputs);
         if (status)

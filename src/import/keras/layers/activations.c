@@ -62,41 +62,50 @@ static clift_layer_tensor build_activation(const clift_layer_builder *builder)
 }
 
 /* As in Conv1D(..., activation=LeakyReLU(0.1)). */
-static void read_activation_layer(clift_options *options, const json_t *entry, clift_layer *layer)
+static clift_layer_activation read_activation_layer(clift_options *options, const char *key,
+                                                    bool keras3)
 {
-    const clift_layer_class *kind = clift_layer_class_find(clift_entry_class(entry));
+    const clift_layer_class *kind =
+        clift_layer_class_find(clift_entry_class(clift_option(options, key)));
+    clift_layer layer = {.keras3 = keras3};
+
     if (!kind || kind->build != build_activation) {
-        clift_option_refuse(options, "activation");
+        clift_option_refuse(options, key);
     } else if (!options->status) {
-        clift_options inner = clift_options_begin(entry, options->err);
-        kind->read(&inner, layer);
-        options->status = clift_options_end(&inner);
+        clift_options inner = clift_options_enter(options, key);
+        kind->read(&inner, &layer);
+        clift_options_leave(options, &inner);
     }
+    return layer.settings.activation;
 }
 
-void clift_read_activation(clift_options *options, clift_layer *layer)
+clift_layer_activation clift_option_activation(clift_options *options, const char *key, bool keras3)
 {
-    const json_t *value = clift_option(options, "activation");
+    const json_t *value = clift_option(options, key);
     const char *name = value ? json_string_value(value) : "linear";
 
     if (strcmp(clift_json_member_text(value, "class_name"), "function") == 0)
         name = clift_json_member_text(value, "config");
-    if (!name) {
-        read_activation_layer(options, value, layer);
-        return;
-    }
+    if (!name)
+        return read_activation_layer(options, key, keras3);
     for (size_t i = 0; i < CLIFT_COUNT(NAMED); i++)
         if (strcmp(name, NAMED[i].name) == 0) {
-            layer->settings.activation = NAMED[i].activation;
-            if (layer->keras3 && strcmp(name, "hard_sigmoid") == 0)
-                layer->settings.activation.function.alpha = 1.0f / 6;
+            clift_layer_activation activation = NAMED[i].activation;
+            if (keras3 && strcmp(name, "hard_sigmoid") == 0)
+                activation.function.alpha = 1.0f / 6;
             /* Unlike the activation of that name, keras.ops.gelu is approximate by default. */
             if (strcmp(name, "gelu") == 0 &&
                 !fnmatch("keras*.ops*", clift_json_member_text(value, "module"), 0))
-                layer->settings.activation.function.kind = CLIFT_GELU_TANH;
-            return;
+                activation.function.kind = CLIFT_GELU_TANH;
+            return activation;
         }
-    clift_option_refuse(options, "activation");
+    clift_option_refuse(options, key);
+    return (clift_layer_activation){0};
+}
+
+void clift_read_activation(clift_options *options, clift_layer *layer)
+{
+    layer->settings.activation = clift_option_activation(options, "activation", layer->keras3);
 }
 
 static void set_relu(clift_layer *layer, float slope, float threshold, float ceiling)
@@ -138,20 +147,30 @@ static void read_elu(clift_options *options, clift_layer *layer)
     layer->settings.activation = (clift_layer_activation)APPLY(CLIFT_ELU, .alpha = alpha);
 }
 
+/* Only later versions of Keras 2 have the option, which changes nothing without a mask. */
+static void read_softmax(clift_options *options, clift_layer *layer)
+{
+    clift_read_axis(options, layer);
+    clift_option(options, "robust_masking");
+}
+
 static clift_layer_tensor build_softmax(const clift_layer_builder *builder)
 {
     clift_graph *graph = builder->graph;
     const clift_layer_tensor x = *builder->inputs;
-    if (clift_builder_axis(builder) == CLIFT_CHANNELS)
-        return clift_builder_result(
-            builder, clift_build_softmax(graph, x.value, (clift_softmax){CLIFT_CHANNELS, false}),
-            x.rank);
-    if (x.shape.channels > 1)
-        return clift_builder_fail(builder,
-                                  "a softmax over positions is supported for one channel only");
-    const clift_value row = clift_build_reshape(graph, x.value, 1, x.shape.rows);
-    const clift_value y = clift_build_softmax(graph, row, (clift_softmax){CLIFT_CHANNELS, false});
-    return clift_builder_result(builder, clift_build_reshape(graph, y, x.shape.rows, 1), x.rank);
+    clift_softmax how = {.axis = clift_builder_axis(builder)};
+    clift_shape shape = x.shape;
+
+    /* The op cannot run along rows. */
+    if (how.axis == CLIFT_ROWS) {
+        const int width = clift_row_cells(shape);
+        shape =
+            width > 1 ? (clift_shape){1, shape.rows, 1, width} : (clift_shape){1, 1, 1, shape.rows};
+        how.axis = width > 1 ? CLIFT_COLUMNS : CLIFT_CHANNELS;
+    }
+    const clift_value y =
+        clift_build_softmax(graph, clift_build_reshape_to(graph, x.value, shape), how);
+    return clift_builder_result(builder, clift_build_reshape_to(graph, y, x.shape), x.rank);
 }
 
 static void read_prelu(clift_options *options, clift_layer *layer)
@@ -160,7 +179,7 @@ static void read_prelu(clift_options *options, clift_layer *layer)
     bool understood = !axes || json_is_array(axes);
     for (size_t i = 0; understood && i < json_array_size(axes); i++) {
         int axis;
-        if ((understood = clift_json_int(json_array_get(axes, i), 1, 2, &axis)))
+        if ((understood = clift_json_int(json_array_get(axes, i), 1, CLIFT_MAX_LAYER_RANK, &axis)))
             layer->settings.shared_axes[axis - 1] = true;
     }
     if (!understood)
@@ -175,11 +194,12 @@ static clift_layer_tensor build_prelu(const clift_layer_builder *builder)
     clift_graph *graph = builder->graph;
     const clift_layer_tensor x = *builder->inputs;
     const bool *shared = builder->layer->settings.shared_axes;
-    const int dims[] = {shared[0] ? 1 : x.shape.rows, shared[x.rank - 1] ? 1 : x.shape.channels};
-    const float *alpha = clift_builder_weight(builder, "alpha", x.rank, dims + 2 - x.rank);
+    clift_layer_dims dims = clift_dims_of(x);
 
-    const clift_value slopes =
-        clift_build_constant(graph, (clift_shape){dims[0], 1, 1, dims[1]}, alpha);
+    for (int i = 0; i < x.rank; i++)
+        dims.sizes[i] = shared[i] ? 1 : dims.sizes[i];
+    const float *alpha = clift_builder_weight(builder, "alpha", x.rank, dims.sizes);
+    const clift_value slopes = clift_build_constant(graph, clift_shape_of_dims(dims), alpha);
     const clift_value above = clift_builder_activate(builder, x.value);
     const clift_value below =
         clift_builder_activate(builder, clift_build_scale(graph, x.value, -1));
@@ -189,12 +209,12 @@ static clift_layer_tensor build_prelu(const clift_layer_builder *builder)
 }
 
 const clift_layer_class clift_activation_layers[] = {
-    {"Activation", clift_read_activation, .build = build_activation},
-    {"ReLU", read_relu, .build = build_activation},
-    {"LeakyReLU", read_leaky_relu, .build = build_activation},
-    {"ThresholdedReLU", read_thresholded_relu, .build = build_activation},
-    {"ELU", read_elu, .build = build_activation},
-    {"Softmax", clift_read_axis, .build = build_softmax},
-    {"PReLU", read_prelu, .build = build_prelu},
+    {"Activation", clift_read_activation, build_activation, .keeps_steps = true},
+    {"ReLU", read_relu, build_activation, .keeps_steps = true},
+    {"LeakyReLU", read_leaky_relu, build_activation, .keeps_steps = true},
+    {"ThresholdedReLU", read_thresholded_relu, build_activation, .keeps_steps = true},
+    {"ELU", read_elu, build_activation, .keeps_steps = true},
+    {"Softmax", read_softmax, build_softmax, .keeps_steps = true},
+    {"PReLU", read_prelu, build_prelu, .keeps_steps = true},
     {0},
 };

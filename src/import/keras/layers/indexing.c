@@ -1,40 +1,32 @@
-/* Python's x[:, a:b:c], and the functions that reverse, drop and add an axis. */
+/* Python's x[:, a:b:c], and the functions that reverse, permute, drop and add axes. */
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "import/keras/layers/layers.h"
 
-static int size_on(clift_shape shape, clift_axis axis)
+/* Loops that read all of x in order. Indexing, reversing and permuting only edit them. */
+static clift_strides loops_over(clift_layer_tensor x)
 {
-    return axis == CLIFT_ROWS ? shape.rows : shape.channels;
+    const clift_layer_dims dims = clift_dims_of(x);
+    clift_strides loops = {.count = x.rank};
+    for (int i = x.rank - 1, step = 1; i >= 0; step *= dims.sizes[i--])
+        loops.axes[i] = (clift_stride){.extent = dims.sizes[i], .from = step};
+    return loops;
 }
 
-static clift_value pad(clift_graph *graph, clift_value x, clift_axis axis, int before, int after)
+/* What the loops read, with an axis for each. */
+static clift_layer_tensor copy(const clift_layer_builder *builder, clift_value x,
+                               clift_strides loops)
 {
-    clift_padding padding = {0};
-    *(axis == CLIFT_ROWS ? &padding.rows : &padding.channels) = (clift_margin){before, after};
-    return clift_build_pad(graph, x, padding);
-}
-
-/* On an axis of 2^k cells, reversal flips each bit of the index: it swaps neighbours, then pairs,
- * and so on. A swap is a sum of two shifts, so no back end needs an op for this. */
-static clift_value reverse(clift_graph *graph, clift_value x, clift_axis axis)
-{
-    const int size = size_on(clift_graph_shape(graph, x), axis);
-    int whole = 1;
-    while (whole < size)
-        whole *= 2;
-    x = pad(graph, x, axis, 0, whole - size);
-
-    const clift_shape shape = clift_graph_shape(graph, x);
-    const int cells = clift_cells(shape), unit = axis == CLIFT_ROWS ? shape.channels : 1;
-    for (int half = unit; !graph->status && half < whole * unit; half *= 2) {
-        x = clift_build_reshape(graph, x, cells / (2 * half), 2 * half);
-        const clift_value left = pad(graph, x, CLIFT_CHANNELS, -half, half);
-        x = clift_build_add(graph, left, pad(graph, x, CLIFT_CHANNELS, half, -half));
+    clift_layer_dims dims = {.rank = loops.count};
+    for (int i = loops.count - 1, step = 1; i >= 0; step *= dims.sizes[i--]) {
+        dims.sizes[i] = loops.axes[i].extent;
+        loops.axes[i].to = step;
     }
-    x = clift_build_reshape(graph, x, shape.rows, shape.channels);
-    return pad(graph, x, axis, size - whole, 0);
+    const clift_value y =
+        clift_build_rearrange(builder->graph, x, clift_shape_of_dims(dims), loops);
+    return clift_builder_result(builder, y, dims.rank);
 }
 
 /* As Python clamps a bound, where -1 lies before the first cell. */
@@ -44,23 +36,26 @@ static int bound(int index, int size, bool backward)
     return CLIFT_MAX(-backward, CLIFT_MIN(index, size - backward));
 }
 
-static clift_value take(clift_graph *graph, clift_value x, clift_axis axis, clift_index index)
+/* Narrows one of the loops to the index. */
+static void take(clift_graph *graph, clift_strides *loops, int place, clift_index index)
 {
-    const int size = size_on(clift_graph_shape(graph, x), axis);
+    clift_stride *loop = &loops->axes[place];
     const bool backward = index.step < 0;
-    const int step = backward ? -index.step : index.step;
-    const int start = bound(index.start, size, backward), stop = bound(index.stop, size, backward);
-    const int span = backward ? start - stop : stop - start, first = backward ? stop + 1 : start;
+    const int start = bound(index.start, loop->extent, backward),
+              stop = bound(index.stop, loop->extent, backward);
+    const int span = backward ? start - stop : stop - start;
 
-    if (span < 1)
-        return clift_graph_fail(graph, CLIFT_EFORMAT, "it takes none of an axis of %d", size);
-    if (step > 1 && axis == CLIFT_CHANNELS)
-        return clift_graph_fail(graph, CLIFT_EFORMAT, "on channels, only steps of 1 and -1 work");
-    x = pad(graph, x, axis, -first, first + span - size);
-    x = backward ? reverse(graph, x, axis) : x;
-    const clift_window every = {{.taps = 1, .stride = step, .dilation = 1}, CLIFT_NO_SLIDE};
-    return step > 1 ? clift_build_average_pool(graph, x, every) : x;
+    if (span < 1) {
+        clift_graph_fail(graph, CLIFT_EFORMAT, "it takes none of an axis of %d", loop->extent);
+        return;
+    }
+    loops->from += start * loop->from;
+    loop->extent = CLIFT_CEIL_DIV(span, abs(index.step));
+    loop->from *= loop->extent > 1 ? index.step : 1;
 }
+
+static const clift_index ALL = {.stop = INT_MAX, .step = 1},
+                         REVERSED = {.start = INT_MAX, .stop = -INT_MAX, .step = -1};
 
 static bool read_bound(const json_t *slice, const char *key, int *value)
 {
@@ -113,38 +108,28 @@ static void read_get_item(clift_options *options, clift_layer *layer)
 
 /* Axes are counted as Keras does, with the batch as 0. */
 typedef struct {
-    clift_layer_tensor x;
-    int next_axis, rank, dims[CLIFT_MAX_INDICES + 2];
+    clift_strides loops;
+    int next_axis;
+    clift_layer_dims result;
 } indexing;
 
 static void index_axis(clift_graph *graph, indexing *i, clift_index index)
 {
-    const clift_axis axis = i->next_axis == i->x.rank ? CLIFT_CHANNELS : CLIFT_ROWS;
-    if (!i->next_axis++)
+    const int place = i->next_axis++ - 1;
+    if (place < 0)
         return;
-    i->x.value = take(graph, i->x.value, axis, index);
+    take(graph, &i->loops, place, index);
     if (index.kind != CLIFT_INDEX_ONE)
-        i->dims[i->rank++] = size_on(clift_graph_shape(graph, i->x.value), axis);
-}
-
-static clift_layer_tensor with_dims(const clift_layer_builder *builder, clift_value x, int rank,
-                                    const int *dims)
-{
-    if (rank < 1 || rank > 2)
-        return clift_builder_fail(builder, "its result has %d axes beside the batch, not 1 or 2",
-                                  rank);
-    return clift_builder_result(
-        builder, clift_build_reshape(builder->graph, x, rank == 2 ? dims[0] : 1, dims[rank - 1]),
-        rank);
+        i->result.sizes[i->result.rank++] = i->loops.axes[place].extent;
 }
 
 static clift_layer_tensor build_get_item(const clift_layer_builder *builder)
 {
-    static const clift_index all = {.stop = INT_MAX, .step = 1};
     const clift_layer_settings *s = &builder->layer->settings;
     const clift_index *end = s->indices + s->index_count;
-    indexing i = {.x = *builder->inputs};
-    int unnamed = i.x.rank + 1;
+    const clift_layer_tensor x = *builder->inputs;
+    indexing i = {.loops = loops_over(x)};
+    int unnamed = x.rank + 1;
 
     for (const clift_index *index = s->indices; index < end; index++)
         unnamed -= index->kind == CLIFT_INDEX_SLICE || index->kind == CLIFT_INDEX_ONE;
@@ -153,44 +138,131 @@ static clift_layer_tensor build_get_item(const clift_layer_builder *builder)
     for (const clift_index *index = s->indices; index <= end; index++)
         if (index == end || index->kind == CLIFT_INDEX_ELLIPSIS)
             for (; unnamed; unnamed--)
-                index_axis(builder->graph, &i, all);
+                index_axis(builder->graph, &i, ALL);
         else if (index->kind == CLIFT_INDEX_NEW_AXIS)
-            i.dims[i.rank++] = 1;
+            i.result.sizes[i.result.rank++] = 1;
         else
             index_axis(builder->graph, &i, *index);
-    return with_dims(builder, i.x.value, i.rank, i.dims);
+    return clift_builder_reshape(builder, copy(builder, x.value, i.loops).value, i.result);
+}
+
+clift_layer_tensor clift_builder_reverse(const clift_layer_builder *builder, clift_layer_tensor x,
+                                         int place)
+{
+    clift_strides loops = loops_over(x);
+    take(builder->graph, &loops, place, REVERSED);
+    return copy(builder, x.value, loops);
 }
 
 static void read_flip(clift_options *options, clift_layer *layer)
 {
-    clift_layer_settings *s = &layer->settings;
-    const json_t *axes = clift_option(options, "axis");
-    if (json_array_size(axes) != 2)
+    if (!clift_read_axis_pair(options, "axis", layer))
         clift_read_required_axis(options, layer);
-    else if (!clift_json_int(json_array_get(axes, 0), -2, 2, &s->axis) ||
-             !clift_json_int(json_array_get(axes, 1), -2, 2, &s->second_axis) ||
-             (s->axis + 3) % 3 + (s->second_axis + 3) % 3 != 3)
-        clift_option_refuse(options, "axis");
 }
 
 static clift_layer_tensor build_flip(const clift_layer_builder *builder)
 {
-    clift_layer_tensor x = *builder->inputs;
-    const clift_axis axis = clift_builder_axis(builder);
-    if (builder->layer->settings.second_axis && x.rank != 2)
-        return clift_builder_fail(builder, "its input has no axis of positions");
-    x.value = reverse(builder->graph, x.value, axis);
-    if (builder->layer->settings.second_axis)
-        x.value =
-            reverse(builder->graph, x.value, axis == CLIFT_ROWS ? CLIFT_CHANNELS : CLIFT_ROWS);
-    return x;
+    const clift_layer_settings *s = &builder->layer->settings;
+    const clift_layer_tensor x = *builder->inputs;
+    const int first = clift_builder_place(builder, s->axis, x.rank);
+    clift_strides loops = loops_over(x);
+
+    take(builder->graph, &loops, first, REVERSED);
+    if (s->second_axis)
+        take(builder->graph, &loops, clift_builder_second_place(builder), REVERSED);
+    return copy(builder, x.value, loops);
+}
+
+clift_layer_tensor clift_builder_permute(const clift_layer_builder *builder, clift_layer_tensor x,
+                                         const int *order)
+{
+    const clift_strides in_order = loops_over(x);
+    clift_strides loops = in_order;
+    for (int i = 0; i < x.rank; i++)
+        loops.axes[i] = in_order.axes[order[i]];
+    return copy(builder, x.value, loops);
+}
+
+/* A layer lists the axes after the batch, and an operator lists the batch too. */
+static void read_order(clift_options *options, const char *key, clift_layer *layer)
+{
+    clift_layer_settings *s = &layer->settings;
+    const json_t *axes = clift_option(options, key);
+    const size_t first = layer->is_operator, count = json_array_size(axes);
+    bool understood = count > first && count - first <= CLIFT_COUNT(s->dims) &&
+                      (!first || clift_json_int(json_array_get(axes, 0), 0, 0, &(int){0}));
+
+    for (size_t i = first; understood && i < count; i++)
+        understood = clift_json_int(json_array_get(axes, i), -CLIFT_MAX_LAYER_RANK,
+                                    CLIFT_MAX_LAYER_RANK, &s->dims[s->rank++]);
+    if (!understood)
+        clift_option_refuse(options, key);
+}
+
+static void read_permute(clift_options *options, clift_layer *layer)
+{
+    read_order(options, "dims", layer);
+}
+
+static void read_transpose(clift_options *options, clift_layer *layer)
+{
+    read_order(options, layer->keras3 ? "axes" : "perm", layer);
+    clift_option(options, "conjugate");
+}
+
+static clift_layer_tensor build_permute(const clift_layer_builder *builder)
+{
+    const clift_layer_settings *s = &builder->layer->settings;
+    const clift_layer_tensor x = *builder->inputs;
+    int order[CLIFT_MAX_LAYER_RANK] = {0}, listed = 0;
+
+    for (int i = 0; i < s->rank; i++)
+        listed |= 1 << (order[i] = clift_builder_place(builder, s->dims[i], x.rank));
+    if (s->rank != x.rank || listed != (1 << x.rank) - 1)
+        return clift_builder_fail(builder, "it does not list each axis of its input once");
+    return clift_builder_permute(builder, x, order);
+}
+
+static void read_swap(clift_options *options, clift_layer *layer)
+{
+    layer->settings.axis = clift_option_int(options, "axis1", -CLIFT_MAX_LAYER_RANK, INT_MIN);
+    layer->settings.second_axis =
+        clift_option_int(options, "axis2", -CLIFT_MAX_LAYER_RANK, INT_MIN);
+}
+
+static clift_layer_tensor build_swap(const clift_layer_builder *builder)
+{
+    const clift_layer_tensor x = *builder->inputs;
+    const int first = clift_builder_place(builder, builder->layer->settings.axis, x.rank),
+              second = clift_builder_second_place(builder);
+    int order[] = {0, 1, 2};
+    order[first] = second;
+    order[second] = first;
+    return clift_builder_permute(builder, x, order);
+}
+
+static clift_layer_tensor drop_axis(const clift_layer_builder *builder, clift_layer_tensor x,
+                                    int place)
+{
+    clift_layer_dims dims = clift_dims_of(x);
+    if (dims.sizes[place] != 1)
+        return clift_builder_fail(builder, "the axis that it drops is longer than 1");
+    memmove(dims.sizes + place, dims.sizes + place + 1, (--dims.rank - place) * sizeof(int));
+    return clift_builder_reshape(builder, x.value, dims);
 }
 
 clift_layer_tensor clift_builder_squeeze(const clift_layer_builder *builder, clift_layer_tensor x)
 {
-    if (size_on(x.shape, clift_builder_axis(builder)) != 1)
-        return clift_builder_fail(builder, "the axis that it drops is longer than 1");
-    return with_dims(builder, x.value, x.rank - 1, &(int){clift_cells(x.shape)});
+    return drop_axis(builder, x,
+                     clift_builder_place(builder, builder->layer->settings.axis, x.rank));
+}
+
+clift_layer_tensor clift_builder_step(const clift_layer_builder *builder, clift_layer_tensor x,
+                                      int step)
+{
+    const clift_margin others = {-step, step + 1 - x.shape.rows};
+    const clift_value row = clift_build_pad_axis(builder->graph, x.value, CLIFT_ROWS, others);
+    return drop_axis(builder, clift_builder_result(builder, row, x.rank), 0);
 }
 
 static clift_layer_tensor build_squeeze(const clift_layer_builder *builder)
@@ -198,20 +270,32 @@ static clift_layer_tensor build_squeeze(const clift_layer_builder *builder)
     return clift_builder_squeeze(builder, *builder->inputs);
 }
 
+clift_layer_tensor clift_builder_expand(const clift_layer_builder *builder, clift_layer_tensor x,
+                                        int place)
+{
+    clift_layer_dims dims = clift_dims_of(x);
+    memmove(dims.sizes + place + 1, dims.sizes + place, (dims.rank++ - place) * sizeof(int));
+    dims.sizes[place] = 1;
+    return clift_builder_reshape(builder, x.value, dims);
+}
+
 static clift_layer_tensor build_expand(const clift_layer_builder *builder)
 {
     const clift_layer_tensor x = *builder->inputs;
-    const int axis = builder->layer->settings.axis, size = x.shape.channels;
-    if (!axis || axis > 2)
-        return clift_builder_fail(builder, "axis %d is the batch, or one that its result lacks",
-                                  axis);
-    const bool last = axis == -1 || axis == 2;
-    return with_dims(builder, x.value, x.rank + 1, (int[]){last ? size : 1, last ? 1 : size});
+    return clift_builder_expand(
+        builder, x, clift_builder_place(builder, builder->layer->settings.axis, x.rank + 1));
 }
+
+const clift_layer_class clift_indexing_layers[] = {
+    {"Permute", read_permute, .build = build_permute},
+    {0},
+};
 
 const clift_layer_class clift_indexing_operators[] = {
     {"GetItem", read_get_item, build_get_item, .functions = {"__operators__.getitem"}},
     {"Flip", read_flip, build_flip, .functions = {"reverse"}},
+    {"Transpose", read_transpose, build_permute, .functions = {"compat.v1.transpose", "transpose"}},
+    {"Swapaxes", read_swap, .build = build_swap},
     {"Squeeze", clift_read_required_axis, build_squeeze,
      .functions = {"compat.v1.squeeze", "squeeze"}},
     {"ExpandDims", clift_read_required_axis, build_expand, .functions = {"expand_dims"}},

@@ -69,17 +69,15 @@ static int python_bound(int index, int size)
 static clift_layer_tensor build_slice(const clift_layer_builder *builder)
 {
     clift_layer_tensor x = *builder->inputs;
-    clift_padding crop = {0};
-    const bool rows = clift_builder_axis(builder) == CLIFT_ROWS;
-    int *size = rows ? &x.shape.rows : &x.shape.channels;
-    const int start = python_bound(builder->layer->settings.start, *size);
-    const int end = python_bound(builder->layer->settings.end, *size);
+    const clift_axis axis = clift_builder_axis(builder);
+    const int size = clift_axis_size(x.shape, axis);
+    const int start = python_bound(builder->layer->settings.start, size);
+    const int end = python_bound(builder->layer->settings.end, size);
 
-    if (end - start == *size)
-        return x;
-    *(rows ? &crop.rows : &crop.channels) = (clift_margin){-start, end - *size};
-    *size = CLIFT_MAX(end - start, 0);
-    x.value = *size ? clift_build_pad(builder->graph, x.value, crop) : CLIFT_NO_VALUE;
+    x.shape = clift_with_size(x.shape, axis, CLIFT_MAX(end - start, 0));
+    x.value = end > start ? clift_build_pad_axis(builder->graph, x.value, axis,
+                                                 (clift_margin){-start, end - size})
+                          : CLIFT_NO_VALUE;
     return x;
 }
 

@@ -91,6 +91,62 @@ static clift_layer_tensor build_conv(const clift_layer_builder *builder)
     return finish_product(builder, x.value, conv);
 }
 
+static void read_transposed(clift_options *options, clift_layer *layer)
+{
+    clift_layer_settings *s = &layer->settings;
+    read_conv(options, layer);
+    s->output_padding = clift_option(options, "output_padding")
+                            ? clift_option_int(options, "output_padding", 0, 0)
+                            : -1;
+    if (s->groups != 1)
+        clift_option_refuse(options, "groups");
+    if (s->padding == CLIFT_PAD_CAUSAL)
+        clift_option_refuse(options, "padding");
+    if (s->output_padding >= s->window.stride)
+        clift_option_refuse(options, "output_padding");
+}
+
+/* The margin crops or extends the whole transposed convolution to the length that Keras gives. */
+static clift_slide transposed_window(const clift_layer_builder *builder)
+{
+    const clift_layer_settings *s = &builder->layer->settings;
+    const bool same = s->padding == CLIFT_PAD_SAME;
+    const int64_t span = (int64_t)(s->window.taps - 1) * s->window.dilation + 1;
+    clift_slide window = s->window;
+
+    if (span > CLIFT_OPTION_MAX) {
+        clift_graph_fail(builder->graph, CLIFT_EFORMAT, "its window spans %lld positions",
+                         (long long)span);
+        return window;
+    }
+    const int overlap = (int)span - window.stride;
+    const int cropped = s->output_padding >= 0 ? (same ? (int)span / 2 * 2 : 0) - s->output_padding
+                        : same                 ? overlap
+                                               : CLIFT_MIN(overlap, 0);
+    window.margin.before = CLIFT_MAX(cropped, 0) / 2;
+    window.margin.after = cropped - window.margin.before;
+    return window;
+}
+
+static clift_layer_tensor build_transposed(const clift_layer_builder *builder)
+{
+    const clift_layer_tensor x = *builder->inputs;
+    const clift_slide window = transposed_window(builder);
+    const int channels = x.shape.channels, filters = builder->layer->settings.units;
+    const float *kernel =
+        clift_builder_weight(builder, "kernel", 3, (int[]){window.taps, filters, channels});
+    const float *bias = clift_builder_weight(builder, "bias", 1, &filters);
+    float *weights = clift_graph_floats(builder->graph, (size_t)window.taps * filters * channels);
+
+    for (int tap = 0; weights && tap < window.taps; tap++)
+        for (int f = 0; f < filters; f++)
+            for (int c = 0; c < channels; c++)
+                weights[(tap * channels + c) * filters + f] = *kernel++;
+    const clift_value y = clift_build_transposed_conv(
+        builder->graph, x.value, (clift_conv){window, CLIFT_NO_SLIDE, filters, weights, bias, 1});
+    return clift_builder_result(builder, clift_builder_activate(builder, y), 2);
+}
+
 static void read_channelwise(clift_options *options, clift_layer *layer, const char *kernel)
 {
     layer->settings.depth_multiplier = clift_option_int(options, "depth_multiplier", 1, 1);
@@ -193,7 +249,8 @@ const clift_layer_class clift_linear_layers[] = {
     {"Conv1D", read_conv, build_conv, .needs_positions = true},
     {"DepthwiseConv1D", read_depthwise, build_depthwise, .needs_positions = true},
     {"SeparableConv1D", read_separable, build_separable, .needs_positions = true},
-    {"Dense", read_dense, .build = build_dense},
+    {"Conv1DTranspose", read_transposed, build_transposed, .needs_positions = true},
+    {"Dense", read_dense, build_dense, .keeps_steps = true},
     {"MaxPooling1D", read_pool, build_max_pool, .needs_positions = true},
     {"AveragePooling1D", read_pool, build_average_pool, .needs_positions = true},
     {"GlobalMaxPooling1D", read_global_pool, build_global_max, .needs_positions = true},

@@ -3,15 +3,23 @@
 
 typedef clift_value combiner(clift_graph *graph, clift_value a, clift_value b);
 
-/* Keras lifts (batch, n) to (batch, 1, n) to meet a sequence, which is the shape it has here. */
+/* Keras lifts a tensor to more axes by adding them after the batch. */
+static clift_value lifted(clift_graph *graph, clift_layer_tensor x, int rank)
+{
+    return x.rank == 2 && rank == 3
+               ? clift_build_reshape_to(graph, x.value,
+                                        (clift_shape){1, x.shape.rows, 1, x.shape.channels})
+               : x.value;
+}
+
 static clift_layer_tensor fold(const clift_layer_builder *builder, combiner *combine)
 {
-    clift_value y = builder->inputs->value;
-    int rank = builder->inputs->rank;
-    for (int i = 1; i < builder->input_count; i++) {
-        y = combine(builder->graph, y, builder->inputs[i].value);
+    int rank = 1;
+    for (int i = 0; i < builder->input_count; i++)
         rank = CLIFT_MAX(rank, builder->inputs[i].rank);
-    }
+    clift_value y = lifted(builder->graph, *builder->inputs, rank);
+    for (int i = 1; i < builder->input_count; i++)
+        y = combine(builder->graph, y, lifted(builder->graph, builder->inputs[i], rank));
     return clift_builder_result(builder, y, rank);
 }
 
@@ -47,8 +55,8 @@ static clift_layer_tensor build_concatenate(const clift_layer_builder *builder)
 
     for (int i = 1; i < builder->input_count && !builder->graph->status; i++) {
         const clift_layer_tensor x = builder->inputs[i];
-        if (x.rank != y.rank || (axis == CLIFT_ROWS ? x.shape.channels != y.shape.channels
-                                                    : x.shape.rows != y.shape.rows))
+        if (x.rank != y.rank ||
+            !clift_same_shape(clift_with_size(x.shape, axis, 1), clift_with_size(y.shape, axis, 1)))
             return clift_builder_fail(builder,
                                       "its inputs differ on an axis that it does not join");
         if (!clift_cells(y.shape))
@@ -62,10 +70,11 @@ static clift_layer_tensor build_concatenate(const clift_layer_builder *builder)
 }
 
 const clift_layer_class clift_merging_layers[] = {
-    {"Add", .build = build_add, .merges = true},
-    {"Subtract", .build = build_subtract, .merges = true},
-    {"Multiply", .build = build_multiply, .merges = true},
-    {"Average", .build = build_average, .merges = true},
-    {"Concatenate", clift_read_axis, build_concatenate, .merges = true, .takes_empty = true},
+    {"Add", .build = build_add, .merges = true, .keeps_steps = true},
+    {"Subtract", .build = build_subtract, .merges = true, .keeps_steps = true},
+    {"Multiply", .build = build_multiply, .merges = true, .keeps_steps = true},
+    {"Average", .build = build_average, .merges = true, .keeps_steps = true},
+    {"Concatenate", clift_read_axis, build_concatenate, .merges = true, .keeps_steps = true,
+     .takes_empty = true},
     {0},
 };

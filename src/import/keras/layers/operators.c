@@ -5,17 +5,21 @@
 
 #include "import/keras/layers/layers.h"
 
+static bool rename_to_y(json_t *config, const char *key)
+{
+    json_t *value = json_object_get(config, key);
+    return !value || (!json_object_set(config, "y", value) && !json_object_del(config, key));
+}
+
 /* A call is [layer, call, output, keywords], or a list of those for a list of tensors. */
 static bool gather_keras2(json_t *config, json_t *call)
 {
     const char *source = json_string_value(json_array_get(call, 0));
     const bool constant = source && strcmp(source, "_CONSTANT_VALUE") == 0;
     json_t *keywords = json_array_get(source ? call : json_array_get(call, 0), 3);
-    json_t *index = json_object_get(keywords, "slice_spec");
     return (!json_is_object(keywords) || !json_object_update_missing(config, keywords)) &&
            !json_object_set(config, "x", constant ? json_array_get(call, 2) : call) &&
-           (!index ||
-            (!json_object_set(config, "y", index) && !json_object_del(config, "slice_spec")));
+           rename_to_y(config, "slice_spec") && rename_to_y(config, "b");
 }
 
 static bool gather_keras3(json_t *config, json_t *call)
@@ -120,6 +124,17 @@ static clift_layer_tensor build_concatenate(const clift_layer_builder *builder)
     return clift_layer_class_find("Concatenate")->build(builder);
 }
 
+static void read_softmax(clift_options *options, clift_layer *layer)
+{
+    /* Without an axis, Keras 3 normalises the whole batch. */
+    (layer->keras3 ? clift_read_required_axis : clift_read_axis)(options, layer);
+}
+
+static clift_layer_tensor build_softmax(const clift_layer_builder *builder)
+{
+    return clift_layer_class_find("Softmax")->build(builder);
+}
+
 static clift_layer_tensor apply(const clift_layer_builder *builder, clift_activation function)
 {
     const clift_value y = clift_build_activation(builder->graph, builder->inputs->value, function);
@@ -178,11 +193,14 @@ static clift_layer_tensor reduced(const clift_layer_builder *builder, clift_valu
 
 static clift_layer_tensor build_total(const clift_layer_builder *builder, bool mean)
 {
-    clift_shape shape = builder->inputs->shape;
-    int *size = clift_builder_axis(builder) == CLIFT_ROWS ? &shape.rows : &shape.channels;
-    const float factor = mean ? 1.0f / *size : 1;
-    *size = 1;
-    return reduced(builder, clift_build_sum(builder->graph, builder->inputs->value, shape, factor));
+    const clift_layer_tensor x = *builder->inputs;
+    const clift_axis axis = clift_builder_axis(builder);
+    const float factor = mean ? 1.0f / clift_axis_size(x.shape, axis) : 1;
+    if (mean && x.is_integer && !builder->layer->keras3)
+        return clift_builder_fail(
+            builder, "TensorFlow rounds a mean of integers; cast them to float32 first");
+    return reduced(builder, clift_build_sum(builder->graph, x.value,
+                                            clift_with_size(x.shape, axis, 1), factor));
 }
 
 static clift_layer_tensor build_sum(const clift_layer_builder *builder)
@@ -225,11 +243,13 @@ const clift_layer_class clift_arithmetic_operators[] = {
     {"Exp", NULL, build_exp, .functions = {"math.exp"}},
     {"Gelu", read_gelu, build_gelu, .functions = {"nn.gelu"}},
     {"Silu", NULL, build_swish, .functions = {"nn.silu"}},
+    {"Softmax", read_softmax, build_softmax, .functions = {"nn.softmax"}},
     {"Sum", read_reduction, build_sum, .functions = {"math.reduce_sum"}},
     {"Mean", read_reduction, build_mean, .functions = {"math.reduce_mean"}},
     {"Max", read_reduction, build_max, .functions = {"math.reduce_max"}},
     {"Logsumexp", read_reduction, build_log_sum_exp, .functions = {"math.reduce_logsumexp"}},
-    {"Cast", .build = clift_build_identity}, /* its dtype is read as any layer's is */
+    {"Cast", NULL, clift_build_identity,
+     .functions = {"cast"}}, /* its dtype is read as any layer's is */
     {"identity", .build = clift_build_identity},
     {0},
 };

@@ -3,7 +3,11 @@
 
 enum { UNKNOWN = -1 };
 
-/* One or two sizes, from item `first` of a list onward. Null and -1 are unknown. */
+#define NO_MASKS                                                                                  \
+    " makes later layers skip positions, and masks are not supported; if your sequences are not " \
+    "padded, rebuild the model without it"
+
+/* One to three sizes, from item `first` of a list onward. Null and -1 are unknown. */
 static bool read_dims(const json_t *list, size_t first, clift_layer_settings *s)
 {
     const size_t size = json_array_size(list);
@@ -21,16 +25,18 @@ static bool read_dims(const json_t *list, size_t first, clift_layer_settings *s)
     return true;
 }
 
-static clift_shape stated_shape(const clift_layer_settings *s)
+static clift_layer_dims stated_dims(const clift_layer_settings *s)
 {
-    return (clift_shape){s->rank == 2 ? s->dims[0] : 1, 1, 1, s->dims[s->rank - 1]};
+    return (clift_layer_dims){s->rank, {s->dims[0], s->dims[1], s->dims[2]}};
 }
 
 void clift_read_input_shape(clift_options *options, const json_t *shape, clift_layer *layer)
 {
     if (!clift_json_absent(shape) && !read_dims(shape, 1, &layer->settings))
-        clift_options_fail(options, "only inputs of the shape (length, channels) or (channels) "
-                                    "are supported");
+        clift_options_fail(options,
+                           "only inputs with 1 to %d axes beside the batch, such as (length, "
+                           "channels), are supported",
+                           CLIFT_MAX_LAYER_RANK);
 }
 
 static void read_input(clift_options *options, clift_layer *layer)
@@ -44,9 +50,13 @@ static void read_input(clift_options *options, clift_layer *layer)
 
 static clift_layer_tensor build_input(const clift_layer_builder *builder)
 {
-    const clift_layer_settings *s = &builder->layer->settings;
-    return clift_builder_result(builder, clift_build_input(builder->graph, stated_shape(s)),
-                                s->rank);
+    clift_graph *graph = builder->graph;
+    const clift_layer_dims dims = stated_dims(&builder->layer->settings);
+    const clift_value x =
+        clift_graph_add_input(graph, (clift_port){.index = graph->input_count,
+                                                  .shape = clift_shape_of_dims(dims),
+                                                  .is_integer = builder->layer->is_integer});
+    return clift_builder_result(builder, x, dims.rank);
 }
 
 static void read_margin(clift_options *options, const char *key, int sign, clift_layer *layer)
@@ -84,17 +94,12 @@ static clift_layer_tensor build_margin(const clift_layer_builder *builder)
     return clift_builder_result(builder, y, 2);
 }
 
-static clift_layer_tensor regroup(const clift_layer_builder *builder, clift_shape shape, int rank)
-{
-    clift_value y = builder->inputs->value;
-    if (!clift_same_shape(shape, builder->inputs->shape))
-        y = clift_build_reshape(builder->graph, y, shape.rows, shape.channels);
-    return clift_builder_result(builder, y, rank);
-}
-
 static clift_layer_tensor build_flatten(const clift_layer_builder *builder)
 {
-    return regroup(builder, (clift_shape){1, 1, 1, clift_cells(builder->inputs->shape)}, 1);
+    const clift_layer_tensor x = *builder->inputs;
+    return x.rank == 1 ? x
+                       : clift_builder_reshape(builder, x.value,
+                                               (clift_layer_dims){1, {clift_cells(x.shape)}});
 }
 
 static void read_reshape(clift_options *options, clift_layer *layer)
@@ -106,15 +111,82 @@ static void read_reshape(clift_options *options, clift_layer *layer)
 static clift_layer_tensor build_reshape(const clift_layer_builder *builder)
 {
     const int cells = clift_cells(builder->inputs->shape);
-    clift_shape shape = stated_shape(&builder->layer->settings);
-    if (shape.rows == UNKNOWN)
-        shape.rows = cells / shape.channels;
-    else if (shape.channels == UNKNOWN)
-        shape.channels = cells / shape.rows;
-    if (shape.rows < 1 || (int64_t)shape.rows * shape.channels != cells)
+    clift_layer_dims dims = stated_dims(&builder->layer->settings);
+    int *unknown = NULL, left = cells;
+
+    for (int *size = dims.sizes; size < dims.sizes + dims.rank; size++)
+        if (*size == UNKNOWN && !unknown)
+            unknown = size;
+        else
+            left = *size > 0 && left % *size == 0 ? left / *size : 0;
+    if (unknown ? !(*unknown = left) : left != 1)
         return clift_builder_fail(builder, "its target_shape does not hold its input's %d values",
                                   cells);
-    return regroup(builder, shape, builder->layer->settings.rank);
+    return clift_builder_reshape(builder, builder->inputs->value, dims);
+}
+
+static void read_upsampling(clift_options *options, clift_layer *layer)
+{
+    layer->settings.units = clift_option_int(options, "size", 1, 2);
+}
+
+static void read_repeat(clift_options *options, clift_layer *layer)
+{
+    layer->settings.units = clift_option_int(options, "n", 1, 0);
+}
+
+static clift_layer_tensor build_upsampling(const clift_layer_builder *builder)
+{
+    const clift_shape in = builder->inputs->shape;
+    const int copies = builder->layer->settings.units, width = in.channels;
+    if (copies > CLIFT_MAX_CELLS / clift_cells(in))
+        return clift_builder_fail(builder, "its result has over %d values", CLIFT_MAX_CELLS);
+    const clift_strides loops = {
+        .count = 3, .axes = {{in.rows, width, copies * width}, {copies, 0, width}, {width, 1, 1}}};
+    const clift_shape out = clift_with_size(in, CLIFT_ROWS, in.rows * copies);
+    return clift_builder_result(
+        builder, clift_build_rearrange(builder->graph, builder->inputs->value, out, loops), 2);
+}
+
+static clift_layer_tensor build_repeat(const clift_layer_builder *builder)
+{
+    return builder->inputs->rank == 1 ? build_upsampling(builder)
+                                      : clift_builder_fail(builder, "its input is not a vector");
+}
+
+static void read_embedding(clift_options *options, clift_layer *layer)
+{
+    layer->settings.entries = clift_option_int(options, "input_dim", 1, 0);
+    layer->settings.units = clift_option_int(options, "output_dim", 1, 0);
+    clift_option(options, "input_length");
+    if (clift_option_flag(options, "mask_zero", false))
+        clift_options_fail(options, "mask_zero = true" NO_MASKS);
+    if (clift_option_flag(options, "sparse", false))
+        clift_option_refuse(options, "sparse");
+    if (clift_option(options, "quantization_config"))
+        clift_option_refuse(options, "quantization_config");
+    clift_declare_weight(layer, "embeddings", true);
+}
+
+static clift_layer_tensor build_embedding(const clift_layer_builder *builder)
+{
+    clift_graph *graph = builder->graph;
+    const int entries = builder->layer->settings.entries, size = builder->layer->settings.units;
+    const float *table = clift_builder_weight(builder, "embeddings", 2, (int[]){entries, size});
+    const clift_layer_tensor x = *builder->inputs;
+
+    /* Keras' inputs are floats by default, even if they hold indices. */
+    for (clift_port *port = graph->inputs; port < graph->inputs + graph->input_count; port++)
+        port->is_integer |= port->value == x.value;
+    const clift_layer_tensor indices = clift_builder_expand(builder, x, x.rank);
+    return clift_builder_result(
+        builder, clift_build_embedding(graph, indices.value, table, entries, size), indices.rank);
+}
+
+static void refuse_masking(clift_options *options, clift_layer *layer)
+{
+    (void)layer;
+    clift_options_fail(options, "this class" NO_MASKS);
 }
 
 static void read_training_only(clift_options *options, clift_layer *layer)
@@ -132,15 +204,20 @@ const clift_layer_class clift_shaping_layers[] = {
     {"InputLayer", read_input, .build = build_input},
     {"Cropping1D", read_cropping, build_margin, .needs_positions = true},
     {"ZeroPadding1D", read_padding, build_margin, .needs_positions = true},
-    {"Flatten", clift_read_data_format, .build = build_flatten},
+    {"Flatten", clift_read_data_format, build_flatten, .keeps_steps = true},
     {"Reshape", read_reshape, .build = build_reshape},
-    {"Dropout", read_training_only, .build = clift_build_identity},
-    {"SpatialDropout1D", read_training_only, .build = clift_build_identity},
-    {"AlphaDropout", read_training_only, .build = clift_build_identity},
-    {"GaussianDropout", read_training_only, .build = clift_build_identity},
-    {"GaussianNoise", read_training_only, .build = clift_build_identity},
-    {"ActivityRegularization", read_training_only, .build = clift_build_identity},
-    {"Identity", .build = clift_build_identity},
-    {"Layer", .build = clift_build_identity},
+    {"UpSampling1D", read_upsampling, build_upsampling, .needs_positions = true},
+    {"RepeatVector", read_repeat, .build = build_repeat},
+    {"Embedding", read_embedding, .build = build_embedding},
+    {"Masking", .read = refuse_masking},
+    {"TimeDistributed", .distributes = true},
+    {"Dropout", read_training_only, clift_build_identity, .keeps_steps = true},
+    {"SpatialDropout1D", read_training_only, clift_build_identity, .keeps_steps = true},
+    {"AlphaDropout", read_training_only, clift_build_identity, .keeps_steps = true},
+    {"GaussianDropout", read_training_only, clift_build_identity, .keeps_steps = true},
+    {"GaussianNoise", read_training_only, clift_build_identity, .keeps_steps = true},
+    {"ActivityRegularization", read_training_only, clift_build_identity, .keeps_steps = true},
+    {"Identity", NULL, clift_build_identity, .keeps_steps = true},
+    {"Layer", NULL, clift_build_identity, .keeps_steps = true},
     {0},
 };
