@@ -70,7 +70,8 @@ static clift_status cpu_prepare(clift_device *device, const clift_plan *plan,
     kernels->members = CLIFT_MAX(1, cpu->base.threads / schedule.queues);
     kernels->step_count = plan->step_count;
     for (int s = 0; !status && s < plan->step_count; s++) {
-        status = clift_cpu_step_prepare(cpu->isa, plan, schedule.batch, kernels->steps, s, err);
+        status = clift_cpu_step_prepare(cpu->isa, plan, schedule.batch, kernels->members,
+                                        kernels->steps, s, err);
         kernels->scratch_bytes = CLIFT_MAX(kernels->scratch_bytes, kernels->steps[s].scratch_bytes);
         kernels->chains[s] =
             clift_cpu_chain_at(plan, schedule.batch, kernels->steps, s, kernels->members > 1);

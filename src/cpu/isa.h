@@ -36,8 +36,8 @@ typedef void clift_panel_kernel(const clift_panel_run *run);
 enum { CLIFT_SPARSE_WORDS = 128 };
 
 enum { CLIFT_WINOGRAD_OUTPUTS = 4, CLIFT_WINOGRAD_POINTS = 6 };
-/* F(4,3) is evaluated at 0, these two with either sign, and infinity. They lose several times less
- * accuracy than the textbook's 1 and 2. */
+/* F(4,3) and F(2,5) are evaluated at 0, these two with either sign, and infinity. They lose several
+ * times less accuracy than the textbook's 1 and 2. */
 #define CLIFT_WINOGRAD_A 0.625f
 #define CLIFT_WINOGRAD_B 1.5f
 
@@ -78,10 +78,10 @@ typedef struct {
     int sparse_rows;
 
     /** Winograd's transforms of `count` values: from six rows, where null is zeros, to six planes
-     * that lie a step apart; and from those to four adjacent rows. */
+     * that lie a step apart; and from those to two or four adjacent rows. */
     void (*to_winograd)(const float *const *rows, float *planes, ptrdiff_t step, int count);
     void (*from_winograd)(const float *planes, ptrdiff_t step, const float *bias, float *rows,
-                          int count);
+                          int row_count, int count);
 
     void (*epilogue)(const clift_epilogue *epilogue);
 

@@ -23,6 +23,7 @@ typedef struct {
     bool one_sample; /* in every launch, so a choice by its values depends on no other sample */
     bool has_mask;
     bool keeps_ties; /* equal windows must give equal outputs, to the bit */
+    int threads;     /* that share a launch; at least 1 */
 } clift_lead_task;
 
 typedef struct {

@@ -15,8 +15,9 @@ void *clift_cpu_allocate(size_t bytes)
     void *memory = aligned_alloc(alignment, size);
     if (!memory)
         return NULL;
-    /* Dilated taps lie pages apart, so huge pages save TLB misses. Failure is harmless. */
+    /* Dilated taps lie pages apart, so huge pages save TLB misses. Failure is harmless.
+     * A last page that is less than half used is not worth its memory. */
     if (alignment == HUGE_PAGE)
-        madvise(memory, size, MADV_HUGEPAGE);
-    return memset(memory, 0, size);
+        madvise(memory, (bytes + HUGE_PAGE / 2) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+    return memset(memory, 0, bytes);
 }

@@ -63,15 +63,18 @@ static bool same_task(const clift_lead_task *a, const clift_lead_task *b)
 }
 
 /* The sample's pass and the references' share their packed weights. */
-static clift_status prepare_lead(const clift_plan *plan, clift_batch_size capacity,
+static clift_status prepare_lead(const clift_plan *plan, clift_batch_size capacity, int threads,
                                  clift_cpu_step *steps, clift_cpu_step *step, clift_error *err)
 {
     clift_status status = CLIFT_OK;
 
-    step->task = (clift_lead_task){
-        step->isa, step->nodes[0].node, .one_sample = capacity.samples == 1,
-        .has_mask = step->has_epilogue && clift_fused_epilogue_mask(&step->epilogue),
-        .keeps_ties = explains_max_pool(plan->graph)};
+    step->task = (clift_lead_task){step->isa,
+                                   step->nodes[0].node,
+                                   .one_sample = capacity.samples == 1,
+                                   .has_mask = step->has_epilogue &&
+                                               clift_fused_epilogue_mask(&step->epilogue),
+                                   .keeps_ties = explains_max_pool(plan->graph),
+                                   .threads = threads};
     for (int i = 0; i < CLIFT_MAX_ARITY; i++)
         step->task.in[i] = step->nodes[0].in[i].shape;
     const clift_cpu_step *twin = steps;
@@ -86,8 +89,8 @@ static clift_status prepare_lead(const clift_plan *plan, clift_batch_size capaci
 }
 
 clift_status clift_cpu_step_prepare(const clift_cpu_isa *isa, const clift_plan *plan,
-                                    clift_batch_size capacity, clift_cpu_step *steps, int index,
-                                    clift_error *err)
+                                    clift_batch_size capacity, int threads, clift_cpu_step *steps,
+                                    int index, clift_error *err)
 {
     const clift_step *step = &plan->steps[index];
     const clift_node *first = &plan->graph->nodes[step->values[0]];
@@ -102,7 +105,7 @@ clift_status clift_cpu_step_prepare(const clift_cpu_isa *isa, const clift_plan *
                         (step->count > 1 || out->lead) &&
                         clift_fused_epilogue_match(plan, capacity, step, &out->epilogue);
     bind_nodes(plan, capacity, step, out);
-    return out->lead ? prepare_lead(plan, capacity, steps, out, err) : CLIFT_OK;
+    return out->lead ? prepare_lead(plan, capacity, threads, steps, out, err) : CLIFT_OK;
 }
 
 void clift_cpu_step_release(clift_cpu_step *step)

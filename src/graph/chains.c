@@ -9,14 +9,16 @@ enum {
     TOO_FAR = INT_MAX
 };
 
-/* A dense convolution of several taps is left alone, since it chooses its method from all rows. */
+/* A dense convolution of several taps is left alone, since it chooses its method from all rows.
+ * So is one with large weights, which every turn would fetch again. */
 static bool may_chain(const clift_graph *graph, const clift_step *step)
 {
     const clift_node *first = &graph->nodes[step->values[0]];
     if (step->rows.end - step->rows.begin < FEWEST_ROWS || first->shape.columns > 1 ||
         first->op->role == CLIFT_ACCUMULATES || clift_needs_all_rows(graph, first))
         return false;
-    return first->op != &clift_op_conv || first->params.window.rows.taps == 1;
+    return first->op != &clift_op_conv ||
+           (first->params.window.rows.taps == 1 && first->weights.count <= CLIFT_LARGE_WEIGHTS);
 }
 
 /* How many rows beyond its own the step reads of `value`. Any window counts as one at least. */

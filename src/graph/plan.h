@@ -6,7 +6,8 @@
 
 enum {
     CLIFT_MAX_FUSED = 16,
-    CLIFT_MAX_CHAINED = 8, /* few, since nothing shares memory within a chain */
+    CLIFT_MAX_CHAINED = 8,           /* few, since nothing shares memory within a chain */
+    CLIFT_LARGE_WEIGHTS = 256 << 10, /* a layer with more does not fit in a core's cache */
     CLIFT_ARENA_ALIGNMENT = 256
 };
 

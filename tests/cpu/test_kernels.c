@@ -76,7 +76,7 @@ static void equal_windows_give_equal_bits(void **state)
         .params.window = {{.taps = RUN_TAPS, .stride = 1, .dilation = 1}, CLIFT_NO_SLIDE},
         .weights.data = weights, .bias.data = bias};
     clift_lead_task task = {
-        .node = &node, .in = {{CLIFT_COUNT(x), 1, 1, RUN_WIDTH}}, .keeps_ties = true};
+        .node = &node, .in = {{CLIFT_COUNT(x), 1, 1, RUN_WIDTH}}, .keeps_ties = true, .threads = 1};
     test_random random = {1};
     (void)state;
     random_floats(&random, weights, CLIFT_COUNT(weights), 1);

@@ -55,18 +55,19 @@ static clift_value convolution(step_case *c)
 {
     const bool is_image = any(c, 0, 3) == 0, is_deep = any(c, 0, 15) == 0;
     clift_conv conv = {.rows = {3, 1, 1, {1, 1}}, .columns = {3, 1, 1, {1, 1}}};
-    clift_shape in = {.channels = is_deep ? 530 : any_width(c)};
+    clift_shape in = {.channels = is_deep ? 780 : any_width(c)};
     conv.filters = any_width(c);
     in.rows = is_image ? any(c, 1, 7) : any(c, 20, 70);
     in.columns = is_image ? any(c, 1, 7) : 1;
     in.targets = any(c, 1, is_image ? 2 : 5);
     if (!is_image) {
         conv.columns = CLIFT_NO_SLIDE;
-        conv.rows.dilation = any(c, 1, 8);
+        conv.rows.taps = any(c, 0, 3) ? 3 : 5;
+        conv.rows.dilation = any(c, 1, conv.rows.taps == 3 ? 8 : 4);
         conv.rows.margin.before = any(c, 0, 2) * conv.rows.dilation;
         conv.rows.margin.after = any(c, -1, 3 * conv.rows.dilation);
     }
-    const int fan_in = 3 * conv.columns.taps * in.channels;
+    const int fan_in = conv.rows.taps * conv.columns.taps * in.channels;
     conv.weights = floats(c, fan_in * conv.filters, 3 / sqrtf((float)fan_in), 100);
     conv.bias = any(c, 0, 1) ? floats(c, conv.filters, 0.2f, 100) : NULL;
     return clift_build_conv(&c->graph, input(c, in, c->percent_nonzero), conv);

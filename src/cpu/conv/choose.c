@@ -2,15 +2,22 @@
 
 #include <stdlib.h>
 
+#include "graph/plan.h"
+
 enum { SAMPLED_ROWS = 16, LEAST_SPARSE_WIDTH = 16, CACHED_WEIGHTS = 64 << 10 };
 
-int clift_tile_lines(const clift_conv_task *task, int line_pixels)
+int clift_tile_lines(const clift_conv_task *task, int lines, int line_pixels)
 {
     const clift_conv *conv = &task->conv;
     const double weights =
         (double)conv->rows.taps * conv->columns.taps * task->in.channels * conv->filters;
     const int pixels = weights > CACHED_WEIGHTS || conv->filters < LEAST_SPARSE_WIDTH ? 48 : 24;
-    return CLIFT_CEIL_DIV(pixels, line_pixels);
+    const int usual = CLIFT_CEIL_DIV(pixels, line_pixels);
+    if (weights <= CLIFT_LARGE_WEIGHTS || !task->isa->lanes || lines <= usual)
+        return usual;
+    /* There are then few tiles, so they are made equal, and as many for every thread. */
+    const int tiles = CLIFT_ROUND_UP(CLIFT_CEIL_DIV(lines, 2 * usual), task->threads);
+    return CLIFT_MAX(CLIFT_CEIL_DIV(lines, tiles), CLIFT_CEIL_DIV(usual, 2));
 }
 
 static bool may_be_sparse(const clift_conv_task *task)
@@ -32,7 +39,8 @@ static clift_status conv_prepare(const clift_lead_task *lead, void **state, size
         clift_merge_targets(lead->in[0]),
         clift_merge_targets(node->shape),
         lead->has_mask,
-        lead->keeps_ties};
+        lead->keeps_ties,
+        lead->threads};
     clift_cpu_conv *conv = *state = calloc(1, sizeof *conv);
 
     if (!conv)

@@ -146,7 +146,7 @@ clift_status clift_direct_prepare(clift_cpu_conv *conv, clift_error *err)
 {
     conv->run_dense = run_direct;
     conv->dense_name = "direct";
-    conv->tile_lines = clift_tile_lines(&conv->task, conv->task.out.columns);
+    conv->tile_lines = clift_tile_lines(&conv->task, conv->task.out.rows, conv->task.out.columns);
     conv->dense[0] = sized_for(&conv->task);
     clift_panels_choose_dense(&conv->dense[0], conv->task.isa);
     return pack(conv, &conv->dense[0], conv->tile_lines, err);

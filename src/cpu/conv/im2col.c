@@ -112,7 +112,8 @@ clift_status clift_im2col_prepare(clift_cpu_conv *conv, clift_error *err)
     conv->run_dense = run_im2col;
     conv->dense_name = "im2col";
     /* OpenBLAS packs the weights on every call, so it gets larger tiles. */
-    conv->tile_lines = clift_tile_lines(task, task->out.columns) * (task->isa->lanes ? 1 : 4);
+    conv->tile_lines =
+        clift_tile_lines(task, task->out.rows, task->out.columns) * (task->isa->lanes ? 1 : 4);
     conv->scratch_floats =
         (size_t)conv->tile_lines * task->out.columns * (depth_of(task) + task->conv.filters) + 16;
     if (!task->isa->lanes)

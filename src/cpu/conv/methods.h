@@ -15,6 +15,7 @@ typedef struct {
     clift_conv conv;
     clift_shape in, out; /* with their targets merged into their columns */
     bool has_mask, keeps_ties;
+    int threads;
 } clift_conv_task;
 
 typedef struct clift_cpu_conv {
@@ -37,15 +38,15 @@ CLIFT_NODISCARD clift_status clift_direct_prepare(clift_cpu_conv *conv, clift_er
 CLIFT_NODISCARD clift_status clift_sparse_prepare(clift_cpu_conv *conv, clift_error *err);
 void clift_sparse_run(const clift_cpu_conv *conv, const clift_lead_work *work);
 
-/* Winograd: half the multiplications, for three taps along the rows. */
+/* Winograd: half the multiplications for three taps along the rows, and 0.6 for five. */
 bool clift_winograd_suits(const clift_conv_task *task);
 CLIFT_NODISCARD clift_status clift_winograd_prepare(clift_cpu_conv *conv, clift_error *err);
 
 /* im2col: windows are copied into a matrix, for one product. It takes any shape. */
 CLIFT_NODISCARD clift_status clift_im2col_prepare(clift_cpu_conv *conv, clift_error *err);
 
-/** How many lines of `line_pixels` make a tile. Large weights get larger tiles, to be fetched less
- * often. */
-int clift_tile_lines(const clift_conv_task *task, int line_pixels);
+/** How many of a sample's `lines`, of `line_pixels` each, make a tile. Large weights get larger
+ * tiles, to be fetched less often. */
+int clift_tile_lines(const clift_conv_task *task, int lines, int line_pixels);
 
 #endif

@@ -6,7 +6,7 @@
 #include "cpu/memory.h"
 
 enum {
-    BLOCK_CHANNELS = 512,     /* two blocks' weights fit in cache */
+    BLOCK_CHANNELS = 768,     /* two blocks' weights fit in cache */
     CACHED_WEIGHTS = 32 << 10 /* floats; fewer need no prefetching */
 };
 

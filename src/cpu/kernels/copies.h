@@ -60,6 +60,16 @@ static void excerpt(const clift_call *call)
                                           call->in[1]));
 }
 
+static bool only_crops(const clift_padding *padding)
+{
+    const clift_margin margins[] = {padding->rows, padding->columns, padding->targets,
+                                    padding->channels};
+    for (size_t i = 0; i < CLIFT_COUNT(margins); i++)
+        if (margins[i].before > 0 || margins[i].after > 0)
+            return false;
+    return true;
+}
+
 /* Any padding, a pixel's channels at a time. */
 static void pad(const clift_call *call)
 {
@@ -69,7 +79,8 @@ static void pad(const clift_call *call)
     const int before = padding->channels.before;
     const clift_span kept = clift_span_overlap((clift_span){0, out.channels},
                                                (clift_span){before, before + x.shape.channels});
-    clear_rows(call);
+    if (!only_crops(padding))
+        clear_rows(call);
     if (clift_span_empty(kept))
         return;
     CLIFT_EACH_CELL (pixel, clift_with_channels(out, 1), call->rows) {

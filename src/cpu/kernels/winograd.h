@@ -1,5 +1,6 @@
 /* The transforms of Winograd's F(4,3), which gives four outputs of a 3-tap filter for six
- * multiplications instead of twelve. conv/winograd.c transforms the weights. */
+ * multiplications instead of twelve; and of F(2,5), which gives two of a 5-tap filter for six
+ * instead of ten. conv/winograd.c transforms the weights. */
 #ifndef CLIFT_CPU_KERNELS_WINOGRAD_H
 #define CLIFT_CPU_KERNELS_WINOGRAD_H
 
@@ -37,9 +38,10 @@ static void to_winograd(const float *const *rows, float *planes, ptrdiff_t step,
     }
 }
 
-/* Output k weighs each plane by its point to the power k. */
+/* Output k weighs each plane by its point to the power k. Only the last has the plane at infinity.
+ */
 static void from_winograd(const float *planes, ptrdiff_t step, const float *bias, float *rows,
-                          int count)
+                          int row_count, int count)
 {
     const float a = POINT_A, b = POINT_B;
     for (int i = 0; i < count; i += LANES) {
@@ -52,9 +54,11 @@ static void from_winograd(const float *planes, ptrdiff_t step, const float *bias
         vec outputs[CLIFT_WINOGRAD_OUTPUTS]; /* GCC 8 refuses these as an initializer */
         outputs[0] = m[0] + even_a + even_b;
         outputs[1] = scaled_sum(a, odd_a, b * odd_b);
+        if (row_count == 2)
+            outputs[1] += m[5];
         outputs[2] = scaled_sum(a * a, even_a, b * b * even_b);
         outputs[3] = scaled_sum(a * a * a, odd_a, scaled_sum(b * b * b, odd_b, m[5]));
-        UNROLLED for (int k = 0; k < CLIFT_WINOGRAD_OUTPUTS; k++) vec_store_some(
+        UNROLLED for (int k = 0; k < CLIFT_WINOGRAD_OUTPUTS; k++) if (k < row_count) vec_store_some(
             rows + k * count + i, outputs[k] + vec_load_some(bias + i, count - i), count - i);
     }
 }
