@@ -130,6 +130,36 @@ static void validate_passes(void **state)
     }
 }
 
+static const char *export_path(const char *name)
+{
+    return source_path(text("tests/onnx/exports/%s.onnx", name));
+}
+
+/* Predictions and DeepSHAP. Five rows leave a recurrent layer's last block part empty. */
+static void attention_and_recurrent_models_validate(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *name, *heads;
+    } models[] = {{"attention.legacy-13-N", "y"},
+                  {"rotary.dynamo-23-1", "y"},
+                  {"danq.legacy-17-N", "y"},
+                  {"gru.dynamo-20-1", "y"},
+                  {"unet.dynamo-19-N", "y:sum"}};
+    for (size_t i = 0; i < 2 * CLIFT_COUNT(models); i++) {
+        const command_result run = succeeded(
+            run_in(fixture_path("."),
+                   "clift validate --device cuda --precision %s -m %s --heads %s --expected cpu "
+                   "--rows 5 --shuffles 2" PEAKS,
+                   i % 2 ? "fast" : "exact", export_path(models[i / 2].name), models[i / 2].heads));
+        assert_null(strstr(run.err, "gives wrong numbers"));
+        assert_contains(run.err, "cuda:0 (");
+        assert_contains(run.err, "compared 5 samples");
+        assert_contains(run.out, "outputs/y");
+        assert_contains(run.out, "hyp/y");
+    }
+}
+
 static void devices_describes_the_gpu(void **state)
 {
     (void)state;
@@ -143,10 +173,15 @@ static void devices_describes_the_gpu(void **state)
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(shap_agrees),      cmocka_unit_test(predict_agrees),
-        cmocka_unit_test(ism_agrees),       cmocka_unit_test(variants_agree),
-        cmocka_unit_test(footprint_agrees), cmocka_unit_test(eval_agrees),
-        cmocka_unit_test(validate_passes),  cmocka_unit_test(devices_describes_the_gpu),
+        cmocka_unit_test(shap_agrees),
+        cmocka_unit_test(predict_agrees),
+        cmocka_unit_test(ism_agrees),
+        cmocka_unit_test(variants_agree),
+        cmocka_unit_test(footprint_agrees),
+        cmocka_unit_test(eval_agrees),
+        cmocka_unit_test(validate_passes),
+        cmocka_unit_test(attention_and_recurrent_models_validate),
+        cmocka_unit_test(devices_describes_the_gpu),
     };
     choose_gpu(argc, argv);
     return cmocka_run_group_tests(tests, NULL, NULL);

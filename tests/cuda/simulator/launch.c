@@ -1,6 +1,8 @@
 /* Modules and launches. A module must hold an image that the simulated GPU could run; what runs is
  * always its PTX. */
+#include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "ptx/ptx.h"
@@ -31,7 +33,7 @@ struct CUfunc_st {
 };
 
 struct CUmod_st {
-    ptx_module ptx;
+    ptx_module *ptx;
     struct CUfunc_st *functions;
 };
 
@@ -43,6 +45,33 @@ static bool runs(image_header image, uint32_t capability)
     return image.capability <= capability &&
            (image.kind == PTX ||
             (image.kind == MACHINE_CODE && image.capability / 10 == capability / 10));
+}
+
+/* Some tests open the GPU hundreds of times, so each text is parsed once and then kept. */
+static ptx_module *parsed(const char *text, size_t bytes)
+{
+    static struct parsed_text {
+        struct parsed_text *next;
+        ptx_module module;
+        size_t bytes;
+        char text[];
+    } * all;
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+    pthread_mutex_lock(&lock);
+    struct parsed_text *found = all;
+    while (found && (found->bytes != bytes || memcmp(found->text, text, bytes) != 0))
+        found = found->next;
+    if (!found) {
+        found = malloc(sizeof *found + bytes);
+        REQUIRE(found);
+        *found = (struct parsed_text){.next = all, .bytes = bytes};
+        memcpy(found->text, text, bytes);
+        ptx_parse(&found->module, text, bytes);
+        all = found;
+    }
+    pthread_mutex_unlock(&lock);
+    return &found->module;
 }
 
 CUresult cuModuleLoadData(CUmodule *module, const void *image)
@@ -70,8 +99,7 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image)
     REQUIRE(text);
 
     *module = sim_new(sizeof **module);
-    ptx_module *ptx = &(*module)->ptx;
-    ptx_parse(ptx, text, text_bytes);
+    ptx_module *ptx = (*module)->ptx = parsed(text, text_bytes);
     (*module)->functions = sim_new(ptx->function_count * sizeof *(*module)->functions);
     for (int i = 0; i < ptx->function_count; i++)
         (*module)->functions[i] = (struct CUfunc_st){
@@ -81,16 +109,15 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image)
 
 CUresult cuModuleGetFunction(CUfunction *hfunc, CUmodule hmod, const char *name)
 {
-    const ptx_function *kernel = ptx_find_function(&hmod->ptx, name);
+    const ptx_function *kernel = ptx_find_function(hmod->ptx, name);
     if (!kernel)
         sim_violation("the module has no kernel %s", name);
-    *hfunc = &hmod->functions[kernel - hmod->ptx.functions];
+    *hfunc = &hmod->functions[kernel - hmod->ptx->functions];
     return sim_enter(__func__);
 }
 
 CUresult cuModuleUnload(CUmodule hmod)
 {
-    ptx_free(&hmod->ptx);
     sim_delete(hmod->functions);
     sim_delete(hmod);
     return sim_enter(__func__);

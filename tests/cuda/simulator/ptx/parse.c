@@ -158,12 +158,3 @@ const ptx_function *ptx_find_function(const ptx_module *module, const char *name
             return &module->functions[i];
     return NULL;
 }
-
-void ptx_free(ptx_module *module)
-{
-    free(module->code);
-    free(module->functions);
-    free(module->variables);
-    free(module->literals);
-    clift_allocations_release(&module->memory);
-}

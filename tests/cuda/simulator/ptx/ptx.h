@@ -102,7 +102,6 @@ typedef struct {
 void ptx_parse(ptx_module *module, const char *text, size_t bytes);
 /** Null if there is none. */
 const ptx_function *ptx_find_function(const ptx_module *module, const char *name);
-void ptx_free(ptx_module *module);
 
 typedef struct {
     ptx_module *module;
