@@ -28,11 +28,15 @@ static int choose_samples(const clift_cpu_isa *isa, const clift_plan *plan)
 
 /* A worker and a queue for each thread, so that none waits for another. With too few samples, spare
  * threads take references. They share the worker's queue if references are summed; mutations, whose
- * steps are too short to divide, get a queue each. */
+ * steps are too short to divide, get a queue each. A huge prediction has steps long enough for
+ * several threads to share at no cost, which saves their arenas. */
 static clift_schedule divide(const clift_plan *plan, clift_workload workload, int samples,
                              int threads)
 {
-    const int workers = (int)CLIFT_MAX(1, CLIFT_MIN((size_t)threads, workload.samples));
+    enum { HUGE_ARENA = 512 << 20, SHARING_THREADS = 8 };
+    const bool shares = !plan->reference_bytes && plan->sample_bytes > HUGE_ARENA;
+    const size_t most = shares ? CLIFT_CEIL_DIV(threads, SHARING_THREADS) : threads;
+    const int workers = (int)CLIFT_MAX(1, CLIFT_MIN(most, workload.samples));
     const int team = CLIFT_MAX(1, CLIFT_MIN(threads / workers, workload.references));
     return clift_sums_over_references(plan->graph)
                ? (clift_schedule){workers, {samples, team}, workers}
@@ -47,15 +51,18 @@ static bool is_first_use(const clift_graph *graph, const clift_node *node)
     return first == node;
 }
 
-/* An estimate of the copies that kernels make of weights. Winograd's method turns each three taps
- * into six, and a sequence's layers have a further copy for sparse inputs. */
+/* An estimate of the copies that kernels make of weights. Winograd's method turns three or five
+ * taps into six, and a sequence's layers of several taps have a further copy for sparse inputs. */
 static size_t packed_bytes(const clift_graph *graph)
 {
     size_t values = 0;
     for (const clift_node *node = graph->nodes; node < graph->nodes + graph->count; node++)
-        if (node->op == &clift_op_conv && is_first_use(graph, node))
-            values += node->weights.count *
-                      (1 + (node->params.window.rows.taps == 3) + (node->shape.columns == 1));
+        if (node->op == &clift_op_conv && is_first_use(graph, node)) {
+            const int taps = node->params.window.rows.taps;
+            const int dense = taps == 3 || taps == 5 ? 6 : taps;
+            const int sparse = taps > 1 && node->shape.columns == 1 ? taps : 0;
+            values += node->weights.count / taps * (dense + sparse);
+        }
     return values * sizeof(float);
 }
 
