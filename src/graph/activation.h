@@ -27,6 +27,8 @@ typedef enum {
     CLIFT_ERF,
     CLIFT_CLIP, /* x, kept between `threshold` and `ceiling` */
     CLIFT_STEP, /* 1 above 0, else 0 */
+    CLIFT_FLOOR,
+    CLIFT_SINE, /* sin(x + alpha) */
     CLIFT_ACTIVATION_KINDS
 } clift_activation_kind;
 

@@ -11,7 +11,7 @@
 
 #define CLIFT_INLINED CLIFT_PORTABLE __attribute__((always_inline))
 
-/** The kinds that these functions compute. ReLU has simpler code, and the rest have poles. */
+/** The kinds that these functions compute. ReLU has simpler code, and the rest are seldom hot. */
 #define CLIFT_EACH_FLOAT_ACTIVATION(X) \
     X(CLIFT_SHAPED_RELU)               \
     X(CLIFT_ELU)                       \

@@ -125,6 +125,10 @@ CLIFT_PORTABLE activated activate(const clift_activation *f, double x)
         return clipped(f, x);
     case CLIFT_STEP:
         return unit_step(x);
+    case CLIFT_FLOOR:
+        return (activated){floor(x), 0};
+    case CLIFT_SINE:
+        return (activated){sin(x + f->alpha), cos(x + f->alpha)};
     case CLIFT_ACTIVATION_KINDS:
         break;
     }

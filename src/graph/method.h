@@ -37,8 +37,8 @@ CLIFT_NODISCARD clift_derivation clift_derive_prediction;
 CLIFT_NODISCARD clift_derivation clift_derive_deepshap;
 
 /** False if a normalisation, attention or a recurrent layer carries a mutation to every position,
- * or if there are 2D layers. The two derivations below refuse such a network, which needs whole
- * passes. */
+ * or if there are 2D layers or comparisons. The two derivations below refuse such a network, which
+ * needs whole passes. */
 bool clift_mutations_are_local(const clift_graph *network);
 
 /** The exact effects of point mutations, which run as a sample's references. Takes TARGET_WEIGHTS,

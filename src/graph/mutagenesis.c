@@ -256,12 +256,20 @@ static void derive_changes(mutagenesis *d)
     }
 }
 
+/* The sample's value plus a change is rounded otherwise than a whole pass, which at a tie could
+ * put it on the wrong side of a jump. */
+static bool jumps(const clift_node *node)
+{
+    const clift_activation_kind kind = node->params.activation.kind;
+    return node->op == &clift_op_activation && (kind == CLIFT_STEP || kind == CLIFT_FLOOR);
+}
+
 bool clift_mutations_are_local(const clift_graph *network)
 {
     for (const clift_node *node = network->nodes; node < network->nodes + network->count; node++)
         if ((node->op == &clift_op_normalise && node->params.normalisation.across_rows) ||
             node->op == &clift_op_matmul || node->op == &clift_op_recurrent ||
-            node->shape.columns != 1)
+            node->shape.columns != 1 || jumps(node))
             return false;
     return true;
 }

@@ -216,14 +216,12 @@ static clift_value any_condition(builder *b, clift_shape shape)
     return clift_build_constant(b->graph, shape, values);
 }
 
-/* Whether the base is A. A step of anything rounded could fall either way. */
 static clift_value is_first_symbol(builder *b, int rows)
 {
     const clift_value sequence = b->graph->inputs[SEQUENCE_PORT].value;
-    const clift_value first = clift_build_pad(
+    return clift_build_pad(
         b->graph, sequence,
         (clift_padding){.rows = {0, rows - shape_of(b, sequence).rows}, .channels = {0, -3}});
-    return clift_build_activation(b->graph, first, (clift_activation){.kind = CLIFT_STEP});
 }
 
 static clift_value selected(builder *b, clift_value x)
