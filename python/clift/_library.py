@@ -18,6 +18,10 @@ from . import _abi
 _library = ctypes.CDLL(str(resources.files(__package__) / "libclift.so"))
 
 
+class FormatError(ValueError):
+    """A file is damaged, or holds what clift does not support."""
+
+
 class OpenShapeError(ValueError):
     """A model without DNA leaves the shape of an input open."""
 
@@ -25,7 +29,7 @@ class OpenShapeError(ValueError):
 _EXCEPTIONS = {
     _abi.ESHAPE: OpenShapeError,
     _abi.EINVAL: ValueError,
-    _abi.EFORMAT: ValueError,
+    _abi.EFORMAT: FormatError,
     _abi.EIO: OSError,
     _abi.ENOMEM: MemoryError,
 }

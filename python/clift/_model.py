@@ -265,6 +265,10 @@ class Model:
             "logits": bool(logits),
         }
 
+    def _forget_files(self) -> None:
+        """They are gone, so `run` must not read them again."""
+        self._fitter = Fitter(self._model, None)
+
     def _close_engine(self) -> None:
         stale, self._engine = self._engine, None
         if stale:
