@@ -1,4 +1,4 @@
-/* clift: prediction and DeepSHAP from Keras, TensorFlow and PyTorch model files.
+/* clift: prediction and DeepSHAP from Keras, TensorFlow, PyTorch and ONNX model files.
  *
  * Load a model, open a device, then either run a job from files to files, or open an engine and
  * run it on arrays. Nothing here prints or exits. A call that fails returns a status, writes its
@@ -14,6 +14,7 @@
 extern "C" {
 #endif
 
+#include "clift/arrays.h"
 #include "clift/check.h"
 #include "clift/device.h"
 #include "clift/engine.h"

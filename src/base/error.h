@@ -10,6 +10,9 @@
 #define CLIFT_PRINTF(format_index) \
     __attribute__((format(printf, (format_index), (format_index) + 1)))
 
+/** Ends a message about a model without DNA. */
+#define CLIFT_RUN_INSTEAD "token inputs are not explained, but clift run predicts from any arrays"
+
 CLIFT_PRINTF(2) void clift_error_set(clift_error *err, const char *format, ...);
 void clift_error_vset(clift_error *err, const char *format, va_list arguments);
 CLIFT_PRINTF(2) void clift_error_append(clift_error *err, const char *format, ...);

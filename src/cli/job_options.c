@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/error.h"
+
 static void take_folder(void *context, const char *text)
 {
     const char **folder = context;
@@ -45,6 +47,9 @@ bool clift_begin_job(clift_job_command *c)
     c->job.observer = clift_progress_start(&c->progress);
     if (!(c->status = clift_load_named_model(&c->model, &model, &c->err)))
         c->status = clift_device_open(&c->model.device, &c->job.device, &c->err);
+    if (c->status == CLIFT_ESHAPE && !c->model.input_shapes)
+        clift_error_set(&c->err, "%s: no input is one-hot DNA; " CLIFT_RUN_INSTEAD,
+                        c->model.paths[0]);
     if (!c->status)
         clift_device_set_observer(c->job.device, &c->job.observer);
     c->job.model = model;

@@ -1,10 +1,10 @@
 #include "cli/job_options.h"
-#include "tools/arrays/run_arrays.h"
+#include "clift/arrays.h"
 
 int clift_run_arrays_command(int argc, char **argv)
 {
     clift_job_command c = clift_new_job_command(argv);
-    clift_array_file inputs = {0};
+    clift_array_file *inputs;
     const char *path = NULL;
     const clift_cli_option options[] = {
         {.help = "Input:", .group = 2},
@@ -31,12 +31,11 @@ int clift_run_arrays_command(int argc, char **argv)
         clift_usage_error(path ? "name the output file with -o"
                                : "name the file of arrays with -i");
 
-    if (!(c.status = clift_check_arrays_output(&c.job, path, &c.err)) &&
-        !(c.status = clift_array_file_open(path, &inputs, &c.err)) &&
-        !(c.model.input_shapes = clift_array_file_shapes(&inputs)))
-        c.status = clift_out_of_memory(&c.err);
-    if (!c.status && clift_begin_job(&c))
-        c.status = clift_run_on_arrays(&c.job, &inputs, &c.err);
-    clift_array_file_close(&inputs);
+    if (!(c.status = clift_array_file_open(path, &inputs, &c.err))) {
+        c.model.input_shapes = clift_array_file_shapes(inputs);
+        if (clift_begin_job(&c))
+            c.status = clift_run_on_arrays(&c.job, inputs, &c.err);
+    }
+    clift_array_file_close(inputs);
     return clift_end_job(&c);
 }

@@ -11,8 +11,6 @@ static clift_status open_rows(const clift_job *job, clift_dna_inputs *inputs, cl
     const size_t length = job->model->info.sequence_length;
     clift_status status;
 
-    if ((status = clift_model_check_dna(job->model, err)))
-        return status;
     if (job->fasta ? job->genome || job->regions : !job->genome || !job->regions)
         return clift_fail(err, CLIFT_EINVAL, "give either a genome and regions, or a FASTA file");
     if (job->fasta && (job->bigwig || job->tile))
@@ -129,8 +127,8 @@ clift_status clift_dna_inputs_choose_controls(const clift_job *job, clift_dna_in
     clift_status status;
 
     inputs->model = job->model;
-    if (inputs->extra.count)
-        return CLIFT_OK;
+    if ((status = clift_model_check_dna(job->model, err)) || inputs->extra.count)
+        return status;
     if ((status = check_control_choice(job, err)) ||
         (status = list_tracks(job, &inputs->tracks, err)))
         return status;

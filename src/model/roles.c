@@ -74,9 +74,7 @@ clift_status clift_model_check_dna(const clift_model *model, clift_error *err)
                : clift_fail(err, CLIFT_EINVAL,
                             "%s: no input is one-hot DNA, of shape (length, 4)%s%s",
                             model->info.path, clift_is_onnx(model) ? " or (4, length)" : "",
-                            model->info.image_size ? ""
-                                                   : "; token inputs are not explained, but clift "
-                                                     "run predicts from any arrays");
+                            model->info.image_size ? "" : "; " CLIFT_RUN_INSTEAD);
 }
 
 static void find_images(clift_model *model)

@@ -1,4 +1,4 @@
-/* Thread counts, and CPU quotas in mock trees. */
+/* Thread counts, and CPU quotas and memory limits in mock trees. */
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
@@ -79,6 +79,28 @@ static void a_container_mounts_its_own_cgroup(void **state)
     assert_int_equal(quota("4:cpu:/docker/a\\x2dbc\n", mounts), LONG_MAX);
 }
 
+static void cached_files_count_as_free_memory(void **state)
+{
+    (void)state;
+    const char *mounts = text("%s%s", mounted("/", "m1", "cgroup cgroup rw,memory"),
+                              mounted("/", "m2", "cgroup2 cgroup2 rw"));
+    put("m1/job", "memory.limit_in_bytes", "9000\n");
+    put("m1/job", "memory.usage_in_bytes", "8000\n");
+    put("m1/job", "memory.stat", "active_file 1\ntotal_inactive_file 500\ntotal_active_file 30\n");
+    put("m2/job", "memory.max", "5000\n");
+    put("m2/job", "memory.current", "4000\n");
+    put("m2/job", "memory.stat", "anon 3300\ninactive_file 600\nactive_file 100\n");
+    put("m2/job/step", "memory.max", "max\n");
+    put("process", "mountinfo", mounts);
+
+    put("process", "cgroup", "0::/job/step\n");
+    assert_int_equal(clift_cgroup_free_bytes(scratch_path("process")), 1700);
+    put("process", "cgroup", "5:memory:/job\n0::/\n");
+    assert_int_equal(clift_cgroup_free_bytes(scratch_path("process")), 1530);
+    put("process", "cgroup", "5:memory:/\n0::/\n");
+    assert_int_equal(clift_cgroup_free_bytes(scratch_path("process")), LONG_MAX);
+}
+
 static void nonsense_is_no_quota(void **state)
 {
     (void)state;
@@ -111,6 +133,7 @@ int main(void)
         cmocka_unit_test(version2_takes_the_tightest_ancestor),
         cmocka_unit_test(version1_finds_the_cpu_controller),
         cmocka_unit_test(a_container_mounts_its_own_cgroup),
+        cmocka_unit_test(cached_files_count_as_free_memory),
         cmocka_unit_test(nonsense_is_no_quota),
         cmocka_unit_test(threads_stay_within_the_cores),
     };

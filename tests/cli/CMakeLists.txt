@@ -9,8 +9,12 @@ clift_test(legacy SHARED LIBRARIES clift_test_cli)
 set_tests_properties(cli/demo PROPERTIES LABELS slow)
 
 if(CLIFT_TEST_PYTHON)
-  clift_pytest(heads)
-  clift_pytest(extra_inputs)
+  foreach(name heads extra_inputs onnx_ports run_arrays)
+    clift_pytest(${name})
+  endforeach()
+  if(NOT CLIFT_SANITIZE) # a sanitizer reserves terabytes of addresses
+    clift_pytest(memory)
+  endif()
   foreach(name inputs faults)
     add_test(NAME cli/${name}
              COMMAND ${CLIFT_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider test_${name}.py

@@ -1,4 +1,4 @@
-"""Model.run on Keras files. tests/cli/test_onnx_ports.py has what only ONNX files can do."""
+"""Model.run on Keras files. test_onnx.py has what only ONNX files can do."""
 
 import sys
 from pathlib import Path

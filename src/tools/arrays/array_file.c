@@ -62,12 +62,12 @@ static clift_status list_dataset(void *context, const char *name, clift_error *e
     return status == CLIFT_EFORMAT ? set_fault(file, array, err) : status;
 }
 
-clift_status clift_array_file_open(const char *path, clift_array_file *file, clift_error *err)
+static clift_status list_arrays(clift_array_file *file, clift_error *err)
 {
+    const char *path = file->path;
     char head[8] = "";
     clift_status status;
 
-    file->path = path;
     if ((status = clift_file_open(path, &file->npz, err)) ||
         (status =
              clift_file_read(&file->npz, 0, head, CLIFT_MIN(file->npz.size, sizeof head - 1), err)))
@@ -85,16 +85,6 @@ clift_status clift_array_file_open(const char *path, clift_array_file *file, cli
     return status ? status : clift_h5_input_walk(file->h5, list_dataset, file, err);
 }
 
-void clift_array_file_close(clift_array_file *file)
-{
-    for (size_t i = 0; i < file->count; i++)
-        clift_file_close(&file->arrays[i].npy.file);
-    free(file->arrays);
-    clift_h5_input_close(file->h5);
-    clift_file_close(&file->npz);
-    clift_allocations_release(&file->memory);
-}
-
 static bool is_usable(const clift_named_array *array)
 {
     bool usable = !array->fault;
@@ -104,12 +94,12 @@ static bool is_usable(const clift_named_array *array)
 }
 
 /* HDF5 takes "/a/b" and "a/b" for one path, so its datasets answer to both. */
-const clift_input_shape *clift_array_file_shapes(clift_array_file *file)
+static clift_status list_shapes(clift_array_file *file, clift_error *err)
 {
-    clift_input_shape *shapes = clift_allocate(&file->memory, 2 * file->count + 1, sizeof *shapes);
-    clift_input_shape *next = shapes;
+    clift_input_shape *next = file->shapes =
+        clift_allocate(&file->memory, 2 * file->count + 1, sizeof *next);
 
-    for (size_t i = 0; shapes && i < file->count; i++) {
+    for (size_t i = 0; next && i < file->count; i++) {
         const clift_named_array *array = &file->arrays[i];
         const size_t *axes = array->extent.shape;
         if (!is_usable(array))
@@ -122,7 +112,37 @@ const clift_input_shape *clift_array_file_shapes(clift_array_file *file)
             *next++ = shape;
         }
     }
-    return file->memory.failed ? NULL : shapes;
+    return file->memory.failed ? clift_out_of_memory(err) : CLIFT_OK;
+}
+
+clift_status clift_array_file_open(const char *path, clift_array_file **out, clift_error *err)
+{
+    clift_array_file *file = *out = calloc(1, sizeof *file);
+    clift_status status = file && (file->path = clift_allocate_text(&file->memory, "%s", path))
+                              ? CLIFT_OK
+                              : clift_out_of_memory(err);
+
+    if (status || (status = list_arrays(file, err)) || (status = list_shapes(file, err))) {
+        clift_array_file_close(file);
+        *out = NULL;
+    }
+    return status;
+}
+
+void clift_array_file_close(clift_array_file *file)
+{
+    if (!file)
+        return;
+    free(file->arrays);
+    clift_h5_input_close(file->h5);
+    clift_file_close(&file->npz);
+    clift_allocations_release(&file->memory);
+    free(file);
+}
+
+const clift_input_shape *clift_array_file_shapes(const clift_array_file *file)
+{
+    return file->shapes;
 }
 
 clift_named_array *clift_array_file_find(const clift_array_file *file, const char *name)
@@ -172,6 +192,15 @@ clift_status clift_array_file_prepare(clift_array_file *file, clift_folder *fold
         file->h5 ? CLIFT_OK
                  : clift_npz_walk(&file->npz, unpack, &(unpacking){file, folder, observer}, err);
     return status && status != CLIFT_ESTOPPED ? clift_wrap(err, status, "%s", file->path) : status;
+}
+
+void clift_array_file_reset(clift_array_file *file)
+{
+    for (size_t i = 0; i < file->count; i++) {
+        clift_file_close(&file->arrays[i].npy.file);
+        file->arrays[i].npy.file = (clift_file){0};
+        file->arrays[i].wanted = false;
+    }
 }
 
 clift_status clift_array_file_read(const clift_array_file *file, const clift_named_array *array,

@@ -5,7 +5,7 @@
 
 #include "base/allocations.h"
 #include "base/npy.h"
-#include "clift/model.h"
+#include "clift/arrays.h"
 #include "store/h5_input.h"
 
 typedef struct {
@@ -16,24 +16,15 @@ typedef struct {
     clift_npy npy; /* in an .npz file; open once it is unpacked */
 } clift_named_array;
 
-/** Starts as {0}. */
-typedef struct {
+struct clift_array_file {
     const char *path;
     clift_named_array *arrays;
     size_t count;
+    clift_input_shape *shapes;
     clift_file npz;
     clift_h5_input *h5;
     clift_allocations memory;
-} clift_array_file;
-
-/** Lists the arrays. Close the file even on failure. */
-CLIFT_NODISCARD clift_status clift_array_file_open(const char *path, clift_array_file *file,
-                                                   clift_error *err);
-void clift_array_file_close(clift_array_file *file);
-
-/** The arrays' shapes, for clift_load_options. They last as long as the file. Null if memory runs
- *  out. */
-const clift_input_shape *clift_array_file_shapes(clift_array_file *file);
+};
 
 /** Null if there is none. */
 clift_named_array *clift_array_file_find(const clift_array_file *file, const char *name);
@@ -43,6 +34,9 @@ clift_named_array *clift_array_file_find(const clift_array_file *file, const cha
 CLIFT_NODISCARD clift_status clift_array_file_prepare(clift_array_file *file, clift_folder *folder,
                                                       const clift_observer *observer,
                                                       clift_error *err);
+
+/** Undoes that, and leaves no array wanted. */
+void clift_array_file_reset(clift_array_file *file);
 
 CLIFT_NODISCARD clift_status clift_array_file_read(const clift_array_file *file,
                                                    const clift_named_array *array, size_t first,

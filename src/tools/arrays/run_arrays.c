@@ -1,5 +1,4 @@
-#include "tools/arrays/run_arrays.h"
-
+/* clift run: workers read, compute and compress blocks of rows, which are stored in order. */
 #include <errno.h>
 #include <fnmatch.h>
 #include <pthread.h>
@@ -10,6 +9,7 @@
 #include "base/pipeline.h"
 #include "engine/arrays.h"
 #include "model/names.h"
+#include "tools/arrays/array_file.h"
 
 /* A worker's block of rows. */
 typedef struct {
@@ -34,8 +34,9 @@ typedef struct {
     clift_allocations memory;
 } array_job;
 
-clift_status clift_check_arrays_output(const clift_job *job, const char *inputs, clift_error *err)
+static clift_status check_output(const array_job *a, clift_error *err)
 {
+    const clift_job *job = a->job;
     const clift_path_kind kind = clift_path_probe("%s", job->output);
 
     if (kind == CLIFT_PATH_UNREADABLE)
@@ -43,7 +44,9 @@ clift_status clift_check_arrays_output(const clift_job *job, const char *inputs,
     if (kind > CLIFT_PATH_FILE || fnmatch("*/", job->output, 0) == 0)
         return clift_fail(err, CLIFT_EINVAL,
                           "the output %s is not a file; name one, such as outputs.h5", job->output);
-    const clift_status status = clift_protect_input(inputs, job->output, err);
+    clift_status status = clift_protect_input(a->file->path, job->output, err);
+    for (int fold = 0; !status && fold < a->info->fold_count; fold++)
+        status = clift_protect_input(job->model->folds[fold]->info.path, job->output, err);
     if (!status && kind == CLIFT_PATH_FILE && !job->overwrite)
         return clift_fail(err, CLIFT_EINVAL, "%s exists; give `overwrite` to replace it",
                           job->output);
@@ -264,8 +267,7 @@ static clift_status run(array_job *a, clift_error *err)
     const char *name = basename(job->output);
     clift_status status;
 
-    if ((status = clift_protect_input(a->info->path, job->output, err)) ||
-        (status = find_arrays(a, err)))
+    if ((status = check_output(a, err)) || (status = find_arrays(a, err)))
         return status;
     clift_model_advise(job->model, &job->observer);
     note_unused(a);
@@ -286,7 +288,7 @@ static clift_status run(array_job *a, clift_error *err)
                                      .commit = store_block};
     if ((status = clift_pipeline_run(&pipeline, err)) ||
         (status = clift_table_finish(a->table, err)) ||
-        (status = clift_check_arrays_output(job, a->file->path, err)) ||
+        (status = check_output(a, err)) /* which may have appeared meanwhile */ ||
         (status = clift_folder_publish(a->folder, err)))
         return status;
     clift_log(&job->observer, CLIFT_NOTE, "wrote %s: %zu row%s, computed on %s", job->output,
@@ -301,6 +303,7 @@ clift_status clift_run_on_arrays(const clift_job *job, clift_array_file *inputs,
 
     for (int slot = 0; slot < a.slots; slot++)
         clift_table_batch_free(a.encoded[slot]);
+    clift_array_file_reset(inputs);
     clift_table_free(a.table);
     clift_folder_free(a.folder);
     clift_engine_close(a.engine);
