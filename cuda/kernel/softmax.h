@@ -11,21 +11,31 @@ CLIFT_PORTABLE float exp_f32(float x)
     return activate_f32((clift_activation){CLIFT_EXP}, x).value;
 }
 
-/** The sum of exp(x - largest), and its logarithm. */
-typedef struct {
-    float largest, sum, log_sum;
-} normaliser;
-
-CLIFT_PORTABLE normaliser normaliser_of(line_cells x, line_share mine)
+CLIFT_PORTABLE float largest_in(line_cells x, line_share mine)
 {
-    float largest = -INFINITY, sum = 0;
+    float largest = -INFINITY;
     EACH_IN_SHARE (i, mine)
         largest = fmaxf(largest, read_cell(x, i));
-    largest = reduce_in_team(mine.team, TEAM_MAXIMUM, largest);
-    EACH_IN_SHARE (i, mine)
-        sum += exp_f32(read_cell(x, i) - largest);
-    sum = reduce_in_team(mine.team, TEAM_SUM, sum);
-    return (normaliser){largest, sum, logf(sum)};
+    return reduce_in_team(mine.team, TEAM_MAXIMUM, largest);
+}
+
+/** As exponential_sum. */
+typedef struct {
+    float largest, log_sum;
+} normaliser;
+
+/* The largest terms, which are 1, are counted apart, or they would round the rest away. */
+CLIFT_PORTABLE normaliser normaliser_of(line_cells x, line_share mine)
+{
+    const float largest = largest_in(x, mine);
+    float ones = 0, rest = 0;
+    EACH_IN_SHARE (i, mine) {
+        const float below = read_cell(x, i) - largest;
+        ones += below == 0;
+        rest += below == 0 ? 0 : exp_f32(below);
+    }
+    ones = reduce_in_team(mine.team, TEAM_SUM, ones);
+    return (normaliser){largest, log1pf(ones - 1 + reduce_in_team(mine.team, TEAM_SUM, rest))};
 }
 
 CLIFT_PORTABLE float log_probability(float x, normaliser of_x)
@@ -38,15 +48,20 @@ CLIFT_PORTABLE void run_softmax(cuda_call call, cuda_team team)
     const line_share mine = own_share(call, team, call.op->params.softmax.axis);
     const line_cells x = line_in(input(call, 0), mine),
                      y = line_in(view_of(call, &call.op->out), mine);
-    const normaliser of_x = normaliser_of(x, mine);
-    const float scale = 1 / of_x.sum;
 
-    if (call.op->params.softmax.logarithm)
+    if (call.op->params.softmax.logarithm) {
+        const normaliser of_x = normaliser_of(x, mine);
         EACH_IN_SHARE (i, mine)
             y.first[i * y.step] = log_probability(read_cell(x, i), of_x);
-    else
-        EACH_IN_SHARE (i, mine)
-            y.first[i * y.step] = exp_f32(read_cell(x, i) - of_x.largest) * scale;
+        return;
+    }
+    const float largest = largest_in(x, mine);
+    float sum = 0;
+    EACH_IN_SHARE (i, mine)
+        sum += exp_f32(read_cell(x, i) - largest);
+    const float scale = 1 / reduce_in_team(team, TEAM_SUM, sum);
+    EACH_IN_SHARE (i, mine)
+        y.first[i * y.step] = exp_f32(read_cell(x, i) - largest) * scale;
 }
 
 /* As exp_secant. */

@@ -120,6 +120,22 @@ static void softmax_takes_long_and_masked_lines(void **state)
     clift_device_close(device);
 }
 
+/* Each output is only the logarithm of the nearly certain class, which is just below zero. */
+static void log_softmax_keeps_tiny_results(void **state)
+{
+    (void)state;
+    enum { ROWS = 9, CLASSES = 5 };
+    clift_device *device = open_gpu(CLIFT_PRECISION_EXACT);
+    trial t = {.random = {1}, .samples = 1};
+    const clift_value x = input(&t, (clift_shape){ROWS, 1, 1, CLASSES}, 1);
+    for (int row = 0; row < ROWS; row++)
+        t.inputs[0][row * CLASSES] = 20;
+    const clift_value y = clift_build_softmax(&t.graph, x, (clift_softmax){CLIFT_CHANNELS, true});
+    clift_build_output(&t.graph, clift_build_channels(&t.graph, y, (clift_span){0, 1}));
+    finish(&t, device, "a log softmax");
+    clift_device_close(device);
+}
+
 static void sums_take_long_pixels(void **state)
 {
     (void)state;
@@ -220,6 +236,21 @@ static void powers_and_their_slopes(void **state)
     clift_device_close(device);
 }
 
+/* From 2^31 on, NVIDIA's sine reduces its argument in long integers. */
+static void sines_take_huge_angles(void **state)
+{
+    (void)state;
+    clift_device *device = open_gpu(CLIFT_PRECISION_EXACT);
+    trial t = {.random = {1}, .samples = 1};
+    const clift_value x = input(&t, (clift_shape){120, 1, 1, 1}, 1);
+    for (int row = 0; row < 120; row++)
+        t.inputs[0][row] = ldexpf(t.inputs[0][row], row);
+    clift_build_output(&t.graph,
+                       clift_build_activation(&t.graph, x, (clift_activation){.kind = CLIFT_SINE}));
+    finish(&t, device, "the sine");
+    clift_device_close(device);
+}
+
 /* DeepSHAP, and so the op table, launches one reference at a time. */
 static void references_share_an_operand_in_a_short_batch(void **state)
 {
@@ -264,10 +295,12 @@ int main(int argc, char **argv)
         cmocka_unit_test(random_networks_meet_their_definitions),
         cmocka_unit_test(convolutions_that_cudnn_refuses_still_run),
         cmocka_unit_test(softmax_takes_long_and_masked_lines),
+        cmocka_unit_test(log_softmax_keeps_tiny_results),
         cmocka_unit_test(sums_take_long_pixels),
         cmocka_unit_test(copies_may_or_may_not_keep_quads),
         cmocka_unit_test(recurrent_layers_may_outgrow_a_block),
         cmocka_unit_test(powers_and_their_slopes),
+        cmocka_unit_test(sines_take_huge_angles),
         cmocka_unit_test(references_share_an_operand_in_a_short_batch),
     };
     choose_gpu(argc, argv);

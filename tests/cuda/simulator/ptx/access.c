@@ -45,12 +45,12 @@ SIM_INLINE region check(const ptx_warp *warp, const ptx_instruction *instruction
                         uint64_t address, unsigned bytes)
 {
     const ptx_space space = instruction->access.space;
-    const bool global = space == PTX_GLOBAL || (space == PTX_GENERIC && address > UINT32_MAX);
+    const bool global = (space == PTX_GLOBAL || space == PTX_GENERIC) && address > UINT32_MAX;
     const region found =
         global ? find_allocation(warp->grid, address) : find_variable(warp, space, address);
     if (!found.data)
         ptx_fault(warp, instruction, lane, "address %#" PRIx64 " is out of bounds, in no %s",
-                  address, global ? "allocation" : "variable of that space");
+                  address, global || space == PTX_GLOBAL ? "allocation" : "variable of that space");
     if (address < found.address || address + bytes > found.address + found.bytes)
         ptx_fault(warp, instruction, lane,
                   "%u bytes at offset %" PRId64 " of %" PRIu64 " are out of bounds", bytes,

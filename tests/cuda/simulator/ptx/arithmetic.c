@@ -87,6 +87,14 @@ SIM_INLINE float flushed(float value)
     return fabsf(value) < 0x1p-126f ? copysignf(0, value) : value;
 }
 
+/* Knuth's two-sum finds which way the sum was rounded. Overflow is not simulated. */
+SIM_INLINE float sum_towards_zero(float a, float b)
+{
+    const float sum = a + b, of_b = sum - a, lost = (a - (sum - of_b)) + (b - of_b);
+    const bool rounded_away = sum > 0 ? lost < 0 : lost > 0;
+    return clift_float_of_bits(clift_float_bits(sum) - rounded_away);
+}
+
 /* clang-format off */
 /* `u` is the unsigned type of the same width, in which sums wrap. */
 #define BITWISE(X, t, u, width)                                                                    \
@@ -152,6 +160,8 @@ SIM_INLINE float flushed(float value)
     X(cvt_##t##_s32, t, A(s32))                                                                    \
     X(cvt_##t##_u32, t, A(u32))                                                                    \
     X(cvt_rni_##t##_##t, t, rint##f(A(t)))                                                         \
+    X(cvt_rmi_##t##_##t, t, floor##f(A(t)))                                                        \
+    X(cvt_rni_s32_##t, u32, SATURATED(rint##f(A(t)), int32_t, INT32_MIN, INT32_MAX))               \
     X(cvt_rzi_##t##_##t, t, trunc##f(A(t)))                                                        \
     X(cvt_rzi_s32_##t, u32, SATURATED(A(t), int32_t, INT32_MIN, INT32_MAX))
 
@@ -173,6 +183,11 @@ SIM_INLINE float flushed(float value)
     X(mad_wide_s32, u64, (int64_t)A(s32) * B(s32) + C(u64))                                        \
     X(mul_hi_u32, u32, (uint64_t)A(u32) * B(u32) >> 32)                                            \
     X(mul_hi_s32, u32, (int64_t)A(s32) * B(s32) >> 32)                                             \
+    X(carrying_add, u64, (uint64_t)A(u32) + B(u32) + C(u32))                                       \
+    X(carrying_sub, u64, ((uint64_t)A(u32) - B(u32) - C(u32)) & low_bits(33))                      \
+    X(carrying_mad_lo, u64, (uint64_t)(A(u32) * B(u32)) + C(u32) + D(u32))                         \
+    X(carrying_mad_hi, u64, ((uint64_t)A(u32) * B(u32) >> 32) + C(u32) + D(u32))                   \
+    X(clz_b64, u32, A(u64) ? __builtin_clzll(A(u64)) : 64)                                         \
     X(bfe_u32, u32, (uint64_t)A(u32) >> CLIFT_MIN(B(u8), 32) & low_bits(C(u8)))                    \
     X(bfi_b32, u32, insert_bits(A(u32), B(u32), C(u8), D(u8)))                                     \
     X(bfi_b64, u64, insert_bits(A(u64), B(u64), C(u8), D(u8)))                                     \
@@ -185,6 +200,7 @@ SIM_INLINE float flushed(float value)
     X(extend_s8, u64, A(s8)) X(extend_s16, u64, A(s16)) X(extend_s32, u64, A(s32))                 \
     X(cvt_f64_f32, f64, A(f32))                                                                    \
     X(cvt_f32_f64, f32, (float)A(f64))                                                             \
+    X(add_rz_f32, f32, sum_towards_zero(A(f32), B(f32)))                                           \
     X(ex2_approx_ftz_f32, f32, flushed(exp2f(A(f32))))                                             \
     X(rcp_approx_ftz_f64, u64, double_bits(1 / double_of_bits(A(u64) >> 32 << 32)) >> 32 << 32)
 /* clang-format on */

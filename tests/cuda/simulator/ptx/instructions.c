@@ -101,6 +101,26 @@ static void parse_move(parser *p, const char *opcode)
     }
 }
 
+/* add.cc, addc, subc.cc, madc.hi and the like. The table gives the carry as a result's high half.
+ */
+static void parse_carrying(parser *p, const char *opcode)
+{
+    const int wide = ptx_look_up(p, "_").reg, carry = ptx_look_up(p, "carry").reg;
+    const int to = ptx_take_operand(p).reg, sources = starts(opcode, "mad") ? 3 : 2;
+    if (!strstr(opcode, ".u32"))
+        unknown(opcode);
+    ptx_instruction *added = emit_arithmetic(p, starts(opcode, "add")   ? "carrying.add"
+                                                : starts(opcode, "sub") ? "carrying.sub"
+                                                : strstr(opcode, ".hi") ? "carrying.mad.hi"
+                                                                        : "carrying.mad.lo");
+    added->operands[0] = wide;
+    take_operands(p, added, 1);
+    added->operands[1 + sources] = opcode[3] == 'c' ? carry : ptx_add_literal(p, 0).reg;
+    emit_unary(p, "mov.b32", to, wide);
+    if (strstr(opcode, ".cc"))
+        emit_unary(p, "high.b64", carry, wide);
+}
+
 static void parse_access(parser *p, const char *opcode)
 {
     const bool loads = starts(opcode, "ld.");
@@ -205,6 +225,9 @@ void ptx_parse_instruction(parser *p)
         parse_call(p);
     } else if (starts(opcode, "ld.") || starts(opcode, "st.")) {
         parse_access(p, opcode);
+    } else if (strstr(opcode, ".cc.") || starts(opcode, "addc.") || starts(opcode, "subc.") ||
+               starts(opcode, "madc.")) {
+        parse_carrying(p, opcode);
     } else if (starts(opcode, "mov.")) {
         parse_move(p, opcode);
     } else if (starts(opcode, "cvt.u") || (starts(opcode, "cvt.s") && !strstr(opcode, "sat"))) {

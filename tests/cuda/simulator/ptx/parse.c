@@ -111,6 +111,8 @@ static void parse_directive(parser *p)
         parse_function(p, false);
     } else if (accept(p, ".shared")) {
         ptx_parse_variable(p, PTX_SHARED);
+    } else if (accept(p, ".global")) {
+        ptx_parse_variable(p, PTX_GLOBAL);
     } else if (accept(p, ".file")) {
         const int number = take_number(p);
         const char *path = take(p);
@@ -137,6 +139,7 @@ void ptx_parse(ptx_module *module, const char *text, size_t bytes)
     for (int i = 0; i < PTX_SPECIALS; i++)
         ptx_add_registers(&p, specials[i], 1, 0);
     ptx_add_registers(&p, "_", 2, 0); /* for results that are not wanted */
+    ptx_add_registers(&p, "carry", 1, 0);
     ptx_add_variable(module, PTX_GENERIC, 0, 0);
     ptx_add_variable(module, PTX_SHARED, 16, 256 << 10); /* more than any GPU has */
     while (*p.token != ptx_end)

@@ -26,7 +26,7 @@ enum { PTX_TID = 0, PTX_NTID = 3, PTX_CTAID = 6, PTX_NCTAID = 9, PTX_LANEID = 12
 typedef enum { PTX_GENERIC, PTX_GLOBAL, PTX_SHARED, PTX_LOCAL, PTX_PARAM } ptx_space;
 
 /** Each variable lies alone in a window of addresses, so a stray access never lands in another.
- *  The first window is empty, and global memory lies above the last. */
+ *  The first window is empty, and allocations lie above the last. */
 enum { PTX_WINDOW = 1 << 20, PTX_MOST_VARIABLES = 4096 };
 
 typedef struct {

@@ -54,6 +54,17 @@ int ptx_add_variable(ptx_module *module, ptx_space space, int alignment, int byt
     return number;
 }
 
+/* The only global variables are the tables of NVIDIA's mathematical functions. Bytes that are left
+ * out at the end are zeros. */
+static void parse_bytes(parser *p, const ptx_variable *table)
+{
+    expect(p, "=");
+    expect(p, "{");
+    for (uint32_t i = 0; i < table->bytes; i++)
+        table->data[i] = (char)(equals(*p->token, "}") ? 0 : take_number(p));
+    expect(p, "}");
+}
+
 void ptx_parse_variable(parser *p, ptx_space space)
 {
     int alignment = 0, bytes = 0;
@@ -71,6 +82,8 @@ void ptx_parse_variable(parser *p, ptx_space space)
     const int number =
         bytes ? ptx_add_variable(p->module, space, alignment, bytes) : PTX_DYNAMIC_SHARED;
     *APPEND(p->symbols, p->symbol_count) = (symbol){name, .variable = number};
+    if (space == PTX_GLOBAL)
+        parse_bytes(p, &p->module->variables[number]);
     accept(p, ";");
 }
 
