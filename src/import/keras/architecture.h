@@ -52,7 +52,7 @@ typedef enum {
 } clift_merge_mode;
 
 typedef struct {
-    int heads, key_heads;     /* several heads may share keys and values */
+    int heads, key_heads;     /* neighbouring heads may share keys and values */
     int key_size, value_size; /* of one head */
     int window;               /* a query sees only keys that are nearer than this; 0 for all */
     bool causal, gated;

@@ -55,11 +55,10 @@ static clift_value hide_keys(const clift_layer_builder *builder, clift_value sco
     return clift_build_reshape(graph, masked, s->heads * queries, keys);
 }
 
-/* Heads that share their keys and values are adjacent, so their queries form one matrix. */
 static clift_value scores_of(const clift_layer_builder *builder, clift_value queries,
                              clift_value keys)
 {
-    const clift_matmul how = {builder->layer->settings.attention.key_heads, .transpose_b = true};
+    const clift_matmul how = {builder->layer->settings.attention.heads, .transpose_b = true};
     return clift_build_matmul(builder->graph, queries, keys, how);
 }
 
@@ -67,7 +66,7 @@ static clift_value scores_of(const clift_layer_builder *builder, clift_value que
 static clift_value attend(const clift_layer_builder *builder, clift_value scores,
                           clift_value values, clift_layer_dims weight_dims)
 {
-    const clift_matmul how = {.batches = builder->layer->settings.attention.key_heads};
+    const clift_matmul how = {.batches = builder->layer->settings.attention.heads};
     const clift_value weights = clift_build_softmax(builder->graph, hide_keys(builder, scores),
                                                     (clift_softmax){.axis = CLIFT_CHANNELS});
     if (builder->flags.gives_scores)
@@ -163,13 +162,22 @@ static clift_value exchange(clift_graph *graph, clift_value x, int outer, int in
     return clift_build_rearrange(graph, x, (clift_shape){rows, 1, 1, cells / rows}, loops);
 }
 
+/* A matrix for each of the layer's heads. If the projection has fewer, neighbours get copies. */
 static clift_value project_by_head(const clift_layer_builder *builder, clift_layer_tensor x,
                                    const projection *p, int heads, int size)
 {
-    const clift_value y = project(builder, x, p, heads, size);
-    return builder->graph->status
-               ? y
-               : exchange(builder->graph, y, x.shape.rows, heads, heads * x.shape.rows);
+    clift_graph *graph = builder->graph;
+    const int all = builder->layer->settings.attention.heads, length = x.shape.rows;
+    clift_value y = project(builder, x, p, heads, size);
+
+    if (graph->status)
+        return CLIFT_NO_VALUE;
+    y = exchange(graph, y, length, heads, heads * length);
+    if (heads == all)
+        return y;
+    y = clift_build_reshape(graph, y, heads, length * size);
+    y = clift_build_repeat(graph, y, (clift_shape){heads, all / heads, 1, length * size}, 1);
+    return graph->status ? y : clift_build_reshape(graph, y, all * length, size);
 }
 
 static clift_layer_tensor build_multi_head(const clift_layer_builder *builder)
