@@ -159,7 +159,34 @@ static void contributions_add_up_through_attention_and_recurrence(void **state)
         check_network(NETWORK_MIXED, seed, false, CLIFT_SHAP_RULE_BPNET);
 }
 
-static void a_2d_head_and_2d_mutagenesis_are_refused(void **state)
+/* The head reads the last 3 of 5 columns, which are alike, and are numbered as rows. */
+static void a_2d_head_is_explained(void **state)
+{
+    (void)state;
+    random_network network;
+    float *sums[2];
+    make_random_network(&network, NETWORK_2D, 0, true);
+    clift_build_output(&network.graph,
+                       clift_build_repeat(&network.graph, network.graph.outputs[1].value,
+                                          (clift_shape){1, 5, 1, 6}, 1));
+    for (int is_2d = 0; is_2d < 2; is_2d++) {
+        clift_graph program;
+        clift_error err;
+        if (is_2d)
+            network.targets[1] = (clift_target){CLIFT_TARGET_SUM, 2, {2, 5}, {1, 6}, 0};
+        assert_ok(clift_derive_deepshap(&network.graph, &network.request, &program, &err), &err);
+        const void **inputs =
+            with_target_weights(&program, &network.request, (const void *const *)network.inputs, 1);
+        const int port =
+            clift_find_port(program.outputs, program.output_count, CLIFT_PORT_EXPECTED_SUM, 0);
+        sums[is_2d] = evaluate_stages(&program, inputs, NETWORK_REFERENCES)[port];
+        clift_graph_release(&program);
+    }
+    assert_below(fabs(sums[1][1] / sums[0][1] - 3), 1e-4, "the error of the ratio");
+    clift_graph_release(&network.graph);
+}
+
+static void mutagenesis_of_2d_layers_is_refused(void **state)
 {
     (void)state;
     random_network network;
@@ -172,15 +199,6 @@ static void a_2d_head_and_2d_mutagenesis_are_refused(void **state)
                      CLIFT_EINVAL);
     assert_contains(err.message, "needs a whole pass");
     clift_graph_release(&program);
-
-    clift_build_output(&network.graph,
-                       clift_build_repeat(&network.graph, network.graph.outputs[1].value,
-                                          (clift_shape){1, 5, 1, 6}, 1));
-    network.targets[1].output = 2;
-    assert_int_equal(clift_derive_deepshap(&network.graph, &network.request, &program, &err),
-                     CLIFT_EINVAL);
-    assert_contains(err.message, "output 2 has 5 columns");
-    clift_graph_release(&program);
     clift_graph_release(&network.graph);
 }
 
@@ -192,7 +210,8 @@ int main(void)
         cmocka_unit_test(contributions_add_up_under_the_pytorch_tools_rules),
         cmocka_unit_test(contributions_add_up_through_2d_layers),
         cmocka_unit_test(contributions_add_up_through_attention_and_recurrence),
-        cmocka_unit_test(a_2d_head_and_2d_mutagenesis_are_refused),
+        cmocka_unit_test(a_2d_head_is_explained),
+        cmocka_unit_test(mutagenesis_of_2d_layers_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -8,6 +8,7 @@
 #include "cpu/kernels/channelwise.h"
 #include "cpu/kernels/copies.h"
 #include "cpu/kernels/elementwise.h"
+#include "cpu/kernels/pool.h"
 #include "cpu/kernels/recurrent.h"
 #include "cpu/kernels/softmax.h"
 #include "cpu/kernels/transpose.h"
@@ -111,46 +112,6 @@ static void one_hot_conv(const clift_call *call)
     }
 }
 
-/* A window's pixels that lie inside the input, taken a pixel's channels at a time. */
-static inline __attribute__((always_inline)) void pool(const clift_call *call, const bool is_max)
-{
-    const clift_window *window = &call->node->params.window;
-    const clift_view x = call->in[0];
-    const int channels = x.shape.channels;
-    CLIFT_EACH_CELL (at, clift_with_channels(call->out.shape, 1), call->rows) {
-        float *restrict y = clift_at(call->out, at);
-        int count = 0;
-        for (int c = 0; c < channels; c++)
-            y[c] = is_max ? -INFINITY : 0;
-        for (int i = 0; i < window->rows.taps; i++)
-            for (int j = 0; j < window->columns.taps; j++) {
-                const clift_cell source = {clift_slide_source(window->rows, at.row, i),
-                                           clift_slide_source(window->columns, at.column, j),
-                                           at.target, 0};
-                if (!clift_inside(x.shape, source))
-                    continue;
-                const float *restrict from = clift_at(x, source);
-                for (int c = 0; c < channels; c++)
-                    y[c] = !is_max                             ? y[c] + from[c]
-                           : (from[c] > y[c]) | isnan(from[c]) ? from[c]
-                                                               : y[c];
-                count++;
-            }
-        for (int c = 0; !is_max && c < channels; c++)
-            y[c] /= (float)count;
-    }
-}
-
-static void max_pool(const clift_call *call)
-{
-    pool(call, true);
-}
-
-static void average_pool(const clift_call *call)
-{
-    pool(call, false);
-}
-
 static void hypothetical(const clift_call *call)
 {
     const int symbols = call->in[0].shape.channels, pixels = clift_row_pixels(call->out.shape);
@@ -239,6 +200,7 @@ static clift_cpu_kernel *find_kernel(const clift_graph *graph, const clift_node 
         {&clift_op_excerpt_dot, excerpt_dot, NULL},
         {&clift_op_hypothetical, hypothetical, NULL},
         {&clift_op_max_pool, max_pool, NULL},
+        {&clift_op_max_unpool, max_unpool, NULL},
         {&clift_op_multiply, multiply, NULL},
         {&clift_op_normalise, normalise, NULL},
         {&clift_op_one_hot_conv, one_hot_conv, NULL},

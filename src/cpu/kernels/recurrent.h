@@ -100,27 +100,53 @@ static void recurrent(const clift_call *call)
     clift_recur_forward(call, units_forward);
 }
 
+#ifdef __AVX512F__
+typedef float dot_vector __attribute__((vector_size(64)));
+#elif defined(__AVX__)
+typedef float dot_vector __attribute__((vector_size(32)));
+#else
+typedef float dot_vector __attribute__((vector_size(16)));
+#endif
+
+enum { DOT_LANES = sizeof(dot_vector) / sizeof(float), DOTS_AT_ONCE = 8 };
+
+/* Adds to each of `dots` sums the product of m and a row of w. A compiler would keep arrays of
+ * running sums in memory, so these are vectors. */
+CLIFT_INLINED void add_dots(const float *m, int count, const float *w, ptrdiff_t step,
+                            float *restrict sums, const int dots)
+{
+    dot_vector running[DOTS_AT_ONCE] = {{0}}, a, b;
+    int i = 0;
+    for (; i + DOT_LANES <= count; i += DOT_LANES) {
+        memcpy(&a, m + i, sizeof a);
+#pragma GCC unroll 8
+        for (int d = 0; d < dots; d++) {
+            memcpy(&b, w + d * step + i, sizeof b);
+            running[d] += a * b;
+        }
+    }
+#pragma GCC unroll 8
+    for (int d = 0; d < dots; d++) {
+        float lanes[SUM_LANES] = {0};
+        memcpy(lanes, &running[d], sizeof *running);
+        sums[d] += sum_of_lanes(lanes);
+    }
+    for (; i < count; i++)
+        for (int d = 0; d < dots; d++)
+            sums[d] = multiply_add(m[i], w[d * step + i], sums[d]);
+}
+
 /* Adds to `sums` what the multipliers m of `gates` gates carry back to each output. */
 static void add_carried_back(recurrent_layer layer, const float *m, int block, int gates,
                              float *restrict sums)
 {
     const ptrdiff_t step = (ptrdiff_t)clift_gate_count(layer.how->kind) * layer.units;
     const float *w = gate_weights(layer, block);
-    const int count = gates * layer.units;
-
-    for (int from = 0; from < layer.units; from++, w += step) {
-        float lanes[BLOCK] = {0}, rest = 0;
-        int i = 0;
-        for (; i + BLOCK <= count; i += BLOCK)
-            for (int c = 0; c < BLOCK; c++)
-                lanes[c] = multiply_add(m[i + c], w[i + c], lanes[c]);
-        EACH_LANE lanes[lane] += lanes[16 + lane] + (lanes[32 + lane] + lanes[48 + lane]);
-        for (; i + SUM_LANES <= count; i += SUM_LANES)
-            EACH_LANE lanes[lane] = multiply_add(m[i + lane], w[i + lane], lanes[lane]);
-        for (; i < count; i++)
-            rest = multiply_add(m[i], w[i], rest);
-        sums[from] += sum_of_lanes(lanes) + rest;
-    }
+    int from = 0;
+    for (; from + DOTS_AT_ONCE <= layer.units; from += DOTS_AT_ONCE)
+        add_dots(m, gates * layer.units, w + from * step, step, sums + from, DOTS_AT_ONCE);
+    for (; from < layer.units; from++)
+        add_dots(m, gates * layer.units, w + from * step, step, sums + from, 1);
 }
 
 typedef struct {
