@@ -92,6 +92,16 @@ static void normalise(const clift_call *call)
             }
 }
 
+/* For running sums that a compiler would keep in memory if they were an array. */
+#ifdef __AVX512F__
+typedef float native_vector __attribute__((vector_size(64)));
+#elif defined(__AVX__)
+typedef float native_vector __attribute__((vector_size(32)));
+#else
+typedef float native_vector __attribute__((vector_size(16)));
+#endif
+enum { NATIVE_LANES = sizeof(native_vector) / sizeof(float) };
+
 /* A long sum is sixteen running sums, whatever the width of a vector, and then a tree. */
 enum { SUM_LANES = 16 };
 

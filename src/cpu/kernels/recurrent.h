@@ -100,24 +100,15 @@ static void recurrent(const clift_call *call)
     clift_recur_forward(call, units_forward);
 }
 
-#ifdef __AVX512F__
-typedef float dot_vector __attribute__((vector_size(64)));
-#elif defined(__AVX__)
-typedef float dot_vector __attribute__((vector_size(32)));
-#else
-typedef float dot_vector __attribute__((vector_size(16)));
-#endif
+enum { DOTS_AT_ONCE = 8 };
 
-enum { DOT_LANES = sizeof(dot_vector) / sizeof(float), DOTS_AT_ONCE = 8 };
-
-/* Adds to each of `dots` sums the product of m and a row of w. A compiler would keep arrays of
- * running sums in memory, so these are vectors. */
+/* Adds to each of `dots` sums the product of m and a row of w. */
 CLIFT_INLINED void add_dots(const float *m, int count, const float *w, ptrdiff_t step,
                             float *restrict sums, const int dots)
 {
-    dot_vector running[DOTS_AT_ONCE] = {{0}}, a, b;
+    native_vector running[DOTS_AT_ONCE] = {{0}}, a, b;
     int i = 0;
-    for (; i + DOT_LANES <= count; i += DOT_LANES) {
+    for (; i + NATIVE_LANES <= count; i += NATIVE_LANES) {
         memcpy(&a, m + i, sizeof a);
 #pragma GCC unroll 8
         for (int d = 0; d < dots; d++) {

@@ -2,6 +2,7 @@
 #ifndef CLIFT_CPU_KERNELS_SOFTMAX_H
 #define CLIFT_CPU_KERNELS_SOFTMAX_H
 
+#include <stdalign.h>
 #include <string.h>
 
 #include "cpu/kernels/channelwise.h"
@@ -54,6 +55,18 @@ CLIFT_INLINED void store_strip(const float *strip, strip_layout l, clift_view y,
 {
     for (int run = 0; run < l.runs; run++, at.column++, strip += STRIP_LANES)
         copy_run(clift_at(y, at), strip, l.run_cells);
+}
+
+CLIFT_INLINED void add_up_lanes(const float *strip, int cells, float *lanes)
+{
+    for (int first = 0; first < STRIP_LANES; first += NATIVE_LANES) {
+        native_vector sum = {0}, terms;
+        for (int i = first; i < cells; i += STRIP_LANES) {
+            memcpy(&terms, strip + i, sizeof terms);
+            sum += terms;
+        }
+        memcpy(lanes + first, &sum, sizeof sum);
+    }
 }
 
 CLIFT_INLINED void share_sum(float *lanes)
@@ -120,13 +133,29 @@ CLIFT_INLINED float positive_log(float x)
     return multiply_add((float)n, (float)M_LN2, z * multiply_add(square, p, 2)) + (x - x);
 }
 
+/* Replaces each sum by its logarithm. Near 1 that is what the smaller terms add, which the sum has
+ * lost by rounding, so they are added up again. */
+CLIFT_INLINED void log_of_sums(strip_layout l, const float *e, float *sums)
+{
+    float small[STRIP_LANES] = {0};
+    for (int i = 0; i < l.cells; i += STRIP_LANES)
+        EACH_LANE small[lane] += e[i + lane] < 1 ? e[i + lane] : 0;
+    if (l.across_lanes)
+        share_sum(small);
+    EACH_LANE
+    {
+        const float sum = sums[lane], rest = sum < 1.5f ? small[lane] : sum - 1;
+        sums[lane] = sum == 1 ? rest : positive_log(sum) * (rest / (sum - 1));
+    }
+}
+
 CLIFT_INLINED void softmax_strip(const clift_call *call, strip_layout l, clift_cell at)
 {
-    float x[STRIP_CELLS], y[STRIP_CELLS];
+    alignas(64) float x[STRIP_CELLS], y[STRIP_CELLS];
     load_strip(x, l, call->in[0], at, -INFINITY);
     strip_sums s = exponentiate(l, x, y);
     if (call->node->params.softmax.logarithm) {
-        EACH_LANE s.sum[lane] = positive_log(s.sum[lane]);
+        log_of_sums(l, y, s.sum);
         for (int i = 0; i < l.cells; i += STRIP_LANES)
             EACH_LANE y[i + lane] = x[i + lane] - s.largest[lane] - s.sum[lane];
     } else {
@@ -152,7 +181,7 @@ CLIFT_INLINED float slope_of_exp(float u, float v, float gap, float divisor)
 /* Replaces x by the slopes of the outer exp, and r by those of log(sum(exp(x))). */
 CLIFT_INLINED void softmax_slopes(strip_layout l, float *restrict x, float *restrict r)
 {
-    float e_x[STRIP_CELLS], e_r[STRIP_CELLS];
+    alignas(64) float e_x[STRIP_CELLS], e_r[STRIP_CELLS];
     const strip_sums of_x = exponentiate(l, x, e_x), of_r = exponentiate(l, r, e_r);
     /* What makes e a probability; and what moves it to the larger of the two maxima. */
     float share_x[STRIP_LANES], share_r[STRIP_LANES], shift_x[STRIP_LANES], shift_r[STRIP_LANES];
@@ -184,7 +213,7 @@ CLIFT_INLINED void softmax_slopes(strip_layout l, float *restrict x, float *rest
 /* All targets share the slopes. */
 CLIFT_INLINED void softmax_backward_strip(const clift_call *call, strip_layout l, clift_cell at)
 {
-    float outer[STRIP_CELLS], inner[STRIP_CELLS], m[STRIP_CELLS];
+    alignas(64) float outer[STRIP_CELLS], inner[STRIP_CELLS], m[STRIP_CELLS];
     load_strip(outer, l, call->in[1], at, -INFINITY);
     load_strip(inner, l, call->in[2], at, -INFINITY);
     softmax_slopes(l, outer, inner);
@@ -192,10 +221,11 @@ CLIFT_INLINED void softmax_backward_strip(const clift_call *call, strip_layout l
         outer[i] = 1;
 
     for (; at.target < call->out.shape.targets; at.target++) {
-        float total[STRIP_LANES] = {0};
+        float total[STRIP_LANES];
         load_strip(m, l, call->in[0], at, 0);
-        for (int i = 0; i < l.cells; i += STRIP_LANES)
-            EACH_LANE total[lane] += m[i + lane] *= outer[i + lane];
+        for (int i = 0; i < l.cells; i++)
+            m[i] *= outer[i];
+        add_up_lanes(m, l.cells, total);
         if (l.across_lanes)
             share_sum(total);
         for (int i = 0; i < l.cells; i += STRIP_LANES)

@@ -43,17 +43,23 @@ static void matmul_define(const clift_call *call)
 static clift_value matmul_multipliers(const clift_rule *rule)
 {
     const clift_matmul how = rule->node->params.matmul;
-    const clift_value other = clift_rule_midpoint(rule, 1 - rule->input), m = rule->m;
     const int n = how.batches;
+    const clift_value x = rule->x[1 - rule->input], r = rule->r[1 - rule->input];
+    clift_graph *graph = rule->graph;
+    /* Halving the multipliers instead saves a pass over attention's weights. */
+    const bool halves_m = x != r && clift_cells(clift_graph_shape(graph, rule->m)) <
+                                        clift_cells(clift_graph_shape(graph, x));
+    const clift_value other =
+        halves_m ? clift_build_add(graph, x, r) : clift_rule_midpoint(rule, 1 - rule->input);
+    const clift_value m = clift_build_scale(graph, rule->m, halves_m ? 0.5f : 1);
     if (rule->input == 0)
-        return how.transpose_a ? clift_build_matmul(rule->graph, other, m,
+        return how.transpose_a ? clift_build_matmul(graph, other, m,
                                                     (clift_matmul){n, how.transpose_b, true, 0})
-                               : clift_build_matmul(rule->graph, m, other,
+                               : clift_build_matmul(graph, m, other,
                                                     (clift_matmul){n, false, !how.transpose_b, 0});
-    return how.transpose_b ? clift_build_matmul(rule->graph, m, other,
-                                                (clift_matmul){n, true, how.transpose_a, 0})
-                           : clift_build_matmul(rule->graph, other, m,
-                                                (clift_matmul){n, !how.transpose_a, false, 0});
+    return how.transpose_b
+               ? clift_build_matmul(graph, m, other, (clift_matmul){n, true, how.transpose_a, 0})
+               : clift_build_matmul(graph, other, m, (clift_matmul){n, !how.transpose_a, false, 0});
 }
 
 const clift_op clift_op_matmul = {

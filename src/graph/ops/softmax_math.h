@@ -12,14 +12,17 @@ typedef struct {
     double largest, log_rest;
 } exponential_sum;
 
+/* The largest term is left out of the sum, so that the others count however small they are. */
 CLIFT_PORTABLE exponential_sum sum_exponentials(const float *x, int count, int step)
 {
-    double largest = x[0], sum = 0;
+    int top = 0;
     for (int i = 1; i < count; i++)
-        largest = fmax(largest, (double)x[i * step]);
+        top = x[i * step] > x[top * step] ? i : top;
+    const double largest = x[top * step];
+    double rest = largest - largest; /* NaN unless it is finite */
     for (int i = 0; i < count; i++)
-        sum += exp(x[i * step] - largest);
-    return (exponential_sum){largest, log(sum)};
+        rest += i == top ? 0 : exp(x[i * step] - largest);
+    return (exponential_sum){largest, log1p(rest)};
 }
 
 CLIFT_PORTABLE double log_sum_exp(const float *x, int count, int step)
