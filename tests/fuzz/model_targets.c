@@ -1,10 +1,14 @@
 /* The linker routes two functions through this file; see CMakeLists.txt. */
+#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/little_endian.h"
+#include "graph/evaluate.h"
+#include "graph/op.h"
+#include "import/bounds.h"
 #include "import/checks.h"
 #include "import/keras/h5_reader.h"
 #include "import/keras/layers/layers.h"
@@ -224,7 +228,7 @@ static const char *config_of(const char *model)
     clift_h5_strings strings = {0};
     clift_error err;
     hid_t file;
-    assert_ok(clift_h5_open_model(NULL, fixture_path(text("models/%s", model)), &file, &err), &err);
+    assert_ok(clift_h5_open_model(NULL, fixture_path(model), &file, &err), &err);
     assert_ok(clift_h5_read_strings(file, "model_config", &strings, &err), &err);
     json_t *config = json_loads(strings.items[0], 0, NULL);
     prune(config);
@@ -239,8 +243,11 @@ static const char *config_of(const char *model)
 
 static void seed_layer_graph(seed_taker *take)
 {
-    static const char *const models[] = {"activations.h5",     "bpnet-twotask.h5", "branched.h5",
-                                         "chrombpnet-full.h5", "keras3.h5",        "operators.h5"};
+    static const char *const models[] = {
+        "models/activations.h5",      "models/bpnet-twotask.h5",    "models/branched.h5",
+        "models/chrombpnet-full.h5",  "models/keras3.h5",           "models/operators.h5",
+        "layers/keras2-recurrent.h5", "layers/keras3-recurrent.h5", "layers/keras2-attention.h5",
+        "layers/keras3-attention.h5", "layers/keras2-cudnn.h5",     "layers/keras2-tokens.h5"};
     for (size_t i = 0; i < CLIFT_COUNT(models); i++) {
         const char *config = config_of(models[i]);
         take(config, strlen(config));
@@ -262,7 +269,7 @@ static void seed_lambda(seed_taker *take)
 {
     static const char *const models[] = {"bpnet.h5", "bpnet-twotask.h5", "chrombpnet-full.h5"};
     for (size_t i = 0; i < CLIFT_COUNT(models); i++) {
-        json_t *config = json_loads(config_of(models[i]), 0, NULL), *layer;
+        json_t *config = json_loads(config_of(text("models/%s", models[i])), 0, NULL), *layer;
         const char *code;
         size_t place;
         json_array_foreach (json_object_get(json_object_get(config, "config"), "layers"), place,
@@ -325,6 +332,55 @@ static void seed_pickle(seed_taker *take)
     }
 }
 
+/* An ONNX file. A small one that loads is also run, since its graph may be any at all. */
+
+static void run_if_small(const clift_graph *graph)
+{
+    enum { MOST_CELLS = 100000, MOST_FLOPS = 10000000 };
+    static const float zeros[MOST_CELLS];
+    const void *inputs[CLIFT_MAX_OPERANDS];
+    float *outputs[CLIFT_MAX_OPERANDS] = {0};
+    double work = clift_graph_flops(graph);
+    clift_error err;
+
+    for (const clift_node *node = graph->nodes; node < graph->nodes + graph->count; node++) {
+        const clift_window window = node->params.window;
+        if (clift_cells(node->shape) > MOST_CELLS)
+            return;
+        work +=
+            clift_cells(node->shape) *
+            (node->op->reach == CLIFT_WINDOW ? (double)window.rows.taps * window.columns.taps : 1);
+    }
+    for (int i = 0; i < graph->input_count; i++)
+        inputs[i] = zeros;
+    if (work <= MOST_FLOPS)
+        assert_ok(clift_evaluate(graph, 0, inputs, outputs, 1, &err), &err);
+}
+
+static bool run_onnx(const uint8_t *data, size_t size)
+{
+    clift_network network;
+    clift_error err;
+    const clift_status status =
+        import_model(put_input(input_path(), data, size), NULL, &network, &err);
+    if (!status)
+        run_if_small(&network.graph);
+    clift_network_release(&network);
+    return !status;
+}
+
+/* The exports whose length is fixed. */
+static void seed_onnx(seed_taker *take)
+{
+    glob_t found = {0};
+    glob(source_path("tests/onnx/exports/*[!L].onnx"), 0, NULL, &found);
+    for (size_t i = 0, size; i < found.gl_pathc; i++) {
+        const char *content = read_file(found.gl_pathv[i], &size);
+        take(content, size);
+    }
+    globfree(&found);
+}
+
 const fuzz_target model_targets[] = {
     {"saved_model", run_saved_model, seed_saved_model},
     {"keras_metadata", run_keras_metadata, seed_keras_metadata},
@@ -334,5 +390,6 @@ const fuzz_target model_targets[] = {
     {"lambda", run_lambda, seed_lambda},
     {"pytorch", run_pytorch, seed_pytorch},
     {"pickle", run_pickle, seed_pickle},
+    {"onnx", run_onnx, seed_onnx},
     {0},
 };

@@ -11,6 +11,9 @@ onnx_tensor onnx_subtract(onnx_builder *b, onnx_tensor x, onnx_tensor y);
 onnx_tensor onnx_multiply(onnx_builder *b, onnx_tensor x, onnx_tensor y);
 onnx_tensor onnx_scale(onnx_builder *b, onnx_tensor x, double factor);
 onnx_tensor onnx_activate(onnx_builder *b, onnx_tensor x, clift_activation f);
+onnx_tensor onnx_absolute(onnx_builder *b, onnx_tensor x);
+/** 1 above 0, and 0 elsewhere. */
+onnx_tensor onnx_step(onnx_builder *b, onnx_tensor x);
 onnx_tensor onnx_power(onnx_builder *b, onnx_tensor x, float exponent);
 /** It has the type of x. */
 onnx_tensor onnx_select(onnx_builder *b, onnx_tensor condition, onnx_tensor x, onnx_tensor y);
@@ -22,7 +25,9 @@ onnx_tensor onnx_concatenate(onnx_builder *b, const onnx_tensor *parts, int coun
 /** With zeros. */
 onnx_tensor onnx_pad(onnx_builder *b, onnx_tensor x, int axis, int64_t before, int64_t after);
 
-/* ops/indexing.c */
+/* ops/take.c and ops/indexing.c */
+/** A negative index counts from the end. */
+int64_t onnx_index(onnx_builder *b, int64_t index, int64_t size);
 /** As Gather. */
 onnx_tensor onnx_take(onnx_builder *b, onnx_tensor x, int axis, onnx_tensor indices);
 /** As clift_build_resample. */

@@ -9,10 +9,12 @@
 static const char *find_word(const char *list, const char *word, char separator)
 {
     const size_t length = strlen(word);
-    for (const char *at = list; at; at = strchr(at, separator), at += at != NULL)
+    for (const char *at = list;; at++) {
         if (strncmp(at, word, length) == 0 && length == strcspn(at, " =|"))
             return at + length;
-    return NULL;
+        if (!(at = strchr(at, separator)))
+            return NULL;
+    }
 }
 
 void onnx_check_attributes(onnx_builder *b)

@@ -15,7 +15,7 @@ static onnx_tensor plain(onnx_builder *b)
 
 static onnx_tensor absolute(onnx_builder *b)
 {
-    return activate(b, CLIFT_SHAPED_RELU, -1);
+    return onnx_absolute(b, onnx_input(b, 0));
 }
 
 static onnx_tensor log_1p(onnx_builder *b)
@@ -115,10 +115,9 @@ static onnx_tensor reciprocal(onnx_builder *b)
 
 static onnx_tensor sign(onnx_builder *b)
 {
-    const onnx_tensor negative =
-        onnx_activate(b, onnx_multiply(b, onnx_scalar(b, -1), onnx_input(b, 0)),
-                      (clift_activation){.kind = CLIFT_STEP});
-    return onnx_subtract(b, activate(b, CLIFT_STEP, 0), negative);
+    const onnx_tensor x = onnx_input(b, 0),
+                      negative = onnx_step(b, onnx_multiply(b, onnx_scalar(b, -1), x));
+    return onnx_subtract(b, onnx_step(b, x), negative);
 }
 
 const onnx_op onnx_activation_ops[] = {

@@ -32,12 +32,12 @@ static onnx_tensor real_number(onnx_builder *b, int input)
 
 static onnx_tensor step(onnx_builder *b, onnx_tensor x)
 {
-    return as_type(onnx_activate(b, x, (clift_activation){.kind = CLIFT_STEP}), ONNX_BOOL);
+    return as_type(onnx_step(b, x), ONNX_BOOL);
 }
 
 static onnx_tensor is_nonzero(onnx_builder *b, onnx_tensor x)
 {
-    return step(b, onnx_activate(b, x, (clift_activation){CLIFT_SHAPED_RELU, -1, 0, INFINITY}));
+    return step(b, onnx_absolute(b, x));
 }
 
 static onnx_tensor negation(onnx_builder *b, onnx_tensor x)

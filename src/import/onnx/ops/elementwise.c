@@ -120,6 +120,16 @@ onnx_tensor onnx_activate(onnx_builder *b, onnx_tensor x, clift_activation f)
                  x.type);
 }
 
+onnx_tensor onnx_absolute(onnx_builder *b, onnx_tensor x)
+{
+    return onnx_activate(b, x, (clift_activation){CLIFT_SHAPED_RELU, -1, 0, INFINITY});
+}
+
+onnx_tensor onnx_step(onnx_builder *b, onnx_tensor x)
+{
+    return onnx_activate(b, x, (clift_activation){.kind = CLIFT_STEP});
+}
+
 onnx_tensor onnx_power(onnx_builder *b, onnx_tensor x, float exponent)
 {
     if (exponent == 1 || exponent == 2)

@@ -1,7 +1,9 @@
 /* Sums, means and maxima along axes. */
+#include <float.h>
+
 #include "import/onnx/algebra.h"
 
-enum { SUM, MEAN, MAXIMUM, MINIMUM, SUM_OF_SQUARES, LENGTH, LOG_SUM_EXP, PRODUCT };
+enum { SUM, MEAN, MAXIMUM, MINIMUM, SUM_OF_SIZES, SUM_OF_SQUARES, LENGTH, LOG_SUM_EXP, PRODUCT };
 
 static onnx_dims reduced(onnx_dims dims, unsigned axes)
 {
@@ -71,6 +73,8 @@ static onnx_tensor reduce_axes(onnx_builder *b, onnx_tensor x, unsigned axes)
         return maximum(b, x, axes);
     case MINIMUM:
         return onnx_scale(b, maximum(b, onnx_multiply(b, onnx_scalar(b, -1), x), axes), -1);
+    case SUM_OF_SIZES:
+        return onnx_sum(b, onnx_absolute(b, x), axes, 1);
     case SUM_OF_SQUARES:
     case LENGTH:
         return onnx_power(b, onnx_sum(b, onnx_power(b, x, 2), axes, 1), kind == LENGTH ? 0.5f : 1);
@@ -83,6 +87,17 @@ static onnx_tensor reduce_axes(onnx_builder *b, onnx_tensor x, unsigned axes)
     }
 }
 
+static onnx_tensor as_result(onnx_builder *b, onnx_tensor y, onnx_type type, onnx_dims in,
+                             unsigned axes)
+{
+    onnx_dims dims = {0};
+    for (int axis = 0; axis < in.rank; axis++)
+        if (!(axes >> axis & 1) || onnx_integer(b, "keepdims", 1))
+            onnx_append_dim(b, &dims, axes >> axis & 1 ? 1 : in.sizes[axis]);
+    y.type = type;
+    return onnx_reshape(b, y, dims);
+}
+
 static onnx_tensor reduce(onnx_builder *b)
 {
     const onnx_tensor x = onnx_input(b, 0);
@@ -92,17 +107,32 @@ static onnx_tensor reduce(onnx_builder *b)
 
     /* The extra axis gives the op one to work along, even if it has none. */
     const int rank = x.dims.rank;
-    onnx_tensor y =
+    const onnx_tensor y =
         axes ? reduce_axes(b, x, axes)
              : reduce_axes(
                    b, onnx_reshape(b, x, onnx_splice_dims(b, &x.dims, rank, rank, ONNX_DIMS(1))),
                    1U << rank);
-    onnx_dims dims = {0};
-    for (int axis = 0; axis < rank; axis++)
-        if (!(axes >> axis & 1) || onnx_integer(b, "keepdims", 1))
-            onnx_append_dim(b, &dims, y.dims.sizes[axis]);
-    y.type = x.type;
-    return onnx_reshape(b, y, dims);
+    return as_result(b, y, x.type, x.dims, axes);
+}
+
+/* The largest cells are marked with their distances from one end, and the farthest is taken. */
+static onnx_tensor index_of_extreme(onnx_builder *b)
+{
+    const onnx_tensor x =
+        onnx_multiply(b, onnx_scalar(b, b->op->variant == MINIMUM ? -1 : 1), onnx_input(b, 0));
+    const int axis = onnx_axis(b, onnx_integer(b, "axis", 0), x.dims.rank);
+    const bool takes_last = onnx_integer(b, "select_last_index", 0);
+    const int64_t end = takes_last ? 0 : x.dims.sizes[axis], step = takes_last ? 1 : -1;
+    onnx_grid distances = {.start = end};
+
+    onnx_require(b, x.dims.sizes[axis] <= 1 << FLT_MANT_DIG, "its axis is too long");
+    distances.steps[axis] = step;
+    const onnx_tensor is_less = onnx_step(b, onnx_subtract(b, maximum(b, x, 1U << axis), x));
+    const onnx_tensor marks = onnx_select(b, is_less, onnx_scalar(b, 0),
+                                          onnx_grid_constant(b, ONNX_INT64, x.dims, &distances));
+    const onnx_tensor index = onnx_add(
+        b, onnx_scale(b, maximum(b, marks, 1U << axis), (double)step), onnx_scalar(b, (double)end));
+    return as_result(b, index, ONNX_INT64, x.dims, 1U << axis);
 }
 
 static onnx_tensor global_pool(onnx_builder *b)
@@ -129,9 +159,12 @@ static onnx_tensor cumulative_sum(onnx_builder *b)
 #define ATTRIBUTES "axes keepdims noop_with_empty_axes"
 
 const onnx_op onnx_reducing_ops[] = {
+    {"ArgMax", index_of_extreme, "axis keepdims select_last_index", .variant = MAXIMUM},
+    {"ArgMin", index_of_extreme, "axis keepdims select_last_index", .variant = MINIMUM},
     {"CumSum", cumulative_sum, .attributes = "exclusive reverse"},
     {"GlobalAveragePool", global_pool, .variant = MEAN},
     {"GlobalMaxPool", global_pool, .variant = MAXIMUM},
+    {"ReduceL1", reduce, ATTRIBUTES, .variant = SUM_OF_SIZES},
     {"ReduceL2", reduce, ATTRIBUTES, .variant = LENGTH},
     {"ReduceLogSumExp", reduce, ATTRIBUTES, .variant = LOG_SUM_EXP},
     {"ReduceMax", reduce, ATTRIBUTES, .variant = MAXIMUM},

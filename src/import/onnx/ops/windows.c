@@ -3,6 +3,7 @@
 #include "import/onnx/algebra.h"
 
 enum { MOST_AXES = 2 };
+enum { AVERAGE, MAXIMUM }; /* the variants of a pool */
 
 typedef struct {
     onnx_tensor x;
@@ -199,9 +200,35 @@ static clift_value average_pool(clift_graph *graph, clift_value x, clift_conv co
 /* The cells that one more window needs beyond the padding, unless it would start in the padding. */
 static int ceiling_margin(clift_slide slide, int64_t size)
 {
-    const int64_t room = size + slide.margin.before + slide.margin.after - slide.taps;
+    const int64_t room =
+        size + slide.margin.before + slide.margin.after - clift_slide_extent(slide);
     const int64_t start = CLIFT_ROUND_UP(CLIFT_MAX(room, 0), slide.stride);
     return start < size + slide.margin.before ? (int)(start - room) : 0;
+}
+
+/* The graph's pools have no dilation, so each window's cells are laid side by side. One in the
+ * padding is replaced by another of its window, which leaves the maximum as it is. */
+static void gather_dilated(onnx_builder *b, sliding *s, int axis)
+{
+    const clift_slide slide = s->slides[axis];
+    const int64_t size = s->x.dims.sizes[2 + axis],
+                  room =
+                      size + slide.margin.before + slide.margin.after - clift_slide_extent(slide);
+    onnx_require(b, room >= 0, "its window does not fit its input");
+    const onnx_tensor cells =
+        onnx_new_constant(b, ONNX_INT64, ONNX_DIMS((room / slide.stride + 1) * slide.taps));
+    onnx_cursor to = onnx_cursor_of(&cells);
+
+    for (int64_t start = -slide.margin.before; start <= room - slide.margin.before;
+         start += slide.stride) {
+        const int64_t first = start + CLIFT_ROUND_UP(CLIFT_MAX(-start, 0), slide.dilation);
+        onnx_require(b, first < size && first < start + clift_slide_extent(slide),
+                     "a pooling window must overlap its input");
+        for (int64_t cell = start; cell < start + clift_slide_extent(slide); cell += slide.dilation)
+            onnx_put(&to, (double)(cell >= 0 && cell < size ? cell : first));
+    }
+    s->x = onnx_take(b, s->x, 2 + axis, cells);
+    s->slides[axis] = (clift_slide){slide.taps, slide.taps, 1, {0, 0}};
 }
 
 static onnx_tensor pool(onnx_builder *b)
@@ -213,23 +240,27 @@ static onnx_tensor pool(onnx_builder *b)
                                  !onnx_text_is(b, "auto_pad", "VALID")
                              ? ceiling_margin(*slide, s.x.dims.sizes[2 + i])
                              : 0;
-        onnx_require(b, slide->dilation == 1, "dilated pooling is not supported");
+        onnx_require(b, slide->dilation == 1 || b->op->variant == MAXIMUM,
+                     "dilated averages are not supported");
         if (onnx_integer(b, "count_include_pad", 0)) {
             s.x = onnx_pad(b, s.x, 2 + i, slide->margin.before, slide->margin.after);
             slide->margin = (clift_margin){0, 0};
         }
         slide->margin.after += more;
+        if (slide->dilation > 1)
+            gather_dilated(b, &s, i);
     }
-    return slide(b, &s, b->op->variant ? max_pool : average_pool, (clift_conv){.groups = 1});
+    return slide(b, &s, b->op->variant == MAXIMUM ? max_pool : average_pool,
+                 (clift_conv){.groups = 1});
 }
 
 #define WINDOWS "auto_pad=NOTSET|VALID|SAME_UPPER|SAME_LOWER dilations kernel_shape pads strides "
 
 const onnx_op onnx_window_ops[] = {
-    {"AveragePool", pool, WINDOWS "ceil_mode count_include_pad", .variant = false},
+    {"AveragePool", pool, WINDOWS "ceil_mode count_include_pad", .variant = AVERAGE},
     {"Conv", convolution, .attributes = WINDOWS "group"},
     {"ConvTranspose", transposed_convolution,
      .attributes = WINDOWS "group output_padding output_shape"},
-    {"MaxPool", pool, WINDOWS "ceil_mode storage_order", .variant = true},
+    {"MaxPool", pool, WINDOWS "ceil_mode storage_order", .variant = MAXIMUM},
     {0},
 };
