@@ -161,6 +161,19 @@ bool onnx_text_is(onnx_builder *b, const char *name, const char *text)
     return strcmp(onnx_text(b, name, ""), text) == 0;
 }
 
+int onnx_choice(onnx_builder *b, const char *name)
+{
+    const Onnx__Attribute *attribute = onnx_attribute(b, name, ONNX_TEXT);
+    if (!attribute)
+        return 0;
+    const char *values = find_word(b->op->attributes, name, ' ') + 1,
+               *end = find_word(values, attribute->text, '|');
+    int place = 0;
+    for (; end && values < end; values++)
+        place += *values == '|';
+    return place;
+}
+
 onnx_list onnx_integers(onnx_builder *b, const char *name)
 {
     const Onnx__Attribute *attribute = onnx_attribute(b, name, ONNX_INTEGERS);

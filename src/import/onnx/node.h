@@ -70,6 +70,9 @@ int64_t onnx_integer(onnx_builder *b, const char *name, int64_t otherwise);
 float onnx_number(onnx_builder *b, const char *name, float otherwise);
 const char *onnx_text(onnx_builder *b, const char *name, const char *otherwise);
 bool onnx_text_is(onnx_builder *b, const char *name, const char *text);
+/** The place of a text attribute's value among those that its op lists, or 0 if the node lacks it.
+ */
+int onnx_choice(onnx_builder *b, const char *name);
 /** It is empty if the node lacks it. */
 onnx_list onnx_integers(onnx_builder *b, const char *name);
 

@@ -75,6 +75,24 @@ static void drop_unread_nodes(clift_graph *graph)
     graph->output_count = outputs;
 }
 
+static void read_sources(onnx_builder *b, const void *graph)
+{
+    onnx_read_initializers(b, graph);
+    onnx_read_inputs(b, graph);
+}
+
+/* Nobody should be asked for a length or a data file, and only then hear that the model cannot run.
+ */
+static void read_sources_or_list_ops(onnx_builder *b, const Onnx__Graph *graph)
+{
+    const clift_status status = onnx_attempt(b, read_sources, graph);
+    if (status)
+        onnx_note_unknown_ops(b, graph);
+    if (b->refusals)
+        onnx_report_refusals(b);
+    onnx_check(b, status);
+}
+
 /* A refused node does no harm if no output depends on it. */
 static void build(onnx_builder *b, const void *model)
 {
@@ -82,8 +100,7 @@ static void build(onnx_builder *b, const void *model)
     read_opset(b, model);
     onnx_require(b, graph->n_outputs >= 1 && graph->n_outputs <= CLIFT_MAX_OPERANDS,
                  "it must have 1 to %d outputs", CLIFT_MAX_OPERANDS);
-    onnx_read_initializers(b, graph);
-    onnx_read_inputs(b, graph);
+    read_sources_or_list_ops(b, graph);
     onnx_read_nodes(b, graph);
     for (size_t i = 0; i < graph->n_outputs; i++)
         if (!onnx_symbol_named(b, graph->outputs[i]->name)->is_known)

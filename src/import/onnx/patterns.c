@@ -114,6 +114,7 @@ static const struct {
          ADD(OP("Tanh", MUL(ADD(X, MUL(CUBE, NUMBER(0.044715))), NUMBER(M_2_SQRTPI *M_SQRT1_2))),
              NUMBER(1))),
      CLIFT_GELU_TANH},
+    {HALF_X_TIMES(OP("Erfc", MUL(OP("Neg", X), NUMBER(M_SQRT1_2)))), CLIFT_GELU},
     {MUL(X, OP("Sigmoid", X)), CLIFT_SWISH},
     {MUL(X, OP("Tanh", OP("Softplus", X))), CLIFT_MISH},
     /* Beyond PyTorch's threshold, softplus and x are the same float. */

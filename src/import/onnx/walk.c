@@ -207,6 +207,18 @@ static void see_through_cast(onnx_builder *b)
         onnx_name_symbol(b, b->node->outputs[0], b->inputs[0]);
 }
 
+static bool is_if(const Onnx__Node *node)
+{
+    return onnx_is_standard(node->domain) && strcmp(node->op, "If") == 0;
+}
+
+void onnx_note_unknown_ops(onnx_builder *b, const Onnx__Graph *graph)
+{
+    for (size_t i = 0; i < graph->n_nodes; i++)
+        if (!is_if(graph->nodes[i]) && !find_op(graph->nodes[i]))
+            onnx_note_refusal(b, graph->nodes[i], NULL);
+}
+
 void onnx_read_nodes(onnx_builder *b, const Onnx__Graph *graph)
 {
     onnx_require(b, (b->node_count += graph->n_nodes) <= CLIFT_MAX_ONNX_NODES,
@@ -214,7 +226,7 @@ void onnx_read_nodes(onnx_builder *b, const Onnx__Graph *graph)
     for (size_t i = 0; i < graph->n_nodes; i++) {
         const Onnx__Node *node = graph->nodes[i];
         find_operands(b, node);
-        if (onnx_is_standard(node->domain) && strcmp(node->op, "If") == 0) {
+        if (is_if(node)) {
             take_branch(b);
         } else if ((b->op = find_op(node))) {
             try_node(b);

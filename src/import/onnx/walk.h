@@ -7,5 +7,7 @@
 
 void onnx_read_initializers(onnx_builder *b, const Onnx__Graph *graph);
 void onnx_read_nodes(onnx_builder *b, const Onnx__Graph *graph);
+/** For when the nodes cannot be read. */
+void onnx_note_unknown_ops(onnx_builder *b, const Onnx__Graph *graph);
 
 #endif

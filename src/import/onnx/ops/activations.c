@@ -18,9 +18,31 @@ static onnx_tensor absolute(onnx_builder *b)
     return onnx_absolute(b, onnx_input(b, 0));
 }
 
-static onnx_tensor log_1p(onnx_builder *b)
+static double cosine_of(const double *x, const void *settings)
 {
-    return activate(b, CLIFT_LOG, 1);
+    (void)settings;
+    return cos(*x);
+}
+
+static onnx_tensor cosine(onnx_builder *b)
+{
+    const onnx_tensor x = onnx_input(b, 0);
+    return onnx_is_constant(&x) ? onnx_map(b, x.type, &x, 1, cosine_of, NULL)
+                                : activate(b, CLIFT_SINE, (float)M_PI_2);
+}
+
+/* It is in no opset, but tf2onnx writes it. */
+static onnx_tensor complementary_erf(onnx_builder *b)
+{
+    return onnx_add(b, onnx_scale(b, activate(b, CLIFT_ERF, 0), -1), onnx_scalar(b, 1));
+}
+
+static onnx_tensor ceiling(onnx_builder *b)
+{
+    return onnx_scale(b,
+                      onnx_activate(b, onnx_scale(b, onnx_input(b, 0), -1),
+                                    (clift_activation){.kind = CLIFT_FLOOR}),
+                      -1);
 }
 
 static onnx_tensor leaky_relu(onnx_builder *b)
@@ -122,17 +144,20 @@ static onnx_tensor sign(onnx_builder *b)
 
 const onnx_op onnx_activation_ops[] = {
     {"Abs", .build = absolute},
+    {"Ceil", .build = ceiling},
     {"Celu", celu, .attributes = "alpha"},
     {"Clip", .build = clip},
+    {"Cos", .build = cosine},
     {"Elu", elu, .attributes = "alpha"},
     {"Erf", plain, .variant = CLIFT_ERF},
+    {"Erfc", .build = complementary_erf},
     {"Exp", plain, .variant = CLIFT_EXP},
+    {"Floor", plain, .variant = CLIFT_FLOOR},
     {"Gelu", gelu, .attributes = "approximate=none|tanh"},
     {"HardSigmoid", hard_sigmoid, .attributes = "alpha beta"},
     {"HardSwish", .build = hard_swish},
     {"LeakyRelu", leaky_relu, .attributes = "alpha"},
     {"Log", plain, .variant = CLIFT_LOG},
-    {"Log1p", .build = log_1p},
     {"Mish", plain, .variant = CLIFT_MISH},
     {"PRelu", .build = parametric_relu},
     {"Reciprocal", .build = reciprocal},
@@ -140,6 +165,7 @@ const onnx_op onnx_activation_ops[] = {
     {"Selu", selu, .attributes = "alpha gamma"},
     {"Sigmoid", plain, .variant = CLIFT_SIGMOID},
     {"Sign", .build = sign},
+    {"Sin", plain, .variant = CLIFT_SINE},
     {"Softplus", plain, .variant = CLIFT_SOFTPLUS},
     {"Softsign", plain, .variant = CLIFT_SOFTSIGN},
     {"Sqrt", .build = square_root},

@@ -206,6 +206,14 @@ static double same(const double *x, const void *settings)
     return *x;
 }
 
+static onnx_tensor whole_part(onnx_builder *b, onnx_tensor x)
+{
+    const onnx_tensor size =
+        onnx_activate(b, onnx_absolute(b, x), (clift_activation){.kind = CLIFT_FLOOR});
+    const onnx_tensor is_positive = onnx_step(b, x);
+    return onnx_select(b, is_positive, size, onnx_scale(b, size, -1));
+}
+
 static onnx_tensor cast_to(onnx_builder *b, onnx_type type)
 {
     const onnx_tensor x = onnx_input(b, 0);
@@ -217,11 +225,9 @@ static onnx_tensor cast_to(onnx_builder *b, onnx_type type)
     if (type == ONNX_BOOL)
         return is_nonzero(b, x);
     onnx_check_activation_type(b, type);
-    const bool holds_all =
-        x.type == ONNX_BOOL || (from->is_integer && to->is_signed && to->bytes >= 4);
-    onnx_require(b, !to->is_integer || holds_all,
+    onnx_require(b, !to->is_integer || x.type == ONNX_BOOL || (to->is_signed && to->bytes >= 4),
                  "casting computed values from %s to %s is not supported", from->name, to->name);
-    return as_type(x, type);
+    return as_type(to->is_integer && !from->is_integer ? whole_part(b, x) : x, type);
 }
 
 static onnx_tensor cast(onnx_builder *b)
@@ -251,11 +257,7 @@ FOLD(at_least, x[0] >= x[1])
 FOLD(at_most, x[0] <= x[1])
 FOLD(equal, x[0] == x[1])
 FOLD(differ, x[0] != x[1])
-FOLD(floor, floor(*x))
-FOLD(ceiling, ceil(*x))
 FOLD(round, nearbyint(*x))
-FOLD(sine, sin(*x))
-FOLD(cosine, cos(*x))
 
 /* Without `fmod`, the result has the divisor's sign. */
 static double fold_modulo(const double *x, const void *is_truncated)
@@ -292,11 +294,8 @@ const onnx_op onnx_arithmetic_ops[] = {
     {"And", .build = both},
     {"Cast", cast, .attributes = "to saturate round_mode"},
     {"CastLike", cast_like, .attributes = "saturate round_mode"},
-    {"Ceil", .fold = fold_ceiling},
-    {"Cos", .fold = fold_cosine},
     {"Div", divide, .fold = fold_divide},
     {"Equal", equal, NULL, fold_equal, GIVES_BOOL},
-    {"Floor", .fold = fold_floor},
     {"Greater", greater, NULL, fold_greater, GIVES_BOOL},
     {"GreaterOrEqual", at_least, NULL, fold_at_least, GIVES_BOOL},
     {"IsNaN", .build = is_nan},
@@ -312,7 +311,6 @@ const onnx_op onnx_arithmetic_ops[] = {
     {"Or", .build = either},
     {"Pow", power, .fold = fold_power},
     {"Round", .fold = fold_round},
-    {"Sin", .fold = fold_sine},
     {"Sub", subtract, .fold = fold_subtract},
     {"Sum", .build = sum},
     {"Where", .build = where},

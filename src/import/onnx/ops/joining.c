@@ -115,12 +115,14 @@ onnx_tensor onnx_pad(onnx_builder *b, onnx_tensor x, int axis, int64_t before, i
     return pad_with(b, x, axis, before, after, 0);
 }
 
-/* The cell that padding of the node's mode copies to `index`, which may lie outside the axis. */
-static int64_t copied_cell(onnx_builder *b, int64_t index, int64_t size)
+enum { CONSTANT, REFLECT, EDGE, WRAP }; /* Pad's modes */
+
+/* The cell that padding copies to `index`, which may lie outside the axis. */
+static int64_t copied_cell(int mode, int64_t index, int64_t size)
 {
-    if (onnx_text_is(b, "mode", "edge"))
+    if (mode == EDGE)
         return CLIFT_MAX(0, CLIFT_MIN(index, size - 1));
-    const int64_t period = onnx_text_is(b, "mode", "wrap") ? size : CLIFT_MAX(2 * size - 2, 1);
+    const int64_t period = mode == WRAP ? size : CLIFT_MAX(2 * size - 2, 1);
     index = (index % period + period) % period;
     return index < size ? index : period - index;
 }
@@ -135,14 +137,15 @@ static onnx_tensor pad_axis(onnx_builder *b, onnx_tensor x, int axis, int64_t be
     after = CLIFT_MAX(after, 0);
     if (!before && !after)
         return x;
-    if (!onnx_attribute(b, "mode", ONNX_TEXT) || onnx_text_is(b, "mode", "constant"))
+    const int mode = onnx_choice(b, "mode");
+    if (mode == CONSTANT)
         return pad_with(b, x, axis, before, after, onnx_number_input(b, 2, "value", 0));
 
     onnx_require(b, size, "it works on an empty tensor");
     const onnx_tensor indices = onnx_new_constant(b, ONNX_INT64, ONNX_DIMS(before + size + after));
     onnx_cursor to = onnx_cursor_of(&indices);
     for (int64_t index = -before; index < size + after; index++)
-        onnx_put(&to, (double)copied_cell(b, index, size));
+        onnx_put(&to, (double)copied_cell(mode, index, size));
     return onnx_take(b, x, axis, indices);
 }
 

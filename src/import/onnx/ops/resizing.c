@@ -5,43 +5,49 @@
 
 #define COORDINATES "coordinate_transformation_mode"
 
+/* The values of two attributes, in the order of the op's entry. */
+enum { HALF_PIXEL, PYTORCH_HALF_PIXEL, ALIGN_CORNERS, ASYMMETRIC, TF_HALF_PIXEL };
+enum { ROUND_DOWN, ROUND_UP, FLOOR, CEILING };
+
 /* An axis of `in` cells that is stretched to `length`, and then has the whole part of that. */
 typedef struct {
     double in, length;
+    int coordinates, rounding;
 } stretch;
 
-static double source_of(onnx_builder *b, stretch axis, double cell)
+static double source_of(stretch how, double cell)
 {
-    const double out = floor(axis.length), centred = (cell + 0.5) * axis.in / axis.length;
-    if (onnx_text_is(b, COORDINATES, "asymmetric"))
-        return cell * axis.in / axis.length;
-    if (onnx_text_is(b, COORDINATES, "align_corners"))
-        return out > 1 ? cell * (axis.in - 1) / (out - 1) : 0;
-    if (onnx_text_is(b, COORDINATES, "tf_half_pixel_for_nn"))
+    const double out = floor(how.length), centred = (cell + 0.5) * how.in / how.length;
+    switch (how.coordinates) {
+    case ASYMMETRIC:
+        return cell * how.in / how.length;
+    case ALIGN_CORNERS:
+        return out > 1 ? cell * (how.in - 1) / (out - 1) : 0;
+    case TF_HALF_PIXEL:
         return centred;
-    return out == 1 && onnx_text_is(b, COORDINATES, "pytorch_half_pixel") ? 0 : centred - 0.5;
+    default:
+        return out == 1 && how.coordinates == PYTORCH_HALF_PIXEL ? 0 : centred - 0.5;
+    }
 }
 
-static double nearest(onnx_builder *b, double source)
+static double nearest(int rounding, double source)
 {
-    if (onnx_text_is(b, "nearest_mode", "floor"))
-        return floor(source);
-    if (onnx_text_is(b, "nearest_mode", "ceil"))
-        return ceil(source);
-    return onnx_text_is(b, "nearest_mode", "round_prefer_ceil") ? floor(source + 0.5)
-                                                                : ceil(source - 0.5);
+    if (rounding == FLOOR || rounding == CEILING)
+        return rounding == FLOOR ? floor(source) : ceil(source);
+    return rounding == ROUND_UP ? floor(source + 0.5) : ceil(source - 0.5);
 }
 
 static onnx_tensor resize_axis(onnx_builder *b, onnx_tensor x, int axis, double length)
 {
-    const stretch how = {(double)x.dims.sizes[axis], length};
+    const stretch how = {(double)x.dims.sizes[axis], length, onnx_choice(b, COORDINATES),
+                         onnx_choice(b, "nearest_mode")};
     if (length == how.in)
         return x;
     onnx_require(
         b, length >= 1 && length <= CLIFT_MAX_CELLS && how.in >= 1 && how.in <= CLIFT_MAX_CELLS,
         "its result would be empty or too large");
     /* ONNX and PyTorch disagree on where the last corner then is. */
-    onnx_require(b, length == floor(length) || !onnx_text_is(b, COORDINATES, "align_corners"),
+    onnx_require(b, length == floor(length) || how.coordinates != ALIGN_CORNERS,
                  "to align corners, its scales must give whole sizes");
 
     const int size = (int)length;
@@ -49,8 +55,9 @@ static onnx_tensor resize_axis(onnx_builder *b, onnx_tensor x, int axis, double 
     clift_resampling_term *terms = onnx_allocate(b, 2LL * size, sizeof *terms);
     size_t count = 0;
     for (int cell = 0; cell < size; cell++) {
-        const double source = source_of(b, how, cell),
-                     inside = fmax(0, fmin(is_linear ? source : nearest(b, source), how.in - 1));
+        const double source = source_of(how, cell),
+                     inside = fmax(
+                         0, fmin(is_linear ? source : nearest(how.rounding, source), how.in - 1));
         const double beyond = inside - floor(inside);
         terms[count++] = (clift_resampling_term){cell, (int)inside, (float)(1 - beyond)};
         if (beyond > 0)
