@@ -53,8 +53,9 @@ def export(module: torch.nn.Module, example: Mapping[str, torch.Tensor], path: P
     )
 
 
-def best_span(start: NDArray[Any], end: NDArray[Any], in_passage: NDArray[Any]) -> tuple[int, int]:
+def best_span(logits: Mapping[str, Any], row: int, in_passage: NDArray[Any]) -> tuple[int, int]:
     """The first and last tokens whose logits have the largest sum."""
+    start, end = (np.asarray(logits[name][row]) for name in OUTPUTS)
     allowed = np.triu(np.tril(np.outer(in_passage, in_passage), LONGEST_ANSWER - 1))
     first, last = divmod(int(np.where(allowed, start[:, None] + end, -np.inf).argmax()), len(end))
     return first, last
@@ -75,10 +76,8 @@ def main(path: Path) -> None:
 
         for row, question in enumerate(questions):
             in_passage = np.array([part == 1 for part in tokens.sequence_ids(row)])
-            (first, last), expected = (
-                best_span(*(np.asarray(logits[name][row]) for name in OUTPUTS), in_passage)
-                for logits in (ours, theirs)
-            )
+            first, last = best_span(ours, row, in_passage)
+            expected = best_span(theirs, row, in_passage)
             begin, end = tokens.token_to_chars(row, first)[0], tokens.token_to_chars(row, last)[1]
             print(f"{question:40} {passage[begin:end]}")
             if (first, last) != expected:

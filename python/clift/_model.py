@@ -31,7 +31,7 @@ Inputs = Union[str, Iterable[str], ArrayLike]
 Heads = Union[str, Iterable[str], None]
 NamedArrays = Union[Mapping[str, ArrayLike], None]
 
-_OPEN_SHAPES = _abi.clift_model_info(kind_name=b"network with open shapes", fold_count=1)
+_OPEN_SHAPES = _abi.clift_model_info(kind_name=b"network with open shapes")
 
 
 class Model:

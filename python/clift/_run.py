@@ -73,7 +73,13 @@ class Fitter:
         assert self._reopen
         model = self._latest = None
         release()
-        self._latest = self._reopen(given)
+        try:
+            self._latest = self._reopen(given)
+        except ValueError as error:
+            shapes = ", ".join(f"{name} {array.shape}" for name, array in arrays.items())
+            raise ValueError(
+                f"the model cannot take the arrays {shapes or '{}'}: {error}"
+            ) from None
         return self._latest
 
 

@@ -15,7 +15,7 @@ static void tighten(clift_free_memory *least, clift_free_memory other)
 /* These limits count addresses, and so the whole stack of every thread. */
 static clift_free_memory left_under(int resource, const char *used_field, const char *name)
 {
-    enum { THREAD_STACK = 8 << 20 };
+    enum { THREAD_STACK = 2 << 20 };
     const long used_kib = clift_read_statistic("/proc/self", "status", used_field);
     struct rlimit limit;
 

@@ -6,7 +6,8 @@
 #include "graph/op.h"
 
 enum {
-    SMALL_BYTES = 32 << 20, /* less than this is taken without asking the system */
+    SMALL_BYTES =
+        32 << 20, /* is taken without asking the system, and kept spare for a job's files */
     THREAD_BYTES = 4 << 20, /* a thread's scratch, and its part of an arena's last huge page */
     HOST_COPIES = 4         /* of a batch's results, as a job averages, compresses and saves them */
 };
@@ -63,7 +64,7 @@ static size_t packed_bytes(const clift_graph *graph)
             const int sparse = taps > 1 && node->shape.columns == 1 ? taps : 0;
             values += node->weights.count / taps * (dense + sparse);
         }
-    return values * sizeof(float);
+    return (values + values / 8) * sizeof(float); /* with their padding to panels and pages */
 }
 
 static size_t bytes_needed(const clift_plan *plan, clift_workload workload, clift_schedule schedule,
@@ -106,9 +107,9 @@ clift_status clift_cpu_schedule(const clift_device *device, const clift_cpu_isa 
     if (wanted < SMALL_BYTES)
         return CLIFT_OK;
     const clift_free_memory memory = clift_find_free_memory();
-    const size_t for_threads = (THREAD_BYTES + memory.thread_bytes) * threads;
-    for (size_t needed; (needed = for_threads + bytes_needed(plan, workload, *schedule, weights)) >
-                        memory.bytes;) {
+    const size_t overhead = SMALL_BYTES + (THREAD_BYTES + memory.thread_bytes) * threads;
+    for (size_t needed;
+         (needed = overhead + bytes_needed(plan, workload, *schedule, weights)) > memory.bytes;) {
         if (--threads == 0)
             return refuse(plan, workload, needed, memory, err);
         *schedule = divide(plan, workload, samples, threads);
@@ -118,6 +119,6 @@ clift_status clift_cpu_schedule(const clift_device *device, const clift_cpu_isa 
                   "only %s of memory is free %s, so the threads share %d sample%s at a time, which "
                   "is slower; full speed needs %s",
                   show_bytes(memory.bytes).text, memory.limit, schedule->workers,
-                  schedule->workers == 1 ? "" : "s", show_bytes(wanted + for_threads).text);
+                  schedule->workers == 1 ? "" : "s", show_bytes(wanted + overhead).text);
     return CLIFT_OK;
 }

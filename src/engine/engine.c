@@ -245,7 +245,8 @@ static clift_status start(clift_engine *engine, clift_device *device,
 }
 
 /* The backward pass holds multipliers for each head of a group. They may exceed the memory, or the
- * size of a tensor, which the program's graph reports. */
+ * size of a tensor, which the program's graph reports. Deriving a large program takes seconds, so
+ * groups shrink by quarters. */
 static bool may_fit_smaller_groups(const clift_engine *engine, clift_status status)
 {
     return engine->group_size > 1 && clift_engine_runs_targets(engine) &&
@@ -265,7 +266,8 @@ clift_status clift_engine_start(const clift_model *model, clift_device *device,
                   (*out)->group_size);
     if (!status)
         return CLIFT_OK;
-    setup.largest_group = may_fit_smaller_groups(*out, status) ? (*out)->group_size / 2 : 0;
+    setup.largest_group =
+        may_fit_smaller_groups(*out, status) ? CLIFT_CEIL_DIV((*out)->group_size, 4) : 0;
     clift_engine_close(*out);
     *out = NULL;
     return setup.largest_group ? clift_engine_start(model, device, setup, out, err) : status;

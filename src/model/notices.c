@@ -44,8 +44,9 @@ static void note_dtype(const clift_model *model, const clift_observer *observer)
         if (model->folds[fold]->network.other_dtype) {
             clift_log(observer, CLIFT_NOTE,
                       "%s was saved to compute in %s, and runs in float32, so its results may "
-                      "differ slightly from Keras'",
-                      model->folds[fold]->info.name, model->folds[fold]->network.other_dtype);
+                      "differ slightly from %s",
+                      model->folds[fold]->info.name, model->folds[fold]->network.other_dtype,
+                      clift_is_onnx(model) ? "its framework's" : "Keras'");
             return;
         }
 }

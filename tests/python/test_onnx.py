@@ -38,6 +38,8 @@ def test_open_axes_follow_each_call(monkeypatch):
         check(model.run({"ids": ids.tolist(), "/mask": mask}), reference(ids, mask))
     with pytest.raises(ValueError, match="no input 'mask'; it takes ids, /mask"):
         model.run({"ids": ids, "mask": mask})
+    with pytest.raises(ValueError, match=r"cannot take the arrays ids \(1, 3\), /mask \(1, 2\)"):
+        model.run({"ids": [[1, 2, 3]], "/mask": [[1, 1]]})
     with pytest.raises(ValueError, match="token inputs are not explained"):
         model.shap(ids)
 
