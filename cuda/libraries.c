@@ -205,6 +205,7 @@ clift_status clift_cuda_multiply_matrices(const clift_cuda_libraries *libraries,
     const clift_matrices a = clift_matrices_of(op->in[0].shape, how.batches, how.transpose_a),
                          b = clift_matrices_of(op->in[1].shape, how.batches, how.transpose_b),
                          y = clift_matrices_of(shape, how.batches, false);
+    /* How many targets pass for rows of a, or for columns of b. */
     const int in_rows = !b.target_step && !how.transpose_a ? shape.targets : 1;
     const int in_columns = !a.target_step && !how.transpose_b ? shape.targets : 1;
     const int a_leading = clift_row_cells(op->in[0].shape) / in_rows,

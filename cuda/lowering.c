@@ -6,7 +6,7 @@
 #include "cuda/guard.h"
 #include "graph/ops/layout_math.h"
 
-/* By one team, in float32. Longer sums are taken in two halves, in double. */
+/* A team adds up this many in float32. Longer sums go by way of partial sums, in double. */
 enum { MOST_SUMMED_CHANNELS = 8192 };
 
 static clift_cuda_tensor arena_tensor(const clift_plan *plan, clift_batch_size capacity,

@@ -14,7 +14,7 @@ typedef struct {
     /* The fused method's launch, in place of a library call. */
     clift_fused_layer fused;
     clift_cuda_kernel fused_kernel;
-    clift_cuda_whole_op whole; /* a first op that needs no epilogue to finish it; or all zeros */
+    clift_cuda_whole_op whole; /* a first op from cuda/lower_whole.c; or all zeros */
     bool skips_epilogue;
     clift_cuda_program epilogue;
 } clift_cuda_step;

@@ -16,10 +16,9 @@
 typedef struct {
     const clift_cuda_instruction *op;
     int units;
-    bool exists;     /* the last block may have fewer than four */
-    const float *in; /* what the input adds to the gates; or backward, the row's multipliers */
-    const float
-        *last; /* the row of the turn before, or the initial state; backward, null at first */
+    bool exists;        /* the last block may have fewer than four */
+    const float *in;    /* what the input adds to the gates; or backward, the row's multipliers */
+    const float *last;  /* the last turn's row; at first the initial state, or backward, null */
     const float *x, *r; /* backward: the forward row, for the sample and for a reference */
     float *row;
 } sequence_turn;
