@@ -40,7 +40,7 @@ static void gather(const clift_layer_tensor *tensors, clift_operands operands,
 }
 
 static clift_status describe_call(assembly *a, clift_layer *layer, clift_layer_tensor output,
-                                  double flops)
+                                  int first_node)
 {
     for (int i = 0; !layer->called && i < layer->weight_count; i++) {
         const clift_weight *weight = &layer->weights[i];
@@ -54,10 +54,11 @@ static clift_status describe_call(assembly *a, clift_layer *layer, clift_layer_t
         a->network->other_dtype = layer->other_dtype;
     if (a->wrappers)
         return CLIFT_OK;
-    const clift_network_layer row = {.rank = output.rank,
-                                     .shape = output.shape,
-                                     .parameters = a->unlisted_parameters,
-                                     .flops = flops};
+    const clift_graph *graph = &a->network->graph;
+    clift_network_layer row = {
+        .rank = output.rank, .shape = output.shape, .parameters = a->unlisted_parameters};
+    for (int i = first_node; i < graph->count; i++)
+        row.flops += clift_node_flops(&graph->nodes[i]);
     a->unlisted_parameters = 0;
     return clift_network_add_layer(a->network, layer->path, layer->class_name, row, a->err);
 }
@@ -103,7 +104,7 @@ static clift_status call_layer(assembly *a, clift_layer *layer, const clift_laye
 {
     clift_graph *graph = &a->network->graph;
     const clift_layer_builder builder = {graph, layer, inputs, count, flags, outputs + 1};
-    const double flops_before = clift_graph_flops(graph);
+    const int first_node = graph->count;
     clift_status status;
 
     for (int i = 0; layer->called && i < layer->weight_count; i++)
@@ -119,7 +120,7 @@ static clift_status call_layer(assembly *a, clift_layer *layer, const clift_laye
     if ((status = clift_graph_status(graph, a->err)))
         return clift_layer_wrap(layer, status == CLIFT_ENOMEM ? status : CLIFT_EFORMAT, a->err);
     outputs->is_integer = gives_integers(layer, inputs, count);
-    return describe_call(a, layer, *outputs, clift_graph_flops(graph) - flops_before);
+    return describe_call(a, layer, *outputs, first_node);
 }
 
 static clift_status call_model(assembly *a, clift_layer *model, const clift_layer_tensor *inputs,
@@ -135,39 +136,48 @@ static clift_status call_any(assembly *a, clift_layer *layer, const clift_layer_
                        : call_model(a, layer, inputs, count, outputs);
 }
 
-static bool keeps_steps(const clift_layer *layer)
+static bool is_rowwise(const clift_layer *layer)
 {
     for (int i = 0; i < layer->layer_count; i++)
-        if (!keeps_steps(&layer->layers[i]))
+        if (!is_rowwise(&layer->layers[i]))
             return false;
-    return !layer->kind || layer->kind->keeps_steps || clift_is_input(layer);
+    return !layer->kind || layer->kind->is_rowwise || clift_is_input(layer);
+}
+
+static clift_status call_on_step(assembly *a, clift_layer *inner,
+                                 const clift_layer_builder *builder, int step,
+                                 clift_layer_tensor *output)
+{
+    const clift_layer_tensor x = clift_builder_step(builder, *builder->inputs, step);
+    if (builder->graph->status)
+        return CLIFT_OK;
+    const clift_status status = call_any(a, inner, &x, 1, (clift_call_flags){0}, output);
+    if (!status)
+        *output = clift_builder_expand(builder, *output, 0);
+    return status;
 }
 
 /* Calls `inner` on each of those steps of the builder's input, and stacks the results. Joining
  * halves copies less than joining one step at a time. */
-static clift_status call_by_step(assembly *a, clift_layer *inner,
-                                 const clift_layer_builder *builder, clift_span steps,
-                                 clift_layer_tensor *output)
+static clift_status call_on_steps(assembly *a, clift_layer *inner,
+                                  const clift_layer_builder *builder, clift_span steps,
+                                  clift_layer_tensor *output)
 {
     const int middle = (steps.begin + steps.end) / 2;
-    clift_layer_tensor part = {0};
-    clift_status status;
+    const clift_span halves[] = {{steps.begin, middle}, {middle, steps.end}};
+    clift_layer_tensor parts[2] = {0};
+    clift_status status = CLIFT_OK;
 
-    if (middle == steps.begin) {
-        const clift_layer_tensor step = clift_builder_step(builder, *builder->inputs, middle);
-        if (builder->graph->status)
-            return CLIFT_OK;
-        if (!(status = call_any(a, inner, &step, 1, (clift_call_flags){0}, &part)))
-            *output = clift_builder_expand(builder, part, 0);
-    } else if (!(status =
-                     call_by_step(a, inner, builder, (clift_span){steps.begin, middle}, output)) &&
-               !(status =
-                     call_by_step(a, inner, builder, (clift_span){middle, steps.end}, &part))) {
-        *output = clift_builder_result(
-            builder, clift_build_concatenate(builder->graph, output->value, part.value, CLIFT_ROWS),
-            part.rank);
-    }
-    return status;
+    if (middle == steps.begin)
+        return call_on_step(a, inner, builder, middle, output);
+    for (int i = 0; i < 2 && !status && !builder->graph->status; i++)
+        status = call_on_steps(a, inner, builder, halves[i], &parts[i]);
+    if (status)
+        return status;
+    const clift_value y =
+        clift_build_concatenate(builder->graph, parts[0].value, parts[1].value, CLIFT_ROWS);
+    *output = clift_builder_result(builder, y, parts->rank);
+    return CLIFT_OK;
 }
 
 /* TimeDistributed. Its own failures are left in the graph. */
@@ -180,12 +190,12 @@ static clift_status distribute(assembly *a, clift_layer *wrapper,
     a->wrappers++;
     if (x.rank == 1) {
         *output = clift_builder_fail(builder, "its input has no axis of steps");
-    } else if (x.rank == 2 && keeps_steps(wrapper->layers)) {
+    } else if (x.rank == 2 && is_rowwise(wrapper->layers)) {
         x.rank = 1;
         status = call_any(a, wrapper->layers, &x, 1, (clift_call_flags){0}, output);
         output->rank = 2;
     } else {
-        status = call_by_step(a, wrapper->layers, builder, (clift_span){0, x.shape.rows}, output);
+        status = call_on_steps(a, wrapper->layers, builder, (clift_span){0, x.shape.rows}, output);
     }
     a->wrappers--;
     return status;
@@ -292,7 +302,7 @@ static clift_status make_input(assembly *a, clift_layer *model, int number,
     }
     if (*length < 0)
         *length = a->network->input_length = a->input_length;
-    return call_layer(a, input, NULL, 0, (clift_call_flags){0}, tensor);
+    return call_layer(a, input, &(clift_layer_tensor){0}, 0, (clift_call_flags){0}, tensor);
 }
 
 static clift_status make_inputs(assembly *a, clift_layer *model, clift_layer_tensor *inputs)

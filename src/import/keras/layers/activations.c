@@ -209,12 +209,12 @@ static clift_layer_tensor build_prelu(const clift_layer_builder *builder)
 }
 
 const clift_layer_class clift_activation_layers[] = {
-    {"Activation", clift_read_activation, build_activation, .keeps_steps = true},
-    {"ReLU", read_relu, build_activation, .keeps_steps = true},
-    {"LeakyReLU", read_leaky_relu, build_activation, .keeps_steps = true},
-    {"ThresholdedReLU", read_thresholded_relu, build_activation, .keeps_steps = true},
-    {"ELU", read_elu, build_activation, .keeps_steps = true},
-    {"Softmax", read_softmax, build_softmax, .keeps_steps = true},
-    {"PReLU", read_prelu, build_prelu, .keeps_steps = true},
+    {"Activation", clift_read_activation, build_activation, .is_rowwise = true},
+    {"ReLU", read_relu, build_activation, .is_rowwise = true},
+    {"LeakyReLU", read_leaky_relu, build_activation, .is_rowwise = true},
+    {"ThresholdedReLU", read_thresholded_relu, build_activation, .is_rowwise = true},
+    {"ELU", read_elu, build_activation, .is_rowwise = true},
+    {"Softmax", read_softmax, build_softmax, .is_rowwise = true},
+    {"PReLU", read_prelu, build_prelu, .is_rowwise = true},
     {0},
 };

@@ -1,5 +1,4 @@
-/* Attention layers. The heads' matrices lie one after another along the rows, as matmul takes them.
- */
+/* Attention layers. The heads' matrices are stacked along the rows, as matmul takes them. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -37,7 +36,6 @@ static clift_value hide_keys(const clift_layer_builder *builder, clift_value sco
 
     if (graph->status || (!causal && !s->window))
         return scores;
-    /* Keras' back ends disagree on what such a query gives. */
     if (s->window && queries - keys >= s->window)
         return clift_graph_fail(graph, CLIFT_EFORMAT, "its sliding_window leaves a query no key");
     if (queries * keys > CLIFT_MAX_WEIGHT_VALUES)
@@ -118,8 +116,7 @@ static void read_multi_head(clift_options *options, clift_layer *layer)
     s->value_size = clift_option_int(options, "value_dim", 1, s->key_size);
     if (clift_option(options, "output_shape"))
         layer->settings.units = clift_option_int(options, "output_shape", 1, 0);
-    const int axis = clift_option_int(options, "attention_axes", -2, 1);
-    if (axis != 1 && axis != -2)
+    if (clift_option_int(options, "attention_axes", 1, 1) != 1)
         clift_option_refuse(options, "attention_axes");
     clift_options_ignore(
         options, CLIFT_WORDS("query_shape", "key_shape", "value_shape", "softmax_robust_masking"));
@@ -144,10 +141,10 @@ static clift_value project(const clift_layer_builder *builder, clift_layer_tenso
     const float *kernel =
         clift_builder_weight(builder, p->kernel, 3, (int[]){x.shape.channels, heads, size});
     const float *bias = clift_builder_weight(builder, p->bias, 2, (int[]){heads, size});
-    return kernel ? clift_build_conv(
-                        builder->graph, x.value,
-                        (clift_conv){CLIFT_NO_SLIDE, CLIFT_NO_SLIDE, heads * size, kernel, bias, 1})
-                  : CLIFT_NO_VALUE;
+    if (builder->graph->status)
+        return CLIFT_NO_VALUE;
+    const clift_conv dense = {CLIFT_NO_SLIDE, CLIFT_NO_SLIDE, heads * size, kernel, bias, 1};
+    return clift_build_conv(builder->graph, x.value, dense);
 }
 
 /* Takes x as (outer, inner, size), and gives (inner, outer, size) in `rows` rows. */
@@ -239,22 +236,19 @@ static float scalar_or_one(const clift_layer_builder *builder, const char *role)
     return weight ? *weight : 1;
 }
 
-/* For each query and key, the sum over channels of weight tanh(inner (query + key)). */
-static clift_value additive_scores(const clift_layer_builder *builder, float inner,
-                                   const float *weights, float outer)
+/* tanh(scale (query + key)), with a row for each query and a column for each key. */
+static clift_value tanh_of_pairs(const clift_layer_builder *builder, float scale)
 {
     clift_graph *graph = builder->graph;
-    const clift_layer_tensor query = builder->inputs[QUERY], key = key_of(builder);
-    const clift_value sums =
-        clift_build_add(graph, query.value, clift_builder_expand(builder, key, 0).value);
-    clift_value y = clift_build_activation(graph, clift_build_scale(graph, sums, inner),
-                                           (clift_activation){.kind = CLIFT_TANH});
+    const clift_value keys = clift_builder_expand(builder, key_of(builder), 0).value;
+    const clift_value sums = clift_build_add(graph, builder->inputs[QUERY].value, keys);
+    return clift_build_activation(graph, clift_build_scale(graph, sums, scale),
+                                  (clift_activation){.kind = CLIFT_TANH});
+}
 
-    y = weights ? clift_build_conv(
-                      graph, y, (clift_conv){CLIFT_NO_SLIDE, CLIFT_NO_SLIDE, 1, .weights = weights})
-                : clift_build_sum(graph, y, (clift_shape){query.shape.rows, key.shape.rows, 1, 1},
-                                  outer);
-    return clift_build_reshape(graph, y, query.shape.rows, key.shape.rows);
+static clift_value sum_channels(clift_graph *graph, clift_value x, float factor)
+{
+    return clift_build_sum(graph, x, clift_with_channels(clift_graph_shape(graph, x), 1), factor);
 }
 
 static bool has_matching_operands(const clift_layer_builder *builder)
@@ -271,6 +265,7 @@ static clift_layer_tensor attend_with_one_head(const clift_layer_builder *builde
 {
     const clift_layer_tensor value = builder->inputs[VALUE];
     const clift_layer_dims dims = {2, {builder->inputs[QUERY].shape.rows, value.shape.rows}};
+    scores = clift_builder_reshape(builder, scores, dims).value;
     return clift_builder_result(builder, attend(builder, scores, value.value, dims), 2);
 }
 
@@ -279,10 +274,11 @@ static clift_layer_tensor build_attention(const clift_layer_builder *builder)
     const float scale = scalar_or_one(builder, "scale");
     if (!has_matching_operands(builder))
         return (clift_layer_tensor){0};
-    if (builder->layer->settings.attention.additive)
-        return attend_with_one_head(
-            builder,
-            additive_scores(builder, scale, NULL, scalar_or_one(builder, "concat_score_weight")));
+    if (builder->layer->settings.attention.additive) {
+        const float weight = scalar_or_one(builder, "concat_score_weight");
+        const clift_value terms = tanh_of_pairs(builder, scale);
+        return attend_with_one_head(builder, sum_channels(builder->graph, terms, weight));
+    }
     const clift_value queries =
         clift_build_scale(builder->graph, builder->inputs[QUERY].value, scale);
     return attend_with_one_head(builder, scores_of(builder, queries, key_of(builder).value));
@@ -301,7 +297,11 @@ static clift_layer_tensor build_additive(const clift_layer_builder *builder)
         clift_builder_weight(builder, "scale", 1, &builder->inputs[QUERY].shape.channels);
     if (!has_matching_operands(builder))
         return (clift_layer_tensor){0};
-    return attend_with_one_head(builder, additive_scores(builder, 1, weights, 1));
+    const clift_value terms = tanh_of_pairs(builder, 1);
+    const clift_conv weighted_sum = {CLIFT_NO_SLIDE, CLIFT_NO_SLIDE, 1, .weights = weights};
+    return attend_with_one_head(builder, weights
+                                             ? clift_build_conv(builder->graph, terms, weighted_sum)
+                                             : sum_channels(builder->graph, terms, 1));
 }
 
 #define ATTENDS .needs_positions = true, .attends = true

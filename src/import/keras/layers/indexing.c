@@ -173,8 +173,9 @@ static clift_layer_tensor build_flip(const clift_layer_builder *builder)
     return copy(builder, x.value, loops);
 }
 
-clift_layer_tensor clift_builder_permute(const clift_layer_builder *builder, clift_layer_tensor x,
-                                         const int *order)
+/* Axis i of the result is the one at place `order[i]` in x. */
+static clift_layer_tensor permute(const clift_layer_builder *builder, clift_layer_tensor x,
+                                  const int *order)
 {
     const clift_strides in_order = loops_over(x);
     clift_strides loops = in_order;
@@ -220,7 +221,7 @@ static clift_layer_tensor build_permute(const clift_layer_builder *builder)
         listed |= 1 << (order[i] = clift_builder_place(builder, s->dims[i], x.rank));
     if (s->rank != x.rank || listed != (1 << x.rank) - 1)
         return clift_builder_fail(builder, "it does not list each axis of its input once");
-    return clift_builder_permute(builder, x, order);
+    return permute(builder, x, order);
 }
 
 static void read_swap(clift_options *options, clift_layer *layer)
@@ -238,7 +239,7 @@ static clift_layer_tensor build_swap(const clift_layer_builder *builder)
     int order[] = {0, 1, 2};
     order[first] = second;
     order[second] = first;
-    return clift_builder_permute(builder, x, order);
+    return permute(builder, x, order);
 }
 
 static clift_layer_tensor drop_axis(const clift_layer_builder *builder, clift_layer_tensor x,

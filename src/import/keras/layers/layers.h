@@ -37,7 +37,7 @@ struct clift_layer_class {
     bool needs_positions;     /* its inputs have rank 2 */
     bool merges;              /* it takes any number of tensors */
     bool takes_empty;
-    bool keeps_steps; /* on rank 1, it gives rank 1, and can do so for a row of each step at once */
+    bool is_rowwise;  /* it maps vectors to vectors, and can take many at once as rows */
     bool attends;     /* its calls have clift_call_flags */
     bool distributes; /* TimeDistributed, which has no `build` */
 };
@@ -85,13 +85,13 @@ void clift_read_input_shape(clift_options *options, const json_t *shape, clift_l
 #define clift_builder_fail(builder, ...) \
     ((clift_layer_tensor){.value = clift_graph_fail((builder)->graph, CLIFT_EFORMAT, __VA_ARGS__)})
 
-/** The graph's name for an axis that is counted from 0, after the batch. */
-static inline clift_axis clift_layer_axis(int rank, int axis)
+/** The graph's name for the axis at `place`, which is counted from 0 after the batch. */
+static inline clift_axis clift_layer_axis(int rank, int place)
 {
-    return axis == rank - 1 ? CLIFT_CHANNELS : axis == 0 ? CLIFT_ROWS : CLIFT_COLUMNS;
+    return place == rank - 1 ? CLIFT_CHANNELS : place == 0 ? CLIFT_ROWS : CLIFT_COLUMNS;
 }
 
-/** Sizes as Keras shows them, without the batch. There is room for results that must be refused. */
+/** Sizes as Keras shows them, without the batch. Indexing may add more axes than a tensor has. */
 typedef struct {
     int rank, sizes[CLIFT_MAX_LAYER_RANK + CLIFT_MAX_INDICES];
 } clift_layer_dims;
@@ -111,9 +111,9 @@ const float *clift_builder_weight(const clift_layer_builder *builder, const char
                                   const int *dims);
 /** The weight in that role, as the file has it; null if the layer has none. */
 const clift_weight *clift_find_weight(const clift_layer *layer, const char *role);
-/** Counts one of Keras' axes from 0, after the batch. Makes the graph fail if `rank` lacks it. */
+/** An axis's place, counted from 0 after the batch. Makes the graph fail if `rank` lacks it. */
 int clift_builder_place(const clift_layer_builder *builder, int axis, int rank);
-/** That of the layer's second axis on its first input, which must differ from its first axis. */
+/** The place of the layer's second axis on its first input. It must differ from the first's. */
 int clift_builder_second_place(const clift_layer_builder *builder);
 /** The layer's axis, on its first input. Makes the graph fail if that has no such axis. */
 clift_axis clift_builder_axis(const clift_layer_builder *builder);
@@ -125,9 +125,6 @@ clift_layer_tensor clift_builder_expand(const clift_layer_builder *builder, clif
 /** x[:, step] */
 clift_layer_tensor clift_builder_step(const clift_layer_builder *builder, clift_layer_tensor x,
                                       int step);
-/** Axis i of the result is axis `order[i]` of x, both counted from 0. */
-clift_layer_tensor clift_builder_permute(const clift_layer_builder *builder, clift_layer_tensor x,
-                                         const int *order);
 clift_layer_tensor clift_builder_reverse(const clift_layer_builder *builder, clift_layer_tensor x,
                                          int place);
 /** Applies the layer's activation. */

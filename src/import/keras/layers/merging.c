@@ -70,11 +70,11 @@ static clift_layer_tensor build_concatenate(const clift_layer_builder *builder)
 }
 
 const clift_layer_class clift_merging_layers[] = {
-    {"Add", .build = build_add, .merges = true, .keeps_steps = true},
-    {"Subtract", .build = build_subtract, .merges = true, .keeps_steps = true},
-    {"Multiply", .build = build_multiply, .merges = true, .keeps_steps = true},
-    {"Average", .build = build_average, .merges = true, .keeps_steps = true},
-    {"Concatenate", clift_read_axis, build_concatenate, .merges = true, .keeps_steps = true,
+    {"Add", .build = build_add, .merges = true, .is_rowwise = true},
+    {"Subtract", .build = build_subtract, .merges = true, .is_rowwise = true},
+    {"Multiply", .build = build_multiply, .merges = true, .is_rowwise = true},
+    {"Average", .build = build_average, .merges = true, .is_rowwise = true},
+    {"Concatenate", clift_read_axis, build_concatenate, .merges = true, .is_rowwise = true,
      .takes_empty = true},
     {0},
 };

@@ -171,8 +171,8 @@ static clift_layer_tensor build_rms_norm(const clift_layer_builder *builder)
 }
 
 const clift_layer_class clift_normalising_layers[] = {
-    {"BatchNormalization", read_batch_norm, build_batch_norm, .keeps_steps = true},
-    {"LayerNormalization", read_layer_norm, build_layer_norm, .keeps_steps = true},
-    {"RMSNormalization", read_rms_norm, build_rms_norm, .keeps_steps = true},
+    {"BatchNormalization", read_batch_norm, build_batch_norm, .is_rowwise = true},
+    {"LayerNormalization", read_layer_norm, build_layer_norm, .is_rowwise = true},
+    {"RMSNormalization", read_rms_norm, build_rms_norm, .is_rowwise = true},
     {0},
 };

@@ -42,8 +42,7 @@ clift_status clift_operator_prepare(const json_t *entry, clift_layer *layer, cli
         json_is_string(json_array_get(call, 0)) ? json_array_size(call) >= 3 : call != NULL;
 
     if (!(layer->kind = clift_operator_find(name)))
-        return clift_fail(err, CLIFT_EFORMAT,
-                          "the function %s is not supported; docs/models.md lists those that are",
+        return clift_fail(err, CLIFT_EFORMAT, "the function %s is not supported" CLIFT_TRY_ONNX,
                           name);
     if (json_array_size(calls) != 1 || !whole)
         return clift_fail(err, CLIFT_EFORMAT, "its arguments are not understood");
@@ -229,27 +228,29 @@ static clift_layer_tensor build_log_sum_exp(const clift_layer_builder *builder)
     return reduced(builder, clift_build_log_sum_exp(builder->graph, builder->inputs->value));
 }
 
+#define COMBINES .merges = true, .is_rowwise = true
+
 const clift_layer_class clift_arithmetic_operators[] = {
-    {"Add", read_arithmetic, build_add, {"__operators__.add", "math.add"}, .merges = true},
-    {"Subtract", read_arithmetic, build_subtract, {"math.subtract"}, .merges = true},
-    {"Multiply", read_arithmetic, build_multiply, {"math.multiply"}, .merges = true},
-    {"TrueDivide", read_arithmetic, build_divide, {"math.truediv"}, .merges = true},
-    {"Divide", read_arithmetic, build_divide, {"math.divide"}, .merges = true},
-    {"Negative", NULL, build_negative, .functions = {"math.negative"}},
-    {"Concatenate", clift_read_required_axis, build_concatenate, {"concat"}, .merges = true},
-    {"Relu", NULL, build_relu, .functions = {"nn.relu"}},
-    {"Sigmoid", NULL, build_sigmoid, .functions = {"math.sigmoid"}},
-    {"Tanh", NULL, build_tanh, .functions = {"math.tanh"}},
-    {"Exp", NULL, build_exp, .functions = {"math.exp"}},
-    {"Gelu", read_gelu, build_gelu, .functions = {"nn.gelu"}},
-    {"Silu", NULL, build_swish, .functions = {"nn.silu"}},
-    {"Softmax", read_softmax, build_softmax, .functions = {"nn.softmax"}},
+    {"Add", read_arithmetic, build_add, {"__operators__.add", "math.add"}, COMBINES},
+    {"Subtract", read_arithmetic, build_subtract, {"math.subtract"}, COMBINES},
+    {"Multiply", read_arithmetic, build_multiply, {"math.multiply"}, COMBINES},
+    {"TrueDivide", read_arithmetic, build_divide, {"math.truediv"}, COMBINES},
+    {"Divide", read_arithmetic, build_divide, {"math.divide"}, COMBINES},
+    {"Negative", NULL, build_negative, .functions = {"math.negative"}, .is_rowwise = true},
+    {"Concatenate", clift_read_required_axis, build_concatenate, {"concat"}, COMBINES},
+    {"Relu", NULL, build_relu, .functions = {"nn.relu"}, .is_rowwise = true},
+    {"Sigmoid", NULL, build_sigmoid, .functions = {"math.sigmoid"}, .is_rowwise = true},
+    {"Tanh", NULL, build_tanh, .functions = {"math.tanh"}, .is_rowwise = true},
+    {"Exp", NULL, build_exp, .functions = {"math.exp"}, .is_rowwise = true},
+    {"Gelu", read_gelu, build_gelu, .functions = {"nn.gelu"}, .is_rowwise = true},
+    {"Silu", NULL, build_swish, .functions = {"nn.silu"}, .is_rowwise = true},
+    {"Softmax", read_softmax, build_softmax, .functions = {"nn.softmax"}, .is_rowwise = true},
     {"Sum", read_reduction, build_sum, .functions = {"math.reduce_sum"}},
     {"Mean", read_reduction, build_mean, .functions = {"math.reduce_mean"}},
     {"Max", read_reduction, build_max, .functions = {"math.reduce_max"}},
     {"Logsumexp", read_reduction, build_log_sum_exp, .functions = {"math.reduce_logsumexp"}},
-    {"Cast", NULL, clift_build_identity,
-     .functions = {"cast"}}, /* its dtype is read as any layer's is */
-    {"identity", .build = clift_build_identity},
+    /* Its dtype is read as any layer's is. */
+    {"Cast", NULL, clift_build_identity, .functions = {"cast"}, .is_rowwise = true},
+    {"identity", .build = clift_build_identity, .is_rowwise = true},
     {0},
 };

@@ -305,8 +305,8 @@ static clift_layer_tensor build_bidirectional(const clift_layer_builder *builder
     clift_layer_tensor both[2];
 
     both[0] = run(builder, &FORWARD, states);
-    both[1] = run(builder, &BACKWARD,
-                  s->directions->gives_states ? states + state_count(s->directions) : NULL);
+    states += s->directions->gives_states ? state_count(s->directions) : 0;
+    both[1] = run(builder, &BACKWARD, states);
     if (s->merge_mode == CLIFT_MERGE_NONE) {
         *builder->further_outputs = both[1];
         return both[0];
