@@ -48,6 +48,7 @@ onnx_tensor onnx_input(onnx_builder *b, int number)
 {
     onnx_require(b, (size_t)number < b->node->n_inputs && b->inputs[number],
                  "it lacks input number %d", number + 1);
+    onnx_require(b, !b->inputs[number]->parts, "it is not supported on sequences");
     return b->inputs[number]->tensor;
 }
 

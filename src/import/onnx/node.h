@@ -21,7 +21,7 @@ typedef struct onnx_op {
 extern const onnx_op onnx_activation_ops[], onnx_arithmetic_ops[], onnx_attention_ops[],
     onnx_constant_ops[], onnx_einsum_ops[], onnx_indexing_ops[], onnx_joining_ops[],
     onnx_normalising_ops[], onnx_product_ops[], onnx_recurrent_ops[], onnx_reducing_ops[],
-    onnx_resizing_ops[], onnx_shaping_ops[], onnx_window_ops[];
+    onnx_resizing_ops[], onnx_shaping_ops[], onnx_splitting_ops[], onnx_window_ops[];
 
 /** Applies the op's `fold` to its inputs. */
 onnx_tensor onnx_fold(onnx_builder *b);

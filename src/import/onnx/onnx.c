@@ -106,8 +106,7 @@ static void build(onnx_builder *b, const void *model)
         if (!onnx_symbol_named(b, graph->outputs[i]->name)->is_known)
             onnx_report_refusals(b);
     for (size_t i = 0; i < graph->n_outputs; i++)
-        onnx_add_output(b, graph->outputs[i]->name,
-                        onnx_symbol_named(b, graph->outputs[i]->name)->tensor);
+        onnx_add_output(b, graph->outputs[i]->name);
     drop_unread_nodes(b->graph);
     onnx_check_graph(b);
 }

@@ -190,9 +190,14 @@ static bool is_stored_channels_first(onnx_builder *b, onnx_tensor x)
     return channels > 1 && llabs(split.tensor.loops[split.first[2] - 1].stride) == 1;
 }
 
-void onnx_add_output(onnx_builder *b, const char *name, onnx_tensor x)
+void onnx_add_output(onnx_builder *b, const char *name)
 {
+    const onnx_symbol *symbol = onnx_symbol_named(b, name);
     const int64_t place = b->batch > 1;
+    onnx_tensor x = symbol->tensor;
+
+    onnx_require(b, !symbol->parts, "the output %.100s is a sequence of tensors, and not one",
+                 name);
     check_rank(b, "output", name, x.dims.rank);
     onnx_require(
         b, x.dims.sizes[0] == b->batch && (onnx_is_constant(&x) || onnx_sample_place(&x) == place),

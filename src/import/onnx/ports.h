@@ -8,6 +8,6 @@
  * already. */
 void onnx_read_inputs(onnx_builder *b, const Onnx__Graph *graph);
 
-void onnx_add_output(onnx_builder *b, const char *name, onnx_tensor x);
+void onnx_add_output(onnx_builder *b, const char *name);
 
 #endif

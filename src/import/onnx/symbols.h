@@ -7,6 +7,8 @@
 struct onnx_symbol {
     bool is_known; /* not if its node, or one before that, was refused */
     onnx_tensor tensor;
+    const onnx_tensor *parts; /* if it is a sequence, which holds these parts of `tensor` */
+    int part_count;
     const Onnx__Node *node; /* that gave it; null for an input or an initializer */
     onnx_symbol **inputs;   /* that node's */
     size_t parameters; /* the stored weights behind a constant, until a layer has counted them */

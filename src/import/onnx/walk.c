@@ -36,7 +36,8 @@ static const onnx_op *find_op(const Onnx__Node *node)
         onnx_activation_ops, onnx_arithmetic_ops, onnx_attention_ops, onnx_constant_ops,
         onnx_einsum_ops,     onnx_indexing_ops,   onnx_joining_ops,   onnx_normalising_ops,
         onnx_product_ops,    onnx_recurrent_ops,  onnx_reducing_ops,  onnx_resizing_ops,
-        onnx_shaping_ops,    onnx_window_ops};
+        onnx_shaping_ops,    onnx_splitting_ops,  onnx_window_ops,
+    };
     for (size_t i = 0; onnx_is_standard(node->domain) && i < CLIFT_COUNT(LISTS); i++)
         for (const onnx_op *op = LISTS[i]; op->name; op++)
             if (strcmp(op->name, node->op) == 0)

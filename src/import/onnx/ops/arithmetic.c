@@ -1,5 +1,6 @@
 /* Arithmetic, comparisons, logic and casts. Constants are folded in double precision, since they
  * may be sizes and indices. */
+#include <float.h>
 #include <math.h>
 
 #include "import/onnx/algebra.h"
@@ -195,6 +196,18 @@ static onnx_tensor is_nan(onnx_builder *b)
     return as_type(onnx_find_nans(b, onnx_input(b, 0)), ONNX_BOOL);
 }
 
+static onnx_tensor is_infinite(onnx_builder *b)
+{
+    const onnx_tensor x = onnx_input(b, 0);
+    const clift_activation wanted = {CLIFT_CLIP, 0,
+                                     onnx_integer(b, "detect_negative", 1) ? -INFINITY : 0,
+                                     onnx_integer(b, "detect_positive", 1) ? INFINITY : 0};
+    const onnx_tensor size = onnx_absolute(b, onnx_activate(b, x, wanted));
+    const onnx_tensor is_too_large = step(b, onnx_add(b, size, onnx_scalar(b, -FLT_MAX)));
+    return as_type(onnx_select(b, onnx_find_nans(b, x), onnx_scalar(b, 0), is_too_large),
+                   ONNX_BOOL);
+}
+
 static onnx_tensor where(onnx_builder *b)
 {
     return onnx_select(b, onnx_input(b, 0), onnx_input(b, 1), onnx_input(b, 2));
@@ -298,6 +311,7 @@ const onnx_op onnx_arithmetic_ops[] = {
     {"Equal", equal, NULL, fold_equal, GIVES_BOOL},
     {"Greater", greater, NULL, fold_greater, GIVES_BOOL},
     {"GreaterOrEqual", at_least, NULL, fold_at_least, GIVES_BOOL},
+    {"IsInf", is_infinite, .attributes = "detect_negative detect_positive"},
     {"IsNaN", .build = is_nan},
     {"Less", less, NULL, fold_less, GIVES_BOOL},
     {"LessOrEqual", at_most, NULL, fold_at_most, GIVES_BOOL},

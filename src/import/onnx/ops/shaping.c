@@ -141,29 +141,29 @@ static onnx_tensor reverse_sequence(onnx_builder *b)
     return onnx_slice(b, x, axis, size - 1, size, -1);
 }
 
-static onnx_tensor split(onnx_builder *b)
+static onnx_tensor depth_to_space(onnx_builder *b)
 {
     const onnx_tensor x = onnx_input(b, 0);
-    const int axis = onnx_axis(b, onnx_integer(b, "axis", 0), x.dims.rank),
-              parts = (int)b->node->n_outputs;
-    const onnx_list sizes = onnx_list_operand(b, 1, "split");
-    int64_t end = x.dims.sizes[axis];
-    const int64_t each = CLIFT_CEIL_DIV(end, parts);
-
-    onnx_require(b, (sizes.count ? sizes.count : onnx_integer(b, "num_outputs", parts)) == parts,
-                 "it needs an output for each part");
-    for (int part = parts - 1;; part--) {
-        const int64_t size = sizes.count ? sizes.values[part] : CLIFT_MAX(0, end - part * each);
-        onnx_require(b, size >= 0 && size <= end && (part || size == end),
-                     "its parts do not add up to %lld", (long long)x.dims.sizes[axis]);
-        const onnx_tensor y = onnx_slice(b, x, axis, end -= size, size, 1);
-        if (part == 0)
-            return y;
-        onnx_set_output(b, part, y);
-    }
+    const int64_t block = onnx_integer(b, "blocksize", 0), *sizes = x.dims.sizes;
+    onnx_require(b, x.dims.rank == 4 && block > 0, "it needs an image and a block size");
+    const int64_t channels = sizes[1] / block / block;
+    const onnx_tensor y =
+        onnx_text_is(b, "mode", "CRD")
+            ? onnx_permute(
+                  b,
+                  onnx_reshape(b, x,
+                               ONNX_DIMS(sizes[0], channels, block, block, sizes[2], sizes[3])),
+                  (int[]){0, 1, 4, 2, 5, 3})
+            : onnx_permute(
+                  b,
+                  onnx_reshape(b, x,
+                               ONNX_DIMS(sizes[0], block, block, channels, sizes[2], sizes[3])),
+                  (int[]){0, 3, 4, 1, 5, 2});
+    return onnx_reshape(b, y, ONNX_DIMS(sizes[0], channels, sizes[2] * block, sizes[3] * block));
 }
 
 const onnx_op onnx_shaping_ops[] = {
+    {"DepthToSpace", depth_to_space, .attributes = "blocksize mode=DCR|CRD"},
     {"Dropout", dropout, .attributes = "ratio seed"},
     {"Expand", .build = expand},
     {"Flatten", flatten, .attributes = "axis"},
@@ -171,7 +171,6 @@ const onnx_op onnx_shaping_ops[] = {
     {"Reshape", reshape, .attributes = "allowzero"},
     {"ReverseSequence", reverse_sequence, .attributes = "batch_axis time_axis"},
     {"Slice", .build = slice},
-    {"Split", split, .attributes = "axis num_outputs split"},
     {"Squeeze", squeeze, .attributes = "axes"},
     {"Tile", .build = tile},
     {"Transpose", transpose, .attributes = "perm"},
