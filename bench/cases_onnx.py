@@ -91,7 +91,7 @@ def same_bpnet(command: str, model: str, context: Context) -> Outcome:
     if command == "shap":
         shuffles = 2 if context.quick else SHUFFLES
         gflop, options = passes(shuffles) * keras.gflop, ["--shuffles", str(shuffles)]
-        options += ["--dtype", "float32"]
+        options += ["--dtype", "float32", "--shap-rule", "bpnet"]
         datasets, measure = [(f"{head}_scores.h5", "hyp_scores") for head in HEADS], relative
     else:
         gflop, options = keras.gflop, []

@@ -54,7 +54,7 @@ function(clift_pytest name)
 endfunction()
 
 foreach(module base graph cpu import genome image store engine cli runs eval ism variants
-               pytorch tasks footprint report legacy fuzz python install compat layers)
+               pytorch onnx tasks footprint report legacy fuzz python install compat layers)
   add_subdirectory(${module})
 endforeach()
 if(CLIFT_HAS_CUDA)
