@@ -55,44 +55,54 @@ def assert_scores_match(model, record):
         assert_close(found[head], scores)
 
 
-def targets(model, sequences, output, index):
-    return model.run({SEQUENCE: sequences})[output].reshape(len(sequences), -1)[:, index]
+class Target:
+    """One value of a record's last output; by default, the last."""
 
+    def __init__(self, model, record, index=-1):
+        self.model, self.x, self.references = model, record[SEQUENCE], record["references"]
+        self.output, values = list(part(record, "expected/").items())[-1]
+        self.index = index % values[0].size
+        self.head = f"{self.output}:{self.index}" if values[0].size > 1 else self.output
 
-def last_head(record):
-    """The last value of the last output: its name as a head, its output and its index."""
-    output, values = list(part(record, "expected/").items())[-1]
-    index = values[0].size - 1
-    return f"{output}:{index}" if index else output, output, index
+    def of(self, sequences):
+        outputs = self.model.run({SEQUENCE: sequences})[self.output]
+        return outputs.reshape(len(sequences), -1)[:, self.index]
+
+    def projected_scores(self):
+        options = {"heads": self.head, "references": self.references, "projected": True}
+        [scores] = self.model.shap(self.x, **options).values()
+        return scores.astype(np.float64)
+
+    def differences_from_references(self):
+        return self.of(self.x) - [self.of(references).mean() for references in self.references]
+
+    def effects(self, window):
+        """Of substitutions in the first sequence: by mutagenesis, and by whole predictions."""
+        x = self.x[0]
+
+        def channels_last(array):
+            return array.swapaxes(-1, -2) if x.shape[0] == 4 else array
+
+        [found] = self.model.ism(x, heads=self.head, window=window).values()
+        start, changed = max(x.shape) // 2 - window // 2, np.tile(x, (window, 4, 1, 1))
+        for position in range(window):
+            channels_last(changed)[position, :, start + position] = np.eye(4)
+        values = self.of(np.concatenate([x[None], *changed]))
+        return channels_last(found), values[1:].reshape(window, 4) - values[0]
 
 
 def assert_scores_add_up(model, record):
-    """To the difference from the references, within 1e-4 of the scores' total size."""
-    x, references = record[SEQUENCE], record["references"]
-    head, *target = last_head(record)
-    [scores] = model.shap(x, heads=head, references=references, projected=True).values()
-    baselines = targets(model, references.reshape(-1, *x.shape[1:]), *target)
-    differences = targets(model, x, *target) - baselines.reshape(len(x), -1).mean(1)
-    errors, sizes = abs(scores.sum((1, 2), np.float64) - differences), abs(scores).sum((1, 2))
-    assert (errors <= TOLERANCE * np.minimum(sizes, 1)).all(), (errors, differences)
-    assert (abs(differences) > 10 * TOLERANCE * np.minimum(sizes, 1)).any(), "a trivial case"
+    """Within 1e-4, or that share of the scores' total size if it is under 1."""
+    target = Target(model, record)
+    scores, differences = target.projected_scores(), target.differences_from_references()
+    tolerances = TOLERANCE * np.minimum(abs(scores).sum((1, 2)), 1)
+    assert (abs(scores.sum((1, 2)) - differences) <= tolerances).all()
+    assert (abs(differences) > 10 * tolerances).any(), "a trivial case"
 
 
 def assert_mutagenesis_is_whole(model, record, window):
-    """Its effects are those of whole predictions of each substitution."""
-    x = record[SEQUENCE][0]
-    head, *target = last_head(record)
-    [effects] = model.ism(x, heads=head, window=window).values()
-
-    def channels_last(array):
-        return array.swapaxes(-1, -2) if x.shape[0] == 4 else array
-
-    start = length_of(record) // 2 - window // 2
-    changed = np.tile(x, (window, 4, 1, 1))
-    for position in range(window):
-        channels_last(changed)[position, :, start + position] = np.eye(4)
-    values = targets(model, np.concatenate([x[None], *changed]), *target)
-    expected = values[1:].reshape(window, 4) - values[0]
-    rounding = 2e-6 * max(1, abs(values).max())
-    assert abs(channels_last(effects) - expected).max() <= rounding
+    target = Target(model, record)
+    found, expected = target.effects(window)
+    rounding = 2e-6 * max(1, abs(target.of(target.x[:1])[0]))
+    assert abs(found - expected).max() <= rounding
     assert abs(expected).max() > 10 * rounding, "a trivial case"

@@ -39,10 +39,14 @@ class Tensor:
 class RandomGraph:
     """`batch` is a fixed size, or None. A step gives None if it cannot apply to its tensor."""
 
-    def __init__(self, seed, batch, mixes=False):
+    def __init__(self, seed, batch, mixes=False, takes_dna=False):
         self.random, self.batch = np.random.default_rng(seed), batch
         self.nodes, self.constants = [], []
-        self.input = x = Tensor("x", [N, *(self.size() for _ in range(self.between(1, 3)))])
+        if takes_dna:
+            shape = self.random.permutation([4, self.pick([6, 12, 25, 40])]).tolist()
+        else:
+            shape = [self.size() for _ in range(self.between(1, 3))]
+        self.input = x = Tensor("sequence", [N, *shape])
         self.tensors = [x]
         steps = self.between(3, 9)
         mixing_step = self.between(0, steps - 1) if mixes else None
@@ -98,8 +102,8 @@ class RandomGraph:
         return Tensor(name, shape)
 
     def name_of(self, x):
-        if isinstance(x, Tensor):
-            return x.name
+        if x is None or isinstance(x, Tensor):
+            return x.name if x else ""
         array = np.array(x, np.int64) if isinstance(x, list | int) else x
         self.constants.append(numpy_helper.from_array(array, f"constant_{len(self.constants)}"))
         return self.constants[-1].name
@@ -175,7 +179,10 @@ class RandomGraph:
         axis, before, after = self.axis(x), self.between(0, 3), self.between(0, 3)
         pads = [0] * 2 * x.rank
         pads[axis], pads[x.rank + axis] = before, after
-        return self.node("Pad", [x, pads], x.resized(axis, before + x.shape[axis] + after))
+        modes = ["constant", "edge", "reflect"][: 3 if max(pads) < x.shape[axis] else 2]
+        inputs = [x, pads, self.weights(())][: self.between(2, 3)]
+        shape = x.resized(axis, before + x.shape[axis] + after)
+        return self.node("Pad", inputs, shape, mode=self.pick(modes))
 
     def concat(self, x):
         axis = self.axis(x)
@@ -257,6 +264,61 @@ class RandomGraph:
         other = self.permute(self.node("Tanh", [x], x.shape), order)
         return self.node("MatMul", [x, other], x.resized(x.rank - 1, x.shape[-2]))
 
+    def einsum(self, x):
+        """With weights or with itself, whose letters are kept, summed or shared at random."""
+        letters = "abcde"[: x.rank]
+        sizes = dict(zip(letters, x.shape, strict=True)) | {"z": self.size()}
+        own = [letter for letter in letters if sizes[letter] != N]
+        if self.between(0, 1):
+            theirs = [letter for letter in own if self.between(0, 1)] + ["z"]
+            self.random.shuffle(theirs)
+            other = self.weights([sizes[letter] for letter in theirs], x.cells)
+        else:
+            renamed = self.pick(own)
+            theirs, sizes["z"] = letters.replace(renamed, "z"), sizes[renamed]
+            other = self.node("Tanh", [x])
+        kept = [letter for letter in sizes if letter not in own or self.between(0, 1)]
+        self.random.shuffle(kept)
+        equation = f"{letters},{''.join(theirs)}->{''.join(kept)}"
+        return self.node("Einsum", [x, other], [sizes[k] for k in kept], equation=equation)
+
+    def recurrent(self, x):
+        if x.rank != 3:
+            return None
+        x = self.permute(self.samples_first(x), self.pick([[1, 0, 2], [2, 0, 1]]))
+        op, gates = self.pick([("RNN", 1), ("GRU", 3), ("LSTM", 4)])
+        direction, count = self.pick([("forward", 1), ("reverse", 1), ("bidirectional", 2)])
+        units, (steps, _, width) = self.size(), x.shape
+        weights = [self.weights([count, gates * units, size], size) for size in (width, units)]
+        inputs = [self.node("Tanh", [x]), *weights, self.weights([count, 2 * gates * units], 4)]
+        attributes = {"linear_before_reset": self.between(0, 1)} if op == "GRU" else {}
+        shape = [steps, count, N, units]
+        y = self.node(op, inputs, shape, hidden_size=units, direction=direction, **attributes)
+        if self.between(0, 1):
+            return y
+        self.nodes[-1].output[:] = "", y.name
+        return Tensor(y.name, shape[1:])
+
+    def resize(self, x):
+        if x.rank not in (3, 4):
+            return None
+        x = self.samples_first(x)
+        shape = [N, x.shape[1], *(self.between(2, 2 * size + 1) for size in x.shape[2:])]
+        attributes = {
+            "mode": self.pick(["nearest", "linear"]),
+            "coordinate_transformation_mode": self.pick(
+                ["asymmetric", "half_pixel", "align_corners"]
+            ),
+            "nearest_mode": self.pick(["floor", "round_prefer_floor"]),
+        }
+        return self.node("Resize", [x, None, None, self.sizes(shape)], shape, **attributes)
+
+    def masked(self, x):
+        mask = self.random.random([self.pick([1, max(size, 1)]) for size in x.shape]) < 0.5
+        mask.flat[0] = True  # or the result might be a constant
+        other = self.pick([self.weights(()), self.node("Tanh", [x])])
+        return self.node("Where", self.pick([[mask, x, other], [~mask, other, x]]), x.shape)
+
     def window(self, x):
         """A convolution, a transposed one or a pooling, in one or two dimensions."""
         if x.rank not in (3, 4):
@@ -335,7 +397,8 @@ def steps(names):
 
 STEPS = steps(
     "transpose transpose regroup regroup squeeze slice gather pad concat repeat with_constant "
-    "with_tensor outer reduce activate softmax normalize dense product window window merged"
+    "with_tensor outer reduce activate softmax normalize dense product window window "
+    "merged einsum recurrent resize masked"
 )
 MIXING_STEPS = steps(
     "against_batch_summary against_first_sample batch_softmax batch_reversal batch_rotation "

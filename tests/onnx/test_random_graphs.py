@@ -5,7 +5,7 @@ import os
 import numpy as np
 import onnxruntime
 import pytest
-from checks import load_graph
+from checks import SEQUENCE, TOLERANCE, Target, load_graph
 from random_graphs import RandomGraph
 
 SEEDS = range(int(os.environ.get("CLIFT_RANDOM_GRAPHS", 300)))
@@ -19,11 +19,11 @@ def runtime_outputs(graph, x):
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     session = onnxruntime.InferenceSession(graph.model().SerializeToString(), options)
     batches = np.split(x, len(x) // (graph.batch or len(x)))
-    return np.concatenate([session.run(None, {"x": batch})[0] for batch in batches])
+    return np.concatenate([session.run(None, {SEQUENCE: batch})[0] for batch in batches])
 
 
 def clift_outputs(graph, x, folder):
-    return load_graph(graph.model(), folder).run({"x": x})[graph.output.name]
+    return load_graph(graph.model(), folder).run({SEQUENCE: x})[graph.output.name]
 
 
 def samples(graph):
@@ -32,7 +32,7 @@ def samples(graph):
 
 def is_close(found, expected):
     assert found.shape == expected.shape
-    return abs(found - expected).max() <= 1e-4 * max(1, abs(expected).max())
+    return abs(found - expected).max() <= TOLERANCE * max(1, abs(expected).max())
 
 
 def batch_of(seed, choices):
@@ -59,3 +59,21 @@ def test_mixing_samples_is_refused(seed, folder):
     else:
         assert is_close(found, expected)
         assert is_close(np.roll(found, 1, 0), runtime_outputs(graph, np.roll(x, 1, 0)))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_scores_add_up_and_mutagenesis_is_whole(seed, folder):
+    graph = RandomGraph(seed, batch_of(seed, [None, 1, 2]), takes_dna=True)
+    _, *shape = graph.input.shape
+    one_hot = np.eye(4, dtype=np.float32)[graph.random.integers(4, size=(2, 3, max(shape)))]
+    one_hot = one_hot.swapaxes(2, 3) if shape[0] == 4 else one_hot
+    x, model = one_hot[:, 0], load_graph(graph.model(), folder)
+    [(name, y)] = model.run({SEQUENCE: x}).items()
+    record = {SEQUENCE: x, "references": one_hot[:, 1:], f"expected/{name}": y}
+    # The value that differs most between the two sequences is the least likely to be constant.
+    target = Target(model, record, int(np.ptp(y, axis=0).argmax()))
+    tolerance = TOLERANCE * max(1, abs(y).max())
+    sums = target.projected_scores().sum((1, 2))
+    assert abs(sums - target.differences_from_references()).max() <= tolerance
+    found, expected = target.effects(max(shape))
+    assert abs(found - expected).max() <= tolerance
