@@ -6,6 +6,7 @@ are refused.
 
 import re
 import sys
+import warnings
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -16,6 +17,7 @@ from node_forms import FIRST_OUTPUT, KINDS, collect, forms
 
 CASES = collect()
 COUNTS = Path(__file__).with_name("node_counts.tsv")
+MANUAL = Path(__file__).parents[2] / "docs" / "onnx.md"
 HEADER = ["op", "tests", "passed", *KINDS]
 
 # These expand an op into steps whose own rounding exceeds the test's tolerance: log(1 + 3e-8) in
@@ -66,12 +68,33 @@ def test_op(op, pinned, folder):
     assert counts(op, folder) == pinned.get(op, [len(CASES[op]), 0, *(0 for _ in KINDS)])
 
 
+def documented_totals(pinned):
+    """For the ops in the manual's table: how many tests they have, and how many pass."""
+    table = MANUAL.read_text().split("\n## Ops\n")[1].split("\n## ")[0]
+    cells = (line.split("|")[2] for line in table.splitlines() if line.startswith("|"))
+    ops = set(re.findall(r"`(\w+)`", " ".join(cells))) & set(CASES)
+    assert ops >= {op for op in pinned if not op.endswith("expanded")}, "an op is not documented"
+    return sum(len(CASES[op]) for op in ops), sum(pinned[op][1] for op in ops if op in pinned)
+
+
+def explain_refusals(ops, folder):
+    for case in (case for op in ops for case in CASES[op]):
+        reasons = [refusal(case, form, folder) or "passes" for _, form in forms(case)]
+        print(case.name, *dict.fromkeys(reasons), sep="\n  ")
+
+
+def write_counts(folder):
+    found = {op: row for op in sorted(CASES) if any((row := counts(op, folder))[1:])}
+    rows = [HEADER, *([op, *row] for op, row in found.items())]
+    COUNTS.write_text("".join("\t".join(map(str, row)) + "\n" for row in rows))
+    print(
+        "The documented ops have {:,} tests, of which {:,} pass.".format(*documented_totals(found))
+    )
+
+
 if __name__ == "__main__":
-    with TemporaryDirectory() as scratch:
-        for case in (case for op in sys.argv[1:] for case in CASES[op]):
-            reasons = [refusal(case, form, Path(scratch)) or "passes" for _, form in forms(case)]
-            print(case.name, *dict.fromkeys(reasons), sep="\n  ")
-        if not sys.argv[1:]:
-            rows = [[op, *counts(op, Path(scratch))] for op in sorted(CASES)]
-            rows = [HEADER, *(row for row in rows if any(row[2:]))]
-            COUNTS.write_text("".join("\t".join(map(str, row)) + "\n" for row in rows))
+    with TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
+        if sys.argv[1:]:
+            explain_refusals(sys.argv[1:], Path(scratch))
+        else:
+            write_counts(Path(scratch))
