@@ -101,9 +101,9 @@ clift_value clift_build_select(clift_graph *graph, clift_value condition, clift_
                                clift_value b)
 {
     clift_node node = {.op = &clift_op_select, .inputs = {condition, a, b}};
-    for (int i = 0; i < node.op->arity; i++)
+    for (int i = 0; i < CLIFT_MAX_ARITY; i++)
         node.shape = clift_common_shape(node.shape, clift_graph_shape(graph, node.inputs[i]));
-    for (int i = 0; i < node.op->arity; i++)
+    for (int i = 0; i < CLIFT_MAX_ARITY; i++)
         node.inputs[i] = clift_build_repeat(graph, node.inputs[i], node.shape, 1);
     return clift_graph_append(graph, node);
 }

@@ -71,7 +71,7 @@ static void softmax_extremes(clift_device *device)
         float m[CELLS], x[CELLS], r[CELLS];
         random_floats(&random, m, CELLS, 1);
         random_floats(&random, x, CELLS, 4);
-        random_floats(&random, r, CELLS, powf(10, (float)(line / 2 - 7)));
+        random_floats(&random, r, CELLS, powf(10, (float)(line % 10 - 7)));
         for (int i = 0; i < CELLS; i++)
             r[i] += x[i];
         x[3] = r[3] = x[5] = -INFINITY;
@@ -79,7 +79,7 @@ static void softmax_extremes(clift_device *device)
 
         clift_graph graph = {0};
         clift_node node = {&clift_op_softmax_backward,
-                           .params.softmax = {CLIFT_CHANNELS, line % 2}};
+                           .params.softmax = {CLIFT_CHANNELS, line >= 10}};
         for (int i = 0; i < node.op->arity; i++)
             node.inputs[i] = clift_build_input(&graph, shape);
         clift_build_output(&graph, clift_graph_append(&graph, node));

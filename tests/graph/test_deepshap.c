@@ -182,7 +182,7 @@ static void a_2d_head_is_explained(void **state)
         sums[is_2d] = evaluate_stages(&program, inputs, NETWORK_REFERENCES)[port];
         clift_graph_release(&program);
     }
-    assert_below(fabs(sums[1][1] / sums[0][1] - 3), 1e-4, "the error of the ratio");
+    assert_below(fabsf(sums[1][1] / sums[0][1] - 3), 1e-4, "the error of the ratio");
     clift_graph_release(&network.graph);
 }
 

@@ -94,7 +94,8 @@ static clift_value normalised(builder *b, clift_value x)
 /* Half of them are depthwise. */
 static clift_value grouped(builder *b, clift_value x)
 {
-    clift_conv conv = {.rows = {any(b, 1, 4), 1, 2, {3, 1}}, .columns = CLIFT_NO_SLIDE};
+    clift_conv conv = {
+        .rows = {any(b, 1, 4), 1, 2, {3, 1}}, .columns = CLIFT_NO_SLIDE, .filters = 0};
     const int most = any(b, 0, 1) ? 1 : 5, channels = any(b, 1, most);
     conv.rows.stride = any(b, 1, 2);
     conv.groups = any(b, 2, 18);
@@ -170,7 +171,8 @@ static clift_value rms_normalised(builder *b, clift_value x)
 
 static clift_value transposed(builder *b, clift_value x)
 {
-    clift_conv conv = {.rows = {any(b, 1, 4), 2, 1, {1, 0}}, .columns = CLIFT_NO_SLIDE};
+    clift_conv conv = {
+        .rows = {any(b, 1, 4), 2, 1, {1, 0}}, .columns = CLIFT_NO_SLIDE, .filters = 0};
     const int fan_in = conv.rows.taps * shape_of(b, x).channels;
     conv.rows.dilation = any(b, 1, 2);
     conv.rows.margin.after = any(b, -1, 2);

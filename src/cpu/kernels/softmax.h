@@ -44,11 +44,13 @@ CLIFT_INLINED void copy_run(float *to, const float *from, int count)
 
 CLIFT_INLINED void load_strip(float *strip, strip_layout l, clift_view x, clift_cell at, float pad)
 {
-    for (int run = 0; run < l.runs; run++, at.column++, strip += STRIP_LANES) {
+    do {
         float *last = strip + (l.across_lanes ? l.cells - STRIP_LANES : 0);
         EACH_LANE last[lane] = pad;
         copy_run(strip, clift_at(x, at), l.run_cells);
-    }
+        at.column++;
+        strip += STRIP_LANES;
+    } while (--l.runs > 0);
 }
 
 CLIFT_INLINED void store_strip(const float *strip, strip_layout l, clift_view y, clift_cell at)

@@ -55,6 +55,7 @@ void clift_recur_forward(const clift_call *call, void (*fill_row)(recurrent_laye
 
 static void define_forward_row(recurrent_layer layer, forward_step step)
 {
+    memset(step.row, 0, clift_row_blocks(layer.how->kind) * layer.units * sizeof *step.row);
     for (int phase = 0; phase < CLIFT_FORWARD_PHASES; phase++)
         for (int unit = 0; unit < layer.units; unit++)
             step_forward(layer, step, phase, unit);
