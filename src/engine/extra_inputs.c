@@ -76,7 +76,11 @@ static clift_status add_input(clift_extra_inputs *extra, const clift_model *mode
         return clift_fail(err, CLIFT_EINVAL, "`extra_input` names %s twice", given.name);
     const clift_tensor_info *tensor = &model->info.inputs[input];
     extra->items[extra->count++] = (clift_extra_values){
-        input, given.path, {.input = tensor, .limits = clift_input_limits(model, input)}};
+        input,
+        given.path,
+        {.input = tensor, .limits = clift_input_limits(model, input, &extra->memory)}};
+    if (extra->memory.failed)
+        return clift_out_of_memory(err);
     return given.path
                ? check_file_applies(&model->info, options, clift_input_port(model, input), err)
                : CLIFT_OK;

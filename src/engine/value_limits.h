@@ -7,14 +7,14 @@
 
 typedef struct {
     bool whole;
-    int entries; /* of the smallest table that each value indexes; 0 if there is none */
-    bool wraps;  /* a negative index counts from the table's end */
+    /* By value: the size of the smallest table that it indexes, or 0. Null if none does. */
+    int *entries;
+    bool wraps; /* a negative index counts from the table's end */
 } clift_value_limits;
 
-clift_value_limits clift_input_limits(const clift_model *model, int input);
-
-/** Whether any input or computed value indexes an embedding's table. */
-bool clift_has_embedding(const clift_model *model);
+/** A failure is left in `memory`. */
+clift_value_limits clift_input_limits(const clift_model *model, int input,
+                                      clift_allocations *memory);
 
 /** Checks one sample's values, in the file's order. The message names the first that is wrong. */
 CLIFT_NODISCARD clift_status clift_check_input_values(const clift_tensor_info *input,

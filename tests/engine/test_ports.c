@@ -263,6 +263,37 @@ static clift_status schedule_one_queue(clift_device *device, const clift_plan *p
     return CLIFT_OK;
 }
 
+static void weights_have_the_files_order_of_axes(void **state)
+{
+    (void)state;
+    enum { BASES = 96, WIDTH = 92, CHOSEN = WIDTH + 45 }; /* its output is (2, WIDTH) */
+    static float weights[2 * WIDTH] = {[CHOSEN] = 1}, by_index[BASES * 4], by_weights[BASES * 4];
+    const clift_engine_options options = {.size = sizeof options,
+                                          .method = CLIFT_METHOD_DEEPSHAP,
+                                          .shuffles = 1,
+                                          .heads = text("y:%d", CHOSEN),
+                                          .weighted_output = "y",
+                                          .weighted_heads = 1};
+    const clift_input_binding inputs[] = {
+        {"sequence", bases, BASES}, BIND("clift/weights", weights), END};
+    const clift_output_binding outputs[] = {BIND(text("clift/scores/y:%d", CHOSEN), by_index),
+                                            BIND("clift/scores/weighted:0", by_weights), END};
+    clift_model *unet;
+    clift_engine *engine;
+
+    assert_ok(
+        clift_model_load(fixture_path("../onnx/exports/unet.legacy-11-2.onnx"), NULL, &unet, &err),
+        &err);
+    assert_ok(clift_engine_create(unet, cpu, &options, &engine, &err), &err);
+    assert_true(clift_engine_output(engine, 0)->channels_first);
+    assert_ok(clift_engine_run_ports(engine, 1, inputs, outputs, &err), &err);
+    assert_true(by_index[BASES / 2 * 4] != 0);
+    for (int i = 0; i < BASES * 4; i++)
+        assert_true(fabsf(by_index[i] - by_weights[i]) <= 1e-6f);
+    clift_engine_close(engine);
+    clift_model_free(unet);
+}
+
 static void workers_take_turns_on_a_queue(void **state)
 {
     (void)state;
@@ -315,6 +346,7 @@ int main(void)
         cmocka_unit_test(options_of_any_release_are_read),
         cmocka_unit_test(a_head_is_the_same_among_hundreds),
         cmocka_unit_test(a_weighted_head_is_the_weighted_sum_of_single_values),
+        cmocka_unit_test(weights_have_the_files_order_of_axes),
         cmocka_unit_test(workers_take_turns_on_a_queue),
         cmocka_unit_test(an_engine_asks_for_a_batch_for_each_queue_in_use),
     };
