@@ -15,7 +15,6 @@ from tangermeme.deep_lift_shap import deep_lift_shap
 SAMPLES, REFERENCES = 3, 2
 
 logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-torch.backends.mha.set_fastpath_enabled(False)  # nn.TransformerEncoder's fused op does not export
 
 
 @dataclass
