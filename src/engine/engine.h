@@ -34,9 +34,9 @@ typedef struct {
 struct clift_engine {
     const clift_model *model;
     clift_method method;        /* CLIFT_METHOD_RUN counts as prediction */
-    bool is_run;                /* it was CLIFT_METHOD_RUN that was asked for */
     int sequence_input;         /* the one that takes bases, or CLIFT_NO_PORT */
     clift_value_limits *limits; /* by the model's inputs */
+    bool is_run;                /* it was CLIFT_METHOD_RUN that was asked for */
     bool full;                  /* mutagenesis runs a whole prediction for each substitution */
     bool by_outputs; /* it derives the changes of whole outputs, and the host adds up each head's */
     bool *wanted;    /* by the model's outputs */

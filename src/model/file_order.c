@@ -4,11 +4,12 @@
 
 clift_tensor_info clift_describe_port(const clift_port *port)
 {
-    const int sizes[] = {port->shape.rows, port->shape.columns};
     clift_tensor_info tensor = {port->name, port->rank, {0}, clift_cells(port->shape)};
 
-    for (int axis = 0; axis + 1 < port->rank; axis++)
-        tensor.shape[axis + port->channels_first] = sizes[axis];
+    if (port->rank > 1)
+        tensor.shape[port->channels_first] = port->shape.rows;
+    if (port->rank > 2)
+        tensor.shape[port->channels_first + 1] = port->shape.columns;
     if (port->rank)
         tensor.shape[port->channels_first ? 0 : port->rank - 1] = port->shape.channels;
     return tensor;

@@ -169,9 +169,9 @@ static size_t choose_block_rows(const array_job *a)
 {
     enum { BLOCKS_PER_WORKER = 8, MOST_VALUES = 1 << 18, MOST_FLOPS = 1 << 28 };
     const size_t batch = a->engine->batch_size;
-    size_t values = 0;
+    size_t values = a->job->model->tensors->size;
 
-    for (int i = 0; i < a->info->input_count + a->info->output_count; i++)
+    for (int i = 1; i < a->info->input_count + a->info->output_count; i++)
         values += a->job->model->tensors[i].size;
     size_t rows = CLIFT_MIN(a->rows / a->engine->workers / BLOCKS_PER_WORKER, MOST_VALUES / values);
     rows = CLIFT_MIN(rows, (size_t)(MOST_FLOPS / (a->info->flops + 1)));
