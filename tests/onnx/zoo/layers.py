@@ -49,6 +49,25 @@ def attention(width=16, heads=2, depth=1, pool=4):
     return nn.Sequential(*layers, Swap(), Mean(), nn.Linear(width, 2))
 
 
+class PooledAndMasked(nn.Module):
+    """Enformer's pooling by attention, and then attention with a mask of minus infinity."""
+
+    def __init__(self):
+        super().__init__()
+        self.stem, self.logits = nn.Conv1d(4, 8, 5, padding=2), nn.Conv1d(8, 8, 1)
+        self.weigh, self.compare, self.mix = BilinearOp("...,...->..."), BilinearOp(), BilinearOp()
+        self.softmax, self.head = nn.Softmax(-1), nn.Linear(8, 1)
+
+    def forward(self, x):
+        x = self.stem(x)
+        weights = self.softmax(self.logits(x).unflatten(2, (-1, 4)))
+        keys = self.weigh(x.unflatten(2, (-1, 4)), weights).sum(-1)
+        queries = keys.transpose(1, 2)
+        is_later = torch.ones(keys.shape[2], keys.shape[2]).triu(1).bool()
+        scores = self.compare(queries, keys).masked_fill(is_later, -torch.inf)
+        return self.head(self.mix(self.softmax(scores), queries).mean(1))
+
+
 def gated():
     return nn.Sequential(
         *(nn.Conv1d(4, 24, 7, padding="same"), nn.GLU(1), Swap(), nn.RMSNorm(12, eps=1e-5)),
@@ -227,6 +246,7 @@ class BothStrands(nn.Module):
 
 RECIPES = {
     "attention": Recipe(attention, "legacy-13-N dynamo-23-NL", has_rules=True),
+    "masked": Recipe(PooledAndMasked, "legacy-17-1 dynamo-18-N", has_rules=True),
     "gated": Recipe(gated, "dynamo-18-1 dynamo-23-N", has_rules=True),
     "activations": Recipe(activations, "legacy-11-N dynamo-21-2", has_rules=True),
     "basset": Recipe(basset, "legacy-11-1 dynamo-18-N", has_rules=True),
