@@ -218,6 +218,7 @@ FUNCTIONS: dict[str, list[Any]] = {
     "clift_engine_head_count": [c_int, _HANDLE],
     "clift_engine_head_name": [c_char_p, _HANDLE, c_int],
     "clift_engine_unshuffled_count": [c_size_t, _HANDLE],
+    "clift_engine_bad_sum_count": [c_size_t, _HANDLE],
     "clift_engine_run": [c_int, _HANDLE, POINTER(clift_arrays), _ERROR],
     "clift_engine_input": [POINTER(clift_port_info), _HANDLE, c_int],
     "clift_engine_output": [POINTER(clift_port_info), _HANDLE, c_int],

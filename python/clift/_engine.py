@@ -61,6 +61,11 @@ class Engine:
         """How many of the rows run so far equal their shuffles."""
         return int(call("clift_engine_unshuffled_count", self._handle))
 
+    @property
+    def bad_sums(self) -> int:
+        """How many scores so far, for a row and a head each, did not add up."""
+        return int(call("clift_engine_bad_sum_count", self._handle))
+
     def close(self) -> None:
         self._handle.close()
 

@@ -191,6 +191,7 @@ class Model:
         *,
         heads: Heads = None,
         window: int | None = None,
+        full: bool = False,
         task: int = 0,
         per_strand: bool = False,
         logits: bool = False,
@@ -201,11 +202,13 @@ class Model:
         """The effect of every substitution, by head: (N, W, 4), or (N, 4, W) if the sequences are.
 
         An effect is the target after the substitution minus before. The window starts at
-        L // 2 - W // 2, and W is 400 by default, or L if that is less.
+        L // 2 - W // 2, and W is 400 by default, or L if that is less. `full` runs a whole
+        prediction for each substitution, which is slower.
         """
         given = self._read(sequences)
         options = self._head_options(heads, task, per_strand, logits) | {
             "method": _abi.MUTAGENESIS,
+            "full": bool(full),
             "window": 0 if window is None else c_integer("window", window, 1, self.sequence_length),
         }
         arrays = self._arrays(given, None, inputs, controls, control_counts)
@@ -291,9 +294,16 @@ class Model:
         rows = len(next(iter(arrays.values())))
         with self._lock:
             engine = self._engine_for(options, rows)
-            before = engine.unshuffled
+            before = engine.unshuffled, engine.bad_sums
             scores = dict(zip(engine.heads, engine.run(arrays, rows)))
-            unshuffled = engine.unshuffled - before
+            unshuffled, bad_sums = engine.unshuffled - before[0], engine.bad_sums - before[1]
+        if bad_sums:
+            warnings.warn(
+                f"{bad_sums} of {rows * len(scores)} sums of scores are off by more than rounding "
+                "explains, or by much of the change that they explain; treat these scores with "
+                "care, and compare with ism",
+                stacklevel=3,
+            )
         if unshuffled:
             warnings.warn(
                 f"for {unshuffled} of {rows} sequences, half or more of the shuffles equal the "

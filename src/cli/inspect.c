@@ -16,14 +16,32 @@ static int print_shape(const clift_tensor_info *tensor)
     return width;
 }
 
-static void print_tensors(const char *title, const clift_tensor_info *tensors, int count)
+static void print_tensor(const char *title, const clift_tensor_info *tensor)
 {
-    for (int i = 0; i < count; i++) {
-        printf("%-12s", i ? "" : title);
-        clift_print_name(tensors[i].name, 0);
-        fputs(" (", stdout);
-        print_shape(&tensors[i]);
-        puts(")");
+    printf("%-12s", title);
+    clift_print_name(tensor->name, 0);
+    fputs(" (", stdout);
+    print_shape(tensor);
+    putchar(')');
+}
+
+/* Only in ONNX can either axis of an output be the tracks. */
+static void print_ports(const clift_model *model)
+{
+    const clift_model_info *info = clift_model_describe(model);
+    const bool names_axes = info->sequence_length && strcmp(info->format, "ONNX") == 0;
+
+    for (int i = 0; i < info->input_count; i++) {
+        print_tensor(i ? "" : "inputs", &info->inputs[i]);
+        putchar('\n');
+    }
+    for (int i = 0; i < info->output_count; i++) {
+        const int rank = info->outputs[i].rank;
+        print_tensor(i ? "" : "outputs", &info->outputs[i]);
+        for (int axis = 0; names_axes && rank > 1 && axis < rank; axis++)
+            printf("%s%s", axis ? " x " : ": ",
+                   axis == clift_model_track_axis(model, i) ? "tracks" : "positions");
+        putchar('\n');
     }
 }
 
@@ -152,8 +170,7 @@ static void print_model(const clift_model *model)
     printf("%-12s%s\n%-12s%s\n", "kind", info->kind_name, "format", info->format);
     if (info->kind == CLIFT_MODEL_SIMCLR)
         print_simclr(info);
-    print_tensors("inputs", info->inputs, info->input_count);
-    print_tensors("outputs", info->outputs, info->output_count);
+    print_ports(model);
     if (info->profile_length > 0)
         print_tasks(model);
     print_classes(model);

@@ -59,6 +59,10 @@ CLIFT_API const char *clift_engine_head_name(const clift_engine *engine, int hea
  *  or a run of N does. Their contributions are 0 or too small. */
 CLIFT_API size_t clift_engine_unshuffled_count(const clift_engine *engine);
 
+/** Of the scores so far, for a row and a head each, how many do not add up to the change that they
+ *  explain. A model may have slopes too steep for float32. */
+CLIFT_API size_t clift_engine_bad_sum_count(const clift_engine *engine);
+
 /** @return CLIFT_EINVAL for a base above 4, if a result is not finite, or if the model has inputs
  *  that only clift_engine_run_ports can give. */
 CLIFT_API CLIFT_NODISCARD clift_status clift_engine_run(clift_engine *engine,

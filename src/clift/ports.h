@@ -52,6 +52,9 @@ CLIFT_API CLIFT_NODISCARD clift_status clift_engine_create(const clift_model *mo
  *  @return null past the last. It lasts as long as the model. */
 CLIFT_API const char *clift_model_class_name(const clift_model *model, int number);
 
+/** Which axis of an output holds its tracks or classes: 0 or its last. -1 if it has no axis. */
+CLIFT_API int clift_model_track_axis(const clift_model *model, int output);
+
 /** The place of the one-hot DNA among the model's inputs; -1 if it has none. */
 CLIFT_API int clift_model_sequence_input(const clift_model *model);
 

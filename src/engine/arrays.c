@@ -84,7 +84,7 @@ static clift_status unload_outputs(const clift_batch *batch, int sample, float *
     clift_status status = CLIFT_OK;
 
     if (!batch->engine->is_run && !clift_batch_is_finite(batch, sample))
-        return clift_fail(err, CLIFT_EINVAL, "the model's results are not finite");
+        return clift_fail(err, CLIFT_EINVAL, "%s", clift_batch_why_not_finite(batch, sample));
     for (int output = 0; !status && outputs && output < model->info.output_count; output++) {
         if (!outputs[output])
             continue;
@@ -97,7 +97,7 @@ static clift_status unload_outputs(const clift_batch *batch, int sample, float *
     return status;
 }
 
-static void unload_scores(const clift_batch *batch, int sample, const clift_bound_arrays *arrays,
+static void unload_scores(clift_batch *batch, int sample, const clift_bound_arrays *arrays,
                           size_t place)
 {
     const clift_engine *engine = batch->engine;
@@ -108,6 +108,7 @@ static void unload_scores(const clift_batch *batch, int sample, const clift_boun
             scores += place * clift_engine_scored_length(engine) * CLIFT_ACGT;
         if (engine->method == CLIFT_METHOD_DEEPSHAP) {
             const clift_sum_check check = clift_batch_scores(batch, head, sample, scores, NULL);
+            batch->bad_sums += !check.adds_up;
             if (arrays->sum_errors)
                 arrays->sum_errors[place * engine->heads->count + head] = check.error;
         } else if (scores) {

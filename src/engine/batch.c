@@ -292,3 +292,27 @@ bool clift_batch_is_finite(const clift_batch *batch, int sample)
     }
     return finite;
 }
+
+/* A program that gives none of the outputs cannot show whether the prediction was finite. */
+const char *clift_batch_why_not_finite(const clift_batch *batch, int sample)
+{
+#define INFINITY_WITHIN                                                                           \
+    "Unless the prediction itself overflows, an infinity arose within the model, as from a mask " \
+    "of -inf, or a log or root of 0"
+    const clift_engine *engine = batch->engine;
+    const clift_model_info *info = &engine->model->info;
+
+    for (int fold = 0; fold < engine->fold_count; fold++)
+        for (int output = 0; output < info->output_count; output++)
+            if (engine->wanted[output] &&
+                count_not_finite(clift_batch_fold_output(batch, fold, output, sample),
+                                 info->outputs[output].size))
+                return CLIFT_OVERFLOW;
+    if (engine->method == CLIFT_METHOD_DEEPSHAP)
+        return "DeepSHAP's scores are not finite. " INFINITY_WITHIN
+               "; make it finite there, or use mutagenesis with `full`";
+    if (engine->method == CLIFT_METHOD_MUTAGENESIS && !engine->full)
+        return "the substitutions' effects are not finite. " INFINITY_WITHIN
+               "; give `full`, which subtracts whole predictions";
+    return CLIFT_OVERFLOW;
+}

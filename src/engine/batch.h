@@ -21,6 +21,7 @@ typedef struct clift_batch {
     uint8_t *bases;      /* the one of them that is DNA */
     uint8_t *references; /* DeepSHAP's */
     size_t unshuffled;   /* samples so far that equal their shuffles */
+    size_t bad_sums;     /* scores so far that did not add up; its user counts them */
     float *positions, *substitutions;
     int substitution_count; /* for each sample; when predicting, set it to 0 or 1 */
     float *weights;         /* [sample][weighted head][cell of the output] */
@@ -73,5 +74,11 @@ void clift_batch_output(const clift_batch *batch, int output, int sample, float 
 
 /** Whether all of a sample's results are finite numbers. */
 bool clift_batch_is_finite(const clift_batch *batch, int sample);
+
+#define CLIFT_OVERFLOW \
+    "the model's results overflow, and are not finite; check its weights and controls"
+
+/** If they are not: what to tell the user. */
+const char *clift_batch_why_not_finite(const clift_batch *batch, int sample);
 
 #endif

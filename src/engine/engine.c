@@ -227,6 +227,7 @@ static clift_status start(clift_engine *engine, clift_device *device,
         return clift_out_of_memory(err);
     for (int input = 0; input < model->info.input_count; input++)
         engine->limits[input] = clift_input_limits(model, input, &engine->memory);
+    engine->precision = device->precision;
     engine->fold_count = model->info.fold_count;
     engine->heads = &engine->folds->heads;
     engine->workers = engine->batch_size = INT_MAX;

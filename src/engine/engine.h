@@ -44,6 +44,7 @@ struct clift_engine {
     int references;       /* at most, for each sample: shuffles or substitutions */
     int round_references; /* with standard errors, how many run at a time; else 0 */
     uint32_t seed;
+    clift_precision precision; /* the device's */
     clift_shap_rule shap_rule; /* DeepSHAP's; never CLIFT_SHAP_RULE_AUTO */
     bool fell_back;            /* to whole passes, since substitutions are not local */
     bool *gives_logits;        /* by the model's outputs; null unless logits were asked for */

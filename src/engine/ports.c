@@ -80,6 +80,12 @@ int clift_model_sequence_input(const clift_model *model)
     return model->sequence_input;
 }
 
+int clift_model_track_axis(const clift_model *model, int output)
+{
+    const clift_port *port = clift_output_port(model, output);
+    return port->channels_first && port->rank ? 0 : port->rank - 1;
+}
+
 static int count_ports(const clift_port_info *ports)
 {
     int count = 0;

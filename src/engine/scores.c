@@ -3,9 +3,18 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/log.h"
 #include "engine/fold_means.h"
 #include "genome/bases.h"
 #include "model/profile.h"
+
+/* Rounding errors grow with the terms, and the change in the output has its own. Vast terms that
+ * cancel, as the slopes of a division by nearly 0 do, excuse no more than the change is worth. */
+static bool adds_up(double error, double magnitude, double change, clift_precision precision)
+{
+    const double tolerance = precision == CLIFT_PRECISION_FAST ? 1e-2 : 1e-4;
+    return error <= tolerance * (1 + fmin(magnitude, 100 * (1 + fabs(change))));
+}
 
 /* An unknown base has no stored score, but it too replaces a base of the reference, so it counts in
  * the sum. */
@@ -26,7 +35,9 @@ static clift_sum_check fold_scores(const clift_batch *batch, int fold, int head,
         sum += symbols[bases[i]];
         magnitude += fabsf(symbols[bases[i]]);
     }
-    return (clift_sum_check){fabs(sum - expected[slot]), magnitude};
+    const double error = fabs(sum - expected[slot]);
+    return (clift_sum_check){error,
+                             adds_up(error, magnitude, expected[slot], batch->engine->precision)};
 }
 
 clift_sum_check clift_batch_scores(const clift_batch *batch, int head, int sample, float *mean,
@@ -34,17 +45,33 @@ clift_sum_check clift_batch_scores(const clift_batch *batch, int head, int sampl
 {
     const clift_engine *engine = batch->engine;
     const size_t cells = (size_t)engine->model->info.sequence_length * CLIFT_ACGT;
-    clift_sum_check worst = {-1, 0};
+    clift_sum_check worst = {0, true};
 
     for (int fold = 0; fold < engine->fold_count; fold++) {
         const clift_sum_check check =
             fold_scores(batch, fold, head, sample, batch->fold_scratch + fold * cells);
-        if (check.error > worst.error)
-            worst = check;
+        worst = (clift_sum_check){fmax(worst.error, check.error), worst.adds_up && check.adds_up};
     }
     if (mean)
         clift_fold_statistics(batch->fold_scratch, engine->fold_count, cells, mean, deviation);
     return worst;
+}
+
+size_t clift_engine_bad_sum_count(const clift_engine *engine)
+{
+    size_t count = 0;
+    for (int worker = 0; worker < engine->workers; worker++)
+        count += engine->batches[worker].bad_sums;
+    return count;
+}
+
+void clift_warn_of_sums(const clift_observer *observer, size_t count)
+{
+    if (count)
+        clift_log(observer, CLIFT_WARNING,
+                  "%zu sums are off by more than rounding explains, or by much of the change that "
+                  "they explain; treat these scores with care, and compare with clift ism",
+                  count);
 }
 
 void clift_batch_profile(const clift_batch *batch, int sample, float *profile, float *logcounts)

@@ -185,10 +185,9 @@ clift_status clift_dna_job_compute(const clift_dna_job *dna, clift_block block, 
 
     for (int sample = 0; !status && sample < block.count; sample++)
         if (!clift_batch_is_finite(batch, sample))
-            return clift_fail(err, CLIFT_EINVAL,
-                              "%s: line %" PRId64
-                              ": the model's results overflow; check its weights and controls",
+            return clift_fail(err, CLIFT_EINVAL, "%s: line %" PRId64 ": %s",
                               dna->job->fasta ? dna->job->fasta : dna->job->regions,
-                              clift_samples_at(dna->inputs.samples, block.first + sample).line);
+                              clift_samples_at(dna->inputs.samples, block.first + sample).line,
+                              clift_batch_why_not_finite(batch, sample));
     return status;
 }

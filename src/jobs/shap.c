@@ -113,13 +113,6 @@ static void merge(sum_report *total, sum_report part)
     total->beyond_tolerance = beyond;
 }
 
-/* Rounding errors grow with the terms, and the change in the output has its own. */
-static bool adds_up(clift_sum_check check, clift_precision precision)
-{
-    const double tolerance = precision == CLIFT_PRECISION_FAST ? 1e-2 : 1e-4;
-    return check.error <= tolerance * (1 + check.magnitude);
-}
-
 static clift_status store_head(const shap_job *shap, clift_block block, int head, sum_report *sums,
                                clift_error *err)
 {
@@ -131,8 +124,7 @@ static clift_status store_head(const shap_job *shap, clift_block block, int head
             batch, head, sample, clift_block_values(block, head, HYP_SCORES, sample),
             has_folds ? clift_block_values(block, head, DEVIATIONS, sample) : NULL);
         const int64_t line = clift_samples_at(shap->dna.inputs.samples, block.first + sample).line;
-        merge(sums, (sum_report){check.error, line, head,
-                                 !adds_up(check, shap->dna.job->device->precision)});
+        merge(sums, (sum_report){check.error, line, head, !check.adds_up});
         if (shap->options->standard_errors)
             clift_batch_standard_errors(
                 batch, head, sample,
@@ -195,11 +187,7 @@ static clift_status report_sums(const clift_finish *finish, clift_error *err)
     clift_log(finish->observer, CLIFT_NOTE,
               "contributions add up to within %.1e (worst: line %" PRId64 ", %s)", sums.worst_error,
               sums.worst_line, head ? head : "?");
-    if (sums.beyond_tolerance)
-        clift_log(finish->observer, CLIFT_WARNING,
-                  "%" PRId64
-                  " sums are off by more than rounding explains; treat these scores with care",
-                  sums.beyond_tolerance);
+    clift_warn_of_sums(finish->observer, sums.beyond_tolerance);
     return json_object_set_new(finish->record, "worst_sum_error", json_real(sums.worst_error))
                ? clift_out_of_memory(err)
                : CLIFT_OK;

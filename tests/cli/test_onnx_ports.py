@@ -56,7 +56,8 @@ def check_ism(heads, expected):
 def test_inspect():
     onnx_models.tracks("m.onnx")
     shown = clift("inspect", "m.onnx")
-    assert all(text in shown for text in ["ONNX network", "input.1 (4 x 40)", "tracks (3 x 36)"])
+    for text in ["ONNX network", "input.1 (4 x 40)\n", "tracks (3 x 36): tracks x positions\n"]:
+        assert text in shown
 
 
 def test_predict_with_any_names_and_another_input():
@@ -163,3 +164,16 @@ def test_tokens_are_not_explained(length):
     assert "token inputs are not explained" in run(
         f"shap -m m.onnx --fasta s.fa {length}", status=1
     )
+
+
+def test_scores_that_miss_their_change_are_warned_of():
+    onnx_models.steep("m.onnx")
+    assert "3 sums are off" in run("shap -m m.onnx --fasta s.fa --dtype float32")
+
+
+def test_an_infinity_within_the_model_is_named():
+    model = onnx_models.masked("m.onnx")
+    assert "DeepSHAP's scores are not finite" in run("shap -m m.onnx --fasta s.fa", status=1)
+    assert "give --full" in run(ISM, status=1)
+    run(ISM, "--full")
+    assert_allclose(read("y_ism.h5", "delta")[0], deltas(model, "y")[..., 0], atol=1e-5)

@@ -84,3 +84,19 @@ def test_a_bpnet_keeps_its_names(logits, counts):
         assert_array_equal(got["logits"], got[logits])
         shares = np.exp(got[logits]) / np.exp(got[logits]).sum((1, 2), keepdims=True)
         assert_allclose(got[counts], shares * np.expm1(got["z"])[..., None], atol=1e-6)
+
+
+def test_scores_that_miss_their_change_are_warned_of():
+    onnx_models.steep("m.onnx")
+    with pytest.warns(UserWarning, match="3 of 3 sums of scores are off"):
+        clift.load("m.onnx", device="cpu").shap(SEQUENCES)
+
+
+def test_whole_passes_get_through_an_infinity():
+    reference, first = onnx_models.masked("m.onnx"), SEQUENCES[0]
+    model = clift.load("m.onnx", device="cpu")
+    with pytest.raises(ValueError, match="give `full`"):
+        model.ism(first)
+    mutated = reference(dna([first[:20] + base + first[21:] for base in "ACGT"]))["y"]
+    expected = (mutated - reference(dna([first]))["y"]).T
+    assert_allclose(model.ism(first, window=1, full=True)["y"], expected, atol=1e-5)

@@ -102,6 +102,20 @@ def contacts(path):
     return net.save(path, net.Conv(pairs, net.weights(2, 3, 3, 3), pads=[1] * 4, name="map"))
 
 
+def steep(path):
+    """It weighs each base by about 1e8. Shuffles keep their counts, so vast scores must cancel."""
+    net = Network()
+    vast = net.Mul(net.input("sequence", 4, LENGTH), np.float32(1e8))
+    return net.save(path, net.pooled(vast, 1, 4, "y"))
+
+
+def masked(path):
+    """Finite, but through an infinity: exp(log(relu(x)))."""
+    net = Network()
+    hidden = net.Exp(net.Log(net.Relu(net.conv(net.input("sequence", 4, LENGTH), 3, 4, 5))))
+    return net.save(path, net.pooled(hidden, 1, 3, "y"))
+
+
 def tagger(path):
     """Token ids from 0 to 49 and a mask, of any length, to floats, integers and a single value."""
     net = Network()

@@ -228,7 +228,7 @@ clift_status clift_differences_compute(const clift_differences_scratch *scratch,
     for (int sample = 0; !status && sample < block.count; sample++)
         for (int output = 0; output < d->engine->model->info.output_count; output++)
             if (!compare_alleles(scratch, block, output, sample))
-                return clift_variant_sample_overflows(&samples[sample], err);
+                return clift_refuse_variant_sample(&samples[sample], CLIFT_OVERFLOW, err);
     return status ? status : clift_block_store(block, d->file, err);
 }
 

@@ -104,7 +104,8 @@ static clift_status explain_allele(clift_batch *batch, clift_block block,
     const clift_status status = clift_batch_compute(batch, err);
     for (int i = 0; !status && i < count; i++)
         if (!clift_batch_is_finite(batch, i))
-            return clift_variant_sample_overflows(&samples[i], err);
+            return clift_refuse_variant_sample(&samples[i], clift_batch_why_not_finite(batch, i),
+                                               err);
     return status;
 }
 
@@ -147,15 +148,16 @@ clift_status clift_explain_block(const clift_explainer *explainer, clift_block b
     if (status || !count || (status = explain_allele(batch, block, samples, 0, err)))
         return status;
     for (int i = 0; i < engine->heads->count * count; i++)
-        clift_batch_scores(batch, i / count, i % count, scratch + i * cells, NULL);
+        batch->bad_sums +=
+            !clift_batch_scores(batch, i / count, i % count, scratch + i * cells, NULL).adds_up;
 
     status = explain_allele(batch, block, samples, 1, err);
     for (int head = 0; !status && head < engine->heads->count; head++) {
         memcpy(clift_block_values(block, head, SCORES, 0), scratch + head * cells * count,
                count * cells * sizeof *scratch);
         for (int i = 0; i < count; i++) {
-            clift_batch_scores(batch, head, i, clift_block_values(block, head, SCORES + 1, i),
-                               NULL);
+            float *scores = clift_block_values(block, head, SCORES + 1, i);
+            batch->bad_sums += !clift_batch_scores(batch, head, i, scores, NULL).adds_up;
             subtract(block, head, i, &samples[i], cells / CLIFT_ACGT);
         }
         status = clift_block_store(block, head, err);

@@ -209,11 +209,10 @@ clift_status clift_variant_sample_load(const clift_variant_samples *samples, siz
     return load_variant(samples, sample, err);
 }
 
-clift_status clift_variant_sample_overflows(const clift_variant_sample *sample, clift_error *err)
+clift_status clift_refuse_variant_sample(const clift_variant_sample *sample, const char *reason,
+                                         clift_error *err)
 {
-    return clift_fail(err, CLIFT_EINVAL,
-                      "the %s on line %" PRId64 ": the model's results overflow; check its weights "
-                      "and controls",
+    return clift_fail(err, CLIFT_EINVAL, "the %s on line %" PRId64 ": %s",
                       sample->kind == CLIFT_SAMPLE_PEAK ? "peak" : "variant",
-                      clift_samples_at(sample->inputs->samples, sample->index).line);
+                      clift_samples_at(sample->inputs->samples, sample->index).line, reason);
 }

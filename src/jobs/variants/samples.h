@@ -52,7 +52,8 @@ CLIFT_NODISCARD clift_status clift_variant_sample_load(const clift_variant_sampl
                                                        size_t number, clift_variant_sample *sample,
                                                        clift_error *err);
 
-/** Reports that the model's results for the sample are not finite. @return CLIFT_EINVAL */
-clift_status clift_variant_sample_overflows(const clift_variant_sample *sample, clift_error *err);
+/** Reports the reason with the sample's line. @return CLIFT_EINVAL */
+clift_status clift_refuse_variant_sample(const clift_variant_sample *sample, const char *reason,
+                                         clift_error *err);
 
 #endif

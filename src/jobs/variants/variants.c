@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "engine/advice.h"
+#include "engine/scores.h"
 #include "engine/unshuffled.h"
 #include "jobs/dna_job.h"
 #include "jobs/head_files.h"
@@ -159,7 +160,7 @@ static clift_status note_sample(const variants_job *v, clift_block block, int nu
     for (int fold = 0; fold < v->job->model->info.fold_count; fold++) {
         clift_effect effect = measure(v, block, number, fold);
         if (!isfinite(log(effect.counts[1] / effect.counts[0]) + effect.jsd + effect.original_jsd))
-            return clift_variant_sample_overflows(sample, err);
+            return clift_refuse_variant_sample(sample, CLIFT_OVERFLOW, err);
         for (int allele = 0; allele < CLIFT_ALLELES; allele++)
             effect.counts[allele] -= pseudocount_of(v);
         clift_effect_write(effect, block.notes);
@@ -361,9 +362,11 @@ static clift_status checksum(const void *state, clift_checksum whole, clift_part
 static void close_variants(void *state)
 {
     variants_job *v = state;
-    if (v->explainer.engine)
+    if (v->explainer.engine) {
         clift_warn_of_unshuffled(&v->job->observer,
                                  clift_engine_unshuffled_count(v->explainer.engine), 0);
+        clift_warn_of_sums(&v->job->observer, clift_engine_bad_sum_count(v->explainer.engine));
+    }
     clift_engine_close(v->engine);
     clift_differences_release(&v->differences);
     clift_explainer_release(&v->explainer);
