@@ -119,7 +119,8 @@ static bool is_lean(const clift_cuda_instruction *op)
     if (op->opcode == CLIFT_OP_ACTIVATION || op->opcode == CLIFT_OP_CHANGE ||
         op->opcode == CLIFT_OP_SLOPES)
         return op->params.activation.kind == CLIFT_RELU;
-    if (op->opcode == CLIFT_OP_SECANT || op->opcode == CLIFT_OP_SELECT)
+    if (op->opcode == CLIFT_OP_SECANT || op->opcode == CLIFT_OP_SELECT ||
+        op->opcode == CLIFT_OP_DIVIDE)
         return false;
     return op->elementwise || op->opcode == CLIFT_OP_CONV || op->opcode == CLIFT_OP_ONE_HOT_CONV ||
            copies_lanes(op);

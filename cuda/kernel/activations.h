@@ -16,7 +16,7 @@ CLIFT_PORTABLE float relu(float x)
 
 CLIFT_PORTABLE float relu_slope(float x, float r)
 {
-    return clift_secant(relu(x) - relu(r), x - r, x > 0);
+    return clift_secant(relu(x) - relu(r), clift_run_between(x, r), x > 0);
 }
 
 /* Roots, reciprocals, squares and cubes, which nearly all powers in networks are. */
@@ -56,7 +56,8 @@ OUT_OF_LINE float other_activation(clift_activation f, float x)
 OUT_OF_LINE float other_slope(clift_activation f, float x, float r)
 {
     if (is_plain_power(f))
-        return plain_power_slope(f.alpha, x, r);
+        return clift_zero_at_pole(plain_power_slope(f.alpha, x, r),
+                                  fabsf(x - r) < CLIFT_RESCALE_MIN_DELTA);
     return clift_has_float_form(f.kind) ? rescale_slope_f32(f, x, r)
                                         : (float)rescale_slope(&f, x, r);
 }

@@ -75,6 +75,13 @@ CLIFT_PORTABLE quad secants(quad rise, quad run, quad derivative)
     return rise;
 }
 
+CLIFT_PORTABLE quad quotients(quad a, quad b)
+{
+    EACH_LANE (lane)
+        a.lanes[lane] /= b.lanes[lane];
+    return a;
+}
+
 CLIFT_PORTABLE quad selected(quad condition, quad a, quad b)
 {
     EACH_LANE (lane)
@@ -228,6 +235,8 @@ CLIFT_PORTABLE quad combine(cuda_call call, earlier_results earlier, thread_lane
         return changes(&op->params.activation, mine, a, b);
     if (op->opcode == CLIFT_OP_MULTIPLY)
         return multiply(a, b);
+    if (!mine.lean && op->opcode == CLIFT_OP_DIVIDE)
+        return quotients(a, b);
     if (!mine.lean && op->opcode == CLIFT_OP_SECANT)
         return secants(a, b, operand(call, 2, earlier, mine));
     if (!mine.lean && op->opcode == CLIFT_OP_SELECT)

@@ -14,8 +14,9 @@ void clift_advise_on_method(const clift_engine *engine, const clift_observer *ob
                       : "; references have zeros for the other inputs");
     if (engine->fell_back)
         clift_log(observer, CLIFT_NOTE,
-                  "the model has attention, a recurrent or 2D layer, or a normalisation over "
-                  "positions, so substitutions are not local, and each takes a whole pass");
+                  "the model has attention, a recurrent or 2D layer, a normalisation over "
+                  "positions, or a comparison, logarithm, quotient or mask, so the changes of "
+                  "substitutions cannot be followed alone, and each takes a whole pass");
 }
 
 void clift_advise_on_logits(const clift_engine *engine, const clift_observer *observer)

@@ -35,12 +35,17 @@ clift_status clift_choose_window(const clift_model *model, int width, clift_span
     return CLIFT_OK;
 }
 
-static bool mutations_are_local(const clift_model *model)
+/* Sets engine->fell_back if any fold needs a whole pass for each mutation. */
+static clift_status check_locality(clift_engine *engine, clift_error *err)
 {
-    bool local = true;
-    for (int fold = 0; fold < model->info.fold_count; fold++)
-        local &= clift_mutations_are_local(&model->folds[fold]->network.graph);
-    return local;
+    const clift_model *model = engine->model;
+    clift_status status = CLIFT_OK;
+    bool is_local = true;
+    for (int fold = 0; !status && is_local && fold < model->info.fold_count; fold++)
+        status = clift_check_locality(&model->folds[fold]->network.graph, model->sequence_input,
+                                      &is_local, err);
+    engine->fell_back = !is_local;
+    return status;
 }
 
 static clift_status choose_method(clift_engine *engine, const clift_engine_setup *setup,
@@ -59,7 +64,8 @@ static clift_status choose_method(clift_engine *engine, const clift_engine_setup
     case CLIFT_METHOD_RUN:
         return CLIFT_OK;
     case CLIFT_METHOD_PREDICT:
-        engine->fell_back = !clift_span_empty(setup->positions) && !mutations_are_local(model);
+        if (!clift_span_empty(setup->positions) && (status = check_locality(engine, err)))
+            return status;
         engine->positions = engine->fell_back ? (clift_span){0} : setup->positions;
         engine->references = !clift_span_empty(engine->positions);
         return model->info.image_size ? CLIFT_OK : clift_model_check_dna(model, err);
@@ -76,7 +82,8 @@ static clift_status choose_method(clift_engine *engine, const clift_engine_setup
     case CLIFT_METHOD_MUTAGENESIS:
         status = clift_choose_window(model, options->window, &engine->positions, err);
         engine->references = CLIFT_ACGT * clift_engine_scored_length(engine);
-        engine->fell_back = !options->full && !mutations_are_local(model);
+        if (!status && !options->full)
+            status = check_locality(engine, err);
         engine->full = options->full || engine->fell_back;
         return status;
     }

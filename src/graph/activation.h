@@ -2,7 +2,9 @@
 #ifndef CLIFT_GRAPH_ACTIVATION_H
 #define CLIFT_GRAPH_ACTIVATION_H
 
+#include <float.h>
 #include <math.h>
+#include <stdbool.h>
 
 #include "base/util.h"
 
@@ -44,6 +46,18 @@ typedef struct {
 CLIFT_PORTABLE float clift_secant(float rise, float run, float derivative)
 {
     return fabsf(run) < CLIFT_RESCALE_MIN_DELTA ? derivative : rise / run;
+}
+
+/** x - r, but 0 where both are masked by the same infinity. */
+CLIFT_PORTABLE float clift_run_between(float x, float r)
+{
+    return x == r ? 0 : x - r;
+}
+
+/** Inputs that meet contribute nothing, but an infinite derivative would make that NaN. */
+CLIFT_PORTABLE float clift_zero_at_pole(float slope, bool inputs_meet)
+{
+    return inputs_meet && !(fabsf(slope) <= FLT_MAX) ? 0 : slope;
 }
 
 /** relu(x + change) - relu(x), without rounding the change to the precision of x. */

@@ -299,13 +299,13 @@ CLIFT_INLINED float secant_f32(clift_activation f, float x, float r, float run)
     return stretch * stretch * smooth_slope(f, by * x, by * r, by * run);
 }
 
-/** As rescale_slope. */
+/** As rescale_slope. A curve passes nothing back from a mask, whose size would overflow here. */
 CLIFT_INLINED float rescale_slope_f32(clift_activation f, float x, float r)
 {
     if (!is_piecewise_linear(f))
-        return secant_f32(f, x, r, x - r);
+        return x < -1e30f ? 0 : secant_f32(f, x, r, x - r);
     const activated at_x = piecewise_linear(f, x);
-    return clift_secant((float)(at_x.value - piecewise_linear(f, r).value), x - r,
+    return clift_secant((float)(at_x.value - piecewise_linear(f, r).value), clift_run_between(x, r),
                         (float)at_x.derivative);
 }
 

@@ -140,8 +140,8 @@ CLIFT_PORTABLE activated activate(const clift_activation *f, double x)
 CLIFT_PORTABLE double rescale_slope(const clift_activation *f, float x, float reference)
 {
     const activated at_x = activate(f, x);
-    if (fabsf(x - reference) < CLIFT_RESCALE_MIN_DELTA)
-        return at_x.derivative;
+    if (fabsf(clift_run_between(x, reference)) < CLIFT_RESCALE_MIN_DELTA)
+        return clift_zero_at_pole((float)at_x.derivative, true);
     return (at_x.value - activate(f, reference).value) / ((double)x - reference);
 }
 

@@ -92,6 +92,11 @@ clift_value clift_build_multiply(clift_graph *graph, clift_value a, clift_value 
     return combine(graph, &clift_op_multiply, a, b);
 }
 
+clift_value clift_build_divide(clift_graph *graph, clift_value a, clift_value b)
+{
+    return combine(graph, &clift_op_divide, a, b);
+}
+
 clift_value clift_build_scale(clift_graph *graph, clift_value x, float factor)
 {
     return clift_build_repeat(graph, x, clift_graph_shape(graph, x), factor);

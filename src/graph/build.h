@@ -35,6 +35,8 @@ clift_value clift_build_normalise(clift_graph *graph, clift_value x, clift_norma
 clift_value clift_build_add(clift_graph *graph, clift_value a, clift_value b);
 clift_value clift_build_subtract(clift_graph *graph, clift_value a, clift_value b);
 clift_value clift_build_multiply(clift_graph *graph, clift_value a, clift_value b);
+/** Rounded once, unlike a product with a reciprocal, so an exact quotient stays exact. */
+clift_value clift_build_divide(clift_graph *graph, clift_value a, clift_value b);
 clift_value clift_build_scale(clift_graph *graph, clift_value x, float factor);
 /** `a` where `condition` is 1, and `b` where it is 0. */
 clift_value clift_build_select(clift_graph *graph, clift_value condition, clift_value a,

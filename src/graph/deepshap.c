@@ -139,6 +139,7 @@ clift_status clift_derive_deepshap(const clift_graph *network, const clift_reque
                                    clift_graph *program, clift_error *err)
 {
     clift_begin_derivation(network, request, program);
+    clift_soften_masks(program);
     clift_narrow_rows(program);
     deepshap d = {.graph = program,
                   .request = request,

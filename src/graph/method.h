@@ -36,10 +36,12 @@ CLIFT_NODISCARD clift_derivation clift_derive_prediction;
  * symbol, and EXPECTED_SUM, which is the target's change minus what the other inputs contribute. */
 CLIFT_NODISCARD clift_derivation clift_derive_deepshap;
 
-/** False if a normalisation, attention or a recurrent layer carries a mutation to every position,
- * or if there are 2D layers or comparisons. The two derivations below refuse such a network, which
- * needs whole passes. */
-bool clift_mutations_are_local(const clift_graph *network);
+/** Mutations are not local if a normalisation, attention or a recurrent layer carries them to every
+ *  position, or if there are 2D layers; nor if comparisons, poles or masks would magnify the
+ *  rounding of their changes. The two derivations below refuse a network that needs whole passes.
+ */
+CLIFT_NODISCARD clift_status clift_check_locality(const clift_graph *network, int sequence_input,
+                                                  bool *is_local, clift_error *err);
 
 /** The exact effects of point mutations, which run as a sample's references. Takes TARGET_WEIGHTS,
  *  POSITION and SUBSTITUTION, and gives TARGET_CHANGE. A softmax keeps the sample's own weights. */

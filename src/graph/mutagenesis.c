@@ -138,22 +138,22 @@ static clift_value linear_change(const mutagenesis *d, const patched_node *cut)
     return clift_graph_append(d->graph, node);
 }
 
-/* Beyond a tensor's ends the sample reads as 0, where a logarithm or a power may not be finite. */
 static clift_value activation_change(const mutagenesis *d, const patched_node *cut)
 {
-    clift_graph *graph = d->graph;
-    const clift_activation f = cut->node.params.activation;
-    const int rows = graph->nodes[cut->node.inputs[0]].shape.rows;
     const clift_value x = clift_cut_out(&d->patcher, cut->node.inputs[0], cut->in);
-    const clift_node node = {
-        .op = &clift_op_change, .inputs = {x, change_of_input(d, cut, 0)}, .params.activation = f};
-    const clift_patch change = {clift_graph_append(graph, node), cut->in};
-    const bool has_pole = f.kind == CLIFT_LOG || f.kind == CLIFT_POWER ||
-                          (f.kind == CLIFT_INVERSE_ROOT && f.alpha <= 0);
-    if (!has_pole || !clift_frame_overhangs(&d->patcher, change.frame, rows))
-        return change.value;
-    const clift_value inside = clift_rows_inside(&d->patcher, change, rows);
-    return clift_build_select(graph, inside, change.value, inside);
+    return clift_graph_append(d->graph,
+                              (clift_node){.op = &clift_op_change,
+                                           .inputs = {x, change_of_input(d, cut, 0)},
+                                           .params.activation = cut->node.params.activation});
+}
+
+/* The divisor is the sample's, and would read as 0 beyond its ends. */
+static clift_value quotient_change(const mutagenesis *d, const patched_node *cut)
+{
+    const clift_value reciprocal = clift_build_activation(
+        d->graph, cut->node.inputs[1], (clift_activation){CLIFT_POWER, .alpha = -1});
+    const clift_value factor = clift_cut_out(&d->patcher, reciprocal, cut->in);
+    return clift_build_multiply(d->graph, change_of_input(d, cut, 0), factor);
 }
 
 /* The op on its changed inputs, minus the sample's `result`. */
@@ -191,6 +191,8 @@ static clift_patch follow(const mutagenesis *d, clift_value value)
         return (clift_patch){linear_change(d, &cut), cut.out};
     if (node.op == &clift_op_activation)
         return (clift_patch){activation_change(d, &cut), cut.out};
+    if (node.op == &clift_op_divide)
+        return (clift_patch){quotient_change(d, &cut), cut.out};
     return (clift_patch){general_change(d, &cut, value), cut.out};
 }
 
@@ -256,35 +258,22 @@ static void derive_changes(mutagenesis *d)
     }
 }
 
-/* The sample's value plus a change is rounded otherwise than a whole pass, which at a tie could
- * put it on the wrong side of a jump. */
-static bool jumps(const clift_node *node)
-{
-    const clift_activation_kind kind = node->params.activation.kind;
-    return node->op == &clift_op_activation && (kind == CLIFT_STEP || kind == CLIFT_FLOOR);
-}
-
-bool clift_mutations_are_local(const clift_graph *network)
-{
-    for (const clift_node *node = network->nodes; node < network->nodes + network->count; node++)
-        if ((node->op == &clift_op_normalise && node->params.normalisation.across_rows) ||
-            node->op == &clift_op_matmul || node->op == &clift_op_recurrent ||
-            node->shape.columns != 1 || jumps(node))
-            return false;
-    return true;
-}
-
 static clift_status transform(const clift_graph *network, const clift_request *request,
                               void (*derive)(mutagenesis *), clift_graph *program, clift_error *err)
 {
+    bool is_local;
     clift_begin_derivation(network, request, program);
+    const clift_status status =
+        clift_check_locality(program, request->sequence_input, &is_local, err);
+    if (status)
+        return status;
     mutagenesis d = {.graph = program,
                      .request = request,
                      .network_size = program->count,
                      .tensors = calloc(program->count + 1, sizeof *d.tensors)};
     if (!d.tensors)
         return clift_out_of_memory(err);
-    if (!clift_mutations_are_local(program))
+    if (!is_local)
         clift_graph_fail(program, CLIFT_EINVAL,
                          "a mutation reaches all of the model, and so needs a whole pass");
     if (!program->status) {

@@ -29,4 +29,10 @@ void clift_narrow_rows(clift_graph *graph);
  *  DeepSHAP keeps the scores for its way back. */
 void clift_split_heads(clift_graph *graph);
 
+/** Replaces masks such as -INFINITY by huge finite ones, where no output depends on their size. */
+void clift_soften_masks(clift_graph *graph);
+
+/** Whether any of its values is above `limit` in magnitude. */
+bool clift_holds_any_beyond(const clift_constant *constant, float limit);
+
 #endif

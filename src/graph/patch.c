@@ -101,21 +101,17 @@ clift_value clift_cut_out(const clift_patcher *patcher, clift_value whole, clift
     return clift_reframe(patcher, (clift_patch){whole, clift_whole_frame(rows)}, frame);
 }
 
-clift_value clift_rows_inside(const clift_patcher *patcher, clift_patch patch, int rows)
+clift_patch clift_trim_patch(const clift_patcher *patcher, clift_patch patch, int rows)
 {
     static const float one = 1;
     clift_graph *graph = patcher->graph;
+    if (!clift_frame_overhangs(patcher, patch.frame, rows))
+        return patch;
     const clift_shape shape = {rows, 1, 1, clift_graph_shape(graph, patch.value).channels};
     const clift_value ones = clift_build_repeat(
         graph, clift_build_constant(graph, (clift_shape){1, 1, 1, 1}, &one), shape, 1);
-    return clift_cut_out(patcher, ones, patch.frame);
-}
-
-clift_patch clift_trim_patch(const clift_patcher *patcher, clift_patch patch, int rows)
-{
-    if (clift_frame_overhangs(patcher, patch.frame, rows))
-        patch.value = clift_build_multiply(patcher->graph, patch.value,
-                                           clift_rows_inside(patcher, patch, rows));
+    patch.value =
+        clift_build_multiply(graph, patch.value, clift_cut_out(patcher, ones, patch.frame));
     return patch;
 }
 

@@ -52,9 +52,6 @@ clift_value clift_reframe(const clift_patcher *patcher, clift_patch patch, clift
 /** The same for a whole tensor. */
 clift_value clift_cut_out(const clift_patcher *patcher, clift_value whole, clift_frame frame);
 
-/** Ones in the patch's shape, but zeros where it overhangs a tensor of `rows`. */
-clift_value clift_rows_inside(const clift_patcher *patcher, clift_patch patch, int rows);
-
 /** With zeros where it overhangs a tensor of `rows`. */
 clift_patch clift_trim_patch(const clift_patcher *patcher, clift_patch patch, int rows);
 

@@ -192,6 +192,14 @@ static clift_shape plain_input(op_case *c, clift_node *node)
     return clift_graph_shape(&c->graph, node->inputs[0]);
 }
 
+static void divide_case(op_case *c, clift_node *node)
+{
+    const int count = CASE_SAMPLES * CASE_REFERENCES * clift_cells(plain_input(c, node));
+    float *divisors = c->inputs[1];
+    for (int i = 0; i < count; i++)
+        divisors[i] += divisors[i] < 0 ? -1 : 1;
+}
+
 static void affine_case(op_case *c, clift_node *node)
 {
     const int channels = plain_input(c, node).channels;
@@ -442,6 +450,7 @@ static const struct {
     {&clift_op_activation, activation_case},
     {&clift_op_add, plain_case},
     {&clift_op_multiply, plain_case},
+    {&clift_op_divide, divide_case},
     {&clift_op_pad, pad_case},
     {&clift_op_reshape, reshape_case},
     {&clift_op_repeat, repeat_case},

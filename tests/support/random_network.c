@@ -233,7 +233,7 @@ static clift_value selected(builder *b, clift_value x)
     return clift_build_select(b->graph, condition, x, convolve_same(b, x, in.channels));
 }
 
-/* The last of these is not finite at 0, which is what a mutation sees beyond a tensor's ends. */
+/* The last of these has a pole, as has a divisor that varies, so neither is local. */
 static clift_value curved(builder *b, clift_value x)
 {
     const clift_activation curves[] = {{.kind = CLIFT_ERF},
@@ -242,8 +242,16 @@ static clift_value curved(builder *b, clift_value x)
                                        {.kind = CLIFT_EXP},
                                        {CLIFT_POWER, .alpha = any(b, 0, 1) ? -1 : -1.5f}};
     x = convolve_same(b, x, any(b, 3, 20));
-    for (size_t i = any(b, 0, 2); i < CLIFT_COUNT(curves); i++)
+    for (size_t i = any(b, 0, 2); i < CLIFT_COUNT(curves) - !b->with_far_reach; i++)
         x = clift_build_activation(b->graph, x, curves[i]);
+    const clift_shape shape = shape_of(b, x);
+    const clift_value fixed =
+        clift_build_constant(b->graph, shape, floats(b, clift_cells(shape), 1));
+    const clift_value divisor =
+        b->with_far_reach && any(b, 0, 1)
+            ? x
+            : clift_build_activation(b->graph, fixed, (clift_activation){.kind = CLIFT_EXP});
+    x = clift_build_divide(b->graph, convolve_same(b, x, shape.channels), divisor);
     return convolve_same(b, x, any(b, 3, 20));
 }
 

@@ -36,6 +36,13 @@ static void multiply(const clift_call *call)
         v.y[i] = v.a[i] * v.b[i];
 }
 
+static void divide(const clift_call *call)
+{
+    const arrays v = arrays_of(call);
+    for (int i = 0; i < v.count; i++)
+        v.y[i] = v.a[i] / v.b[i];
+}
+
 static void select_cells(const clift_call *call)
 {
     const arrays v = arrays_of(call);
@@ -83,7 +90,8 @@ static void relu_slopes(const clift_call *call)
     const arrays v = arrays_of(call);
     for (int i = 0; i < v.count; i++) {
         const float x = v.a[i], r = v.b[i];
-        v.y[i] = clift_secant(rectify(x) - rectify(r), x - r, x > 0 ? 1.0f : 0.0f);
+        v.y[i] =
+            clift_secant(rectify(x) - rectify(r), clift_run_between(x, r), x > 0 ? 1.0f : 0.0f);
     }
 }
 
@@ -109,7 +117,9 @@ static void power_slopes(const clift_call *call)
     const float alpha = call->node->params.activation.alpha;
     for (int i = 0; i < v.count; i++) {
         const float x = v.a[i], r = fabsf(x - v.b[i]) < CLIFT_RESCALE_MIN_DELTA ? x : v.b[i];
-        v.y[i] = alpha < 0 ? -1 / (x * r) : alpha == 2 ? x + r : x * (x + r) + r * r;
+        v.y[i] = alpha < 0    ? clift_zero_at_pole(-1 / (x * r), x == r)
+                 : alpha == 2 ? x + r
+                              : x * (x + r) + r * r;
     }
 }
 

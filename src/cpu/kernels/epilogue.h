@@ -33,8 +33,9 @@ INLINE vec vec_relu(vec v)
 INLINE vec vec_relu_slopes(vec x, vec r)
 {
     const vec zero = vec_splat(0), derivative = vec_if_less(zero, x, vec_splat(1), zero);
-    return vec_if_less(vec_abs(x - r), vec_splat(CLIFT_RESCALE_MIN_DELTA), derivative,
-                       (vec_relu(x) - vec_relu(r)) / (x - r));
+    /* Two equal infinities differ by NaN, and take the derivative too. */
+    return vec_if_less(vec_splat(CLIFT_RESCALE_MIN_DELTA), vec_abs(x - r),
+                       (vec_relu(x) - vec_relu(r)) / (x - r), derivative);
 }
 
 /* As clift_relu_change. */

@@ -195,6 +195,7 @@ static clift_cpu_kernel *find_kernel(const clift_graph *graph, const clift_node 
         {&clift_op_change, activation, has_float_form},
         {&clift_op_constant, constant, NULL},
         {&clift_op_depthwise_conv, depthwise_conv, slides_only_rows},
+        {&clift_op_divide, divide, NULL},
         {&clift_op_embedding, embedding, NULL},
         {&clift_op_excerpt, excerpt, NULL},
         {&clift_op_excerpt_dot, excerpt_dot, NULL},

@@ -152,6 +152,38 @@ const clift_op clift_op_multiply = {
     .multipliers = multiply_multipliers,
 };
 
+static void divide_define(const clift_call *call)
+{
+    CLIFT_EACH_CELL (at, call->out.shape, call->rows)
+        *clift_at(call->out, at) = input(call, 0, at) / input(call, 1, at);
+}
+
+/* The rule for products, applied to a * (1 / b), and the rescale rule on the reciprocal. */
+static clift_value divide_multipliers(const clift_rule *rule)
+{
+    clift_graph *graph = rule->graph;
+    const clift_activation reciprocal = {CLIFT_POWER, .alpha = -1};
+    const clift_value x = rule->x[1], r = rule->r[1];
+    if (rule->input == 1) {
+        const clift_node slopes = {&clift_op_slopes, {x, r}, .params.activation = reciprocal};
+        const clift_value m = clift_build_multiply(graph, rule->m, clift_rule_midpoint(rule, 0));
+        return clift_build_multiply(graph, m, clift_graph_append(graph, slopes));
+    }
+    clift_rule product = *rule;
+    product.x[1] = clift_build_activation(graph, x, reciprocal);
+    product.r[1] = x == r ? product.x[1] : clift_build_activation(graph, r, reciprocal);
+    return multiply_multipliers(&product);
+}
+
+const clift_op clift_op_divide = {
+    .id = CLIFT_OP_DIVIDE,
+    .arity = 2,
+    .role = CLIFT_ELEMENTWISE,
+    .channelwise = true,
+    .define = divide_define,
+    .multipliers = divide_multipliers,
+};
+
 static void select_define(const clift_call *call)
 {
     CLIFT_EACH_CELL (at, call->out.shape, call->rows)

@@ -13,6 +13,7 @@
     X(CLIFT_OP_ACTIVATION, activation)                        \
     X(CLIFT_OP_ADD, add)                                      \
     X(CLIFT_OP_MULTIPLY, multiply)                            \
+    X(CLIFT_OP_DIVIDE, divide)                                \
     X(CLIFT_OP_PAD, pad)                                      \
     X(CLIFT_OP_RESHAPE, reshape)                              \
     X(CLIFT_OP_REPEAT, repeat)                                \
