@@ -14,6 +14,8 @@ onnx_tensor onnx_activate(onnx_builder *b, onnx_tensor x, clift_activation f);
 onnx_tensor onnx_absolute(onnx_builder *b, onnx_tensor x);
 /** 1 above 0, and 0 elsewhere. */
 onnx_tensor onnx_step(onnx_builder *b, onnx_tensor x);
+/** Rounds towards zero. */
+onnx_tensor onnx_truncate(onnx_builder *b, onnx_tensor x);
 onnx_tensor onnx_power(onnx_builder *b, onnx_tensor x, float exponent);
 /** It has the type of x. */
 onnx_tensor onnx_select(onnx_builder *b, onnx_tensor condition, onnx_tensor x, onnx_tensor y);
@@ -24,6 +26,13 @@ onnx_tensor onnx_find_nans(onnx_builder *b, onnx_tensor x);
 onnx_tensor onnx_concatenate(onnx_builder *b, const onnx_tensor *parts, int count, int axis);
 /** With zeros. */
 onnx_tensor onnx_pad(onnx_builder *b, onnx_tensor x, int axis, int64_t before, int64_t after);
+
+/* ops/stacking.c. A first axis may hold several batches, as when a model stacks both strands.
+ * `place` is where the samples lie in it, as onnx_sample_place gives it. */
+enum { ONNX_MAX_STACKED = 64 };
+int onnx_stacked_count(onnx_builder *b, const onnx_tensor *x, int64_t place);
+onnx_tensor onnx_unstack(onnx_builder *b, onnx_tensor x, int64_t place, int number);
+onnx_tensor onnx_stack(onnx_builder *b, const onnx_tensor *batches, int count, int64_t place);
 
 /* ops/take.c and ops/indexing.c */
 /** A negative index counts from the end. */

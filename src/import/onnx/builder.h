@@ -20,9 +20,13 @@ typedef struct {
     int opset;
     /** How many samples the graph is read for: the file's fixed batch, or else two. */
     int64_t batch;
-    bool has_integer_inputs;
+    bool has_open_batch, has_dna;
+    bool has_read_batch; /* whether any node has asked for the batch's size */
+    bool is_trial;       /* a second reading, with another batch, whose graph is thrown away */
+    uint32_t operand_checksum; /* of the constant floats that nodes compute with */
 
-    json_t *numbers; /* of the symbols, by name; see symbols.h */
+    json_t *numbers;      /* of the symbols, by name; see symbols.h */
+    json_t *initializers; /* the same, before the inputs were read */
     onnx_symbol **symbols;
     int symbol_count;
 
@@ -34,10 +38,11 @@ typedef struct {
     const Onnx__Node *node; /* the one being read */
     const struct onnx_op *op;
     onnx_symbol **inputs, **outputs; /* null for any that it leaves out */
-    clift_graph *graph;              /* the network's, or a passing one for a node of constants */
+    clift_graph *graph;              /* the network's, or a scratch one for a node of constants */
 
     clift_allocations memory; /* lasts until the import ends */
     double stored_values, computed_values;
+    double data_file_bytes, bytes_read; /* of all data files */
 
     jmp_buf *on_failure;
     clift_status status;

@@ -1,7 +1,9 @@
 #include "import/onnx/constant.h"
 
+#include <float.h>
 #include <math.h>
 
+#include "base/crc32c.h"
 #include "graph/evaluate.h"
 
 int64_t onnx_next_integer(onnx_cursor *cursor)
@@ -50,7 +52,7 @@ onnx_tensor onnx_integer_list(onnx_builder *b, const int64_t *values, int64_t co
 onnx_tensor onnx_grid_constant(onnx_builder *b, onnx_type type, onnx_dims dims,
                                const onnx_grid *grid)
 {
-    const onnx_tensor integers = {type, {1, {2}}, {{2, 1}}, 1, .storage = ONNX_COUNTING};
+    const onnx_tensor integers = {type, {1, {2}}, {{2, 1}}, 1, .storage = ONNX_IOTA};
     return onnx_restride(b, integers, 0, grid->start, dims, grid->steps);
 }
 
@@ -60,7 +62,7 @@ bool onnx_is_grid(onnx_builder *b, onnx_tensor x, onnx_grid *grid)
     if (!onnx_is_constant(&x) || !onnx_info(x.type)->is_integer || !onnx_size(&x))
         return false;
     const onnx_by_axis split = onnx_split_loops(b, x);
-    bool is_plain = split.tensor.storage == ONNX_COUNTING;
+    bool is_plain = split.tensor.storage == ONNX_IOTA;
 
     *grid = (onnx_grid){
         .start = onnx_next_integer(&(onnx_cursor){&split.tensor, .at = split.tensor.offset})};
@@ -89,7 +91,7 @@ bool onnx_are_equal(onnx_builder *b, onnx_tensor x, onnx_tensor y)
     return true;
 }
 
-bool onnx_is_uniform(const onnx_tensor *x, double *value)
+bool onnx_is_uniform(onnx_builder *b, const onnx_tensor *x, double *value)
 {
     if (!onnx_is_constant(x) || !onnx_size(x))
         return false;
@@ -99,16 +101,17 @@ bool onnx_is_uniform(const onnx_tensor *x, double *value)
         count *= loop->extent = loop->stride ? loop->extent : 1;
     onnx_cursor cells = onnx_cursor_of(&stored);
     *value = onnx_next(&cells);
-    while (--count)
-        if (onnx_next(&cells) != *value)
-            return false;
-    return true;
+    int64_t equal = 1;
+    while (equal < count && onnx_next(&cells) == *value)
+        equal++;
+    onnx_charge(b, (double)equal);
+    return equal == count;
 }
 
-bool onnx_is_zeros(const onnx_tensor *x)
+bool onnx_is_zeros(onnx_builder *b, const onnx_tensor *x)
 {
     double value;
-    return onnx_is_uniform(x, &value) && value == 0;
+    return onnx_is_uniform(b, x, &value) && value == 0;
 }
 
 const float *onnx_weights(onnx_builder *b, onnx_tensor constant, int64_t count)
@@ -117,9 +120,21 @@ const float *onnx_weights(onnx_builder *b, onnx_tensor constant, int64_t count)
     float *weights = clift_graph_floats(b->graph, count);
     onnx_check_graph(b);
     onnx_cursor from = onnx_cursor_of(&constant);
-    for (int64_t i = 0; i < count; i++)
+    const bool is_needed = !b->is_trial || b->graph != &b->network->graph;
+    for (int64_t i = 0; is_needed && i < count; i++)
         weights[i] = (float)onnx_next(&from);
     return weights;
+}
+
+void onnx_checksum_operand(onnx_builder *b, const onnx_tensor *x)
+{
+    if (!onnx_is_constant(x) || onnx_info(x->type)->is_integer || !onnx_size(x))
+        return;
+    onnx_cursor first = onnx_cursor_of(x), last = first;
+    for (int i = 0; i < x->loop_count; i++)
+        last.at += (x->loops[i].extent - 1) * x->loops[i].stride;
+    const double ends[] = {onnx_next(&first), onnx_next(&last)};
+    b->operand_checksum = clift_crc32c(b->operand_checksum, ends, sizeof ends);
 }
 
 onnx_tensor onnx_map(onnx_builder *b, onnx_type type, const onnx_tensor *operands, int count,
@@ -133,7 +148,7 @@ onnx_tensor onnx_map(onnx_builder *b, onnx_type type, const onnx_tensor *operand
 
     for (int i = 0; i < count; i++) {
         dims = onnx_common_dims(b, dims, operands[i].dims);
-        is_uniform &= onnx_is_uniform(&operands[i], &values[i]);
+        is_uniform &= onnx_is_uniform(b, &operands[i], &values[i]);
     }
     if (is_uniform)
         return onnx_filled(b, type, dims, onnx_convert(function(values, settings), type));
@@ -173,6 +188,9 @@ onnx_tensor onnx_evaluate(onnx_builder *b, onnx_tensor x)
 
     float *cells = onnx_allocate(b, clift_cells(graph->outputs[0].shape), sizeof *cells);
     onnx_check(b, clift_evaluate(graph, 0, NULL, &cells, 1, &b->error));
+    for (int i = 0; onnx_info(x.type)->is_integer && i < clift_cells(graph->outputs[0].shape); i++)
+        onnx_require(b, fabsf(cells[i]) < 1 << FLT_MANT_DIG,
+                     "its integers are too large to be computed as floats");
     x.data = cells;
     x.storage = ONNX_FLOATS;
     return x;

@@ -73,11 +73,15 @@ bool onnx_is_grid(onnx_builder *b, onnx_tensor x, onnx_grid *grid);
 /** Of two constants of one size. */
 bool onnx_are_equal(onnx_builder *b, onnx_tensor x, onnx_tensor y);
 /** Whether x is a constant whose cells all have one value. */
-bool onnx_is_uniform(const onnx_tensor *x, double *value);
-bool onnx_is_zeros(const onnx_tensor *x);
+bool onnx_is_uniform(onnx_builder *b, const onnx_tensor *x, double *value);
+bool onnx_is_zeros(onnx_builder *b, const onnx_tensor *x);
 
 /** Copies the first `count` cells of a constant to memory that lasts as long as the graph. */
 const float *onnx_weights(onnx_builder *b, onnx_tensor constant, int64_t count);
+
+/** If x is a constant of floats, adds its first and last cells to the builder's operand_checksum.
+ */
+void onnx_checksum_operand(onnx_builder *b, const onnx_tensor *x);
 
 enum { ONNX_MAX_OPERANDS = 3 };
 typedef double onnx_function(const double *operands, const void *settings);

@@ -102,12 +102,16 @@ static bool is_own(const onnx_layout *layout, int part)
     return layout->axes >> layout->axis_of[part] & 1;
 }
 
-/* Cuts the tensor into parts, and gives each part's stride. One that has none goes outermost,
- * unless it can take the place of a single channel. */
+/* Stands for the stride of a part that goes outside all others, but inside the samples. */
+#define OUTERMOST (ONNX_SAMPLES - 1)
+
+/* Cuts the tensor into parts, and gives each one's stride. A part that is repeated, or is a single
+ * cell, has none. It becomes the channels if the stored tensor has only one, and otherwise goes
+ * outermost. */
 static void find_parts(onnx_builder *b, const onnx_by_axis *x, bool has_one_channel,
                        onnx_layout *layout, int64_t *strides)
 {
-    const int64_t none = has_one_channel ? 0 : ONNX_SAMPLES - 1;
+    const int64_t none = has_one_channel ? 0 : OUTERMOST;
     for (int axis = 0; axis < layout->dims.rank; axis++) {
         const bool own = layout->axes >> axis & 1;
         const int first = layout->parts.rank;
@@ -151,11 +155,11 @@ static void sort_parts(onnx_layout *layout, const int64_t *strides, int64_t own_
 /* The cells of one sample outside the op's own parts, in them, and inside them. */
 typedef struct {
     int64_t outer, own, inner;
-} thirds;
+} extents;
 
-static thirds thirds_of(const onnx_layout *layout)
+static extents extents_of(const onnx_layout *layout)
 {
-    thirds sizes = {1, 1, 1};
+    extents sizes = {1, 1, 1};
     bool is_past = false;
     for (int i = layout->has_samples; i < layout->parts.rank; i++) {
         const int part = layout->order[i];
@@ -167,7 +171,7 @@ static thirds thirds_of(const onnx_layout *layout)
     return sizes;
 }
 
-static bool has_thirds(clift_shape shape, clift_axis along, thirds sizes)
+static bool has_extents(clift_shape shape, clift_axis along, extents sizes)
 {
     const int outer =
         along == CLIFT_ROWS ? 1 : shape.rows * (along == CLIFT_COLUMNS ? 1 : shape.columns);
@@ -178,10 +182,10 @@ static bool has_thirds(clift_shape shape, clift_axis along, thirds sizes)
 /* It prefers the stored shape. @return false if no allowed axis fits the order of the parts. */
 static bool choose_shape(onnx_builder *b, onnx_layout *layout, clift_shape stored, unsigned allowed)
 {
-    const thirds n = thirds_of(layout);
+    const extents n = extents_of(layout);
     layout->shape = stored;
     for (int along = CLIFT_CHANNELS; along >= CLIFT_ROWS; along--)
-        if (allowed >> along & 1 && has_thirds(stored, layout->along = along, n))
+        if (allowed >> along & 1 && has_extents(stored, layout->along = along, n))
             return true;
 
     const bool as_rows = allowed & ONNX_ON_ROWS && n.outer == 1,
@@ -197,7 +201,7 @@ static bool choose_shape(onnx_builder *b, onnx_layout *layout, clift_shape store
 
 static clift_shape elementwise_shape(onnx_builder *b, const onnx_layout *layout, clift_shape stored)
 {
-    const int64_t cells = thirds_of(layout).outer;
+    const int64_t cells = extents_of(layout).outer;
     if (cells == clift_cells(stored))
         return stored;
     const bool is_cropped_track = stored.channels == 1 && cells < clift_cells(stored);
@@ -214,7 +218,7 @@ onnx_layout onnx_layout_of(onnx_builder *b, onnx_tensor x, unsigned axes, unsign
     const clift_shape stored =
         clift_graph_shape(b->graph, onnx_is_constant(&x) ? CLIFT_NO_VALUE : split.tensor.value);
     onnx_layout layout = {.dims = x.dims, .axes = axes, .along = CLIFT_CHANNELS};
-    int64_t strides[ONNX_MAX_RANK] = {0}, own_stride = ONNX_SAMPLES - 1;
+    int64_t strides[ONNX_MAX_RANK] = {0}, own_stride = OUTERMOST;
 
     find_parts(b, &split, stored.channels == 1, &layout, strides);
     for (int part = 0; part < layout.parts.rank; part++)

@@ -75,17 +75,21 @@ static void drop_unread_nodes(clift_graph *graph)
     graph->output_count = outputs;
 }
 
-static void read_sources(onnx_builder *b, const void *graph)
+static void read_initializers(onnx_builder *b, const void *graph)
 {
     onnx_read_initializers(b, graph);
+}
+
+static void read_inputs(onnx_builder *b, const void *graph)
+{
     onnx_read_inputs(b, graph);
 }
 
-/* Nobody should be asked for a length or a data file, and only then hear that the model cannot run.
- */
-static void read_sources_or_list_ops(onnx_builder *b, const Onnx__Graph *graph)
+/* Nobody should be asked for a length or a data file, and only then hear that an op is unknown. */
+static void read_or_list_ops(onnx_builder *b, void (*read)(onnx_builder *, const void *),
+                             const Onnx__Graph *graph)
 {
-    const clift_status status = onnx_attempt(b, read_sources, graph);
+    const clift_status status = onnx_attempt(b, read, graph);
     if (status)
         onnx_note_unknown_ops(b, graph);
     if (b->refusals)
@@ -94,21 +98,60 @@ static void read_sources_or_list_ops(onnx_builder *b, const Onnx__Graph *graph)
 }
 
 /* A refused node does no harm if no output depends on it. */
-static void build(onnx_builder *b, const void *model)
+static void read_graph(onnx_builder *b, const void *message)
 {
-    const Onnx__Graph *graph = ((const Onnx__Model *)model)->graph;
-    read_opset(b, model);
-    onnx_require(b, graph->n_outputs >= 1 && graph->n_outputs <= CLIFT_MAX_OPERANDS,
-                 "it must have 1 to %d outputs", CLIFT_MAX_OPERANDS);
-    read_sources_or_list_ops(b, graph);
+    const Onnx__Graph *graph = message;
+    read_or_list_ops(b, read_inputs, graph);
     onnx_read_nodes(b, graph);
     for (size_t i = 0; i < graph->n_outputs; i++)
         if (!onnx_symbol_named(b, graph->outputs[i]->name)->is_known)
             onnx_report_refusals(b);
     for (size_t i = 0; i < graph->n_outputs; i++)
         onnx_add_output(b, graph->outputs[i]->name);
+}
+
+/* A model may compute with the size of its batch, as in x / len(x). Reading it for another size
+ * shows that. If that reading is refused, the model has the first size built in, which is harmless.
+ */
+static void try_another_batch(onnx_builder *b, const Onnx__Graph *graph)
+{
+    clift_network *own = b->network, trial = {0};
+    const uint32_t checksum = b->operand_checksum;
+
+    json_object_clear(b->numbers);
+    if (json_object_update(b->numbers, b->initializers))
+        onnx_fail(b, CLIFT_ENOMEM, "out of memory");
+    b->is_trial = true;
+    b->network = &trial;
+    b->graph = &trial.graph;
+    b->refusals = NULL;
+    b->operand_checksum = 0;
+    b->node_count = 0;
+    b->computed_values = 0;
+    const clift_status status = onnx_attempt(b, read_graph, graph);
+    clift_network_release(&trial);
+    b->network = own;
+    b->graph = &own->graph;
+    if (status != CLIFT_EFORMAT)
+        onnx_check(b, status);
+    onnx_require(b, status || b->operand_checksum == checksum,
+                 "its results depend on the number of samples in a batch");
+}
+
+static void build(onnx_builder *b, const void *model)
+{
+    const Onnx__Graph *graph = ((const Onnx__Model *)model)->graph;
+    read_opset(b, model);
+    onnx_require(b, graph->n_outputs >= 1 && graph->n_outputs <= CLIFT_MAX_OPERANDS,
+                 "it must have 1 to %d outputs", CLIFT_MAX_OPERANDS);
+    read_or_list_ops(b, read_initializers, graph);
+    if (json_object_update(b->initializers, b->numbers))
+        onnx_fail(b, CLIFT_ENOMEM, "out of memory");
+    read_graph(b, graph);
     drop_unread_nodes(b->graph);
     onnx_check_graph(b);
+    if (b->has_open_batch && b->has_read_batch)
+        try_another_batch(b, graph);
 }
 
 static clift_status import(const clift_model_path *path, const clift_model_options *options,
@@ -116,9 +159,11 @@ static clift_status import(const clift_model_path *path, const clift_model_optio
 {
     (void)options;
     Onnx__Model *model = NULL;
-    onnx_builder b = {path, network, .numbers = json_object(), .graph = &network->graph};
-    clift_status status = b.numbers ? clift_network_add_file(network, path->spool, path->path, err)
-                                    : clift_out_of_memory(err);
+    onnx_builder b = {path, network, .numbers = json_object(), .initializers = json_object(),
+                      .graph = &network->graph};
+    clift_status status = b.numbers && b.initializers
+                              ? clift_network_add_file(network, path->spool, path->path, err)
+                              : clift_out_of_memory(err);
 
     network->format = "ONNX";
     if (!status && !(status = read_model(path, &model, err)) &&
@@ -131,6 +176,7 @@ static clift_status import(const clift_model_path *path, const clift_model_optio
     free(b.branches);
     free(b.symbols);
     json_decref(b.numbers);
+    json_decref(b.initializers);
     return status;
 }
 

@@ -54,6 +54,11 @@ static bool has_same_axes(const onnx_symbol *mean, captures *found)
     return axes && axes == found->averaged;
 }
 
+static bool is_op(const onnx_symbol *symbol, const char *op)
+{
+    return symbol->node && strcmp(symbol->node->op, op) == 0;
+}
+
 static bool matches(const pattern *p, const onnx_symbol *symbol, captures *found);
 
 static bool inputs_match(const pattern *p, const onnx_symbol *symbol, bool swapped, captures *found)
@@ -72,8 +77,11 @@ static bool inputs_match(const pattern *p, const onnx_symbol *symbol, bool swapp
 /* A number must not widen the result by broadcasting. */
 static bool is_number(const onnx_symbol *symbol, double *value)
 {
-    return onnx_size(&symbol->tensor) == 1 && symbol->tensor.dims.rank <= 1 &&
-           onnx_is_uniform(&symbol->tensor, value);
+    const onnx_tensor *x = &symbol->tensor;
+    if (!onnx_is_constant(x) || onnx_size(x) != 1 || x->dims.rank > 1)
+        return false;
+    *value = onnx_next(&(onnx_cursor){x, .at = x->offset});
+    return true;
 }
 
 static bool matches(const pattern *p, const onnx_symbol *symbol, captures *found)
@@ -95,7 +103,7 @@ static bool matches(const pattern *p, const onnx_symbol *symbol, captures *found
                 return true;
         return false;
     default:
-        if (!symbol->node || strcmp(symbol->node->op, p->op) != 0)
+        if (!is_op(symbol, p->op))
             return false;
         const bool commutes = strcmp(p->op, "Add") == 0 || strcmp(p->op, "Mul") == 0;
         return inputs_match(p, symbol, false, found) ||
@@ -124,6 +132,18 @@ static const struct {
 static const pattern *const LAYER_NORM = NORMALISED(CENTRED), *const RMS_NORM = NORMALISED(X);
 static const pattern *const GUARDED_SOFTMAX = OP("Where", OP("IsNaN", X), NUMBER(0), X);
 
+/* PyTorch guards a softmax against a query whose keys are all masked. Without the guard, such a
+ * query gives NaN, which is reported. */
+static bool has_computed_mask(const onnx_symbol *scores)
+{
+    int computed = 0;
+    if (!is_op(scores, "Add") && !is_op(scores, "Where"))
+        return false;
+    for (size_t i = 0; i < scores->node->n_inputs; i++)
+        computed += scores->inputs[i] && !onnx_is_constant(&scores->inputs[i]->tensor);
+    return computed > 1;
+}
+
 static bool ends(const onnx_builder *b, const pattern *p, captures *found)
 {
     *found = (captures){0};
@@ -145,10 +165,8 @@ bool onnx_build_pattern(onnx_builder *b, onnx_tensor *result)
                 onnx_normalise(b, found.x->tensor, found.averaged, (float)found.free, keeps_mean);
             return true;
         }
-    /* The guard is for a query whose keys are all masked. Without a mask among the inputs, the NaNs
-     * would be in every result, and be reported. */
-    if (b->has_integer_inputs || !ends(b, GUARDED_SOFTMAX, &found) || !found.x->node ||
-        strcmp(found.x->node->op, "Softmax") != 0)
+    if (!ends(b, GUARDED_SOFTMAX, &found) || !is_op(found.x, "Softmax") ||
+        has_computed_mask(found.x->inputs[0]))
         return false;
     *result = found.x->tensor;
     return true;

@@ -1,17 +1,17 @@
 #include "import/onnx/ports.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "import/bounds.h"
+#include "import/onnx/constant.h"
 #include "import/onnx/layout.h"
+#include "import/onnx/output_axes.h"
 #include "import/onnx/symbols.h"
 
 enum {
     MOST_AXES = 4, /* with the samples' */
     BASES = 4,
-    FEW_CHANNELS = 16,
-    OPEN_BATCH = 2
+    FEW_CHANNELS = 16
 };
 
 typedef struct {
@@ -20,7 +20,7 @@ typedef struct {
     onnx_dims dims; /* 0 where a size is open */
 } model_input;
 
-static void check_rank(onnx_builder *b, const char *kind, const char *name, size_t rank)
+static void check_port_rank(onnx_builder *b, const char *kind, const char *name, size_t rank)
 {
     onnx_require(b, rank >= 1 && rank <= MOST_AXES,
                  "the %s %.100s has %zu axes; it needs one for the samples, and at most %d more",
@@ -32,7 +32,7 @@ static model_input describe_input(onnx_builder *b, const Onnx__Port *port)
     const Onnx__TensorType *type = port->type ? port->type->tensor : NULL;
     onnx_require(b, type && type->shape, "the input %.100s is not a tensor with a declared shape",
                  port->name);
-    check_rank(b, "input", port->name, type->shape->n_dims);
+    check_port_rank(b, "input", port->name, type->shape->n_dims);
     model_input input = {port, type->shape->dims, {0}};
     for (size_t axis = 0; axis < type->shape->n_dims; axis++)
         onnx_append_dim(b, &input.dims, CLIFT_MAX(input.declared[axis]->size, 0));
@@ -60,10 +60,10 @@ static int open_axes(const model_input *input)
 }
 
 /* `input_length` serves an input's only open axis. */
-static void close_axes(onnx_builder *b, model_input *input, bool has_dna)
+static void close_axes(onnx_builder *b, model_input *input)
 {
     const int length = b->file->input_length, count = open_axes(input);
-    if (count > 1 || (count && !length && !has_dna))
+    if (count > 1 || (count && !length && !b->has_dna))
         onnx_fail(
             b, CLIFT_ESHAPE,
             "the input %.100s has no fixed shape; run the model on arrays, which give it one%s",
@@ -94,13 +94,14 @@ static void choose_batch(onnx_builder *b, const model_input *inputs, int count)
                      fixed->port->name, (long long)fixed->dims.sizes[0], input->port->name,
                      (long long)input->dims.sizes[0]);
     }
-    b->batch = fixed ? fixed->dims.sizes[0] : OPEN_BATCH;
+    b->has_open_batch = !fixed;
+    b->batch = fixed ? fixed->dims.sizes[0] : b->is_trial ? 3 : 2;
     onnx_require(b, b->batch <= CLIFT_MAX_ONNX_BATCH, "its batch is fixed at over %d samples",
                  CLIFT_MAX_ONNX_BATCH);
 }
 
-/* Either order gives the same results. This one decides what counts as DNA or as controls, and
- * saves a copy. */
+/* The answer does not change the outputs. It decides which inputs can be DNA or controls, and the
+ * right one saves a copy. */
 static bool has_channels_first(const Onnx__Graph *graph, const model_input *input)
 {
     const int64_t first = input->dims.sizes[1], last = input->dims.sizes[input->dims.rank - 1];
@@ -142,7 +143,6 @@ static void add_input(onnx_builder *b, const Onnx__Graph *graph, const model_inp
     port.index = b->graph->input_count;
     port.channels_first = channels_first;
     clift_graph_name_port(b->graph, &port, input->port->name, 0, port.rank);
-    b->has_integer_inputs |= port.is_integer;
 
     const onnx_tensor x =
         onnx_from_graph(b, clift_graph_add_input(b->graph, port), type, dims, b->batch > 1);
@@ -157,7 +157,6 @@ void onnx_read_inputs(onnx_builder *b, const Onnx__Graph *graph)
 {
     model_input *inputs = onnx_allocate(b, CLIFT_MAX_OPERANDS, sizeof *inputs);
     int count = 0;
-    bool has_dna = false;
 
     for (size_t i = 0; i < graph->n_inputs; i++) {
         if (onnx_find_symbol(b, graph->inputs[i]->name))
@@ -166,28 +165,14 @@ void onnx_read_inputs(onnx_builder *b, const Onnx__Graph *graph)
                      "it has over %d inputs; were its weights left out of the export?",
                      CLIFT_MAX_OPERANDS);
         inputs[count] = describe_input(b, graph->inputs[i]);
-        has_dna |= may_be_dna(&inputs[count++]);
+        b->has_dna |= may_be_dna(&inputs[count++]);
     }
     onnx_require(b, count, "it has no inputs");
     choose_batch(b, inputs, count);
     for (int i = 0; i < count; i++) {
-        close_axes(b, &inputs[i], has_dna);
+        close_axes(b, &inputs[i]);
         add_input(b, graph, &inputs[i]);
     }
-}
-
-/* Whether the second axis is the channels of the layer that gave the tensor. */
-static bool is_stored_channels_first(onnx_builder *b, onnx_tensor x)
-{
-    if (x.dims.rank < 3 || onnx_is_constant(&x))
-        return false;
-    const onnx_by_axis split = onnx_split_loops(b, x);
-    const int channels = clift_graph_shape(b->graph, split.tensor.value).channels;
-    const bool last_is_inner = x.dims.sizes[x.dims.rank - 1] > 1 &&
-                               llabs(split.tensor.loops[split.tensor.loop_count - 1].stride) == 1;
-    if (x.dims.sizes[1] == 1)
-        return x.dims.sizes[x.dims.rank - 1] > 1 && (channels == 1 || !last_is_inner);
-    return channels > 1 && llabs(split.tensor.loops[split.first[2] - 1].stride) == 1;
 }
 
 void onnx_add_output(onnx_builder *b, const char *name)
@@ -198,7 +183,7 @@ void onnx_add_output(onnx_builder *b, const char *name)
 
     onnx_require(b, !symbol->parts, "the output %.100s is a sequence of tensors, and not one",
                  name);
-    check_rank(b, "output", name, x.dims.rank);
+    check_port_rank(b, "output", name, x.dims.rank);
     onnx_require(
         b, x.dims.sizes[0] == b->batch && (onnx_is_constant(&x) || onnx_sample_place(&x) == place),
         "the first axis of the output %.100s is not the samples: for a batch of %lld, its shape is "
@@ -208,7 +193,8 @@ void onnx_add_output(onnx_builder *b, const char *name)
         onnx_require(b, strcmp(b->graph->outputs[i].name, name), "two outputs are named %.100s",
                      name);
 
-    const bool channels_first = is_stored_channels_first(b, x);
+    onnx_checksum_operand(b, &x);
+    const bool channels_first = onnx_has_tracks_first(b, x);
     if (channels_first)
         x = onnx_move_axis(b, x, 1, x.dims.rank - 1);
     clift_port port = describe_port(b, &x.dims, x.type);

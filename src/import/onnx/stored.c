@@ -1,7 +1,6 @@
 #include "import/onnx/stored.h"
 
 #include <errno.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -57,15 +56,17 @@ static void check_links(onnx_builder *b, const char *folder, const char *path, c
                  location);
 }
 
-static clift_path data_file(onnx_builder *b, const char *location)
+static clift_path data_file(onnx_builder *b, const char *location, bool *is_new)
 {
     const char *model = b->file->path;
     const clift_path folder = clift_path_of("%.*s", (int)(basename(model) - model), model),
                      path = clift_path_of("%s%s", folder.text, location);
-    for (int i = 1; i < b->network->file_count; i++)
+    *is_new = false;
+    for (int i = 0; i < b->network->file_count; i++)
         if (strcmp(b->network->files[i].path, path.text) == 0)
             return path;
 
+    *is_new = true;
     onnx_require(b, !leaves_folder(location), "its data file \"%s\" is not in the model's folder",
                  location);
     onnx_require(b, b->network->file_count <= CLIFT_MAX_ONNX_DATA_FILES,
@@ -88,7 +89,8 @@ static const void *read_external(onnx_builder *b, const Onnx__Tensor *stored, ui
     const char *location = setting(stored, "location", ""),
                *length = setting(stored, "length", NULL);
     const uint64_t offset = byte_count(b, setting(stored, "offset", "0"));
-    const clift_path path = data_file(b, location);
+    bool is_new;
+    const clift_path path = data_file(b, location, &is_new);
     clift_model_file file;
     void *bytes = NULL;
 
@@ -97,6 +99,9 @@ static const void *read_external(onnx_builder *b, const Onnx__Tensor *stored, ui
     clift_status status = clift_model_file_open(b->file->spool, path.text, &file, &b->error);
     if (!status && (offset > file.file.size || size > file.file.size - offset))
         status = clift_fail(&b->error, CLIFT_EFORMAT, "the file is truncated" CLIFT_FETCH_AGAIN);
+    b->data_file_bytes += is_new ? (double)file.file.size : 0;
+    if (!status && (b->bytes_read += (double)size) > 2 * b->data_file_bytes + CLIFT_EXPANSION_SLACK)
+        status = clift_fail(&b->error, CLIFT_EFORMAT, "its bytes are shared by too many tensors");
     if (!status)
         status = (bytes = clift_allocate(&b->memory, size, 1))
                      ? clift_model_file_read(&file, offset, bytes, size, &b->error)

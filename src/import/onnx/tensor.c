@@ -255,7 +255,8 @@ onnx_tensor onnx_restride(onnx_builder *b, onnx_tensor x, int axis, int64_t star
     return y;
 }
 
-/* Whole turns of an axis's outer loop are sliced without a copy, even if the samples lie inside. */
+/* Whole turns of an axis's outer loop, or one turn of its inner loop, are sliced without a copy,
+ * even if the samples lie in the axis too. */
 onnx_tensor onnx_slice(onnx_builder *b, onnx_tensor x, int axis, int64_t start, int64_t count,
                        int64_t step)
 {
@@ -264,6 +265,12 @@ onnx_tensor onnx_slice(onnx_builder *b, onnx_tensor x, int axis, int64_t start, 
         return x;
     const onnx_by_axis from = onnx_split_loops(b, x);
     const bool is_nested = from.first[axis + 1] - from.first[axis] > 1;
+    const onnx_dims dims = onnx_splice_dims(b, &x.dims, axis, axis + 1, ONNX_DIMS(count));
+    if (is_nested && step > 1 && size % step == 0 && count == size / step) {
+        x = onnx_reshape(b, from.tensor,
+                         onnx_splice_dims(b, &x.dims, axis, axis + 1, ONNX_DIMS(count, step)));
+        return onnx_reshape(b, onnx_slice(b, x, axis + 1, start, 1, 1), dims);
+    }
     const int64_t inner = is_nested ? size / from.tensor.loops[from.first[axis]].extent : 1;
     if (step != 1 || start % inner || count % inner || inner == 1)
         return onnx_restride(b, from.tensor, axis, start, ONNX_DIMS(count), &step);
@@ -271,7 +278,6 @@ onnx_tensor onnx_slice(onnx_builder *b, onnx_tensor x, int axis, int64_t start, 
     const onnx_tensor turns =
         onnx_reshape(b, from.tensor,
                      onnx_splice_dims(b, &x.dims, axis, axis + 1, ONNX_DIMS(size / inner, inner)));
-    x.dims.sizes[axis] = count;
     return onnx_reshape(
-        b, onnx_restride(b, turns, axis, start / inner, ONNX_DIMS(count / inner), &step), x.dims);
+        b, onnx_restride(b, turns, axis, start / inner, ONNX_DIMS(count / inner), &step), dims);
 }

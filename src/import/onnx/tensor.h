@@ -28,7 +28,7 @@ typedef enum {
     ONNX_IN_GRAPH,
     ONNX_FLOATS,
     ONNX_DOUBLES,
-    ONNX_COUNTING /* cell n holds n, so that vast tables of evenly spaced indices take no memory */
+    ONNX_IOTA /* cell n holds n, so that vast tables of evenly spaced indices take no memory */
 } onnx_storage;
 
 typedef struct {

@@ -119,17 +119,21 @@ static void build_node(onnx_builder *b, const void *unused)
                 b->outputs[i]->tensor = onnx_evaluate(b, b->outputs[i]->tensor);
             b->outputs[i]->parameters = take_parameters(b);
         }
-    if (!folds && !onnx_is_constant(&result))
-        add_layer(b, &result, first_value);
+    if (folds || onnx_is_constant(&result))
+        return;
+    add_layer(b, &result, first_value);
+    for (size_t i = 0; i < b->node->n_inputs; i++)
+        if (b->inputs[i])
+            onnx_checksum_operand(b, &b->inputs[i]->tensor);
 }
 
 /* A node of constants is built in a graph of its own, which is evaluated at once. */
 static void try_node(onnx_builder *b)
 {
-    clift_graph passing = {0}, *own = &b->network->graph;
-    b->graph = all_inputs(b, is_constant) ? &passing : own;
+    clift_graph scratch = {0}, *own = &b->network->graph;
+    b->graph = all_inputs(b, is_constant) ? &scratch : own;
     const clift_status status = onnx_attempt(b, build_node, NULL);
-    clift_graph_release(&passing);
+    clift_graph_release(&scratch);
     b->graph = own;
     own->status = CLIFT_OK;
 
@@ -154,7 +158,7 @@ static void take_branch(onnx_builder *b)
     onnx_require(b, node->n_inputs == 1 && b->inputs[0], "an If lacks its condition");
     if (!b->inputs[0]->is_known)
         return;
-    if (!onnx_is_uniform(&b->inputs[0]->tensor, &condition)) {
+    if (!onnx_is_uniform(b, &b->inputs[0]->tensor, &condition)) {
         onnx_note_refusal(b, node, "its condition must not depend on the inputs' values");
         return;
     }

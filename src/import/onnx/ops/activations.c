@@ -54,7 +54,7 @@ static onnx_tensor parametric_relu(onnx_builder *b)
 {
     const onnx_tensor x = onnx_input(b, 0), slopes = onnx_input(b, 1);
     double slope;
-    if (onnx_is_uniform(&slopes, &slope))
+    if (onnx_is_uniform(b, &slopes, &slope))
         return activate(b, CLIFT_SHAPED_RELU, (float)slope);
     const onnx_tensor below = onnx_activate(b, x, (clift_activation){CLIFT_CLIP, 0, -INFINITY, 0});
     const onnx_tensor scaled = onnx_multiply(b, below, slopes);

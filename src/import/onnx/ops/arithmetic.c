@@ -5,8 +5,6 @@
 
 #include "import/onnx/algebra.h"
 
-enum { KEEPS_TYPE, GIVES_BOOL };
-
 static onnx_tensor as_type(onnx_tensor x, onnx_type type)
 {
     x.type = type;
@@ -46,9 +44,32 @@ static onnx_tensor negation(onnx_builder *b, onnx_tensor x)
     return as_type(onnx_subtract(b, onnx_scalar(b, 1), x), ONNX_BOOL);
 }
 
-static onnx_tensor difference(onnx_builder *b, int first)
+/* Halved, so that the infinities can become the largest floats, and be subtracted. */
+static onnx_tensor halve_and_clip(onnx_builder *b, onnx_tensor x)
 {
-    return onnx_subtract(b, onnx_input(b, first), onnx_input(b, !first));
+    const onnx_tensor half = onnx_multiply(b, onnx_scalar(b, 0.5), x);
+    return onnx_activate(b, half, (clift_activation){CLIFT_CLIP, 0, -FLT_MAX, FLT_MAX});
+}
+
+/* The variants of a comparison: for which signs of the inputs' difference it holds. */
+enum { BELOW = 1, EQUAL = 2, ABOVE = 4 };
+
+static onnx_tensor compare(onnx_builder *b)
+{
+    const int signs = b->op->variant, strict = signs & EQUAL ? ~signs & (BELOW | ABOVE) : signs;
+    const onnx_tensor x = onnx_input(b, 0), y = onnx_input(b, 1);
+    const bool is_real = !onnx_info(x.type)->is_integer;
+    onnx_tensor difference = is_real ? halve_and_clip(b, x) : x;
+
+    difference = onnx_subtract(b, difference, is_real ? halve_and_clip(b, y) : y);
+    const onnx_tensor differs = step(b, strict == ABOVE   ? difference
+                                        : strict == BELOW ? onnx_scale(b, difference, -1)
+                                                          : onnx_absolute(b, difference));
+    const onnx_tensor holds = signs & EQUAL ? negation(b, differs) : differs;
+    return is_real
+               ? as_type(onnx_select(b, onnx_find_nans(b, difference), onnx_scalar(b, 0), holds),
+                         ONNX_BOOL)
+               : holds;
 }
 
 /* @param combine is applied to each input in turn. */
@@ -101,9 +122,9 @@ static onnx_tensor power(onnx_builder *b)
     const onnx_tensor x = real_number(b, 0), y = onnx_input(b, 1);
     const onnx_dims dims = onnx_common_dims(b, x.dims, y.dims);
     double value;
-    if (onnx_is_uniform(&y, &value))
+    if (onnx_is_uniform(b, &y, &value))
         return onnx_broadcast(b, onnx_power(b, x, (float)value), dims);
-    onnx_require(b, onnx_is_uniform(&x, &value) && value > 0,
+    onnx_require(b, onnx_is_uniform(b, &x, &value) && value > 0,
                  "its exponent, or else a positive base, must be one constant");
     return as_type(onnx_broadcast(b,
                                   onnx_activate(b, onnx_scale(b, y, log(value)),
@@ -117,7 +138,7 @@ static onnx_tensor extreme(onnx_builder *b, onnx_tensor x, onnx_tensor y, bool l
     double limit;
     if (onnx_is_constant(&x) && !onnx_is_constant(&y))
         return extreme(b, y, x, largest);
-    if (onnx_is_uniform(&y, &limit)) {
+    if (onnx_is_uniform(b, &y, &limit)) {
         const clift_activation clip = {CLIFT_CLIP, 0, largest ? (float)limit : -INFINITY,
                                        largest ? INFINITY : (float)limit};
         return onnx_broadcast(b, onnx_activate(b, x, clip), onnx_common_dims(b, x.dims, y.dims));
@@ -146,36 +167,6 @@ static onnx_tensor minimum(onnx_builder *b)
     return of_all(b, smaller);
 }
 
-static onnx_tensor greater(onnx_builder *b)
-{
-    return step(b, difference(b, 0));
-}
-
-static onnx_tensor less(onnx_builder *b)
-{
-    return step(b, difference(b, 1));
-}
-
-static onnx_tensor at_least(onnx_builder *b)
-{
-    return negation(b, less(b));
-}
-
-static onnx_tensor at_most(onnx_builder *b)
-{
-    return negation(b, greater(b));
-}
-
-static onnx_tensor differ(onnx_builder *b)
-{
-    return is_nonzero(b, difference(b, 0));
-}
-
-static onnx_tensor equal(onnx_builder *b)
-{
-    return negation(b, differ(b));
-}
-
 static onnx_tensor both(onnx_builder *b)
 {
     return of_all(b, onnx_multiply);
@@ -202,8 +193,8 @@ static onnx_tensor is_infinite(onnx_builder *b)
     const clift_activation wanted = {CLIFT_CLIP, 0,
                                      onnx_integer(b, "detect_negative", 1) ? -INFINITY : 0,
                                      onnx_integer(b, "detect_positive", 1) ? INFINITY : 0};
-    const onnx_tensor size = onnx_absolute(b, onnx_activate(b, x, wanted));
-    const onnx_tensor is_too_large = step(b, onnx_add(b, size, onnx_scalar(b, -FLT_MAX)));
+    const onnx_tensor magnitude = onnx_absolute(b, onnx_activate(b, x, wanted));
+    const onnx_tensor is_too_large = step(b, onnx_add(b, magnitude, onnx_scalar(b, -FLT_MAX)));
     return as_type(onnx_select(b, onnx_find_nans(b, x), onnx_scalar(b, 0), is_too_large),
                    ONNX_BOOL);
 }
@@ -219,14 +210,6 @@ static double same(const double *x, const void *settings)
     return *x;
 }
 
-static onnx_tensor whole_part(onnx_builder *b, onnx_tensor x)
-{
-    const onnx_tensor size =
-        onnx_activate(b, onnx_absolute(b, x), (clift_activation){.kind = CLIFT_FLOOR});
-    const onnx_tensor is_positive = onnx_step(b, x);
-    return onnx_select(b, is_positive, size, onnx_scale(b, size, -1));
-}
-
 static onnx_tensor cast_to(onnx_builder *b, onnx_type type)
 {
     const onnx_tensor x = onnx_input(b, 0);
@@ -240,7 +223,7 @@ static onnx_tensor cast_to(onnx_builder *b, onnx_type type)
     onnx_check_activation_type(b, type);
     onnx_require(b, !to->is_integer || x.type == ONNX_BOOL || (to->is_signed && to->bytes >= 4),
                  "casting computed values from %s to %s is not supported", from->name, to->name);
-    return as_type(to->is_integer && !from->is_integer ? whole_part(b, x) : x, type);
+    return as_type(to->is_integer ? onnx_truncate(b, x) : x, type);
 }
 
 static onnx_tensor cast(onnx_builder *b)
@@ -264,13 +247,15 @@ FOLD(divide, x[0] / x[1])
 FOLD(power, pow(x[0], x[1]))
 FOLD(maximum, x[0] > x[1] || isnan(x[0]) ? x[0] : x[1])
 FOLD(minimum, x[0] < x[1] || isnan(x[0]) ? x[0] : x[1])
-FOLD(greater, x[0] > x[1])
-FOLD(less, x[0] < x[1])
-FOLD(at_least, x[0] >= x[1])
-FOLD(at_most, x[0] <= x[1])
-FOLD(equal, x[0] == x[1])
-FOLD(differ, x[0] != x[1])
 FOLD(round, nearbyint(*x))
+
+static double fold_compare(const double *x, const void *op)
+{
+    return (((const onnx_op *)op)->variant & (x[0] < x[1]    ? BELOW
+                                              : x[0] > x[1]  ? ABOVE
+                                              : x[0] == x[1] ? EQUAL
+                                                             : 0)) != 0;
+}
 
 /* Without `fmod`, the result has the divisor's sign. */
 static double fold_modulo(const double *x, const void *is_truncated)
@@ -292,12 +277,12 @@ static onnx_tensor modulo(onnx_builder *b)
 onnx_tensor onnx_fold(onnx_builder *b)
 {
     onnx_tensor operands[] = {onnx_input(b, 0), onnx_input(b, 0)};
-    const onnx_type type = b->op->variant == GIVES_BOOL ? ONNX_BOOL : operands[0].type;
+    const onnx_type type = b->op->build == compare ? ONNX_BOOL : operands[0].type;
     if (b->node->n_inputs == 1)
-        return onnx_map(b, type, operands, 2, b->op->fold, NULL);
+        return onnx_map(b, type, operands, 2, b->op->fold, b->op);
     for (int i = 1; i < (int)b->node->n_inputs; i++) {
         operands[1] = onnx_input(b, i);
-        operands[0] = onnx_map(b, type, operands, 2, b->op->fold, NULL);
+        operands[0] = onnx_map(b, type, operands, 2, b->op->fold, b->op);
     }
     return operands[0];
 }
@@ -308,13 +293,13 @@ const onnx_op onnx_arithmetic_ops[] = {
     {"Cast", cast, .attributes = "to saturate round_mode"},
     {"CastLike", cast_like, .attributes = "saturate round_mode"},
     {"Div", divide, .fold = fold_divide},
-    {"Equal", equal, NULL, fold_equal, GIVES_BOOL},
-    {"Greater", greater, NULL, fold_greater, GIVES_BOOL},
-    {"GreaterOrEqual", at_least, NULL, fold_at_least, GIVES_BOOL},
+    {"Equal", compare, NULL, fold_compare, EQUAL},
+    {"Greater", compare, NULL, fold_compare, ABOVE},
+    {"GreaterOrEqual", compare, NULL, fold_compare, ABOVE | EQUAL},
     {"IsInf", is_infinite, .attributes = "detect_negative detect_positive"},
     {"IsNaN", .build = is_nan},
-    {"Less", less, NULL, fold_less, GIVES_BOOL},
-    {"LessOrEqual", at_most, NULL, fold_at_most, GIVES_BOOL},
+    {"Less", compare, NULL, fold_compare, BELOW},
+    {"LessOrEqual", compare, NULL, fold_compare, BELOW | EQUAL},
     {"Max", maximum, .fold = fold_maximum},
     {"Mean", .build = mean},
     {"Min", minimum, .fold = fold_minimum},
@@ -328,6 +313,6 @@ const onnx_op onnx_arithmetic_ops[] = {
     {"Sub", subtract, .fold = fold_subtract},
     {"Sum", .build = sum},
     {"Where", .build = where},
-    {"Xor", differ, NULL, fold_differ, GIVES_BOOL},
+    {"Xor", compare, NULL, fold_compare, BELOW | ABOVE},
     {0},
 };

@@ -151,6 +151,13 @@ static onnx_tensor einsum(onnx_builder *b)
     else
         imply_result(b, equation, ellipsis_axes, result);
 
+    /* A product of constants is not folded within a node, so the first factor must be no constant.
+     */
+    for (int i = 1; i < count && onnx_is_constant(&operands[0].tensor); i++) {
+        const labelled first = operands[0];
+        operands[0] = operands[i];
+        operands[i] = first;
+    }
     labelled x = operands[0];
     for (int i = 1; i < count; i++) {
         clift_name_buffer needed = clift_named("%s", result);

@@ -24,7 +24,7 @@ static onnx_tensor apply(onnx_builder *b, const onnx_layout *layout, clift_node 
 }
 
 /* A constant's value for each channel; null if it differs from pixel to pixel. */
-static const float *by_channel(onnx_builder *b, const onnx_layout *layout, onnx_tensor constant)
+static const float *channel_values(onnx_builder *b, const onnx_layout *layout, onnx_tensor constant)
 {
     const onnx_tensor cells = onnx_in_order(b, layout, constant);
     int64_t period = 1;
@@ -59,15 +59,16 @@ static onnx_tensor combine(onnx_builder *b, const clift_op *op, onnx_tensor x, o
 {
     const bool adds = op == &clift_op_add;
     onnx_tensor operands[] = {onnx_is_constant(&x) ? y : x, onnx_is_constant(&x) ? x : y};
+    const double identity = adds ? 0 : 1;
     double value;
 
     if (onnx_is_constant(&operands[0]))
         return onnx_map(b, x.type, operands, 2, adds ? sum : product, NULL);
     const onnx_layout layout = align(b, operands, 2);
-    if (onnx_is_uniform(&operands[1], &value) && value == !adds)
+    if (onnx_is_uniform(b, &operands[1], &value) && value == identity)
         return operands[0];
     const float *terms =
-        onnx_is_constant(&operands[1]) ? by_channel(b, &layout, operands[1]) : NULL;
+        onnx_is_constant(&operands[1]) ? channel_values(b, &layout, operands[1]) : NULL;
     if (!terms)
         return apply(b, &layout, (clift_node){.op = op}, operands, x.type);
     const clift_value in = onnx_to_layout(b, &layout, operands[0]);
@@ -150,12 +151,22 @@ onnx_tensor onnx_select(onnx_builder *b, onnx_tensor condition, onnx_tensor x, o
     if (onnx_is_constant(&operands[onnx_leader(operands, 3)]))
         return onnx_map(b, x.type, operands, 3, choice, NULL);
     const onnx_layout layout = align(b, operands, 3);
-    if (onnx_is_uniform(&condition, &value))
+    if (onnx_is_uniform(b, &condition, &value))
         return operands[value != 0 ? 1 : 2];
     return apply(b, &layout, (clift_node){.op = &clift_op_select}, operands, x.type);
 }
 
-/* Clipping to zero leaves a NaN, which is a true condition. */
+onnx_tensor onnx_truncate(onnx_builder *b, onnx_tensor x)
+{
+    if (onnx_info(x.type)->is_integer)
+        return x;
+    const onnx_tensor magnitude =
+        onnx_activate(b, onnx_absolute(b, x), (clift_activation){.kind = CLIFT_FLOOR});
+    const onnx_tensor is_positive = onnx_step(b, x);
+    return onnx_select(b, is_positive, magnitude, onnx_scale(b, magnitude, -1));
+}
+
+/* Clipping to [0, 0] turns every number into 0 and leaves NaN, which selects as true. */
 onnx_tensor onnx_find_nans(onnx_builder *b, onnx_tensor x)
 {
     return onnx_select(b, onnx_activate(b, x, (clift_activation){.kind = CLIFT_CLIP}),

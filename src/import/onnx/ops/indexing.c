@@ -1,5 +1,6 @@
 /* Ops that pick or replace cells by their indices. Either the indices or the cells must be
  * constants. */
+#include <float.h>
 #include <math.h>
 
 #include "import/onnx/algebra.h"
@@ -122,31 +123,28 @@ static onnx_tensor scatter_elements(onnx_builder *b)
     return scatter(b, x, x.dims.rank, number_elements(b, x));
 }
 
-static double is_one_hot(const double *x, const void *depth)
-{
-    return trunc(x[0]) == x[1] || trunc(x[0]) == x[1] - *(const double *)depth;
-}
-
-/* Computed indices pick rows of a table, as in an embedding. */
+/* A negative index counts from the end, and one that is out of range matches no class. */
 static onnx_tensor one_hot(onnx_builder *b)
 {
-    const onnx_tensor indices = onnx_input(b, 0), values = onnx_constant_input(b, 2, "values");
+    onnx_tensor indices = onnx_input(b, 0);
+    const onnx_tensor values = onnx_reshape(b, onnx_constant_input(b, 2, "values"), ONNX_DIMS(2));
     const double depth = trunc(onnx_number_input(b, 1, "depth", 0));
-    onnx_require(b, depth >= 1 && depth <= CLIFT_MAX_CELLS && onnx_size(&values) == 2,
-                 "its depth or its values are wrong");
-    const onnx_tensor classes =
-        onnx_grid_constant(b, ONNX_INT64, ONNX_DIMS((int64_t)depth), &(onnx_grid){0, {1}});
-    const onnx_tensor ids = onnx_is_constant(&indices) ? indices : classes;
-    const onnx_tensor pair[] = {
-        onnx_reshape(b, ids,
-                     onnx_splice_dims(b, &ids.dims, ids.dims.rank, ids.dims.rank, ONNX_DIMS(1))),
-        classes};
-    onnx_tensor y = onnx_take(b, onnx_reshape(b, values, ONNX_DIMS(2)), 0,
-                              onnx_map(b, ONNX_BOOL, pair, 2, is_one_hot, &depth));
-    if (!onnx_is_constant(&indices))
-        y = onnx_take(b, y, 0, indices);
-    return onnx_move_axis(b, y, indices.dims.rank,
-                          onnx_axis(b, onnx_integer(b, "axis", -1), y.dims.rank));
+    const int rank = indices.dims.rank;
+
+    onnx_require(b, depth >= 1 && depth <= 1 << FLT_MANT_DIG, "its depth must be from 1 to %d",
+                 1 << FLT_MANT_DIG);
+    indices = onnx_reshape(b, onnx_truncate(b, indices),
+                           onnx_splice_dims(b, &indices.dims, rank, rank, ONNX_DIMS(1)));
+    indices.type = ONNX_FLOAT;
+    const onnx_tensor distance = onnx_subtract(
+        b, indices,
+        onnx_grid_constant(b, ONNX_INT64, ONNX_DIMS((int64_t)depth), &(onnx_grid){0, {1}}));
+    const onnx_tensor is_off = onnx_step(
+        b,
+        onnx_absolute(b, onnx_multiply(b, distance, onnx_add(b, distance, onnx_scalar(b, depth)))));
+    const onnx_tensor y = onnx_select(b, is_off, onnx_slice(b, values, 0, 0, 1, 1),
+                                      onnx_slice(b, values, 0, 1, 1, 1));
+    return onnx_move_axis(b, y, rank, onnx_axis(b, onnx_integer(b, "axis", -1), rank + 1));
 }
 
 static double is_not_positive(const double *x, const void *settings)

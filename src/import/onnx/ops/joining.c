@@ -27,10 +27,10 @@ static clift_value join_values(onnx_builder *b, const onnx_layout *layout, const
 {
     if (count == 1)
         return onnx_to_layout(b, layout, *parts);
-    if (onnx_is_zeros(parts))
+    if (onnx_is_zeros(b, parts))
         return clift_build_pad_axis(b->graph, join_values(b, layout, parts + 1, count - 1, axis),
                                     layout->along, (clift_margin){(int)parts->dims.sizes[axis], 0});
-    if (onnx_is_zeros(&parts[count - 1]))
+    if (onnx_is_zeros(b, &parts[count - 1]))
         return clift_build_pad_axis(b->graph, join_values(b, layout, parts, count - 1, axis),
                                     layout->along,
                                     (clift_margin){0, (int)parts[count - 1].dims.sizes[axis]});

@@ -78,7 +78,8 @@ static onnx_tensor add_biases(onnx_builder *b, const recurrence *r, int directio
     return onnx_add(b, gates, onnx_add(b, onnx_slice(b, both, 0, 0, size, 1), recurrent));
 }
 
-static clift_value initial_state(onnx_builder *b, const recurrence *r, int direction)
+/* @return (batch, 1, 2 x units). */
+static onnx_tensor initial_state(onnx_builder *b, const recurrence *r, int direction)
 {
     const int64_t batch = r->x.dims.sizes[0];
     onnx_tensor states[2];
@@ -92,8 +93,7 @@ static clift_value initial_state(onnx_builder *b, const recurrence *r, int direc
             states[i] = onnx_move_axis(b, states[i], 0, 1);
         states[i] = onnx_slice(b, states[i], 1, direction, 1, 1);
     }
-    return onnx_to_graph(b, onnx_concatenate(b, states, 2, 2), r->place,
-                         onnx_shape(b, 1, 1, 2LL * r->units));
+    return onnx_concatenate(b, states, 2, 2);
 }
 
 /* @return (batch, positions, blocks, units), whose first blocks are the output and the cell state.
@@ -110,12 +110,21 @@ static onnx_tensor run_direction(onnx_builder *b, const recurrence *r, int direc
 
     if (onnx_has_input(b, BIASES))
         gates = add_biases(b, r, direction, gates, &layer);
-    const clift_value in =
-        onnx_to_graph(b, gates, r->place, onnx_shape(b, sizes[1], 1, (int64_t)r->gates * r->units));
-    const clift_value rows =
-        clift_build_recurrent(b->graph, in, initial_state(b, r, direction), layer);
-    return onnx_from_graph(b, rows, r->x.type, ONNX_DIMS(sizes[0], sizes[1], blocks, r->units),
-                           r->place);
+
+    const onnx_tensor initial = initial_state(b, r, direction);
+    const int count = onnx_stacked_count(b, &r->x, r->place), place = r->place != 0;
+    onnx_tensor *results = onnx_allocate(b, count, sizeof *results);
+    for (int i = 0; i < count; i++) {
+        const onnx_tensor own = onnx_unstack(b, gates, r->place, i);
+        const clift_value in =
+            onnx_to_graph(b, own, place, onnx_shape(b, sizes[1], 1, (int64_t)r->gates * r->units));
+        const clift_value start = onnx_to_graph(b, onnx_unstack(b, initial, r->place, i), place,
+                                                onnx_shape(b, 1, 1, 2LL * r->units));
+        results[i] =
+            onnx_from_graph(b, clift_build_recurrent(b->graph, in, start, layer), r->x.type,
+                            ONNX_DIMS(own.dims.sizes[0], sizes[1], blocks, r->units), place);
+    }
+    return onnx_stack(b, results, count, r->place);
 }
 
 static recurrence read_recurrence(onnx_builder *b)
@@ -139,12 +148,11 @@ static recurrence read_recurrence(onnx_builder *b)
     if (!onnx_samples_lead(b, &r.x, 1))
         onnx_refuse(
             b, "it runs along the samples of a batch; should the module have batch_first=True?");
-    onnx_require(b, r.x.dims.sizes[0] == (r.place ? b->batch : 1),
-                 "it must have one sequence for each sample");
     onnx_require(b, !onnx_has_input(b, PEEPHOLES), "peepholes are not supported");
     if (onnx_has_input(b, LENGTHS)) {
         const onnx_tensor lengths = onnx_input(b, LENGTHS);
-        onnx_require(b, onnx_is_uniform(&lengths, &length) && length == (double)r.x.dims.sizes[1],
+        onnx_require(b,
+                     onnx_is_uniform(b, &lengths, &length) && length == (double)r.x.dims.sizes[1],
                      "packed sequences, whose lengths differ, are not supported");
     }
     return r;

@@ -3,7 +3,9 @@
 
 #include "import/onnx/algebra.h"
 
-enum { SUM, MEAN, MAXIMUM, MINIMUM, SUM_OF_SIZES, SUM_OF_SQUARES, LENGTH, LOG_SUM_EXP, PRODUCT };
+enum { SUM, MEAN, MAXIMUM, MINIMUM, L1_NORM, SUM_OF_SQUARES, L2_NORM, LOG_SUM_EXP, PRODUCT };
+
+enum { LONGEST_CUMULATIVE_SUM = 8192 };
 
 static onnx_dims reduced(onnx_dims dims, unsigned axes)
 {
@@ -66,18 +68,18 @@ static onnx_tensor reduce_axes(onnx_builder *b, onnx_tensor x, unsigned axes)
     const int kind = b->op->variant;
     onnx_require(b,
                  !onnx_info(x.type)->is_integer ||
-                     (kind != MEAN && kind != LENGTH && kind != LOG_SUM_EXP),
+                     (kind != MEAN && kind != L2_NORM && kind != LOG_SUM_EXP),
                  "it is not supported on integers");
     switch (kind) {
     case MAXIMUM:
         return maximum(b, x, axes);
     case MINIMUM:
         return onnx_scale(b, maximum(b, onnx_multiply(b, onnx_scalar(b, -1), x), axes), -1);
-    case SUM_OF_SIZES:
+    case L1_NORM:
         return onnx_sum(b, onnx_absolute(b, x), axes, 1);
     case SUM_OF_SQUARES:
-    case LENGTH:
-        return onnx_power(b, onnx_sum(b, onnx_power(b, x, 2), axes, 1), kind == LENGTH ? 0.5f : 1);
+    case L2_NORM:
+        return onnx_power(b, onnx_sum(b, onnx_power(b, x, 2), axes, 1), kind == L2_NORM ? 0.5f : 1);
     case LOG_SUM_EXP:
         return log_sum_exp(b, x, axes);
     case PRODUCT:
@@ -148,6 +150,9 @@ static onnx_tensor cumulative_sum(onnx_builder *b)
     const onnx_list given = onnx_list_input(b, 1, "axis");
     const int axis = onnx_axis(b, given.count == 1 ? given.values[0] : x.dims.rank, x.dims.rank),
               last = x.dims.rank - 1;
+    onnx_require(b, x.dims.sizes[axis] <= LONGEST_CUMULATIVE_SUM,
+                 "it runs along %lld cells, and at most %d are supported",
+                 (long long)x.dims.sizes[axis], LONGEST_CUMULATIVE_SUM);
     const onnx_tensor later = onnx_lower_triangle(b, x.dims.sizes[axis], x.dims.sizes[axis],
                                                   -(onnx_integer(b, "exclusive", 0) != 0));
     const onnx_tensor y =
@@ -164,8 +169,8 @@ const onnx_op onnx_reducing_ops[] = {
     {"CumSum", cumulative_sum, .attributes = "exclusive reverse"},
     {"GlobalAveragePool", global_pool, .variant = MEAN},
     {"GlobalMaxPool", global_pool, .variant = MAXIMUM},
-    {"ReduceL1", reduce, ATTRIBUTES, .variant = SUM_OF_SIZES},
-    {"ReduceL2", reduce, ATTRIBUTES, .variant = LENGTH},
+    {"ReduceL1", reduce, ATTRIBUTES, .variant = L1_NORM},
+    {"ReduceL2", reduce, ATTRIBUTES, .variant = L2_NORM},
     {"ReduceLogSumExp", reduce, ATTRIBUTES, .variant = LOG_SUM_EXP},
     {"ReduceMax", reduce, ATTRIBUTES, .variant = MAXIMUM},
     {"ReduceMean", reduce, ATTRIBUTES, .variant = MEAN},

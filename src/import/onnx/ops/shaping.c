@@ -129,14 +129,14 @@ static onnx_tensor slice(onnx_builder *b)
     return x;
 }
 
-/* tf2onnx writes any reversal so. */
+/* tf2onnx exports tf.reverse as this op. */
 static onnx_tensor reverse_sequence(onnx_builder *b)
 {
     const onnx_tensor x = onnx_input(b, 0), lengths = onnx_input(b, 1);
     const int axis = onnx_axis(b, onnx_integer(b, "time_axis", 0), x.dims.rank);
     const int64_t size = x.dims.sizes[axis];
     double length;
-    onnx_require(b, onnx_is_uniform(&lengths, &length) && length == (double)size,
+    onnx_require(b, onnx_is_uniform(b, &lengths, &length) && length == (double)size,
                  "it must reverse whole sequences");
     return onnx_slice(b, x, axis, size - 1, size, -1);
 }

@@ -79,9 +79,9 @@ static sliding read_padded_windows(onnx_builder *b, const onnx_tensor *weights)
 
 typedef clift_value window_op(clift_graph *graph, clift_value x, clift_conv conv);
 
-/* The graph's rows and columns are two of the batch and the windows' axes. The third must be a
- * single cell, after the samples are taken out of the batch. */
-static onnx_tensor slide(onnx_builder *b, const sliding *s, window_op *op, clift_conv conv)
+/* The graph's rows and columns are two of these axes: the stacked batches, and the windows' own.
+ * Any other must be a single cell. */
+static onnx_tensor slide_at_once(onnx_builder *b, const sliding *s, window_op *op, clift_conv conv)
 {
     onnx_tensor x = onnx_move_axis(b, s->x, 1, 1 + s->axes);
     const int64_t place = onnx_sample_place(&x);
@@ -89,15 +89,13 @@ static onnx_tensor slide(onnx_builder *b, const sliding *s, window_op *op, clift
     int64_t sizes[] = {1, 1};
     int axes[] = {0, 0}, used = 0;
 
-    if (!onnx_samples_lead(b, &x, 1))
-        onnx_refuse_mixing(b);
     conv.rows = conv.columns = CLIFT_NO_SLIDE;
     for (int axis = 0; axis <= s->axes; axis++) {
         const clift_slide own = axis ? s->slides[axis - 1] : CLIFT_NO_SLIDE;
         const int64_t size = x.dims.sizes[axis] / (!axis && place ? b->batch : 1);
         if (size == 1 && clift_keeps_axis(own))
             continue;
-        onnx_require(b, used < 2, "on images, its first axis must be the samples");
+
         *slides[used] = own;
         sizes[used] = size;
         axes[used++] = axis;
@@ -111,6 +109,24 @@ static onnx_tensor slide(onnx_builder *b, const sliding *s, window_op *op, clift
             x.dims.sizes[axes[i]] = i ? out.columns : out.rows;
     x.dims.sizes[1 + s->axes] = out.channels;
     return onnx_move_axis(b, onnx_from_graph(b, y, x.type, x.dims, place), 1 + s->axes, 1);
+}
+
+static onnx_tensor slide(onnx_builder *b, const sliding *s, window_op *op, clift_conv conv)
+{
+    const int64_t place = onnx_sample_place(&s->x);
+    if (!onnx_samples_lead(b, &s->x, 1))
+        onnx_refuse_mixing(b);
+    if (s->axes == 1)
+        return slide_at_once(b, s, op, conv);
+
+    const int count = onnx_stacked_count(b, &s->x, place);
+    onnx_tensor *results = onnx_allocate(b, count, sizeof *results);
+    sliding one = *s;
+    for (int i = 0; i < count; i++) {
+        one.x = onnx_unstack(b, s->x, place, i);
+        results[i] = slide_at_once(b, &one, op, conv);
+    }
+    return onnx_stack(b, results, count, place);
 }
 
 /* @param weights as (taps..., channels of a group, filters). */
