@@ -9,6 +9,8 @@
 onnx_tensor onnx_add(onnx_builder *b, onnx_tensor x, onnx_tensor y);
 onnx_tensor onnx_subtract(onnx_builder *b, onnx_tensor x, onnx_tensor y);
 onnx_tensor onnx_multiply(onnx_builder *b, onnx_tensor x, onnx_tensor y);
+/** It is exact if onnx_is_compared says that it must be. */
+onnx_tensor onnx_divide(onnx_builder *b, onnx_tensor x, onnx_tensor y);
 onnx_tensor onnx_scale(onnx_builder *b, onnx_tensor x, double factor);
 onnx_tensor onnx_activate(onnx_builder *b, onnx_tensor x, clift_activation f);
 onnx_tensor onnx_absolute(onnx_builder *b, onnx_tensor x);

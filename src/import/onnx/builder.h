@@ -21,12 +21,12 @@ typedef struct {
     /** How many samples the graph is read for: the file's fixed batch, or else two. */
     int64_t batch;
     bool has_open_batch, has_dna;
-    bool has_read_batch; /* whether any node has asked for the batch's size */
-    bool is_trial;       /* a second reading, with another batch, whose graph is thrown away */
+    bool is_trial; /* a second reading, with another batch, whose graph is thrown away */
     uint32_t operand_checksum; /* of the constant floats that nodes compute with */
 
     json_t *numbers;      /* of the symbols, by name; see symbols.h */
     json_t *initializers; /* the same, before the inputs were read */
+    json_t *compared;     /* names; see ties.h */
     onnx_symbol **symbols;
     int symbol_count;
 

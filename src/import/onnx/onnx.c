@@ -110,9 +110,8 @@ static void read_graph(onnx_builder *b, const void *message)
         onnx_add_output(b, graph->outputs[i]->name);
 }
 
-/* A model may compute with the size of its batch, as in x / len(x). Reading it for another size
- * shows that. If that reading is refused, the model has the first size built in, which is harmless.
- */
+/* A model may depend on the size of its batch, as x / len(x) and x[:2] do. Reading it again, for
+ * another size, shows that. */
 static void try_another_batch(onnx_builder *b, const Onnx__Graph *graph)
 {
     clift_network *own = b->network, trial = {0};
@@ -132,9 +131,10 @@ static void try_another_batch(onnx_builder *b, const Onnx__Graph *graph)
     clift_network_release(&trial);
     b->network = own;
     b->graph = &own->graph;
-    if (status != CLIFT_EFORMAT)
-        onnx_check(b, status);
-    onnx_require(b, status || b->operand_checksum == checksum,
+    if (status)
+        onnx_check(b, clift_wrap(&b->error, status, "its batch is open, but cannot be %lld",
+                                 (long long)b->batch));
+    onnx_require(b, b->operand_checksum == checksum,
                  "its results depend on the number of samples in a batch");
 }
 
@@ -150,7 +150,7 @@ static void build(onnx_builder *b, const void *model)
     read_graph(b, graph);
     drop_unread_nodes(b->graph);
     onnx_check_graph(b);
-    if (b->has_open_batch && b->has_read_batch)
+    if (b->has_open_batch)
         try_another_batch(b, graph);
 }
 
@@ -159,9 +159,13 @@ static clift_status import(const clift_model_path *path, const clift_model_optio
 {
     (void)options;
     Onnx__Model *model = NULL;
-    onnx_builder b = {path, network, .numbers = json_object(), .initializers = json_object(),
+    onnx_builder b = {path,
+                      network,
+                      .numbers = json_object(),
+                      .initializers = json_object(),
+                      .compared = json_object(),
                       .graph = &network->graph};
-    clift_status status = b.numbers && b.initializers
+    clift_status status = b.numbers && b.initializers && b.compared
                               ? clift_network_add_file(network, path->spool, path->path, err)
                               : clift_out_of_memory(err);
 
@@ -177,6 +181,7 @@ static clift_status import(const clift_model_path *path, const clift_model_optio
     free(b.symbols);
     json_decref(b.numbers);
     json_decref(b.initializers);
+    json_decref(b.compared);
     return status;
 }
 

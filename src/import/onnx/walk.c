@@ -9,6 +9,7 @@
 #include "import/onnx/refusals.h"
 #include "import/onnx/stored.h"
 #include "import/onnx/symbols.h"
+#include "import/onnx/ties.h"
 #include "import/tensorflow/message.h"
 
 static void read_initializer(onnx_builder *b, const void *stored)
@@ -228,6 +229,7 @@ void onnx_read_nodes(onnx_builder *b, const Onnx__Graph *graph)
 {
     onnx_require(b, (b->node_count += graph->n_nodes) <= CLIFT_MAX_ONNX_NODES,
                  "it has over %d nodes", CLIFT_MAX_ONNX_NODES);
+    onnx_find_compared(b, graph);
     for (size_t i = 0; i < graph->n_nodes; i++) {
         const Onnx__Node *node = graph->nodes[i];
         find_operands(b, node);

@@ -99,7 +99,7 @@ static onnx_tensor multiply(onnx_builder *b)
 
 static onnx_tensor divide(onnx_builder *b)
 {
-    return onnx_multiply(b, real_number(b, 0), onnx_power(b, onnx_input(b, 1), -1));
+    return onnx_divide(b, real_number(b, 0), onnx_input(b, 1));
 }
 
 static onnx_tensor negate(onnx_builder *b)
@@ -114,7 +114,7 @@ static onnx_tensor sum(onnx_builder *b)
 
 static onnx_tensor mean(onnx_builder *b)
 {
-    return onnx_scale(b, sum(b), 1.0 / (double)b->node->n_inputs);
+    return onnx_divide(b, sum(b), onnx_scalar(b, (double)b->node->n_inputs));
 }
 
 static onnx_tensor power(onnx_builder *b)

@@ -31,16 +31,9 @@ static onnx_tensor constant_of_shape(onnx_builder *b)
                           onnx_list_dims(b, onnx_list_input(b, 0, "sizes")));
 }
 
-static onnx_tensor measured(onnx_builder *b)
-{
-    const onnx_tensor x = onnx_input(b, 0);
-    b->has_read_batch |= onnx_sample_place(&x) != 0;
-    return x;
-}
-
 static onnx_tensor shape(onnx_builder *b)
 {
-    const onnx_dims dims = measured(b).dims;
+    const onnx_dims dims = onnx_input(b, 0).dims;
     int64_t ends[] = {onnx_integer(b, "start", 0), onnx_integer(b, "end", dims.rank)};
     for (int i = 0; i < 2; i++)
         ends[i] = CLIFT_MAX(0, CLIFT_MIN(ends[i] + (ends[i] < 0 ? dims.rank : 0), dims.rank));
@@ -49,7 +42,7 @@ static onnx_tensor shape(onnx_builder *b)
 
 static onnx_tensor size(onnx_builder *b)
 {
-    const onnx_tensor x = measured(b);
+    const onnx_tensor x = onnx_input(b, 0);
     return onnx_filled(b, ONNX_INT64, (onnx_dims){0}, (double)onnx_size(&x));
 }
 

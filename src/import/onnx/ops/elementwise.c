@@ -2,6 +2,7 @@
 #include "graph/activation_math.h"
 #include "graph/op.h"
 #include "import/onnx/algebra.h"
+#include "import/onnx/ties.h"
 
 /* The operands, broadcast to one shape, and a layout for them all. */
 static onnx_layout align(onnx_builder *b, onnx_tensor *operands, int count)
@@ -95,6 +96,15 @@ onnx_tensor onnx_add(onnx_builder *b, onnx_tensor x, onnx_tensor y)
 onnx_tensor onnx_multiply(onnx_builder *b, onnx_tensor x, onnx_tensor y)
 {
     return combine(b, &clift_op_multiply, x, y);
+}
+
+onnx_tensor onnx_divide(onnx_builder *b, onnx_tensor x, onnx_tensor y)
+{
+    onnx_tensor operands[] = {x, y};
+    if (!onnx_is_compared(b))
+        return onnx_multiply(b, x, onnx_power(b, y, -1));
+    const onnx_layout layout = align(b, operands, 2);
+    return apply(b, &layout, (clift_node){.op = &clift_op_divide}, operands, x.type);
 }
 
 onnx_tensor onnx_scale(onnx_builder *b, onnx_tensor x, double factor)

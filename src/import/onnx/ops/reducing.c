@@ -2,6 +2,7 @@
 #include <float.h>
 
 #include "import/onnx/algebra.h"
+#include "import/onnx/ties.h"
 
 enum { SUM, MEAN, MAXIMUM, MINIMUM, L1_NORM, SUM_OF_SQUARES, L2_NORM, LOG_SUM_EXP, PRODUCT };
 
@@ -84,8 +85,12 @@ static onnx_tensor reduce_axes(onnx_builder *b, onnx_tensor x, unsigned axes)
         return log_sum_exp(b, x, axes);
     case PRODUCT:
         return product(b, x, axes);
+    case MEAN:
+        return onnx_is_compared(b) ? onnx_divide(b, onnx_sum(b, x, axes, 1),
+                                                 onnx_scalar(b, (double)terms(&x, axes)))
+                                   : onnx_sum(b, x, axes, 1 / (double)terms(&x, axes));
     default:
-        return onnx_sum(b, x, axes, kind == MEAN ? 1 / (double)terms(&x, axes) : 1);
+        return onnx_sum(b, x, axes, 1);
     }
 }
 

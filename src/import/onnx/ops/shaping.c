@@ -31,6 +31,11 @@ static onnx_tensor reshape(onnx_builder *b)
     onnx_check_dims(b, &dims);
     if (open >= 0)
         dims.sizes[open] = onnx_size(&x) / CLIFT_MAX(onnx_product(&dims, 0, dims.rank), 1);
+    onnx_require(b,
+                 !b->has_open_batch || !onnx_size(&x) ||
+                     onnx_product(&dims, 0, dims.rank) * b->batch != onnx_size(&x),
+                 "its shape is for one sample, though the batch is open; export the model with a "
+                 "fixed batch");
     return onnx_reshape(b, x, dims);
 }
 
