@@ -158,7 +158,15 @@ def distilbert(tokens: int, context: Context) -> Outcome:
     gflop = 2 * config.n_layers * tokens * layer / 1e9
     rows = context.rows_for(8, gflop)
     result = race(context, job(questions(rows), *length), rows, gflop, entrants)
-    return Outcome(race=result, targets=[over_peer(1, result, "ONNX Runtime")])
+    whole = over_peer(1, result, "ONNX Runtime")
+
+    # The peers' loading is not timed. Runs of two sizes tell clift's apart from its work.
+    small = job(questions(len(CORES)), *length)
+    short = median(clift.run(small).seconds for _ in range(context.repeats))
+    long = rows / median(result["rates"])
+    work = (long - short) * rows / max(1, rows - len(CORES))
+    warm = noted(f"the same, without {long - work:.1f} s of loading", whole["value"] * long / work)
+    return Outcome(race=result, targets=[whole, warm])
 
 
 def shap_attention(context: Context) -> Outcome:
