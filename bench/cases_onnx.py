@@ -10,6 +10,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from copy import copy, deepcopy
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -96,7 +97,8 @@ def same_bpnet(command: str, model: str, context: Context) -> Outcome:
     else:
         gflop, options = keras.gflop, []
         datasets, measure = [("predictions.h5", name) for name in ("logits", "logcounts")], absolute
-    rows = context.rows_for(4, gflop)
+    # Many short turns, since a machine's speed drifts by more than the difference sought.
+    context, rows = replace(context, repeats=4 * context.repeats), context.rows_for(1.5, gflop)
     ours, theirs = (work.job(command, spread(rows), *options) for work in (onnx, keras))
 
     def run(job: Command) -> Arrays:
