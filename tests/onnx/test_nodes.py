@@ -77,6 +77,12 @@ def documented_totals(pinned):
     return sum(len(CASES[op]) for op in ops), sum(pinned[op][1] for op in ops if op in pinned)
 
 
+def test_the_manual_has_the_counts(pinned):
+    tests, passed = documented_totals(pinned)
+    assert f"{tests:,} node tests" in MANUAL.read_text()
+    assert f"{passed:,} pass" in MANUAL.read_text()
+
+
 def explain_refusals(ops, folder):
     for case in (case for op in ops for case in CASES[op]):
         reasons = [refusal(case, form, folder) or "passes" for _, form in forms(case)]
