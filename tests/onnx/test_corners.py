@@ -1,5 +1,9 @@
 """Small graphs whose results are easy to get silently wrong."""
 
+import json
+import os
+import subprocess
+
 import numpy as np
 import onnx.parser
 import onnxruntime
@@ -35,9 +39,9 @@ BOTH_STRANDS = f"""
     both = Concat<axis = 0>({SEQUENCE}, reversed)"""
 
 
-def graph_of(body, **constants):
+def graph_of(body, opset=18, **constants):
     """From `sequence`, with an open batch, to `y`."""
-    header = '<ir_version: 10, opset_import: ["" : 18]>'
+    header = f'<ir_version: 10, opset_import: ["" : {opset}]>'
     graph = onnx.parser.parse_model(
         f"{header} g (float[N,4,{LENGTH}] {SEQUENCE}) => (y) {{{body}}}"
     )
@@ -157,3 +161,41 @@ def test_a_tracks_sum_is_over_positions(body, axis, is_guess, folder, recwarn):
     totals = model.run({SEQUENCE: SEQUENCES[:2]})["y"].take(1, axis).sum(1)
     [scores] = model.shap(x, heads="y:sum:1", references=reference[None], projected=True).values()
     assert scores.sum() == pytest.approx(totals[0] - totals[1], abs=1e-3)
+
+
+def steps_of(body, folder):
+    numbers = {"half": 0.5, "two": 2, "three": 3, "twenty": 20, "epsilon": 1e-5, "root": 2**0.5}
+    numbers |= {"cubic": 0.044715, "linear": (2 / np.pi) ** 0.5, "ones": [1] * LENGTH}
+    constants = {name: np.float32(value) for name, value in numbers.items()}
+    path = folder / "steps.onnx"
+    onnx.save(graph_of(f"{TRACKS_OF_X} {body}", opset=23, **constants), path)
+    options = "--steps", "--json", "--job", "predict", "--seconds", "0.001", "--device", "cpu"
+    output = subprocess.check_output([os.environ["CLIFT"], "bench", "-m", path, *options])
+    return [step["step"] for step in json.loads(output)[0]["steps"]]
+
+
+ROOT = "p = Pow({0}, two) v = ReduceMean(p, last) e = Add(v, epsilon) s = Sqrt(e)"
+HALF_TIMES = "c = Add(t, one) d = Mul(h, c) y = Mul(d, half)"
+
+
+@pytest.mark.parametrize(
+    "whole, pieces",
+    [
+        ("Gelu(h)", f"a = Div(h, root) t = Erf(a) {HALF_TIMES}"),
+        (
+            'Gelu<approximate = "tanh">(h)',
+            f"""p = Pow(h, three) q = Mul(cubic, p) r = Add(h, q) s = Mul(r, linear)
+                t = Tanh(s) {HALF_TIMES}""",
+        ),
+        ("Mish(h)", "s = Softplus(h) t = Tanh(s) y = Mul(h, t)"),
+        ("Softplus(h)", "g = Greater(h, twenty) s = Softplus(h) y = Where(g, h, s)"),
+        ("Softmax(h)", "s = Softmax(h) n = IsNaN(s) y = Where(n, zero, s)"),
+        (
+            "LayerNormalization(h, ones)",
+            f"m = ReduceMean(h, last) c = Sub(h, m) {ROOT.format('c')} y = Div(c, s)",
+        ),
+        ("RMSNormalization(h, ones)", f"{ROOT.format('h')} r = Reciprocal(s) y = Mul(h, r)"),
+    ],
+)
+def test_pieces_run_as_the_whole_does(whole, pieces, folder):
+    assert steps_of(pieces, folder) == steps_of(f"y = {whole}", folder)

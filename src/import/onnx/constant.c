@@ -52,7 +52,8 @@ onnx_tensor onnx_integer_list(onnx_builder *b, const int64_t *values, int64_t co
 onnx_tensor onnx_grid_constant(onnx_builder *b, onnx_type type, onnx_dims dims,
                                const onnx_grid *grid)
 {
-    const onnx_tensor integers = {type, {1, {2}}, {{2, 1}}, 1, .storage = ONNX_IOTA};
+    /* Two cells give the stride of 1 between all. */
+    const onnx_tensor integers = {{1, {2}}, type, 1, {{2, 1}}, .storage = ONNX_IOTA};
     return onnx_restride(b, integers, 0, grid->start, dims, grid->steps);
 }
 

@@ -19,23 +19,56 @@ typedef struct pattern {
     double number;
 } pattern;
 
-#define OP(name, ...) (&(const pattern){IS_OP, name, .parts = {__VA_ARGS__}})
-#define EITHER(...) (&(const pattern){IS_EITHER, .parts = {__VA_ARGS__}})
+/* Patterns are named and shallow, since clang-tidy's time doubles with each nested brace. */
+#define OP(name, ...) IS_OP, name, .parts = {__VA_ARGS__}
+#define EITHER(...) IS_EITHER, .parts = {__VA_ARGS__}
+#define PART(name, ...) (&(const pattern){OP(name, __VA_ARGS__)})
 #define NUMBER(value) (&(const pattern){IS_NUMBER, .number = (value)})
-#define X (&(const pattern){.kind = IS_X})
-#define FREE (&(const pattern){.kind = IS_FREE})
-#define MUL(a, b) OP("Mul", a, b)
-#define ADD(a, b) OP("Add", a, b)
+#define MUL(a, b) PART("Mul", a, b)
 
 #define HALF_X_TIMES(y) \
-    EITHER(MUL(MUL(X, y), NUMBER(0.5)), MUL(X, MUL(y, NUMBER(0.5))), MUL(MUL(X, NUMBER(0.5)), y))
-#define SQUARE(y) EITHER(OP("Pow", y, NUMBER(2)), MUL(y, y))
-#define CUBE EITHER(OP("Pow", X, NUMBER(3)), MUL(X, MUL(X, X)))
-#define CENTRED OP("Sub", X, OP("ReduceMean", X))
-#define ROOT(y) OP("Sqrt", ADD(OP("ReduceMean", SQUARE(y)), FREE))
-#define NORMALISED(y)             \
-    EITHER(OP("Div", y, ROOT(y)), \
-           MUL(y, EITHER(OP("Reciprocal", ROOT(y)), OP("Div", NUMBER(1), ROOT(y)))))
+    EITHER(MUL(MUL(&X, y), &HALF), MUL(&X, MUL(y, &HALF)), MUL(MUL(&X, &HALF), y))
+#define MEAN_SQUARE(y) \
+    EITHER(PART("ReduceMean", PART("Pow", y, &TWO)), PART("ReduceMean", MUL(y, y)))
+#define QUOTIENT(y, root) \
+    EITHER(PART("Div", y, root), MUL(y, PART("Reciprocal", root)), MUL(y, PART("Div", &ONE, root)))
+
+static const pattern X = {.kind = IS_X};
+static const pattern EPSILON = {.kind = IS_FREE};
+static const pattern HALF = {IS_NUMBER, .number = 0.5};
+static const pattern ONE = {IS_NUMBER, .number = 1};
+static const pattern TWO = {IS_NUMBER, .number = 2};
+
+static const pattern OVER_ROOT_2 = {
+    EITHER(PART("Div", &X, NUMBER(M_SQRT2)), MUL(&X, NUMBER(M_SQRT1_2)))};
+static const pattern ERF_TERM = {OP("Add", PART("Erf", &OVER_ROOT_2), &ONE)};
+static const pattern GELU = {HALF_X_TIMES(&ERF_TERM)};
+
+static const pattern ERFC_TERM = {OP("Erfc", MUL(PART("Neg", &X), NUMBER(M_SQRT1_2)))};
+static const pattern GELU_BY_ERFC = {HALF_X_TIMES(&ERFC_TERM)};
+
+static const pattern CUBE = {EITHER(PART("Pow", &X, NUMBER(3)), MUL(&X, MUL(&X, &X)))};
+static const pattern CUBIC = {OP("Add", &X, MUL(&CUBE, NUMBER(0.044715)))};
+static const pattern SCALED_CUBIC = {OP("Mul", &CUBIC, NUMBER(M_2_SQRTPI / M_SQRT2))};
+static const pattern TANH_TERM = {OP("Add", PART("Tanh", &SCALED_CUBIC), &ONE)};
+static const pattern GELU_TANH = {HALF_X_TIMES(&TANH_TERM)};
+
+static const pattern SWISH = {OP("Mul", &X, PART("Sigmoid", &X))};
+static const pattern MISH = {OP("Mul", &X, PART("Tanh", PART("Softplus", &X)))};
+/* Beyond PyTorch's threshold, softplus and x are the same float. */
+static const pattern SOFTPLUS = {
+    OP("Where", PART("Greater", &X, NUMBER(20)), &X, PART("Softplus", &X))};
+
+static const pattern CENTRED = {OP("Sub", &X, PART("ReduceMean", &X))};
+static const pattern VARIANCE = {MEAN_SQUARE(&CENTRED)};
+static const pattern DEVIATION = {OP("Sqrt", PART("Add", &VARIANCE, &EPSILON))};
+static const pattern LAYER_NORM = {QUOTIENT(&CENTRED, &DEVIATION)};
+
+static const pattern MEAN_SQUARE_OF_X = {MEAN_SQUARE(&X)};
+static const pattern RMS = {OP("Sqrt", PART("Add", &MEAN_SQUARE_OF_X, &EPSILON))};
+static const pattern RMS_NORM = {QUOTIENT(&X, &RMS)};
+
+static const pattern GUARDED_SOFTMAX = {OP("Where", PART("IsNaN", &X), NUMBER(0), &X)};
 
 typedef struct {
     const onnx_symbol *x;
@@ -114,23 +147,9 @@ static bool matches(const pattern *p, const onnx_symbol *symbol, captures *found
 static const struct {
     const pattern *pattern;
     clift_activation_kind kind;
-} ACTIVATIONS[] = {
-    {HALF_X_TIMES(ADD(OP("Erf", EITHER(OP("Div", X, NUMBER(M_SQRT2)), MUL(X, NUMBER(M_SQRT1_2)))),
-                      NUMBER(1))),
-     CLIFT_GELU},
-    {HALF_X_TIMES(
-         ADD(OP("Tanh", MUL(ADD(X, MUL(CUBE, NUMBER(0.044715))), NUMBER(M_2_SQRTPI *M_SQRT1_2))),
-             NUMBER(1))),
-     CLIFT_GELU_TANH},
-    {HALF_X_TIMES(OP("Erfc", MUL(OP("Neg", X), NUMBER(M_SQRT1_2)))), CLIFT_GELU},
-    {MUL(X, OP("Sigmoid", X)), CLIFT_SWISH},
-    {MUL(X, OP("Tanh", OP("Softplus", X))), CLIFT_MISH},
-    /* Beyond PyTorch's threshold, softplus and x are the same float. */
-    {OP("Where", OP("Greater", X, NUMBER(20)), X, OP("Softplus", X)), CLIFT_SOFTPLUS},
-};
-
-static const pattern *const LAYER_NORM = NORMALISED(CENTRED), *const RMS_NORM = NORMALISED(X);
-static const pattern *const GUARDED_SOFTMAX = OP("Where", OP("IsNaN", X), NUMBER(0), X);
+} ACTIVATIONS[] = {{&GELU, CLIFT_GELU},           {&GELU_BY_ERFC, CLIFT_GELU},
+                   {&GELU_TANH, CLIFT_GELU_TANH}, {&SWISH, CLIFT_SWISH},
+                   {&MISH, CLIFT_MISH},           {&SOFTPLUS, CLIFT_SOFTPLUS}};
 
 /* PyTorch guards a softmax against a query whose keys are all masked. Without the guard, such a
  * query gives NaN, which is reported. */
@@ -144,28 +163,29 @@ static bool has_computed_mask(const onnx_symbol *scores)
     return computed > 1;
 }
 
-static bool ends(const onnx_builder *b, const pattern *p, captures *found)
+static bool ends(const onnx_symbol *last, const pattern *p, captures *found)
 {
     *found = (captures){0};
-    return matches(p, &(onnx_symbol){.node = b->node, .inputs = b->inputs}, found);
+    return matches(p, last, found) && found->x;
 }
 
 bool onnx_build_pattern(onnx_builder *b, onnx_tensor *result)
 {
+    const onnx_symbol last = {.node = b->node, .inputs = b->inputs};
     captures found;
     for (size_t i = 0; i < CLIFT_COUNT(ACTIVATIONS); i++)
-        if (ends(b, ACTIVATIONS[i].pattern, &found)) {
+        if (ends(&last, ACTIVATIONS[i].pattern, &found)) {
             *result =
                 onnx_activate(b, found.x->tensor, (clift_activation){.kind = ACTIVATIONS[i].kind});
             return true;
         }
     for (int keeps_mean = false; keeps_mean <= true; keeps_mean++)
-        if (ends(b, keeps_mean ? RMS_NORM : LAYER_NORM, &found)) {
+        if (ends(&last, keeps_mean ? &RMS_NORM : &LAYER_NORM, &found)) {
             *result =
                 onnx_normalise(b, found.x->tensor, found.averaged, (float)found.free, keeps_mean);
             return true;
         }
-    if (!ends(b, GUARDED_SOFTMAX, &found) || !is_op(found.x, "Softmax") ||
+    if (!ends(&last, &GUARDED_SOFTMAX, &found) || !is_op(found.x, "Softmax") ||
         has_computed_mask(found.x->inputs[0]))
         return false;
     *result = found.x->tensor;

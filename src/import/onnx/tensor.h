@@ -32,15 +32,15 @@ typedef enum {
 } onnx_storage;
 
 typedef struct {
-    onnx_type type;
     onnx_dims dims;
+    onnx_type type;
+    int loop_count;
     /** Outermost first. One may span several axes, and an axis may have several. */
     onnx_loop loops[ONNX_MAX_RANK];
-    int loop_count;
     int64_t offset;
-    onnx_storage storage;
     const void *data;  /* the floats or doubles */
     clift_value value; /* or the graph's tensor */
+    onnx_storage storage;
 } onnx_tensor;
 
 static inline bool onnx_is_constant(const onnx_tensor *x)
