@@ -197,6 +197,7 @@ FUNCTIONS: dict[str, list[Any]] = {
     "clift_model_free": [None, _HANDLE],
     "clift_model_task": [POINTER(clift_task_info), _HANDLE, c_int],
     "clift_model_describe": [POINTER(clift_model_info), _HANDLE],
+    "clift_model_digest": [c_char_p, _HANDLE, c_int],
     "clift_model_class_name": [c_char_p, _HANDLE, c_int],
     "clift_model_sequence_input": [c_int, _HANDLE],
     "clift_model_advise": [None, _HANDLE, POINTER(clift_observer)],

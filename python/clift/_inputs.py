@@ -153,7 +153,7 @@ def _finite_rows(name: str, array: NDArray[Any], shape: tuple[int, ...], rank: i
         raise ValueError(f"{name} must have the shape {shape}, not {array.shape}")
     if not np.isfinite(array).all():
         raise ValueError(f"{name} must be finite; numpy.nan_to_num turns missing values into 0")
-    return array.astype(np.float32, copy=False).reshape(-1, *shape[-rank:])
+    return array.astype(np.float32, copy=False).reshape(-1, *shape[len(shape) - rank :])
 
 
 def read_controls(

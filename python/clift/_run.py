@@ -63,6 +63,7 @@ class Fitter:
     def __init__(self, loaded: Handle | None, reopen: Opener | None) -> None:
         self._loaded, self._reopen = loaded, reopen
         self._latest: Handle | None = None
+        self._digests = _digests(loaded) if loaded else None
 
     def model_for(self, arrays: Mapping[str, NDArray[Any]], release: Callable[[], None]) -> Handle:
         """Before another load, `release` must drop whatever holds the last one's weights."""
@@ -74,13 +75,22 @@ class Fitter:
         model = self._latest = None
         release()
         try:
-            self._latest = self._reopen(given)
+            model = self._reopen(given)
         except ValueError as error:
             shapes = ", ".join(f"{name} {array.shape}" for name, array in arrays.items())
             raise ValueError(
                 f"the model cannot take the arrays {shapes or '{}'}: {error}"
             ) from None
-        return self._latest
+        self._digests = self._digests or _digests(model)
+        if _digests(model) != self._digests:
+            raise ValueError("the model's file has changed since it was loaded; load it again")
+        self._latest = model
+        return model
+
+
+def _digests(model: Handle) -> list[bytes]:
+    folds = call("clift_model_describe", model).contents.fold_count
+    return [call("clift_model_digest", model, fold) for fold in range(folds)]
 
 
 def _cannot_fit_better(shapes: Shapes, given: Shapes) -> bool:

@@ -25,8 +25,7 @@ from ._model import Model
 
 INPUT = "sequence"
 OPSET = 17  # of the TorchScript exporter; the other chooses its own
-# A wrong export is far outside this relative error, and rounding at either precision far within it.
-TOLERANCE = 0.05
+TOLERANCES = {"exact": 1e-3, "fast": 0.05}  # relative errors, well above those of rounding
 
 Outputs = dict[str, NDArray[Any]]
 
@@ -111,13 +110,13 @@ def _outputs_of(torch: Any, result: Any) -> Outputs:
     return {name: tensor.detach().double().numpy() for name, tensor in tensors}
 
 
-def _disagreement(ours: Outputs, theirs: Outputs) -> str | None:
+def _disagreement(ours: Outputs, theirs: Outputs, precision: str = "exact") -> str | None:
     for name, expected in theirs.items():
         if name not in ours or ours[name].shape != expected.shape:
             return f"no {name} of the shape {expected.shape}"
         finite = np.isfinite(expected)
         error = np.linalg.norm(ours[name][finite] - expected[finite])
-        if not error <= TOLERANCE * np.linalg.norm(expected[finite]) + 1e-4:
+        if not error <= TOLERANCES[precision] * np.linalg.norm(expected[finite]) + 1e-4:
             return f"other values of {name}"
     return None
 
@@ -138,7 +137,7 @@ def _probe(torch: Any, module: Any, length: int, layouts: list[bool]) -> tuple[b
             f"the module does not run on one-hot DNA of {length} bases: {'; '.join(failures)}. "
             "Check the length, and wrap a module with other arguments in one that supplies them"
         )
-    if len(outputs) > 1 and _disagreement(*outputs.values()):
+    if len(outputs) > 1 and _disagreement(outputs[True], outputs[False]):
         warnings.warn(
             "the module runs on both (N, 4, L) and (N, L, 4), with different results, and is "
             "given the first; set channels_first to choose",
@@ -234,7 +233,8 @@ def from_torch(
             try:
                 model = _export_and_load(torch, flat, example, settings, options)
                 # Tracing fixes every branch as the example took it, so try other sequences.
-                if fault := _disagreement(model.run({INPUT: probe.numpy()}), expected):
+                found = model.run({INPUT: probe.numpy()})
+                if fault := _disagreement(found, expected, options.get("precision", "exact")):
                     raise _ExportError(
                         f"wrote a file that gives {fault}; the module may branch on its input, "
                         "or be random in eval mode"

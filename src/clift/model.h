@@ -140,6 +140,10 @@ CLIFT_API const clift_model_info *clift_model_describe(const clift_model *model)
 /** The same for a fold, from 0 to `fold_count` - 1. */
 CLIFT_API const clift_model_info *clift_model_describe_fold(const clift_model *model, int fold);
 
+/** The SHA-256 of a fold's files as they were loaded, in hexadecimal. It lasts as long as the
+ * model. */
+CLIFT_API const char *clift_model_digest(const clift_model *model, int fold);
+
 /** Tells `observer` what may not be as the user meant, such as cell types averaged as folds. Jobs
  *  call these two themselves; call them when you use an engine. */
 CLIFT_API void clift_model_advise(const clift_model *model, const clift_observer *observer);

@@ -93,6 +93,11 @@ static clift_status refuse(const clift_plan *plan, clift_workload workload, size
         explains ? ". Mutagenesis needs less" : "");
 }
 
+static int arenas(clift_schedule schedule)
+{
+    return schedule.queues * schedule.batch.references;
+}
+
 /* With fewer arenas than threads, the threads share each step, and the results are the same. */
 clift_status clift_cpu_schedule(const clift_device *device, const clift_cpu_isa *isa,
                                 const clift_plan *plan, clift_workload workload,
@@ -103,18 +108,24 @@ clift_status clift_cpu_schedule(const clift_device *device, const clift_cpu_isa 
     int threads = device->threads;
 
     *schedule = divide(plan, workload, samples, threads);
+    if (workload.first) {
+        while (threads > 1 && arenas(*schedule) > arenas(*workload.first))
+            *schedule = divide(plan, workload, samples, --threads);
+        return CLIFT_OK;
+    }
     const size_t wanted = bytes_needed(plan, workload, *schedule, weights);
     if (wanted < SMALL_BYTES)
         return CLIFT_OK;
     const clift_free_memory memory = clift_find_free_memory();
-    const size_t overhead = SMALL_BYTES + (THREAD_BYTES + memory.thread_bytes) * threads;
+    const size_t overhead =
+        SMALL_BYTES + (THREAD_BYTES + memory.thread_bytes) * threads * (1 + workload.others);
     for (size_t needed;
          (needed = overhead + bytes_needed(plan, workload, *schedule, weights)) > memory.bytes;) {
         if (--threads == 0)
             return refuse(plan, workload, needed, memory, err);
         *schedule = divide(plan, workload, samples, threads);
     }
-    if (threads < device->threads && !workload.others)
+    if (threads < device->threads)
         clift_log(&device->observer, CLIFT_NOTE,
                   "only %s of memory is free %s, so the threads share %d sample%s at a time, which "
                   "is slower; full speed needs %s",

@@ -203,12 +203,15 @@ static clift_status open_fold(clift_engine *engine, clift_device *device,
         return CLIFT_OK;
     }
     const int references = engine->round_references ? engine->round_references : engine->references;
+    const clift_schedule first =
+        number ? clift_executor_schedule(engine->folds->executor) : (clift_schedule){0};
     const clift_workload workload = {.samples = CLIFT_MAX(setup->options.samples, 1),
                                      .references = engine->full ? 0 : references,
                                      .batch = number ? engine->batch_size : setup->batch_size,
                                      .others = engine->fold_count - 1 - number,
                                      .host_bytes = clift_batch_sample_bytes(engine),
-                                     .copies = engine->full ? references : 0};
+                                     .copies = engine->full ? references : 0,
+                                     .first = number ? &first : NULL};
     if ((status = clift_executor_open(device, &fold->program, workload, &fold->executor, err)))
         return status;
     const clift_schedule schedule = clift_executor_schedule(fold->executor);

@@ -28,9 +28,11 @@ typedef struct {
     int others;        /* executors like this one that are yet to open, and need memory too */
     size_t host_bytes; /* that a worker holds for each sample of its batch */
     int copies;        /* of each sample, that the caller can use if a batch has room; or 0 */
+    /** The schedule of an earlier executor, which counted this one among its others; or null. */
+    const struct clift_schedule *first;
 } clift_workload;
 
-typedef struct {
+typedef struct clift_schedule {
     int queues;
     clift_batch_size batch;
     /** Host threads that fill batches and run them. With more workers than queues, they take turns.

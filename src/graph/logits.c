@@ -5,11 +5,16 @@
 /* Bounds the work on a graph whose branches split and join. */
 enum { MOST_VISITS = 8192 };
 
-static bool is_final_activation(const clift_node *node)
+/* What goes into the node, if that is a final activation; else CLIFT_NO_VALUE. */
+static clift_value activation_input(const clift_graph *graph, const clift_node *node)
 {
+    if (node->op != &clift_op_activation)
+        return node->op == &clift_op_softmax ? node->inputs[0] : CLIFT_NO_VALUE;
     const clift_activation_kind kind = node->params.activation.kind;
-    return node->op == &clift_op_softmax ||
-           (node->op == &clift_op_activation && (kind == CLIFT_SIGMOID || kind == CLIFT_SOFTPLUS));
+    const clift_node *source = &graph->nodes[node->inputs[0]];
+    if (kind == CLIFT_EXP && source->op == &clift_op_softmax && source->params.softmax.logarithm)
+        return source->inputs[0];
+    return kind == CLIFT_SIGMOID || kind == CLIFT_SOFTPLUS ? node->inputs[0] : CLIFT_NO_VALUE;
 }
 
 /* A concatenation is a sum of two padded parts that do not overlap. */
@@ -31,7 +36,7 @@ static bool is_concatenation(const clift_graph *graph, const clift_node *node)
 static clift_value logits_of(clift_graph *graph, clift_value value, int *visits)
 {
     clift_node node = graph->nodes[value];
-    const clift_value input = is_final_activation(&node) ? node.inputs[0] : CLIFT_NO_VALUE;
+    const clift_value input = activation_input(graph, &node);
     const bool rearranges = node.op == &clift_op_reshape || node.op == &clift_op_pad ||
                             node.op == &clift_op_rearrange || is_concatenation(graph, &node);
 

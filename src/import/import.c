@@ -126,6 +126,21 @@ const char *clift_model_source_member(const clift_model_source *source, int numb
     return *name ? name : NULL;
 }
 
+/* Only ONNX names the axes that are open. Other formats have one length for all their inputs, which
+ * is the sequence's, or else that of the first input with positions. */
+static int length_among(const clift_input_shape *shapes)
+{
+    enum { BASES = 4 };
+    int of_dna = 0, first = 0;
+    for (const clift_input_shape *input = shapes; input->name; input++) {
+        if (input->rank == 2 && CLIFT_MIN(input->shape[0], input->shape[1]) == BASES)
+            of_dna = CLIFT_MAX(of_dna, CLIFT_MAX(input->shape[0], input->shape[1]));
+        if (!first && input->rank > 0)
+            first = input->shape[0];
+    }
+    return CLIFT_MIN(of_dna ? of_dna : first, CLIFT_MAX_INPUT_LENGTH);
+}
+
 /* Imports the file or folder at `path`, or else a model that was unpacked from it. */
 static clift_status import(const char *path, const clift_unpacked *unpacked, int number,
                            const clift_load_options *options, clift_network *network,
@@ -138,6 +153,8 @@ static clift_status import(const char *path, const clift_unpacked *unpacked, int
     const clift_importer *importer;
 
     clift_status status = find_importer(&model, &importer, err);
+    if (model.input_shapes && !model.input_length && importer != &clift_onnx_importer)
+        model.input_length = CLIFT_MAX(length_among(model.input_shapes), 0);
     if (!status)
         status = importer ? importer->import(&model, &options->model, network, err)
                           : refuse(&model, err);

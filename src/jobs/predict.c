@@ -80,8 +80,10 @@ static void describe_dataset(predict_job *p, int number, const char *const *safe
 {
     const stored_output stored = p->stored[number / p->datasets_per_output];
     const char *head = clift_bpnet_output_name(p->model, stored.output);
-    const char *name = stored.as_head ? head : safe_names[stored.output];
-    const char *suffix = suffix_of(p, number);
+    const int copy = number % p->datasets_per_output;
+    const char *name =
+        stored.as_head ? head : safe_names[copy * p->model->output_count + stored.output];
+    const char *suffix = stored.as_head ? suffix_of(p, number) : "";
     const size_t most =
         has_class_columns(p, stored.output) ? MOST_CLASS_COLUMNS : CLIFT_MOST_TABLE_VALUES;
     clift_port port = *clift_output_port(p->dna.job->model, stored.output);
@@ -121,11 +123,26 @@ static int row_width(const predict_job *p)
                                                      : clift_output_width(p->model);
 }
 
+/* The names of the outputs, then those of their deviations over the folds, all distinct. */
+static const char **name_outputs(const clift_model_info *model, clift_allocations *memory)
+{
+    const int count = model->output_count;
+    const char **safe = clift_safe_output_names(model, memory),
+               **names = clift_allocate(memory, 2 * count, sizeof *names);
+    for (int output = 0; !memory->failed && output < count; output++) {
+        names[output] = safe[output];
+        names[count + output] = clift_allocate_text(memory, "%s_sd", safe[output]);
+    }
+    if (!memory->failed)
+        clift_make_names_safe(names, 2 * count, memory);
+    return names;
+}
+
 static void add_file(predict_job *p, clift_work *work)
 {
     const clift_network *network = &work->job->model->network;
     p->datasets_per_output = p->model->fold_count > 1 ? 2 : 1;
-    const char **names = clift_safe_output_names(p->model, &work->memory);
+    const char **names = name_outputs(p->model, &work->memory);
     if (!(p->stored = clift_allocate(&work->memory, p->model->output_count + 2, sizeof *p->stored)))
         return;
     int count = p->output_datasets =

@@ -120,7 +120,9 @@ static bool are_heads(const clift_model *model, int logits, int counts)
         strcasestr(outputs[logits].name, "profile") && strcasestr(outputs[counts].name, "count");
     const bool positional =
         clift_model_output_positions(model, logits) == length_of(clift_output_port(model, logits));
-    return (named || positional) && are_head_shapes(model, logits, counts);
+    const bool are_raw =
+        clift_could_be_logits(model, logits) && clift_could_be_logits(model, counts);
+    return (named || (positional && are_raw)) && are_head_shapes(model, logits, counts);
 }
 
 /* Tasks are of one size, unless the file gives the tracks of each. */

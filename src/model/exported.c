@@ -36,11 +36,26 @@ void clift_assume_conventions(clift_model *model, int logits, int logcounts)
         is_log_of_summed_exps(&model->network.graph, clift_output_port(model, logcounts)->value);
 }
 
+bool clift_could_be_logits(const clift_model *model, int output)
+{
+    const clift_node *nodes = model->network.graph.nodes,
+                     *last = &nodes[clift_output_port(model, output)->value];
+    while (last->op->role == CLIFT_COPIES)
+        last = &nodes[last->inputs[0]];
+    const bool is_positive = is_activation(last, CLIFT_SIGMOID) ||
+                             is_activation(last, CLIFT_SOFTPLUS) ||
+                             is_activation(last, CLIFT_RELU) || is_activation(last, CLIFT_EXP) ||
+                             (last->op == &clift_op_softmax && !last->params.softmax.logarithm);
+    return !is_positive || !clift_is_onnx(model);
+}
+
 void clift_note_assumed_conventions(const clift_model *model, const clift_observer *observer)
 {
-    if (clift_is_onnx(model) && model->network.conventions.log1p_counts)
+    const bool is_lite = model->network.conventions.log1p_counts;
+    if (clift_is_onnx(model) && model->profile_outputs[0])
         clift_log(observer, CLIFT_NOTE,
-                  "%s is read as bpnet-lite's kind of model: %s is a profile, and its counts are "
-                  "exp(%s) - 1; if that is wrong, give `no_profile`",
-                  model->info.name, model->profile_outputs[0], model->profile_outputs[1]);
+                  "%s is read as %s kind of model: %s is a profile, and its counts are exp(%s)%s; "
+                  "if that is wrong, give `no_profile`",
+                  model->info.name, is_lite ? "bpnet-lite's" : "BPNet's", model->profile_outputs[0],
+                  model->profile_outputs[1], is_lite ? " - 1" : "");
 }

@@ -9,6 +9,10 @@
  *  @param logits and `logcounts` are its BPNet outputs, or CLIFT_NO_PORT. */
 void clift_assume_conventions(clift_model *model, int logits, int logcounts);
 
+/** False for an ONNX output that an activation keeps positive, as one of probabilities or coverage
+ * is. */
+bool clift_could_be_logits(const clift_model *model, int output);
+
 void clift_note_assumed_conventions(const clift_model *model, const clift_observer *observer);
 
 #endif

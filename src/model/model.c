@@ -145,28 +145,11 @@ static bool has_members(const clift_model *model)
     return false;
 }
 
-/* Only ONNX names the axes that are open. Other formats have one length for all their inputs, which
- * is the sequence's, or else that of the first input with positions. */
-static int length_among(const clift_input_shape *shapes)
-{
-    int of_dna = 0, first = 0;
-    for (const clift_input_shape *input = shapes; input->name; input++) {
-        if (input->rank == 2 && CLIFT_MIN(input->shape[0], input->shape[1]) == CLIFT_ACGT)
-            of_dna = CLIFT_MAX(of_dna, CLIFT_MAX(input->shape[0], input->shape[1]));
-        if (!first && input->rank > 0)
-            first = input->shape[0];
-    }
-    return of_dna ? of_dna : first;
-}
-
 static clift_status read_options(const clift_load_options *given, clift_load_options *options,
                                  clift_error *err)
 {
     const clift_status status =
         given ? clift_copy_sized_options(options, sizeof *options, given, err) : CLIFT_OK;
-    if (!status && options->input_shapes && !options->input_length)
-        options->input_length =
-            CLIFT_MIN(length_among(options->input_shapes), CLIFT_MAX_INPUT_LENGTH);
     if (!status && (options->input_length < 0 || options->input_length > CLIFT_MAX_INPUT_LENGTH))
         return clift_fail(err, CLIFT_EINVAL, "`input_length` must be from 1 to %d, not %d",
                           CLIFT_MAX_INPUT_LENGTH, options->input_length);
@@ -240,4 +223,9 @@ const clift_model_info *clift_model_describe(const clift_model *model)
 const clift_model_info *clift_model_describe_fold(const clift_model *model, int fold)
 {
     return &model->folds[fold]->info;
+}
+
+const char *clift_model_digest(const clift_model *model, int fold)
+{
+    return model->folds[fold]->digest.hex;
 }

@@ -66,6 +66,7 @@ void clift_model_advise(const clift_model *model, const clift_observer *observer
 {
     if (model->network.assumption)
         clift_log(observer, CLIFT_NOTE, "%s: %s", model->info.name, model->network.assumption);
+    clift_note_assumed_conventions(model, observer);
     pass_on_warning(model, observer);
     note_dtype(model, observer);
     if (!warn_of_repeated_fold(model, observer))
@@ -99,6 +100,5 @@ void clift_log_model(const clift_model *model, const clift_observer *observer)
                   info->format, info->image_size ? info->image_size : info->sequence_length,
                   info->image_size ? "pixels" : "bp");
     }
-    clift_note_assumed_conventions(model, observer);
     clift_model_advise(model, observer);
 }

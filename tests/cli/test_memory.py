@@ -17,15 +17,19 @@ from toy_models import run, write_fasta
 SHAP = "shap -m m.onnx --fasta s.fa --shuffles 1 --dtype float32 --threads 2 --overwrite --heads"
 
 
-@pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
+def write_model(path, seed=0):
     """Its hidden layer takes 16 MB, and reading it whole makes each head's multipliers do so."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("CLIFT_OVERSUBSCRIBE", "1")
-    net = Network()
+    net = Network(seed)
     hidden = net.Tanh(net.conv(net.input("sequence", 4, 8192), 512, 4, 1))
     gated = net.Mul(hidden, net.ReduceMean(hidden, axes=[2]))
-    net.save("m.onnx", net.pooled(gated, 4, 512, "y"))
+    net.save(path, net.pooled(gated, 4, 512, "y"))
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("CLIFT_OVERSUBSCRIBE", "1")
+    write_model("m.onnx")
     write_fasta("s.fa", ["ACGTTGCA" * 1024, "AACGTCGT" * 1024])
 
 
@@ -49,6 +53,12 @@ def test_threads_share_an_arena():
     shared = scores()
     assert "at a time" not in within(4000, f"{SHAP} y:3")
     assert_array_equal(shared, scores())
+
+
+def test_all_folds_keep_to_the_first_ones_budget():
+    write_model("n.onnx", seed=1)
+    line = f"{SHAP} y:3 -m n.onnx"
+    assert within(needed(line), line).count("share 1 sample at a time") == 1
 
 
 def test_heads_run_in_smaller_groups():

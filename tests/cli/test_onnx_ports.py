@@ -177,3 +177,13 @@ def test_an_infinity_within_the_model_is_named():
     assert "give --full" in run(ISM, status=1)
     run(ISM, "--full")
     assert_allclose(read("y_ism.h5", "delta")[0], deltas(model, "y")[..., 0], atol=1e-5)
+
+
+def test_an_output_may_have_the_name_of_anothers_deviation():
+    folds = [onnx_models.tracks(f"fold_{k}.onnx", ("y", "y_sd"), seed=k) for k in range(2)]
+    run("predict -m fold_0.onnx fold_1.onnx --fasta s.fa")
+    for name, deviation in (("y", "y_sd~2"), ("y_sd", "y_sd_sd")):
+        values = np.stack([fold(dna(SEQUENCES))[name] for fold in folds])
+        assert_allclose(read("predictions.h5", f"outputs/{name}"), values.mean(0), atol=1e-5)
+        spread = read("predictions.h5", f"outputs/{deviation}")
+        assert_allclose(spread, values.std(0, ddof=1), atol=1e-5)

@@ -162,3 +162,17 @@ def test_a_full_disk_leaves_nothing():
     save_h5("in.h5", ids=IDS, mask=MASK)
     limit = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000))  # noqa: E731
     assert "File too large" in run(inputs="in.h5", status=1, preexec_fn=limit)
+
+
+def test_open_axes_follow_only_the_inputs_own_arrays():
+    np.savez("in.npz", IDS)
+    assert "the input ids takes its shape from the array of that name" in run(status=1)
+    with h5py.File("in.h5", "w") as file:
+        file.create_dataset("ids", data=IDS, compression="lzf")
+        file["mask"] = MASK
+    assert "compress" in run(inputs="in.h5", status=1)
+
+
+def test_the_output_is_not_named_as_numpys():
+    np.savez("in.npz", ids=IDS, **{"/mask": MASK})
+    assert "end its name in .h5" in run(output="out.npz", status=1)

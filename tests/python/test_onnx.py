@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -100,3 +101,40 @@ def test_whole_passes_get_through_an_infinity():
     mutated = reference(dna([first[:20] + base + first[21:] for base in "ACGT"]))["y"]
     expected = (mutated - reference(dna([first]))["y"]).T
     assert_allclose(model.ism(first, window=1, full=True)["y"], expected, atol=1e-5)
+
+
+def test_an_input_may_have_one_value_a_sample():
+    net = onnx_models.Network()
+    cell = net.Gather(net.weights(5, 3), net.input("cell", kind=onnx.TensorProto.INT64))
+    reference = net.save("m.onnx", net.Add(net.pooled(net.input("x", 4, 40), 3, 4), cell, name="y"))
+    cells = np.array([4, 0, 2])
+    got = clift.load("m.onnx", device="cpu").predict(SEQUENCES, inputs={"cell": cells})
+    check(got, reference(cells, dna(SEQUENCES)))
+
+
+def test_coverage_and_a_probability_are_no_bpnet():
+    net = onnx_models.Network()
+    x = net.input("x", 4, 40)
+    coverage, score = net.conv(x, 3, 4, 5), net.pooled(x, 1, 4)
+    net.save("m.onnx", net.Softplus(coverage, name="signal"), net.Sigmoid(score, name="p"))
+    assert list(clift.load("m.onnx", device="cpu").predict(SEQUENCES)) == ["signal", "p"]
+
+    net.save("m.onnx", coverage, score)
+    with pytest.warns(UserWarning, match="is read as bpnet-lite's kind of model"):
+        assert clift.load("m.onnx", device="cpu").kind == "BPNet"
+
+
+def test_logits_of_an_exponentiated_log_softmax():
+    net = onnx_models.Network()
+    raw = net.pooled(net.input("x", 4, 40), 3, 4)
+    expected = net.save("raw.onnx", raw)(dna(SEQUENCES))[raw]
+    net.save("m.onnx", net.Exp(net.LogSoftmax(raw), name="y"))
+    check(clift.load("m.onnx", device="cpu").predict(SEQUENCES, logits=True), {"y": expected})
+
+
+def test_a_replaced_file_does_not_change_the_model():
+    onnx_models.tracks("m.onnx", length="L")
+    model = clift.load("m.onnx", device="cpu", input_length=40)
+    onnx_models.tracks("m.onnx", length="L", seed=1)
+    with pytest.raises(ValueError, match="has changed since it was loaded"):
+        model.run({"input.1": dna(SEQUENCES)[..., :25]})

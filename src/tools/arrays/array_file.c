@@ -87,7 +87,7 @@ static clift_status list_arrays(clift_array_file *file, clift_error *err)
 
 static bool is_usable(const clift_named_array *array)
 {
-    bool usable = !array->fault;
+    bool usable = true;
     for (int axis = 0; axis < array->extent.rank; axis++)
         usable &= array->extent.shape[axis] > 0 && array->extent.shape[axis] <= INT_MAX;
     return usable;

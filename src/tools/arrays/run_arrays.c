@@ -44,6 +44,11 @@ static clift_status check_output(const array_job *a, clift_error *err)
     if (kind > CLIFT_PATH_FILE || fnmatch("*/", job->output, 0) == 0)
         return clift_fail(err, CLIFT_EINVAL,
                           "the output %s is not a file; name one, such as outputs.h5", job->output);
+    if (fnmatch("*.np[yz]", job->output, 0) == 0)
+        return clift_fail(
+            err, CLIFT_EINVAL,
+            "the output is an HDF5 file, and so should not be named %s; end its name in .h5",
+            job->output);
     clift_status status = clift_protect_input(a->file->path, job->output, err);
     for (int fold = 0; !status && fold < a->info->fold_count; fold++)
         status = clift_protect_input(job->model->folds[fold]->info.path, job->output, err);
