@@ -4,8 +4,9 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
-enum { CACHE_LINE = 64 };
+enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
 
 struct clift_allocation {
     struct clift_allocation *previous;
@@ -21,6 +22,10 @@ void *clift_allocate(clift_allocations *memory, size_t count, size_t size)
         memory->failed = true;
         return NULL;
     }
+    /* Page faults are most of the time that a large model takes to load. Failure is harmless. */
+    if (bytes >= 2 * HUGE_PAGE)
+        madvise(block->bytes + -(uintptr_t)block->bytes % HUGE_PAGE,
+                (bytes / HUGE_PAGE - 1) * HUGE_PAGE, MADV_HUGEPAGE);
     block->previous = memory->last;
     memory->last = block;
     return block->bytes + -(uintptr_t)block->bytes % CACHE_LINE;
@@ -37,6 +42,16 @@ char *clift_allocate_text(clift_allocations *memory, const char *format, ...)
     vsnprintf(text, text ? size : 0, format, arguments);
     va_end(arguments);
     return text;
+}
+
+void clift_allocations_take(clift_allocations *memory, clift_allocations *other)
+{
+    while (other->last) {
+        struct clift_allocation *block = other->last;
+        other->last = block->previous;
+        block->previous = memory->last;
+        memory->last = block;
+    }
 }
 
 void clift_allocations_release(clift_allocations *memory)

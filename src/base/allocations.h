@@ -18,6 +18,9 @@ void *clift_allocate(clift_allocations *memory, size_t count, size_t size);
 __attribute__((format(printf, 2, 3))) char *clift_allocate_text(clift_allocations *memory,
                                                                 const char *format, ...);
 
+/** Moves all of `other`'s blocks to `memory`. */
+void clift_allocations_take(clift_allocations *memory, clift_allocations *other);
+
 void clift_allocations_release(clift_allocations *memory);
 
 #endif

@@ -19,8 +19,8 @@ static inline clift_name_buffer clift_safe_name(const char *prefix, const char *
     return safe;
 }
 
-/** Replaces distinct names with safe ones that are still distinct, by ~2, ~3 and so on. A name that
- *  is safe as it stands stays. A failure is left in `memory`. */
+/** Replaces names with safe and distinct ones, by ~2, ~3 and so on. The first of a name that is
+ * safe as it stands stays. A failure is left in `memory`. */
 void clift_make_names_safe(const char **names, size_t count, clift_allocations *memory);
 
 #endif

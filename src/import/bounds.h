@@ -40,8 +40,9 @@ enum {
 
 /* An ONNX file. */
 enum {
-    CLIFT_MAX_ONNX_NODES = 100000,  /* of which CLIFT_MAX_LAYER_CALLS may compute on the inputs */
-    CLIFT_MAX_ONNX_OPERANDS = 4096, /* a node's inputs, or its outputs */
+    CLIFT_MAX_ONNX_NODES = 100000,   /* of which CLIFT_MAX_LAYER_CALLS may compute on the inputs */
+    CLIFT_MAX_ONNX_OPERANDS = 4096,  /* a node's inputs, or its outputs */
+    CLIFT_MAX_ONNX_FIELDS = 1000000, /* nodes, initializers, shapes and the like, together */
     CLIFT_MAX_ONNX_BATCH = 4096,
     CLIFT_MAX_ONNX_DATA_FILES = 4096,
     /* Constants and weights may take this many times the stored values, and the spare ones. */

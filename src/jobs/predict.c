@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "base/safe_name.h"
 #include "base/text_cell.h"
 #include "engine/fold_means.h"
 #include "jobs/dna_job.h"

@@ -174,8 +174,7 @@ def test_scores_that_miss_their_change_are_warned_of():
 def test_an_infinity_within_the_model_is_named():
     model = onnx_models.masked("m.onnx")
     assert "DeepSHAP's scores are not finite" in run("shap -m m.onnx --fasta s.fa", status=1)
-    assert "give --full" in run(ISM, status=1)
-    run(ISM, "--full")
+    assert "each takes a whole pass" in run(ISM)
     assert_allclose(read("y_ism.h5", "delta")[0], deltas(model, "y")[..., 0], atol=1e-5)
 
 

@@ -134,6 +134,25 @@ def test_a_file_that_is_cut_anywhere_is_refused(path):
         assert "truncated" in refusal(path), size
 
 
+def test_large_weights_are_read_from_their_place_in_the_file(path):
+    """They outlive the file, whether they are used as they are, in part or transposed."""
+    weights = np.random.default_rng(0).normal(size=(48, 48)).astype("f4")
+    nodes = [
+        node("Flatten", ["x"], ["a"]),
+        node("MatMul", ["a", "w"], ["b"]),
+        node("Gemm", ["b", "w"], ["c"], transB=1),
+        node("Split", ["w"], ["top", "bottom"], num_outputs=2),
+        node("Gemm", ["c", "bottom"], ["d"], transB=1),
+        node("MatMul", ["d", "top"], ["y"]),
+    ]
+    whole = save(model_of(nodes, {"w": weights}), path).read_bytes()
+    model = clift.load(path, device="cpu")
+    path.write_bytes(whole[: len(whole) // 2])
+    expected = SEQUENCES.reshape(3, -1) @ weights @ weights.T @ weights[24:].T @ weights[:24]
+    np.testing.assert_allclose(model.run({"x": SEQUENCES})["y"], expected, atol=1e-2)
+    assert "truncated" in refusal(path)
+
+
 def test_everything_unsupported_is_listed_at_once(path):
     nodes = [
         node("NonZero", ["x"], ["a"]),

@@ -96,11 +96,10 @@ def test_scores_that_miss_their_change_are_warned_of():
 def test_whole_passes_get_through_an_infinity():
     reference, first = onnx_models.masked("m.onnx"), SEQUENCES[0]
     model = clift.load("m.onnx", device="cpu")
-    with pytest.raises(ValueError, match="give `full`"):
-        model.ism(first)
     mutated = reference(dna([first[:20] + base + first[21:] for base in "ACGT"]))["y"]
     expected = (mutated - reference(dna([first]))["y"]).T
-    assert_allclose(model.ism(first, window=1, full=True)["y"], expected, atol=1e-5)
+    for full in (False, True):
+        assert_allclose(model.ism(first, window=1, full=full)["y"], expected, atol=1e-5)
 
 
 def test_an_input_may_have_one_value_a_sample():

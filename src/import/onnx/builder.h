@@ -14,6 +14,13 @@
 
 typedef struct onnx_symbol onnx_symbol;
 
+/** A tensor that was read from a file. The graph takes its memory over if it can use it as it is.
+ */
+typedef struct onnx_block {
+    struct onnx_block *next;
+    clift_allocations memory;
+} onnx_block;
+
 typedef struct {
     const clift_model_path *file;
     clift_network *network;
@@ -41,8 +48,10 @@ typedef struct {
     clift_graph *graph;              /* the network's, or a scratch one for a node of constants */
 
     clift_allocations memory; /* lasts until the import ends */
+    onnx_block *blocks;
     double stored_values, computed_values;
-    double data_file_bytes, bytes_read; /* of all data files */
+    double file_bytes, bytes_read; /* of the files that blocks are read from */
+    bool has_read_own_file;
 
     jmp_buf *on_failure;
     clift_status status;

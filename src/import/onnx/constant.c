@@ -117,6 +117,13 @@ bool onnx_is_zeros(onnx_builder *b, const onnx_tensor *x)
 
 const float *onnx_weights(onnx_builder *b, onnx_tensor constant, int64_t count)
 {
+    const bool is_as_stored = constant.block && !constant.offset && constant.loop_count == 1 &&
+                              constant.loops->stride == 1 && count == onnx_size(&constant);
+    if (is_as_stored) {
+        if (b->graph == &b->network->graph && !b->is_trial)
+            clift_allocations_take(&b->graph->memory, &constant.block->memory);
+        return constant.data;
+    }
     onnx_charge(b, (double)count);
     float *weights = clift_graph_floats(b->graph, count);
     onnx_check_graph(b);

@@ -76,7 +76,7 @@ bool onnx_are_equal(onnx_builder *b, onnx_tensor x, onnx_tensor y);
 bool onnx_is_uniform(onnx_builder *b, const onnx_tensor *x, double *value);
 bool onnx_is_zeros(onnx_builder *b, const onnx_tensor *x);
 
-/** Copies the first `count` cells of a constant to memory that lasts as long as the graph. */
+/** The first `count` cells of a constant, in memory that lasts as long as the graph. */
 const float *onnx_weights(onnx_builder *b, onnx_tensor constant, int64_t count);
 
 /** If x is a constant of floats, adds its first and last cells to the builder's operand_checksum.

@@ -3,11 +3,11 @@
 
 #include "graph/passes.h"
 #include "import/bounds.h"
+#include "import/onnx/model_message.h"
 #include "import/onnx/ports.h"
 #include "import/onnx/refusals.h"
 #include "import/onnx/symbols.h"
 #include "import/onnx/walk.h"
-#include "import/tensorflow/message.h"
 
 enum { OLDEST_OPSET = 11, NEWEST_OPSET = 29 };
 
@@ -22,35 +22,6 @@ static bool recognise(const clift_model_path *model, clift_finder *finder)
     return (suffix && strcmp(suffix, ".onnx") == 0) ||
            (head[1] >= 3 && head[1] < ' ' && head[2] &&
             strchr("\x12\x1a\x22\x28\x32\x3a", head[2]));
-}
-
-static clift_status read_model(const clift_model_path *path, Onnx__Model **model, clift_error *err)
-{
-    clift_model_file file;
-    void *bytes = NULL;
-    clift_status status = clift_model_file_open(path->spool, path->path, &file, err),
-                 damage = CLIFT_EFORMAT;
-
-    if (!status && file.file.size > INT_MAX)
-        status = clift_fail(err, CLIFT_EFORMAT,
-                            "an ONNX file cannot have 2 GiB or more; larger models keep their "
-                            "weights in a data file");
-    if (!status)
-        status = (bytes = malloc(file.file.size))
-                     ? clift_model_file_read(&file, 0, bytes, file.file.size, err)
-                     : clift_out_of_memory(err);
-    if (!status) {
-        *model =
-            clift_message_unpack(&onnx__model__descriptor, bytes, file.file.size, &damage, err);
-        if (!*model || !(*model)->graph || !(*model)->n_opsets)
-            status = damage == CLIFT_ENOMEM
-                         ? damage
-                         : clift_fail(err, damage,
-                                      "this ONNX file is truncated or damaged" CLIFT_FETCH_AGAIN);
-    }
-    free(bytes);
-    clift_file_close(&file.file);
-    return status;
 }
 
 static void read_opset(onnx_builder *b, const Onnx__Model *model)
@@ -170,12 +141,14 @@ static clift_status import(const clift_model_path *path, const clift_model_optio
                               : clift_out_of_memory(err);
 
     network->format = "ONNX";
-    if (!status && !(status = read_model(path, &model, err)) &&
+    if (!status && !(status = onnx_unpack_model(path, &model, err)) &&
         (status = onnx_attempt(&b, build, model)))
         *err = b.error;
     while (b.branch_count)
         onnx__graph__free_unpacked(b.branches[--b.branch_count], NULL);
     onnx__model__free_unpacked(model, NULL);
+    for (onnx_block *block = b.blocks; block; block = block->next)
+        clift_allocations_release(&block->memory);
     clift_allocations_release(&b.memory);
     free(b.branches);
     free(b.symbols);

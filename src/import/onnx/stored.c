@@ -84,31 +84,46 @@ static clift_path data_file(onnx_builder *b, const char *location, bool *is_new)
     return path;
 }
 
-static const void *read_external(onnx_builder *b, const Onnx__Tensor *stored, uint64_t size)
+/* @param is_new whether nothing has been read from that file yet. */
+static const void *read_block(onnx_builder *b, const char *path, bool is_new, uint64_t offset,
+                              uint64_t size)
 {
-    const char *location = setting(stored, "location", ""),
-               *length = setting(stored, "length", NULL);
-    const uint64_t offset = byte_count(b, setting(stored, "offset", "0"));
-    bool is_new;
-    const clift_path path = data_file(b, location, &is_new);
+    onnx_block *block = onnx_allocate(b, 1, sizeof *block);
     clift_model_file file;
     void *bytes = NULL;
 
-    onnx_require(b, !length || byte_count(b, length) == size,
-                 "it has %s bytes, but its shape needs %llu", length, (unsigned long long)size);
-    clift_status status = clift_model_file_open(b->file->spool, path.text, &file, &b->error);
+    block->next = b->blocks;
+    b->blocks = block;
+    clift_status status = clift_model_file_open(b->file->spool, path, &file, &b->error);
+    b->file_bytes += is_new ? (double)file.file.size : 0;
     if (!status && (offset > file.file.size || size > file.file.size - offset))
         status = clift_fail(&b->error, CLIFT_EFORMAT, "the file is truncated" CLIFT_FETCH_AGAIN);
-    b->data_file_bytes += is_new ? (double)file.file.size : 0;
-    if (!status && (b->bytes_read += (double)size) > 2 * b->data_file_bytes + CLIFT_EXPANSION_SLACK)
+    if (!status && (b->bytes_read += (double)size) > 2 * b->file_bytes + CLIFT_EXPANSION_SLACK)
         status = clift_fail(&b->error, CLIFT_EFORMAT, "its bytes are shared by too many tensors");
     if (!status)
-        status = (bytes = clift_allocate(&b->memory, size, 1))
+        status = (bytes = clift_allocate(&block->memory, size, 1))
                      ? clift_model_file_read(&file, offset, bytes, size, &b->error)
                      : clift_out_of_memory(&b->error);
     clift_file_close(&file.file);
-    onnx_check(b, status ? clift_wrap(&b->error, status, "%s", location) : CLIFT_OK);
+    onnx_check(b, status ? clift_wrap(&b->error, status, "%s", basename(path)) : CLIFT_OK);
     return bytes;
+}
+
+static const void *read_external(onnx_builder *b, const Onnx__Tensor *stored, uint64_t size)
+{
+    const char *length = setting(stored, "length", NULL);
+    bool is_new;
+    const clift_path path = data_file(b, setting(stored, "location", ""), &is_new);
+    onnx_require(b, !length || byte_count(b, length) == size,
+                 "it has %s bytes, but its shape needs %llu", length, (unsigned long long)size);
+    return read_block(b, path.text, is_new, byte_count(b, setting(stored, "offset", "0")), size);
+}
+
+static const void *read_left_in_file(onnx_builder *b, const Onnx__Tensor *stored)
+{
+    const bool is_new = !b->has_read_own_file;
+    b->has_read_own_file = true;
+    return read_block(b, b->file->path, is_new, stored->raw_offset, stored->raw_size);
 }
 
 /* @param bits a value of any type but the two wide floats, in the low bytes. */
@@ -188,11 +203,18 @@ onnx_tensor onnx_read_stored(onnx_builder *b, const Onnx__Tensor *stored)
                  "the file stores over %d values", CLIFT_MAX_MODEL_VALUES);
     if (count == 0)
         return onnx_new_constant(b, type, dims);
-    if (stored->is_external)
-        return from_bytes(b, type, dims, read_external(b, stored, size), size);
-    if (!stored->raw.len)
+    const uint64_t raw_size = stored->raw_size ? stored->raw_size : stored->raw.len;
+    if (!stored->is_external && !raw_size)
         return from_list(b, stored, type, dims);
-    onnx_require(b, stored->raw.len == size, "it has %zu bytes, but its shape is %s",
-                 stored->raw.len, onnx_dims_text(&dims).text);
-    return from_bytes(b, type, dims, stored->raw.data, size);
+    onnx_require(b, stored->is_external || raw_size == size,
+                 "it has %llu bytes, but its shape is %s", (unsigned long long)raw_size,
+                 onnx_dims_text(&dims).text);
+    if (!stored->is_external && !stored->raw_size)
+        return from_bytes(b, type, dims, stored->raw.data, size);
+
+    onnx_tensor x = from_bytes(
+        b, type, dims,
+        stored->is_external ? read_external(b, stored, size) : read_left_in_file(b, stored), size);
+    x.block = type == ONNX_FLOAT ? b->blocks : NULL;
+    return x;
 }

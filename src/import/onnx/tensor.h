@@ -39,6 +39,7 @@ typedef struct {
     onnx_loop loops[ONNX_MAX_RANK];
     int64_t offset;
     const void *data;  /* the floats or doubles */
+    onnx_block *block; /* that holds them, if they are floats from a file */
     clift_value value; /* or the graph's tensor */
     onnx_storage storage;
 } onnx_tensor;
