@@ -126,8 +126,9 @@ const char *clift_model_source_member(const clift_model_source *source, int numb
     return *name ? name : NULL;
 }
 
-/* Only ONNX names the axes that are open. Other formats have one length for all their inputs, which
- * is the sequence's, or else that of the first input with positions. */
+/* Only ONNX names the axes that are open. Other formats have one length for all their inputs: the
+ * sequence's, or else that of the first input with positions. It also stands in for a missing
+ * array, so that the model loads and the caller can name what is missing. */
 static int length_among(const clift_input_shape *shapes)
 {
     enum { BASES = 4 };
@@ -153,8 +154,8 @@ static clift_status import(const char *path, const clift_unpacked *unpacked, int
     const clift_importer *importer;
 
     clift_status status = find_importer(&model, &importer, err);
-    if (model.input_shapes && !model.input_length && importer != &clift_onnx_importer)
-        model.input_length = CLIFT_MAX(length_among(model.input_shapes), 0);
+    if (model.input_shapes && !model.input_length)
+        model.input_length = CLIFT_MAX(length_among(model.input_shapes), 1);
     if (!status)
         status = importer ? importer->import(&model, &options->model, network, err)
                           : refuse(&model, err);

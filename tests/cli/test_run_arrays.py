@@ -164,9 +164,10 @@ def test_a_full_disk_leaves_nothing():
     assert "File too large" in run(inputs="in.h5", status=1, preexec_fn=limit)
 
 
-def test_open_axes_follow_only_the_inputs_own_arrays():
-    np.savez("in.npz", IDS)
-    assert "the input ids takes its shape from the array of that name" in run(status=1)
+def test_an_open_axis_does_not_hide_what_is_wrong_with_its_array():
+    onnx_models.tracks("dna.onnx", length="L")
+    np.savez("in.npz", IDS[:, :2])
+    assert "no usable array gives the input input.1 its shape" in run(model="dna.onnx", status=1)
     with h5py.File("in.h5", "w") as file:
         file.create_dataset("ids", data=IDS, compression="lzf")
         file["mask"] = MASK

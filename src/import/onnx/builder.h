@@ -28,6 +28,7 @@ typedef struct {
     /** How many samples the graph is read for: the file's fixed batch, or else two. */
     int64_t batch;
     bool has_open_batch, has_dna;
+    const char *unshaped_input; /* one with open axes that `input_shapes` lacks, or null */
     bool is_trial; /* a second reading, with another batch, whose graph is thrown away */
     uint32_t operand_checksum; /* of the constant floats that nodes compute with */
 

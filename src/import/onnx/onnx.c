@@ -144,6 +144,9 @@ static clift_status import(const clift_model_path *path, const clift_model_optio
     if (!status && !(status = onnx_unpack_model(path, &model, err)) &&
         (status = onnx_attempt(&b, build, model)))
         *err = b.error;
+    if (status && b.unshaped_input)
+        clift_error_prefix(err, "no usable array gives the input %.100s its shape",
+                           b.unshaped_input);
     while (b.branch_count)
         onnx__graph__free_unpacked(b.branches[--b.branch_count], NULL);
     onnx__model__free_unpacked(model, NULL);

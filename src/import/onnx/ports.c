@@ -63,11 +63,8 @@ static int open_axes(const model_input *input)
 static void close_axes(onnx_builder *b, model_input *input)
 {
     const int length = b->file->input_length, count = open_axes(input);
-    if (count && b->file->input_shapes && (count > 1 || !length))
-        onnx_fail(b, CLIFT_EINVAL,
-                  "the input %.100s takes its shape from the array of that name, but there is none "
-                  "with %d axes",
-                  input->port->name, input->dims.rank);
+    if (count && b->file->input_shapes)
+        b->unshaped_input = input->port->name;
     if (count > 1 || (count && !length && !b->has_dna))
         onnx_fail(
             b, CLIFT_ESHAPE,
