@@ -130,11 +130,6 @@ static void validate_passes(void **state)
     }
 }
 
-static const char *export_path(const char *name)
-{
-    return source_path(text("tests/onnx/exports/%s.onnx", name));
-}
-
 /* Predictions and DeepSHAP. Five rows leave a recurrent layer's last block part empty. */
 static void attention_and_recurrent_models_validate(void **state)
 {
@@ -147,11 +142,11 @@ static void attention_and_recurrent_models_validate(void **state)
                   {"gru.dynamo-20-1", "y"},
                   {"unet.dynamo-19-N", "y:sum"}};
     for (size_t i = 0; i < 2 * CLIFT_COUNT(models); i++) {
-        const command_result run = succeeded(
-            run_in(fixture_path("."),
-                   "clift validate --device cuda --precision %s -m %s --heads %s --expected cpu "
-                   "--rows 5 --shuffles 2" PEAKS,
-                   i % 2 ? "fast" : "exact", export_path(models[i / 2].name), models[i / 2].heads));
+        const command_result run =
+            succeeded(run_in(fixture_path("."),
+                             "clift validate --device cuda --precision %s --expected cpu --rows 5 "
+                             "-m ../onnx/exports/%s.onnx --heads %s --shuffles 2" PEAKS,
+                             i % 2 ? "fast" : "exact", models[i / 2].name, models[i / 2].heads));
         assert_null(strstr(run.err, "gives wrong numbers"));
         assert_contains(run.err, "cuda:0 (");
         assert_contains(run.err, "compared 5 samples");

@@ -247,7 +247,7 @@ static void seed_layer_graph(seed_taker *take)
         "models/activations.h5",      "models/bpnet-twotask.h5",    "models/branched.h5",
         "models/chrombpnet-full.h5",  "models/keras3.h5",           "models/operators.h5",
         "layers/keras2-recurrent.h5", "layers/keras3-recurrent.h5", "layers/keras2-attention.h5",
-        "layers/keras3-attention.h5", "layers/keras2-cudnn.h5",     "layers/keras2-tokens.h5"};
+        "layers/keras3-attention.h5", "layers/keras2-cudnn.h5"};
     for (size_t i = 0; i < CLIFT_COUNT(models); i++) {
         const char *config = config_of(models[i]);
         take(config, strlen(config));
