@@ -85,6 +85,12 @@ static void pytorch_files(void **state)
     fail_each(fixture_path("pytorch/files/seed-cherimoya.torch"));
 }
 
+static void an_onnx_file(void **state)
+{
+    (void)state;
+    fail_each(source_path("tests/onnx/exports/unet.dynamo-19-N.onnx"));
+}
+
 static void a_checkpoint(void **state)
 {
     (void)state;
@@ -117,6 +123,7 @@ int main(void)
         cmocka_unit_test(keras_files),         cmocka_unit_test(a_saved_model),
         cmocka_unit_test(a_checkpoint),        cmocka_unit_test(pytorch_files),
         cmocka_unit_test(an_archive_of_folds), cmocka_unit_test(a_folder_with_class_names),
+        cmocka_unit_test(an_onnx_file),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
