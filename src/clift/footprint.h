@@ -12,4 +12,9 @@ typedef struct {
 CLIFT_API CLIFT_NODISCARD clift_status clift_footprint_job(
     const clift_job *job, const clift_footprint_job_options *options, clift_error *err);
 
+typedef struct {
+    size_t size; /* sizeof(clift_marginalize_options) */
+    const char *motifs;
+} clift_marginalize_options;
+
 #endif

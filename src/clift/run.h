@@ -42,6 +42,14 @@ typedef struct {
     bool rc_average;
     const clift_extra_input *extra_inputs;
     size_t extra_input_count;
+
+    const clift_marginalize_options *marginalize; /* chooses the job, as the first six do */
+    bool stranded; /* score a region of the minus strand on that strand */
+
+    /* These three are for variants. */
+    const char *keep;   /* the input's columns to copy to the tables, as "beta,p" or "all" */
+    int explain_top;    /* explain this many of the strongest, in the subfolder "explained" */
+    const char *motifs; /* a file of motifs, to name the one that each explained variant changes */
 } clift_run_options;
 
 /** clift_predict_job and the others are this function, with nothing overridden. */
