@@ -83,7 +83,7 @@ static clift_status convert(const footprint_files *f, clift_error *err)
 
 static clift_status write_plot(const footprint_files *f, size_t index, clift_error *err)
 {
-    const clift_motif motif = clift_motif_at(f->motifs, index);
+    const clift_footprint_motif motif = clift_motif_at(f->motifs, index);
     const clift_name_buffer name =
         clift_named("%s.%s.footprint.svg", f->run.options->prefix, motif.group);
     FILE *file;

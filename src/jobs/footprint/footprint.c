@@ -83,7 +83,8 @@ static bool normalise(const clift_model *model, float *footprint)
 
 /* `footprints` are the motif's for the block's first sample. */
 static clift_status predict_with_motif(const footprint_job *job, clift_block block,
-                                       clift_motif motif, float *footprints, clift_error *err)
+                                       clift_footprint_motif motif, float *footprints,
+                                       clift_error *err)
 {
     const clift_batch *batch = clift_dna_job_batch(&job->dna, block);
     const size_t length = job->model->sequence_length, width = strlen(motif.sequence);
@@ -173,7 +174,7 @@ static void advise(const void *state)
     clift_dna_job_log_inputs(&job->dna);
     clift_dna_inputs_log_reversal(&job->dna.inputs, &job->dna.job->observer);
     for (size_t m = 0; m < json_array_size(job->motifs); m++) {
-        const clift_motif motif = clift_motif_at(job->motifs, m);
+        const clift_footprint_motif motif = clift_motif_at(job->motifs, m);
         if (strchr(motif.sequence, 'N') && count++ == 0)
             example = motif.name;
     }

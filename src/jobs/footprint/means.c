@@ -20,8 +20,9 @@ typedef struct {
     float *floats; /* one sample's footprints, and finally the means */
 } footprints;
 
-bool clift_footprint_draw(FILE *file, size_t panel, clift_footprint_shape shape, clift_motif motif,
-                          const double *footprint, const double *control)
+bool clift_footprint_draw(FILE *file, size_t panel, clift_footprint_shape shape,
+                          clift_footprint_motif motif, const double *footprint,
+                          const double *control)
 {
     const int drawn = CLIFT_MIN(shape.positions, POSITIONS_DRAWN), left = drawn / 2;
     const int first = (shape.positions / 2 - left) * shape.tracks;
@@ -78,7 +79,7 @@ static clift_status write_arrays(clift_folder *folder, const footprints *f, clif
     const clift_status status = clift_h5_arrays_create(&file, folder, "footprints.h5", err);
 
     for (size_t m = 0; !status && m < f->count; m++) {
-        const clift_motif motif = clift_motif_at(f->motifs, m);
+        const clift_footprint_motif motif = clift_motif_at(f->motifs, m);
         const float *profile = f->floats + m * f->size;
         clift_h5_arrays_put(&file, clift_safe_name("", motif.group, "/profile").text,
                             H5T_NATIVE_FLOAT,

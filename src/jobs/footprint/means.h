@@ -18,8 +18,9 @@ static inline size_t clift_footprint_size(clift_footprint_shape shape)
 
 /** Draws the centre of a motif's footprint over the control's, as one panel of a plot.
  *  @return false if memory runs out. */
-bool clift_footprint_draw(FILE *file, size_t panel, clift_footprint_shape shape, clift_motif motif,
-                          const double *footprint, const double *control);
+bool clift_footprint_draw(FILE *file, size_t panel, clift_footprint_shape shape,
+                          clift_footprint_motif motif, const double *footprint,
+                          const double *control);
 
 /** Averages the notes, and writes footprints.h5 and footprints.svg. */
 CLIFT_NODISCARD clift_status clift_footprint_finish(const clift_finish *finish, clift_error *err);

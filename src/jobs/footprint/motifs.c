@@ -15,9 +15,9 @@ enum { LONGEST_NAME = 150 }; /* it must fit into file names */
 
 static const char BASES[] = "ACGTNacgtn";
 
-clift_motif clift_motif_at(const json_t *motifs, size_t index)
+clift_footprint_motif clift_motif_at(const json_t *motifs, size_t index)
 {
-    clift_motif motif = {"", "", ""};
+    clift_footprint_motif motif = {"", "", ""};
     json_unpack(json_array_get(motifs, index), "{ss ss ss}", "name", &motif.name, "group",
                 &motif.group, "sequence", &motif.sequence);
     return motif;
@@ -102,9 +102,9 @@ static clift_status add_motif(const motif_reader *reader, const clift_text_row *
     if (json_array_append_new(motifs, make_motif(name, bases)))
         return clift_out_of_memory(err);
 
-    const clift_motif added = clift_motif_at(motifs, last);
+    const clift_footprint_motif added = clift_motif_at(motifs, last);
     for (size_t i = 0; i < last; i++) {
-        const clift_motif existing = clift_motif_at(motifs, i);
+        const clift_footprint_motif existing = clift_motif_at(motifs, i);
         if (strcmp(existing.group, added.group) != 0)
             continue;
         if (strcmp(existing.name, added.name) != 0)

@@ -11,7 +11,7 @@ typedef struct {
     const char *name;
     const char *group;    /* the name, made safe for an HDF5 group or a file */
     const char *sequence; /* of A, C, G, T and N */
-} clift_motif;
+} clift_footprint_motif;
 
 /** Reads a motif file into a list that starts with `control`, whose sequence is empty.
  *  @param longest the most bases that a motif may have. */
@@ -20,6 +20,6 @@ CLIFT_NODISCARD clift_status clift_motifs_read(const char *path, size_t longest,
                                                clift_error *err);
 
 /** Whatever the list lacks is an empty string. */
-clift_motif clift_motif_at(const json_t *motifs, size_t index);
+clift_footprint_motif clift_motif_at(const json_t *motifs, size_t index);
 
 #endif
