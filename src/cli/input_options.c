@@ -87,10 +87,10 @@ clift_cli_option clift_genome_option(const char **genome)
 
 clift_cli_option clift_edge_option(clift_edge *edge)
 {
-    return (clift_cli_option){
-        "edge", "skip|pad|error",
-        "For windows that overhang a contig; pad fills them with N (default: skip)",
-        .choice = edge};
+    return (clift_cli_option){"edge", "skip|pad|error",
+                              "For windows that overhang a contig; pad fills them, and short FASTA "
+                              "records, with N (default: skip)",
+                              .choice = edge};
 }
 
 clift_cli_option clift_centre_option(clift_centre *centre)
@@ -112,8 +112,10 @@ void clift_add_input_options(clift_command_line *line, clift_job *job, bool requ
     const clift_cli_option options[] = {
         {.help = "Sequences:", .group = 2},
         clift_genome_option(&job->genome),
-        {"regions", "REGIONS", "BED or narrowPeak; a window is centred on each", 'r',
-         .text = &job->regions},
+        {"regions", "REGIONS",
+         "BED or narrowPeak, with a window centred on each; or a locus to tile, as CHR:START-END "
+         "counted from 1",
+         'r', .text = &job->regions},
         {"fasta", "SEQS", "Instead of -g and -r: sequences as long as the model's input",
          .text = &job->fasta},
         clift_edge_option(&job->edge),

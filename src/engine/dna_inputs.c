@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "genome/bases.h"
+#include "genome/locus.h"
 #include "model/bpnet.h"
 #include "model/profile.h"
 
@@ -17,12 +18,15 @@ static clift_status open_rows(const clift_job *job, clift_dna_inputs *inputs, cl
         return clift_fail(err, CLIFT_EINVAL, "%s needs regions on a genome, not `fasta`",
                           job->tile ? "`tile`" : "`bigwig`");
     if (job->fasta)
-        return clift_samples_from_fasta(job->fasta, &job->observer, length, &inputs->samples, err);
+        return clift_samples_from_fasta(job->fasta, &job->observer, length, job->edge,
+                                        &inputs->samples, err);
     if ((status = clift_genome_open(job->genome, &job->observer, &inputs->genome, err)))
         return status;
     const int tile = inputs->tile ? inputs->tile : clift_output_width(&job->model->info);
-    return clift_samples_from_tiles(job->regions, &job->observer, inputs->genome, length,
-                                    job->tile ? tile : 0, job->edge, inputs->centre,
+    const bool is_tiled = job->tile || clift_is_locus(job->regions);
+    const clift_window_options options = {length, is_tiled ? tile : 0, job->edge, inputs->centre,
+                                          inputs->stranded};
+    return clift_samples_from_tiles(job->regions, &job->observer, inputs->genome, options,
                                     &inputs->samples, err);
 }
 
@@ -168,8 +172,9 @@ void clift_dna_inputs_release(clift_dna_inputs *inputs)
 clift_status clift_dna_inputs_replace_bases(clift_dna_inputs *inputs, const char *path,
                                             const clift_observer *observer, clift_error *err)
 {
-    const clift_status status = clift_samples_from_fasta(
-        path, observer, inputs->model->info.sequence_length, &inputs->stand_ins, err);
+    const clift_status status =
+        clift_samples_from_fasta(path, observer, inputs->model->info.sequence_length,
+                                 CLIFT_EDGE_ERROR, &inputs->stand_ins, err);
     if (status || clift_samples_count(inputs->stand_ins) == inputs->count)
         return status;
     return clift_fail(err, CLIFT_EINVAL, "%s has %zu records to stand in for %zu rows", path,

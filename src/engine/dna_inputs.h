@@ -8,9 +8,10 @@
 
 /** Starts as {0}. */
 typedef struct {
-    /* These three may be set before opening. */
+    /* These four may be set before opening. */
     int tile; /* what a window covers, if not the model's output */
     clift_centre centre;
+    bool stranded;
     clift_extra_inputs extra; /* chosen before opening, and read after */
 
     const clift_model *model;

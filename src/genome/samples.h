@@ -8,6 +8,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#include "base/text.h"
 #include "clift/job.h"
 #include "genome/genome.h"
 #include "genome/regions.h"
@@ -23,30 +24,44 @@ typedef struct {
     size_t row;   /* the place of that line among those of samples, kept or skipped; from 0 */
 } clift_sample;
 
-/** What the user should know of how regions became windows. */
+/** How regions become windows. */
 typedef struct {
+    size_t length;
+    /** Unless 0, a region gets as many windows as it takes for their central `tile` bases to cover
+     *  it. They abut from its start, and the last ends where it does. */
+    int tile;
+    clift_edge edge;
+    clift_centre centre;
+    bool stranded; /* a region of the minus strand gets windows on that strand */
+} clift_window_options;
+
+/** What the user should know of how they did. */
+typedef struct {
+    clift_window_options options;
     clift_centring centring;
-    size_t minus_strand; /* regions, whose windows are on the forward strand all the same */
-    size_t too_long;     /* regions that are longer than their one window */
+    clift_name_buffer locus; /* as CHR:START-END; empty for a file of regions */
+    size_t minus_strand;     /* regions */
+    size_t too_long;         /* regions that are longer than their one window */
 } clift_region_summary;
 
-/** A window of `length` bases around each region of a BED or narrowPeak file. Fails when more
- *  than half would be skipped, so there is at least one sample. `genome` must outlive the samples.
- *  @param tile unless 0, a region gets as many windows as it takes for their central `tile` bases
- * to cover it. They abut from its start, and the last ends where it does. */
-CLIFT_NODISCARD clift_status clift_samples_from_tiles(const char *path,
+/** Windows around each region of a BED or narrowPeak file, or of a locus (genome/locus.h). Fails
+ *  when more than half would be skipped, so there is at least one sample. `genome` must outlive the
+ *  samples. */
+CLIFT_NODISCARD clift_status clift_samples_from_tiles(const char *regions,
                                                       const clift_observer *observer,
-                                                      clift_genome *genome, size_t length, int tile,
-                                                      clift_edge edge, clift_centre centre,
+                                                      clift_genome *genome,
+                                                      clift_window_options options,
                                                       clift_samples **out, clift_error *err);
 /** Why such a window would be skipped, or null. `contig` is -1 if the genome lacks it. */
 const char *clift_reason_to_skip(const clift_genome *genome, int contig, int64_t centre,
                                  int64_t length, clift_edge edge);
 
-/** The records of a FASTA file. There must be at least one, and each must be `length` long. */
+/** The records of a FASTA file. There must be at least one, and each must be `length` long; with
+ *  CLIFT_EDGE_PAD a shorter one is centred in N. */
 CLIFT_NODISCARD clift_status clift_samples_from_fasta(const char *path,
                                                       const clift_observer *observer, size_t length,
-                                                      clift_samples **out, clift_error *err);
+                                                      clift_edge edge, clift_samples **out,
+                                                      clift_error *err);
 void clift_samples_close(clift_samples *samples);
 
 size_t clift_samples_count(const clift_samples *samples);

@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "base/text_cell.h"
 #include "base/util.h"
-#include "genome/regions.h"
+#include "genome/locus.h"
 
 typedef enum { UNKNOWN_CONTIG, BEYOND_END, OVERHANGING, KEPT } verdict;
 
@@ -24,8 +24,7 @@ typedef struct {
     clift_samples *samples;
     const char *path;
     const clift_observer *observer;
-    clift_edge edge;
-    int tile;
+    clift_window_options options;
     size_t skipped[KEPT];
     char first_unknown[64];
 } region_filter;
@@ -81,14 +80,14 @@ static clift_status filter_region(const clift_region *region, bool is_part, regi
     const int index = clift_samples_find_contig(samples, state->path, region->contig);
     const clift_contig *contig = index < 0 ? NULL : &clift_genome_contigs(samples->genome)[index];
 
-    const verdict outcome =
-        judge(samples->genome, index, region->centre, (int64_t)samples->length, state->edge);
+    const verdict outcome = judge(samples->genome, index, region->centre, (int64_t)samples->length,
+                                  state->options.edge);
     if (outcome == KEPT) {
         write_region(region, contig->name, samples->regions);
         return clift_samples_add(
             samples, (clift_sample_entry){region->line, region->centre, .source = index}, err);
     }
-    if (contig && state->edge == CLIFT_EDGE_ERROR)
+    if (contig && state->options.edge == CLIFT_EDGE_ERROR)
         return clift_fail(err, CLIFT_EINVAL,
                           "%s (%zu bases around %s:%" PRId64 ", of %" PRId64 "); set `edge` to %s",
                           REASONS[outcome], samples->length, contig->name, region->centre,
@@ -107,7 +106,7 @@ static clift_status filter_tiles(const clift_region *region, region_filter *stat
 {
     const clift_genome *genome = state->samples->genome;
     const int contig = clift_genome_find(genome, region->contig);
-    const int64_t width = state->tile, last = region->end - width;
+    const int64_t width = state->options.tile, last = region->end - width;
     clift_region tile = *region;
     clift_status status = CLIFT_OK;
 
@@ -136,13 +135,13 @@ static clift_status add_region(const clift_region *region, void *context, clift_
     region_filter *state = context;
     clift_samples *samples = state->samples;
     const size_t before = samples->count;
-    const clift_status status =
-        state->tile ? filter_tiles(region, state, err) : filter_region(region, false, state, err);
+    const clift_status status = state->options.tile ? filter_tiles(region, state, err)
+                                                    : filter_region(region, false, state, err);
 
     if (samples->count > before) {
         samples->summary.minus_strand += region->strand == '-';
         samples->summary.too_long +=
-            !state->tile && region->end - region->start > (int64_t)samples->length;
+            !state->options.tile && region->end - region->start > (int64_t)samples->length;
     }
     return status;
 }
@@ -172,28 +171,55 @@ static clift_status fail_mostly_skipped(const region_filter *state, clift_error 
                       samples->skipped_count + samples->count);
 }
 
+static clift_status add_locus(region_filter *state, clift_error *err)
+{
+    clift_region_summary *summary = &state->samples->summary;
+    clift_region region;
+    const clift_status status = clift_locus_find(state->path, state->samples->genome, &region, err);
+
+    if (status)
+        return status;
+    if (state->options.centre == CLIFT_CENTRE_SUMMIT)
+        return clift_fail(err, CLIFT_EINVAL, "a locus has no summit; leave out `centre`");
+    summary->locus =
+        clift_named("%s:%" PRId64 "-%" PRId64, region.contig, region.start + 1, region.end);
+    summary->centring.chosen = CLIFT_CENTRE_MIDPOINT;
+    clift_error_set(&summary->centring.notice,
+                    "counting from 1, so in BED this locus is %s %" PRId64 " %" PRId64,
+                    region.contig, region.start, region.end);
+    return add_region(&region, state, err);
+}
+
+static clift_status add_file(region_filter *state, clift_error *err)
+{
+    const clift_status status = clift_regions_read(
+        state->path, state->observer, &state->samples->summary.centring, add_region, state, err);
+    if (status)
+        clift_suggest_locus(state->path, state->samples->genome, err);
+    return status;
+}
+
 static clift_status read_windows(region_filter *state, clift_error *err)
 {
     clift_samples *samples = state->samples;
     clift_status status;
+
+    samples->summary.options = state->options;
+    samples->summary.centring.wanted = state->options.centre;
     if ((status = clift_temporary_open(&samples->regions, err)) ||
-        (status = clift_regions_read(state->path, state->observer, &samples->summary.centring,
-                                     add_region, state, err)) ||
+        (status = clift_is_locus(state->path) ? add_locus(state, err) : add_file(state, err)) ||
         (status = clift_temporary_flush(samples->regions, err)))
         return status;
     return samples->skipped_count > samples->count ? fail_mostly_skipped(state, err) : CLIFT_OK;
 }
 
-clift_status clift_samples_from_tiles(const char *path, const clift_observer *observer,
-                                      clift_genome *genome, size_t length, int tile,
-                                      clift_edge edge, clift_centre centre, clift_samples **out,
-                                      clift_error *err)
+clift_status clift_samples_from_tiles(const char *regions, const clift_observer *observer,
+                                      clift_genome *genome, clift_window_options options,
+                                      clift_samples **out, clift_error *err)
 {
-    region_filter state = {.path = path, .observer = observer, .edge = edge, .tile = tile};
-    clift_status status = clift_samples_begin(genome, length, &state.samples, err);
-    if (!status) {
-        state.samples->summary.centring.wanted = centre;
+    region_filter state = {.path = regions, .observer = observer, .options = options};
+    clift_status status = clift_samples_begin(genome, options.length, &state.samples, err);
+    if (!status)
         status = read_windows(&state, err);
-    }
-    return clift_samples_conclude(state.samples, status, path, out, err);
+    return clift_samples_conclude(state.samples, status, regions, out, err);
 }

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/json.h"
 #include "base/log.h"
 #include "base/text_cell.h"
 #include "engine/advice.h"
@@ -51,6 +52,21 @@ void clift_add_to_amount(clift_work *work, const char *before, size_t count, con
              count == 1 ? "" : "s");
 }
 
+static bool is_tiled(const clift_dna_job *dna)
+{
+    return clift_samples_summary(dna->inputs.samples)->options.tile > 0;
+}
+
+/* These are not settings, since regions.bed tells jobs apart, and released jobs lack them. */
+static void record_regions(clift_work *work, const clift_region_summary *regions)
+{
+    clift_work_record_centring(work, &regions->centring);
+    if (regions->options.tile)
+        clift_work_record_reading(work, "tiled", json_true());
+    if (*regions->locus.text)
+        clift_work_record_reading(work, "locus", clift_json_text(regions->locus.text));
+}
+
 clift_status clift_dna_job_open(clift_dna_job *dna, clift_work *work,
                                 clift_smoothed_counts smoothed_counts, clift_error *err)
 {
@@ -64,7 +80,7 @@ clift_status clift_dna_job_open(clift_dna_job *dna, clift_work *work,
         (status = clift_dna_inputs_open(job, smoothed_counts, &dna->inputs, err)))
         return status;
     if (dna->inputs.genome)
-        clift_work_record_centring(work, &clift_samples_summary(dna->inputs.samples)->centring);
+        record_regions(work, clift_samples_summary(dna->inputs.samples));
     return clift_extra_inputs_read(&dna->inputs.extra, dna->inputs.samples,
                                    job->fasta ? job->fasta : job->regions, &job->observer, err);
 }
@@ -102,9 +118,9 @@ clift_status clift_dna_job_start(clift_dna_job *dna, clift_work *work, clift_eng
         return status;
     work->skipped = clift_samples_skipped_count(dna->inputs.samples);
     clift_add_to_amount(work, "", work->samples,
-                        job->fasta  ? "sequence"
-                        : job->tile ? "tile"
-                                    : "region");
+                        job->fasta      ? "sequence"
+                        : is_tiled(dna) ? "tile"
+                                        : "region");
     return dna->inputs.genome ? list_regions(&dna->inputs, &work->lists, err) : CLIFT_OK;
 }
 
@@ -142,7 +158,8 @@ void clift_dna_job_log_inputs(const clift_dna_job *dna)
     if (has_users_regions(job))
         clift_log_centring(&job->observer, job->regions,
                            &clift_samples_summary(dna->inputs.samples)->centring);
-    clift_log_inputs(&job->observer, &dna->inputs, job->tile ? "tiles" : "regions", "skipped.tsv");
+    clift_log_inputs(&job->observer, &dna->inputs, is_tiled(dna) ? "tiles" : "regions",
+                     "skipped.tsv");
 }
 
 static void log_unscored_parts(const clift_job *job, const clift_region_summary *regions)

@@ -88,8 +88,8 @@ clift_samples *open_regions(const char *path, clift_genome *genome, size_t lengt
 {
     clift_error err;
     clift_samples *rows;
-    assert_ok(clift_samples_from_tiles(path, NULL, genome, length, 0, edge, CLIFT_CENTRE_AUTO,
-                                       &rows, &err),
+    assert_ok(clift_samples_from_tiles(path, NULL, genome,
+                                       (clift_window_options){length, .edge = edge}, &rows, &err),
               &err);
     return rows;
 }

@@ -29,8 +29,9 @@ static const char *refusal_of(const char *content, clift_edge edge)
     clift_error err;
     clift_samples *rows;
     const char *path = write_scratch_text("r.bed", content);
-    assert_int_equal(clift_samples_from_tiles(path, NULL, genome, LENGTH, 0, edge,
-                                              CLIFT_CENTRE_AUTO, &rows, &err),
+    assert_int_equal(clift_samples_from_tiles(path, NULL, genome,
+                                              (clift_window_options){LENGTH, .edge = edge}, &rows,
+                                              &err),
                      CLIFT_EINVAL);
     assert_contains(err.message, path);
     return text("%s", err.message);
@@ -122,7 +123,8 @@ static void records_are_rows(void **state)
     for (size_t i = 0; i < CLIFT_COUNT(paths); i++) {
         clift_error err;
         clift_samples *rows;
-        assert_ok(clift_samples_from_fasta(paths[i], NULL, LENGTH, &rows, &err), &err);
+        assert_ok(clift_samples_from_fasta(paths[i], NULL, LENGTH, CLIFT_EDGE_SKIP, &rows, &err),
+                  &err);
         assert_int_equal(clift_samples_count(rows), CLIFT_COUNT(NAMES));
         for (size_t r = 0; r < CLIFT_COUNT(NAMES); r++) {
             const clift_sample row = clift_samples_at(rows, r);
@@ -151,7 +153,8 @@ static void records_must_have_the_models_length(void **state)
         clift_error err;
         clift_samples *rows;
         const char *path = write_scratch_text("bad.fa", CASES[i][0]);
-        assert_int_not_equal(clift_samples_from_fasta(path, NULL, LENGTH, &rows, &err), CLIFT_OK);
+        assert_int_not_equal(
+            clift_samples_from_fasta(path, NULL, LENGTH, CLIFT_EDGE_SKIP, &rows, &err), CLIFT_OK);
         assert_contains(err.message, path);
         assert_contains(err.message, CASES[i][1]);
     }
@@ -164,7 +167,8 @@ static void an_unusable_temporary_folder_is_named(void **state)
     clift_samples *rows;
     const char *path = write_scratch_text("s.fa", ">a\nACGTA\n");
     setenv("TMPDIR", scratch_path("absent"), 1);
-    const clift_status status = clift_samples_from_fasta(path, NULL, LENGTH, &rows, &err);
+    const clift_status status =
+        clift_samples_from_fasta(path, NULL, LENGTH, CLIFT_EDGE_SKIP, &rows, &err);
     unsetenv("TMPDIR");
     assert_int_equal(status, CLIFT_EIO);
     assert_contains(err.message, "absent: No such file or directory; set TMPDIR");

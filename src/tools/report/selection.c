@@ -1,11 +1,11 @@
 #include "tools/report/selection.h"
 
-#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/log.h"
+#include "genome/locus.h"
 #include "tools/report/content.h"
 
 enum { DEFAULT_TOP = 20 };
@@ -32,28 +32,12 @@ struct clift_selection {
     request requests[];
 };
 
-/* Genome browsers write positions with commas. @return the text after it, or null. */
-static const char *parse_position(const char *text, int64_t *value)
-{
-    if (!isdigit((unsigned char)*text))
-        return NULL;
-    for (*value = 0; isdigit((unsigned char)*text) || *text == ','; text++)
-        if (*text != ',' && (*value = *value * 10 + (*text - '0')) > INT64_MAX / 100)
-            return NULL;
-    return text;
-}
-
 static request parse_request(const char *text)
 {
-    request parsed = {.text = text};
-    const char *colon = strrchr(text, ':');
-    const char *rest = colon ? parse_position(colon + 1, &parsed.start) : NULL;
-    parsed.end = parsed.start--;
-    if (rest && *rest == '-')
-        rest = parse_position(rest + 1, &parsed.end);
-    if (rest && !*rest && parsed.start < parsed.end)
-        parsed.chrom_length = colon - text;
-    return parsed;
+    clift_locus locus;
+    if (!clift_locus_parse(text, &locus) || locus.end <= locus.start)
+        return (request){.text = text};
+    return (request){text, locus.contig_length, .start = locus.start, .end = locus.end};
 }
 
 static bool has_filter(const clift_report_options *options)
