@@ -127,7 +127,8 @@ void clift_batch_allocate(clift_engine *engine, int worker)
         batch->moments = clift_allocate(memory, engine->batch_size, moment_bytes(engine));
     } else {
         batch->positions = clift_allocate(memory, references, sizeof(float));
-        batch->substitutions = clift_allocate(memory, references, CLIFT_ACGT * sizeof(float));
+        batch->substitutions = clift_allocate(
+            memory, references * clift_engine_mutation_width(engine), CLIFT_ACGT * sizeof(float));
     }
     for (int i = 0; !memory->failed && i < info->input_count; i++)
         batch->inputs[i] =
@@ -233,7 +234,7 @@ clift_status clift_batch_compute(clift_batch *batch, clift_error *err)
         return clift_explain_in_rounds(batch, err);
     if (engine->method == CLIFT_METHOD_DEEPSHAP)
         return clift_batch_run_programs(batch, engine->references, err);
-    if (engine->method == CLIFT_METHOD_MUTAGENESIS)
+    if (engine->method == CLIFT_METHOD_MUTAGENESIS && !engine->edit_width)
         clift_list_substitutions(batch);
     if (engine->full)
         return clift_mutate_in_full(batch, err);

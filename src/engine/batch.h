@@ -23,7 +23,7 @@ typedef struct clift_batch {
     size_t unshuffled;   /* samples so far that equal their shuffles */
     size_t bad_sums;     /* scores so far that did not add up; its user counts them */
     float *positions, *substitutions;
-    int substitution_count; /* for each sample; when predicting, set it to 0 or 1 */
+    int substitution_count; /* for each sample; set it for edits, or to 0 or 1 when predicting */
     float *weights;         /* [sample][weighted head][cell of the output] */
 
     clift_fold_buffers *folds;

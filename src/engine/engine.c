@@ -48,6 +48,21 @@ static clift_status check_locality(clift_engine *engine, clift_error *err)
     return status;
 }
 
+static clift_status choose_mutations(clift_engine *engine, const clift_engine_setup *setup,
+                                     clift_error *err)
+{
+    if (setup->edits) {
+        engine->positions = setup->positions;
+        engine->edit_width = clift_engine_scored_length(engine);
+        engine->references = setup->edits;
+        return clift_model_check_dna(engine->model, err);
+    }
+    const clift_status status =
+        clift_choose_window(engine->model, setup->options.window, &engine->positions, err);
+    engine->references = CLIFT_ACGT * clift_engine_scored_length(engine);
+    return status;
+}
+
 static clift_status choose_method(clift_engine *engine, const clift_engine_setup *setup,
                                   clift_error *err)
 {
@@ -80,8 +95,7 @@ static clift_status choose_method(clift_engine *engine, const clift_engine_setup
                               setup->each_reference ? "two shuffles are" : "one shuffle is");
         return clift_model_check_dna(model, err);
     case CLIFT_METHOD_MUTAGENESIS:
-        status = clift_choose_window(model, options->window, &engine->positions, err);
-        engine->references = CLIFT_ACGT * clift_engine_scored_length(engine);
+        status = choose_mutations(engine, setup, err);
         if (!status && !options->full)
             status = check_locality(engine, err);
         engine->full = options->full || engine->fell_back;
@@ -183,7 +197,8 @@ static clift_status derive_program(clift_engine *engine, const clift_engine_setu
                                    .each_reference = setup->each_reference,
                                    .share_inputs = clift_engine_shares_inputs(engine),
                                    .profile_rule = engine->shap_rule,
-                                   .positions = engine->positions};
+                                   .positions = engine->positions,
+                                   .mutation_width = engine->edit_width};
     if (engine->gives_logits)
         return derive_from_logits(engine, model, &request, fold, err);
     return derivation_of(engine)(&model->network.graph, &request, &fold->program, err);

@@ -18,6 +18,9 @@ typedef struct {
     /** When predicting: where each sample may have one substitution, whose changes to the outputs
      *  are computed too. If the model rules that out, the engine has no `references`. */
     clift_span positions;
+    /** For mutagenesis: if not 0, the caller gives each sample up to this many edits of all those
+     *  `positions`, in place of every substitution in a window. See clift_batch_set_edit. */
+    int edits;
     int largest_group; /* of heads; 0 for as many as the memory allows */
     int batch_size;    /* 0 to let the device choose */
     /** If not 0, the ops' scalar definitions run on this many threads, in place of the device. */
@@ -41,6 +44,7 @@ struct clift_engine {
     bool by_outputs; /* it derives the changes of whole outputs, and the host adds up each head's */
     bool *wanted;    /* by the model's outputs */
     clift_span positions; /* that may be mutated */
+    int edit_width;       /* how many each of the caller's edits replaces; 0 if there are none */
     int references;       /* at most, for each sample: shuffles or substitutions */
     int round_references; /* with standard errors, how many run at a time; else 0 */
     uint32_t seed;
@@ -83,6 +87,12 @@ static inline bool clift_engine_runs_targets(const clift_engine *engine)
 static inline bool clift_engine_shares_inputs(const clift_engine *engine)
 {
     return engine->shap_rule > CLIFT_SHAP_RULE_BPNET;
+}
+
+/** How many neighbouring positions one mutation replaces. */
+static inline int clift_engine_mutation_width(const clift_engine *engine)
+{
+    return CLIFT_MAX(engine->edit_width, 1);
 }
 
 /** How many positions have scores. */

@@ -36,6 +36,17 @@ void clift_list_substitutions(clift_batch *batch)
     }
 }
 
+void clift_batch_set_edit(const clift_batch *batch, int edit, int sample, const uint8_t *bases)
+{
+    const size_t width = batch->engine->edit_width, at = (size_t)edit * batch->count + sample;
+    const uint8_t *old = clift_window_bases(batch, sample);
+    float *change = batch->substitutions + at * width * CLIFT_ACGT;
+
+    for (size_t position = 0; position < width; position++)
+        for (int base = 0; base < CLIFT_ACGT; base++)
+            *change++ = (float)((bases[position] == base) - (old[position] == base));
+}
+
 float *clift_target_change(const clift_batch *batch, int fold, int head, int substitution,
                            int sample)
 {
@@ -71,6 +82,14 @@ bool clift_deltas_are_finite(const clift_batch *batch, int sample)
             for (int i = 0; i < batch->substitution_count; i++)
                 finite &= isfinite(*clift_target_change(batch, fold, head, i, sample));
     return finite;
+}
+
+float clift_batch_edit_effect(const clift_batch *batch, int head, int edit, int sample)
+{
+    double sum = 0;
+    for (int fold = 0; fold < batch->engine->fold_count; fold++)
+        sum += *clift_target_change(batch, fold, head, edit, sample);
+    return (float)(sum / batch->engine->fold_count);
 }
 
 void clift_batch_deltas(const clift_batch *batch, int head, int sample, float *mean,

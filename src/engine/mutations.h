@@ -1,5 +1,6 @@
 /* Mutagenesis on a batch. Each sample takes its substitutions in order of position and base, and
- * one with fewer than the others ends with some that change nothing. */
+ * one with fewer than the others ends with some that change nothing. An engine with
+ * `edits` takes the caller's mutations instead. */
 #ifndef CLIFT_ENGINE_MUTATIONS_H
 #define CLIFT_ENGINE_MUTATIONS_H
 
@@ -16,6 +17,13 @@ static inline uint8_t *clift_window_bases(const clift_batch *batch, int sample)
     return batch->bases + (size_t)sample * engine->model->info.sequence_length +
            engine->positions.begin;
 }
+
+/** Makes a sample's edit number `edit` replace its window with `bases`. A known base cannot become
+ *  unknown. Set the batch's `substitution_count` to the number of edits. */
+void clift_batch_set_edit(const clift_batch *batch, int edit, int sample, const uint8_t *bases);
+
+/** The change that an edit made to a head, as the mean over the folds. */
+float clift_batch_edit_effect(const clift_batch *batch, int head, int edit, int sample);
 
 /* The rest are parts of clift_batch_compute and clift_batch_is_finite. */
 

@@ -92,21 +92,22 @@ static void copy_samples(const clift_batch *batch, int copies)
 static clift_status predict_mutated(const clift_batch *batch, int first, int copies,
                                     uint8_t *replaced, clift_error *err)
 {
+    const size_t width = clift_engine_mutation_width(batch->engine), cells = width * CLIFT_ACGT;
     const float *positions = batch->positions + (size_t)first * batch->count;
-    const float *changes = batch->substitutions + (size_t)first * batch->count * CLIFT_ACGT;
+    const float *changes = batch->substitutions + (size_t)first * batch->count * cells;
     clift_batch all = *batch;
 
     all.count *= copies;
     for (int row = 0; row < all.count; row++) {
         uint8_t *mutated = clift_window_bases(&all, row) + (int)positions[row];
-        replaced[row] = *mutated;
-        for (int base = 0; base < CLIFT_ACGT; base++)
-            if (changes[row * CLIFT_ACGT + base] > 0)
-                *mutated = (uint8_t)base;
+        memcpy(replaced + row * width, mutated, width);
+        for (size_t cell = 0; cell < cells; cell++)
+            if (changes[row * cells + cell] > 0)
+                mutated[cell / CLIFT_ACGT] = (uint8_t)(cell % CLIFT_ACGT);
     }
     const clift_status status = clift_batch_run_programs(&all, 0, err);
     for (int row = 0; row < all.count; row++)
-        clift_window_bases(&all, row)[(int)positions[row]] = replaced[row];
+        memcpy(clift_window_bases(&all, row) + (int)positions[row], replaced + row * width, width);
     return status;
 }
 
@@ -114,7 +115,8 @@ clift_status clift_mutate_in_full(const clift_batch *batch, clift_error *err)
 {
     clift_allocations memory = {0};
     term *terms = clift_allocate(&memory, count_terms(batch), sizeof *terms), *end = terms;
-    uint8_t *replaced = clift_allocate(&memory, batch->engine->batch_size, 1);
+    uint8_t *replaced = clift_allocate(&memory, batch->engine->batch_size,
+                                       clift_engine_mutation_width(batch->engine));
     const int room = batch->engine->batch_size / CLIFT_MAX(1, batch->count);
     clift_status status =
         terms && replaced ? clift_batch_run_programs(batch, 0, err) : clift_out_of_memory(err);

@@ -128,8 +128,8 @@ typedef enum {
     CLIFT_PORT_NETWORK,          /* the network's own input or output, number `index` */
     CLIFT_PORT_TARGET_WEIGHTS,   /* in: how each target weighs the cells of `part` */
     CLIFT_PORT_REFERENCES,       /* in: a reference sequence */
-    CLIFT_PORT_POSITION,         /* in: where a mutation is, counted from the first that may be */
-    CLIFT_PORT_SUBSTITUTION,     /* in: a mutation's new one-hot symbol minus the old */
+    CLIFT_PORT_POSITION,         /* in: where a mutation starts, from the first position that may */
+    CLIFT_PORT_SUBSTITUTION,     /* in: a mutation's new one-hot symbols minus the old */
     CLIFT_PORT_SCORES,           /* out: hypothetical scores, as means over the references */
     CLIFT_PORT_REFERENCE_SCORES, /* out: the same for each reference */
     CLIFT_PORT_EXPECTED_SUM,     /* out: what the scores of the sample's symbols must add up to */

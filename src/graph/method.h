@@ -24,6 +24,7 @@ typedef struct {
     /** How DeepSHAP explains the softmax targets. CLIFT_SHAP_RULE_AUTO is BPNet's rule. */
     clift_shap_rule profile_rule;
     clift_span positions; /* those that may be mutated */
+    int mutation_width;   /* how many neighbouring ones a mutation replaces; 0 for one */
 } clift_request;
 
 /** Release `program` even on failure. */
@@ -43,7 +44,7 @@ CLIFT_NODISCARD clift_derivation clift_derive_deepshap;
 CLIFT_NODISCARD clift_status clift_check_locality(const clift_graph *network, int sequence_input,
                                                   bool *is_local, clift_error *err);
 
-/** The exact effects of point mutations, which run as a sample's references. Takes TARGET_WEIGHTS,
+/** The exact effects of mutations, which run as a sample's references. Takes TARGET_WEIGHTS,
  *  POSITION and SUBSTITUTION, and gives TARGET_CHANGE. A softmax keeps the sample's own weights. */
 CLIFT_NODISCARD clift_derivation clift_derive_mutagenesis;
 

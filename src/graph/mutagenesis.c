@@ -197,11 +197,11 @@ static clift_patch follow(const mutagenesis *d, clift_value value)
 }
 
 static clift_value mutation_input(clift_graph *graph, const char *name, clift_port_role role,
-                                  int channels)
+                                  int rows, int channels)
 {
     return clift_graph_add_input(graph, (clift_port){.name = name,
                                                      .role = role,
-                                                     .shape = {1, 1, 1, channels},
+                                                     .shape = {rows, 1, 1, channels},
                                                      .stage = CLIFT_STAGE_REFERENCE});
 }
 
@@ -210,10 +210,13 @@ static void add_inputs(mutagenesis *d)
     clift_graph *graph = d->graph;
     const clift_span positions = d->request->positions;
     const int symbols = graph->inputs[d->request->sequence_input].shape.channels;
-    d->patcher = (clift_patcher){graph, mutation_input(graph, "position", CLIFT_PORT_POSITION, 1),
-                                 positions.end - positions.begin};
-    d->mutation.value = mutation_input(graph, "substitution", CLIFT_PORT_SUBSTITUTION, symbols);
-    d->mutation.frame = clift_position_frame(&d->patcher, positions.begin);
+    const int width = CLIFT_MAX(d->request->mutation_width, 1);
+    const clift_value position = mutation_input(graph, "position", CLIFT_PORT_POSITION, 1, 1);
+
+    d->patcher = (clift_patcher){graph, position, positions.end - positions.begin - width + 1};
+    d->mutation.value =
+        mutation_input(graph, "substitution", CLIFT_PORT_SUBSTITUTION, width, symbols);
+    d->mutation.frame = clift_position_frame(&d->patcher, positions.begin, width);
 }
 
 static void derive_effects(mutagenesis *d)

@@ -27,11 +27,11 @@ static void cover(frame_builder *frame, int position, clift_span rows)
     frame->rows = CLIFT_MAX(frame->rows, rows.end - rows.begin);
 }
 
-clift_frame clift_position_frame(const clift_patcher *patcher, int first)
+clift_frame clift_position_frame(const clift_patcher *patcher, int first, int rows)
 {
     frame_builder frame = begin_frame(patcher);
     for (int position = 0; position < patcher->positions; position++)
-        cover(&frame, position, (clift_span){first + position, first + position + 1});
+        cover(&frame, position, (clift_span){first + position, first + position + rows});
     return (clift_frame){frame.starts, frame.rows};
 }
 

@@ -1,4 +1,4 @@
-/* Patches: the few rows of a tensor that a point mutation changes.
+/* Patches: the few rows of a tensor that a mutation changes.
  *
  * A patch has one height for all positions and slides with the position, so the nodes that compute
  * it have fixed shapes, as every back end needs. Near an end it overhangs its tensor; those rows
@@ -31,8 +31,8 @@ static inline clift_frame clift_whole_frame(int rows)
     return (clift_frame){NULL, rows};
 }
 
-/** One row, which is `first` at the first position and moves with the position. */
-clift_frame clift_position_frame(const clift_patcher *patcher, int first);
+/** Rows that start at `first` for the first position, and move with the position. */
+clift_frame clift_position_frame(const clift_patcher *patcher, int first, int rows);
 
 /** The windows that cover any of the rows `in`. There may be none. */
 clift_frame clift_frame_changed(const clift_patcher *patcher, clift_slide slide, clift_frame in);

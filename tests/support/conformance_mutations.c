@@ -7,17 +7,18 @@
 #include "support/evaluate.h"
 #include "support/random_network.h"
 
-enum { MUTATIONS = 7, SYMBOLS = 4 };
+enum { MUTATIONS = 7, SYMBOLS = 4, WIDEST = 9 };
 
 typedef struct {
     random_network network;
     clift_span positions;
+    int width;
     /* As an executor takes them, for one sample. */
-    float position[MUTATIONS], change[MUTATIONS][SYMBOLS];
-    uint8_t symbol[MUTATIONS];
+    float position[MUTATIONS], change[MUTATIONS * WIDEST * SYMBOLS];
 } mutation_case;
 
-/* The first two are at the ends of the positions, and the last changes nothing. */
+/* The first two are at the ends of the positions, and the last changes nothing. Every other
+ * network has mutations of several symbols. */
 static void choose_mutations(mutation_case *c, int seed)
 {
     test_random random = {0x2545f4914f6cdd1dU * (seed + 1)};
@@ -26,22 +27,31 @@ static void choose_mutations(mutation_case *c, int seed)
     const int count = seed % 3 == 0 ? length : random_int(&random, 1, length / 4);
 
     c->positions = (clift_span){length / 2 - count / 2, length / 2 - count / 2 + count};
+    c->width = seed % 2 ? random_int(&random, 2, WIDEST) : 1;
+    c->width = CLIFT_MIN(c->width, count);
+    const int last = count - c->width;
+    float *change = c->change;
     for (int m = 0; m < MUTATIONS; m++) {
-        const int position = m < 2 ? m * (count - 1) : random_int(&random, 0, count - 1);
-        const int old = sequence[c->positions.begin + position];
+        const int position = m < 2 ? m * last : random_int(&random, 0, last);
         c->position[m] = (float)position;
-        c->symbol[m] = m == MUTATIONS - 1 ? old : (old + random_int(&random, 1, 3)) % SYMBOLS;
-        for (int s = 0; s < SYMBOLS; s++)
-            c->change[m][s] = (float)((s == c->symbol[m]) - (s == old));
+        for (int i = 0; i < c->width; i++) {
+            const int old = sequence[c->positions.begin + position + i];
+            const int new = m == MUTATIONS - 1 ? old : (old + random_int(&random, 1, 3)) % SYMBOLS;
+            for (int s = 0; s < SYMBOLS; s++)
+                *change++ = (float)((s == new) - (s == old));
+        }
     }
 }
 
-static float **predict(const mutation_case *c, int position, int symbol)
+static float **predict(const mutation_case *c, int mutation)
 {
+    const int first = (c->positions.begin + (int)c->position[mutation]) * SYMBOLS;
     const uint8_t *sequence = c->network.inputs[SEQUENCE_PORT];
     float *one_hot = allocate((size_t)c->network.length * SYMBOLS, sizeof *one_hot);
     for (int i = 0; i < c->network.length * SYMBOLS; i++)
-        one_hot[i] = i % SYMBOLS == (i / SYMBOLS == position ? symbol : sequence[i / SYMBOLS]);
+        one_hot[i] = i % SYMBOLS == sequence[i / SYMBOLS];
+    for (int i = 0; i < c->width * SYMBOLS; i++)
+        one_hot[first + i] += c->change[mutation * c->width * SYMBOLS + i];
     return evaluate_graph(&c->network.graph,
                           (const void *[]){one_hot, c->network.inputs[CONTROL_PORT]});
 }
@@ -76,8 +86,9 @@ static double target_change(const clift_graph *graph, const clift_target *target
 
 static void run_mutations(clift_device *device, const mutation_case *c, float *effects)
 {
-    const clift_request request = {SEQUENCE_PORT, (bool[2]){false}, c->network.targets,
-                                   NETWORK_TARGETS, .positions = c->positions};
+    const clift_request request = {
+        SEQUENCE_PORT,   (bool[2]){false},          c->network.targets,
+        NETWORK_TARGETS, .positions = c->positions, .mutation_width = c->width};
     const void *inputs[] = {c->network.inputs[SEQUENCE_PORT], c->network.inputs[CONTROL_PORT],
                             c->position, c->change};
     const clift_workload workload = {.samples = 1, .references = MUTATIONS};
@@ -99,6 +110,8 @@ static void run_mutations(clift_device *device, const mutation_case *c, float *e
 static void check_variation(clift_device *device, const mutation_case *c, double tolerance)
 {
     const clift_graph *network = &c->network.graph;
+    const clift_request request = {SEQUENCE_PORT, .positions = c->positions,
+                                   .mutation_width = c->width};
     const void *inputs[] = {c->network.inputs[SEQUENCE_PORT], c->network.inputs[CONTROL_PORT],
                             c->position, c->change};
     const clift_workload workload = {.samples = 1, .references = MUTATIONS};
@@ -108,10 +121,7 @@ static void check_variation(clift_device *device, const mutation_case *c, double
     clift_executor *executor;
     clift_error err;
 
-    assert_ok(
-        clift_derive_output_changes(
-            network, &(clift_request){SEQUENCE_PORT, .positions = c->positions}, &program, &err),
-        &err);
+    assert_ok(clift_derive_output_changes(network, &request, &program, &err), &err);
     for (int i = 0; i < 2 * count; i++)
         outputs[i] = allocate(MUTATIONS * clift_cells(program.outputs[i].shape), sizeof(float));
     assert_ok(clift_executor_open(device, &program, workload, &executor, &err), &err);
@@ -122,7 +132,7 @@ static void check_variation(clift_device *device, const mutation_case *c, double
     clift_graph_release(&program);
 
     for (int m = 0; m < MUTATIONS; m++) {
-        float **after = predict(c, c->positions.begin + (int)c->position[m], c->symbol[m]);
+        float **after = predict(c, m);
         for (int i = 0; i < count; i++) {
             const size_t cells = clift_cells(network->outputs[i].shape);
             float *changed = outputs[count + i] + m * cells;
@@ -148,9 +158,9 @@ void check_random_mutations(clift_device *device, int count)
         run_mutations(device, &c, effects[0]);
         check_variation(device, &c, exact ? 1e-5 : 1e-2);
 
-        float **before = predict(&c, -1, 0);
+        float **before = predict(&c, MUTATIONS - 1);
         for (int m = 0; m < MUTATIONS; m++) {
-            float **after = predict(&c, c.positions.begin + (int)c.position[m], c.symbol[m]);
+            float **after = predict(&c, m);
             for (int t = 0; t < NETWORK_TARGETS; t++) {
                 const double expected =
                     target_change(&c.network.graph, &c.network.targets[t], before, after);
