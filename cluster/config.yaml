@@ -8,3 +8,4 @@ options: [--bigwig]
 output: sharded
 shards: 4
 threads: 8 # for each shard
+clift: clift # the program

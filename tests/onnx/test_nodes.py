@@ -1,5 +1,8 @@
 """ONNX's own node tests: each passes or is refused, and none is wrong.
 
+Most have no axis of samples, or take weights as inputs. So each is also run behind such an axis,
+with some inputs as constants, and folded at load; a pass in any of these forms counts.
+
 `python test_nodes.py` rewrites node_counts.tsv; `python test_nodes.py OP` says why tests of that op
 are refused.
 """
