@@ -1,5 +1,7 @@
 """The races on a full-size Cherimoya, whose peers run its own package's code.
 
+Its deep_lift_shap runs once for each head, with 4 references, and its rate is scaled to 20.
+
 That package changes PyTorch's settings, so only the process of one of these cases imports it.
 """
 

@@ -1,4 +1,9 @@
-"""The races on regions: shap and predict."""
+"""The races on regions: shap and predict.
+
+The peers for shap are tangermeme's deep_lift_shap and lean_shap.py. At 512 filters they get 3
+references, and their rates are scaled to 20. Those for predict are ONNX Runtime, and PyTorch either
+eager or with oneDNN's fused calls. Batch norm and the layers that add controls are folded for them.
+"""
 
 from __future__ import annotations
 

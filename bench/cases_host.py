@@ -1,4 +1,10 @@
-"""What would hold up a fast device: jobs with a model so cheap that the host's work is the rest."""
+"""What would hold up a fast device: jobs with a model so cheap that the host's work is the rest.
+
+The model has 4 filters, 2,114 bases and 1,000 outputs. Serial time is that in which only one thread
+can work: parsing the input, and appending in order to journals, HDF5 files, tables and tracks. The
+run with the median serial time is reported. Resuming, merging, the journal's own syncs and reading
+a genome that has no index are not measured.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""The races on changed sequences: ism and variants."""
+"""The races on changed sequences: ism and variants.
+
+ism mutates 400 positions. tangermeme's saturation_mutagenesis does the central 64, and its rate is
+scaled. A variant is one substitution, for which a peer runs two alleles on two strands.
+"""
 
 from __future__ import annotations
 

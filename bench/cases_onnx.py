@@ -1,5 +1,9 @@
 """The races on models that come through ONNX.
 
+clift's time includes loading the weights: 265 MB for DistilBERT, and 1 GB for Enformer. ONNX
+Runtime is tried with and without its transformer optimizer. The attention model is explained for
+one head and 20 references, and is built from modules for which tangermeme has every rule.
+
 Only the process of a case imports that case's packages, which are slow to load.
 """
 

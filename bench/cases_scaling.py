@@ -1,4 +1,7 @@
-"""The cases without peers: start-up, a second thread, and ten times the regions."""
+"""The cases without peers: start-up, a second thread, and ten times the regions.
+
+All run shap. The first two use bpnet-control, and the last a model of 8 filters and 160 bases.
+"""
 
 from __future__ import annotations
 

@@ -1,6 +1,9 @@
 /* Ops that a launch or a library call of their own computes whole: softmax, sums of channels,
  * products of matrices, and recurrent layers. An epilogue follows only if other ops are fused to
- * them. */
+ * them.
+ *
+ * Attention's scores are written to memory, and a scale, bias or mask on them takes one more pass.
+ * A recurrent layer needs four sequences for each multiprocessor to fill the GPU. */
 #include "cuda/lowering.h"
 
 #include <stdlib.h>

@@ -95,7 +95,7 @@ static const char *command_for(const char *word)
     return word;
 }
 
-/* For docs/speed.md, which defines the figures. */
+/* A phase's serial time is `alone` plus `in turn`; base/timers.h defines them. */
 static void print_timers(void)
 {
     clift_timers_enter(CLIFT_PHASE_PUBLISH);

@@ -1,3 +1,17 @@
+/* The CPU back end. It is fast because it multiplies less, and keeps its work in cache:
+ *
+ *   kernels/sparse.h   skips the zeros around ReLUs; conv/choose.c decides when that pays
+ *   conv/winograd.c    halves the dense work, except where a max pool needs equal windows to tie
+ *   fused_epilogue.c   applies the residual, ReLU and slopes to a few positions at a time
+ *   chain.c            runs several layers in turn on a block of positions
+ *   matmul.c           gives attention to the dense kernels
+ *   schedule.c         divides the work among threads
+ *
+ * An op without a kernel runs its scalar definition, which is slow on large tensors. That holds for
+ * logarithms, floors, sines, powers other than 2, 3 and -1, log-sum-exp, resampling across
+ * channels, average pooling's multipliers, and a softmax over more than 8,192 channels or 512
+ * columns. A recurrent layer runs one sample at a time, so beyond about 256 LSTM units it waits for
+ * its weights, which no longer fit in the L2 cache. */
 #include "cpu/cpu.h"
 
 #include <stdalign.h>

@@ -1,6 +1,17 @@
 /* A simulated GPU: stand-ins for libcuda, libcudnn and libcublas, under which the real module runs.
  * A call that breaks a documented rule aborts the program. This header is what the three share.
  *
+ * Kernels run from the module's PTX, in an interpreter. Device and shared memory start as garbage,
+ * and the host cannot touch them. Each of these ends the program, naming the thread and the line:
+ *   - an access that is misaligned, or is not within one allocation or variable;
+ *   - reading global memory that another thread of the launch writes, or shared memory without a
+ *     __syncthreads in between;
+ *   - a shuffle or an mma that not all 32 lanes reach;
+ *   - a launch beyond the kernel's launch bounds or its limit of shared memory;
+ *   - an instruction that the interpreter lacks; most take one line in ptx/arithmetic.c.
+ * It cannot show what the machine code does, what the real libraries accept or in what order they
+ * sum, or any speed. It does not notice two threads that write one word.
+ *
  * It obeys these variables, which it reads at every use:
  *   CLIFT_SIM_GPUS        how many there are (1)
  *   CLIFT_SIM_CAPABILITY  such as 90
