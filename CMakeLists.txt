@@ -33,7 +33,7 @@ include(cmake/openblas.cmake)
 include(cmake/folders.cmake)
 # Each folder uses only those before it.
 set(CLIFT_LIBRARY_FOLDERS
-    base graph cpu device genome image store import model engine run tools jobs legacy)
+    base graph cpu device genome image store motif import model engine run tools jobs legacy)
 foreach(folder ${CLIFT_LIBRARY_FOLDERS} cli)
   add_subdirectory(src/${folder})
 endforeach()

@@ -22,6 +22,7 @@ typedef struct {
     /** What to insert into a sequence: the likeliest base at each position, or the first of equals.
      *  It has an N only where a table has one. */
     char *letters;
+    int sign; /* 1 or -1 for TF-MoDISco's positive and negative patterns, and otherwise 0 */
 } clift_motif;
 
 /** Starts as {0}. The motifs are in the file's order. */

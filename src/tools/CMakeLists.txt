@@ -1,5 +1,5 @@
 clift_folder(tools LINKS
-  PUBLIC clift_engine clift_run
+  PUBLIC clift_engine clift_motif clift_run
   PRIVATE Dependency::ARCHIVE Dependency::HDF5 Dependency::NETTLE)
 
 file(GLOB page_files CONFIGURE_DEPENDS report/page/*)

@@ -113,6 +113,7 @@ def test_work_resumes_only_with_the_same_motifs(tmp_path):
     "motifs",
     [
         "\ufeffname\tsequence\r\nodd\tagataag \r\n\r\n# a comment\r\neven\tCAGCTGNNGATA",
+        "odd\tWGATAAK\neven\tCAGCUGNNGATA\n",
         '"odd","AGATAAG"\n"even","CAGCTGNNGATA"\n',
         "odd TTTT\neven   CAGCTGNNGATA\nodd AGATAAG\n",
         "odd\tAGATAAG\tfrom a paper\neven\tCAGCTGNNGATA\t0.5\tNA\n",
@@ -153,9 +154,9 @@ def test_names_stay_text(tmp_path):
     ("motifs", "cause"),
     [
         ("", "there are no motifs"),
-        ("a\tACGT\nb\tWGATAR\n", 'line 2: "WGATAR" is not made of A, C, G, T and N'),
+        ("a\tACGT\nb\tXGATAR\n", 'line 2: "XGATAR" is not made of IUPAC letters'),
         (">GATA\nAGATAAG\n", "not FASTA"),
-        ("A [ 1 2 3 ]\n", "not FASTA, a matrix"),
+        ("A [ 1 2 3 ]\n", "needs four rows"),
         ("a\tACGT\nGATA\t\n", "line 2: the column of bases is empty"),
         ("my motif AGATAAG\nb ACGT\n", 'line 1: "motif" is not made of'),
         ("lonely\n", '"lonely" is not made of'),

@@ -1,0 +1,260 @@
+/* MEME's and JASPAR's text formats. MEME has a line for each position, and JASPAR one for each
+ * base. */
+#include <ctype.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "motif/readers.h"
+
+static const char BLANKS[] = " \t";
+
+/* The motif being read. */
+typedef struct {
+    int64_t line; /* where it begins; 0 before the first */
+    clift_name_buffer name;
+    size_t length;
+    float counts[CLIFT_LONGEST_MATRIX][4];
+    /* MEME only. */
+    bool is_in_matrix;
+    long width; /* as the file states it, or 0 */
+    /* JASPAR only. */
+    unsigned rows_read; /* a bit for each base */
+    bool has_letters;
+} matrix;
+
+/* Empty at the end of the line. */
+static clift_name_buffer next_word(const char **cursor, const char *separators)
+{
+    const char *start = *cursor + strspn(*cursor, separators);
+    *cursor = start + strcspn(start, separators);
+    return clift_named("%.*s", (int)(*cursor - start), start);
+}
+
+/* The name is the identifier and the words after it, as in "MA0139.1 CTCF". In MEME's own output,
+ * statistics follow them. */
+static void begin_matrix(matrix *m, int64_t line, const char *heading)
+{
+    m->line = line;
+    m->length = m->width = m->rows_read = 0;
+    m->is_in_matrix = m->has_letters = false;
+    m->name = next_word(&heading, BLANKS);
+    for (clift_name_buffer word; *(word = next_word(&heading, BLANKS)).text;) {
+        if (strcmp(word.text, "width") == 0 || strchr(word.text, '=') ||
+            strlen(m->name.text) + strlen(word.text) >= CLIFT_LONGEST_MOTIF_NAME)
+            break;
+        if (strcmp(word.text, m->name.text) != 0)
+            m->name = clift_named("%s %s", m->name.text, word.text);
+    }
+}
+
+static clift_status add_matrix(clift_motif_builder *builder, matrix *m, clift_error *err)
+{
+    const clift_motif motif = {m->name.text, m->length, .probabilities = m->counts};
+    return clift_add_matrix(builder, motif, err);
+}
+
+static clift_status refuse_length(const matrix *m, clift_error *err)
+{
+    return clift_fail(err, CLIFT_EFORMAT, "the motif %.150s has more than %d positions",
+                      m->name.text, CLIFT_LONGEST_MATRIX);
+}
+
+typedef struct {
+    /* What follows the keyword if the line begins a motif, and otherwise null. */
+    const char *(*heading)(const char *line);
+    clift_status (*read_line)(matrix *m, const char *line, clift_error *err);
+    clift_status (*finish)(clift_motif_builder *builder, matrix *m, clift_error *err);
+} matrix_format;
+
+static clift_status read_matrices(clift_motif_builder *builder, clift_text_table *text,
+                                  const matrix_format *format, matrix *m, clift_error *err)
+{
+    clift_text_row row;
+    clift_status status;
+
+    while (!(status = clift_text_table_next(text, &row, err))) {
+        const char *line = row.count ? row.text + strspn(row.text, BLANKS) : NULL;
+        const char *heading = line ? format->heading(line) : NULL;
+        if (m->line && (heading || !line) && (status = format->finish(builder, m, err)))
+            return clift_wrap(err, status, "line %" PRId64, m->line);
+        if (!line)
+            break;
+        if (heading)
+            begin_matrix(m, row.line, heading);
+        else if ((status = format->read_line(m, line, err)))
+            return clift_wrap(err, status, "line %" PRId64, row.line);
+    }
+    return status;
+}
+
+/* MEME */
+
+static const char *meme_heading(const char *line)
+{
+    return strcmp(next_word(&line, BLANKS).text, "MOTIF") == 0 ? line : NULL;
+}
+
+/* A custom alphabet has no = sign, and its size shows in the rows. */
+static clift_status check_alphabet(const char *line, clift_error *err)
+{
+    const char *letters = strchr(line, '=');
+    const clift_name_buffer alphabet = letters ? next_word(&letters, " \t=") : clift_named("ACGT");
+    if (strcasecmp(alphabet.text, "ACGT") != 0 && strcasecmp(alphabet.text, "ACGU") != 0)
+        return clift_fail(err, CLIFT_EFORMAT,
+                          "the alphabet is %.60s; give motifs of DNA (ACGT) or RNA (ACGU)",
+                          alphabet.text);
+    return CLIFT_OK;
+}
+
+static clift_status read_meme_row(matrix *m, const char *line, clift_error *err)
+{
+    const char *cursor = line;
+    double value;
+    int base = 0;
+
+    if (m->length == CLIFT_LONGEST_MATRIX)
+        return refuse_length(m, err);
+    while (base < 4 && clift_parse_number(next_word(&cursor, BLANKS).text, &value))
+        m->counts[m->length][base++] = (float)value;
+    if (base < 4 || *next_word(&cursor, BLANKS).text)
+        return clift_fail(err, CLIFT_EFORMAT,
+                          "expected four probabilities, of A, C, G and T, but found \"%.60s\"",
+                          line);
+    m->length++;
+    return CLIFT_OK;
+}
+
+static clift_status read_meme_line(matrix *m, const char *line, clift_error *err)
+{
+    if (clift_has_prefix(line, "letter-probability")) {
+        const char *width = strstr(line, "w=");
+        if (!m->line || m->length)
+            return clift_fail(err, CLIFT_EFORMAT, "this matrix has no MOTIF line to name it");
+        m->width = width ? strtol(width + 2, NULL, 10) : 0;
+        m->is_in_matrix = true;
+        return CLIFT_OK;
+    }
+    m->is_in_matrix &= isdigit((unsigned char)line[*line == '-']) || *line == '.';
+    if (m->is_in_matrix)
+        return read_meme_row(m, line, err);
+    return clift_has_prefix(line, "ALPHABET") ? check_alphabet(line, err) : CLIFT_OK;
+}
+
+static clift_status finish_meme(clift_motif_builder *builder, matrix *m, clift_error *err)
+{
+    if (m->width && (size_t)m->width != m->length)
+        return clift_fail(err, CLIFT_EFORMAT,
+                          "the motif %.150s has w= %ld, but %zu rows of probabilities follow",
+                          m->name.text, m->width, m->length);
+    return add_matrix(builder, m, err);
+}
+
+clift_status clift_read_meme(clift_motif_builder *builder, clift_text_table *text, clift_error *err)
+{
+    static const matrix_format MEME = {meme_heading, read_meme_line, finish_meme};
+    matrix m = {0};
+    return read_matrices(builder, text, &MEME, &m, err);
+}
+
+/* JASPAR */
+
+static const char JASPAR_SEPARATORS[] = " \t[]|:";
+enum { ALL_ROWS = 0xf };
+
+static const char *jaspar_heading(const char *line)
+{
+    return *line == '>' ? line + 1 : NULL;
+}
+
+/* Skips the letter that begins a row. @return its base, or -1 if there is none. */
+static int take_letter(const char **line)
+{
+    const char *const letters = "ACGTU", *found = strchr(letters, toupper((unsigned char)**line));
+    if (!found || !*found || !strchr(JASPAR_SEPARATORS, (*line)[1]))
+        return -1;
+    ++*line;
+    return *found == 'U' ? 3 : (int)(found - letters);
+}
+
+bool clift_is_jaspar_row(const char *line)
+{
+    clift_name_buffer word;
+    double value;
+    size_t count = 0;
+
+    take_letter(&line);
+    while (clift_parse_number((word = next_word(&line, JASPAR_SEPARATORS)).text, &value))
+        count++;
+    return count && !*word.text;
+}
+
+static clift_status refuse_layout(const matrix *m, clift_error *err)
+{
+    return clift_fail(err, CLIFT_EFORMAT,
+                      "the motif %.150s needs four rows of equal length, for A, C, G and T, as in "
+                      "JASPAR; convert a matrix with a row for each position to MEME's format",
+                      m->name.text);
+}
+
+static clift_status read_jaspar_line(matrix *m, const char *line, clift_error *err)
+{
+    if (!clift_is_jaspar_row(line))
+        return clift_fail(err, CLIFT_EFORMAT,
+                          "expected a row of counts, such as \"A [ 3 0 12 ]\", but found \"%.60s\"",
+                          line);
+    const int letter = take_letter(&line);
+    const int base = letter < 0 ? __builtin_popcount(m->rows_read) : letter;
+    size_t length = 0;
+
+    if (m->rows_read == ALL_ROWS || m->rows_read >> base & 1)
+        return refuse_layout(m, err);
+    for (double value; clift_parse_number(next_word(&line, JASPAR_SEPARATORS).text, &value);) {
+        if (length == CLIFT_LONGEST_MATRIX)
+            return refuse_length(m, err);
+        m->counts[length++][base] = (float)value;
+    }
+    if (m->rows_read && length != m->length)
+        return refuse_layout(m, err);
+    m->line += !m->line; /* a lone matrix needs no heading */
+    m->length = length;
+    m->rows_read |= 1U << base;
+    m->has_letters |= letter >= 0;
+    return CLIFT_OK;
+}
+
+/* Only its sums tell whether a square matrix has a row for each position, as HOMER's do. */
+static bool is_transposed(const matrix *m)
+{
+    float columns[4] = {0}, rows[4] = {0}, unevenness = 0;
+
+    if (m->has_letters || m->length != 4)
+        return false;
+    for (int i = 0; i < 16; i++) {
+        columns[i / 4] += m->counts[i / 4][i % 4];
+        rows[i % 4] += m->counts[i / 4][i % 4];
+    }
+    for (int i = 1; i < 4; i++)
+        unevenness += fabsf(columns[i] - columns[0]) - fabsf(rows[i] - rows[0]);
+    return unevenness > 0.01F * columns[0];
+}
+
+static clift_status finish_jaspar(clift_motif_builder *builder, matrix *m, clift_error *err)
+{
+    return m->rows_read != ALL_ROWS || is_transposed(m) ? refuse_layout(m, err)
+                                                        : add_matrix(builder, m, err);
+}
+
+clift_status clift_read_jaspar(clift_motif_builder *builder, clift_text_table *text,
+                               clift_error *err)
+{
+    static const matrix_format JASPAR = {jaspar_heading, read_jaspar_line, finish_jaspar};
+    /* A matrix without a heading is named after its file, as in MA0139.1.pfm. */
+    matrix m = {.name = clift_named("%.*s", CLIFT_LONGEST_MOTIF_NAME, basename(builder->path))};
+    char *extension = strstr(m.name.text, ".pfm");
+    if (extension && extension != m.name.text)
+        *extension = '\0';
+    return read_matrices(builder, text, &JASPAR, &m, err);
+}
