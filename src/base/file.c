@@ -66,9 +66,27 @@ clift_status clift_file_fill(const clift_file *file, uint64_t offset, uint64_t s
     return clift_file_read(file, offset, buffer->data, size, err);
 }
 
+bool clift_is_standard_input(const char *path)
+{
+    return strcmp(path, "-") == 0;
+}
+
+static clift_status open_standard_input(int *descriptor, clift_error *err)
+{
+    /* Such a file is usually an accident, so reading either could be the wrong choice. */
+    if (clift_path_probe("-") == CLIFT_PATH_FILE)
+        return clift_fail(err, CLIFT_EINVAL,
+                          "a file has this name too; write ./- for that file, or /dev/stdin");
+    if ((*descriptor = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)) < 0)
+        return clift_fail(err, CLIFT_EIO, "cannot read standard input: %s", strerror(errno));
+    return CLIFT_OK;
+}
+
 clift_status clift_descriptor_open(const char *path, int *descriptor, clift_error *err)
 {
     *descriptor = -1;
+    if (clift_is_standard_input(path))
+        return open_standard_input(descriptor, err);
     if (strstr(path, "://"))
         return clift_fail(err, CLIFT_EINVAL, "URLs are not fetched; download the file first");
     if (clift_path_probe("%s", path) == CLIFT_PATH_FOLDER)

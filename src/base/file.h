@@ -27,7 +27,10 @@ CLIFT_NODISCARD clift_status clift_file_read(const clift_file *file, uint64_t of
 CLIFT_NODISCARD clift_status clift_file_fill(const clift_file *file, uint64_t offset, uint64_t size,
                                              clift_buffer *buffer, clift_error *err);
 
-/** Opens a local file or a pipe for reading. URLs, which libraries would fetch, are refused. */
+/** Whether a path is "-". */
+bool clift_is_standard_input(const char *path);
+/** Opens a local file, a pipe or standard input for reading. URLs, which libraries would fetch, are
+ *  refused. */
 CLIFT_NODISCARD clift_status clift_descriptor_open(const char *path, int *descriptor,
                                                    clift_error *err);
 

@@ -64,9 +64,9 @@ clift_status clift_lines_open(const char *path, clift_lines **out, clift_error *
     clift_lines *lines = *out = calloc(1, sizeof *lines);
     if (!lines)
         return clift_out_of_memory(err);
-    struct stat info;
+    struct stat info = {0};
     clift_status status = clift_bgzf_open(path, &lines->file, err);
-    if (!status && stat(path, &info))
+    if (!status && !clift_is_standard_input(path) && stat(path, &info))
         status = clift_fail_to_read(err);
     if (status) {
         clift_lines_close(lines);

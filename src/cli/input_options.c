@@ -113,7 +113,7 @@ void clift_add_input_options(clift_command_line *line, clift_job *job, bool requ
         {.help = "Sequences:", .group = 2},
         clift_genome_option(&job->genome),
         {"regions", "REGIONS",
-         "BED or narrowPeak, with a window centred on each; or a locus to tile, as CHR:START-END "
+         "BED or narrowPeak, or - for standard input; or a locus to tile, as CHR:START-END "
          "counted from 1",
          'r', .text = &job->regions},
         {"fasta", "SEQS", "Instead of -g and -r: sequences as long as the model's input",

@@ -20,7 +20,8 @@ typedef struct {
     clift_device *device;
 
     /* Either a genome and regions, or a FASTA file of sequences as long as the model's input.
-     * `regions` is a file, or a locus such as "chr8:1,001-4,000", which is always tiled. */
+     * `regions` is a file, or a locus such as "chr8:1,001-4,000", which is always tiled.
+     * Of regions and FASTA files, "-" is standard input. */
     const char *genome, *regions, *fasta;
     clift_edge edge;
     bool tile; /* cover each region with windows, instead of centring one on it */
