@@ -9,6 +9,7 @@ int clift_footprint_command(int argc, char **argv)
         {.help = "Motifs:", .group = 4},
         {"motifs", "FILE", "A name and its bases on each line", .text = &settings.motifs},
         clift_centre_option(&c.run.centre),
+        clift_stranded_option(&c.run.stranded),
         clift_extra_input_option(&c.run),
         {0},
     };

@@ -100,6 +100,13 @@ clift_cli_option clift_centre_option(clift_centre *centre)
         "Of a region's window (default: the summit, if column 10 holds summits)", .choice = centre};
 }
 
+clift_cli_option clift_stranded_option(bool *stranded)
+{
+    return (clift_cli_option){"stranded", NULL,
+                              "Score a region with - in column 6 as its reverse complement",
+                              .group = 2, .given = stranded};
+}
+
 void clift_check_sequences(void *job)
 {
     const clift_job *j = job;

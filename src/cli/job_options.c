@@ -80,6 +80,7 @@ void clift_parse_dna_command(clift_command_line *line, clift_job_command *c, int
         {"tile", NULL, "Cover each region with as many windows as its length takes", .group = 2,
          .given = &c->job.tile},
         clift_centre_option(&c->run.centre),
+        clift_stranded_option(&c->run.stranded),
         clift_extra_input_option(&c->run),
         {"bigwig", NULL, "Also write browser tracks", .group = 5, .given = &c->job.bigwig},
         {0},

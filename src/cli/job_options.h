@@ -41,6 +41,7 @@ void clift_check_sequences(void *job);
 clift_cli_option clift_genome_option(const char **genome);
 clift_cli_option clift_edge_option(clift_edge *edge);
 clift_cli_option clift_centre_option(clift_centre *centre);
+clift_cli_option clift_stranded_option(bool *stranded);
 
 /** -o, --shard and --overwrite. */
 void clift_add_output_options(clift_command_line *line, clift_job *job);

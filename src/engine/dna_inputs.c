@@ -233,29 +233,17 @@ clift_status clift_dna_inputs_load(const clift_dna_inputs *inputs, size_t first,
     return status;
 }
 
-static void reverse_complement(uint8_t *bases, int length)
-{
-    static const uint8_t complement[CLIFT_BASE_CODES] = {3, 2, 1, 0, CLIFT_BASE_UNKNOWN};
-    for (int i = 0, j = length - 1; i <= j; i++, j--) {
-        const uint8_t first = bases[i];
-        bases[i] = complement[bases[j]];
-        bases[j] = complement[first];
-    }
-}
-
 void clift_dna_inputs_reverse_complement(const clift_dna_inputs *inputs, const clift_batch *batch)
 {
     const clift_model *model = inputs->model;
     for (size_t sample = 0; sample < (size_t)batch->count; sample++) {
-        reverse_complement(batch->bases + sample * model->info.sequence_length,
-                           model->info.sequence_length);
+        clift_reverse_complement(batch->bases + sample * model->info.sequence_length,
+                                 model->info.sequence_length);
         for (int p = 0; inputs->controls && p < model->pair_count; p++) {
             const clift_control_pair *pair = &model->pairs[p];
-            float *counts = counts_of(pair, batch, sample);
             clift_controls_reverse(inputs->controls, pair->task, model->info.control_length,
-                                   profile_of(inputs, pair, batch, sample));
-            if (counts)
-                clift_controls_reverse(inputs->controls, pair->task, 1, counts);
+                                   profile_of(inputs, pair, batch, sample),
+                                   counts_of(pair, batch, sample));
         }
     }
 }

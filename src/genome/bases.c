@@ -25,6 +25,16 @@ size_t clift_encode_bases(const char *text, size_t count, uint8_t *bases)
     return count;
 }
 
+void clift_reverse_complement(uint8_t *bases, size_t count)
+{
+    static const uint8_t COMPLEMENT[CLIFT_BASE_CODES] = {3, 2, 1, 0, CLIFT_BASE_UNKNOWN};
+    for (size_t i = 0; 2 * i < count; i++) {
+        const uint8_t first = bases[i];
+        bases[i] = COMPLEMENT[bases[count - 1 - i]];
+        bases[count - 1 - i] = COMPLEMENT[first];
+    }
+}
+
 void clift_one_hot(const uint8_t *bases, size_t count, int8_t *cells)
 {
     for (size_t i = 0; i < count; i++)

@@ -11,6 +11,8 @@ enum { CLIFT_BASE_UNKNOWN = 4, CLIFT_BASE_CODES = 5 };
  *  @return how many were encoded. */
 size_t clift_encode_bases(const char *text, size_t count, uint8_t *bases);
 
+void clift_reverse_complement(uint8_t *bases, size_t count);
+
 /** Writes four cells for each base. An unknown base is all zeros. */
 void clift_one_hot(const uint8_t *bases, size_t count, int8_t *cells);
 

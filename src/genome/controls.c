@@ -185,7 +185,7 @@ clift_status clift_controls_fetch(clift_controls *controls, int task, size_t sam
                                   float *profile, float *counts, clift_error *err)
 {
     const clift_sample place = clift_samples_at(controls->samples, sample);
-    const int64_t start = place.centre - (int64_t)(length / 2);
+    const int64_t start = clift_central_start(place.centre, (int64_t)length, place.is_reversed);
     const size_t channels = clift_controls_channels(controls, task);
     size_t raw = 0, smoothed = count_tracks(controls, task, false);
     for (size_t i = 0; i < controls->count; i++) {
@@ -212,6 +212,8 @@ clift_status clift_controls_fetch(clift_controls *controls, int task, size_t sam
         }
         raw++;
     }
+    if (place.is_reversed)
+        clift_controls_reverse(controls, task, length, profile, counts);
     return CLIFT_OK;
 }
 
@@ -224,7 +226,7 @@ static void reverse(channel of)
     }
 }
 
-void clift_controls_reverse(const clift_controls *controls, int task, size_t length, float *values)
+static void reverse_strands(const clift_controls *controls, int task, size_t length, float *values)
 {
     const size_t channels = clift_controls_channels(controls, task);
     const bool is_every = task == CLIFT_EVERY_TASK;
@@ -240,4 +242,12 @@ void clift_controls_reverse(const clift_controls *controls, int task, size_t len
                 reverse((channel){first + i * channels, strands, 1});
             first += strands;
         }
+}
+
+void clift_controls_reverse(const clift_controls *controls, int task, size_t length, float *profile,
+                            float *counts)
+{
+    reverse_strands(controls, task, length, profile);
+    if (counts)
+        reverse_strands(controls, task, 1, counts);
 }

@@ -39,17 +39,18 @@ static inline int64_t clift_mirror(int64_t position, int64_t length)
 /** A task's tracks in order, then a smoothed copy of each that asks for one. 0 if it has none. */
 size_t clift_controls_channels(const clift_controls *controls, int task);
 
-/** Reads `length` positions from centre - length / 2 of a sample. Missing values and positions off
- *  the contig are 0.
+/** Reads the central `length` positions of a sample, on its own strand. Missing values and
+ * positions off the contig are 0.
  *  @param profile (length, channels)
  *  @param counts (channels): ln(1 + sum); may be null */
 CLIFT_NODISCARD clift_status clift_controls_fetch(clift_controls *controls, int task, size_t sample,
                                                   size_t length, float *profile, float *counts,
                                                   clift_error *err);
 
-/** Turns what was fetched, a profile or with a `length` of 1 the counts, into the other strand's.
+/** Turns what was fetched into the other strand's.
  *  As in bpnet-predict, a task's two tracks are two strands, and so are its two smoothed copies.
  *  For CLIFT_EVERY_TASK, each task's are put in reverse order, as the PyTorch tools do. */
-void clift_controls_reverse(const clift_controls *controls, int task, size_t length, float *values);
+void clift_controls_reverse(const clift_controls *controls, int task, size_t length, float *profile,
+                            float *counts);
 
 #endif

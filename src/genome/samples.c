@@ -10,6 +10,7 @@
 #include "base/file.h"
 #include "base/paths.h"
 #include "base/text_cell.h"
+#include "genome/bases.h"
 
 clift_status clift_samples_begin(clift_genome *genome, size_t length, clift_samples **out,
                                  clift_error *err)
@@ -94,14 +95,16 @@ size_t clift_samples_count(const clift_samples *samples)
 clift_sample clift_samples_at(const clift_samples *samples, size_t index)
 {
     const clift_sample_entry *entry = &samples->entries[index];
+    const int64_t length = (int64_t)samples->length, start = entry->centre - length / 2;
     return (clift_sample){.name = samples->genome
                                       ? clift_genome_contigs(samples->genome)[entry->source].name
                                       : samples->names.s + entry->source,
                           .contig = samples->genome ? (int)entry->source : -1,
-                          .start = entry->centre - (int64_t)(samples->length / 2),
-                          .centre = entry->centre,
+                          .start = start,
+                          .centre = start + (length - entry->is_reversed) / 2,
                           .line = entry->line,
-                          .row = entry->row};
+                          .row = entry->row,
+                          .is_reversed = entry->is_reversed};
 }
 
 clift_status clift_samples_fetch(const clift_samples *samples, size_t index, uint8_t *bases,
@@ -111,8 +114,11 @@ clift_status clift_samples_fetch(const clift_samples *samples, size_t index, uin
         return clift_base_spool_read(&samples->bases, index * samples->length, samples->length,
                                      bases, err);
     const clift_sample sample = clift_samples_at(samples, index);
-    return clift_genome_fetch(samples->genome, sample.contig, sample.start, samples->length, bases,
-                              err);
+    const clift_status status = clift_genome_fetch(samples->genome, sample.contig, sample.start,
+                                                   samples->length, bases, err);
+    if (!status && sample.is_reversed)
+        clift_reverse_complement(bases, samples->length);
+    return status;
 }
 
 const clift_genome *clift_samples_genome(const clift_samples *samples)

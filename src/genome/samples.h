@@ -18,11 +18,19 @@ typedef struct clift_samples clift_samples;
 typedef struct {
     const char *name; /* the genome's name for the contig, or the record's; lasts until close */
     int contig;       /* its index in the genome; -1 for a record */
-    int64_t start;    /* of the window: centre - length / 2; negative if padded; 0 for a record */
-    int64_t centre;
-    int64_t line; /* in the user's file, from 1 */
-    size_t row;   /* the place of that line among those of samples, kept or skipped; from 0 */
+    int64_t start;    /* of the window; negative if padded; 0 for a record */
+    int64_t centre;   /* where the base at length / 2 of the sample lies */
+    int64_t line;     /* in the user's file, from 1 */
+    size_t row;       /* the place of that line among those of samples, kept or skipped; from 0 */
+    bool is_reversed; /* the sample is the reverse complement of its window */
 } clift_sample;
+
+/** Where a sample's central `width` bases start in the genome. On its own strand, width / 2 of them
+ *  come before its centre. */
+static inline int64_t clift_central_start(int64_t centre, int64_t width, bool is_reversed)
+{
+    return centre - (width - is_reversed) / 2;
+}
 
 /** How regions become windows. */
 typedef struct {
@@ -32,7 +40,7 @@ typedef struct {
     int tile;
     clift_edge edge;
     clift_centre centre;
-    bool stranded; /* a region of the minus strand gets windows on that strand */
+    bool stranded; /* a region of the minus strand gets the same windows, reversed */
 } clift_window_options;
 
 /** What the user should know of how they did. */
@@ -66,7 +74,7 @@ void clift_samples_close(clift_samples *samples);
 
 size_t clift_samples_count(const clift_samples *samples);
 clift_sample clift_samples_at(const clift_samples *samples, size_t index);
-/** Writes the `length` codes of a sample. */
+/** Writes the `length` codes of a sample, on its own strand. */
 CLIFT_NODISCARD clift_status clift_samples_fetch(const clift_samples *samples, size_t index,
                                                  uint8_t *bases, clift_error *err);
 
@@ -82,7 +90,8 @@ const char *clift_samples_notice(const clift_samples *samples);
 
 /* The caller flushes and closes `file`, and adds its name to an error. */
 
-/** regions.bed: ten narrowPeak columns for each sample, where start + summit is its centre.
+/** regions.bed: ten narrowPeak columns for each sample, where start + summit is length / 2
+ *  into its window.
  *  Records have no regions, so nothing is written for them. */
 CLIFT_NODISCARD clift_status clift_samples_write_regions(const clift_samples *samples, FILE *file,
                                                          clift_error *err);

@@ -9,9 +9,10 @@
 
 typedef struct {
     int64_t line;
-    int64_t centre;
-    size_t source; /* a window's contig, or the offset of a record's name */
-    size_t row;    /* set by clift_samples_add */
+    int64_t centre;  /* length / 2 into the window, on the forward strand */
+    size_t source;   /* a window's contig, or the offset of a record's name */
+    size_t row : 63; /* set by clift_samples_add */
+    bool is_reversed : 1;
 } clift_sample_entry;
 
 struct clift_samples {

@@ -73,6 +73,11 @@ static void skip_tile(clift_samples *samples, const clift_region *tile, verdict 
     clift_samples_skip(samples, tile->line, text.text, REASONS[outcome]);
 }
 
+static bool is_reversed(const clift_region *region, const region_filter *state)
+{
+    return state->options.stranded && region->strand == '-';
+}
+
 static clift_status filter_region(const clift_region *region, bool is_part, region_filter *state,
                                   clift_error *err)
 {
@@ -84,8 +89,10 @@ static clift_status filter_region(const clift_region *region, bool is_part, regi
                                   state->options.edge);
     if (outcome == KEPT) {
         write_region(region, contig->name, samples->regions);
-        return clift_samples_add(
-            samples, (clift_sample_entry){region->line, region->centre, .source = index}, err);
+        return clift_samples_add(samples,
+                                 (clift_sample_entry){region->line, region->centre, .source = index,
+                                                      .is_reversed = is_reversed(region, state)},
+                                 err);
     }
     if (contig && state->options.edge == CLIFT_EDGE_ERROR)
         return clift_fail(err, CLIFT_EINVAL,
@@ -102,24 +109,33 @@ static clift_status filter_region(const clift_region *region, bool is_part, regi
     return CLIFT_OK;
 }
 
+/* How far from a tile's start its window is centred. If the tile's width and the window's length
+ * are not both odd or both even, reversing the window moves the tile by a base. */
+static int64_t centre_of_tile(const clift_region *region, const region_filter *state)
+{
+    const int64_t width = state->options.tile, length = (int64_t)state->options.length;
+    return width / 2 + (is_reversed(region, state) ? width % 2 - length % 2 : 0);
+}
+
 static clift_status filter_tiles(const clift_region *region, region_filter *state, clift_error *err)
 {
     const clift_genome *genome = state->samples->genome;
     const int contig = clift_genome_find(genome, region->contig);
     const int64_t width = state->options.tile, last = region->end - width;
+    const int64_t centre = centre_of_tile(region, state);
     clift_region tile = *region;
     clift_status status = CLIFT_OK;
 
     if (contig < 0 || last <= region->start) {
         /* One window will do, as near the summit as still covers the region. */
-        tile.centre = CLIFT_MAX(region->centre, last + width / 2);
-        tile.centre = CLIFT_MIN(tile.centre, region->start + width / 2);
+        tile.centre = CLIFT_MAX(region->centre, last + centre);
+        tile.centre = CLIFT_MIN(tile.centre, region->start + centre);
         return filter_region(&tile, false, state, err);
     }
     for (int64_t start = region->start; !status && start < region->end; start += width) {
         tile.start = CLIFT_MIN(start, last);
         tile.end = tile.start + width;
-        tile.centre = tile.start + width / 2;
+        tile.centre = tile.start + centre;
         const bool is_beyond = tile.centre >= clift_genome_contigs(genome)[contig].length;
         if (is_beyond) /* one line of skipped.tsv stands for all the rest */
             tile.end = region->end;

@@ -40,7 +40,7 @@ static clift_status list_centres(const clift_dna_inputs *inputs, clift_lists *li
         const clift_sample sample = clift_samples_at(inputs->samples, i);
         fputs_unlocked(sample.name, file);
         clift_write_next_whole(sample.centre, file);
-        putc_unlocked('\n', file);
+        fputs_unlocked(sample.is_reversed ? CLIFT_REVERSED "\n" : "\n", file);
     }
     return status;
 }
@@ -67,6 +67,25 @@ static void record_regions(clift_work *work, const clift_region_summary *regions
         clift_work_record_reading(work, "locus", clift_json_text(regions->locus.text));
 }
 
+/* Browser tracks are made without the model, so they need to be told which tracks are strands. */
+static void record_strands(clift_work *work)
+{
+    const clift_model *model = work->job->model;
+    const clift_task_info *tasks = model->tasks;
+
+    clift_work_add_setting(work, "stranded", json_true());
+    if (!clift_has_profile(&model->info))
+        return;
+    json_t *opposite = json_array();
+    for (const clift_task_info *task = tasks; task < tasks + model->info.tasks; task++)
+        for (int t = 0; t < task->tracks; t++) {
+            const int track =
+                task->first_track + clift_opposite_strand(model, task, task->tracks, t);
+            opposite = clift_json_append(opposite, json_integer(track));
+        }
+    clift_work_record_reading(work, "opposite_tracks", opposite);
+}
+
 clift_status clift_dna_job_open(clift_dna_job *dna, clift_work *work,
                                 clift_smoothed_counts smoothed_counts, clift_error *err)
 {
@@ -74,13 +93,17 @@ clift_status clift_dna_job_open(clift_dna_job *dna, clift_work *work,
     clift_status status;
 
     dna->inputs.centre = work->overrides->centre;
-    if (job->fasta && dna->inputs.centre)
-        return clift_fail(err, CLIFT_EINVAL, "`centre` needs regions on a genome, not `fasta`");
+    dna->inputs.stranded = work->overrides->stranded;
+    if (job->fasta && (dna->inputs.centre || dna->inputs.stranded))
+        return clift_fail(err, CLIFT_EINVAL, "%s needs regions on a genome, not `fasta`",
+                          dna->inputs.centre ? "`centre`" : "`stranded`");
     if ((status = clift_extra_inputs_choose(&dna->inputs.extra, job, work->overrides, err)) ||
         (status = clift_dna_inputs_open(job, smoothed_counts, &dna->inputs, err)))
         return status;
     if (dna->inputs.genome)
         record_regions(work, clift_samples_summary(dna->inputs.samples));
+    if (dna->inputs.stranded)
+        record_strands(work);
     return clift_extra_inputs_read(&dna->inputs.extra, dna->inputs.samples,
                                    job->fasta ? job->fasta : job->regions, &job->observer, err);
 }
@@ -152,22 +175,36 @@ static bool has_users_regions(const clift_job *job)
     return job->regions && fnmatch("*" CLIFT_INTERIM_SUFFIX, job->output, 0) != 0;
 }
 
+static void log_strands(const clift_observer *observer, const clift_region_summary *regions)
+{
+    const size_t count = regions->minus_strand;
+    if (count)
+        clift_log(
+            observer, CLIFT_NOTE, "%zu %s on the minus strand, %s", count,
+            count == 1 ? "region is" : "regions are",
+            regions->options.stranded
+                ? "and scored as the reverse complement"
+                : "but every window is scored on the forward strand unless you give `stranded`");
+    else if (regions->options.stranded)
+        clift_log(observer, CLIFT_WARNING,
+                  "no region has the strand - in column 6, so `stranded` changes nothing");
+}
+
 void clift_dna_job_log_inputs(const clift_dna_job *dna)
 {
     const clift_job *job = dna->job;
-    if (has_users_regions(job))
-        clift_log_centring(&job->observer, job->regions,
-                           &clift_samples_summary(dna->inputs.samples)->centring);
+    const clift_region_summary *regions = clift_samples_summary(dna->inputs.samples);
+
+    if (has_users_regions(job)) {
+        clift_log_centring(&job->observer, job->regions, &regions->centring);
+        log_strands(&job->observer, regions);
+    }
     clift_log_inputs(&job->observer, &dna->inputs, is_tiled(dna) ? "tiles" : "regions",
                      "skipped.tsv");
 }
 
 static void log_unscored_parts(const clift_job *job, const clift_region_summary *regions)
 {
-    if (regions->minus_strand)
-        clift_log(&job->observer, CLIFT_NOTE,
-                  "%zu %s on the minus strand, but every window is scored on the forward strand",
-                  regions->minus_strand, regions->minus_strand == 1 ? "region is" : "regions are");
     if (regions->too_long)
         clift_log(&job->observer, CLIFT_NOTE,
                   "%zu %s longer than the model's input of %d bases, and only the centre is "
@@ -182,6 +219,8 @@ void clift_dna_job_advise(const void *state)
     clift_dna_job_log_inputs(dna);
     if (has_users_regions(dna->job))
         log_unscored_parts(dna->job, clift_samples_summary(dna->inputs.samples));
+    if (dna->inputs.stranded)
+        clift_dna_inputs_log_reversal(&dna->inputs, &dna->job->observer);
     clift_advise_on_method(dna->engine, &dna->job->observer);
     clift_advise_on_logits(dna->engine, &dna->job->observer);
     if (dna->engine->heads->count)

@@ -87,6 +87,8 @@ clift_status clift_run_job(const clift_job *job, const clift_run_options *given,
     if (run.rc_average && (!run.variants || run.variants->forward_only))
         return clift_fail(err, CLIFT_EINVAL,
                           "`rc_average` is for variants, and not together with `forward_only`");
+    if (run.stranded && (run.variants || run.eval))
+        return clift_fail(err, CLIFT_EINVAL, "`stranded` needs a job on regions");
     if (run.extra_input_count && (!run.extra_inputs || run.eval))
         return clift_fail(err, CLIFT_EINVAL, "`extra_input` needs a list, and a job on DNA");
     return clift_runner_run(TYPES, TYPES[chosen], job, &run, options[chosen], err);

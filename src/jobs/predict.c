@@ -190,7 +190,7 @@ static void advise(const void *state)
     int wide = 0, example = 0;
 
     clift_dna_job_advise(state);
-    if (p->rc_average)
+    if (p->rc_average && !p->dna.inputs.stranded) /* or it has been said */
         clift_dna_inputs_log_reversal(&p->dna.inputs, &p->dna.job->observer);
     for (int output = 0; output < p->model->output_count; output++)
         if (!p->headings[output * p->datasets_per_output] &&
@@ -327,7 +327,7 @@ static void write_line(const predict_job *p, clift_block block, int sample)
 {
     const clift_sample where = clift_samples_at(p->dna.inputs.samples, block.first + sample);
     const int width = row_width(p);
-    const long long start = where.centre - width / 2;
+    const long long start = clift_central_start(where.centre, width, where.is_reversed);
 
     for (const char *c = where.name; *c; c++) /* as released journals have it */
         fputc(*c == '"' ? '\'' : *c, block.notes);

@@ -152,7 +152,7 @@ clift_status clift_legacy_write_track(clift_legacy_run *run, clift_legacy_track 
 {
     cropped_track reading = {.run = run, .track = track.track};
     clift_status status =
-        clift_track_source_open(&reading.source, run->work.path.text, track.source, err);
+        clift_track_source_open(&reading.source, run->work.path.text, track.source, NULL, err);
 
     reading.width = track.width ? (size_t)track.width : reading.source.width;
     if (!status)

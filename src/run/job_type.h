@@ -31,8 +31,10 @@ typedef struct {
     int class_count;
 } clift_file_layout;
 
-/** A line for each sample: a name, a tab, and the position of its centre. */
+/** A line for each sample: a name, a tab, and the position of its centre. That of a sample on the
+ *  minus strand ends with CLIFT_REVERSED. */
 #define CLIFT_CENTRES ".centres"
+#define CLIFT_REVERSED "\t-"
 
 /** A job's description of its work. The runner sets the first four members, and frees all. */
 typedef struct {

@@ -6,6 +6,7 @@
 #include "base/json.h"
 #include "base/paths.h"
 #include "base/util.h"
+#include "genome/samples.h"
 
 static const char *const TYPE_NAMES[] = {[CLIFT_STORED_FLOAT16] = "float16",
                                          [CLIFT_STORED_FLOAT32] = "float32",
@@ -62,9 +63,10 @@ static bool load_dataset(json_t *saved, clift_dataset *dataset)
     return false;
 }
 
-/* The names point into `text`, which the caller frees. */
-static clift_status read_centres(const char *lists, size_t samples, clift_buffer *text,
-                                 const char **names, int64_t *positions, clift_error *err)
+/* Finds where `width` bases around each centre start. The names point into `text`, which the caller
+ * frees. */
+static clift_status read_centres(const char *lists, size_t samples, int width, clift_buffer *text,
+                                 const char **names, int64_t *starts, clift_error *err)
 {
     const clift_path path = clift_path_in(lists, CLIFT_CENTRES);
     clift_file file;
@@ -76,8 +78,12 @@ static clift_status read_centres(const char *lists, size_t samples, clift_buffer
     char *next = (char *)text->data;
     for (size_t sample = 0; !status && sample < samples; sample++) {
         names[sample] = strsep(&next, "\t");
-        if (next)
-            positions[sample] = strtoll(next, &next, 10);
+        if (next) {
+            const int64_t centre = strtoll(next, &next, 10);
+            const bool is_reversed = clift_has_prefix(next, CLIFT_REVERSED);
+            next += is_reversed ? strlen(CLIFT_REVERSED) : 0;
+            starts[sample] = clift_central_start(centre, width, is_reversed);
+        }
         if (!next || *next++ != '\n')
             status = clift_fail(err, CLIFT_EFORMAT, "the file is damaged");
     }
@@ -101,15 +107,13 @@ static clift_status add_coordinates(clift_table *table, const char *lists, size_
 
     if (memory->failed)
         return clift_out_of_memory(err);
-    clift_status status = read_centres(lists, samples, &text, names, starts, err);
+    clift_status status = read_centres(lists, samples, width, &text, names, starts, err);
     if (!status)
         status = clift_table_add_strings(table, "coords_chrom", name_of, names, err);
     free(text.data);
-    for (size_t sample = 0; sample < samples; sample++) {
-        starts[sample] -= width / 2;
+    for (size_t sample = 0; sample < samples; sample++)
         if ((ends[sample] = starts[sample] + width) > INT32_MAX)
             type = CLIFT_STORED_INT64;
-    }
     if (status || (status = clift_table_add_integers(table, "coords_start", type, starts, err)))
         return status;
     return clift_table_add_integers(table, "coords_end", type, ends, err);

@@ -15,7 +15,7 @@ if(CLIFT_TEST_PYTHON)
   if(NOT CLIFT_SANITIZE) # a sanitizer reserves terabytes of addresses
     clift_pytest(memory)
   endif()
-  foreach(name inputs loci faults)
+  foreach(name inputs loci strands faults)
     add_test(NAME cli/${name}
              COMMAND ${CLIFT_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider test_${name}.py
              WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})

@@ -1,10 +1,12 @@
 """Regions that are not a plain file: a locus, or standard input. Short FASTA records."""
 
+import gzip
 import json
+import subprocess
 
 import numpy as np
 import pytest
-from running import FIXTURES, arrays, clift, column
+from running import FIXTURES, arrays, clift, column, command
 
 MODEL = f"-m {FIXTURES}/models/chrombpnet-nobias.h5 --device cpu"
 GENOME = f"{FIXTURES}/genome/genome.fa"
@@ -90,6 +92,35 @@ def test_a_contigs_name_may_have_colons(tmp_path):
 def test_a_bad_locus_is_explained(tmp_path, text, message):
     assert message in run(tmp_path, text, status=1)
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize(
+    ("job", "text", "result"),
+    [
+        (f"predict -g {GENOME} -r", "chr1\t1000\t1200\nchr2\t500\t600\n", "predictions.tsv"),
+        ("predict --fasta", f">a\n{BASES[:LENGTH]}\n", "predictions.tsv"),
+        (
+            "variants -g g.fa -v",
+            f"c\t1001\t{BASES[1000]}\t{BASES[1000]}A\tv\n",
+            "variant_scores.tsv",
+        ),
+    ],
+    ids=["regions", "records", "variants"],
+)
+def test_standard_input_is_read_like_a_file(tmp_path, job, text, result, pack):
+    (tmp_path / "g.fa").write_text(f">c\n{BASES}\n")
+    (tmp_path / "input").write_text(text)
+    clift(f"{job} input {MODEL} -o file", cwd=tmp_path)
+    piped = command(f"{job} - {MODEL} -o piped")
+    subprocess.run(piped, input=pack(text.encode()), cwd=tmp_path, check=True)
+    assert (tmp_path / "piped" / result).read_text() == (tmp_path / "file" / result).read_text()
+
+
+def test_a_file_named_like_standard_input_is_not_guessed_at(tmp_path):
+    (tmp_path / "-").write_text("chr1\t1000\t1200\n")
+    assert "write ./- for that file" in run(tmp_path, "-", status=1)
+    run(tmp_path, "./-")
 
 
 def test_short_records_are_centred_in_n(tmp_path):

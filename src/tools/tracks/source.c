@@ -72,36 +72,30 @@ static clift_status read_spans(clift_track_source *source, const char *path, cli
     return status;
 }
 
+typedef clift_status row_visitor(const clift_region *region, clift_track_source *source, size_t row,
+                                 clift_error *err);
+
 typedef struct {
     clift_track_source *source;
+    row_visitor *visit;
     size_t count;
 } region_list;
 
-static clift_status add_region(const clift_region *region, void *context, clift_error *err)
+static clift_status visit_row(const clift_region *region, void *context, clift_error *err)
 {
     region_list *list = context;
-    clift_track_source *source = list->source;
-    const size_t row = list->count++;
-    const int64_t start = region->centre - (int64_t)(source->width / 2);
-
-    if (row == source->rows)
+    if (list->count == list->source->rows)
         return clift_fail(err, CLIFT_EFORMAT, "there are more regions than rows of scores");
-    if (!source->contigs[row])
-        source->starts[row] = start;
-    else if (source->starts[row] != start ||
-             !clift_has_prefix(region->contig, source->contigs[row]))
-        return clift_fail(err, CLIFT_EFORMAT, "this is not the region of row %zu", row + 1);
-    source->contigs[row] = clift_allocate_text(&source->memory, "%s", region->contig);
-    return source->contigs[row] ? CLIFT_OK : clift_out_of_memory(err);
+    return list->visit(region, list->source, list->count++, err);
 }
 
-/* Takes the rows' contigs from a BED file, which must agree with any that the source has. */
+/* Visits each row's region in a BED file. */
 static clift_status read_regions(clift_track_source *source, const char *bed, const char *path,
-                                 clift_error *err)
+                                 row_visitor *visit, clift_error *err)
 {
-    region_list list = {source, 0};
+    region_list list = {source, visit, 0};
     const clift_status status = clift_regions_read(
-        bed, NULL, &(clift_centring){.as_legacy_tools = true}, add_region, &list, err);
+        bed, NULL, &(clift_centring){.as_legacy_tools = true}, visit_row, &list, err);
 
     if (status)
         return clift_wrap(err, status, "%s, which holds the coordinates of %s", bed, path);
@@ -109,6 +103,21 @@ static clift_status read_regions(clift_track_source *source, const char *bed, co
         return clift_fail(err, CLIFT_EFORMAT, "%s has %zu regions, but %s has %zu rows", bed,
                           list.count, path, source->rows);
     return CLIFT_OK;
+}
+
+/* The region must agree with any coordinates that the source has. */
+static clift_status take_coordinates(const clift_region *region, clift_track_source *source,
+                                     size_t row, clift_error *err)
+{
+    const int64_t start = region->centre - (int64_t)(source->width / 2);
+
+    if (!source->contigs[row])
+        source->starts[row] = start;
+    else if (source->starts[row] != start ||
+             !clift_has_prefix(region->contig, source->contigs[row]))
+        return clift_fail(err, CLIFT_EFORMAT, "this is not the region of row %zu", row + 1);
+    source->contigs[row] = clift_allocate_text(&source->memory, "%s", region->contig);
+    return source->contigs[row] ? CLIFT_OK : clift_out_of_memory(err);
 }
 
 /* PREFIX.HEAD_scores.h5 has no coordinates: they are in PREFIX.interpreted_regions.bed. */
@@ -122,21 +131,25 @@ static clift_status read_interpreted_regions(clift_track_source *source, const c
     snprintf(bed + strlen(bed), sizeof bed - strlen(bed), ".interpreted_regions.bed");
     source->contigs = calloc(source->rows, sizeof *source->contigs);
     source->starts = calloc(source->rows, sizeof *source->starts);
-    return source->contigs && source->starts ? read_regions(source, bed, path, err)
-                                             : clift_out_of_memory(err);
+    return source->contigs && source->starts
+               ? read_regions(source, bed, path, take_coordinates, err)
+               : clift_out_of_memory(err);
+}
+
+static clift_path path_beside(const char *path, const char *name)
+{
+    return clift_path_of("%.*s/%s", (int)(strrchr(path, '/') - path), path, name);
 }
 
 /* bpnet-shap truncates contig names to eight bytes, but they are complete in its list of peaks. */
 static clift_status restore_names(clift_track_source *source, const char *path, clift_error *err)
 {
-    char bed[PATH_MAX];
+    const clift_path bed = path_beside(path, "peaks_valid_scores.bed");
     bool any_cut = false, found = false;
     for (size_t row = 0; row < source->rows; row++)
         any_cut |= strlen(source->contigs[row]) == 8;
-    snprintf(bed, sizeof bed, "%.*s/peaks_valid_scores.bed", (int)(strrchr(path, '/') - path),
-             path);
-    const clift_status status = any_cut ? clift_path_find(bed, &found, err) : CLIFT_OK;
-    return found ? read_regions(source, bed, path, err) : status;
+    const clift_status status = any_cut ? clift_path_find(bed.text, &found, err) : CLIFT_OK;
+    return found ? read_regions(source, bed.text, path, take_coordinates, err) : status;
 }
 
 static clift_status read_coordinates(clift_track_source *source, const char *path, clift_error *err)
@@ -160,11 +173,38 @@ static clift_status read_coordinates(clift_track_source *source, const char *pat
     return status;
 }
 
+static clift_status note_strand(const clift_region *region, clift_track_source *source, size_t row,
+                                clift_error *err)
+{
+    (void)err;
+    source->is_reversed[row] = region->strand == '-';
+    return CLIFT_OK;
+}
+
+/* A stranded run stores each row on the strand that regions.bed gives it. */
+static clift_status read_strands(clift_track_source *source, const char *path, const json_t *record,
+                                 clift_error *err)
+{
+    if (!json_is_true(json_object_get(json_object_get(record, "settings"), "stranded")))
+        return CLIFT_OK;
+    source->opposite_tracks = json_object_get(json_object_get(record, "inputs"), "opposite_tracks");
+    if (!(source->is_reversed = calloc(source->rows, sizeof *source->is_reversed)))
+        return clift_out_of_memory(err);
+    return read_regions(source, path_beside(path, "regions.bed").text, path, note_strand, err);
+}
+
+static bool is_reversed(const clift_track_source *source, size_t row)
+{
+    return source->is_reversed && source->is_reversed[row];
+}
+
 /* A profile that is shorter than its row's span lies in the middle. */
 static void centre_profiles(clift_track_source *source, size_t positions)
 {
+    const size_t before = source->width / 2 - positions / 2,
+                 after = source->width - positions - before;
     for (size_t row = 0; row < source->rows; row++)
-        source->starts[row] += (int64_t)(source->width / 2 - positions / 2);
+        source->starts[row] += (int64_t)(is_reversed(source, row) ? after : before);
     source->width = positions;
 }
 
@@ -190,7 +230,8 @@ static clift_status check_shapes(clift_track_source *source, clift_extent values
                : wrong_shape(path, l->other, err);
 }
 
-static clift_status open_path(clift_track_source *source, const char *path, clift_error *err)
+static clift_status open_path(clift_track_source *source, const char *path, const json_t *record,
+                              clift_error *err)
 {
     clift_extent values;
     clift_status status;
@@ -208,7 +249,8 @@ static clift_status open_path(clift_track_source *source, const char *path, clif
         return status;
     source->rows = values.rows;
     source->row_values = values.row_values;
-    if ((status = read_coordinates(source, path, err)))
+    if ((status = read_coordinates(source, path, err)) ||
+        (status = read_strands(source, path, record, err)))
         return status;
     if (strcmp(source->layout->values, "profile") == 0 && values.shape[0] < source->width)
         centre_profiles(source, values.shape[0]);
@@ -221,10 +263,11 @@ static clift_status open_path(clift_track_source *source, const char *path, clif
 }
 
 clift_status clift_track_source_open(clift_track_source *source, const char *folder,
-                                     const char *name, clift_error *err)
+                                     const char *name, const json_t *record, clift_error *err)
 {
     char *path = clift_join_path(folder, name);
-    const clift_status status = path ? open_path(source, path, err) : clift_out_of_memory(err);
+    const clift_status status =
+        path ? open_path(source, path, record, err) : clift_out_of_memory(err);
 
     snprintf(source->stem.text, sizeof source->stem.text, "%s", name);
     cut_suffix(source->stem.text, ".h5");
@@ -248,6 +291,7 @@ void clift_track_source_close(clift_track_source *source)
     clift_shared_rows_close(&source->values);
     clift_shared_rows_close(&source->other);
     clift_h5_input_close(source->file);
+    free(source->is_reversed);
     clift_track_source_drop_coordinates(source);
 }
 
@@ -278,6 +322,26 @@ static void combine(const clift_track_source *source, const float *stored, const
     }
 }
 
+/* The track of a reversed row that holds this one's strand of the genome. */
+static clift_status find_opposite(const clift_track_source *source, int *track, clift_error *err)
+{
+    const json_t *opposite = json_array_get(source->opposite_tracks, *track);
+    const json_int_t index = json_is_integer(opposite) ? json_integer_value(opposite) : -1;
+    if (index < 0 || index >= source->tracks)
+        return clift_fail(err, CLIFT_EFORMAT, "opposite_tracks in run.json is damaged");
+    *track = (int)index;
+    return CLIFT_OK;
+}
+
+static void reverse(float *values, size_t count)
+{
+    for (size_t i = 0; i < count / 2; i++) {
+        const float first = values[i];
+        values[i] = values[count - 1 - i];
+        values[count - 1 - i] = first;
+    }
+}
+
 clift_status clift_track_source_read(const clift_track_source *source, size_t row, int track,
                                      float *values, clift_error *err)
 {
@@ -289,8 +353,12 @@ clift_status clift_track_source_read(const clift_track_source *source, size_t ro
 
     if (!status && source->layout->other)
         status = clift_shared_rows_read(&source->other, row, other, err);
+    if (!status && is_reversed(source, row) && source->tracks > 1)
+        status = find_opposite(source, &track, err);
     if (!status)
         combine(source, stored, other, track, values);
+    if (!status && is_reversed(source, row))
+        reverse(values, source->width);
     free(stored);
     return status;
 }

@@ -2,6 +2,8 @@
 #ifndef CLIFT_TOOLS_TRACKS_SOURCE_H
 #define CLIFT_TOOLS_TRACKS_SOURCE_H
 
+#include <jansson.h>
+
 #include "base/allocations.h"
 #include "base/safe_name.h"
 #include "store/h5_shared_rows.h"
@@ -17,13 +19,17 @@ typedef struct {
     clift_h5_input *file;
     clift_name_buffer stem;
     size_t row_values;
+    bool *is_reversed; /* by row; null unless the run was stranded */
+    const json_t *opposite_tracks;
     clift_shared_rows values, other;
     clift_allocations memory;
 } clift_track_source;
 
-/** Detects from its datasets which tool wrote the file. Close the source even on failure. */
+/** Detects from its datasets which tool wrote the file. Close the source even on failure.
+ *  @param record the folder's run.json, which must outlive the source; null for another tool's. */
 CLIFT_NODISCARD clift_status clift_track_source_open(clift_track_source *source, const char *folder,
-                                                     const char *name, clift_error *err);
+                                                     const char *name, const json_t *record,
+                                                     clift_error *err);
 /** Frees `contigs` and `starts` early. */
 void clift_track_source_drop_coordinates(clift_track_source *source);
 void clift_track_source_close(clift_track_source *source);
@@ -31,7 +37,7 @@ void clift_track_source_close(clift_track_source *source);
 /** The name that the file's own tool gives a track, without .bw. */
 clift_name_buffer clift_track_source_stem(const clift_track_source *source, int track);
 
-/** Writes `width` values. Any thread may call it. */
+/** Writes `width` values, in the genome's direction. Any thread may call it. */
 CLIFT_NODISCARD clift_status clift_track_source_read(const clift_track_source *source, size_t row,
                                                      int track, float *values, clift_error *err);
 

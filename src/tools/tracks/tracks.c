@@ -61,7 +61,7 @@ static clift_status write_file_tracks(tracks_job *job, const char *name, clift_e
     clift_track_window *windows = NULL;
     clift_status status;
 
-    if ((status = clift_track_source_open(&reading.source, job->results, name, err)) ||
+    if ((status = clift_track_source_open(&reading.source, job->results, name, job->record, err)) ||
         !source->tracks || (status = protect_tracks(job, source, err)))
         goto done;
     windows = calloc(source->rows, sizeof *windows);
