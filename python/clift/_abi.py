@@ -18,7 +18,7 @@ from typing import Any
 
 OK, EINVAL, EFORMAT, EIO, ENOMEM, EDEVICE, ESTOPPED, ESHAPE = range(8)
 PRECISIONS = {"exact": 0, "fast": 1}
-PREDICT, DEEPSHAP, MUTAGENESIS, RUN = range(4)
+PREDICT, DEEPSHAP, MUTAGENESIS, RUN, GRADIENT = range(5)
 SHAP_RULES = {"auto": 0, "bpnet": 1, "bpnet-lite": 2, "cherimoya": 3}
 SHUFFLES, SEED = 20, 20210304
 
@@ -142,6 +142,9 @@ class clift_engine_options(Structure):
         ("full", c_bool),
         ("shap_rule", c_int),
         ("logits", c_bool),
+        ("window_shift", c_int),
+        ("standard_errors", c_bool),
+        ("each_fold", c_bool),
     ]
 
 

@@ -11,7 +11,10 @@ typedef enum {
     CLIFT_METHOD_DEEPSHAP,
     CLIFT_METHOD_MUTAGENESIS,
     /** Prediction for any model, with its file's inputs and outputs. DNA takes floats too. */
-    CLIFT_METHOD_RUN
+    CLIFT_METHOD_RUN,
+    /** The scores are each head's gradient with respect to the DNA, which is given as floats. The
+     *  head "profile" holds its softmax constant, as in mutagenesis. */
+    CLIFT_METHOD_GRADIENT
 } clift_method;
 
 typedef struct {
@@ -22,7 +25,7 @@ typedef struct {
      *  the heads need is not computed. */
     const char *const *outputs;
 
-    /* The heads of DeepSHAP and mutagenesis. The first three are as in clift_shap_options. */
+    /* The heads of the methods that give scores. The first three are as in clift_shap_options. */
     const char *heads;
     int task;
     bool per_strand;
@@ -40,6 +43,12 @@ typedef struct {
     /** Outputs and heads are what goes into a final sigmoid, softmax or softplus. It is an error if
      *  none of those in use has one. */
     bool logits;
+
+    int window_shift;     /* moves the window of mutagenesis from the centre, by so many bases */
+    bool standard_errors; /* DeepSHAP also gives those of the projected scores, over references */
+    /** Outputs and scores hold each fold's result, one after another, in place of their mean. A
+     *  port's `bytes` counts all folds, and its `shape` is that of one. */
+    bool each_fold;
 } clift_engine_options;
 
 /** As clift_engine_open, for any method. */
@@ -58,12 +67,18 @@ CLIFT_API int clift_model_track_axis(const clift_model *model, int output);
 /** The place of the one-hot DNA among the model's inputs; -1 if it has none. */
 CLIFT_API int clift_model_sequence_input(const clift_model *model);
 
+/** If a head is a sum of values of one output, sets the flags of those values, in the file's order.
+ *  @param is_summed room for the output's size; or null.
+ *  @return the output's number, or -1 for a head that is not such a sum, as "profile" is not. */
+CLIFT_API int clift_engine_head_values(const clift_engine *engine, int head, bool *is_summed);
+
 /** An input or an output, for one sample. The model's own have its file's order of axes. Besides
  *  those, an engine may have:
  *
  *      clift/references   input, optional   (shuffles, sequence_length)
  *      clift/weights      input             (weighted_heads, the output's size)
  *      clift/scores/HEAD  output            (sequence_length or window, 4)
+ *      clift/errors/HEAD  output            (sequence_length), with `standard_errors`
  *      clift/sum_errors   output            (heads) */
 typedef struct {
     const char *name;

@@ -5,6 +5,7 @@
 #include "base/pipeline.h"
 #include "engine/mutations.h"
 #include "engine/scores.h"
+#include "engine/standard_errors.h"
 #include "genome/bases.h"
 #include "model/file_order.h"
 
@@ -81,6 +82,7 @@ static clift_status unload_outputs(const clift_batch *batch, int sample, float *
                                    size_t place, clift_error *err)
 {
     const clift_model *model = batch->engine->model;
+    const size_t copies = clift_engine_copies(batch->engine);
     clift_status status = CLIFT_OK;
 
     if (!batch->engine->is_run && !clift_batch_is_finite(batch, sample))
@@ -88,32 +90,56 @@ static clift_status unload_outputs(const clift_batch *batch, int sample, float *
     for (int output = 0; !status && outputs && output < model->info.output_count; output++) {
         if (!outputs[output])
             continue;
-        float *values = outputs[output] + place * model->info.outputs[output].size;
-        clift_batch_output(batch, output, sample, batch->fold_scratch);
-        clift_to_file_order(clift_output_port(model, output), 1, batch->fold_scratch, values);
-        if (batch->engine->is_run)
-            status = clift_check_output_values(model, output, values, err);
+        for (size_t copy = 0; !status && copy < copies; copy++) {
+            float *values =
+                outputs[output] + (place * copies + copy) * model->info.outputs[output].size;
+            const float *cells = batch->fold_scratch;
+            if (copies > 1)
+                cells = clift_batch_fold_output(batch, (int)copy, output, sample);
+            else
+                clift_batch_output(batch, output, sample, batch->fold_scratch);
+            clift_to_file_order(clift_output_port(model, output), 1, cells, values);
+            if (batch->engine->is_run)
+                status = clift_check_output_values(model, output, values, err);
+        }
     }
     return status;
+}
+
+static void unload_checks(clift_batch *batch, int head, int sample, clift_sum_check check,
+                          const clift_bound_arrays *arrays, size_t place)
+{
+    const clift_engine *engine = batch->engine;
+    float *errors = arrays->standard_errors ? arrays->standard_errors[head] : NULL;
+
+    batch->bad_sums += !check.adds_up;
+    if (arrays->sum_errors)
+        arrays->sum_errors[place * engine->heads->count + head] = check.error;
+    if (errors)
+        clift_batch_standard_errors(batch, head, sample,
+                                    errors + place * engine->model->info.sequence_length);
 }
 
 static void unload_scores(clift_batch *batch, int sample, const clift_bound_arrays *arrays,
                           size_t place)
 {
     const clift_engine *engine = batch->engine;
+    const size_t cells =
+        clift_engine_copies(engine) * clift_engine_scored_length(engine) * CLIFT_ACGT;
 
     for (int head = 0; head < engine->heads->count; head++) {
         float *scores = arrays->scores ? arrays->scores[head] : NULL;
         if (scores)
-            scores += place * clift_engine_scored_length(engine) * CLIFT_ACGT;
-        if (engine->method == CLIFT_METHOD_DEEPSHAP) {
-            const clift_sum_check check = clift_batch_scores(batch, head, sample, scores, NULL);
-            batch->bad_sums += !check.adds_up;
-            if (arrays->sum_errors)
-                arrays->sum_errors[place * engine->heads->count + head] = check.error;
-        } else if (scores) {
+            scores += place * cells;
+        if (engine->method == CLIFT_METHOD_DEEPSHAP)
+            unload_checks(batch, head, sample,
+                          clift_batch_scores(batch, head, sample, scores, NULL), arrays, place);
+        else if (scores && engine->method == CLIFT_METHOD_GRADIENT)
+            clift_batch_gradient(batch, head, sample, scores);
+        else if (scores)
             clift_batch_deltas(batch, head, sample, scores, NULL);
-        }
+        if (scores && engine->each_fold)
+            memcpy(scores, batch->fold_scratch, cells * sizeof *scores);
     }
 }
 
@@ -155,7 +181,8 @@ static bool are_bases(const uint8_t *codes, size_t count)
 clift_status clift_engine_run_bound(clift_engine *engine, const clift_bound_arrays *arrays,
                                     clift_error *err)
 {
-    const size_t bases = engine->is_run ? 0 : arrays->samples * engine->model->info.sequence_length;
+    const bool takes_bases = engine->sequence_input != CLIFT_NO_PORT;
+    const size_t bases = takes_bases ? arrays->samples * engine->model->info.sequence_length : 0;
     const size_t shuffles = engine->method == CLIFT_METHOD_DEEPSHAP ? engine->references : 0;
 
     if (bases && (!are_bases(arrays->inputs[engine->sequence_input], bases) ||

@@ -10,8 +10,9 @@ typedef struct {
     const void **inputs;       /* by the model's inputs; null for zeros */
     const uint8_t *references; /* null for shuffles */
     const float *weights;
-    float *const *outputs; /* by the model's outputs */
-    float *const *scores;  /* by head */
+    float *const *outputs;         /* by the model's outputs */
+    float *const *scores;          /* by head */
+    float *const *standard_errors; /* by head */
     double *sum_errors;
     bool in_file_order; /* the inputs are, and not in the graph's; weights and outputs always are */
     size_t first_row;   /* what messages call the first sample */
@@ -30,6 +31,12 @@ CLIFT_NODISCARD clift_status clift_engine_run_batch(const clift_engine *engine, 
 CLIFT_NODISCARD clift_status clift_engine_run_with_zeros(clift_engine *engine,
                                                          const clift_arrays *arrays,
                                                          clift_error *err);
+
+/** How many results an array of outputs or scores holds for each sample. */
+static inline size_t clift_engine_copies(const clift_engine *engine)
+{
+    return engine->each_fold ? engine->fold_count : 1;
+}
 
 /** Sets the engine's `inputs` and `outputs`. A failure is left in its `memory`. */
 void clift_engine_list_ports(clift_engine *engine);

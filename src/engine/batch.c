@@ -312,6 +312,8 @@ const char *clift_batch_why_not_finite(const clift_batch *batch, int sample)
     if (engine->method == CLIFT_METHOD_DEEPSHAP)
         return "DeepSHAP's scores are not finite. " INFINITY_WITHIN
                "; make it finite there, or use mutagenesis with `full`";
+    if (engine->method == CLIFT_METHOD_GRADIENT)
+        return "the gradient is not finite. " INFINITY_WITHIN;
     if (engine->method == CLIFT_METHOD_MUTAGENESIS && !engine->full)
         return "the substitutions' effects are not finite. " INFINITY_WITHIN
                "; give `full`, which subtracts whole predictions";

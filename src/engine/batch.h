@@ -28,7 +28,7 @@ typedef struct clift_batch {
 
     clift_fold_buffers *folds;
     float **group_outputs;
-    float *fold_scratch; /* one result of one sample, from every fold */
+    float *fold_scratch; /* one result of one sample, from every fold, as last averaged */
     uint8_t *shuffle_scratch;
     struct clift_moments *moments; /* for standard errors: [sample][head][position] */
 } clift_batch;

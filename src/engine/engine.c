@@ -35,6 +35,24 @@ clift_status clift_choose_window(const clift_model *model, int width, clift_span
     return CLIFT_OK;
 }
 
+static clift_status choose_positions(clift_engine *engine, const clift_engine_options *options,
+                                     clift_error *err)
+{
+    const int length = engine->model->info.sequence_length, shift = options->window_shift;
+    clift_span central;
+    const clift_status status = clift_choose_window(engine->model, options->window, &central, err);
+
+    if (status)
+        return status;
+    if (shift < -central.begin || shift > length - central.end)
+        return clift_fail(err, CLIFT_EINVAL,
+                          "the window would leave the %d bases of the input; `window_shift` must "
+                          "be %d to %d, not %d",
+                          length, -central.begin, length - central.end, shift);
+    engine->positions = (clift_span){central.begin + shift, central.end + shift};
+    return CLIFT_OK;
+}
+
 /* Sets engine->fell_back if any fold needs a whole pass for each mutation. */
 static clift_status check_locality(clift_engine *engine, clift_error *err)
 {
@@ -57,8 +75,7 @@ static clift_status choose_mutations(clift_engine *engine, const clift_engine_se
         engine->references = setup->edits;
         return clift_model_check_dna(engine->model, err);
     }
-    const clift_status status =
-        clift_choose_window(engine->model, setup->options.window, &engine->positions, err);
+    const clift_status status = choose_positions(engine, &setup->options, err);
     engine->references = CLIFT_ACGT * clift_engine_scored_length(engine);
     return status;
 }
@@ -74,10 +91,14 @@ static clift_status choose_method(clift_engine *engine, const clift_engine_setup
         return clift_fail(err, CLIFT_EINVAL, "there is no `shap_rule` %d", options->shap_rule);
     engine->is_run = options->method == CLIFT_METHOD_RUN;
     engine->method = engine->is_run ? CLIFT_METHOD_PREDICT : options->method;
-    engine->sequence_input = engine->is_run ? CLIFT_NO_PORT : model->sequence_input;
+    const bool takes_floats = engine->is_run || engine->method == CLIFT_METHOD_GRADIENT;
+    engine->sequence_input = takes_floats ? CLIFT_NO_PORT : model->sequence_input;
+    engine->each_fold = options->each_fold;
     switch (options->method) {
     case CLIFT_METHOD_RUN:
         return CLIFT_OK;
+    case CLIFT_METHOD_GRADIENT:
+        return clift_model_check_dna(model, err);
     case CLIFT_METHOD_PREDICT:
         if (!clift_span_empty(setup->positions) && (status = check_locality(engine, err)))
             return status;
@@ -88,11 +109,11 @@ static clift_status choose_method(clift_engine *engine, const clift_engine_setup
         engine->references = options->shuffles;
         engine->seed = options->seed;
         engine->shap_rule = clift_choose_shap_rule(model, options->shap_rule);
-        if (setup->each_reference)
+        if (options->standard_errors)
             engine->round_references = CLIFT_MIN(options->shuffles, CLIFT_ROUND_REFERENCES);
-        if (options->shuffles < 1 + setup->each_reference)
+        if (options->shuffles < 1 + options->standard_errors)
             return clift_fail(err, CLIFT_EINVAL, "at least %s needed",
-                              setup->each_reference ? "two shuffles are" : "one shuffle is");
+                              options->standard_errors ? "two shuffles are" : "one shuffle is");
         return clift_model_check_dna(model, err);
     case CLIFT_METHOD_MUTAGENESIS:
         status = choose_mutations(engine, setup, err);
@@ -123,6 +144,8 @@ static clift_derivation *derivation_of(const clift_engine *engine)
 {
     if (engine->method == CLIFT_METHOD_DEEPSHAP)
         return clift_derive_deepshap;
+    if (engine->method == CLIFT_METHOD_GRADIENT)
+        return clift_derive_gradient;
     if (engine->method == CLIFT_METHOD_MUTAGENESIS && !engine->by_outputs)
         return engine->full ? clift_derive_prediction : clift_derive_mutagenesis;
     return engine->references ? clift_derive_output_changes : clift_derive_prediction;
@@ -188,13 +211,14 @@ static clift_status derive_program(clift_engine *engine, const clift_engine_setu
     engine->groups = engine->group_size ? CLIFT_CEIL_DIV(fold->heads.count, engine->group_size) : 1;
     engine->by_outputs = is_cheaper_by_outputs(engine, &fold->heads);
     const bool runs_targets = clift_engine_runs_targets(engine);
-    const clift_request request = {.sequence_input = engine->sequence_input,
+    const int sequence_input = engine->is_run ? CLIFT_NO_PORT : model->sequence_input;
+    const clift_request request = {.sequence_input = sequence_input,
                                    .outputs = runs_targets ? engine->wanted : NULL,
                                    .targets = fold->heads.targets,
                                    .target_count = runs_targets ? fold->heads.count : 0,
                                    .largest_group = setup->largest_group,
                                    .references = engine->references,
-                                   .each_reference = setup->each_reference,
+                                   .each_reference = engine->round_references > 0,
                                    .share_inputs = clift_engine_shares_inputs(engine),
                                    .profile_rule = engine->shap_rule,
                                    .positions = engine->positions,

@@ -14,7 +14,6 @@
 /** The public options, and those that only jobs use. */
 typedef struct {
     clift_engine_options options;
-    bool each_reference; /* follow each reference's scores, for clift_batch_standard_errors */
     /** When predicting: where each sample may have one substitution, whose changes to the outputs
      *  are computed too. If the model rules that out, the engine has no `references`. */
     clift_span positions;
@@ -37,10 +36,11 @@ typedef struct {
 struct clift_engine {
     const clift_model *model;
     clift_method method;        /* CLIFT_METHOD_RUN counts as prediction */
-    int sequence_input;         /* the one that takes bases, or CLIFT_NO_PORT */
+    int sequence_input;         /* the one that takes bases; CLIFT_NO_PORT if none does */
     clift_value_limits *limits; /* by the model's inputs */
     bool is_run;                /* it was CLIFT_METHOD_RUN that was asked for */
     bool full;                  /* mutagenesis runs a whole prediction for each substitution */
+    bool each_fold;             /* arrays get each fold's results, and not their mean */
     bool by_outputs; /* it derives the changes of whole outputs, and the host adds up each head's */
     bool *wanted;    /* by the model's outputs */
     clift_span positions; /* that may be mutated */

@@ -1,10 +1,12 @@
 /* An engine's public ports, and binding arrays to them by name.
  *
  * The inputs are the model's, then any references and weights. The outputs are the model's wanted
- * ones, then the scores of each head, then DeepSHAP's sum errors. */
+ * ones, then the scores of each head, then DeepSHAP's standard errors of each and its sum errors.
+ */
 #include <string.h>
 
 #include "engine/arrays.h"
+#include "model/file_order.h"
 
 #define REFERENCES "clift/references"
 #define WEIGHTS "clift/weights"
@@ -35,7 +37,7 @@ void clift_engine_list_ports(clift_engine *engine)
     clift_allocations *memory = &engine->memory;
     clift_port_info *in = clift_allocate(memory, info->input_count + 3, sizeof *in);
     clift_port_info *out =
-        clift_allocate(memory, info->output_count + heads->count + 2, sizeof *out);
+        clift_allocate(memory, info->output_count + 2 * heads->count + 2, sizeof *out);
 
     if (!(engine->inputs = in) || !(engine->outputs = out))
         return;
@@ -60,12 +62,22 @@ void clift_engine_list_ports(clift_engine *engine)
     for (int i = 0; i < info->output_count; i++) {
         const clift_port *port = clift_output_port(engine->model, i);
         if (engine->wanted[i]) /* a mean over folds need not be whole */
-            *out++ = port_of_tensor(&info->outputs[i], port,
-                                    port->is_integer && engine->fold_count == 1);
+            *out++ =
+                port_of_tensor(&info->outputs[i], port,
+                               port->is_integer && (engine->each_fold || engine->fold_count == 1));
     }
     for (int head = 0; head < heads->count; head++)
         *out++ = matrix(clift_allocate_text(memory, "clift/scores/%s", heads->names[head]),
                         clift_engine_scored_length(engine), CLIFT_ACGT);
+    for (clift_port_info *port = engine->outputs; port < out; port++)
+        port->bytes *= clift_engine_copies(engine);
+    for (int head = 0; engine->round_references && head < heads->count; head++)
+        *out++ =
+            (clift_port_info){clift_allocate_text(memory, "clift/errors/%s", heads->names[head]),
+                              CLIFT_FLOAT32,
+                              1,
+                              {length},
+                              .bytes = length * sizeof(float)};
     if (engine->method == CLIFT_METHOD_DEEPSHAP)
         *out++ = (clift_port_info){"clift/sum_errors",
                                    CLIFT_FLOAT64,
@@ -84,6 +96,22 @@ int clift_model_track_axis(const clift_model *model, int output)
 {
     const clift_port *port = clift_output_port(model, output);
     return port->channels_first && port->rank ? 0 : port->rank - 1;
+}
+
+int clift_engine_head_values(const clift_engine *engine, int head, bool *is_summed)
+{
+    const clift_heads *heads = engine->heads;
+    const clift_target *target = &heads->targets[head];
+    const clift_port *port = clift_output_port(engine->model, target->output);
+
+    if (target->kind != CLIFT_TARGET_SUM || head >= heads->count - heads->weighted)
+        return -1;
+    for (size_t i = 0; is_summed && i < engine->model->info.outputs[target->output].size; i++) {
+        const int cell = (int)clift_cell_at_index(port, i), row = cell / port->shape.channels;
+        is_summed[i] = row >= target->rows.begin && row < target->rows.end &&
+                       clift_target_reads(target, cell % port->shape.channels);
+    }
+    return target->output;
 }
 
 static int count_ports(const clift_port_info *ports)
@@ -152,9 +180,10 @@ clift_status clift_engine_run_ports(clift_engine *engine, size_t samples,
                                     const clift_output_binding *outputs, clift_error *err)
 {
     const int model_outputs = engine->model->info.output_count, heads = engine->heads->count;
+    const int results_by_head = engine->round_references ? 2 * heads : heads;
     clift_allocations memory = {0};
     const void **bound = clift_allocate(&memory, engine->output_count + 1, sizeof *bound);
-    float **results = clift_allocate(&memory, model_outputs + heads, sizeof *results);
+    float **results = clift_allocate(&memory, model_outputs + 2 * heads, sizeof *results);
     clift_bound_arrays arrays = {
         .samples = samples,
         .in_file_order = true,
@@ -166,10 +195,11 @@ clift_status clift_engine_run_ports(clift_engine *engine, size_t samples,
         status = bind(engine->outputs, "output", (clift_input_binding){o->port, o->data, o->bytes},
                       samples, bound, err);
     if (!status) {
-        for (int i = 0; i < model_outputs + heads; i++)
+        for (int i = 0; i < model_outputs + results_by_head; i++)
             results[i] = i >= model_outputs || engine->wanted[i] ? (float *)*bound++ : NULL;
         arrays.outputs = results;
         arrays.scores = results + model_outputs;
+        arrays.standard_errors = arrays.scores + heads;
         arrays.sum_errors = (double *)*bound;
         status = clift_engine_run_bound(engine, &arrays, err);
     }

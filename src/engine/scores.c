@@ -57,6 +57,21 @@ clift_sum_check clift_batch_scores(const clift_batch *batch, int head, int sampl
     return worst;
 }
 
+void clift_batch_gradient(const clift_batch *batch, int head, int sample, float *mean)
+{
+    const clift_engine *engine = batch->engine;
+    const size_t length = engine->model->info.sequence_length;
+    const int slots = engine->group_size;
+    float *next = batch->fold_scratch;
+
+    for (int fold = 0; fold < engine->fold_count; fold++) {
+        const float *all = clift_batch_result(batch, fold, CLIFT_PORT_SCORES, head / slots, sample);
+        for (size_t i = 0; i < length; i++, next += CLIFT_ACGT)
+            memcpy(next, all + (i * slots + head % slots) * CLIFT_ACGT, CLIFT_ACGT * sizeof *next);
+    }
+    clift_fold_statistics(batch->fold_scratch, engine->fold_count, length * CLIFT_ACGT, mean, NULL);
+}
+
 size_t clift_engine_bad_sum_count(const clift_engine *engine)
 {
     size_t count = 0;

@@ -16,6 +16,9 @@ typedef struct {
 clift_sum_check clift_batch_scores(const clift_batch *batch, int head, int sample, float *mean,
                                    float *deviation);
 
+/** Writes the mean over the folds of a head's gradient, (length, 4). */
+void clift_batch_gradient(const clift_batch *batch, int head, int sample, float *mean);
+
 /** For `count` checks that failed. */
 void clift_warn_of_sums(const clift_observer *observer, size_t count);
 

@@ -42,8 +42,11 @@ static clift_status check_arrays(const clift_engine *engine, const clift_arrays 
     const clift_model *model = engine->model;
     const bool takes_dna = model->info.sequence_length > 0;
 
-    if (engine->is_run)
-        return clift_fail(err, CLIFT_EINVAL, "CLIFT_METHOD_RUN needs clift_engine_run_ports");
+    if (engine->is_run || engine->method == CLIFT_METHOD_GRADIENT)
+        return clift_fail(err, CLIFT_EINVAL, "CLIFT_METHOD_%s needs clift_engine_run_ports",
+                          engine->is_run ? "RUN" : "GRADIENT");
+    if (engine->each_fold)
+        return clift_fail(err, CLIFT_EINVAL, "`each_fold` needs clift_engine_run_ports");
     if (arrays->rows && (takes_dna ? !arrays->bases : !arrays->images))
         return clift_fail(err, CLIFT_EINVAL, "the model takes %s", takes_dna ? "bases" : "images");
     if ((arrays->control_profile || arrays->control_counts) && !model->pair_count)

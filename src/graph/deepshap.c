@@ -4,22 +4,16 @@
 
 #include <stdlib.h>
 
+#include "graph/backward.h"
 #include "graph/build.h"
-#include "graph/derivation.h"
 #include "graph/op.h"
 #include "graph/passes.h"
-
-/* What is known of one tensor of the network. */
-typedef struct {
-    clift_value reference; /* the same tensor for a reference; itself if it is constant */
-    clift_by_target m;     /* its multipliers */
-} shap_tensor;
 
 typedef struct {
     clift_graph *graph;
     const clift_request *request;
     int network_size; /* the graph's first nodes are the network, run on the sample */
-    shap_tensor *tensors;
+    clift_backward_tensor *tensors;
     clift_by_target expected_sum;
 } deepshap;
 
@@ -60,30 +54,11 @@ static clift_value run_on_reference(deepshap *d, clift_value value)
 
 static void start_from(deepshap *d, clift_port part)
 {
-    shap_tensor *cells = &d->tensors[part.value];
+    clift_backward_tensor *cells = &d->tensors[part.value];
     const clift_by_target m =
         clift_part_multipliers(d->graph, part, cells->reference, d->request->profile_rule);
     add_to_expected_sum(d, m, part.value, cells->reference, 1);
     clift_add_by_target(d->graph, &cells->m, m);
-}
-
-static void carry_back(deepshap *d, clift_value value, const clift_node *node, clift_by_target m)
-{
-    clift_rule rule = {d->graph, node, .y = value, .y_r = d->tensors[value].reference,
-                       .m = m.value};
-    if (!node->op->multipliers) {
-        clift_graph_fail(d->graph, CLIFT_EINVAL, "DeepSHAP has no rule for the model's %s",
-                         clift_op_name(node->op));
-        return;
-    }
-    for (int i = 0; i < node->op->arity; i++) {
-        rule.x[i] = node->inputs[i];
-        rule.r[i] = d->tensors[node->inputs[i]].reference;
-    }
-    for (rule.input = 0; rule.input < node->op->arity; rule.input++)
-        if (rule.r[rule.input] != rule.x[rule.input])
-            clift_add_by_target(d->graph, &d->tensors[node->inputs[rule.input]].m,
-                                (clift_by_target){node->op->multipliers(&rule), m.first});
 }
 
 static clift_by_target mean_over_references(clift_graph *graph, clift_by_target m, int references)
@@ -99,16 +74,19 @@ static void derive(deepshap *d)
     clift_graph *graph = d->graph;
     clift_by_target scores = CLIFT_NO_TARGETS;
 
-    for (clift_value value = 0; value < d->network_size; value++)
-        d->tensors[value] = (shap_tensor){run_on_reference(d, value), CLIFT_NO_TARGETS};
+    for (clift_value value = 0; value < d->network_size; value++) {
+        const clift_value reference = run_on_reference(d, value);
+        d->tensors[value] =
+            (clift_backward_tensor){reference, reference != value, CLIFT_NO_TARGETS};
+    }
     for (int i = 0; i < graph->output_count; i++)
         if (graph->outputs[i].part)
             start_from(d, graph->outputs[i]);
 
     for (clift_value value = d->network_size - 1; value >= 0 && !graph->status; value--) {
         const clift_node node = graph->nodes[value]; /* a copy, since appending moves the nodes */
-        const shap_tensor here = d->tensors[value];
-        if (here.m.value == CLIFT_NO_VALUE || here.reference == value)
+        const clift_backward_tensor here = d->tensors[value];
+        if (here.m.value == CLIFT_NO_VALUE || !here.varies)
             continue;
         if (node.op == &clift_op_input) {
             add_to_expected_sum(d, here.m, value, here.reference, -1);
@@ -118,7 +96,7 @@ static void derive(deepshap *d)
                 .inputs = {here.m.value, d->tensors[node.inputs[0]].reference}};
             scores = (clift_by_target){clift_graph_append(graph, projection), here.m.first};
         } else {
-            carry_back(d, value, &node, here.m);
+            clift_carry_back(graph, d->tensors, value);
         }
     }
     if (scores.value == CLIFT_NO_VALUE)

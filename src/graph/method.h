@@ -37,6 +37,10 @@ CLIFT_NODISCARD clift_derivation clift_derive_prediction;
  * symbol, and EXPECTED_SUM, which is the target's change minus what the other inputs contribute. */
 CLIFT_NODISCARD clift_derivation clift_derive_deepshap;
 
+/** The targets' gradients with respect to the sequence, which is given as floats. Takes
+ *  TARGET_WEIGHTS, and gives SCORES. A softmax target's weights count as constants. */
+CLIFT_NODISCARD clift_derivation clift_derive_gradient;
+
 /** Mutations are not local if a normalisation, attention or a recurrent layer carries them to every
  *  position, or if there are 2D layers; nor if comparisons, poles or masks would magnify the
  *  rounding of their changes. The two derivations below refuse a network that needs whole passes.

@@ -64,7 +64,8 @@ struct clift_op {
     /** Null only for an input. */
     void (*define)(const clift_call *call);
     /** Null for embeddings, ops that no network holds, and those without inputs. It gives
-     * CLIFT_NO_VALUE for an input whose effect another input's multipliers include. */
+     * CLIFT_NO_VALUE for an input whose effect another input's multipliers include. Where `r` is
+     * `x`, it must give the gradient. */
     clift_value (*multipliers)(const clift_rule *rule);
 };
 

@@ -82,10 +82,10 @@ static clift_status open_shap(void *state, clift_work *work, clift_error *err)
     shap_job *shap = state;
     clift_dna_job *dna = &shap->dna;
     const clift_shap_job_options *options = shap->options = work->options;
-    clift_engine_setup setup = {clift_options_for_shap(&options->shap, 0),
-                                .each_reference = options->standard_errors};
+    clift_engine_setup setup = {.options = clift_options_for_shap(&options->shap, 0)};
     clift_status status;
 
+    setup.options.standard_errors = options->standard_errors;
     setup.options.outputs = work->job->model->profile_outputs;
     /* bpnet-shap leaves the count of a smoothed control at zero. */
     if ((status = clift_dna_job_open(dna, work, CLIFT_SMOOTHED_COUNTS_ZERO, err)) ||

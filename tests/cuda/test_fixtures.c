@@ -64,8 +64,8 @@ static const fold_results *explain_folds(clift_device *device, int shuffles)
     const char *paths[FOLDS] = {fixture_path("models/bpnet.h5"), altered_bpnet()};
     const clift_shap_options shap = {.heads = "profile", .shuffles = shuffles};
     /* The batch is left short, as a job's last one is. */
-    const clift_engine_setup options = {clift_options_for_shap(&shap, 2 * ROWS),
-                                        .each_reference = true, .batch_size = ROWS + 1};
+    clift_engine_setup options = {clift_options_for_shap(&shap, 2 * ROWS), .batch_size = ROWS + 1};
+    options.options.standard_errors = true;
     fold_results *results = allocate(1, sizeof *results);
     test_random random = {5};
     clift_model *model;

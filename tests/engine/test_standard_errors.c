@@ -21,8 +21,8 @@ typedef struct {
 static const results *explain(const uint8_t *references, int count, bool with_errors, int threads)
 {
     const clift_shap_options shap = {.shuffles = count};
-    const clift_engine_setup setup = {clift_options_for_shap(&shap, 1),
-                                      .each_reference = with_errors};
+    clift_engine_setup setup = {.options = clift_options_for_shap(&shap, 1)};
+    setup.options.standard_errors = with_errors;
     results *r = allocate(1, sizeof *r);
     clift_device *cpu;
     clift_engine *engine;

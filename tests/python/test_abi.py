@@ -45,7 +45,7 @@ def test_constants(tmp_path):
     facts |= {f"CLIFT_PRECISION_{name.upper()}": value for name, value in _abi.PRECISIONS.items()}
     facts |= {
         f"CLIFT_METHOD_{name}": getattr(_abi, name)
-        for name in ["PREDICT", "DEEPSHAP", "MUTAGENESIS", "RUN"]
+        for name in ["PREDICT", "DEEPSHAP", "MUTAGENESIS", "RUN", "GRADIENT"]
     }
     for name, value in _abi.SHAP_RULES.items():
         facts[f"CLIFT_SHAP_RULE_{name.upper().replace('-', '_')}"] = value

@@ -18,7 +18,7 @@ void check_op_table(clift_device *device, int cases);
 /** Wide convolutions of every density, with the elementwise nodes that may follow them. */
 void check_conv_steps(clift_device *device, int cases);
 
-/** The prediction and explanation of `count` random 1D networks, and half as many 2D and
+/** The prediction, explanation and gradient of `count` random 1D networks, and half as many 2D and
  *  mixed ones, against the scalar definitions. */
 void check_random_networks(clift_device *device, int count);
 

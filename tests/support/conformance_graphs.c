@@ -112,6 +112,21 @@ void check_op_table(clift_device *device, int cases)
         check_op_cases(device, *op, *op == &clift_op_conv ? 4 * cases : cases);
 }
 
+static void check_gradient(clift_device *device, const random_network *network, int seed)
+{
+    clift_graph program;
+    clift_error err;
+
+    assert_ok(clift_derive_gradient(&network->graph, &network->request, &program, &err), &err);
+    const void *inputs[] = {blurred_sequences(network), network->inputs[CONTROL_PORT]};
+    check_program(
+        device, &program,
+        (void *const *)with_target_weights(&program, &network->request, inputs, NETWORK_SAMPLES),
+        (clift_workload){.samples = NETWORK_SAMPLES}, 1e-4,
+        text("the gradient of network %d", seed));
+    clift_graph_release(&program);
+}
+
 void check_random_networks(clift_device *device, int count)
 {
     const bool exact = device->precision == CLIFT_PRECISION_EXACT;
@@ -140,6 +155,8 @@ void check_random_networks(clift_device *device, int count)
                                                NETWORK_SAMPLES),
             (clift_workload){.samples = NETWORK_SAMPLES, .references = NETWORK_REFERENCES},
             exact ? 1e-4 : 1e-2, text("explaining network %d", seed));
+        if (exact && seed % 2) /* coarse rounding would move a ReLU across its kink */
+            check_gradient(device, &network, seed);
         clift_graph_release(&explanation);
         clift_graph_release(&prediction);
         clift_graph_release(&network.graph);

@@ -457,3 +457,14 @@ void make_random_network(random_network *made, network_kind kind, int seed, bool
     made->inputs[CONTROL_PORT] = floats(&b, NETWORK_SAMPLES * 2, 1);
     made->inputs[REFERENCE_PORT] = symbols(&b, NETWORK_REFERENCES * NETWORK_SAMPLES * made->length);
 }
+
+float *blurred_sequences(const random_network *network)
+{
+    const uint8_t *symbols = network->inputs[SEQUENCE_PORT];
+    const int cells = NETWORK_SAMPLES * network->length * 4;
+    float *x = allocate(cells, sizeof *x);
+    random_floats(&(test_random){network->length}, x, cells, 0.5f);
+    for (int i = 0; i < cells; i++)
+        x[i] = (float)(symbols[i / 4] == i % 4) + (i % 4 ? fabsf(x[i]) : 0);
+    return x;
+}

@@ -30,4 +30,8 @@ typedef enum {
 /** Rounding can change a max pool's winner, so coarse arithmetic is compared without them. */
 void make_random_network(random_network *made, network_kind kind, int seed, bool with_max_pools);
 
+/** The network's sequences as floats that are not one-hot, so that no two cells of a pooling window
+ *  are equal. The first channel stays 0 or 1, since some networks take it for a condition. */
+float *blurred_sequences(const random_network *network);
+
 #endif

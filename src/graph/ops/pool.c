@@ -1,6 +1,7 @@
 /* Pooling, and the ops that carry multipliers back through it. */
 #include <string.h>
 
+#include "graph/build.h"
 #include "graph/ops/pool_math.h"
 
 static bool overlaps_input(clift_slide slide)
@@ -39,9 +40,19 @@ static clift_value unpool(const clift_rule *rule, const clift_op *op)
                                            .params.window = rule->node->params.window});
 }
 
+/* Inputs that meet get no credit. So for a gradient, the reference is a constant far below them
+ * all, which gives each window's winner the slope 1. */
 static clift_value max_pool_multipliers(const clift_rule *rule)
 {
-    return unpool(rule, &clift_op_max_unpool);
+    static const float far_below = -0x1p100f;
+    clift_graph *graph = rule->graph;
+    clift_rule routed = *rule;
+
+    if (rule->r[0] == rule->x[0]) {
+        const clift_value cell = clift_build_constant(graph, (clift_shape){1, 1, 1, 1}, &far_below);
+        routed.r[0] = clift_build_repeat(graph, cell, clift_graph_shape(graph, rule->x[0]), 1);
+    }
+    return unpool(&routed, &clift_op_max_unpool);
 }
 
 static clift_value average_pool_multipliers(const clift_rule *rule)
