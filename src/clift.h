@@ -30,6 +30,7 @@ extern "C" {
 #include "clift/status.h"
 #include "clift/tasks.h"
 #include "clift/variants.h"
+#include "clift/windows.h"
 
 #ifdef __cplusplus
 }

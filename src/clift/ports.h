@@ -67,6 +67,19 @@ CLIFT_API int clift_model_track_axis(const clift_model *model, int output);
 /** The place of the one-hot DNA among the model's inputs; -1 if it has none. */
 CLIFT_API int clift_model_sequence_input(const clift_model *model);
 
+/** The place among the model's inputs of a control input: the profile or the counts of pair
+ *  `number`, in task order. -1 past the last, or for counts that the model adds up itself. */
+CLIFT_API int clift_model_control_input(const clift_model *model, int number, bool counts);
+
+/** Replaces `count` results of an output with their means over both strands, as `rc_average` does.
+ *  @param other the results for the reverse complements. Both are in the file's order.
+ *  @return CLIFT_EINVAL if the model has an output along the sequence that is not a profile. */
+CLIFT_API CLIFT_NODISCARD clift_status clift_model_average_strands(const clift_model *model,
+                                                                   int output, size_t count,
+                                                                   float *values,
+                                                                   const float *other,
+                                                                   clift_error *err);
+
 /** If a head is a sum of values of one output, sets the flags of those values, in the file's order.
  *  @param is_summed room for the output's size; or null.
  *  @return the output's number, or -1 for a head that is not such a sum, as "profile" is not. */

@@ -3,10 +3,13 @@
  * The inputs are the model's, then any references and weights. The outputs are the model's wanted
  * ones, then the scores of each head, then DeepSHAP's standard errors of each and its sum errors.
  */
+#include <stdlib.h>
 #include <string.h>
 
 #include "engine/arrays.h"
+#include "model/bpnet.h"
 #include "model/file_order.h"
+#include "model/profile.h"
 
 #define REFERENCES "clift/references"
 #define WEIGHTS "clift/weights"
@@ -96,6 +99,32 @@ int clift_model_track_axis(const clift_model *model, int output)
 {
     const clift_port *port = clift_output_port(model, output);
     return port->channels_first && port->rank ? 0 : port->rank - 1;
+}
+
+int clift_model_control_input(const clift_model *model, int number, bool counts)
+{
+    if (number < 0 || number >= model->pair_count)
+        return CLIFT_NO_PORT;
+    return counts ? model->pairs[number].counts_port : model->pairs[number].profile_port;
+}
+
+clift_status clift_model_average_strands(const clift_model *model, int output, size_t count,
+                                         float *values, const float *other, clift_error *err)
+{
+    const clift_port *port = clift_output_port(model, output);
+    const size_t size = model->info.outputs[output].size;
+    float *cells = calloc(2 * size, sizeof *cells);
+    const clift_status status =
+        cells ? clift_check_strands_average(model, err) : clift_out_of_memory(err);
+
+    for (size_t i = 0; cells && !status && i < count; i++) {
+        clift_from_file_order(port, 1, values + i * size, cells);
+        clift_from_file_order(port, 1, other + i * size, cells + size);
+        clift_average_strands(model, output, cells, cells + size);
+        clift_to_file_order(port, 1, cells, values + i * size);
+    }
+    free(cells);
+    return status;
 }
 
 int clift_engine_head_values(const clift_engine *engine, int head, bool *is_summed)

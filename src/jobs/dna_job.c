@@ -108,19 +108,6 @@ clift_status clift_dna_job_open(clift_dna_job *dna, clift_work *work,
                                    job->fasta ? job->fasta : job->regions, &job->observer, err);
 }
 
-clift_status clift_check_strands_average(const clift_model *model, clift_error *err)
-{
-    const clift_model_info *info = &model->info;
-    for (int output = 0; output < info->output_count; output++)
-        if (!clift_bpnet_output_name(info, output) && !clift_is_profile_output(model, output) &&
-            clift_model_output_positions(model, output) > 1)
-            return clift_fail(err, CLIFT_EINVAL,
-                              "%s: `rc_average` cannot tell how the output %s, which runs along "
-                              "the sequence, maps to the other strand",
-                              info->path, info->outputs[output].name);
-    return CLIFT_OK;
-}
-
 void clift_work_record_centring(clift_work *work, const clift_centring *centring)
 {
     clift_work_record_reading(work, "centre", json_string(clift_centre_name(centring->chosen)));

@@ -51,10 +51,6 @@ CLIFT_NODISCARD clift_status clift_dna_job_load(const clift_dna_job *dna, clift_
 CLIFT_NODISCARD clift_status clift_dna_job_compute(const clift_dna_job *dna, clift_block block,
                                                    clift_error *err);
 
-/** Fails if an output, other than a profile, runs along the sequence. */
-CLIFT_NODISCARD clift_status clift_check_strands_average(const clift_model *model,
-                                                         clift_error *err);
-
 /** Sets "centre" in run.json's "inputs". */
 void clift_work_record_centring(clift_work *work, const clift_centring *centring);
 

@@ -1,5 +1,7 @@
 #include "model/profile.h"
 
+#include "model/bpnet.h"
+
 /* Distributes `count` over `width` adjacent tracks of `tracks`. */
 static void distribute_count(const float *logits, int positions, int tracks, int width,
                              double count, float *profile, float *totals)
@@ -54,6 +56,19 @@ bool clift_is_profile_output(const clift_model *model, int output)
         if (output == model->tasks[task].profile_output || output == model->info.logits_output)
             return true;
     return false;
+}
+
+clift_status clift_check_strands_average(const clift_model *model, clift_error *err)
+{
+    const clift_model_info *info = &model->info;
+    for (int output = 0; output < info->output_count; output++)
+        if (!clift_bpnet_output_name(info, output) && !clift_is_profile_output(model, output) &&
+            clift_model_output_positions(model, output) > 1)
+            return clift_fail(err, CLIFT_EINVAL,
+                              "%s: `rc_average` cannot tell how the output %s, which runs along "
+                              "the sequence, maps to the other strand",
+                              info->path, info->outputs[output].name);
+    return CLIFT_OK;
 }
 
 /* A task's channels of an output; empty if it has none there. */

@@ -59,6 +59,10 @@ int clift_opposite_strand(const clift_model *model, const clift_task_info *task,
 /** Whether an output is a profile: the logits, or one task's part of them. */
 bool clift_is_profile_output(const clift_model *model, int output);
 
+/** Fails if an output, other than a profile, runs along the sequence. */
+CLIFT_NODISCARD clift_status clift_check_strands_average(const clift_model *model,
+                                                         clift_error *err);
+
 /** Replaces one output for a sequence with its mean over both strands. An output that belongs to no
  *  task is taken to mean the same on both.
  *  @param other the same output for the reverse complement. */

@@ -12,6 +12,7 @@
 #include "jobs/variants/passes.h"
 #include "model/file_order.h"
 #include "model/names.h"
+#include "model/profile.h"
 
 /* An output's datasets, after one for each allele. Only several folds have the last. */
 enum { DIFFERENCE = CLIFT_ALLELES, DEVIATION, MOST_DATASETS };
