@@ -87,7 +87,7 @@ static clift_status filter_region(const clift_region *region, bool is_part, regi
 
     const verdict outcome = judge(samples->genome, index, region->centre, (int64_t)samples->length,
                                   state->options.edge);
-    if (outcome == KEPT) {
+    if (contig && outcome == KEPT) {
         write_region(region, contig->name, samples->regions);
         return clift_samples_add(samples,
                                  (clift_sample_entry){region->line, region->centre, .source = index,
