@@ -15,6 +15,7 @@ int clift_predict_command(int argc, char **argv);
 int clift_ism_command(int argc, char **argv);
 int clift_variants_command(int argc, char **argv);
 int clift_footprint_command(int argc, char **argv);
+int clift_marginalize_command(int argc, char **argv);
 int clift_run_arrays_command(int argc, char **argv);
 int clift_merge_command(int argc, char **argv);
 int clift_tracks_command(int argc, char **argv);

@@ -46,7 +46,9 @@ clift_cli_option clift_stranded_option(bool *stranded);
 /** -o, --shard and --overwrite. */
 void clift_add_output_options(clift_command_line *line, clift_job *job);
 
-/** What is explained. */
+/** --task and --per-strand. */
+void clift_add_task_options(clift_command_line *line, int *task, bool *per_strand);
+/** Those and --heads: what is explained. */
 void clift_add_head_options(clift_command_line *line, const char **heads, int *task,
                             bool *per_strand);
 /** The same, and against which references. */

@@ -20,6 +20,8 @@ static const struct {
     {"variants", clift_variants_command, "the effects of variants on counts and profiles"},
     {"footprint", clift_footprint_command,
      "the mean profile around motifs put into background regions"},
+    {"marginalize", clift_marginalize_command,
+     "the mean effect of motifs, or of a spaced pair, on predictions"},
     {"run", clift_run_arrays_command, "any model's outputs for named arrays, such as token ids"},
     {"eval", clift_eval_command, "embeddings and accuracies of a SimCLR checkpoint on images"},
     {"merge", clift_merge_command, "join a job's finished shards"},

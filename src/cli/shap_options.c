@@ -1,6 +1,18 @@
 /* The options that say what is explained, against what, and how it is stored. */
 #include "cli/job_options.h"
 
+void clift_add_task_options(clift_command_line *line, int *task, bool *per_strand)
+{
+    const clift_cli_option options[] = {
+        {"task", "N", "The task of a multi-task BPNet (default: 0)", .group = 4, .integer = task,
+         .most = INT32_MAX},
+        {"per-strand", NULL, "A softmax for each strand, as --orig-multi-loss has",
+         .given = per_strand},
+        {0},
+    };
+    clift_add_options(line, options);
+}
+
 void clift_add_head_options(clift_command_line *line, const char **heads, int *task,
                             bool *per_strand)
 {
@@ -10,13 +22,10 @@ void clift_add_head_options(clift_command_line *line, const char **heads, int *t
          "counts and profile; for other models, classes, or outputs as NAME, NAME:INDEX, "
          "NAME:FIRST-LAST or, summed over positions, NAME:sum:TRACK (default: all)",
          .text = heads},
-        {"task", "N", "The task of a multi-task BPNet (default: 0)", .integer = task,
-         .most = INT32_MAX},
-        {"per-strand", NULL, "A softmax for each strand, as --orig-multi-loss has",
-         .given = per_strand},
         {0},
     };
     clift_add_options(line, options);
+    clift_add_task_options(line, task, per_strand);
 }
 
 void clift_add_shap_options(clift_command_line *line, clift_shap_options *shap)

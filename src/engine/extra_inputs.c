@@ -40,6 +40,7 @@ static bool is_given(const clift_extra_inputs *extra, int input)
 static bool takes_both_strands(const clift_model_info *info, const clift_run_options *options)
 {
     return options->footprint || options->rc_average ||
+           (options->marginalize && options->marginalize->rc_average) ||
            (options->predict && options->predict->rc_average) ||
            (options->variants && !options->variants->forward_only && clift_has_profile(info));
 }

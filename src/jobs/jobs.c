@@ -10,13 +10,8 @@
 #include "tools/report/report.h"
 
 static const clift_job_type *const TYPES[] = {
-    &clift_predict_type,
-    &clift_shap_type,
-    &clift_ism_type,
-    &clift_variants_type,
-    &clift_footprint_type,
-    &clift_eval_type,
-    NULL,
+    &clift_predict_type,   &clift_shap_type, &clift_ism_type,         &clift_variants_type,
+    &clift_footprint_type, &clift_eval_type, &clift_marginalize_type, NULL,
 };
 
 /* A model's digest leaves out its class names, which name heads and columns. */
@@ -73,8 +68,8 @@ clift_status clift_run_job(const clift_job *job, const clift_run_options *given,
     if (clift_copy_sized_options(&run, sizeof run, given, err))
         return CLIFT_EINVAL;
     /* In the order of TYPES. */
-    const void *const options[] = {run.predict,  run.shap,      run.ism,
-                                   run.variants, run.footprint, run.eval};
+    const void *const options[] = {run.predict,   run.shap, run.ism,        run.variants,
+                                   run.footprint, run.eval, run.marginalize};
     for (size_t i = 0; i < CLIFT_COUNT(options); i++)
         if (options[i]) {
             chosen = i;

@@ -1,7 +1,10 @@
 if(CLIFT_TEST_PYTHON)
   add_test(NAME footprint/job COMMAND ${CLIFT_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider
                                       ${CMAKE_CURRENT_SOURCE_DIR}/test_footprint.py)
-  set_tests_properties(footprint/job PROPERTIES ENVIRONMENT CLIFT=$<TARGET_FILE:clift>)
+  add_test(NAME footprint/marginalize COMMAND ${CLIFT_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider
+                                              ${CMAKE_CURRENT_SOURCE_DIR}/test_marginalize.py)
+  set_tests_properties(footprint/job footprint/marginalize
+                       PROPERTIES ENVIRONMENT CLIFT=$<TARGET_FILE:clift>)
 endif()
 if(CLIFT_HAS_CUDA)
   clift_test(gpu LIBRARIES clift_test_gpu)

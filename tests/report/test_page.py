@@ -249,6 +249,19 @@ def test_footprints_lie_over_the_control(page, peaks, tmp_path):
     np.testing.assert_allclose(lines[1::2] - lines[::2], expected, rtol=0.01, atol=0.05)
 
 
+def test_marginals_are_ranked_and_their_spacing_drawn(page, peaks, tmp_path):
+    motifs = tmp_path / "motifs.tsv"
+    motifs.write_text(f"weak\tAAAA\n{HOSTILE}\tCCAGCAGGGGGC\n", "utf-8")
+    pair = ["--motifs", motifs, "--pair", f"weak,{HOSTILE}", "--gaps", "3:9"]
+    folder = run(tmp_path / "out", "marginalize", *MODEL, "-r", peaks, *pair)
+    show(page, folder)
+    assert page.each(".marginals td:first-child") == [HOSTILE, "weak"]
+    drawn = np.reshape(page.each(".spacing polyline", "[...e.points].map(p => p.y)"), (2, -1))
+    columns = np.loadtxt(folder / "spacing.tsv", delimiter="\t", skiprows=1, usecols=(4, 7)).T
+    for pixels, values in zip(drawn, columns, strict=True):
+        assert np.corrcoef(-pixels, values)[0, 1] > 0.999
+
+
 def test_evaluation_shows_the_confusion_matrix(page, tmp_path):
     images = shutil.copytree(FIXTURES / "simclr/images", tmp_path / "images")
     name = '=<img src=x>\t"\n'

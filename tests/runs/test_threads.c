@@ -22,6 +22,7 @@ static void jobs_on_regions(void **state)
         "predict --rc-average --bigwig -m models/bpnet.h5" CONTROLS,
         "ism --window 6 --bigwig" NO_BIAS,
         text("footprint --motifs %s" NO_BIAS, motifs),
+        text("marginalize --pair GATA,GATA --gaps 0:2 --rc-average --motifs %s" FOLDS, motifs),
     };
     succeeded(run("echo GATA AGATAAG >%s", motifs));
     for (size_t i = 0; i < CLIFT_COUNT(jobs); i++)

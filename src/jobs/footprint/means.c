@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "base/log.h"
 #include "base/safe_name.h"
 #include "base/util.h"
+#include "jobs/footprint/motif_job.h"
 #include "jobs/footprint/plot.h"
 #include "store/h5_arrays.h"
 
@@ -17,7 +17,7 @@ typedef struct {
     clift_footprint_shape shape;
     size_t size;   /* of one footprint */
     double *means; /* by motif */
-    float *floats; /* one sample's footprints, and finally the means */
+    float *floats; /* the same, as they are stored */
 } footprints;
 
 bool clift_footprint_draw(FILE *file, size_t panel, clift_footprint_shape shape,
@@ -58,18 +58,10 @@ bool clift_footprint_draw(FILE *file, size_t panel, clift_footprint_shape shape,
 static clift_status average(const clift_finish *finish, const footprints *f, clift_error *err)
 {
     const size_t values = f->count * f->size;
-    for (size_t sample = 0; sample < finish->samples; sample++) {
-        clift_status status;
-        if ((status =
-                 clift_log_progress(finish->observer, "averaging", sample, finish->samples, err)) ||
-            (status = clift_read_notes(finish, f->floats, values * sizeof *f->floats, err)))
-            return status;
-        for (size_t i = 0; i < values; i++)
-            f->means[i] += f->floats[i];
-    }
+    const clift_status status = clift_average_notes(finish, values, f->means, NULL, err);
     for (size_t i = 0; i < values; i++)
-        f->floats[i] = (float)(f->means[i] /= (double)finish->samples);
-    return CLIFT_OK;
+        f->floats[i] = (float)f->means[i];
+    return status;
 }
 
 static clift_status write_arrays(clift_folder *folder, const footprints *f, clift_error *err)

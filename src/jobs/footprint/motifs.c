@@ -4,7 +4,6 @@
 
 #include "base/json.h"
 #include "base/safe_name.h"
-#include "motif/motifs.h"
 
 clift_footprint_motif clift_motif_at(const json_t *motifs, size_t index)
 {
@@ -35,35 +34,14 @@ static clift_status add_motif(json_t *motifs, json_t *groups, const char *name, 
     return CLIFT_OK;
 }
 
-static clift_status list_motifs(const clift_motif_set *set, size_t longest, json_t *motifs,
-                                clift_error *err)
+clift_status clift_list_footprint_motifs(const clift_motif_set *set, json_t **out, clift_error *err)
 {
-    json_t *groups = json_object();
+    json_t *motifs = json_array(), *groups = json_object();
     clift_status status = add_motif(motifs, groups, "control", "", err);
 
-    for (size_t m = 0; !status && m < set->count; m++) {
-        const clift_motif *motif = &set->motifs[m];
-        if (motif->length > longest)
-            status =
-                clift_fail(err, CLIFT_EINVAL, "the motif %s has %zu bases, but the model reads %zu",
-                           motif->name, motif->length, longest);
-        else
-            status = add_motif(motifs, groups, motif->name, motif->letters, err);
-    }
+    for (size_t m = 0; !status && m < set->count; m++)
+        status = add_motif(motifs, groups, set->motifs[m].name, set->motifs[m].letters, err);
     json_decref(groups);
-    return status;
-}
-
-clift_status clift_motifs_read(const char *path, size_t longest, const clift_observer *observer,
-                               json_t **out, clift_error *err)
-{
-    clift_motif_set set;
-    json_t *motifs = json_array();
-    clift_status status = clift_motif_set_read(path, observer, &set, err);
-
-    if (!status && (status = list_motifs(&set, longest, motifs, err)))
-        clift_error_prefix(err, "%s", path);
-    clift_motif_set_release(&set);
     *out = status ? NULL : motifs;
     if (status)
         json_decref(motifs);

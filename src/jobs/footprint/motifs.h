@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "clift/observer.h"
+#include "motif/motifs.h"
 
 /** The strings belong to the list. */
 typedef struct {
@@ -13,11 +13,9 @@ typedef struct {
     const char *sequence; /* of A, C, G, T and N */
 } clift_footprint_motif;
 
-/** Reads a motif file into a list that starts with `control`, whose sequence is empty.
- *  @param longest the most bases that a motif may have. */
-CLIFT_NODISCARD clift_status clift_motifs_read(const char *path, size_t longest,
-                                               const clift_observer *observer, json_t **out,
-                                               clift_error *err);
+/** Gives a list that starts with `control`, whose sequence is empty. */
+CLIFT_NODISCARD clift_status clift_list_footprint_motifs(const clift_motif_set *set, json_t **out,
+                                                         clift_error *err);
 
 /** Whatever the list lacks is an empty string. */
 clift_footprint_motif clift_motif_at(const json_t *motifs, size_t index);

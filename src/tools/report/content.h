@@ -24,6 +24,7 @@ typedef clift_status clift_gatherer(const clift_report *report, clift_error *err
 
 clift_gatherer clift_gather_scores, clift_gather_predictions, clift_gather_variants,
     clift_gather_footprints, clift_gather_evaluation, clift_gather_study;
+clift_gatherer clift_gather_marginals;
 
 /** Writes the page. The caller checks the stream for a failed write. */
 CLIFT_NODISCARD clift_status clift_write_page(const json_t *content, FILE *file, clift_error *err);

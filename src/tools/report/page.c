@@ -10,7 +10,7 @@ __asm__(".pushsection .rodata\n"
         "clift_page_script:\n"
         INCLUDE("elements.js") INCLUDE("tracks.js") INCLUDE("figure.js") INCLUDE("viewer.js")
         INCLUDE("gallery.js") INCLUDE("regions.js") INCLUDE("variants.js") INCLUDE("evaluation.js")
-        INCLUDE("main.js") ".byte 0\n"
+        INCLUDE("marginals.js") INCLUDE("main.js") ".byte 0\n"
         ".popsection");
 // clang-format on
 extern const char clift_page_style[] __attribute__((visibility("hidden")));

@@ -6,6 +6,7 @@ const KINDS = {
   predict: ["Predictions", addRegions],
   variants: ["Variant effects", addVariants],
   footprint: ["Motif footprints", addFootprints],
+  marginalize: ["Marginal effects of motifs", addMarginals],
   eval: ["Evaluation", addEvaluation],
 };
 

@@ -1,0 +1,121 @@
+// The report of marginalize.
+
+const ORIENTATION_COLOURS = { FF: ACCENT, FR: WARM, RF: "#1b8a5a", RR: "#8a4fb0" };
+
+/** A bar from zero, with a whisker of one standard error. `reach` is the largest in the table. */
+function changeBar(change, error, reach) {
+  const x = (value) => 120 + (116 * value) / reach;
+  return drawing(
+    240,
+    14,
+    svg("rect", {
+      x: x(Math.min(change, 0)),
+      y: 2,
+      width: x(Math.abs(change)) - x(0),
+      height: 10,
+      fill: change > 0 ? ACCENT : WARM,
+    }),
+    line(x(0), 0, x(0), 14, MUTED),
+    line(x(change - error), 7, x(change + error), 7, INK),
+  );
+}
+
+function marginalTable(content) {
+  const rows = content.items.map(({ cells }) => ({
+    ...cells,
+    change: Number(cells.mean_change),
+    error: Number(cells.standard_error),
+  }));
+  const reach = largest(rows.map(({ change, error }) => Math.abs(change) + (error || 0))) || 1;
+  return html(
+    "section",
+    { class: "card marginals" },
+    html("h2", {}, choiceHeading(content, "effect", "the size of the mean change")),
+    table(
+      ["motif", "sequence", "head", "mean change", "standard error", ""],
+      rows.map(({ motif, sequence, head, change, error }) => [
+        motif,
+        html("code", {}, shorten(sequence, 40)),
+        head,
+        decimal(change),
+        decimal(error),
+        changeBar(change, error || 0, reach),
+      ]),
+    ),
+  );
+}
+
+/** One column of spacing.tsv against the gap: a line for each orientation, in a band of one
+ *  standard error. */
+function spacingChart(rows, title, column, errorColumn) {
+  const [left, right, top, bottom] = [56, 510, 30, 250];
+  const points = rows.map(({ cells }) => ({
+    orientation: cells.orientation,
+    gap: Number(cells.gap),
+    value: Number(cells[column]),
+    error: Number(cells[errorColumn]) || 0,
+  }));
+  const first = points[0].gap,
+    last = Math.max(points.at(-1).gap, first + 1),
+    low = -largest(points.map(({ value, error }) => error - value)),
+    high = largest(points.map(({ value, error }) => value + error)) || (low ? 0 : 1);
+  const x = (gap) => left + ((right - left) * (gap - first)) / (last - first),
+    y = (value) => bottom - ((bottom - top) * (value - low)) / (high - low);
+  const outline = (own, errors) =>
+    own.map(({ gap, value, error }) => `${round(x(gap))},${round(y(value + errors * error))}`);
+
+  const curves = Object.entries(ORIENTATION_COLOURS).map(([orientation, colour], i) => {
+    const own = points.filter((point) => point.orientation === orientation);
+    const band = [...outline(own, 1), ...outline(own, -1).reverse()].join(" ");
+    return [
+      svg("polygon", { points: band, fill: colour, "fill-opacity": 0.15 }),
+      svg("polyline", { points: outline(own, 0).join(" "), fill: "none", stroke: colour }),
+      own.map(({ gap, value }) => svg("circle", { cx: x(gap), cy: y(value), r: 1.5, fill: colour })),
+      label(right - 100 + 26 * i, 16, orientation, { fill: colour, "font-weight": 600 }),
+    ];
+  });
+  return drawing(
+    right + 14,
+    bottom + 38,
+    svg("rect", { width: "100%", height: "100%", fill: "#fff" }),
+    label(left, 16, title, { fill: INK, "font-weight": 600 }),
+    ticks(low, high, 5).map((value) => [
+      line(left, y(value), right, y(value), value ? RULE : MUTED),
+      label(left - 6, y(value) + 4, decimal(value), { "text-anchor": "end" }),
+    ]),
+    ticks(first, last, 8, 1).map((gap) =>
+      label(x(gap), bottom + 16, gap, { "text-anchor": "middle" }),
+    ),
+    label((left + right) / 2, bottom + 32, "bases between the motifs", { "text-anchor": "middle" }),
+    curves,
+  );
+}
+
+function spacingSection(rows) {
+  const { first, second, head } = rows[0].cells;
+  const figures = [
+    [`change in ${shorten(head, 40)}`, "mean_change", "standard_error"],
+    ["the same, less the two single effects", "interaction", "interaction_standard_error"],
+  ].map(([title, column, errorColumn]) => {
+    const chart = spacingChart(rows, title, column, errorColumn);
+    const save = exportButton(
+      () => chart,
+      () => `${first} ${second} ${column}`,
+    );
+    return html("div", {}, chart, html("div", { class: "tools" }, save));
+  });
+  return html(
+    "section",
+    { class: "card spacing" },
+    html("h2", {}, `${first}, followed by ${second}`),
+    html("p", {}, "F is a motif as it is written, and R its reverse complement."),
+    html("div", { class: "columns" }, figures),
+  );
+}
+
+function addMarginals(parent, content) {
+  fill(parent, {}, [
+    content.spacing?.length > 0 && spacingSection(content.spacing),
+    marginalTable(content),
+  ]);
+}
