@@ -28,6 +28,7 @@ extern "C" {
 #include "clift/report.h"
 #include "clift/run.h"
 #include "clift/status.h"
+#include "clift/study.h"
 #include "clift/tasks.h"
 #include "clift/variants.h"
 #include "clift/windows.h"

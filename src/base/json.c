@@ -158,3 +158,17 @@ size_t clift_json_count(const json_t *object, const char *key)
     const json_int_t count = json_integer_value(json_object_get(object, key));
     return count > 0 ? count : 0;
 }
+
+void clift_write_headings(const json_t *headings, FILE *file)
+{
+    for (size_t i = 0; i < json_array_size(headings); i++) {
+        fputc('\t', file);
+        clift_write_text_cell(json_string_value(json_array_get(headings, i)), file);
+    }
+}
+
+bool clift_json_same_member(const json_t *a, const json_t *b, const char *key)
+{
+    const json_t *first = json_object_get(a, key), *second = json_object_get(b, key);
+    return first == second || json_equal(first, second);
+}

@@ -32,6 +32,9 @@ bool clift_json_int(const json_t *json, int low, int high, int *value);
 /** Whether `list` is an array of at least one string, and of nothing else. */
 bool clift_json_lists_text(const json_t *list);
 
+/** Whether both objects lack the member, or have equal ones. */
+bool clift_json_same_member(const json_t *a, const json_t *b, const char *key);
+
 /** Whether a value is missing or null. */
 static inline bool clift_json_absent(const json_t *json)
 {
@@ -46,6 +49,9 @@ size_t clift_json_count(const json_t *object, const char *key);
 
 /** Takes ownership of both. @return the array; null if either is null or memory runs out. */
 json_t *clift_json_append(json_t *array, json_t *element);
+
+/** Writes an array of users' texts as the further cells of a row. */
+void clift_write_headings(const json_t *headings, FILE *file);
 
 /** A JSON string of a user's text. Null if memory runs out. */
 json_t *clift_json_text(const char *text);

@@ -1,6 +1,7 @@
 #include "base/text_cell.h"
 
 #include <jansson.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { REPLACEMENT = '?' };
@@ -86,6 +87,22 @@ void clift_write_plain_cell(const char *text, FILE *file)
     if (looks_like_formula(text) && strcmp(text, "-") != 0)
         fputc('\'', file);
     write_valid(text, put_plain, file);
+}
+
+/* A sign alone is a strand, or an allele without bases. */
+static bool is_number_or_sign(const char *text)
+{
+    char *end;
+    return (*text == '-' || *text == '+') && (!text[1] || (strtod(text, &end), !*end));
+}
+
+void clift_write_next_value(const char *text, FILE *file)
+{
+    putc_unlocked('\t', file);
+    if (is_number_or_sign(text))
+        fputs_unlocked(text, file);
+    else
+        clift_write_text_cell(text, file);
 }
 
 void clift_write_next_whole(int64_t number, FILE *file)

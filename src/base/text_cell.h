@@ -25,6 +25,9 @@ void clift_write_text_cell(const char *text, FILE *file);
  * becomes '. */
 void clift_write_plain_cell(const char *text, FILE *file);
 
+/** A tab and a cell that may be either: a number stays a number, even if it is negative. */
+void clift_write_next_value(const char *text, FILE *file);
+
 /** A tab and the number, in a fraction of fprintf's time. */
 void clift_write_next_whole(int64_t number, FILE *file);
 

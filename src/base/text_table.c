@@ -33,6 +33,7 @@ struct clift_text_table {
     char *path;
     kstring_t header_fields;
     clift_text_row header;
+    int columns;
 };
 
 clift_status clift_text_table_open(const char *path, clift_text_table **out, clift_error *err)
@@ -196,10 +197,29 @@ const char *clift_text_cut_field(char **cursor, char separator)
     return clift_unguarded_cell(field);
 }
 
+/* Undoes clift_write_text_cell in place. @return the next cell, or null. */
+static char *take_cell(char *text, const char **cell)
+{
+    char *from = text, *to = text;
+    for (bool quoted = false; *from && (quoted || *from != '\t'); from++)
+        if (*from != '"')
+            *to++ = *from;
+        else if (quoted && from[1] == '"')
+            *to++ = *from++;
+        else
+            quoted = !quoted;
+    char *next = *from ? from + 1 : NULL;
+    *to = 0;
+    *cell = clift_unguarded_cell(text);
+    return next;
+}
+
 clift_status clift_text_row_continue(clift_text_row *row, clift_error *err)
 {
     row->count = 0;
-    for (int column = 0; column < CLIFT_TEXT_COLUMNS; column++) {
+    while (!row->separator && row->rest && row->count < CLIFT_RESULT_COLUMNS)
+        row->rest = take_cell(row->rest, &row->fields[row->count++]);
+    for (int column = 0; row->separator && column < CLIFT_TEXT_COLUMNS; column++) {
         if (!*row->rest) { /* as for most columns */
             row->fields[column] = row->rest;
             continue;
@@ -267,23 +287,6 @@ static bool is_inside_quotes(const char *text)
     return inside;
 }
 
-/* Undoes clift_write_text_cell in place. @return the next cell, or null. */
-static char *take_cell(char *text, const char **cell)
-{
-    char *from = text, *to = text;
-    for (bool quoted = false; *from && (quoted || *from != '\t'); from++)
-        if (*from != '"')
-            *to++ = *from;
-        else if (quoted && from[1] == '"')
-            *to++ = *from++;
-        else
-            quoted = !quoted;
-    char *next = *from ? from + 1 : NULL;
-    *to = 0;
-    *cell = clift_unguarded_cell(text);
-    return next;
-}
-
 /* A quoted cell may go on over several lines. */
 static clift_status read_result_row(clift_text_table *table, kstring_t *fields, clift_text_row *row,
                                     clift_error *err)
@@ -299,9 +302,19 @@ static clift_status read_result_row(clift_text_table *table, kstring_t *fields, 
             return clift_out_of_memory(err);
         open ^= is_inside_quotes(row->text);
     } while (open);
-    for (char *rest = fields->s; rest && row->count < CLIFT_RESULT_COLUMNS;)
-        rest = take_cell(rest, &row->fields[row->count++]);
-    return CLIFT_OK;
+    row->rest = fields->s;
+    return clift_text_row_continue(row, err);
+}
+
+static int count_cells(const clift_text_row *row)
+{
+    int count = row->count + (row->rest != NULL);
+    bool quoted = false;
+    for (const char *c = row->rest; c && *c; c++) {
+        quoted ^= *c == '"';
+        count += *c == '\t' && !quoted;
+    }
+    return count;
 }
 
 clift_status clift_text_table_open_result(const char *folder, const char *name,
@@ -314,6 +327,7 @@ clift_status clift_text_table_open_result(const char *folder, const char *name,
     } else {
         (*out)->path = path;
         status = read_result_row(*out, &(*out)->header_fields, &(*out)->header, err);
+        (*out)->columns = count_cells(&(*out)->header);
     }
     return status ? clift_wrap(err, status, "%s/%s", folder, name) : CLIFT_OK;
 }
@@ -324,10 +338,10 @@ clift_status clift_text_table_next(clift_text_table *table, clift_text_row *row,
     if (!table->path)
         return read_user_row(table, row, err);
     clift_status status = read_result_row(table, &table->fields, row, err);
-    if (!status && row->count && row->count != table->header.count)
+    if (!status && row->count && count_cells(row) != table->columns)
         status =
             clift_fail(err, CLIFT_EFORMAT, "line %" PRId64 " has %d columns, and the header %d",
-                       row->line, row->count, table->header.count);
+                       row->line, count_cells(row), table->columns);
     return status ? clift_wrap(err, status, "%s", table->path) : CLIFT_OK;
 }
 

@@ -15,7 +15,7 @@
 
 #include "clift/observer.h"
 
-/* Of a user's table, and of a result table. Later columns are ignored. */
+/* Of a user's table, and of a result table. For later ones, see clift_text_row_continue. */
 enum { CLIFT_TEXT_COLUMNS = 64, CLIFT_RESULT_COLUMNS = 256 };
 
 typedef struct clift_text_table clift_text_table;
@@ -26,8 +26,8 @@ typedef struct {
     int count;        /* 0 at the end; a user's trailing empty fields do not count */
     char *comment;    /* the last since the previous row, or null */
     const char *fields[CLIFT_RESULT_COLUMNS]; /* unquoted; a user's unused ones are "" */
-    char *rest;                               /* of a user's row, after these columns */
-    char separator;
+    char *rest;                               /* after these columns; null at a result row's end */
+    char separator;                           /* 0 in a result table */
 } clift_text_row;
 
 CLIFT_NODISCARD clift_status clift_text_table_open(const char *path, clift_text_table **out,
@@ -45,7 +45,8 @@ void clift_text_table_watch(clift_text_table *table, const clift_observer *obser
 CLIFT_NODISCARD clift_status clift_text_table_next(clift_text_table *table, clift_text_row *row,
                                                    clift_error *err);
 
-/** Replaces the fields of a user's row with its next columns. The earlier ones stay valid. */
+/** Replaces the fields of a row with its next columns. The earlier ones stay valid. A copy of a
+ *  result table's header may be continued once. */
 CLIFT_NODISCARD clift_status clift_text_row_continue(clift_text_row *row, clift_error *err);
 
 /** Before the first row of a user's table: keeps a temporary copy of what is read, so that even a

@@ -159,7 +159,7 @@ int clift_bench_command(int argc, char **argv)
     if (b.seconds > MOST_SECONDS)
         clift_usage_error("--seconds takes a number above 0, up to %d, not %g", MOST_SECONDS,
                           b.seconds);
-    if (!(b.status = clift_load_named_model(&b.arguments, &b.model, &b.err)))
+    if (!(b.status = clift_load_given_model(&b.arguments, &b.model, &b.err)))
         time_devices(&b);
     if (b.json && b.lines)
         puts("\n]");

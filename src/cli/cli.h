@@ -34,6 +34,9 @@ int clift_inspect_command(int argc, char **argv);
 int clift_devices_command(int argc, char **argv);
 int clift_examples_command(int argc, char **argv);
 
+/** As clift_variants_command, but on the merged results in `folder` and on any device. */
+int clift_explain_merged_variants(const char *folder, int argc, char **argv);
+
 /** Prints the error, if there is one, and checks standard output. @return the exit status. */
 int clift_exit_status(clift_status status, const clift_error *err);
 

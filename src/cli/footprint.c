@@ -21,9 +21,7 @@ static void parse_motif_command(clift_command_line *line, clift_job_command *c, 
     };
     line->usage = "-m MODEL -g GENOME -r REGIONS --motifs FILE -o DIR";
     clift_add_options(line, options);
-    clift_add_input_options(line, &c->job, true);
-    clift_add_model_options(line, &c->model, CLIFT_DNA_MODELS);
-    clift_add_output_options(line, &c->job);
+    clift_add_dna_job_options(line, c);
     clift_parse_command_line(line, argc, argv);
     if (!*motifs)
         clift_usage_error("name a file of motifs with --motifs");

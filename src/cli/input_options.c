@@ -59,10 +59,9 @@ static void add_extra_input(void *context, const char *text)
         clift_usage_error("--extra-input takes NAME=FILE or NAME=zeros, not \"%s\"; clift inspect "
                           "lists the names of a model's inputs",
                           text);
-    char *name = clift_resize_list(NULL, equals - text + 1, 1);
+    char *name = clift_copy_argument(text, equals - text);
     clift_extra_input *inputs =
         clift_resize_list(run->extra_inputs, run->extra_input_count + 1, sizeof *inputs);
-    *(char *)mempcpy(name, text, equals - text) = '\0';
     inputs[run->extra_input_count++] =
         (clift_extra_input){name, strcmp(equals + 1, "zeros") == 0 ? NULL : equals + 1};
     run->extra_inputs = inputs;
@@ -107,14 +106,13 @@ clift_cli_option clift_stranded_option(bool *stranded)
                               .group = 2, .given = stranded};
 }
 
-void clift_check_sequences(void *job)
+void clift_check_sequences(const clift_job *job)
 {
-    const clift_job *j = job;
-    if (j->fasta ? j->genome || j->regions : !j->genome || !j->regions)
+    if (job->fasta ? job->genome || job->regions : !job->genome || !job->regions)
         clift_usage_error("give either -g and -r, or --fasta");
 }
 
-void clift_add_input_options(clift_command_line *line, clift_job *job, bool required)
+void clift_add_input_options(clift_command_line *line, clift_job *job)
 {
     const clift_cli_option options[] = {
         {.help = "Sequences:", .group = 2},
@@ -126,7 +124,6 @@ void clift_add_input_options(clift_command_line *line, clift_job *job, bool requ
         {"fasta", "SEQS", "Instead of -g and -r: sequences as long as the model's input",
          .text = &job->fasta},
         clift_edge_option(&job->edge),
-        {.check = required ? clift_check_sequences : NULL, .context = job},
         {0},
     };
     clift_add_options(line, options);

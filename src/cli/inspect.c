@@ -206,7 +206,7 @@ int clift_inspect_command(int argc, char **argv)
         clift_usage_error("name a model");
     for (size_t i = 0; !status && i < arguments.path_count; i++)
         status = print_members(arguments.paths[i], &err);
-    if (!status && !(status = clift_load_named_model(&arguments, &model, &err))) {
+    if (!status && !(status = clift_load_given_model(&arguments, &model, &err))) {
         clift_progress progress;
         const clift_observer observer = clift_progress_start(&progress);
         print_model(model);

@@ -45,7 +45,9 @@ bool clift_begin_job(clift_job_command *c)
     clift_model *model = NULL;
 
     c->job.observer = clift_progress_start(&c->progress);
-    if (!(c->status = clift_load_named_model(&c->model, &model, &c->err)))
+    if (!clift_names_models(&c->model))
+        c->status = clift_load_given_model(&c->model, &model, &c->err);
+    if (!c->status)
         c->status = clift_device_open(&c->model.device, &c->job.device, &c->err);
     if (c->status == CLIFT_ESHAPE && !c->model.input_shapes)
         clift_error_set(&c->err, "%s: no input is one-hot DNA; " CLIFT_RUN_INSTEAD,
@@ -62,16 +64,38 @@ int clift_end_job(clift_job_command *c)
         free((void *)c->run.extra_inputs[i].name);
     free((void *)c->run.extra_inputs);
     free((void *)c->job.controls);
+    clift_release_named_models(&c->model);
     clift_device_close(c->job.device);
     clift_model_free((clift_model *)c->job.model);
     return clift_conclude(&c->progress, c->status, &c->err);
 }
 
+int clift_finish_command(clift_job_command *c)
+{
+    c->status = clift_names_models(&c->model) ? clift_run_named_models(c, &c->err)
+                                              : clift_run_job(&c->job, &c->run, &c->err);
+    return clift_end_job(c);
+}
+
 int clift_run_command(clift_job_command *c)
 {
-    if (clift_begin_job(c))
-        c->status = clift_run_job(&c->job, &c->run, &c->err);
-    return clift_end_job(c);
+    return clift_begin_job(c) ? clift_finish_command(c) : clift_end_job(c);
+}
+
+/* A table of models may give each its own peaks as regions. */
+static void check_sequences(void *command)
+{
+    clift_job_command *c = command;
+    if (!c->model.study.table || !c->job.genome || c->job.fasta)
+        clift_check_sequences(&c->job);
+}
+
+void clift_add_dna_job_options(clift_command_line *line, clift_job_command *c)
+{
+    clift_add_output_options(line, &c->job);
+    clift_add_options(line, (clift_cli_option[]){{.check = check_sequences, .context = c}, {0}});
+    clift_add_input_options(line, &c->job);
+    clift_add_model_options(line, &c->model, CLIFT_DNA_MODELS);
 }
 
 void clift_parse_dna_command(clift_command_line *line, clift_job_command *c, int argc, char **argv)
@@ -87,9 +111,7 @@ void clift_parse_dna_command(clift_command_line *line, clift_job_command *c, int
     };
     line->usage = "-m MODEL -g GENOME -r REGIONS -o DIR\n-m MODEL --fasta SEQS -o DIR";
     clift_add_options(line, options);
-    clift_add_output_options(line, &c->job);
-    clift_add_input_options(line, &c->job, true);
-    clift_add_model_options(line, &c->model, CLIFT_DNA_MODELS);
+    clift_add_dna_job_options(line, c);
     clift_parse_command_line(line, argc, argv);
     if (c->job.fasta && (c->job.bigwig || c->job.tile))
         clift_usage_error("%s needs regions on a genome, not --fasta",

@@ -5,13 +5,14 @@
 #include "cli/cli.h"
 #include "cli/options.h"
 #include "cli/progress.h"
-#include "clift/run.h"
+#include "clift/study.h"
 
 /** Starts as {0}. */
 typedef struct {
     const char *paths[CLIFT_MAX_FOLDS];
     size_t path_count;
-    bool optional; /* set by a command that may find the model elsewhere */
+    clift_study_options study; /* its models and table, which stand in for `paths` */
+    bool optional;             /* set by a command that may find the model elsewhere */
     clift_model_options model;
     int input_length;
     const clift_input_shape *input_shapes;
@@ -26,18 +27,23 @@ void clift_add_model_options(clift_command_line *line, clift_model_arguments *ar
                              clift_model_family family);
 /** Appends a fold to a clift_model_arguments. */
 void clift_add_model_path(void *context, const char *text);
+/** The same, but NAME=PATH appends a model to its study. */
+void clift_add_named_model(void *context, const char *text);
+bool clift_names_models(const clift_model_arguments *arguments);
+void clift_release_named_models(const clift_model_arguments *arguments);
 /** Only how to load. */
 void clift_add_loading_options(clift_command_line *line, clift_model_arguments *arguments,
                                clift_model_family family);
-CLIFT_NODISCARD clift_status clift_load_named_model(const clift_model_arguments *arguments,
+clift_load_options clift_load_options_of(const clift_model_arguments *arguments);
+CLIFT_NODISCARD clift_status clift_load_given_model(const clift_model_arguments *arguments,
                                                     clift_model **out, clift_error *err);
 
 /** The sequences and their controls. */
-void clift_add_input_options(clift_command_line *line, clift_job *job, bool required);
+void clift_add_input_options(clift_command_line *line, clift_job *job);
 void clift_add_control_options(clift_command_line *line, clift_job *job);
 clift_cli_option clift_extra_input_option(clift_run_options *run);
-/** Requires -g and -r, or --fasta, of a clift_job. */
-void clift_check_sequences(void *job);
+/** Requires -g and -r, or --fasta. */
+void clift_check_sequences(const clift_job *job);
 clift_cli_option clift_genome_option(const char **genome);
 clift_cli_option clift_edge_option(clift_edge *edge);
 clift_cli_option clift_centre_option(clift_centre *centre);
@@ -75,14 +81,23 @@ typedef struct {
 
 clift_job_command clift_new_job_command(char **argv);
 
+/** The sequences, the models, the device and the output folder. */
+void clift_add_dna_job_options(clift_command_line *line, clift_job_command *c);
+
 /** Adds the options of a command that reads DNA and writes a folder, and parses. */
 void clift_parse_dna_command(clift_command_line *line, clift_job_command *c, int argc, char **argv);
 
-/** Gives the job its model, its device and a display of progress. @return whether it can run. */
+CLIFT_NODISCARD clift_status clift_run_named_models(const clift_job_command *command,
+                                                    clift_error *err);
+
+/** Gives the job its model (unless it is a study), its device and a display of progress. @return
+ * whether it can run. */
 bool clift_begin_job(clift_job_command *command);
 /** Frees those and the lists of inputs, and prints any error. @return the exit status. */
 int clift_end_job(clift_job_command *command);
-/** Both, and between them the job that `run` chooses. */
+/** Runs the job that `run` chooses, for the model or for each named one, and then ends it. */
+int clift_finish_command(clift_job_command *command);
+/** The same, after beginning it. */
 int clift_run_command(clift_job_command *command);
 
 #endif

@@ -84,7 +84,11 @@ void clift_add_model_path(void *context, const char *text)
 static void check_model(void *context)
 {
     const clift_model_arguments *arguments = context;
-    if (!arguments->path_count && !arguments->optional)
+    if (arguments->path_count && clift_names_models(arguments))
+        clift_usage_error("%s has no name, but other models do; write NAME=PATH for each, with the "
+                          "same name for folds",
+                          arguments->paths[0]);
+    if (!arguments->path_count && !arguments->optional && !clift_names_models(arguments))
         clift_usage_error("name a model with -m");
 }
 
@@ -94,7 +98,8 @@ void clift_add_model_options(clift_command_line *line, clift_model_arguments *ar
     static const char *const HELP[] = {
         [CLIFT_DNA_MODELS] =
             ("A Keras, PyTorch or ONNX file, a SavedModel, or a folder or archive of them. Several "
-             "are folds, whose results are averaged"),
+             "are folds, whose results are averaged. With NAME=MODEL, each name gets its own "
+             "results, in DIR/NAME"),
         [CLIFT_IMAGE_MODELS] = "A SimCLR model folder, or one checkpoint in it",
         [CLIFT_ANY_MODELS] =
             "A Keras, PyTorch or ONNX file, a SavedModel, a folder or archive of them, "
@@ -104,8 +109,8 @@ void clift_add_model_options(clift_command_line *line, clift_model_arguments *ar
     const clift_cli_option options[] = {
         {.help = "Model:", .group = 1},
         {"model", family == CLIFT_IMAGE_MODELS ? "CHECKPOINT" : "MODEL", HELP[family], 'm',
-         .parse = clift_add_model_path, .context = arguments,
-         .takes_several = family != CLIFT_IMAGE_MODELS},
+         .parse = family == CLIFT_DNA_MODELS ? clift_add_named_model : clift_add_model_path,
+         .context = arguments, .takes_several = family != CLIFT_IMAGE_MODELS},
         {.check = check_model, .context = arguments},
         {.help = "Device:", .group = 9},
         {"device", "auto|cpu|cuda[:N]", "Where to compute (default: auto)", .parse = parse_device,
@@ -116,16 +121,30 @@ void clift_add_model_options(clift_command_line *line, clift_model_arguments *ar
          .choice = &device->precision},
         {0},
     };
+    const clift_cli_option table[] = {
+        {"models", "FILE",
+         "A table of named models, with the columns name and model, and optionally peaks, control "
+         "and input_data",
+         .group = 1, .text = &arguments->study.table},
+        {0},
+    };
     clift_add_options(line, options);
+    if (family == CLIFT_DNA_MODELS)
+        clift_add_options(line, table);
     clift_add_loading_options(line, arguments, family);
 }
 
-clift_status clift_load_named_model(const clift_model_arguments *arguments, clift_model **out,
+clift_load_options clift_load_options_of(const clift_model_arguments *arguments)
+{
+    return (clift_load_options){sizeof(clift_load_options), arguments->model,
+                                arguments->input_length, arguments->input_shapes};
+}
+
+clift_status clift_load_given_model(const clift_model_arguments *arguments, clift_model **out,
                                     clift_error *err)
 {
     clift_model_roles roles = arguments->roles;
-    const clift_load_options options = {sizeof options, arguments->model, arguments->input_length,
-                                        arguments->input_shapes};
+    const clift_load_options options = clift_load_options_of(arguments);
     clift_status status =
         clift_model_open(arguments->paths, arguments->path_count, &options, out, err);
 

@@ -83,6 +83,13 @@ void *clift_resize_list(const void *items, size_t count, size_t item_size)
     return resized;
 }
 
+char *clift_copy_argument(const char *text, size_t length)
+{
+    char *copy = clift_resize_list(NULL, length + 1, 1);
+    *(char *)mempcpy(copy, text, length) = '\0';
+    return copy;
+}
+
 void clift_add_options(clift_command_line *line, const clift_cli_option *table)
 {
     for (; table->name || table->help || table->check; table++) {

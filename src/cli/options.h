@@ -62,4 +62,7 @@ void clift_set_once(const char *flag, const char **value, const char *text);
 /** realloc, but it ends the program if memory runs out. */
 void *clift_resize_list(const void *items, size_t count, size_t item_size);
 
+/** The first `length` bytes of `text`, to be freed. It too ends the program if memory runs out. */
+char *clift_copy_argument(const char *text, size_t length);
+
 #endif

@@ -93,7 +93,7 @@ int clift_validate_command(int argc, char **argv)
         .summary = "Prints each result's error against its tolerance, and fails beyond it."};
 
     clift_add_options(&line, options);
-    clift_add_input_options(&line, &c->job, false);
+    clift_add_input_options(&line, &c->job);
     clift_add_model_options(&line, &c->model, CLIFT_ANY_MODELS);
     clift_add_shap_options(&line, &chosen->shap);
     clift_parse_command_line(&line, argc, argv);

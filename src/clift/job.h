@@ -62,7 +62,8 @@ CLIFT_API CLIFT_NODISCARD clift_status clift_predict_job(const clift_job *job,
                                                          const clift_predict_job_options *options,
                                                          clift_error *err);
 
-/** Makes the results of a job whose shards have all finished. It needs nothing but the folder. */
+/** Makes the results of a job whose shards have all finished. It needs nothing but the folder,
+ *  so it leaves `explain_top` to a further run of the job without a shard. */
 CLIFT_API CLIFT_NODISCARD clift_status clift_merge(const char *folder, clift_observer observer,
                                                    clift_error *err);
 

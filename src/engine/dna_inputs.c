@@ -10,6 +10,8 @@
 static clift_status open_rows(const clift_job *job, clift_dna_inputs *inputs, clift_error *err)
 {
     const size_t length = job->model->info.sequence_length;
+    clift_input_cache *cache = inputs->cache ? inputs->cache : &inputs->own_cache;
+    clift_cached_input *cached;
     clift_status status;
 
     if (job->fasta ? job->genome || job->regions : !job->genome || !job->regions)
@@ -17,17 +19,23 @@ static clift_status open_rows(const clift_job *job, clift_dna_inputs *inputs, cl
     if (job->fasta && (job->bigwig || job->tile))
         return clift_fail(err, CLIFT_EINVAL, "%s needs regions on a genome, not `fasta`",
                           job->tile ? "`tile`" : "`bigwig`");
-    if (job->fasta)
-        return clift_samples_from_fasta(job->fasta, &job->observer, length, job->edge,
-                                        &inputs->samples, err);
-    if ((status = clift_genome_open(job->genome, &job->observer, &inputs->genome, err)))
-        return status;
     const int tile = inputs->tile ? inputs->tile : clift_output_width(&job->model->info);
-    const bool is_tiled = job->tile || clift_is_locus(job->regions);
+    const bool is_tiled = job->tile || (job->regions && clift_is_locus(job->regions));
     const clift_window_options options = {length, is_tiled ? tile : 0, job->edge, inputs->centre,
                                           inputs->stranded};
-    return clift_samples_from_tiles(job->regions, &job->observer, inputs->genome, options,
-                                    &inputs->samples, err);
+    const clift_input_key key = {CLIFT_CACHED_SEQUENCES, job->fasta ? job->fasta : job->regions,
+                                 length, options.tile};
+    if ((job->genome && (status = clift_input_cache_genome(cache, job->genome, &job->observer,
+                                                           &inputs->genome, err))) ||
+        (status = clift_input_cache_find(cache, key, &cached, err)))
+        return status;
+    if (!cached->samples)
+        status = job->fasta ? clift_samples_from_fasta(job->fasta, &job->observer, length,
+                                                       job->edge, &cached->samples, err)
+                            : clift_samples_from_tiles(job->regions, &job->observer, inputs->genome,
+                                                       options, &cached->samples, err);
+    inputs->samples = cached->samples;
+    return status;
 }
 
 static clift_status check_control_choice(const clift_job *job, clift_error *err)
@@ -165,8 +173,7 @@ void clift_dna_inputs_release(clift_dna_inputs *inputs)
     clift_controls_close(inputs->controls);
     clift_control_list_clear(&inputs->tracks);
     clift_samples_close(inputs->stand_ins);
-    clift_samples_close(inputs->samples);
-    clift_genome_close(inputs->genome);
+    clift_input_cache_release(&inputs->own_cache);
 }
 
 clift_status clift_dna_inputs_replace_bases(clift_dna_inputs *inputs, const char *path,

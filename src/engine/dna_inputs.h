@@ -4,15 +4,17 @@
 
 #include "clift/job.h"
 #include "engine/extra_inputs.h"
+#include "engine/input_cache.h"
 #include "genome/controls.h"
 
 /** Starts as {0}. */
 typedef struct {
-    /* These four may be set before opening. */
+    /* These five may be set before opening. */
     int tile; /* what a window covers, if not the model's output */
     clift_centre centre;
     bool stranded;
     clift_extra_inputs extra; /* chosen before opening, and read after */
+    clift_input_cache *cache; /* owns the genome and the samples; null for `own_cache` */
 
     const clift_model *model;
     clift_genome *genome; /* null with --fasta */
@@ -22,6 +24,7 @@ typedef struct {
     clift_control_list tracks;
     clift_controls *controls; /* null for zeros */
     uint64_t checksum_offset; /* of the samples' bases, in their job's checksum */
+    clift_input_cache own_cache;
 } clift_dna_inputs;
 
 /** Release `inputs` even on failure. */

@@ -24,6 +24,7 @@ typedef struct {
     const char *alleles[CLIFT_ALLELES]; /* bases in upper case; "" for none */
     size_t lengths[CLIFT_ALLELES];      /* at most the right half of a window */
     const char *id, *end;               /* as the file has them */
+    const char *kept;                   /* the cells to copy to the results, each after a tab */
     clift_allele_check check;
     clift_which_allele effect_allele;
 } clift_variant;
@@ -31,6 +32,12 @@ typedef struct {
 static inline bool clift_is_indel(const clift_variant *variant)
 {
     return variant->lengths[0] != variant->lengths[1];
+}
+
+/** As tables have it. */
+static inline const char *clift_allele_text(const clift_variant *variant, int allele)
+{
+    return variant->lengths[allele] ? variant->alleles[allele] : "-";
 }
 
 /** Whether the bases begin with the allele. */

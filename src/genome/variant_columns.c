@@ -87,14 +87,15 @@ static int find_heading(const char *name, const clift_text_row *header,
     return column;
 }
 
-static clift_status fail_absent(const char *name, const clift_text_row *header, clift_error *err)
+clift_status clift_fail_absent_column(const char *option, const char *name,
+                                      const clift_text_row *header, clift_error *err)
 {
     if (!header->count)
         return clift_fail(err, CLIFT_EINVAL,
-                          "`columns` names %s, but the table has no header; give the column's "
+                          "%s names %s, but the table has no header; give the column's "
                           "number, from 1",
-                          name);
-    clift_error_set(err, "`columns` names %s, but the header has only", name);
+                          option, name);
+    clift_error_set(err, "%s names %s, but the header has only", option, name);
     for (int column = 0; column < header->count; column++)
         clift_error_append(err, "%s %.40s", column ? "," : "", header->fields[column]);
     return CLIFT_EINVAL;
@@ -118,7 +119,7 @@ clift_status clift_columns_apply(const clift_column_choice *choice, clift_column
         layout->at[role] = CLIFT_NO_COLUMN;
     else if (!clift_parse_whole(value, &number)) {
         if ((layout->at[role] = find_heading(value, header, layout)) == CLIFT_NO_COLUMN)
-            return fail_absent(value, header, err);
+            return clift_fail_absent_column("`columns`", value, header, err);
     } else if (number >= 1 && number <= CLIFT_TEXT_COLUMNS)
         layout->at[role] = (int)number - 1;
     else

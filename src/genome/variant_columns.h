@@ -28,4 +28,8 @@ CLIFT_NODISCARD clift_status clift_columns_apply(const clift_column_choice *choi
                                                  const clift_text_row *header,
                                                  clift_variant_layout *layout, clift_error *err);
 
+/** The error for a heading that an `option` names in vain. @return CLIFT_EINVAL */
+clift_status clift_fail_absent_column(const char *option, const char *name,
+                                      const clift_text_row *header, clift_error *err);
+
 #endif

@@ -8,6 +8,7 @@
 
 #include "base/allocations.h"
 #include "base/error.h"
+#include "base/memory_stream.h"
 #include "base/util.h"
 #include "genome/variant_header.h"
 #include "genome/variant_name.h"
@@ -24,6 +25,7 @@ typedef struct {
     int needed_columns;      /* 0 before the first variant */
     bool has_variants;
     kstring_t name, alternatives; /* copies to cut up */
+    clift_memory_stream kept;
 } table_reader;
 
 bool clift_is_unlisted_allele(const char *allele)
@@ -113,6 +115,25 @@ static clift_status read_position(table_reader *state, const clift_text_row *row
     return status;
 }
 
+static clift_status read_kept(table_reader *state, const clift_text_row *row,
+                              clift_variant_record *record, clift_error *err)
+{
+    const clift_kept_columns *kept = &state->file->format.kept;
+
+    record->kept = "";
+    if (!state->request.keep)
+        return CLIFT_OK;
+    FILE *cells = clift_memory_stream_begin(&state->kept);
+    if (!cells)
+        return clift_out_of_memory(err);
+    const clift_status status = clift_kept_columns_write(kept, row, cells, err);
+    fputc('\0', cells);
+    if (!clift_memory_stream_end(&state->kept))
+        return clift_out_of_memory(err);
+    record->kept = state->kept.bytes;
+    return status;
+}
+
 static clift_status read_fields(table_reader *state, const clift_text_row *row, clift_error *err)
 {
     const clift_variant_layout *layout = &state->file->format.layout;
@@ -129,7 +150,8 @@ static clift_status read_fields(table_reader *state, const clift_text_row *row, 
     clift_status status;
 
     if ((status = check_columns(state, row, err)) ||
-        (status = read_position(state, row, &record, err)))
+        (status = read_position(state, row, &record, err)) ||
+        (status = read_kept(state, row, &record, err)))
         return status;
     return visit_each_alternative(state, record, err);
 }
@@ -151,6 +173,9 @@ static clift_status begin_variants(table_reader *state, const clift_text_row *ro
     clift_variant_format *format = &state->file->format;
     int last = 0;
 
+    if (state->file->is_bcf && state->request.keep)
+        return clift_fail(err, CLIFT_EINVAL,
+                          "`keep` copies columns of text, so convert the BCF with bcftools view");
     if (state->file->is_bcf)
         state->request.schema = CLIFT_SCHEMA_AUTO;
     const clift_status status =
@@ -206,6 +231,7 @@ clift_status clift_variant_file_read(const char *path, const clift_format_reques
     if (state.counting == CLIFT_FROM_ONE)
         file->format.layout.from_zero = false;
     clift_allocations_release(&state.memory);
+    clift_memory_stream_close(&state.kept);
     ks_free(&state.name);
     ks_free(&state.alternatives);
     return status;

@@ -12,6 +12,7 @@ typedef struct {
     int64_t position; /* from 0 */
     const char *alleles[2];
     const char *id, *end, *effect_allele; /* each "" if absent */
+    const char *kept;                     /* the cells to copy to the results, each after a tab */
 } clift_variant_record;
 
 /** The record's text lasts until the visitor returns. A failure ends the reading. */

@@ -279,5 +279,6 @@ clift_status clift_choose_format(const clift_format_request *request, clift_text
         (status = choose_alleles(&table, format, err)))
         return status;
     name_columns(&table.header, format);
-    return CLIFT_OK;
+    return clift_kept_columns_choose(request->keep, &table.header, row, &format->layout,
+                                     &format->kept, err);
 }

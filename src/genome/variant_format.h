@@ -3,11 +3,12 @@
 #ifndef CLIFT_GENOME_VARIANT_FORMAT_H
 #define CLIFT_GENOME_VARIANT_FORMAT_H
 
-#include "genome/variant_columns.h"
+#include "genome/variant_kept.h"
 
 typedef struct {
     clift_schema schema;
     clift_column_choice columns;
+    const char *keep; /* as in clift_run_options */
 } clift_format_request;
 
 typedef struct {
@@ -16,6 +17,7 @@ typedef struct {
     char headings[CLIFT_COLUMN_ROLES][CLIFT_HEADING_SIZE];
     bool has_effects;        /* even if the effect allele is not known */
     bool ignores_harmonised; /* the GWAS Catalog's columns are there, beside those taken */
+    clift_kept_columns kept;
 } clift_variant_format;
 
 /** Whether the row is a header that needs no further one. */

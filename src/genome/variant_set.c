@@ -26,8 +26,8 @@ static clift_which_allele find_effect_allele(const clift_variant_record *record)
     return which;
 }
 
-/* A variant's text is a byte for its check; its alleles, id and end, each with a terminator; and a
- * byte for its effect allele. */
+/* A variant's text is a byte for its check; its alleles, id and end, each with a terminator; a
+ * byte for its effect allele; and its kept cells, with a terminator. */
 static bool pack(const clift_variant_record *record, kstring_t *text)
 {
     bool fits = kputc(CLIFT_ALLELE_MATCH, ks_clear(text)) >= 0;
@@ -36,8 +36,8 @@ static bool pack(const clift_variant_record *record, kstring_t *text)
             fits = kputc(toupper(*c), text) >= 0;
         fits = fits && kputc('\0', text) >= 0;
     }
-    return fits && ksprintf(text, "%s%c%s%c%c", record->id, '\0', record->end, '\0',
-                            find_effect_allele(record)) >= 0;
+    return fits && ksprintf(text, "%s%c%s%c%c%s%c", record->id, '\0', record->end, '\0',
+                            find_effect_allele(record), record->kept, '\0') >= 0;
 }
 
 static clift_variant unpack(const char *text, int contig, int64_t position)
@@ -50,7 +50,9 @@ static clift_variant unpack(const char *text, int contig, int64_t position)
     }
     variant.id = text;
     variant.end = text + strlen(text) + 1;
-    variant.effect_allele = (clift_which_allele)variant.end[strlen(variant.end) + 1];
+    text = variant.end + strlen(variant.end) + 1;
+    variant.effect_allele = (clift_which_allele)text[0];
+    variant.kept = text + 1;
     return variant;
 }
 
@@ -105,7 +107,7 @@ static void add_to_checksums(const variant_filter *state, const clift_variant *v
 {
     clift_variant_set *set = state->set;
     const char *name = clift_genome_contigs(state->source.genome)[variant->contig].name;
-    const char *text = state->text.s, *last = text + state->text.l - 1;
+    const char *text = state->text.s, *last = variant->kept - 1;
     const char *after_id = variant->end - 1;
 
     clift_checksum_add(&set->checksum, name, strlen(name));
@@ -119,6 +121,7 @@ static void add_to_checksums(const variant_filter *state, const clift_variant *v
     place->gap_size = clift_flank_length(variant, state->source.length);
     place->gap_start = clift_checksum_add_gap(&set->checksum, place->gap_size);
     set->effect_crc = clift_crc32c(set->effect_crc, last, 1);
+    set->kept_crc = clift_crc32c(set->kept_crc, variant->kept, strlen(variant->kept) + 1);
 }
 
 static int64_t text_start(const clift_variant_set *set, size_t index)
@@ -182,7 +185,7 @@ static clift_status spool_record(const clift_variant_record *record, void *conte
     clift_variant_record kept = *record;
 
     if (state->only_contig >= 0 && contig != state->only_contig) /* it only has a vote */
-        kept.text = kept.id = "";
+        kept.text = kept.id = kept.kept = "";
     return clift_variant_spool_write(&state->spool, &kept, contig, err);
 }
 
@@ -225,7 +228,7 @@ static clift_status read_variants(variant_filter *state, clift_error *err)
     const clift_variants_options *options = state->source.options;
     const clift_genome *genome = state->source.genome;
     clift_variant_set *set = state->set;
-    clift_format_request request = {.schema = options->schema};
+    clift_format_request request = {.schema = options->schema, .keep = state->source.keep};
     clift_status status;
 
     if (options->chromosome &&

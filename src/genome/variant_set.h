@@ -14,7 +14,7 @@
 typedef struct {
     const clift_variants_options *options;
     const clift_observer *observer;
-    const char *columns; /* as in clift_run_options */
+    const char *columns, *keep; /* as in clift_run_options */
     clift_genome *genome;
     const bool *listed; /* by contig; null for all */
     clift_edge edge;
@@ -35,6 +35,7 @@ typedef struct {
     clift_variant_census census;
     clift_checksum checksum; /* of the variants, with a gap for each one's flank */
     uint32_t effect_crc;     /* of their effect alleles */
+    uint32_t kept_crc;       /* of their kept cells */
     uint32_t
         id_crc; /* of the identifiers, if the layout `has_newer_id`; the checksum then lacks them */
     FILE *texts;

@@ -20,7 +20,7 @@ typedef struct {
 #define STRINGS(record)                                                               \
     {                                                                                 \
         &(record).text, &(record).contig, &(record).alleles[0], &(record).alleles[1], \
-            &(record).id, &(record).end, &(record).effect_allele                      \
+            &(record).id, &(record).end, &(record).effect_allele, &(record).kept      \
     }
 
 clift_status clift_variant_spool_write(clift_variant_spool *spool,

@@ -92,6 +92,7 @@ clift_status clift_dna_job_open(clift_dna_job *dna, clift_work *work,
     const clift_job *job = work->job;
     clift_status status;
 
+    dna->inputs.cache = work->context.inputs;
     dna->inputs.centre = work->overrides->centre;
     dna->inputs.stranded = work->overrides->stranded;
     if (job->fasta && (dna->inputs.centre || dna->inputs.stranded))

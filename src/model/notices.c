@@ -4,7 +4,9 @@
 #include "model/exported.h"
 #include "model/names.h"
 
-#define RUN_EACH "; if they are of different cell types or experiments, run each on its own"
+#define RUN_EACH                                                                                 \
+    "; if they are of different cell types or experiments, run each on its own, or give each a " \
+    "name"
 
 static bool warn_of_repeated_fold(const clift_model *model, const clift_observer *observer)
 {

@@ -267,7 +267,8 @@ clift_status clift_assemble(clift_job_types types, clift_workspace *space,
     clift_timers_enter(CLIFT_PHASE_PUBLISH);
     if ((status = write_record(&a, err)) || (status = clift_folder_publish(a.finish.folder, err)))
         goto done;
-    clift_remove_replaced_results(types, space->folder, replaced, a.finish.folder, observer);
+    clift_remove_replaced_results(types, space->folder, replaced, a.finish.record, a.finish.folder,
+                                  observer);
     if (is_unchecked(&a) && a.type->checksum)
         clift_log(observer, CLIFT_WARNING,
                   "clift 0.1.0 computed these results, and it misread some BED files and some "

@@ -128,8 +128,8 @@ static void delete_listed(const char *folder, const json_t *list, const clift_fo
 }
 
 void clift_remove_replaced_results(clift_job_types types, const char *folder,
-                                   const json_t *replaced, const clift_folder *published,
-                                   const clift_observer *observer)
+                                   const json_t *replaced, const json_t *record,
+                                   const clift_folder *published, const clift_observer *observer)
 {
     clift_listing results;
     clift_error err;
@@ -146,6 +146,12 @@ void clift_remove_replaced_results(clift_job_types types, const char *folder,
                       "%s was in the folder before, and run.json does not describe it",
                       results.entries[i]->d_name);
     clift_listing_free(&results);
+    if (json_object_get(replaced, CLIFT_EXPLAINED) && !json_object_get(record, "explain_top"))
+        clift_log(
+            observer, CLIFT_WARNING,
+            "%s/" CLIFT_EXPLAINED
+            " is of the results that were replaced; give `explain_top` to bring it up to date",
+            folder);
     if (has_report)
         clift_log(observer, CLIFT_WARNING,
                   "%s/report.html shows the results that were replaced; run clift report again",

@@ -16,10 +16,11 @@ CLIFT_NODISCARD clift_status clift_protect_existing_files(clift_job_types types,
 CLIFT_NODISCARD clift_status clift_find_listed_files(const char *folder, const json_t *record,
                                                      const char *key, bool *all, clift_error *err);
 
-/** Once `published` has replaced the results of the `replaced` record, which may be null: deletes
- *  what is left of them, and warns of other files that could be mistaken for new results. */
+/** Once `published`, whose record is `record`, has replaced the results of the `replaced` record,
+ * which may be null: deletes what is left of them, and warns of other files that could be mistaken
+ * for new results. */
 void clift_remove_replaced_results(clift_job_types types, const char *folder,
-                                   const json_t *replaced, const clift_folder *published,
-                                   const clift_observer *observer);
+                                   const json_t *replaced, const json_t *record,
+                                   const clift_folder *published, const clift_observer *observer);
 
 #endif

@@ -36,15 +36,27 @@ typedef struct {
 #define CLIFT_CENTRES ".centres"
 #define CLIFT_REVERSED "\t-"
 
-/** A job's description of its work. The runner sets the first four members, and frees all. */
+/** A job's place among the others of its command, as in a study. */
+typedef struct {
+    struct clift_input_cache *inputs;
+    /** Only read and check the inputs. The job ends where its engine would start. */
+    bool only_checks;
+    /** Then its own finished results are kept even with `overwrite`, so that the whole resumes. */
+    bool is_part;
+    const json_t *chosen_variants; /* see jobs/variants/strongest.h; null for all */
+} clift_job_context;
+
+/** A job's description of its work. The runner sets the first five members, and frees all. */
 typedef struct {
     const clift_job *job;
     const clift_run_options *overrides;
     const void *options; /* the job's own, among those */
+    clift_job_context context;
     /** That of the folder's unfinished work, or 0. A GPU needs the same size to give identical
      * results. The job sets the size that it uses. */
     int batch_size;
     int workers;
+    bool is_checked;    /* `open` has stopped early, as `only_checks` asks */
     int finish_threads; /* for all that follows the blocks; 0 for every permitted core */
 
     size_t samples, skipped;

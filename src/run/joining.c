@@ -99,17 +99,20 @@ static clift_status replace_work(const clift_open_job *job, clift_workspace *spa
     return status ? status : begin_afresh(job, space, err);
 }
 
-/* `bigwig` may change between runs, and an earlier release may describe the input otherwise. */
+/* `bigwig` and `explain_top` may change between runs, and an earlier release may describe the input
+ * otherwise. */
 static clift_status update_record(const clift_open_job *job, clift_workspace *space,
                                   clift_error *err)
 {
-    static const char *const KEYS[] = {"bigwig", "inputs", "skipped"};
+    static const char *const KEYS[] = {"bigwig", "explain_top", "inputs", "skipped"};
     bool changed = false;
 
     for (size_t i = 0; i < CLIFT_COUNT(KEYS); i++) {
         json_t *value = json_object_get(job->record, KEYS[i]);
-        changed |= !json_equal(value, json_object_get(space->record, KEYS[i]));
-        if (json_object_set(space->record, KEYS[i], value))
+        changed |= !clift_json_same_member(job->record, space->record, KEYS[i]);
+        if (!value)
+            json_object_del(space->record, KEYS[i]);
+        else if (json_object_set(space->record, KEYS[i], value))
             return clift_out_of_memory(err);
     }
     return changed ? clift_workspace_save_record(space, err) : CLIFT_OK;
@@ -135,9 +138,11 @@ static clift_status join_work(const clift_open_job *open, clift_workspace *space
 }
 
 /* Such a job is unfinished, so the same command resumes it, with or without `overwrite`. */
-static bool lacks_its_tracks(const json_t *record)
+static bool lacks_its_last_step(const clift_work *work, const json_t *record)
 {
-    return json_is_true(json_object_get(record, "bigwig")) && !json_object_get(record, "tracks");
+    return (work->job->bigwig && json_is_true(json_object_get(record, "bigwig")) &&
+            !json_object_get(record, "tracks")) ||
+           (work->overrides->explain_top && clift_record_lacks_explanations(record));
 }
 
 /* `keep` says whether the results are the job's, and need not be computed again. */
@@ -148,7 +153,8 @@ static clift_status judge_results(const clift_open_job *open, const json_t *resu
     const char *difference;
 
     *keep = false;
-    if (!results || (job->overwrite && !(job->bigwig && lacks_its_tracks(results))))
+    if (!results || (job->overwrite && !open->work.context.is_part &&
+                     !lacks_its_last_step(&open->work, results)))
         return CLIFT_OK;
     const clift_status status = clift_compare_with_results(open, results, &difference, err);
     if (status || !difference)

@@ -58,6 +58,21 @@ static json_t *as_saved(const json_t *settings)
     return copy;
 }
 
+json_t *clift_record_begin(const char *command, const clift_job *job, const clift_run_options *run,
+                           clift_job_context context)
+{
+    const bool explains_later = run->explain_top && !context.chosen_variants;
+    // clang-format off
+    return json_pack("{ss si ss so so* so*}",
+        "version", clift_version(),
+        "format_version", FORMAT_VERSION,
+        "command", command,
+        "arguments", list_arguments(job->arguments),
+        "explain_top", explains_later ? json_integer(run->explain_top) : NULL,
+        "of_strongest", context.chosen_variants ? json_true() : NULL);
+    // clang-format on
+}
+
 clift_status clift_record_create(const char *command, const clift_work *work, json_t **out,
                                  clift_error *err)
 {
@@ -70,12 +85,9 @@ clift_status clift_record_create(const char *command, const clift_work *work, js
         return clift_out_of_memory(err);
     if (length && json_object_set_new(work->settings, "input_length", json_integer(length)))
         return clift_out_of_memory(err);
+    *out = clift_record_begin(command, job, work->overrides, work->context);
     // clang-format off
-    *out = json_pack("{ss si ss so s[] s{ss ss si} so so sI sI sb s{si so so}}",
-        "version", clift_version(),
-        "format_version", FORMAT_VERSION,
-        "command", command,
-        "arguments", list_arguments(job->arguments),
+    json_t *members = json_pack("{s[] s{ss ss si} so so sI sI sb s{si so so}}",
         "models",
         "device", "name", job->device->name,
                   "precision", clift_precision_name(job->device->precision),
@@ -89,23 +101,20 @@ clift_status clift_record_create(const char *command, const clift_work *work, js
                 "files", clift_layouts_save(work->files, work->file_count),
                 "lists", clift_lists_names(&work->lists));
     // clang-format on
-    if (!*out ||
+    const bool failed = json_object_update(*out, members) != 0;
+    json_decref(members);
+    if (failed ||
         (work->shap_rule && json_object_set_new(*out, "shap_rule", json_string(work->shap_rule))))
         return clift_out_of_memory(err);
     const clift_status status = add_tasks(job->model, *out, err);
     return status ? status : add_models(job->model, json_object_get(*out, "models"), err);
 }
 
-static bool same_member(const json_t *a, const json_t *b, const char *key)
-{
-    return json_equal(json_object_get(a, key), json_object_get(b, key));
-}
-
 static bool same_models(const json_t *a, const json_t *b)
 {
     bool same = json_array_size(a) == json_array_size(b);
     for (size_t i = 0; same && i < json_array_size(a); i++)
-        same = same_member(json_array_get(a, i), json_array_get(b, i), "sha256");
+        same = clift_json_same_member(json_array_get(a, i), json_array_get(b, i), "sha256");
     return same;
 }
 
@@ -114,16 +123,17 @@ const char *clift_record_difference(const json_t *a, const json_t *b)
     json_t *settings = json_object_get(a, "settings"), *value;
     const char *key;
 
-    if (!same_member(a, b, "command"))
+    if (!clift_json_same_member(a, b, "command"))
         return "command";
-    if (!same_member(a, b, "format_version"))
+    if (!clift_json_same_member(a, b, "format_version"))
         return "format version";
     if (!same_models(json_object_get(a, "models"), json_object_get(b, "models")))
         return "model";
-    if (!same_member(json_object_get(a, "device"), json_object_get(b, "device"), "precision"))
+    if (!clift_json_same_member(json_object_get(a, "device"), json_object_get(b, "device"),
+                                "precision"))
         return "precision";
     json_object_foreach (settings, key, value) {
-        if (!same_member(settings, json_object_get(b, "settings"), key))
+        if (!clift_json_same_member(settings, json_object_get(b, "settings"), key))
             return key;
     }
     json_object_foreach (json_object_get(b, "settings"), key, value) {
@@ -164,6 +174,16 @@ int clift_record_parts(const json_t *record)
     return parts >= 1 && parts <= INT_MAX ? (int)parts : 1;
 }
 
+bool clift_record_is_study(const json_t *record)
+{
+    return strcmp(clift_json_member_text(record, "command"), CLIFT_STUDY) == 0;
+}
+
+bool clift_record_lacks_explanations(const json_t *record)
+{
+    return json_object_get(record, "explain_top") && !json_object_get(record, CLIFT_EXPLAINED);
+}
+
 bool clift_record_lists(const json_t *record, const char *name)
 {
     const json_t *files = json_object_get(record, "files");
@@ -178,12 +198,12 @@ bool clift_record_lists(const json_t *record, const char *name)
 clift_status clift_record_write(json_t *record, const char *key, clift_folder *folder,
                                 clift_error *err)
 {
-    json_t *names = json_array();
+    json_t *names = key ? json_array() : NULL;
     FILE *file;
 
-    for (size_t i = 0; clift_folder_claim_at(folder, i); i++)
+    for (size_t i = 0; key && clift_folder_claim_at(folder, i); i++)
         names = clift_json_append(names, clift_json_text(clift_folder_claim_at(folder, i)));
-    if (json_object_set_new(record, key, names))
+    if (key && json_object_set_new(record, key, names))
         return clift_out_of_memory(err);
     const clift_status status = clift_folder_stream(folder, CLIFT_RECORD, &file, err);
     return status ? status : clift_json_write(record, file, err);

@@ -196,7 +196,7 @@ static clift_status do_shard(job_run *run, clift_error *err)
 {
     const clift_job *job = run->job;
     const clift_status status = do_part(run, job->shard, err);
-    if (!status)
+    if (!status && !run->open.work.context.is_part)
         clift_log(&job->observer, CLIFT_NOTE,
                   "shard %d of %d is done, with %zu sample%s; when all are, run: clift merge %s",
                   job->shard, job->shard_count, run->saved, run->saved == 1 ? "" : "s",
@@ -225,17 +225,25 @@ static void log_end(const clift_job *job, double seconds)
 
 clift_status clift_runner_run(clift_job_types types, const clift_job_type *type,
                               const clift_job *job, const clift_run_options *overrides,
-                              const void *options, clift_error *err)
+                              const void *options, clift_job_context context, clift_error *err)
 {
     const double began = clift_seconds();
     job_run run = {
         .types = types,
         .job = job,
-        .open = {type, .work = {.job = job, .overrides = overrides, .options = options}}};
+        .open = {
+            type,
+            .work = {.job = job, .overrides = overrides, .options = options, .context = context}}};
     clift_status status;
 
-    if ((status = check_job(type, job, err)) ||
-        (status = clift_inspect_folder(types, &run.open, err)) ||
+    if ((status = check_job(type, job, err)))
+        return status;
+    if (context.only_checks) {
+        status = open_job(&run.open, err);
+        close_job(&run.open);
+        return run.open.work.is_checked ? CLIFT_OK : status;
+    }
+    if ((status = clift_inspect_folder(types, &run.open, err)) ||
         (status = (run.open.meets_first_release ? join_first_release : join)(&run, err)) ||
         (status = clift_workspace_begin(&run.space, job->shard_count ? job->shard : CLIFT_ALL_PARTS,
                                         err)))
@@ -243,7 +251,9 @@ clift_status clift_runner_run(clift_job_types types, const clift_job_type *type,
     log_start(&run);
     if (!run.space.record)
         clift_log(&job->observer, CLIFT_NOTE, "%s holds this job's results already%s", job->output,
-                  job->overwrite ? ", but for the tracks" : "; `overwrite` computes them again");
+                  context.is_part || (job->overwrite && !job->bigwig) ? ""
+                  : job->overwrite                                    ? ", but for the tracks"
+                                   : "; `overwrite` computes them again");
     else
         status = job->shard_count ? do_shard(&run, err) : do_all(&run, err);
     /* The same command would fail again, and a corrected one should not have to overwrite. */

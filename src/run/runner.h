@@ -8,7 +8,8 @@
 CLIFT_NODISCARD clift_status clift_runner_run(clift_job_types types, const clift_job_type *type,
                                               const clift_job *job,
                                               const clift_run_options *overrides,
-                                              const void *options, clift_error *err);
+                                              const void *options, clift_job_context context,
+                                              clift_error *err);
 
 /** As clift_merge. */
 CLIFT_NODISCARD clift_status clift_merge_shards(clift_job_types types, const char *folder,

@@ -196,6 +196,8 @@ clift_status clift_workspace_holds_samples(const clift_workspace *space, bool *h
     clift_listing journals = {0};
     clift_status status = clift_path_find(clift_path_in(space->path, RECORD).text, holds, err);
 
+    if (*holds && clift_record_is_study(space->record))
+        return CLIFT_OK;
     if (*holds)
         status = clift_list_folder(space->path, is_journal, NULL, &journals, err);
     *holds = false;

@@ -47,7 +47,8 @@ void clift_workspace_close(clift_workspace *space);
 CLIFT_NODISCARD clift_status clift_workspace_check_writable(const clift_workspace *space,
                                                             clift_error *err);
 
-/** Whether it has a record, and a journal that is not empty. */
+/** Whether it has a record, and a journal that is not empty. A study's journals are in its
+ *  models' folders, so its record alone counts. */
 CLIFT_NODISCARD clift_status clift_workspace_holds_samples(const clift_workspace *space,
                                                            bool *holds, clift_error *err);
 

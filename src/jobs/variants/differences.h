@@ -1,7 +1,7 @@
 /* Variants' effects on a model without a profile: each output for both alleles, and its difference.
  *
- * A sample's notes are three texts with their terminators: the cells of its scores, each of which
- * starts with a tab, and then the two of labels.h. */
+ * A sample's notes are texts with their terminators: the cells of its scores, each of which
+ * starts with a tab, and then those of labels.h. */
 #ifndef CLIFT_JOBS_VARIANTS_DIFFERENCES_H
 #define CLIFT_JOBS_VARIANTS_DIFFERENCES_H
 

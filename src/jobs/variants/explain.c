@@ -1,14 +1,26 @@
 #include "jobs/variants/explain.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "engine/scores.h"
 #include "genome/bases.h"
 #include "jobs/head_files.h"
 #include "jobs/jobs.h"
+#include "model/profile.h"
 
 /* The datasets. Scores and sequences have one for each allele. */
 enum { SCORES, DIFFERENCE = CLIFT_ALLELES, SEQUENCES };
+
+static clift_status read_motifs(clift_motif_set *motifs, clift_work *work, clift_error *err)
+{
+    const char *path = work->overrides->motifs;
+    const clift_status status = clift_motif_set_read(path, &work->job->observer, motifs, err);
+
+    clift_work_add_input(work, path);
+    clift_work_add_setting(work, "motifs", json_sprintf("%08x", motifs->checksum));
+    return status;
+}
 
 clift_status clift_explainer_open(clift_explainer *explainer, clift_work *work,
                                   const clift_variant_samples *samples, clift_error *err)
@@ -24,6 +36,8 @@ clift_status clift_explainer_open(clift_explainer *explainer, clift_work *work,
     setup.options.outputs = job->model->profile_outputs;
     explainer->inputs = samples->variant_inputs;
     explainer->inputs.controls = NULL;
+    if (work->overrides->motifs && (status = read_motifs(&explainer->motifs, work, err)))
+        return status;
     /* As in the shap job, the count of a smoothed control stays at zero. */
     if ((status =
              clift_dna_inputs_open_controls(&explainer->inputs, CLIFT_SMOOTHED_COUNTS_ZERO, err)) ||
@@ -37,7 +51,7 @@ clift_status clift_explainer_open(clift_explainer *explainer, clift_work *work,
     clift_add_head_files(work, explainer->engine,
                          (clift_file_layout){"_variant_scores.h5", explainer->datasets,
                                              CLIFT_EXPLAINED_DATASETS,
-                                             .samples = explainer->inputs.count});
+                                             .samples = samples->counts[CLIFT_SAMPLE_VARIANT]});
     return CLIFT_OK;
 }
 
@@ -45,6 +59,7 @@ void clift_explainer_release(clift_explainer *explainer)
 {
     clift_engine_close(explainer->engine);
     clift_controls_close(explainer->inputs.controls);
+    clift_motif_set_release(&explainer->motifs);
 }
 
 static size_t score_cells(const clift_engine *engine)
@@ -131,9 +146,28 @@ static void subtract(clift_block block, int head, int number, const clift_varian
     }
 }
 
+/* Scores of the counts and of the profile are not on one scale, so there the first head decides. */
+static void name_motif(const clift_explainer *explainer, clift_block block, int head, int number,
+                       clift_variant_sample *sample)
+{
+    const clift_engine *engine = explainer->engine;
+    clift_scored_allele alleles[CLIFT_ALLELES];
+
+    if (head && clift_has_profile(&engine->model->info))
+        return;
+    for (int allele = 0; allele < CLIFT_ALLELES; allele++)
+        alleles[allele] = (clift_scored_allele){
+            sample->windows[allele], clift_block_values(block, head, SCORES + allele, number),
+            sample->variant.lengths[allele]};
+    const clift_motif_change change =
+        clift_name_variant(&explainer->motifs, alleles, clift_engine_scored_length(engine));
+    if (!head || !sample->motif.site.motif ||
+        (change.site.motif && fabsf(change.site.score) > fabsf(sample->motif.site.score)))
+        sample->motif = change;
+}
+
 clift_status clift_explain_block(const clift_explainer *explainer, clift_block block,
-                                 const clift_variant_sample *samples, float *scratch,
-                                 clift_error *err)
+                                 clift_variant_sample *samples, float *scratch, clift_error *err)
 {
     const clift_engine *engine = explainer->engine;
     const size_t cells = score_cells(engine);
@@ -159,6 +193,8 @@ clift_status clift_explain_block(const clift_explainer *explainer, clift_block b
             float *scores = clift_block_values(block, head, SCORES + 1, i);
             batch->bad_sums += !clift_batch_scores(batch, head, i, scores, NULL).adds_up;
             subtract(block, head, i, &samples[i], cells / CLIFT_ACGT);
+            if (explainer->motifs.count)
+                name_motif(explainer, block, head, i, &samples[i]);
         }
         status = clift_block_store(block, head, err);
     }

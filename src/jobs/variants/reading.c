@@ -1,11 +1,14 @@
 #include "jobs/variants/reading.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 #include "base/json.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "base/text_cell.h"
 #include "genome/variant_name.h"
+#include "jobs/variants/columns.h"
 
 /* By clift_effects_of, and so by clift_which_allele. */
 static const char *const ALLELES[] = {"allele1", "allele2", "unknown", "by row", "none"};
@@ -60,6 +63,47 @@ void clift_record_variant_reading(const clift_variant_set *set, clift_work *work
                                   json_sprintf("%08x", set->effect_crc));
     if (format->layout.has_newer_id)
         clift_work_record_reading(work, "ids_crc32c", json_sprintf("%08x", set->id_crc));
+}
+
+static bool is_named_after(const char *heading, const char *name, const char *suffixes)
+{
+    return clift_has_prefix(heading, name) &&
+           fnmatch(suffixes, heading + strlen(name), FNM_EXTMATCH) == 0;
+}
+
+/* Whether the results may have a column of that name, or `earlier` has it. */
+static bool is_taken(const char *heading, const clift_heads *outputs, const json_t *earlier)
+{
+    bool taken = is_named_after(heading, "",
+                                "@(model|chr|pos|allele[12]|variant_id|allele_check|effect_@("
+                                "allele|logfc|sign)|largest_change?(_in)|motif?(_change))");
+
+    for (clift_score score = 0; score < CLIFT_SCORES; score++)
+        taken |= is_named_after(heading, clift_score_name(score), "?(.pval|.fdr)");
+    for (int i = 0; outputs && i < outputs->count; i++)
+        taken |= is_named_after(heading, outputs->names[i], "_@(allele[12]|difference?(_sd))");
+    for (size_t i = 0; i < json_array_size(earlier); i++)
+        taken |= strcmp(heading, json_string_value(json_array_get(earlier, i))) == 0;
+    return taken;
+}
+
+void clift_record_kept_columns(const clift_variant_set *set, const clift_heads *outputs,
+                               clift_work *work)
+{
+    const clift_kept_columns *kept = &set->file.format.kept;
+
+    if (!kept->count)
+        return;
+    json_t *headings = json_array();
+    for (int i = 0; i < kept->count; i++) {
+        clift_name_buffer heading = clift_named("%s", kept->headings[i]);
+        for (int copy = 1; is_taken(clift_make_valid(heading.text), outputs, headings); copy++)
+            heading = copy == 1 ? clift_named("input_%s", kept->headings[i])
+                                : clift_named("input%d_%s", copy, kept->headings[i]);
+        headings = clift_json_append(headings, json_string(heading.text));
+    }
+    clift_work_add_setting(work, "keep", headings);
+    clift_work_record_reading(work, "kept_crc32c", json_sprintf("%08x", set->kept_crc));
 }
 
 static void log_columns(const clift_variant_format *format, const clift_observer *observer)

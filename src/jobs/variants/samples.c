@@ -1,11 +1,14 @@
 #include "jobs/variants/samples.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "base/cores.h"
+#include "base/log.h"
 #include "genome/bases.h"
 #include "genome/mt19937.h"
 #include "genome/shuffle.h"
+#include "jobs/variants/strongest.h"
 #include "model/profile.h"
 #include "tools/tracks/contigs.h"
 
@@ -33,48 +36,110 @@ static clift_status read_listed(const char *path, const clift_genome *genome, bo
     return status;
 }
 
-static clift_status open_samples(const clift_job *job, const clift_run_options *run,
-                                 clift_variant_sample_kind kind, clift_variant_samples *samples,
-                                 clift_error *err)
+static clift_status read_file(clift_variant_source source, clift_cached_input *into,
+                              clift_error *err)
 {
+    const clift_variants_options *options = source.options;
+    const bool peaks = into->key.kind == CLIFT_CACHED_PEAKS;
+    const char *sizes =
+        peaks && options->peak_chrom_sizes ? options->peak_chrom_sizes : options->chrom_sizes;
+    bool *listed = sizes ? calloc(clift_genome_contig_count(source.genome), sizeof *listed) : NULL;
+    clift_status status = CLIFT_OK;
+
+    if (sizes)
+        status = listed ? read_listed(sizes, source.genome, listed, err) : clift_out_of_memory(err);
+    source.listed = listed;
+    if (!status)
+        status = peaks ? clift_variant_peaks_read(source, &into->peaks, &into->samples, err)
+                       : clift_variant_set_read(source, &into->variants, &into->samples, err);
+    free(listed);
+    return status;
+}
+
+static clift_status open_samples(const clift_work *work, clift_variant_sample_kind kind,
+                                 clift_variant_samples *samples, clift_error *err)
+{
+    const clift_job *job = work->job;
+    const clift_run_options *run = work->overrides;
     const clift_variants_options *options = run->variants;
     const clift_model_info *model = &job->model->info;
     const bool peaks = kind == CLIFT_SAMPLE_PEAK;
-    const char *genome = peaks ? options->peak_genome : job->genome;
-    const char *sizes =
-        peaks && options->peak_chrom_sizes ? options->peak_chrom_sizes : options->chrom_sizes;
+    const char *genome = peaks && options->peak_genome ? options->peak_genome : job->genome;
     clift_dna_inputs *inputs = peaks ? &samples->peak_inputs : &samples->variant_inputs;
     clift_variant_source source = {
         .options = options,
         .observer = &job->observer,
         .columns = run->columns,
+        .keep = run->keep,
         .edge = job->edge,
         .threads = clift_thread_count(job->device->threads),
         .length = model->sequence_length,
         .longest_indel = clift_output_width(model) - clift_output_width(model) / 2,
     };
+    const clift_input_key key = {peaks ? CLIFT_CACHED_PEAKS : CLIFT_CACHED_VARIANTS,
+                                 peaks ? options->peaks : options->variants, source.length,
+                                 source.longest_indel};
+    clift_cached_input *cached;
     clift_status status;
 
     if ((status = clift_extra_inputs_choose(&inputs->extra, job, run, err)) ||
         (status = clift_dna_inputs_choose_controls(job, inputs, err)) ||
-        (genome && (status = clift_genome_open(genome, &job->observer, &inputs->genome, err))))
+        (status = clift_input_cache_genome(work->context.inputs, genome, &job->observer,
+                                           &inputs->genome, err)) ||
+        (status = clift_input_cache_find(work->context.inputs, key, &cached, err)))
         return status;
-    source.genome = genome ? inputs->genome : samples->variant_inputs.genome;
-    if (sizes) {
-        bool *listed = clift_allocate(&samples->memory, clift_genome_contig_count(source.genome),
-                                      sizeof *listed);
-        status = listed ? read_listed(sizes, source.genome, listed, err) : clift_out_of_memory(err);
-        source.listed = listed;
+    if (!cached->samples) {
+        source.genome = inputs->genome;
+        cached->peaks.centring =
+            (clift_centring){run->centre, .as_legacy_tools = options->legacy_layout};
+        status = read_file(source, cached, err);
     }
+    inputs->samples = cached->samples;
     if (status ||
-        (status =
-             peaks ? clift_variant_peaks_read(source, &samples->peaks, &inputs->samples, err)
-                   : clift_variant_set_read(source, &samples->variants, &inputs->samples, err)) ||
         (status = clift_dna_inputs_open_controls(inputs, CLIFT_SMOOTHED_COUNTS_SUMMED, err)))
         return status;
+    if (peaks)
+        samples->peaks = &cached->peaks;
+    else
+        samples->variants = &cached->variants;
     samples->counts[kind] = inputs->count;
     return clift_extra_inputs_read(&inputs->extra, inputs->samples, options->variants,
                                    &job->observer, err);
+}
+
+/* Takes the first row of each variant whose key is in the set. */
+static clift_status choose_variants(const clift_work *work, clift_variant_samples *samples,
+                                    clift_error *err)
+{
+    const clift_dna_inputs *inputs = &samples->variant_inputs;
+    json_t *left = json_deep_copy(work->context.chosen_variants);
+    size_t *count = &samples->counts[CLIFT_SAMPLE_VARIANT];
+    kstring_t text = KS_INITIALIZE;
+
+    *count = 0;
+    samples->chosen = clift_allocate(&samples->memory, json_object_size(left), sizeof(size_t));
+    clift_status status = left && samples->chosen ? CLIFT_OK : clift_out_of_memory(err);
+    for (size_t i = 0; !status && i < inputs->count && json_object_size(left); i++) {
+        clift_variant variant;
+        if ((status = clift_log_progress(&work->job->observer, "finding the strongest variants", i,
+                                         inputs->count, err)) ||
+            (status = clift_variant_set_fetch(samples->variants, inputs->samples, i, &text,
+                                              &variant, err)))
+            break;
+        char *key = clift_variant_key(&variant, clift_samples_at(inputs->samples, i).name);
+        if (!key)
+            status = clift_out_of_memory(err);
+        else if (json_object_del(left, key) == 0)
+            samples->chosen[(*count)++] = i;
+        free(key);
+    }
+    ks_free(&text);
+    json_decref(left);
+    if (!status && !*count)
+        return clift_fail(err, CLIFT_EINVAL,
+                          "none of the strongest variants fits this model's window; give "
+                          "`explain_top` a larger number");
+    return status;
 }
 
 /* RandomState(seed).permutation(count) */
@@ -126,24 +191,24 @@ static clift_status draw_null(const clift_variants_options *options, clift_varia
     return CLIFT_OK;
 }
 
-clift_status clift_variant_samples_open(const clift_job *job, const clift_run_options *run,
-                                        clift_variant_samples *samples, clift_error *err)
+clift_status clift_variant_samples_open(const clift_work *work, clift_variant_samples *samples,
+                                        clift_error *err)
 {
+    const clift_run_options *run = work->overrides;
+
     if (run->centre && !run->variants->peaks)
         return clift_fail(err, CLIFT_EINVAL, "`centre` is that of peaks, so it needs `peaks`");
-    samples->peaks.centring =
-        (clift_centring){run->centre, .as_legacy_tools = run->variants->legacy_layout};
-    clift_status status = open_samples(job, run, CLIFT_SAMPLE_VARIANT, samples, err);
+    clift_status status = open_samples(work, CLIFT_SAMPLE_VARIANT, samples, err);
     if (!status && run->variants->peaks)
-        status = open_samples(job, run, CLIFT_SAMPLE_PEAK, samples, err);
+        status = open_samples(work, CLIFT_SAMPLE_PEAK, samples, err);
+    if (!status && work->context.chosen_variants)
+        status = choose_variants(work, samples, err);
     return status ? status : draw_null(run->variants, samples, err);
 }
 
 void clift_variant_samples_release(clift_variant_samples *samples)
 {
     clift_allocations_release(&samples->memory);
-    clift_variant_peaks_release(&samples->peaks);
-    clift_variant_set_release(&samples->variants);
     clift_dna_inputs_release(&samples->peak_inputs);
     clift_dna_inputs_release(&samples->variant_inputs);
 }
@@ -175,7 +240,7 @@ static clift_status load_variant(const clift_variant_samples *samples, clift_var
     const uint8_t *flank = sample->scratch;
     clift_status status;
 
-    if ((status = clift_variant_set_fetch(&samples->variants, inputs->samples, sample->index,
+    if ((status = clift_variant_set_fetch(samples->variants, inputs->samples, sample->index,
                                           &sample->text, &sample->variant, err)))
         return status;
     const size_t count = clift_flank_length(variant, length);
@@ -196,7 +261,7 @@ clift_status clift_variant_sample_load(const clift_variant_samples *samples, siz
     for (sample->kind = CLIFT_SAMPLE_VARIANT; number >= samples->counts[sample->kind];
          sample->kind++)
         number -= samples->counts[sample->kind];
-    sample->index = number;
+    sample->index = clift_variant_index(samples, number);
     if (sample->kind == CLIFT_SAMPLE_PEAK) {
         sample->inputs = &samples->peak_inputs;
         return clift_samples_fetch(sample->inputs->samples, number, sample->windows[0], err);

@@ -2,9 +2,9 @@
 #ifndef CLIFT_JOBS_VARIANTS_SAMPLES_H
 #define CLIFT_JOBS_VARIANTS_SAMPLES_H
 
-#include "clift/run.h"
 #include "engine/dna_inputs.h"
-#include "genome/variant_peaks.h"
+#include "motif/naming.h"
+#include "run/job_type.h"
 
 typedef enum {
     CLIFT_SAMPLE_VARIANT,
@@ -17,8 +17,9 @@ typedef enum {
 typedef struct {
     size_t counts[CLIFT_SAMPLE_KINDS];
     clift_dna_inputs variant_inputs, peak_inputs;
-    clift_variant_set variants;
-    clift_variant_peaks peaks;
+    const clift_variant_set *variants; /* these two belong to the cache of inputs */
+    const clift_variant_peaks *peaks;  /* null without peaks */
+    size_t *chosen; /* the index in the set of each variant that is scored; null if all are */
     uint32_t *null_variants, *null_seeds;
     clift_allocations memory;
 } clift_variant_samples;
@@ -31,17 +32,23 @@ typedef struct {
     clift_variant variant;           /* unless it is a peak */
     uint32_t seed;                   /* of a null sample's shuffle */
     uint8_t *windows[CLIFT_ALLELES]; /* a peak has only the first */
+    clift_motif_change motif;        /* set by explaining it */
 
     kstring_t text;
     uint8_t *scratch;
 } clift_variant_sample;
 
 /** Reads and checks the inputs. Release the samples even on failure. */
-CLIFT_NODISCARD clift_status clift_variant_samples_open(const clift_job *job,
-                                                        const clift_run_options *run,
+CLIFT_NODISCARD clift_status clift_variant_samples_open(const clift_work *work,
                                                         clift_variant_samples *samples,
                                                         clift_error *err);
 void clift_variant_samples_release(clift_variant_samples *samples);
+
+/** The place of the job's variant `number` in the set, and in `variant_inputs`. */
+static inline size_t clift_variant_index(const clift_variant_samples *samples, size_t number)
+{
+    return samples->chosen ? samples->chosen[number] : number;
+}
 
 /** Allocates windows of `length` bases. */
 void clift_variant_sample_allocate(clift_variant_sample *sample, size_t length,

@@ -7,36 +7,33 @@
 #include "base/json.h"
 #include "base/log.h"
 #include "base/pipeline.h"
-#include "base/text_cell.h"
 #include "jobs/variants/columns.h"
+#include "jobs/variants/fdr.h"
 #include "jobs/variants/labels.h"
-#include "jobs/variants/reading.h"
+#include "jobs/variants/score_table.h"
 #include "jobs/variants/tables.h"
-#include "run/notes.h"
 
 enum { MEAN = -1 }; /* as a fold */
-enum { BEFORE, AFTER, LABELS };
 
 typedef struct {
     const clift_finish *finish;
     size_t counts[CLIFT_SAMPLE_KINDS];
     int folds, pseudocount;
     clift_score score_count;
-    const char *headings[LABELS];
-    clift_effects_of effects_of;
+    clift_label_format labels;
 
     size_t samples_read, samples_to_read; /* over all passes */
     clift_allocations memory;
     clift_ranking peaks[CLIFT_MAX_FOLDS];
     clift_ranking null[CLIFT_SCORES]; /* of one fold, or of the mean */
+    clift_discovery
+        *discoveries; /* likewise, for each variant; null if the tables have no logfc.fdr */
 } tables;
 
 typedef struct {
     size_t number; /* among the samples of its kind */
     clift_effect effects[CLIFT_MAX_FOLDS];
-    char *labels[LABELS];
-    clift_which_allele effect_allele;
-    bool lacks_effect_allele;
+    clift_labels labels;
 } noted;
 
 typedef struct {
@@ -48,7 +45,7 @@ typedef struct {
     FILE *file;
     column columns[2 * CLIFT_SCORES];
     int count;
-    bool has_after; /* the label that follows the scores */
+    bool has_after; /* the columns that follow the scores */
 } table;
 
 /* Over the samples of one kind. */
@@ -71,21 +68,13 @@ static bool take_sample(void *context, clift_noted_sample *from)
     clift_cursor effects = {clift_take_noted_bytes(from, size), .left = size};
     noted sample;
 
-    if (!effects.at || !(sample.labels[BEFORE] = clift_take_noted_text(from)) ||
-        !(sample.labels[AFTER] = clift_take_noted_text(from)))
+    if (!effects.at || !clift_take_labels(&t->labels, from, &sample.labels))
         return false;
     if (!from->is_wanted)
         return true;
     sample.number = from->sample - p->first;
     for (int fold = 0; fold < t->folds; fold++)
         sample.effects[fold] = clift_effect_take(&effects);
-    /* Release 0.1.0 saved no effect alleles, and identifiers as they came. */
-    sample.lacks_effect_allele =
-        t->effects_of == CLIFT_EFFECTS_BY_ROW && !strchr(sample.labels[AFTER], '\n');
-    clift_make_valid(sample.labels[BEFORE]);
-    sample.effect_allele = clift_take_effect_allele(sample.labels[AFTER]);
-    if (t->effects_of <= CLIFT_EFFECTS_UNKNOWN)
-        sample.effect_allele = (clift_which_allele)t->effects_of;
     p->visit(p, &sample, from->rows);
     return true;
 }
@@ -151,6 +140,18 @@ static table make_table(const tables *t, bool p_values)
     return result;
 }
 
+static void write_last_headings(const tables *t, FILE *file)
+{
+    fputs(t->labels.after, file);
+    if (t->labels.effects_of != CLIFT_NO_EFFECTS)
+        fputs("\teffect_allele\teffect_logfc", file);
+    clift_write_headings(t->labels.kept, file);
+    if (t->discoveries)
+        fputs("\tlogfc.fdr", file);
+    if (t->labels.has_motifs)
+        fputs(CLIFT_MOTIF_HEADINGS, file);
+}
+
 /* `extra` is a heading before the scores', and `suffix` follows the name of each. */
 static clift_status begin_table(const tables *t, table *to, const char *name, const char *extra,
                                 const char *suffix, clift_error *err)
@@ -158,27 +159,35 @@ static clift_status begin_table(const tables *t, table *to, const char *name, co
     const clift_status status = clift_folder_stream(t->finish->folder, name, &to->file, err);
     if (status)
         return status;
-    fprintf(to->file, "%s%s", t->headings[BEFORE], extra);
+    fprintf(to->file, "%s%s", t->labels.before, extra);
     for (const column *c = to->columns; c < to->columns + to->count; c++)
         fprintf(to->file, "\t%s%s%s", clift_score_name(c->score), suffix,
                 c->is_p_value ? ".pval" : "");
     if (to->has_after)
-        fprintf(to->file, "%s%s", t->headings[AFTER],
-                t->effects_of == CLIFT_NO_EFFECTS ? "" : "\teffect_allele\teffect_logfc");
+        write_last_headings(t, to->file);
     fputc('\n', to->file);
     return CLIFT_OK;
 }
 
-static void write_effect(const noted *sample, double logfc, FILE *file)
+static double logfc_p_value(const tables *t, double logfc)
 {
-    if (sample->effect_allele == CLIFT_UNKNOWN_ALLELE) {
-        fputs("\tNA\tNA", file);
-        return;
-    }
-    int length;
-    const char *allele = clift_label_allele(sample->labels[BEFORE], sample->effect_allele, &length);
-    fprintf(file, "\t%.*s\t%.10g", length, allele,
-            sample->effect_allele == CLIFT_SECOND_ALLELE ? logfc : 0 - logfc); /* never -0 */
+    return clift_p_value(CLIFT_LOGFC, logfc, t->null[CLIFT_LOGFC]);
+}
+
+static void write_last_cells(const tables *t, const clift_labels *labels, double logfc, FILE *file)
+{
+    int sign;
+
+    fputs(labels->after, file);
+    if (t->labels.effects_of != CLIFT_NO_EFFECTS &&
+        (sign = clift_write_effect_allele(labels, file)))
+        fprintf(file, "\t%.10g", sign > 0 ? logfc : 0 - logfc); /* never -0 */
+    fputs(labels->kept, file);
+    if (t->discoveries)
+        fprintf(file, "\t%.10g",
+                clift_discovery_rate(t->discoveries, t->counts[CLIFT_SAMPLE_VARIANT],
+                                     logfc_p_value(t, logfc)));
+    fputs(labels->motif, file);
 }
 
 static void write_row(const tables *t, const table *of, const noted *sample,
@@ -186,16 +195,14 @@ static void write_row(const tables *t, const table *of, const noted *sample,
 {
     if (!file)
         return;
-    fputs(sample->labels[BEFORE], file);
+    fputs(sample->labels.before, file);
     for (const column *c = of->columns; c < of->columns + of->count; c++) {
         const double score = scores[c->score];
         fprintf(file, "\t%.10g",
                 c->is_p_value ? clift_p_value(c->score, score, t->null[c->score]) : score);
     }
     if (of->has_after)
-        fputs(sample->labels[AFTER], file);
-    if (of->has_after && t->effects_of != CLIFT_NO_EFFECTS)
-        write_effect(sample, scores[CLIFT_LOGFC], file);
+        write_last_cells(t, &sample->labels, scores[CLIFT_LOGFC], file);
     fputc('\n', file);
 }
 
@@ -208,7 +215,7 @@ static void visit_peak(pass *p, const noted *peak, FILE *const *rows)
         t->peaks[fold].values[peak->number] = (float)peak->effects[fold].counts[0];
         sum += peak->effects[fold].counts[0];
     }
-    fprintf(rows[0], "%s\t%.10g%s\n", peak->labels[BEFORE], sum / t->folds, peak->labels[AFTER]);
+    fprintf(rows[0], "%s\t%.10g%s\n", peak->labels.before, sum / t->folds, peak->labels.after);
 }
 
 static clift_status rank_peaks(tables *t, clift_error *err)
@@ -247,6 +254,25 @@ static clift_status rank_null(tables *t, int fold, clift_error *err)
     return sort_all(t, t->null, CLIFT_SCORES, err);
 }
 
+static void visit_test(pass *p, const noted *variant, FILE *const *rows)
+{
+    (void)rows;
+    double scores[CLIFT_SCORES];
+
+    score_sample(p->t, variant, p->fold, scores);
+    p->t->discoveries[variant->number].p_value = logfc_p_value(p->t, scores[CLIFT_LOGFC]);
+}
+
+static clift_status rank_p_values(tables *t, int fold, clift_error *err)
+{
+    pass p = {t, CLIFT_SAMPLE_VARIANT, fold, .visit = visit_test};
+    const clift_status status = run_pass(&p, err);
+
+    if (!status)
+        clift_set_discovery_rates(t->discoveries, t->counts[CLIFT_SAMPLE_VARIANT]);
+    return status;
+}
+
 static void visit_variant(pass *p, const noted *variant, FILE *const *rows)
 {
     double scores[CLIFT_SCORES];
@@ -254,7 +280,7 @@ static void visit_variant(pass *p, const noted *variant, FILE *const *rows)
     score_sample(p->t, variant, p->fold, scores);
     for (int i = 0; i < CLIFT_MOST_NOTED_TABLES; i++)
         write_row(p->t, &p->tables[i], variant, scores, rows[i]);
-    if (variant->lacks_effect_allele)
+    if (variant->labels.lacks_effect_allele)
         p->lacking++;
 }
 
@@ -263,7 +289,7 @@ static clift_status write_variants(tables *t, int fold, clift_error *err)
     const bool p_values = t->counts[CLIFT_SAMPLE_NULL] > 0;
     pass p = {t, CLIFT_SAMPLE_VARIANT, fold, visit_variant, .tables = {make_table(t, p_values)}};
     table *all = &p.tables[0], *summary = &p.tables[1];
-    char name[NAME_MAX] = "variant_scores.tsv";
+    char name[NAME_MAX] = CLIFT_VARIANT_SCORES;
     clift_status status;
 
     all->has_after = true;
@@ -272,6 +298,7 @@ static clift_status write_variants(tables *t, int fold, clift_error *err)
     for (int i = 0; i < CLIFT_SUMMARY_SCORES && clift_summary_scores[i] < t->score_count; i++)
         add_columns(summary, clift_summary_scores[i], clift_summary_scores[i] + 1, p_values);
     if ((p_values && (status = rank_null(t, fold, err))) ||
+        (t->discoveries && (status = rank_p_values(t, fold, err))) ||
         (status = begin_table(t, all, name, "", "", err)) ||
         (fold == MEAN && t->folds > 1 &&
          (status = begin_table(t, summary, "variant_scores.mean.tsv", "", ".mean", err))) ||
@@ -294,13 +321,14 @@ static clift_ranking allocate_ranking(tables *t, clift_variant_sample_kind kind)
 
 static size_t count_samples_to_read(const tables *t)
 {
-    const size_t each_table = t->counts[CLIFT_SAMPLE_VARIANT] + t->counts[CLIFT_SAMPLE_NULL];
+    const size_t each_table =
+        t->counts[CLIFT_SAMPLE_VARIANT] * (t->discoveries ? 2 : 1) + t->counts[CLIFT_SAMPLE_NULL];
     return t->counts[CLIFT_SAMPLE_PEAK] + each_table * (t->folds > 1 ? 1 + t->folds : 1);
 }
 
 static clift_status prepare(tables *t, clift_error *err)
 {
-    const json_t *settings = t->finish->settings, *headings = json_object_get(settings, "labels");
+    const json_t *settings = t->finish->settings;
     const size_t folds = json_array_size(json_object_get(t->finish->record, "models"));
 
     t->counts[CLIFT_SAMPLE_VARIANT] = clift_json_count(settings, "variants");
@@ -308,14 +336,15 @@ static clift_status prepare(tables *t, clift_error *err)
     t->counts[CLIFT_SAMPLE_PEAK] = clift_json_count(settings, "peaks");
     t->pseudocount = (int)clift_json_count(settings, "pseudocount");
     t->score_count = t->counts[CLIFT_SAMPLE_PEAK] ? CLIFT_SCORES : CLIFT_ALLELE1_QUANTILE;
-    for (int label = 0; label < LABELS; label++)
-        t->headings[label] = json_string_value(json_array_get(headings, label));
-    if (folds < 1 || folds > CLIFT_MAX_FOLDS || !t->headings[BEFORE] || !t->headings[AFTER])
+    if (folds < 1 || folds > CLIFT_MAX_FOLDS)
         return clift_fail(err, CLIFT_EFORMAT, "the record of the job is damaged");
+    if (clift_label_format_of(t->finish->record, &t->labels, err))
+        return CLIFT_EFORMAT;
 
-    const bool is_legacy_layout = !*t->headings[AFTER];
-    t->effects_of =
-        is_legacy_layout ? CLIFT_NO_EFFECTS : clift_effects_in_record(t->finish->record);
+    const bool is_legacy_layout = !*t->labels.after;
+    if (t->counts[CLIFT_SAMPLE_NULL] && !is_legacy_layout)
+        t->discoveries =
+            clift_allocate(&t->memory, t->counts[CLIFT_SAMPLE_VARIANT], sizeof *t->discoveries);
     t->folds = (int)folds;
     t->samples_to_read = count_samples_to_read(t);
     for (int fold = 0; fold < t->folds; fold++)

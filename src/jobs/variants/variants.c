@@ -22,6 +22,7 @@
 
 typedef struct {
     const clift_job *job;
+    const clift_run_options *run;
     const clift_variants_options *options;
     clift_variant_samples samples;
     clift_engine *engine;
@@ -165,7 +166,7 @@ static clift_status note_sample(const variants_job *v, clift_block block, int nu
             effect.counts[allele] -= pseudocount_of(v);
         clift_effect_write(effect, block.notes);
     }
-    return clift_write_labels(v->options, &v->samples, sample, block.notes, err);
+    return clift_write_labels(v->run, &v->samples, sample, block.notes, err);
 }
 
 static clift_status score_profiles(const variants_job *v, clift_block block, clift_error *err)
@@ -188,8 +189,7 @@ static clift_status score_outputs(const variants_job *v, clift_block block, clif
 
     for (int i = 0; !status && i < block.count; i++) {
         clift_differences_note(scratch->differences, block, i);
-        status =
-            clift_write_labels(v->options, &v->samples, &scratch->samples[i], block.notes, err);
+        status = clift_write_labels(v->run, &v->samples, &scratch->samples[i], block.notes, err);
     }
     return status;
 }
@@ -202,11 +202,11 @@ static clift_status score_block(void *state, clift_block block, clift_error *err
 
     for (int i = 0; !status && i < block.count; i++)
         status = clift_variant_sample_load(&v->samples, block.first + i, &scratch->samples[i], err);
-    if (!status)
-        status = (v->differences.engine ? score_outputs : score_profiles)(v, block, err);
     if (!status && v->explainer.engine)
         status =
             clift_explain_block(&v->explainer, block, scratch->samples, scratch->explainer, err);
+    if (!status) /* last, since the notes have the motifs that explaining finds */
+        status = (v->differences.engine ? score_outputs : score_profiles)(v, block, err);
     for (int i = 0; i < block.count; i++)
         ks_free(&scratch->samples[i].text);
     return status;
@@ -217,13 +217,17 @@ static void advise(const void *state)
     const variants_job *v = state;
     const clift_observer *observer = &v->job->observer;
 
-    clift_log_variant_reading(&v->samples.variants, v->options->legacy_layout,
+    if (v->samples.chosen) { /* the job that chose them has said all the rest */
+        clift_advise_on_method(v->explainer.engine, observer);
+        return;
+    }
+    clift_log_variant_reading(v->samples.variants, v->options->legacy_layout,
                               !v->differences.engine, observer);
     clift_log_inputs(observer, &v->samples.variant_inputs, "variants", "skipped.tsv");
     if (!v->options->forward_only)
         clift_dna_inputs_log_reversal(&v->samples.variant_inputs, observer);
     if (v->options->peaks) {
-        clift_log_centring(observer, v->options->peaks, &v->samples.peaks.centring);
+        clift_log_centring(observer, v->options->peaks, &v->samples.peaks->centring);
         clift_log_inputs(observer, &v->samples.peak_inputs, "peaks", "peak_scores.skipped.tsv");
     }
     if (v->differences.engine)
@@ -303,17 +307,22 @@ static clift_status open_variants(void *state, clift_work *work, clift_error *er
     clift_status status;
 
     v->job = work->job;
+    v->run = work->overrides;
     if ((status = check_request(work, err)) ||
-        (status = clift_variant_samples_open(v->job, work->overrides, &v->samples, err)))
+        (status = clift_variant_samples_open(work, &v->samples, err)))
         return status;
     for (int kind = 0; kind < CLIFT_SAMPLE_KINDS; kind++)
         work->samples += samples->counts[kind];
     work->skipped = clift_samples_skipped_count(samples->variant_inputs.samples);
-    work->checksum = samples->variants.checksum;
-    work->checksum.crc ^= samples->peaks.crc;
-    if (options->peaks)
-        clift_work_record_centring(work, &samples->peaks.centring);
-    clift_record_variant_reading(&samples->variants, work);
+    work->checksum = samples->variants->checksum;
+    if (samples->chosen)
+        clift_checksum_add(&work->checksum, samples->chosen,
+                           work->samples * sizeof *samples->chosen);
+    if (samples->peaks) {
+        work->checksum.crc ^= samples->peaks->crc;
+        clift_work_record_centring(work, &samples->peaks->centring);
+    }
+    clift_record_variant_reading(samples->variants, work);
     clift_work_add_input(work, options->variants);
     clift_work_add_input(work, options->peaks);
     const bool has_profile = clift_has_profile(&v->job->model->info);
@@ -332,6 +341,8 @@ static clift_status open_variants(void *state, clift_work *work, clift_error *er
         add_profiles_file(v, work);
     describe_amount(v, work);
     work->settings = settings_of(v);
+    clift_record_kept_columns(samples->variants,
+                              v->differences.engine ? &v->differences.columns : NULL, work);
     if (pseudocount_of(v))
         clift_work_add_setting(work, "pseudocount", json_integer(1));
     return CLIFT_OK;
@@ -345,13 +356,16 @@ static clift_status checksum(const void *state, clift_checksum whole, clift_part
     const clift_variant_samples *samples = &((const variants_job *)state)->samples;
     const size_t *counts = samples->counts;
     const size_t first_peak = counts[CLIFT_SAMPLE_VARIANT] + counts[CLIFT_SAMPLE_NULL];
-    const clift_part variants = {part.first, CLIFT_MIN(part.end, counts[CLIFT_SAMPLE_VARIANT])};
-    clift_status status =
-        clift_dna_checksum(&samples->variant_inputs, whole, variants, crc_share, err);
+    const size_t variants_end = CLIFT_MIN(part.end, counts[CLIFT_SAMPLE_VARIANT]);
+    clift_status status = CLIFT_OK;
 
-    for (size_t i = variants.first; !status && i < variants.end; i++)
-        status = clift_variant_set_checksum(&samples->variants, samples->variant_inputs.samples, i,
-                                            whole, crc_share, err);
+    for (size_t number = part.first; !status && number < variants_end; number++) {
+        const size_t i = clift_variant_index(samples, number);
+        if (!(status = clift_dna_checksum(&samples->variant_inputs, whole, (clift_part){i, i + 1},
+                                          crc_share, err)))
+            status = clift_variant_set_checksum(samples->variants, samples->variant_inputs.samples,
+                                                i, whole, crc_share, err);
+    }
     if (status || part.end <= first_peak)
         return status;
     const clift_part peaks = {CLIFT_MAX(part.first, first_peak) - first_peak,
