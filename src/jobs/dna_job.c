@@ -62,7 +62,7 @@ static void record_regions(clift_work *work, const clift_region_summary *regions
 {
     clift_work_record_centring(work, &regions->centring);
     if (regions->options.tile)
-        clift_work_record_reading(work, "tiled", json_true());
+        clift_work_record_reading(work, "tile_width", json_integer(regions->options.tile));
     if (*regions->locus.text)
         clift_work_record_reading(work, "locus", clift_json_text(regions->locus.text));
 }

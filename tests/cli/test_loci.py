@@ -41,7 +41,7 @@ def test_a_locus_is_its_bed_line_tiled(tmp_path, job, file):
     assert "3 tiles" in run(tmp_path, f"chr1:1,001-{end:,}", job)
     assert_same_arrays(tmp_path / "out" / file, tmp_path / "bed" / file)
     assert spans(tmp_path / "out") == spans(tmp_path / "bed")
-    tiled = {"centre": "midpoint", "tiled": True}
+    tiled = {"centre": "midpoint", "tile_width": OUTPUT if job == "predict" else 2}
     assert record(tmp_path / "bed")["inputs"] == tiled
     assert record(tmp_path / "out")["inputs"] == tiled | {"locus": f"chr1:1001-{end}"}
 
