@@ -107,9 +107,9 @@ class RandomModel:
 
 
 def write_random_chrombpnet(
-    path: Path, filters: int, depth: int, length: int = INPUT_LENGTH
+    path: Path, filters: int, depth: int, length: int = INPUT_LENGTH, seed: int = 0
 ) -> None:
-    model = RandomModel()
+    model = RandomModel(seed)
     add, conv = model.add, model.conv
 
     sequence = add("InputLayer", batch_input_shape=[None, length, 4])

@@ -28,6 +28,7 @@ from cases_host import JOBS, host
 from cases_images import NETWORKS, evaluate
 from cases_mutations import ism, variants
 from cases_scaling import regions, start_up, threads
+from cases_study import study
 from program import CORES, ROOT, Clift, output_of
 from race import Context
 from results import Outcome, Results
@@ -52,9 +53,10 @@ CASES: dict[str, Callable[[Context], Outcome]] = {
     "start-up": partial(start_up, BPNET),
     "threads": partial(threads, BPNET),
     "regions": regions,
+    "study": study,
     **{f"host-{job}": partial(host, job) for job in JOBS},
 }
-WITHOUT_REFERENCE = "eval", "regions", "host", "onnx-distilbert", "onnx-enformer"
+WITHOUT_REFERENCE = "eval", "regions", "study", "host", "onnx-distilbert", "onnx-enformer"
 M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # from malloc.h
 
 

@@ -57,7 +57,7 @@ class Clift:
         # Linux counts this process's memory in its own children's peak, but not in theirs.
         memory = self.scratch / "memory"
         watched: Command = ["time", "-f", "%M", "-o", memory]
-        if has_folder := job[0] != "run":
+        if job[0] != "run":
             output = self.output
         else:
             self.output.mkdir()
@@ -65,8 +65,9 @@ class Clift:
         began = time.perf_counter()
         output_of(watched + self.confined([*job, "-o", output], threads))
         seconds = time.perf_counter() - began
-        if has_folder and (skipped := (output / "skipped.tsv").read_text().splitlines()[1:]):
-            raise RuntimeError(f"clift left out {len(skipped)} rows, such as: {skipped[0]}")
+        for listed in self.output.rglob("skipped.tsv"):
+            if skipped := listed.read_text().splitlines()[1:]:
+                raise RuntimeError(f"clift left out {len(skipped)} rows, such as: {skipped[0]}")
         return Usage(seconds, int(memory.read_text()) * 1024 / 1e6)
 
     def read(self, file_name: str, dataset: str, rows: int | None = None) -> np.ndarray:

@@ -1,0 +1,5 @@
+if(CLIFT_TEST_PYTHON)
+  foreach(name folders models_table tables)
+    clift_pytest(${name})
+  endforeach()
+endif()
