@@ -20,7 +20,12 @@ OK, EINVAL, EFORMAT, EIO, ENOMEM, EDEVICE, ESTOPPED, ESHAPE = range(8)
 PRECISIONS = {"exact": 0, "fast": 1}
 PREDICT, DEEPSHAP, MUTAGENESIS, RUN, GRADIENT = range(5)
 SHAP_RULES = {"auto": 0, "bpnet": 1, "bpnet-lite": 2, "cherimoya": 3}
-SHUFFLES, SEED = 20, 20210304
+SHUFFLES, SEED, NULL_SEED = 20, 20210304, 1234
+ONE_HOT_INDEX = 2
+NOTE, WARNING = range(2)
+EDGES = {"skip": 0, "pad": 1, "error": 2}
+CENTRES = {"auto": 0, "summit": 1, "midpoint": 2}
+SCHEMAS = {"auto": 0, "chrombpnet": 1, "original": 2, "plink": 3, "plink2": 4, "bed": 5}
 
 
 class clift_error(Structure):
@@ -28,10 +33,11 @@ class clift_error(Structure):
 
 
 MESSAGE = CFUNCTYPE(None, c_void_p, c_int, c_char_p)
+PROGRESS = CFUNCTYPE(c_bool, c_void_p, c_char_p, c_size_t, c_size_t)
 
 
 class clift_observer(Structure):
-    _fields_ = [("message", MESSAGE), ("progress", c_void_p), ("context", c_void_p)]
+    _fields_ = [("message", MESSAGE), ("progress", PROGRESS), ("context", c_void_p)]
 
 
 class clift_model_options(Structure):
@@ -168,17 +174,110 @@ class clift_output_binding(Structure):
     _fields_ = [("port", c_char_p), ("data", c_void_p), ("bytes", c_size_t)]
 
 
-class clift_arrays(Structure):
+class clift_control(Structure):
+    _fields_ = [("path", c_char_p), ("sigma", c_double), ("width", c_int)]
+
+
+class clift_job(Structure):
     _fields_ = [
-        ("rows", c_size_t),
-        ("images", c_void_p),
-        ("bases", c_void_p),
-        ("control_profile", c_void_p),
-        ("control_counts", c_void_p),
-        ("references", c_void_p),
-        ("outputs", POINTER(c_void_p)),
-        ("scores", POINTER(c_void_p)),
-        ("sum_errors", c_void_p),
+        ("model", c_void_p),
+        ("device", c_void_p),
+        ("genome", c_char_p),
+        ("regions", c_char_p),
+        ("fasta", c_char_p),
+        ("edge", c_int),
+        ("tile", c_bool),
+        ("controls", POINTER(clift_control)),
+        ("control_count", c_size_t),
+        ("input_data", c_char_p),
+        ("no_control", c_bool),
+        ("output", c_char_p),
+        ("bigwig", c_bool),
+        ("shard", c_int),
+        ("shard_count", c_int),
+        ("overwrite", c_bool),
+        ("arguments", c_void_p),
+        ("observer", clift_observer),
+    ]
+
+
+class clift_windows_options(Structure):
+    _fields_ = [
+        ("size", c_size_t),
+        ("centre", c_int),
+        ("stranded", c_bool),
+        ("tile", c_int),
+        ("for_deepshap", c_bool),
+    ]
+
+
+class clift_window_info(Structure):
+    _fields_ = [
+        ("contig", c_char_p),
+        ("start", c_int64),
+        ("row", c_size_t),
+        ("is_reversed", c_bool),
+    ]
+
+
+class clift_shap_options(Structure):
+    _fields_ = [
+        ("heads", c_char_p),
+        ("task", c_int),
+        ("per_strand", c_bool),
+        ("shuffles", c_int),
+        ("seed", c_uint32),
+    ]
+
+
+class clift_variants_options(Structure):
+    _fields_ = [
+        ("variants", c_char_p),
+        ("schema", c_int),
+        ("allow_mismatch", c_bool),
+        ("chromosome", c_char_p),
+        ("chrom_sizes", c_char_p),
+        ("forward_only", c_bool),
+        ("null_each", c_size_t),
+        ("null_total", c_size_t),
+        ("seed", c_uint32),
+        ("peaks", c_char_p),
+        ("max_peaks", c_size_t),
+        ("peak_genome", c_char_p),
+        ("peak_chrom_sizes", c_char_p),
+        ("profiles", c_bool),
+        ("explain", c_bool),
+        ("shap", clift_shap_options),
+        ("float32", c_bool),
+        ("legacy_layout", c_bool),
+    ]
+
+
+class clift_extra_input(Structure):
+    _fields_ = [("name", c_char_p), ("path", c_char_p)]
+
+
+class clift_run_options(Structure):
+    _fields_ = [
+        ("size", c_size_t),
+        ("predict", c_void_p),
+        ("shap", c_void_p),
+        ("ism", c_void_p),
+        ("variants", POINTER(clift_variants_options)),
+        ("footprint", c_void_p),
+        ("eval", c_void_p),
+        ("centre", c_int),
+        ("columns", c_char_p),
+        ("shap_rule", c_int),
+        ("logits", c_bool),
+        ("rc_average", c_bool),
+        ("extra_inputs", POINTER(clift_extra_input)),
+        ("extra_input_count", c_size_t),
+        ("marginalize", c_void_p),
+        ("stranded", c_bool),
+        ("keep", c_char_p),
+        ("explain_top", c_int),
+        ("motifs", c_char_p),
     ]
 
 
@@ -203,6 +302,9 @@ FUNCTIONS: dict[str, list[Any]] = {
     "clift_model_digest": [c_char_p, _HANDLE, c_int],
     "clift_model_class_name": [c_char_p, _HANDLE, c_int],
     "clift_model_sequence_input": [c_int, _HANDLE],
+    "clift_model_control_input": [c_int, _HANDLE, c_int, c_bool],
+    "clift_model_track_axis": [c_int, _HANDLE, c_int],
+    "clift_model_average_strands": [c_int, _HANDLE, c_int, c_size_t, c_void_p, c_void_p, _ERROR],
     "clift_model_advise": [None, _HANDLE, POINTER(clift_observer)],
     "clift_model_advise_on_scores": [None, _HANDLE, POINTER(clift_observer)],
     "clift_device_open": [c_int, POINTER(clift_device_options), _NEW_HANDLE, _ERROR],
@@ -223,7 +325,7 @@ FUNCTIONS: dict[str, list[Any]] = {
     "clift_engine_head_name": [c_char_p, _HANDLE, c_int],
     "clift_engine_unshuffled_count": [c_size_t, _HANDLE],
     "clift_engine_bad_sum_count": [c_size_t, _HANDLE],
-    "clift_engine_run": [c_int, _HANDLE, POINTER(clift_arrays), _ERROR],
+    "clift_engine_head_values": [c_int, _HANDLE, c_int, c_void_p],
     "clift_engine_input": [POINTER(clift_port_info), _HANDLE, c_int],
     "clift_engine_output": [POINTER(clift_port_info), _HANDLE, c_int],
     "clift_engine_run_ports": [
@@ -234,4 +336,16 @@ FUNCTIONS: dict[str, list[Any]] = {
         POINTER(clift_output_binding),
         _ERROR,
     ],
+    "clift_windows_open": [
+        c_int,
+        POINTER(clift_job),
+        POINTER(clift_windows_options),
+        _NEW_HANDLE,
+        _ERROR,
+    ],
+    "clift_windows_close": [None, _HANDLE],
+    "clift_windows_count": [c_size_t, _HANDLE],
+    "clift_windows_describe": [None, _HANDLE, c_size_t, POINTER(clift_window_info)],
+    "clift_windows_read": [c_int, _HANDLE, c_bool, POINTER(c_void_p), _ERROR],
+    "clift_run_job": [c_int, POINTER(clift_job), POINTER(clift_run_options), _ERROR],
 }

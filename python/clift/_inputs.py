@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import string
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +15,7 @@ Floats = NDArray[np.float32]
 
 UNKNOWN, NOT_A_BASE = 4, 255
 ONE_HOT = np.eye(5, 4, dtype=np.float32)
+COMPLEMENT = np.array([3, 2, 1, 0, UNKNOWN], np.uint8)
 ROWS_AT_ONCE = 256  # bounds the temporaries of a large input
 
 _CODES = np.full(256, NOT_A_BASE, np.uint8)
@@ -120,6 +121,17 @@ def read_sequences(name: str, value: Any, length: int | None) -> Sequences:
     return Sequences(_from_one_hot(name, one_hots), channels_first=one_hots is not array)
 
 
+def read_floats(name: str, value: Any, length: int) -> tuple[Floats, bool]:
+    """Sequences that need not be one-hot, as (..., length, 4), and whether the 4 came first."""
+    if isinstance(value, Iterator):
+        value = list(value)
+    array = None if _starts_with_string(value) else np.asarray(value)
+    if array is None or array.dtype.kind not in "biuf" or array.shape == (0,):
+        return ONE_HOT.take(read_sequences(name, value, length).bases, axis=0), False
+    floats = _channels_last(name, array, length, 4)
+    return floats, floats is not array
+
+
 def one_hot(sequences: Any) -> Floats:
     """Encodes a string as (length, 4), or several as (N, length, 4), in the order ACGT.
 
@@ -156,39 +168,43 @@ def _finite_rows(name: str, array: NDArray[Any], shape: tuple[int, ...], rank: i
     return array.astype(np.float32, copy=False).reshape(-1, *shape[len(shape) - rank :])
 
 
+def read_rows(name: str, value: Any, leading: tuple[int, ...], shape: Sequence[int]) -> Floats:
+    with np.errstate(over="ignore"):
+        array = numbers(name, value).astype(np.float32, copy=False)
+    return _finite_rows(name, array, (*leading, *shape), len(shape))
+
+
 def read_controls(
     controls: ArrayLike | None,
     counts: ArrayLike | None,
     leading: tuple[int, ...],
     length: int,
     channels: int,
-) -> dict[str, Floats]:
-    """Gives members of clift_arrays; one that is left out reads as zeros."""
+) -> list[Floats]:
+    """Gives their profiles, (rows, length, channels), and their counts, (rows, channels)."""
     if not channels:
         if controls is not None or counts is not None:
             raise ValueError("the model has no control inputs")
-        return {}
+        return []
     if controls is None:
         raise ValueError(
             f"the model takes controls, of the shape {(*leading, length, channels)}; "
             "give controls=0 for zeros"
         )
 
-    members = {}
     profile = numbers("controls", controls)
     if profile.ndim or profile != 0:
         profile = _channels_last("controls", profile, length, channels)
         profile = _finite_rows("controls", profile, (*leading, length, channels), rank=2)
-        members["control_profile"] = profile
+    else:
+        profile = np.broadcast_to(np.float32(0), (*(leading or (1,)), length, channels))
     if counts is not None:
         counts = numbers("control_counts", counts)
-        members["control_counts"] = _finite_rows("control_counts", counts, (*leading, channels), 1)
-    elif members:
-        sums = profile.sum(axis=1, dtype=np.float64)
-        if (sums <= -1).any():
-            raise ValueError("a control adds up to -1 or less; controls must hold read counts")
-        members["control_counts"] = np.log1p(sums).astype(np.float32)
-    return members
+        return [profile, _finite_rows("control_counts", counts, (*leading, channels), 1)]
+    sums = profile.sum(axis=1, dtype=np.float64)
+    if (sums <= -1).any():
+        raise ValueError("a control adds up to -1 or less; controls must hold read counts")
+    return [profile, np.log1p(sums).astype(np.float32)]
 
 
 def read_extra_inputs(
@@ -214,9 +230,7 @@ def read_extra_inputs(
             array = np.zeros((*leading, *shape), np.float32)
         elif shape == (1,) and array.shape == leading:
             array = array[..., None]
-        with np.errstate(over="ignore"):
-            array = array.astype(np.float32, copy=False)
-        arrays.append(_finite_rows(place, array, (*leading, *shape), len(shape)))
+        arrays.append(read_rows(place, array, leading, shape))
     return arrays
 
 

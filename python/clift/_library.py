@@ -7,7 +7,9 @@ import functools
 import itertools
 import operator
 import os
+import threading
 import weakref
+from collections.abc import Mapping
 from importlib import resources
 from typing import Any
 
@@ -16,6 +18,8 @@ from . import _abi
 # Loaded with local symbols, so that its HDF5 stays apart from h5py's.
 # CDLL releases the GIL during every call.
 _library = ctypes.CDLL(str(resources.files(__package__) / "libclift.so"))
+
+HDF5_LOCK = threading.Lock()  # loading and jobs enter HDF5, which takes one thread at a time
 
 
 class FormatError(ValueError):
@@ -55,13 +59,17 @@ def attempt(name: str, *arguments: Any) -> None:
 
 
 class Inbox:
-    """Keeps what the library logs to `observer`."""
+    """Keeps what the library logs to `observer`, from the severity `least` up."""
 
-    def __init__(self) -> None:
+    def __init__(self, least: int = _abi.NOTE) -> None:
         lines: list[bytes] = []
         self._lines = lines
-        collect = _abi.MESSAGE(lambda _context, _severity, line: lines.append(line))
-        self.observer = _abi.clift_observer(message=collect)
+
+        def collect(_context: Any, severity: int, line: bytes) -> None:
+            if severity >= least:
+                lines.append(line)
+
+        self.observer = _abi.clift_observer(message=_abi.MESSAGE(collect))
 
     def take(self) -> list[str]:
         return [text(self._lines.pop(0)) for _ in range(len(self._lines))]
@@ -100,6 +108,13 @@ def c_integer(name: str, value: int, least: int = 0, most: int = 2**31 - 1) -> i
     if not least <= operator.index(value) <= most:
         raise ValueError(f"{name} must be from {least} to {most}, not {value}")
     return operator.index(value)
+
+
+def c_choice(name: str, value: str, choices: Mapping[str, int]) -> int:
+    if value not in choices:
+        *others, last = map(repr, choices)
+        raise ValueError(f"{name} must be {', '.join(others)} or {last}, not {value!r}")
+    return choices[value]
 
 
 def _free(destructor: Any, pointer: ctypes.c_void_p, process: int, _needs: object) -> None:

@@ -5,19 +5,25 @@ from __future__ import annotations
 import ctypes
 import functools
 import os
-import threading
 import warnings
 from collections.abc import Iterable, Sequence
 from typing import Literal, Union
 
 from . import _abi, _hub
-from ._library import Handle, OpenShapeError, attempt, c_integer, c_string, messages
+from ._library import (
+    HDF5_LOCK,
+    Handle,
+    OpenShapeError,
+    attempt,
+    c_choice,
+    c_integer,
+    c_string,
+    messages,
+)
 from ._model import Model
 from ._run import Shapes
 
 Path = Union[str, os.PathLike[str]]
-
-_loading = threading.Lock()  # HDF5 takes one thread at a time
 
 
 def _local(path: Path, member: str | None) -> Path:
@@ -29,7 +35,7 @@ def _open(
     paths: Sequence[Path], options: _abi.clift_load_options, roles: _abi.clift_model_roles | None
 ) -> Handle:
     names = (ctypes.c_char_p * len(paths))(*(c_string("path", os.fspath(p)) for p in paths))
-    with _loading:
+    with HDF5_LOCK:
         model = Handle("clift_model_open", "clift_model_free", names, len(paths), options)
     if roles:
         attempt("clift_model_set_roles", model, roles)
@@ -80,8 +86,6 @@ def load(
     paths = [path] if isinstance(path, (str, bytes, os.PathLike)) else list(path)
     if not paths:
         raise ValueError("the list of model files is empty")
-    if precision not in _abi.PRECISIONS:
-        raise ValueError(f"precision must be 'exact' or 'fast', not {precision!r}")
     paths = [_local(p, member) for p in paths]
     model_options = _abi.clift_model_options(
         json=c_string("model_json", model_json and os.path.abspath(model_json)),
@@ -106,9 +110,9 @@ def load(
     device_options = _abi.clift_device_options(
         name=c_string("device", device),
         threads=0 if threads is None else c_integer("threads", threads, 1, 4096),
-        precision=_abi.PRECISIONS[precision],
+        precision=c_choice("precision", precision, _abi.PRECISIONS),
     )
-    with _loading:
+    with HDF5_LOCK:
         opened = Handle("clift_device_open", "clift_device_close", device_options)
     reopen = functools.partial(_open_for, [os.path.abspath(p) for p in paths], model_options)
     try:

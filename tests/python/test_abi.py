@@ -47,8 +47,11 @@ def test_constants(tmp_path):
         f"CLIFT_METHOD_{name}": getattr(_abi, name)
         for name in ["PREDICT", "DEEPSHAP", "MUTAGENESIS", "RUN", "GRADIENT"]
     }
-    for name, value in _abi.SHAP_RULES.items():
-        facts[f"CLIFT_SHAP_RULE_{name.upper().replace('-', '_')}"] = value
+    for kind in ["SHAP_RULE", "EDGE", "CENTRE", "SCHEMA"]:
+        for name, value in getattr(_abi, f"{kind}S").items():
+            facts[f"CLIFT_{kind}_{name.upper().replace('-', '_')}"] = value
+    facts |= {f"CLIFT_{name}": getattr(_abi, name) for name in ["ONE_HOT_INDEX", "NOTE", "WARNING"]}
+    facts["CLIFT_VARIANTS_DEFAULTS.seed"] = _abi.NULL_SEED
     facts |= {"CLIFT_SHAP_DEFAULTS.shuffles": _abi.SHUFFLES, "CLIFT_SHAP_DEFAULTS.seed": _abi.SEED}
     printed = run_c(tmp_path, "".join(f'printf("%d ", (int){fact});' for fact in facts))
     assert dict(zip(facts, map(int, printed), strict=True)) == facts
@@ -59,7 +62,7 @@ def as_ctypes(declaration):
     name, depth = words[0], declaration.count("*")
     scalars = {"void": None, "int": ctypes.c_int, "size_t": ctypes.c_size_t}
     if not depth:
-        return (scalars | {"clift_status": ctypes.c_int})[name]
+        return (scalars | {"clift_status": ctypes.c_int, "_Bool": ctypes.c_bool})[name]
     if hasattr(_abi, name):
         kind = ctypes.POINTER(getattr(_abi, name))
     else:

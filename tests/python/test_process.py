@@ -28,10 +28,10 @@ def test_another_thread_runs_and_interrupts(case, monkeypatch):
     model, strings = case
     inside, batches, attempt = threading.Event(), [], _engine.attempt
 
-    def watched(name, engine, arrays):
-        batches.append(arrays.rows)
+    def watched(name, engine, rows, *arrays):
+        batches.append(rows)
         inside.set()
-        attempt(name, engine, arrays)
+        attempt(name, engine, rows, *arrays)
 
     def interrupt():
         inside.wait()
@@ -78,8 +78,12 @@ def test_a_forked_child_uses_its_parents_model(case):
 
 def test_a_loop_compiles_once(case):
     model, strings = case
-    engines = {model.predict(sequence) and model._engine for sequence in strings}
-    assert len(engines) == 1
+    engines = set()
+    for sequence in strings:
+        model.predict(sequence)
+        model.gradient(sequence)
+        engines.update(model._engines.values())
+    assert len(engines) == 2
 
 
 def test_a_model_is_not_copied(case):
@@ -173,7 +177,7 @@ import clift, numpy as np
 from clift import _engine
 
 calls, attempt = [], _engine.attempt
-_engine.attempt = lambda *given: calls.append(given[2].rows) or attempt(*given)
+_engine.attempt = lambda *given: calls.append(given[2]) or attempt(*given)
 _engine.BATCH_SECONDS = 0  # as for a slow model, whose calls never grow
 model = clift.load("models/chrombpnet-nobias.h5", device="cuda", threads=2)
 sequences = np.eye(4)[np.random.default_rng(0).integers(4, size=(5, 300))]
