@@ -60,7 +60,7 @@ static bool match_addend(matcher *m, clift_value value)
     return true;
 }
 
-/* A tensor from an earlier step, or an excerpt of one. */
+/* A tensor from an earlier step, or some of its rows: fixed ones, or an excerpt. */
 static bool match_base(matcher *m, clift_value value)
 {
     const clift_node *node = &m->plan->graph->nodes[value];
@@ -68,9 +68,13 @@ static bool match_base(matcher *m, clift_value value)
         m->epilogue->base = operand(m, value);
         return true;
     }
+    m->epilogue->base = operand(m, node->inputs[0]);
+    if (node->op == &clift_op_pad) {
+        m->epilogue->base_shift = node->params.padding.rows.before;
+        return clift_pads_only_rows(&node->params.padding);
+    }
     if (node->op != &clift_op_excerpt)
         return false;
-    m->epilogue->base = operand(m, node->inputs[0]);
     m->epilogue->position = operand(m, node->inputs[1]);
     m->epilogue->excerpt = node;
     return true;
@@ -161,7 +165,7 @@ static int base_shift(const clift_fused_epilogue *epilogue, const clift_cpu_inst
                       int sample)
 {
     if (!epilogue->excerpt)
-        return 0;
+        return epilogue->base_shift;
     const clift_view position = {clift_operand_data(&epilogue->position, instance, sample),
                                  epilogue->position.shape, 0};
     return -clift_excerpt_start(epilogue->excerpt->weights.data,

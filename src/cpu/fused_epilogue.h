@@ -12,7 +12,8 @@ typedef struct {
     int addend_shift; /* zero rows before either addend's first; negative where it is cropped */
     bool relu;
     clift_cpu_operand base, position;
-    const clift_node *excerpt; /* of the base, at the position; null for all of it */
+    const clift_node *excerpt; /* of the base, at the position; or null */
+    int base_shift;            /* without an excerpt: as `addend_shift`, for the base */
 } clift_fused_epilogue;
 
 /** @return whether the step fits; if not, `epilogue` is undefined. */
