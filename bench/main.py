@@ -20,6 +20,7 @@ from tempfile import TemporaryDirectory
 import torch
 
 import cases_cherimoya
+import cases_motifs
 import cases_onnx
 import chart
 import report
@@ -42,6 +43,8 @@ CASES: dict[str, Callable[[Context], Outcome]] = {
     "predict-cherimoya": cases_cherimoya.predict,
     f"ism-{BPNET}": partial(ism, BPNET),
     **{f"variants-{model}": partial(variants, model) for model in (BPNET, BIAS)},
+    **{f"marginalize-{m}": partial(cases_motifs.marginalize, m) for m in (BPNET, BIAS, WIDE)},
+    **{f"marginalize-pair-{m}": partial(cases_motifs.space, m) for m in (BPNET, BIAS)},
     **{f"eval-{network}": partial(evaluate, network) for network in NETWORKS},
     **{
         f"onnx-{job}-{BIAS}": partial(cases_onnx.same_bpnet, job, BIAS)
