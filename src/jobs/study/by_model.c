@@ -8,7 +8,7 @@
 #include "base/paths.h"
 #include "base/text_cell.h"
 #include "jobs/study/tables.h"
-#include "jobs/variants/score_table.h"
+#include "store/score_table.h"
 
 typedef struct {
     const clift_join *join;

@@ -12,7 +12,7 @@
 #include "base/text_cell.h"
 #include "base/util.h"
 #include "jobs/study/tables.h"
-#include "jobs/variants/score_table.h"
+#include "store/score_table.h"
 
 enum { BLOCK_CELLS = 1 << 16 };
 

@@ -3,8 +3,8 @@
 #include "base/text.h"
 #include "base/text_cell.h"
 #include "jobs/variants/labels.h"
-#include "jobs/variants/score_table.h"
 #include "jobs/variants/tables.h"
+#include "store/score_table.h"
 
 typedef struct {
     const clift_finish *finish;

@@ -4,10 +4,10 @@
 
 #include "base/paths.h"
 #include "jobs/jobs.h"
-#include "jobs/variants/score_table.h"
 #include "jobs/variants/strongest.h"
 #include "run/record.h"
 #include "run/workspace.h"
+#include "store/score_table.h"
 
 /* A folder of that name could also be a run of the user's own. */
 static clift_status holds_explanations(const char *folder, bool *holds, clift_error *err)

@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "base/text_cell.h"
 #include "base/util.h"
-#include "jobs/variants/score_table.h"
+#include "store/score_table.h"
 
 enum { ROWS_BETWEEN_REPORTS = 4096 };
 

@@ -10,8 +10,8 @@
 #include "jobs/variants/columns.h"
 #include "jobs/variants/fdr.h"
 #include "jobs/variants/labels.h"
-#include "jobs/variants/score_table.h"
 #include "jobs/variants/tables.h"
+#include "store/score_table.h"
 
 enum { MEAN = -1 }; /* as a fold */
 

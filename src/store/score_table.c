@@ -1,4 +1,4 @@
-#include "jobs/variants/score_table.h"
+#include "store/score_table.h"
 
 #include <math.h>
 #include <stdlib.h>

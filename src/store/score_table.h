@@ -1,6 +1,6 @@
 /* Reading a finished table of variant scores, however many columns it has. */
-#ifndef CLIFT_JOBS_VARIANTS_SCORE_TABLE_H
-#define CLIFT_JOBS_VARIANTS_SCORE_TABLE_H
+#ifndef CLIFT_STORE_SCORE_TABLE_H
+#define CLIFT_STORE_SCORE_TABLE_H
 
 #include "base/text_table.h"
 
