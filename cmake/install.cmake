@@ -13,7 +13,7 @@ add_custom_target(clift_manual ALL DEPENDS ${manual})
 # The folder that `clift examples` prints. It is gathered here so that build/clift finds it too.
 set(examples ${PROJECT_BINARY_DIR}/share/clift)
 file(GLOB files LIST_DIRECTORIES false CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
-     cluster/* examples/* models/demo/* models/*.torch scripts/write_expected.py)
+     cluster/* examples/* models/demo/* models/demo-study/* models/*.torch scripts/write_expected.py)
 foreach(file ${files})
   string(REGEX REPLACE "^(models|scripts)/" "" name ${file})
   configure_file(${file} ${examples}/${name} COPYONLY)

@@ -52,19 +52,21 @@ def simulate_peak(random: np.random.RandomState, site_count: int) -> Peak:
     return peak
 
 
-def simulate_reads(random: np.random.RandomState, peak: Peak) -> np.ndarray:
-    """Read counts on both strands of the output window."""
+def simulate_reads(random: np.random.RandomState, peak: Peak, absent: str = "") -> np.ndarray:
+    """Read counts on both strands of the output window, in cells that lack the factor `absent`."""
     positions = np.arange(OUTPUT_LENGTH)[:, None] + (INPUT_LENGTH - OUTPUT_LENGTH) // 2
     rate = np.full((OUTPUT_LENGTH, 2), BACKGROUND_READS)
     for start, motif, _ in peak.sites:
+        if motif.name == absent:
+            continue
         summits = start + len(motif.consensus) / 2 + np.array([-motif.offset, motif.offset])
         shape = np.exp(-0.5 * ((positions - summits) / motif.spread) ** 2)
         rate += motif.reads * shape / shape.sum(0)
     return random.poisson(rate).astype(np.float32)
 
 
-def training_set(random: np.random.RandomState) -> tuple[np.ndarray, np.ndarray]:
+def training_set(random: np.random.RandomState, absent: str = "") -> tuple[np.ndarray, np.ndarray]:
     """One-hot sequences and their reads, with positions before channels."""
     peaks = [simulate_peak(random, random.randint(5)) for _ in range(TRAINING_PEAKS)]
     sequences = np.eye(4, dtype=np.float32)[[peak.bases for peak in peaks]]
-    return sequences, np.array([simulate_reads(random, peak) for peak in peaks])
+    return sequences, np.array([simulate_reads(random, peak, absent) for peak in peaks])

@@ -1,7 +1,11 @@
-"""Simulates sequence with planted motifs, trains a small BPNet on it, and writes models/demo."""
+"""Simulates sequence with planted motifs, trains a small BPNet on it, and writes models/demo.
+
+With --no-gata1 it trains the second cell type instead, in which GATA1's sites draw no reads.
+"""
 
 from __future__ import annotations
 
+import argparse
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +14,7 @@ from simulation import INPUT_LENGTH, OUTPUT_LENGTH, background, simulate_peak, t
 from tensorflow.keras import layers
 
 DEMO = Path(__file__).resolve().parent / "demo"
+SECOND_MODEL = DEMO.with_name("demo-study") / "no-gata1.h5"
 FILTERS, DILATED_LAYERS, EPOCHS = 24, 4, 12
 CONTIGS, PEAKS_PER_CONTIG, PEAK_SPACING = ("chr1", "chr2"), 60, 1000
 
@@ -34,8 +39,8 @@ def multinomial_loss(reads: tf.Tensor, logits: tf.Tensor) -> tf.Tensor:
     return -tf.reduce_sum(reads * (logits - tf.reduce_logsumexp(logits, (1, 2), True)), (1, 2))
 
 
-def train(random: np.random.RandomState) -> tf.keras.Model:
-    sequences, reads = training_set(random)
+def train(random: np.random.RandomState, absent: str = "") -> tf.keras.Model:
+    sequences, reads = training_set(random, absent)
     logcounts = np.log1p(reads.sum((1, 2)))
 
     model = build_bpnet()
@@ -74,12 +79,19 @@ def write_genome(random: np.random.RandomState) -> None:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--no-gata1", action="store_true")
+    no_gata1 = parser.parse_args().no_gata1
+
     tf.config.threading.set_intra_op_parallelism_threads(1)  # sums in one order, so runs repeat
     tf.config.threading.set_inter_op_parallelism_threads(1)
     tf.keras.utils.set_random_seed(1)
-    DEMO.mkdir(exist_ok=True)
-    write_genome(np.random.RandomState(2))
-    train(np.random.RandomState(3)).save(DEMO / "model.h5", include_optimizer=False)
+    if no_gata1:
+        train(np.random.RandomState(3), "GATA1").save(SECOND_MODEL, include_optimizer=False)
+    else:
+        DEMO.mkdir(exist_ok=True)
+        write_genome(np.random.RandomState(2))
+        train(np.random.RandomState(3)).save(DEMO / "model.h5", include_optimizer=False)
 
 
 if __name__ == "__main__":
