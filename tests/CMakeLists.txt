@@ -53,7 +53,7 @@ function(clift_pytest name)
   set_tests_properties(${folder}/${name} PROPERTIES ENVIRONMENT "${environment}" COST 100)
 endfunction()
 
-foreach(module base graph cpu import genome image store engine cli runs eval ism variants study
+foreach(module base graph cpu import genome image store motif engine cli runs eval ism variants study
                pytorch onnx tasks footprint report legacy fuzz python install compat layers)
   add_subdirectory(${module})
 endforeach()

@@ -137,7 +137,9 @@ static clift_status read_meme_line(matrix *m, const char *line, clift_error *err
         m->is_in_matrix = true;
         return CLIFT_OK;
     }
-    m->is_in_matrix &= isdigit((unsigned char)line[*line == '-']) || *line == '.';
+    char *end; /* a row begins with what a program would print for a number, even nan */
+    (void)strtod(line, &end);
+    m->is_in_matrix &= end != line && !isalpha((unsigned char)*end);
     if (m->is_in_matrix)
         return read_meme_row(m, line, err);
     return clift_has_prefix(line, "ALPHABET") ? check_alphabet(line, err) : CLIFT_OK;

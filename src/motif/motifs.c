@@ -226,7 +226,9 @@ static clift_status is_hdf5(const char *path, bool *answer, clift_error *err)
 clift_status clift_motif_set_read(const char *path, const clift_observer *observer,
                                   clift_motif_set *set, clift_error *err)
 {
-    clift_motif_builder builder = {path, observer, set, .places = json_object()};
+    static const clift_observer SILENT;
+    clift_motif_builder builder = {path, observer ? observer : &SILENT, set,
+                                   .places = json_object()};
     bool is_modisco = false;
     clift_status status =
         builder.places ? is_hdf5(path, &is_modisco, err) : clift_out_of_memory(err);

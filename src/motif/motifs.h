@@ -33,7 +33,8 @@ typedef struct {
 } clift_motif_set;
 
 /** Reads at least one motif, and tells the format from the content. Errors name the file. This may
- *  enter HDF5, so call it from one thread at a time. Release the set even on failure. */
+ *  enter HDF5, so call it from one thread at a time. Release the set even on failure.
+ *  @param observer may be null. */
 CLIFT_NODISCARD clift_status clift_motif_set_read(const char *path, const clift_observer *observer,
                                                   clift_motif_set *set, clift_error *err);
 void clift_motif_set_release(clift_motif_set *set);

@@ -5,6 +5,7 @@
  * what it leaves unexplained as well as by what it adds. */
 #include "motif/naming.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -12,16 +13,15 @@
 
 enum {
     SEED = 6,         /* bases in the window that a stretch grows from */
-    LONGEST_GAP = 3,  /* weak bases in a row that it may grow across */
+    LONGEST_GAP = 2,  /* weak bases in a row that it may grow across */
     MOST_GROWTH = 10, /* on each side */
-    REACH = 32,       /* a motif is compared this far from its stretch's middle, on each side */
+    REACH = 32,       /* a motif is compared this far from the strongest base, on each side */
 };
 
-static const float NOISE_FACTOR = 4;    /* a seed's least strength, in typical ones */
-static const float LEAST_SHARE = 0.1F;  /* and as a share of the strongest */
-static const float WEAK_BASE = 0.25F;   /* as a share of the mean base of its seed */
-static const float WEAK_COLUMN = 0.04F; /* as a share of the energy of the motif's strongest */
-static const float LEAST_SIMILARITY = 0.75F;
+static const float NOISE_FACTOR = 4;     /* a seed's least strength, in typical ones */
+static const float LEAST_SHARE = 0.1F;   /* and as a share of the strongest */
+static const float WEAK_BASE = 0.35F;    /* as a share of the mean base of its seed */
+static const float WEAK_COLUMN = 0.04F;  /* as a share of the energy of the motif's strongest */
 static const float LEAST_CHANGE = 0.25F; /* the share of a site's score that a variant must take */
 
 typedef struct {
@@ -159,7 +159,7 @@ static void fill_view(view *v, sequence s, span stretch, span room, ptrdiff_t or
 
 /* A motif without its uninformative flanks, as departures from equal probabilities. */
 typedef struct {
-    float weights[2 * REACH][4], energy;
+    float weights[2 * REACH][4], energy, least_similarity;
     ptrdiff_t length;
 } core;
 
@@ -171,11 +171,17 @@ static float column_energy(const float probabilities[4])
     return energy;
 }
 
+/* A short motif fits by chance more easily, so it must fit better. */
+static float least_similarity(float informative_positions)
+{
+    return fmaxf(0.95F - 0.02F * informative_positions, 0.7F);
+}
+
 /* One that is too long to compare gets the length 0. */
 static void find_core(const clift_motif *motif, core *c)
 {
     size_t start = 0, end = motif->length;
-    float largest = 0;
+    float largest = 0, squares = FLT_MIN;
 
     for (size_t i = 0; i < end; i++)
         largest = CLIFT_MAX(largest, column_energy(motif->probabilities[i]));
@@ -186,10 +192,13 @@ static void find_core(const clift_motif *motif, core *c)
     c->length = end - start <= CLIFT_COUNT(c->weights) ? (ptrdiff_t)(end - start) : 0;
     c->energy = 0;
     for (ptrdiff_t i = 0; i < c->length; i++) {
-        c->energy += column_energy(motif->probabilities[start + i]);
+        const float energy = column_energy(motif->probabilities[start + i]);
+        c->energy += energy;
+        squares += energy * energy;
         for (int base = 0; base < 4; base++)
             c->weights[i][base] = motif->probabilities[start + i][base] - 0.25F;
     }
+    c->least_similarity = least_similarity(c->energy * c->energy / squares);
 }
 
 static float cosine(float product, float energy, float other_energy)
@@ -233,7 +242,7 @@ static match find_match(const clift_motif_set *set, sequence s, seed from, span 
 {
     const span stretch = grow(s, from, room);
     const ptrdiff_t origin = strongest_base(s, from) - REACH;
-    match best = {stretch, .similarity = LEAST_SIMILARITY};
+    match best = {.place = stretch};
     view views[2];
     core c;
 
@@ -246,9 +255,10 @@ static match find_match(const clift_motif_set *set, sequence s, seed from, span 
         for (int reverse = 0; reverse < 2; reverse++) {
             const ptrdiff_t peak = REACH - reverse, last = CLIFT_MIN(peak, 2 * REACH - c.length);
             for (ptrdiff_t offset = CLIFT_MAX(peak + 1 - c.length, 0); offset <= last; offset++) {
-                const float found = similarity(&views[reverse], &c, offset, best.similarity);
+                const float needed = CLIFT_MAX(best.similarity, c.least_similarity);
+                const float found = similarity(&views[reverse], &c, offset, needed);
                 const ptrdiff_t start = origin + (reverse ? 2 * REACH - offset - c.length : offset);
-                if (found > best.similarity)
+                if (found > needed)
                     best = (match){{start, start + c.length}, motif, reverse, found};
             }
         }

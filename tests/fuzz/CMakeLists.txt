@@ -2,7 +2,7 @@ option(CLIFT_FUZZ "Link the fuzzer with Clang's libFuzzer; scripts/fuzz sets thi
 
 add_library(clift_fuzz_targets STATIC targets.c model_targets.c input_targets.c)
 target_link_libraries(clift_fuzz_targets
-  PUBLIC clift_test_import clift_genome clift_image Dependency::JANSSON)
+  PUBLIC clift_test_import clift_genome clift_image clift_motif Dependency::JANSSON)
 target_link_options(clift_fuzz_targets
   INTERFACE LINKER:--wrap=clift_bundle_read_string,--wrap=clift_builder_weight)
 

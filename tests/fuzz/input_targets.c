@@ -6,6 +6,7 @@
 #include "image/tfrecord.h"
 #include "import/archive/unpack.h"
 #include "import/pack.h"
+#include "motif/naming.h"
 #include "targets.h"
 
 static clift_status check_region(const clift_region *region, void *context, clift_error *err)
@@ -150,10 +151,41 @@ static void seed_npy(seed_taker *take)
     }
 }
 
+/* HDF5 is not clift's parser, so TF-MoDISco's files are left out. */
+static bool run_motifs(const uint8_t *data, size_t size)
+{
+    enum { BASES = 64 };
+    static const uint8_t bases[BASES];
+    static const float scores[BASES][4] = {{1}, {1}, {1}, {1}};
+    clift_motif_set set;
+    clift_stretch stretch;
+    clift_error err;
+
+    if (size && *data == 0x89)
+        return false;
+    const bool accepted =
+        !clift_motif_set_read(put_input(input_path(), data, size), NULL, &set, &err);
+    for (const clift_motif *motif = set.motifs; accepted && motif < set.motifs + set.count; motif++)
+        if (!*motif->name || !motif->length || strspn(motif->letters, "ACGTN") != motif->length)
+            fail_test("this is no motif: %s", motif->name);
+    if (accepted && clift_name_stretches(&set, bases, *scores, BASES, &stretch, 1) != 1)
+        fail_test("the stretch was not found");
+    clift_motif_set_release(&set);
+    return accepted;
+}
+
+static void seed_motifs(seed_taker *take)
+{
+    static const char *const files[] = {
+        "MEME version 4\nALPHABET= ACGT\nMOTIF a b\nletter-probability matrix: w= 1\n.7 .1 .1 .1\n",
+        ">MA1 a\nA [ 9 8 ]\nC [ 0 1 ]\nG [ 0 0 ]\nT [ 0 0 ]\n>b\n1\n2\n3\n4\n",
+        "name,sequence\na,WGATAAGR\nb,AANAA\n"};
+    for (size_t i = 0; i < CLIFT_COUNT(files); i++)
+        take(files[i], strlen(files[i]));
+}
+
 const fuzz_target input_targets[] = {
-    {"regions", run_regions, seed_regions},
-    {"tfrecord", run_tfrecord, seed_tfrecord},
-    {"archive", run_archive, seed_archive},
-    {"npy", run_npy, seed_npy},
-    {0},
+    {"regions", run_regions, seed_regions}, {"tfrecord", run_tfrecord, seed_tfrecord},
+    {"archive", run_archive, seed_archive}, {"npy", run_npy, seed_npy},
+    {"motifs", run_motifs, seed_motifs},    {0},
 };

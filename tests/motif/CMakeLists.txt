@@ -1,0 +1,5 @@
+clift_test(reading LIBRARIES clift_motif clift_test_command)
+clift_test(naming LIBRARIES clift_motif clift_test_command)
+if(CLIFT_TEST_PYTHON)
+  clift_pytest(modisco)
+endif()
