@@ -55,6 +55,7 @@ static const char *const OPTIONS[] = {
     "seed",
     "shap",
     "shap_rule",
+    "show",
     "shuffles",
     "signal",
     "split",

@@ -28,4 +28,21 @@ CLIFT_API CLIFT_NODISCARD clift_status clift_write_report(const char *folder,
                                                           const clift_report_options *options,
                                                           clift_error *err);
 
+/** What a report draws beside the run's own results. */
+typedef struct {
+    size_t size;
+    const char *motifs; /* a file of motifs, which name the important stretches of each logo */
+
+    /* For runs of predict, shap and ism. */
+    const char *const *signals; /* bigWigs, such as the observed reads */
+    size_t signal_count;
+    const char *const *hits; /* BED files, or Fi-NeMo's hits.tsv */
+    size_t hit_count;
+} clift_report_annotations;
+
+/** As clift_write_report. */
+CLIFT_API CLIFT_NODISCARD clift_status
+clift_write_annotated_report(const char *folder, const clift_report_options *options,
+                             const clift_report_annotations *annotations, clift_error *err);
+
 #endif

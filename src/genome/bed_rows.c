@@ -68,10 +68,23 @@ static void note_heading(clift_bed_rows *rows, const clift_text_row *header)
     snprintf(rows->summit_heading, sizeof rows->summit_heading, "%s", header->fields[SUMMIT]);
 }
 
+/* Fi-NeMo's tables begin as BED does, but have the name and the strand further on. */
+static void find_finemo_columns(clift_bed_rows *rows, const clift_text_row *header)
+{
+    if (strcmp(header->fields[NAME], "start_untrimmed") != 0)
+        return;
+    for (int column = 0; column < header->count; column++)
+        if (!strcmp(header->fields[column], "motif_name"))
+            rows->name_column = column;
+        else if (!strcmp(header->fields[column], "strand"))
+            rows->strand_column = column;
+}
+
 static clift_status read_header(clift_bed_rows *rows, const clift_text_row *row, clift_error *err)
 {
     const clift_status status = check_header(row, err);
     note_heading(rows, row);
+    find_finemo_columns(rows, row);
     return status || (rows->header = strdup(row->text)) ? status : clift_out_of_memory(err);
 }
 
@@ -164,7 +177,7 @@ clift_status clift_bed_shows_mixed_blanks(clift_bed_rows *rows, const clift_text
 
 clift_status clift_bed_rows_open(clift_bed_rows *rows, const char *path, clift_error *err)
 {
-    *rows = (clift_bed_rows){0};
+    *rows = (clift_bed_rows){.name_column = NAME, .strand_column = STRAND};
     const clift_status status = clift_text_table_open(path, &rows->table, err);
     return status ? status : clift_text_table_keep(rows->table, err);
 }
@@ -172,7 +185,7 @@ clift_status clift_bed_rows_open(clift_bed_rows *rows, const char *path, clift_e
 clift_status clift_bed_rows_rewind(clift_bed_rows *rows, bool at_blanks, clift_error *err)
 {
     free(rows->header);
-    *rows = (clift_bed_rows){.table = rows->table};
+    *rows = (clift_bed_rows){rows->table, .name_column = NAME, .strand_column = STRAND};
     return clift_text_table_rewind(rows->table, at_blanks, err);
 }
 

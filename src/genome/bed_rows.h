@@ -14,6 +14,7 @@ typedef struct {
     char summit_heading[64]; /* what a header calls column 10; "" without one */
     int64_t first_line;      /* of the first region; 0 before it */
     int first_columns;
+    int name_column, strand_column; /* BED's, unless the header is that of Fi-NeMo's hits.tsv */
     int first_words; /* its columns if split at blanks; see clift_bed_shows_mixed_blanks */
 } clift_bed_rows;
 

@@ -107,8 +107,8 @@ static clift_status open_file(clift_bigwig_reader *track, const char *path, clif
     return CLIFT_OK;
 }
 
-static clift_status match_contigs(clift_bigwig_reader *track, const clift_genome *genome,
-                                  clift_name *names, clift_error *err)
+static clift_status match_contigs(clift_bigwig_reader *track, const clift_contig *contigs, int count,
+                                  const char *origin, clift_name *names, clift_error *err)
 {
     const chromList_t *listed = track->file->cl;
     for (int id = 0; id < listed->nKeys; id++) {
@@ -119,21 +119,30 @@ static clift_status match_contigs(clift_bigwig_reader *track, const clift_genome
     const char *repeated = clift_names_sort(names, listed->nKeys);
     if (repeated)
         return clift_fail(err, CLIFT_EFORMAT, "the bigWig lists %.100s twice", repeated);
-    for (int i = 0; i < clift_genome_contig_count(genome); i++) {
-        const clift_contig *contig = &clift_genome_contigs(genome)[i];
+    for (int i = 0; i < count; i++) {
+        const clift_contig *contig = &contigs[i];
         const int id = track->ids[i] = clift_names_find(names, listed->nKeys, contig->name);
-        if (id >= 0 && listed->len[id] != contig->length)
+        if (id >= 0 && contig->length && listed->len[id] != contig->length)
             return clift_fail(err, CLIFT_EINVAL,
                               "%.100s has %" PRIu32 " bases here, but %" PRId64 " in %s; the track "
                               "is probably for another assembly",
                               listed->chrom[id], listed->len[id], contig->length,
-                              clift_genome_path(genome));
+                              origin);
     }
     return CLIFT_OK;
 }
 
 clift_status clift_bigwig_reader_open(const char *path, const clift_genome *genome,
                                       clift_bigwig_reader **out, clift_error *err)
+{
+    return clift_bigwig_reader_open_for(path, clift_genome_contigs(genome),
+                                        clift_genome_contig_count(genome),
+                                        clift_genome_path(genome), out, err);
+}
+
+clift_status clift_bigwig_reader_open_for(const char *path, const clift_contig *contigs, int count,
+                                          const char *origin, clift_bigwig_reader **out,
+                                          clift_error *err)
 {
     *out = NULL;
     clift_bigwig_reader *track = calloc(1, sizeof *track);
@@ -142,8 +151,8 @@ clift_status clift_bigwig_reader_open(const char *path, const clift_genome *geno
     clift_status status = open_file(track, path, err);
     if (!status) {
         clift_name *names = calloc(track->file->cl->nKeys + 1, sizeof *names);
-        track->ids = calloc(clift_genome_contig_count(genome), sizeof *track->ids);
-        status = names && track->ids ? match_contigs(track, genome, names, err)
+        track->ids = calloc(count + 1, sizeof *track->ids);
+        status = names && track->ids ? match_contigs(track, contigs, count, origin, names, err)
                                      : clift_out_of_memory(err);
         free(names);
     }

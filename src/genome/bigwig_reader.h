@@ -10,6 +10,12 @@ typedef struct clift_bigwig_reader clift_bigwig_reader;
 /** Fails if the file gives a contig another length than the genome does. */
 CLIFT_NODISCARD clift_status clift_bigwig_reader_open(const char *path, const clift_genome *genome,
                                                       clift_bigwig_reader **out, clift_error *err);
+/** The same for a list of contigs, which `origin` names in messages. A length of 0 is unknown. */
+CLIFT_NODISCARD clift_status clift_bigwig_reader_open_for(const char *path,
+                                                          const clift_contig *contigs, int count,
+                                                          const char *origin,
+                                                          clift_bigwig_reader **out,
+                                                          clift_error *err);
 void clift_bigwig_reader_close(clift_bigwig_reader *track);
 
 /** The track's name for a contig of the genome, or null if it has none. */

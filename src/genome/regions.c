@@ -157,7 +157,7 @@ static clift_status parse_region(const bed_reader *reader, const clift_text_row 
     *region = (clift_region){.line = row->line,
                              .text = row->text,
                              .contig = row->fields[CONTIG],
-                             .name = row->fields[NAME]};
+                             .name = row->fields[reader->rows.name_column]};
     clift_status status;
     double number;
 
@@ -166,7 +166,7 @@ static clift_status parse_region(const bed_reader *reader, const clift_text_row 
     if (!(status = parse_interval(row, region, err)) &&
         !(status = check_origin(row, region, err)) &&
         !(status = check_row_number(row, region, err)) &&
-        !(status = parse_strand(row->fields[STRAND], &region->strand, err)))
+        !(status = parse_strand(row->fields[reader->rows.strand_column], &region->strand, err)))
         status = parse_last_columns(reader, row, region, err);
     if (status && reader->layout.mixed_line)
         clift_error_append(err,

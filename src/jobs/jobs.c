@@ -209,5 +209,16 @@ clift_status clift_merge(const char *folder, clift_observer observer, clift_erro
 clift_status clift_write_report(const char *folder, const clift_report_options *options,
                                 clift_error *err)
 {
-    return clift_report_on_run(clift_all_job_types, folder, options, err);
+    return clift_report_on_run(clift_all_job_types, folder, options, &(clift_report_annotations){0},
+                               err);
+}
+
+clift_status clift_write_annotated_report(const char *folder, const clift_report_options *options,
+                                          const clift_report_annotations *given, clift_error *err)
+{
+    clift_report_annotations annotations;
+    const clift_status status =
+        clift_copy_sized_options(&annotations, sizeof annotations, given, err);
+    return status ? status
+                  : clift_report_on_run(clift_all_job_types, folder, options, &annotations, err);
 }

@@ -9,7 +9,7 @@
 const char *const clift_variant_labels[CLIFT_VARIANT_LABELS] = {"chr", "pos", "allele1", "allele2",
                                                                 "variant_id"};
 
-static size_t find_column(const clift_score_table *table, const char *heading)
+size_t clift_score_table_column(const clift_score_table *table, const char *heading)
 {
     size_t column = 0;
     while (column < table->columns && strcmp(table->headings[column], heading) != 0)
@@ -44,9 +44,9 @@ clift_status clift_score_table_open(clift_score_table *table, const char *folder
     if (!(table->cells = calloc(table->columns + 1, sizeof *table->cells)))
         return clift_out_of_memory(err);
     table->cells[table->columns] = "NA";
-    table->logfc = find_column(table, "logfc");
-    table->abs_logfc = find_column(table, "abs_logfc");
-    table->largest_change = find_column(table, "largest_change");
+    table->logfc = clift_score_table_column(table, "logfc");
+    table->abs_logfc = clift_score_table_column(table, "abs_logfc");
+    table->largest_change = clift_score_table_column(table, "largest_change");
     return CLIFT_OK;
 }
 
@@ -67,6 +67,19 @@ clift_status clift_score_table_next(clift_score_table *table, clift_error *err)
         for (int i = 0; i < row.count; i++)
             table->cells[column++] = row.fields[i];
     return status;
+}
+
+/* FNV-1a, of the cells with their terminators. */
+uint64_t clift_score_table_hash(const clift_score_table *table)
+{
+    uint64_t hash = 0xcbf29ce484222325;
+    for (int label = 0; label < CLIFT_VARIANT_LABELS; label++) {
+        const char *cell = clift_score_table_label(table, label);
+        do
+            hash = (hash ^ (uint8_t)*cell) * 0x100000001b3;
+        while (*cell++);
+    }
+    return hash;
 }
 
 double clift_score_table_effect(const clift_score_table *table, bool abs_logfc)

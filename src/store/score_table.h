@@ -34,6 +34,12 @@ static inline const char *clift_score_table_label(const clift_score_table *table
     return table->cells[table->labels[label]];
 }
 
+/** The first column with that heading, or `columns`, whose cell is NA. */
+size_t clift_score_table_column(const clift_score_table *table, const char *heading);
+
+/** Of the row's labels. */
+uint64_t clift_score_table_hash(const clift_score_table *table);
+
 /** The row's logfc or abs_logfc; for a model without a profile, its largest_change. */
 double clift_score_table_effect(const clift_score_table *table, bool abs_logfc);
 

@@ -13,6 +13,12 @@ typedef struct {
     int64_t start; /* from 0; what overhangs either end of the contig is left out */
 } clift_track_window;
 
+/** Where one window gives way to the next, if they overlap. The arguments are their starts. */
+static inline int64_t clift_track_cut(int64_t before, int64_t after, int64_t width)
+{
+    return before + width / 2 + (after - before) / 2;
+}
+
 /** Writes the `width` values of a row. Any thread may ask for any row, and more than
  *  once. A failure ends the track with that status. */
 typedef clift_status clift_track_values(void *context, size_t row, float *values, clift_error *err);

@@ -30,19 +30,6 @@ typedef struct {
     uint64_t *starts; /* of the columns, in values; then the end of the last */
 } matrix;
 
-/* FNV-1a, of the cells with their terminators. */
-static uint64_t hash_labels(const clift_score_table *table)
-{
-    uint64_t hash = 0xcbf29ce484222325;
-    for (int label = 0; label < CLIFT_VARIANT_LABELS; label++) {
-        const char *cell = clift_score_table_label(table, label);
-        do
-            hash = (hash ^ (uint8_t)*cell) * 0x100000001b3;
-        while (*cell++);
-    }
-    return hash;
-}
-
 /* A new key gets the value `initial`. Null if memory runs out. */
 static uint32_t *look_up(khash_t(numbers) * map, uint64_t key, uint32_t initial)
 {
@@ -55,7 +42,7 @@ static uint32_t *look_up(khash_t(numbers) * map, uint64_t key, uint32_t initial)
 
 static clift_status add_cell(matrix *m, const clift_score_table *table, clift_error *err)
 {
-    const uint64_t hash = hash_labels(table);
+    const uint64_t hash = clift_score_table_hash(table);
     uint32_t *repeats = look_up(m->repeats, hash, 0);
     const uint32_t *row = repeats ? look_up(m->row_of, hash + (*repeats)++, m->rows) : NULL;
 

@@ -1,11 +1,20 @@
 #include "tools/report/content.h"
 
 #include <math.h>
-#include <nettle/base64.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"
+
+json_t *clift_report_items(const clift_report *report)
+{
+    return json_object_get(report->content, "items");
+}
+
+const json_t *clift_report_setting(const clift_report *report, const char *key)
+{
+    return json_object_get(json_object_get(report->run, "settings"), key);
+}
 
 const char *clift_report_file(const clift_report *report, const char *suffix, size_t index)
 {
@@ -24,26 +33,58 @@ clift_status clift_put(json_t *object, const char *key, json_t *value, clift_err
     return json_object_set_new(object, key, value) ? clift_out_of_memory(err) : CLIFT_OK;
 }
 
+clift_status clift_append(json_t *object, const char *key, json_t *value, clift_error *err)
+{
+    if (!json_object_get(object, key)) /* if this fails, so does the appending */
+        json_object_set_new(object, key, json_array());
+    return json_array_append_new(json_object_get(object, key), value) ? clift_out_of_memory(err)
+                                                                      : CLIFT_OK;
+}
+
+int64_t clift_member_position(const json_t *object, const char *key)
+{
+    return json_integer_value(json_object_get(object, key));
+}
+
+json_t *clift_number_or_null(double value)
+{
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+void clift_drop_weakest(json_t *objects, const char *pinned)
+{
+    size_t weakest = 0;
+    double least = INFINITY;
+    for (size_t i = 0; i < json_array_size(objects); i++) {
+        const json_t *object = json_array_get(objects, i);
+        const json_t *value = json_object_get(object, "strength");
+        const double strength = json_is_number(value) ? json_number_value(value) : -INFINITY;
+        if (strength <= least &&
+            (!pinned || strcmp(clift_json_member_text(object, "name"), pinned) != 0)) {
+            least = strength;
+            weakest = i;
+        }
+    }
+    json_array_remove(objects, weakest);
+}
+
 clift_status clift_add_head(json_t *item, const char *name, json_t **head, clift_error *err)
 {
-    if (!json_object_get(item, "heads") && json_object_set_new(item, "heads", json_array()))
-        return clift_out_of_memory(err);
     *head = json_pack("{so}", "name", clift_json_text(name));
-    return json_array_append_new(json_object_get(item, "heads"), *head) ? clift_out_of_memory(err)
-                                                                        : CLIFT_OK;
+    return clift_append(item, "heads", *head, err);
 }
 
 clift_status clift_fill_items(const clift_report *report, const char *name, const char *head,
                               clift_row_copier *copy, clift_error *err)
 {
-    const json_t *items = json_object_get(report->content, "items");
+    const json_t *items = clift_report_items(report);
     clift_h5_input *file;
     clift_status status = clift_h5_input_open_in(report->folder, name, &file, err);
 
     for (size_t i = 0; !status && i < json_array_size(items); i++) {
         json_t *item = json_array_get(items, i), *object = item;
         if (!head || !(status = clift_add_head(item, head, &object, err)))
-            status = copy(object, file, clift_json_count(item, "row"), err);
+            status = copy(object, (clift_item_source){report, item, file}, err);
     }
     clift_h5_input_close(file);
     return status;
@@ -66,76 +107,13 @@ double clift_cell_number(const char *cell)
     return clift_parse_number(cell, &value) ? value : NAN;
 }
 
-typedef struct {
-    clift_extent extent;
-    size_t count;
-    float *values; /* to be freed, even on failure */
-} numbers;
-
-static clift_status read_numbers(clift_h5_input *file, const char *dataset, size_t row,
-                                 numbers *out, clift_error *err)
-{
-    const clift_status status = clift_h5_input_extent(file, dataset, &out->extent, err);
-    if (status)
-        return status;
-    const size_t rows = row == CLIFT_EVERY_ROW ? out->extent.rows : 1;
-    out->count = rows * out->extent.row_values;
-    if (!(out->values = calloc(out->count + 1, sizeof(float))))
-        return clift_out_of_memory(err);
-    return clift_h5_input_floats(file, dataset, row == CLIFT_EVERY_ROW ? 0 : row, rows, out->values,
-                                 err);
-}
-
-static json_t *shape_of(const clift_extent *extent, bool with_rows)
-{
-    json_t *shape = json_array();
-    for (int axis = with_rows ? -1 : 0; axis < extent->rank; axis++)
-        shape =
-            clift_json_append(shape, json_integer(axis < 0 ? extent->rows : extent->shape[axis]));
-    return shape;
-}
-
-/* Half the size of exact decimals, and JSON has no NaN. */
-static json_t *base64(const void *bytes, size_t size)
-{
-    char *text = calloc(BASE64_ENCODE_RAW_LENGTH(size) + 1, 1);
-    if (text)
-        base64_encode_raw(text, size, bytes);
-    json_t *string = json_string_nocheck(text);
-    free(text);
-    return string;
-}
-
 clift_status clift_put_row(json_t *object, const char *key, clift_h5_input *file,
                            const char *dataset, size_t row, clift_error *err)
 {
-    numbers read = {0};
-    clift_status status = read_numbers(file, dataset, row, &read, err);
+    clift_numbers read = {0};
+    clift_status status = clift_read_numbers(file, dataset, row, &read, err);
     if (!status)
-        status =
-            clift_put(object, key,
-                      json_pack("{so so}", "shape", shape_of(&read.extent, row == CLIFT_EVERY_ROW),
-                                "float32", base64(read.values, read.count * sizeof(float))),
-                      err);
-    free(read.values);
-    return status;
-}
-
-clift_status clift_put_bases(json_t *object, const char *key, clift_h5_input *file,
-                             const char *dataset, size_t row, clift_error *err)
-{
-    numbers read = {0};
-    clift_status status = read_numbers(file, dataset, row, &read, err);
-    char *letters = status ? NULL : calloc(read.count / 4 + 1, 1);
-    for (size_t i = 0; letters && i < read.count / 4; i++) {
-        int base = 0;
-        while (base < 4 && read.values[4 * i + base] == 0)
-            base++;
-        letters[i] = "ACGTN"[base];
-    }
-    if (!status)
-        status = clift_put(object, key, json_string_nocheck(letters), err);
-    free(letters);
+        status = clift_put(object, key, clift_as_floats(&read), err);
     free(read.values);
     return status;
 }

@@ -1,14 +1,19 @@
 #include "tools/report/head_content.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/log.h"
 #include "base/util.h"
+#include "tools/report/tiles.h"
 
 /* A head's scores take about 45 kB for each item of 2,114 bases. */
-enum { MOST_HEADS = 16, MOST_OUTPUT_VALUES = 1 << 16 };
+enum { MOST_HEADS = 16, MOST_HEADS_IN_LANE = 2, MOST_OUTPUT_VALUES = 1 << 16 };
+
+size_t clift_most_heads(const clift_report *report)
+{
+    return report->is_lane ? MOST_HEADS_IN_LANE : MOST_HEADS;
+}
 
 clift_name_buffer clift_report_head_name(const clift_head_files *files, size_t index,
                                          const char *file)
@@ -18,48 +23,22 @@ clift_name_buffer clift_report_head_name(const clift_head_files *files, size_t i
                 : clift_named("%.*s", (int)(strlen(file) - strlen(files->suffix)), file);
 }
 
-clift_status clift_put_strength(json_t *head, clift_h5_input *file, const char *dataset,
-                                const char *factors, size_t row, clift_error *err)
+clift_status clift_put_strength(json_t *head, clift_item_source source, const char *dataset,
+                                const char *factors, clift_error *err)
 {
-    clift_extent extent;
-    clift_status status = clift_h5_input_extent(file, dataset, &extent, err);
-    if (status)
-        return status;
-    const size_t count = extent.row_values;
-    float *values = calloc(2 * count + 1, sizeof *values);
-    double sum = 0;
-
-    if (!values)
-        return clift_out_of_memory(err);
-    if (!(status = clift_h5_input_floats(file, dataset, row, 1, values, err)) && factors)
-        status = clift_h5_input_floats(file, factors, row, 1, values + count, err);
-    for (size_t i = 0; i < count; i++)
-        sum += fabsf(values[i] * (factors ? values[count + i] : 1));
-    free(values);
-    return status ? status : clift_put(head, "strength", json_real(isfinite(sum) ? sum : 0), err);
-}
-
-static void drop_weakest(json_t *heads, const char *pinned)
-{
-    size_t weakest = 0;
-    double least = INFINITY;
-    for (size_t i = 0; i < json_array_size(heads); i++) {
-        const json_t *head = json_array_get(heads, i);
-        const double strength = json_number_value(json_object_get(head, "strength"));
-        if (strength <= least &&
-            (!pinned || strcmp(clift_json_member_text(head, "name"), pinned) != 0)) {
-            least = strength;
-            weakest = i;
-        }
-    }
-    json_array_remove(heads, weakest);
+    const clift_measure measure = {dataset, factors, .of = clift_total_magnitude};
+    double strength;
+    const clift_status status =
+        clift_measure_tiles(source.file, &measure, clift_tiles_of(source.item), &strength, err);
+    return status ? status : clift_put(head, "strength", clift_number_or_null(strength), err);
 }
 
 clift_status clift_add_scored_heads(const clift_report *report, const clift_head_files *files,
                                     clift_error *err)
 {
-    const json_t *items = json_object_get(report->content, "items");
+    const json_t *items = clift_report_items(report);
     const clift_observer *observer = &report->options->observer;
+    const size_t most = clift_most_heads(report);
     clift_status status = CLIFT_OK;
     size_t count = 0;
 
@@ -70,20 +49,21 @@ clift_status clift_add_scored_heads(const clift_report *report, const clift_head
                                      CLIFT_MAX(json_array_size(files->names), count + 1), err)))
             status = clift_fill_items(report, file, clift_report_head_name(files, count, file).text,
                                       files->copy, err);
-        for (size_t i = 0; count >= MOST_HEADS && i < json_array_size(items); i++)
-            drop_weakest(json_object_get(json_array_get(items, i), "heads"), files->pinned);
+        for (size_t i = 0; count >= most && i < json_array_size(items); i++)
+            clift_drop_weakest(json_object_get(json_array_get(items, i), "heads"), files->pinned);
     }
-    if (status || count <= MOST_HEADS)
+    if (status || count <= most)
         return status;
-    clift_log(observer, CLIFT_NOTE, "of the run's %zu heads, each row shows its %d strongest",
-              count, MOST_HEADS);
+    if (!report->is_lane)
+        clift_log(observer, CLIFT_NOTE, "of the run's %zu heads, each row shows its %zu strongest",
+                  count, most);
     return clift_put(report->content, "headCount", json_integer((json_int_t)count), err);
 }
 
 static clift_status add_output(const clift_report *report, clift_h5_input *file, const char *name,
                                const char *ending, clift_error *err)
 {
-    const json_t *items = json_object_get(report->content, "items");
+    const json_t *items = clift_report_items(report);
     clift_extent extent;
     const char *dataset = clift_allocate_text(report->memory, "outputs/%s%s", name, ending);
     clift_status status =

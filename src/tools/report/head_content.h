@@ -18,9 +18,12 @@ clift_name_buffer clift_report_head_name(const clift_head_files *files, size_t i
                                          const char *file);
 
 /** Sets a head's `strength` to the summed magnitudes of a row, times those of any `factors`. */
-CLIFT_NODISCARD clift_status clift_put_strength(json_t *head, clift_h5_input *file,
+CLIFT_NODISCARD clift_status clift_put_strength(json_t *head, clift_item_source source,
                                                 const char *dataset, const char *factors,
-                                                size_t row, clift_error *err);
+                                                clift_error *err);
+
+/** How many heads an item shows. */
+size_t clift_most_heads(const clift_report *report);
 
 /** Gives each item its heads: of many, only those that are strongest in that item. */
 CLIFT_NODISCARD clift_status clift_add_scored_heads(const clift_report *report,

@@ -8,9 +8,12 @@
 __asm__(".pushsection .rodata\n"
         "clift_page_style:\n" INCLUDE("style.css") ".byte 0\n"
         "clift_page_script:\n"
-        INCLUDE("elements.js") INCLUDE("tracks.js") INCLUDE("figure.js") INCLUDE("viewer.js")
-        INCLUDE("gallery.js") INCLUDE("regions.js") INCLUDE("variants.js") INCLUDE("evaluation.js")
-        INCLUDE("marginals.js") INCLUDE("main.js") ".byte 0\n"
+        INCLUDE("elements.js") INCLUDE("tracks.js") INCLUDE("logos.js") INCLUDE("boxes.js")
+        INCLUDE("outputs.js") INCLUDE("figure.js") INCLUDE("viewer.js") INCLUDE("gallery.js")
+        INCLUDE("lanes.js") INCLUDE("regions.js") INCLUDE("footprints.js")
+        INCLUDE("variant_tracks.js") INCLUDE("effect_plots.js") INCLUDE("variants.js")
+        INCLUDE("variant_study.js") INCLUDE("marginals.js") INCLUDE("evaluation.js")
+        INCLUDE("main.js") ".byte 0\n"
         ".popsection");
 // clang-format on
 extern const char clift_page_style[] __attribute__((visibility("hidden")));

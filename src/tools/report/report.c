@@ -1,5 +1,6 @@
 /* Finds what kind of run a folder holds, and writes its report. */
 #include <errno.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -8,7 +9,7 @@
 #include "base/paths.h"
 #include "base/util.h"
 #include "run/workspace.h"
-#include "tools/report/content.h"
+#include "tools/report/annotations.h"
 #include "tools/report/report.h"
 
 /* bpnet-shap writes no record, so this builds one from its files. */
@@ -98,10 +99,43 @@ static json_t *start_content(const char *folder, json_t *record)
     return content;
 }
 
+static clift_status check_annotations(const json_t *record,
+                                      const clift_report_annotations *annotations, clift_error *err)
+{
+    const char *job =
+        clift_json_member_text(record, json_object_get(record, "job") ? "job" : "command");
+
+    if ((annotations->signal_count || annotations->hit_count) &&
+        fnmatch("@(predict|shap|ism)", job, FNM_EXTMATCH))
+        return clift_fail(err, CLIFT_EINVAL,
+                          "`signal` and `hits` are drawn along the regions of predict, shap and "
+                          "ism, but this is a run of %s; leave them out",
+                          job);
+    if (annotations->motifs && fnmatch("@(shap|ism|variants)", job, FNM_EXTMATCH))
+        return clift_fail(err, CLIFT_EINVAL,
+                          "`motifs` names the logos of shap, ism and variants, but this is a run "
+                          "of %s; leave it out",
+                          job);
+    return CLIFT_OK;
+}
+
+static clift_status annotate(const clift_report *report,
+                             const clift_report_annotations *annotations,
+                             const clift_motif_set *motifs, clift_error *err)
+{
+    clift_status status =
+        clift_add_signals(report, annotations->signals, annotations->signal_count, err);
+    for (size_t i = 0; !status && i < annotations->hit_count; i++)
+        status = clift_add_hits(report, annotations->hits[i], err);
+    return status || !motifs->count ? status : clift_name_logos(report, motifs, err);
+}
+
 clift_status clift_report_on_run(clift_job_types types, const char *folder,
-                                 const clift_report_options *options, clift_error *err)
+                                 const clift_report_options *options,
+                                 const clift_report_annotations *annotations, clift_error *err)
 {
     clift_allocations memory = {0};
+    clift_motif_set motifs = {0};
     clift_report report = {.folder = folder, .options = options, .memory = &memory};
     const clift_job_type *type;
     clift_folder *output = NULL;
@@ -112,6 +146,9 @@ clift_status clift_report_on_run(clift_job_types types, const char *folder,
 
     if ((status = load_record(folder, &options->observer, &record, err)) ||
         (status = clift_find_job_type(types, record, folder, &type, err)) ||
+        (status = check_annotations(record, annotations, err)) ||
+        (annotations->motifs &&
+         (status = clift_motif_set_read(annotations->motifs, &options->observer, &motifs, err))) ||
         (status = clift_selection_create(options, &report.selection, err)) ||
         (status = name_page(options->output ? options->output : folder, &path, err)) ||
         /* From here on there is something to clean up, so the observer must be able to stop us. */
@@ -124,11 +161,13 @@ clift_status clift_report_on_run(clift_job_types types, const char *folder,
     else if (!type->report)
         status = clift_fail(err, CLIFT_EINVAL, "%s: a run of %s has no report", folder, type->name);
     else if (!(status = type->report(&report, err)) &&
+             !(status = annotate(&report, annotations, &motifs, err)) &&
              !(status = clift_write_page(report.content, file, err)) &&
              !(status = clift_folder_publish(output, err)))
         clift_log(&options->observer, CLIFT_NOTE, "wrote %s", path.text);
 done:
     json_decref(report.content);
+    clift_motif_set_release(&motifs);
     clift_folder_free(output);
     clift_allocations_release(&memory);
     clift_selection_free(report.selection);

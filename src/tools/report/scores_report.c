@@ -1,23 +1,13 @@
 /* The report of shap and of ism. */
-#include <math.h>
 #include <string.h>
 
 #include "base/error.h"
 #include "base/util.h"
 #include "tools/report/head_content.h"
-#include "tools/report/region_ranking.h"
+#include "tools/report/regions.h"
 #include "tools/tracks/tracks.h"
 
 static const char *const OPTIONAL_DATASETS[] = {"delta", "standard_errors", "hyp_scores_sd"};
-
-static double total_magnitude(const float *projected_scores, size_t count)
-{
-    double sums[4] = {0};
-    for (size_t i = 0; i < count; i += 4)
-        for (int base = 0; base < 4; base++)
-            sums[base] += fabsf(projected_scores[i + base]);
-    return sums[0] + sums[1] + sums[2] + sums[3];
-}
 
 static clift_status check_shapes(const clift_report *report, const char *name, clift_error *err)
 {
@@ -37,20 +27,28 @@ static clift_status check_shapes(const clift_report *report, const char *name, c
     return status;
 }
 
-static clift_status put_head(json_t *head, clift_h5_input *file, size_t row, clift_error *err)
+static clift_status put_head(json_t *head, clift_item_source source, clift_error *err)
 {
     clift_status status;
-    if (!(status = clift_put_start(head, file, row, err)) &&
-        !(status = clift_put_strength(head, file, "hyp_scores", "input_seqs", row, err)) &&
-        !(status = clift_put_bases(head, "bases", file, "input_seqs", row, err)))
-        status = clift_put_row(head, "hyp_scores", file, "hyp_scores", row, err);
+    if (!(status = clift_put_strength(head, source, "hyp_scores", "input_seqs", err)) &&
+        !(status = clift_put_joined(head, "bases", source, "input_seqs", clift_as_letters, err)))
+        status = clift_put_joined(head, "hyp_scores", source, "hyp_scores", clift_as_floats, err);
     for (size_t i = 0; !status && i < CLIFT_COUNT(OPTIONAL_DATASETS); i++) {
         const char *dataset = OPTIONAL_DATASETS[i];
         bool holds;
-        if (!(status = clift_h5_input_holds(file, dataset, &holds, err)) && holds)
-            status = clift_put_row(head, dataset, file, dataset, row, err);
+        if (!(status = clift_h5_input_holds(source.file, dataset, &holds, err)) && holds)
+            status = clift_put_joined(head, dataset, source, dataset, clift_as_floats, err);
     }
     return status;
+}
+
+static clift_head_files head_files(const clift_report *report)
+{
+    return (clift_head_files){.suffix = clift_report_file(report, "_ism.h5", 0) ? "_ism.h5"
+                                                                                : "_scores.h5",
+                              .names = clift_report_setting(report, "heads"),
+                              .copy = put_head,
+                              .pinned = clift_json_member_text(report->content, "rankedBy")};
 }
 
 /* A head is named as in the run, or failing that as its file is. */
@@ -69,23 +67,38 @@ static clift_status find_ranking_head(const clift_report *report, const clift_he
                       wanted ? wanted : "*", files->suffix);
 }
 
-clift_status clift_gather_scores(const clift_report *report, clift_error *err)
+static clift_status choose_ranking(const clift_report *report, clift_region_ranking *ranking,
+                                   clift_error *err)
 {
-    const clift_region_ranking ranking = {
-        .dataset = "hyp_scores", .factors = "input_seqs", .strength = total_magnitude};
-    clift_head_files files = {
-        .suffix = clift_report_file(report, "_ism.h5", 0) ? "_ism.h5" : "_scores.h5",
-        .names = json_object_get(json_object_get(report->run, "settings"), "heads"),
-        .copy = put_head};
-    const char *ranked, *file;
-    clift_status status = find_ranking_head(report, &files, &ranked, err);
+    const clift_head_files files = head_files(report);
+    const char *file;
+    clift_status status;
+
+    ranking->measure = (clift_measure){"hyp_scores", "input_seqs", .of = clift_total_magnitude};
+    ranking->joins_tiles = true;
+    if ((status = find_ranking_head(report, &files, &file, err)) ||
+        (status = check_shapes(report, file, err)))
+        return status;
+    return clift_h5_input_open_in(report->folder, file, &ranking->file, err);
+}
+
+static clift_status add_scores(const clift_report *report, clift_error *err)
+{
+    const clift_head_files files = head_files(report);
+    clift_status status = CLIFT_OK;
+    const char *file;
 
     for (size_t i = 0; !status && (file = clift_report_file(report, files.suffix, i)); i++)
         status = check_shapes(report, file, err);
-    files.pinned = clift_json_member_text(report->content, "rankedBy");
-    if (!status && !(status = clift_select_regions(report, ranked, ranking, err)))
-        status = clift_add_scored_heads(report, &files, err);
-    if (!status && clift_record_lists(report->run, CLIFT_PREDICTED))
-        status = clift_fill_items(report, CLIFT_PREDICTED, NULL, clift_put_prediction, err);
-    return status;
+    if (status || (status = clift_add_scored_heads(report, &files, err)) ||
+        !clift_record_lists(report->run, CLIFT_PREDICTED))
+        return status;
+    return clift_fill_items(report, CLIFT_PREDICTED, NULL, clift_put_prediction, err);
+}
+
+const clift_region_job clift_scored_regions = {choose_ranking, add_scores};
+
+clift_status clift_gather_scores(const clift_report *report, clift_error *err)
+{
+    return clift_gather_regions(report, &clift_scored_regions, err);
 }

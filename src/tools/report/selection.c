@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "base/util.h"
 #include "genome/locus.h"
 #include "tools/report/content.h"
 
@@ -19,13 +20,18 @@ typedef struct {
 } request;
 
 typedef struct {
-    double strength, tie_break;
+    double strength;
+    clift_candidate candidate; /* its texts are the item's */
+    size_t model;
     json_t *item;
 } entry;
 
 struct clift_selection {
     const clift_report_options *options;
-    size_t rows, wanted; /* so far */
+    size_t model;
+    size_t rows, wanted;           /* of this model, so far */
+    size_t most_rows, most_wanted; /* of any model */
+    size_t row_end;                /* after the last row of any model's results */
     const request *focus;
     size_t capacity, count;
     entry best[CLIFT_REPORT_MOST_ROWS];
@@ -73,9 +79,15 @@ void clift_selection_free(clift_selection *selection)
     free(selection);
 }
 
-static size_t chr_prefix(const char *name)
+void clift_selection_next_model(clift_selection *selection)
 {
-    return strncmp(name, "chr", 3) ? 0 : 3;
+    selection->model++;
+    selection->rows = selection->wanted = 0;
+}
+
+const char *clift_without_chr(const char *contig)
+{
+    return contig + (strncmp(contig, "chr", 3) ? 0 : 3);
 }
 
 static bool overlaps(const request *locus, const clift_candidate *candidate)
@@ -83,18 +95,20 @@ static bool overlaps(const request *locus, const clift_candidate *candidate)
     if (!locus->chrom_length || !candidate->chrom || locus->end <= candidate->start ||
         candidate->end <= locus->start)
         return false;
-    const char *chrom = candidate->chrom + chr_prefix(candidate->chrom);
-    const size_t prefix = chr_prefix(locus->text), length = locus->chrom_length - prefix;
-    return strlen(chrom) == length && !strncmp(chrom, locus->text + prefix, length);
+    const char *chrom = clift_without_chr(candidate->chrom),
+               *asked = clift_without_chr(locus->text);
+    const size_t length = locus->text + locus->chrom_length - asked;
+    return strlen(chrom) == length && !strncmp(chrom, asked, length);
 }
 
 bool clift_selection_wants(clift_selection *selection, const clift_candidate *candidate)
 {
     const clift_report_options *options = selection->options;
+    const size_t row_end = candidate->row + 1 + candidate->more_rows;
     bool wanted = !has_filter(options);
     selection->focus = NULL;
     for (size_t i = 0; i < options->row_count; i++)
-        wanted |= options->rows[i] == candidate->row;
+        wanted |= options->rows[i] >= candidate->row && options->rows[i] < row_end;
     for (request *r = selection->requests; r < selection->requests + options->wanted_count; r++) {
         if (overlaps(r, candidate))
             selection->focus = r;
@@ -103,6 +117,9 @@ bool clift_selection_wants(clift_selection *selection, const clift_candidate *ca
     }
     selection->rows++;
     selection->wanted += wanted;
+    selection->most_rows = CLIFT_MAX(selection->most_rows, selection->rows);
+    selection->most_wanted = CLIFT_MAX(selection->most_wanted, selection->wanted);
+    selection->row_end = CLIFT_MAX(selection->row_end, row_end);
     return wanted;
 }
 
@@ -120,45 +137,95 @@ static json_t *describe(const clift_candidate *candidate, double strength, const
         "chrom", text_or_null(candidate->chrom),
         "start", (json_int_t)candidate->start,
         "end", (json_int_t)candidate->end,
-        "strength", isfinite(strength) ? json_real(strength) : json_null(),
+        "strength", clift_number_or_null(strength),
         "focus", focus ? json_pack("[II]", (json_int_t)focus->start, (json_int_t)focus->end)
                        : json_null());
     // clang-format on
 }
 
-static bool is_weaker(entry a, entry b)
+static bool is_same_text(const char *a, const char *b)
 {
-    return a.strength != b.strength ? a.strength < b.strength : a.tie_break < b.tie_break;
+    return a && b ? !strcmp(a, b) : a == b;
+}
+
+double clift_likeness(const clift_candidate *a, const clift_candidate *b)
+{
+    const clift_region_identity x = a->region, y = b->region;
+    const int64_t shared = CLIFT_MIN(x.end, y.end) - CLIFT_MAX(x.start, y.start);
+    const int64_t covered = CLIFT_MAX(x.end, y.end) - CLIFT_MIN(x.start, y.start);
+    const bool is_near = shared == covered || (x.is_tiled && 2 * shared > covered);
+
+    if (!is_near || x.centre != y.centre || x.strand != y.strand ||
+        !is_same_text(a->chrom, b->chrom) || !is_same_text(a->name, b->name))
+        return 0;
+    return covered ? (double)shared / (double)covered : 1;
+}
+
+static bool is_weaker(const entry *a, const entry *b)
+{
+    return a->strength != b->strength ? a->strength < b->strength
+                                      : a->candidate.tie_break < b->candidate.tie_break;
+}
+
+/* The entry in which an earlier model offered the same region; `count` if there is none. */
+static size_t find_twin(const clift_selection *selection, const clift_candidate *candidate)
+{
+    size_t twin = selection->count;
+    double best = 0;
+    for (size_t i = 0; i < selection->count; i++) {
+        const entry *other = &selection->best[i];
+        const double likeness =
+            other->model < selection->model ? clift_likeness(&other->candidate, candidate) : 0;
+        if (likeness > best) {
+            best = likeness;
+            twin = i;
+        }
+    }
+    return twin;
 }
 
 clift_status clift_selection_offer(clift_selection *selection, const clift_candidate *candidate,
                                    double strength, json_t **item, clift_error *err)
 {
-    entry offered = {isnan(strength) ? -INFINITY : strength, candidate->tie_break, NULL};
+    entry offered = {isnan(strength) ? -INFINITY : strength, *candidate, .model = selection->model};
+    entry *best = selection->best;
     size_t place = selection->count;
-    while (place > 0 && is_weaker(selection->best[place - 1], offered))
-        place--;
+
     *item = NULL;
+    while (place > 0 && is_weaker(&best[place - 1], &offered))
+        place--;
     if (place == selection->capacity)
+        return CLIFT_OK;
+    /* The entry that makes room: the twin, or else the last. */
+    const size_t leaving = CLIFT_MIN(find_twin(selection, candidate), selection->capacity - 1);
+    if (leaving < place)
         return CLIFT_OK;
     if (!(*item = offered.item = describe(candidate, strength, selection->focus)))
         return clift_out_of_memory(err);
-    if (selection->count == selection->capacity)
-        json_decref(selection->best[--selection->count].item);
-    memmove(selection->best + place + 1, selection->best + place,
-            (selection->count++ - place) * sizeof(entry));
-    selection->best[place] = offered;
+    offered.candidate.name = json_string_value(json_object_get(*item, "name"));
+    offered.candidate.chrom = json_string_value(json_object_get(*item, "chrom"));
+    if (leaving < selection->count)
+        json_decref(best[leaving].item);
+    else
+        selection->count++;
+    memmove(best + place + 1, best + place, (leaving - place) * sizeof(entry));
+    best[place] = offered;
     return CLIFT_OK;
+}
+
+const clift_candidate *clift_selection_chosen(const clift_selection *selection, size_t item)
+{
+    return &selection->best[item].candidate;
 }
 
 static clift_status check_found(const clift_selection *selection, clift_error *err)
 {
     const clift_report_options *options = selection->options;
     for (size_t i = 0; i < options->row_count; i++)
-        if (options->rows[i] >= selection->rows)
+        if (options->rows[i] >= selection->row_end)
             return clift_fail(err, CLIFT_EINVAL,
                               "there is no row %zu: the run has %zu, counted from 0",
-                              options->rows[i], selection->rows);
+                              options->rows[i], selection->row_end);
     for (const request *r = selection->requests; r < selection->requests + options->wanted_count;
          r++) {
         if (r->found)
@@ -179,16 +246,16 @@ clift_status clift_selection_finish(const clift_selection *selection, json_t *co
     const clift_report_options *options = selection->options;
     clift_status status;
     if ((status = check_found(selection, err)) ||
-        (status = clift_put(content, "rows", json_integer(selection->rows), err)) ||
-        (status = clift_put(content, "wanted", json_integer(selection->wanted), err)) ||
+        (status = clift_put(content, "rows", json_integer(selection->most_rows), err)) ||
+        (status = clift_put(content, "wanted", json_integer(selection->most_wanted), err)) ||
         (status = clift_put(content, "items", json_array(), err)))
         return status;
     for (size_t i = 0; i < selection->count; i++)
         if (json_array_append(json_object_get(content, "items"), selection->best[i].item))
             return clift_out_of_memory(err);
-    if (has_filter(options) && !options->top && selection->wanted > selection->count)
+    if (has_filter(options) && !options->top && selection->most_wanted > selection->count)
         clift_log(&options->observer, CLIFT_WARNING,
                   "%zu rows were asked for, and a report shows only the strongest %zu",
-                  selection->wanted, selection->count);
+                  selection->most_wanted, selection->count);
     return CLIFT_OK;
 }

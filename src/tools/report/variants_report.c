@@ -1,134 +1,118 @@
 /* The report of variants. */
 #include <math.h>
-#include <string.h>
+#include <stdlib.h>
 
-#include "base/log.h"
-#include "base/util.h"
 #include "tools/report/head_content.h"
+#include "tools/report/study.h"
+#include "tools/report/variant_table.h"
+#include "tools/report/variants.h"
 
-#define TABLE "variant_scores.tsv"
 #define PREDICTIONS "variant_predictions.h5"
 #define SCORES_SUFFIX "_variant_scores.h5"
 
-/* In the scatter plot of all variants. */
-enum { MOST_POINTS = 3000 };
-
-enum { CHR, POS, ALLELE1, ID, LOGFC, JSD, RANK, TIE_BREAK, COLUMN_COUNT };
+enum {
+    MOST_POINTS = 3000, /* in the scatter plot of all variants */
+    LANE_REACH = 250    /* how many bases a study shows on either side of a variant */
+};
 
 typedef struct {
-    const clift_report *report;
-    clift_text_table *table;
-    int at[COLUMN_COUNT];
-    bool has_profile, ranks_by_p_value;
-    size_t rows, stride;
+    clift_variant_table table;
+    size_t jsd; /* its column */
+    size_t stride;
     json_t *points;
 } variant_scan;
 
-static clift_status add_point(const variant_scan *s, const char *const *cells, clift_error *err)
+static clift_status add_point(const variant_scan *s, clift_error *err)
 {
-    const double logfc = clift_cell_number(cells[s->at[LOGFC]]);
-    const double jsd = clift_cell_number(cells[s->at[JSD]]);
+    if (s->table.row % s->stride)
+        return CLIFT_OK;
+    const double logfc = clift_cell_number(s->table.scores.cells[s->table.scores.logfc]);
+    const double jsd = clift_cell_number(s->table.scores.cells[s->jsd]);
     if (isfinite(logfc + jsd) && json_array_append_new(s->points, json_pack("[ff]", logfc, jsd)))
         return clift_out_of_memory(err);
     return CLIFT_OK;
 }
 
-static bool is_undefined(const char *cell)
+static clift_status consider(const variant_scan *s, clift_error *err)
 {
-    cell += *cell == '-';
-    return !strcmp(cell, "nan") || !strcmp(cell, "inf") || !strcmp(cell, "NA");
-}
-
-static clift_status consider(const variant_scan *s, size_t row, const clift_text_row *line,
-                             clift_error *err)
-{
-    const char *const *cells = line->fields;
-    const clift_report *report = s->report;
-    const double value = clift_cell_number(cells[s->at[RANK]]);
-    int64_t position;
+    clift_variant_rank rank;
     clift_status status;
     json_t *item;
 
-    if (!clift_parse_whole(cells[s->at[POS]], &position))
-        return clift_fail(err, CLIFT_EFORMAT, "%s/" TABLE ": row %zu has no position",
-                          report->folder, row);
-    if (isnan(value) && !is_undefined(cells[s->at[RANK]]))
-        return clift_fail(err, CLIFT_EINVAL,
-                          "cannot rank variants by that column: row %zu has \"%s\", not a number",
-                          row, cells[s->at[RANK]]);
-    const clift_candidate variant = {
-        .row = row,
-        .name = cells[s->at[ID]],
-        .chrom = cells[s->at[CHR]],
-        .start = position - 1,
-        .end = position - 1 + (int64_t)strlen(cells[s->at[ALLELE1]]),
-        .tie_break = fabs(clift_cell_number(cells[s->at[TIE_BREAK]])),
-    };
-    if ((status = clift_log_progress(&report->options->observer, "ranking", row,
-                                     CLIFT_MAX(s->rows, row + 1), err)) ||
-        (s->has_profile && row % s->stride == 0 && (status = add_point(s, cells, err))) ||
-        !clift_selection_wants(report->selection, &variant) ||
-        (status = clift_selection_offer(report->selection, &variant,
-                                        s->ranks_by_p_value ? -log10(value) : fabs(value), &item,
-                                        err)) ||
-        !item)
+    if ((status = clift_variant_table_rank(&s->table, &rank, err)) ||
+        (status = add_point(s, err)) ||
+        (status = clift_variant_table_offer(&s->table, rank, &item, err)) || !item)
         return status;
-    return clift_put_cells(item, s->table, line, err);
+    return clift_variant_table_put_cells(&s->table, false, item, err);
 }
 
-static clift_status choose(const clift_report *report, bool has_profile, clift_error *err)
+static clift_status open_scan(variant_scan *s, const clift_report *report, clift_error *err)
 {
     /* Without a profile there is one score for every model, and no plot. */
-    const char *effect = has_profile ? "logfc" : "largest_change";
+    const bool has_profile = clift_variants_have_profile(report);
     const char *rank_by = report->options->rank_by ? report->options->rank_by
                           : has_profile            ? "abs_logfc"
-                                                   : effect;
-    /* Variants more extreme than the whole null share one p-value, so their score breaks ties. */
-    const char *p_value = strstr(rank_by, ".pval");
-    char score[128];
-    snprintf(score, sizeof score, "%.*s", p_value ? (int)(p_value - rank_by) : 0, rank_by);
-    const char *const names[] = {"chr",     "pos",
-                                 "allele1", "variant_id",
-                                 effect,    has_profile ? "jsd" : effect,
-                                 rank_by,   p_value ? score : effect};
-    const size_t rows = clift_json_count(json_object_get(report->run, "settings"), "variants");
-    variant_scan s = {.report = report,
-                      .has_profile = has_profile,
-                      .ranks_by_p_value = p_value != NULL,
-                      .rows = rows,
-                      .stride = rows / MOST_POINTS + 1,
-                      .points = json_array()};
-    clift_text_row line;
+                                                   : "largest_change";
     clift_status status;
 
-    if (!(status = clift_put(report->content, "points", s.points, err)) &&
-        !(status = clift_put(report->content, "rankedBy", clift_json_text(rank_by), err)))
-        status = clift_text_table_open_result(report->folder, TABLE, &s.table, err);
-    for (int i = 0; !status && i < COLUMN_COUNT; i++)
-        status = clift_text_table_column(s.table, names[i], &s.at[i], err);
-    for (size_t row = 0;
-         !status && !(status = clift_text_table_next(s.table, &line, err)) && line.count; row++)
-        status = consider(&s, row, &line, err);
-    clift_text_table_close(s.table);
+    s->stride =
+        (size_t)json_integer_value(clift_report_setting(report, "variants")) / MOST_POINTS + 1;
+    if ((status = clift_put(report->content, "points", s->points = json_array(), err)) ||
+        (status = clift_put(report->content, "rankedBy", clift_json_text(rank_by), err)) ||
+        (status = clift_variant_table_open(&s->table, report, CLIFT_VARIANT_SCORES, err)))
+        return status;
+    s->jsd = clift_score_table_column(&s->table.scores, "jsd");
+    return clift_variant_table_rank_by(&s->table, rank_by, err);
+}
+
+static clift_status choose(const clift_report *report, clift_error *err)
+{
+    variant_scan s = {0};
+    clift_status status = open_scan(&s, report, err);
+
+    while (!status && !(status = clift_variant_table_next(&s.table, err)) && s.table.scores.has_row)
+        status = consider(&s, err);
+    clift_score_table_close(&s.table.scores);
     return status ? status : clift_selection_finish(report->selection, report->content, err);
 }
 
-static clift_status put_profiles(json_t *item, clift_h5_input *file, size_t row, clift_error *err)
+/* Of a dataset that runs along the window. */
+static clift_status put_window(json_t *object, const char *key, clift_item_source source,
+                               const char *dataset, clift_encoder *encode, clift_error *err)
 {
-    const clift_status status = clift_put_row(item, "profile1", file, "allele1_profile", row, err);
-    return status ? status : clift_put_row(item, "profile2", file, "allele2_profile", row, err);
+    clift_numbers read = {0};
+    clift_status status =
+        clift_read_numbers(source.file, dataset, clift_json_count(source.item, "row"), &read, err);
+
+    if (!status && source.report->is_lane)
+        clift_keep_middle(&read, LANE_REACH);
+    if (!status)
+        status = clift_put(object, key, encode(&read), err);
+    free(read.values);
+    return status;
 }
 
-static clift_status put_scores(json_t *head, clift_h5_input *file, size_t row, clift_error *err)
+static clift_status put_profiles(json_t *item, clift_item_source source, clift_error *err)
+{
+    const clift_status status =
+        put_window(item, "profile1", source, "allele1_profile", clift_as_floats, err);
+    return status ? status
+                  : put_window(item, "profile2", source, "allele2_profile", clift_as_floats, err);
+}
+
+static clift_status put_scores(json_t *head, clift_item_source source, clift_error *err)
 {
     clift_status status;
-    if ((status = clift_put_strength(head, file, "difference", NULL, row, err)) ||
-        (status = clift_put_bases(head, "bases1", file, "allele1_seqs", row, err)) ||
-        (status = clift_put_bases(head, "bases2", file, "allele2_seqs", row, err)) ||
-        (status = clift_put_row(head, "scores1", file, "allele1_hyp_scores", row, err)) ||
-        (status = clift_put_row(head, "scores2", file, "allele2_hyp_scores", row, err)))
+    if ((status = clift_put_strength(head, source, "difference", NULL, err)) ||
+        (status = put_window(head, "bases1", source, "allele1_seqs", clift_as_letters, err)) ||
+        (status = put_window(head, "bases2", source, "allele2_seqs", clift_as_letters, err)) ||
+        (status =
+             put_window(head, "scores1", source, "allele1_hyp_scores", clift_as_floats, err)) ||
+        (status =
+             put_window(head, "scores2", source, "allele2_hyp_scores", clift_as_floats, err)) ||
+        source.report->is_lane)
         return status;
-    return clift_put_row(head, "difference", file, "difference", row, err);
+    return put_window(head, "difference", source, "difference", clift_as_floats, err);
 }
 
 static clift_status add_differences(const clift_report *report, clift_error *err)
@@ -144,20 +128,71 @@ static clift_status add_differences(const clift_report *report, clift_error *err
     return status;
 }
 
+static clift_status add_results(const clift_report *report, clift_error *err)
+{
+    const clift_head_files files = {
+        .suffix = SCORES_SUFFIX,
+        .names = json_object_get(clift_report_setting(report, "shap"), "heads"),
+        .copy = put_scores};
+    const clift_status status = clift_add_scored_heads(report, &files, err);
+
+    if (status || !clift_record_lists(report->run, PREDICTIONS))
+        return status;
+    return clift_variants_have_profile(report)
+               ? clift_fill_items(report, PREDICTIONS, NULL, put_profiles, err)
+               : add_differences(report, err);
+}
+
+/* Gives the item what its explained twin has, but keeps its own row and cells: p-values and false
+ * discovery rates hold only among all the variants. */
+static clift_status take_explanation(json_t *item, json_t *twin, clift_error *err)
+{
+    if (!json_object_get(twin, "row"))
+        return CLIFT_OK;
+    if (json_object_update_missing(json_object_get(item, "cells"), json_object_get(twin, "cells")))
+        return clift_out_of_memory(err);
+    json_object_del(twin, "row");
+    json_object_del(twin, "cells");
+    return json_object_update(item, twin) ? clift_out_of_memory(err) : CLIFT_OK;
+}
+
+clift_status clift_add_explanations(const clift_report *report, clift_path folder, clift_error *err)
+{
+    const json_t *items = clift_report_items(report);
+    json_t *twins = json_array();
+    clift_inner_report explained;
+
+    for (size_t i = 0; i < json_array_size(items); i++)
+        twins = clift_json_append(
+            twins, json_pack("{sO}", "cells", json_object_get(json_array_get(items, i), "cells")));
+    json_t *content = json_pack("{so}", "items", json_copy(twins));
+    clift_status status = clift_inner_report_open(&explained, report, folder, content, err);
+
+    if (!status && !content)
+        status = clift_out_of_memory(err);
+    if (!status && !(status = clift_find_variants(&explained.report, err)))
+        status = add_results(&explained.report, err);
+    for (size_t i = 0; !status && i < json_array_size(items); i++)
+        status = take_explanation(json_array_get(items, i), json_array_get(twins, i), err);
+    if (!status && json_object_update_missing(report->content, content))
+        status = clift_out_of_memory(err);
+    clift_inner_report_close(&explained);
+    json_decref(content);
+    json_decref(twins);
+    return status;
+}
+
+clift_status clift_fill_variants(const clift_report *report, clift_error *err)
+{
+    const clift_status status = add_results(report, err);
+    return status || !json_object_get(report->run, CLIFT_EXPLAINED)
+               ? status
+               : clift_add_explanations(report, clift_path_in(report->folder, CLIFT_EXPLAINED),
+                                        err);
+}
+
 clift_status clift_gather_variants(const clift_report *report, clift_error *err)
 {
-    const json_t *settings = json_object_get(report->run, "settings");
-    const bool has_profile = !json_object_get(settings, "outputs");
-    const clift_head_files files = {.suffix = SCORES_SUFFIX,
-                                    .names =
-                                        json_object_get(json_object_get(settings, "shap"), "heads"),
-                                    .copy = put_scores};
-    clift_status status;
-
-    if ((status = choose(report, has_profile, err)) ||
-        (status = clift_add_scored_heads(report, &files, err)) ||
-        !clift_record_lists(report->run, PREDICTIONS))
-        return status;
-    return has_profile ? clift_fill_items(report, PREDICTIONS, NULL, put_profiles, err)
-                       : add_differences(report, err);
+    const clift_status status = choose(report, err);
+    return status ? status : clift_fill_variants(report, err);
 }

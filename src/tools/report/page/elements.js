@@ -42,6 +42,7 @@ const drawing = (width, height, ...children) =>
 
 const label = (x, y, text, attributes = {}) =>
   svg("text", { x, y, fill: MUTED, ...attributes }, text);
+const LETTER_WIDTH = 6.4; // of a label, roughly
 const line = (x1, y1, x2, y2, stroke = RULE) => svg("line", { x1, y1, x2, y2, stroke });
 
 const button = (text, title, click) => html("button", { title, click }, text);
@@ -104,6 +105,8 @@ const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
 const range = (from, to) => Array.from({ length: Math.max(to - from, 0) }, (_, i) => from + i);
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 const largest = (values) => values.reduce((most, value) => (value > most ? value : most), 0);
+const strongest = (items, size) =>
+  items.reduce((best, one) => (size(one) > size(best) ? one : best), items[0]);
 const shorten = (text, length) => {
   const letters = [...text];
   return letters.length > length ? `${letters.slice(0, length - 1).join("")}…` : text;
@@ -134,3 +137,6 @@ function shade(colour, amount) {
   const mixed = [1, 3, 5].map((i) => 255 + (parseInt(colour.substr(i, 2), 16) - 255) * amount);
   return `rgb(${mixed.map(Math.round)})`;
 }
+
+/** Blue at −1, white at 0 and orange at 1. */
+const signedShade = (amount) => shade(amount < 0 ? ACCENT : WARM, Math.min(Math.abs(amount), 1));

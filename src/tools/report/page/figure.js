@@ -1,8 +1,11 @@
 // A scene's tracks, stacked over one axis. A scene has a `title`, `tracks`, and unless those are
 // not positional an `axis`: {name, start, end, first, focus, mark}. Position 0 is called `first`.
+// A study's tracks each have a `lane`, {name, note}; some show only if `isShown(view)`.
 
 const MARGIN = { left: 62, right: 14 },
   TITLE_HEIGHT = 34,
+  TITLE_HEIGHT_IN_LANE = 22,
+  LANE_GAP = 20,
   AXIS_HEIGHT = 50;
 
 function frameOf(view, width, height) {
@@ -25,26 +28,49 @@ function highlight(frame, [from, to], attributes) {
   });
 }
 
-const heading = (track, frame) => [
-  label(
-    0,
-    -10,
-    [
-      shorten(track.title, 70),
-      svg("tspan", { dx: 8, fill: MUTED, "font-weight": 400 }, track.note?.(frame)),
-    ],
-    { fill: INK, "font-size": 12, "font-weight": 600 },
-  ),
-  label(
-    frame.width,
-    -10,
-    (track.legend ?? []).map(({ name, colour }) => [
-      svg("tspan", { fill: colour }, "\u2003■ "),
-      shorten(name, 30),
-    ]),
-    { "text-anchor": "end" },
-  ),
-];
+/** The tracks that the view shows, each with its `top`. */
+function layOut(scene, view) {
+  let bottom = 0,
+    lane;
+  return scene.tracks
+    .filter((track) => track.isShown?.(view) ?? true)
+    .map((track) => {
+      const startsLane = track.lane && track.lane !== lane;
+      const above = track.lane ? TITLE_HEIGHT_IN_LANE + (startsLane ? LANE_GAP : 0) : TITLE_HEIGHT;
+      const top = bottom + above;
+      [bottom, lane] = [top + track.height + 4, track.lane];
+      return { track, startsLane, top, bottom };
+    });
+}
+
+function heading({ track, startsLane }, frame) {
+  const strong = (text) => svg("tspan", { fill: INK, "font-size": 12, "font-weight": 600 }, text);
+  const words = track.lane
+    ? [
+        startsLane && strong(shorten(track.lane.name, 40)),
+        startsLane && track.lane.note,
+        shorten(track.title, 70),
+      ]
+    : [strong(shorten(track.title, 70))];
+  const y = track.lane ? -7 : -10;
+  return [
+    startsLane && line(8 - MARGIN.left, -28, frame.width, -28),
+    label(
+      0,
+      y,
+      [...words, track.note?.(frame)].filter(Boolean).map((word, i) => [i > 0 && "\u2003", word]),
+    ),
+    label(
+      frame.width,
+      y,
+      (track.legend?.() ?? []).map(({ name, colour }) => [
+        svg("tspan", { fill: colour }, "\u2003■ "),
+        shorten(name, 30),
+      ]),
+      { "text-anchor": "end" },
+    ),
+  ];
+}
 
 function positionAxis(scene, frame) {
   const { name, first } = scene.axis,
@@ -66,14 +92,14 @@ function drawFigure(scene, view, width) {
   const inner = width - MARGIN.left - MARGIN.right;
   const place = (top, ...children) =>
     svg("g", { transform: `translate(${MARGIN.left} ${top})` }, children);
-  let bottom = 0;
-  const parts = scene.tracks.map((track) => {
-    const frame = frameOf(view, inner, track.height),
-      top = bottom + TITLE_HEIGHT;
-    bottom = top + track.height + 4;
+  const rows = layOut(scene, view),
+    bottom = rows.at(-1).bottom;
+  const parts = rows.map((row) => {
+    const { track } = row,
+      frame = frameOf(view, inner, track.height);
     return place(
-      top,
-      heading(track, frame),
+      row.top,
+      heading(row, frame),
       track.read && scene.axis?.mark && highlight(frame, scene.axis.mark, { fill: "#fdf0c4" }),
       svg("g", { class: "track" }, track.draw(frame)),
     );
@@ -96,7 +122,7 @@ function sketch(track, [from, to], width, height, switches = {}) {
 
 /** The `width` positions of a logo whose scores are largest, centred on their weight. */
 function strongestStretch({ start, heights }, width) {
-  const weights = heights.map((height) => (Number.isFinite(height) ? height ** 2 : 0)),
+  const weights = [...heights].map((height) => (Number.isFinite(height) ? height ** 2 : 0)),
     size = Math.min(width, weights.length);
   const core = Math.ceil(size * 0.8); // so that no motif touches an edge
   let best = 0,

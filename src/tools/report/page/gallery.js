@@ -3,8 +3,9 @@
 /** Adds the gallery to `parent`, which must be in the document.
  *  @param entry gives an item's {title, subtitle, value, picture} in the list.
  *  @param scene gives its scene, with `facts` for above the figure and any `details` for below.
+ *  @param onOpen if given, is told of each item that opens.
  *  @return a function that opens an item. */
-function addGallery(parent, { heading, items, entry, scene }) {
+function addGallery(parent, { heading, items, entry, scene, onOpen }) {
   const viewer = makeViewer(),
     above = html("div"),
     below = html("div");
@@ -29,6 +30,7 @@ function addGallery(parent, { heading, items, entry, scene }) {
     below.replaceChildren(opened.details ?? "");
     viewer.element.hidden = !opened.tracks.length;
     if (opened.tracks.length) viewer.show(opened);
+    onOpen?.(item);
     history.replaceState(null, "", `#row=${item.row}`);
   }
 

@@ -70,7 +70,9 @@ function spacingChart(rows, title, column, errorColumn) {
     return [
       svg("polygon", { points: band, fill: colour, "fill-opacity": 0.15 }),
       svg("polyline", { points: outline(own, 0).join(" "), fill: "none", stroke: colour }),
-      own.map(({ gap, value }) => svg("circle", { cx: x(gap), cy: y(value), r: 1.5, fill: colour })),
+      own.map(({ gap, value }) =>
+        svg("circle", { cx: x(gap), cy: y(value), r: 1.5, fill: colour }),
+      ),
       label(right - 100 + 26 * i, 16, orientation, { fill: colour, "font-weight": 600 }),
     ];
   });

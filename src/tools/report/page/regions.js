@@ -1,4 +1,4 @@
-// The reports of shap, ism, predict and footprint.
+// The reports of shap, ism and predict, for one model or for a study.
 
 const FIRST_VIEW = 90,
   THUMBNAIL = { bases: 32, width: 228, height: 30 };
@@ -6,8 +6,9 @@ const FIRST_VIEW = 90,
 const thumbnail = (track, span) =>
   sketch(track, span, THUMBNAIL.width, THUMBNAIL.height, { fit: true }).picture;
 
-function headTracks(head, noun) {
-  const { name, start, bases } = head,
+/** `scales` is from makeScales. */
+function headTracks(head, noun, { scales = makeScales(), height } = {}) {
+  const { name, start, bases, motifs } = head,
     spreads = {};
   if (head.standard_errors) spreads["standard error"] = head.standard_errors.values;
   if (head.hyp_scores_sd)
@@ -15,56 +16,40 @@ function headTracks(head, noun) {
       BASES.includes(base) ? head.hyp_scores_sd.values[4 * i + BASES.indexOf(base)] : 0,
     );
   return [
-    logoTrack(`${name} ${noun}`, start, head.hyp_scores.values, { bases, spreads }),
+    logoTrack(`${name} ${noun}`, start, head.hyp_scores.values, {
+      bases,
+      spreads,
+      motifs,
+      height,
+      group: scales("logo", name),
+    }),
     head.delta
-      ? substitutionTrack(`${name} change on substitution`, start, head.delta.values, bases)
+      ? substitutionTrack(
+          `${name} change on substitution`,
+          start,
+          head.delta.values,
+          bases,
+          scales("substitutions", name),
+        )
       : [],
-  ];
+  ].flat();
 }
 
-/** Class names belong to each output that has a value for each. */
-const classesOf = ({ output }, classNames = []) =>
-  output.values.length === classNames.length ? classNames : [];
+/** Files are called by their names alone, unless two have the same. */
+function fileTitles(files) {
+  const names = files.map(({ path }) => path.split("/").at(-1));
+  return new Set(names).size < names.length ? files.map(({ path }) => path) : names;
+}
 
-/** Outputs of one value share a chart, where they can be compared. */
-function outputTracks(heads, classNames, { areChanges } = {}) {
-  const ending = areChanges ? ", allele 2 − allele 1" : "";
-  const lone = heads.filter(({ output }) => output.values.length === 1);
-  const shared = barTrack(
-    `outputs${ending}`,
-    lone.map(({ output }) => output.values[0]),
-    lone.map((head) => classesOf(head, classNames)[0] ?? head.name),
+const signalTracks = ({ signals = [] }) =>
+  fileTitles(signals).map((title, i) =>
+    profileTrack(title, signals[i].start, [{ colour: MUTED, values: signals[i].profile.values }], {
+      height: 70,
+    }),
   );
-  return [
-    lone.length ? shared : [],
-    heads
-      .filter((head) => !lone.includes(head))
-      .flatMap((head) => {
-        const title = `${head.name} (${head.output.shape.join(" × ")})${ending}`,
-          values = [...head.output.values],
-          names = classesOf(head, classNames);
-        const largestTitle = `${head.name}, the largest${areChanges ? " changes" : ""}`;
-        return [
-          barTrack(title, values, names),
-          largestBars(largestTitle, values, names, areChanges ? Math.abs : Number),
-        ];
-      }),
-  ].flat(2);
-}
 
-/** Of more classes than can be named under their bars, a chart of the largest in `size`. */
-function largestBars(title, values, names, size) {
-  const MOST = 10;
-  if (names.length <= MOST) return [];
-  const chosen = range(0, values.length)
-    .sort((a, b) => size(values[b]) - size(values[a]))
-    .slice(0, MOST);
-  return barTrack(
-    title,
-    chosen.map((i) => values[i]),
-    chosen.map((i) => names[i]),
-  );
-}
+const hitTracks = ({ hits = [] }) =>
+  fileTitles(hits).map((title, i) => boxTrack(title, hits[i].boxes, hits[i].isCut));
 
 /** A fact for a row that shows only some of the run's heads. */
 const headsShown = (heads, { headCount }) => [
@@ -73,53 +58,106 @@ const headsShown = (heads, { headCount }) => [
 ];
 
 function addRegions(parent, content) {
-  const noun = content.run.command === "ism" ? "importance" : "contribution";
+  const noun = jobOf(content.run) === "ism" ? "importance" : "contribution";
+  const leader = (item) => strongest(item.lanes ?? [item], (lane) => lane.strength ?? -Infinity);
+  const rankedBy = (lane) => modelOf(lane, content).rankedBy;
+  const ranking = (lane) => lane.heads?.find((head) => head.name === rankedBy(lane));
+  const isScored = (lane) => ranking(lane)?.hyp_scores;
+
   const isRecord = (item) =>
-    item.name === item.chrom && !content.run.files.some((f) => f.endsWith(".bed"));
-  const locus = (item) =>
-    isRecord(item) ? "" : `${item.chrom}:${whole(item.start + 1)}-${whole(item.end)}`;
+    item.name === item.chrom &&
+    !modelOf(leader(item), content).run.files.some((f) => f.endsWith(".bed"));
+  function locus(item) {
+    const { start, end } = item.region ?? item;
+    return isRecord(item) ? "" : `${item.chrom}:${whole(start + 1)}-${whole(end)}`;
+  }
   const title = (item) => item.name ?? locus(item);
-  const ranking = (item) => item.heads?.find((head) => head.name === content.rankedBy);
-  const first = content.items[0],
-    isScored = first && ranking(first)?.hyp_scores;
-  const measure = isScored
-    ? `absolute ${content.rankedBy} ${noun}`
-    : content.rankedBy
-      ? `${first && ranking(first)?.output?.values.length > 1 ? "largest value of " : ""}${content.rankedBy}`
-      : "predicted counts";
-  const predicted = ({ prediction }) =>
-    prediction
-      ? profileTracks("predicted counts", prediction.start, [prediction], content.run.tasks)
+
+  function measure(lane) {
+    if (isScored(lane)) return `absolute ${rankedBy(lane)} ${noun}`;
+    if (!rankedBy(lane)) return "predicted counts";
+    return `${ranking(lane)?.output?.values.length > 1 ? "largest value of " : ""}${rankedBy(lane)}`;
+  }
+
+  function predicted(lane, options) {
+    const { prediction } = lane,
+      { tasks } = modelOf(lane, content).run;
+    return prediction
+      ? profileTracks("predicted counts", prediction.start, [prediction], { tasks, ...options })
       : [];
-  const summary = (item) => (isScored ? headTracks(ranking(item), noun)[0] : predicted(item)[0]);
-  const stretch = (item, track, width) =>
-    isScored ? strongestStretch(track, width) : [item.start, item.end];
+  }
+  const outputs = (lane) =>
+    isScored(lane) ? [] : outputTracks(lane.heads ?? [], modelOf(lane, content).classNames);
+  const scoredHeads = (lane) => (isScored(lane) ? lane.heads : []);
+  const summary = (lane) =>
+    isScored(lane) ? headTracks(ranking(lane), noun)[0] : predicted(lane)[0];
+
+  const ownTracks = (item) => [
+    predicted(item, { height: isScored(item) ? 116 : 280 }),
+    scoredHeads(item).map((head) => headTracks(head, noun)),
+    outputs(item),
+  ];
+
+  function laneTracks(item) {
+    const scales = makeScales();
+    return item.lanes.map((lane) =>
+      inLane({ name: lane.name }, [
+        predicted(lane, { group: scales("profile"), height: isScored(lane) ? 56 : 100 }),
+        oneHeadAtATime(scoredHeads(lane), rankedBy(lane), (head) =>
+          headTracks(head, noun, { scales, height: 76 }),
+        ),
+        outputs(lane),
+      ]),
+    );
+  }
+
+  // A tiled region is shown whole, and a window at its strongest `width` bases.
+  function stretch(item, track, width) {
+    if (item.region) return widened([item.region.start, item.region.end]);
+    return isScored(leader(item)) ? strongestStretch(track, width) : [item.start, item.end];
+  }
 
   function entry(item) {
-    const track = summary(item);
+    const track = summary(leader(item));
     return {
       title: title(item),
-      subtitle: item.name ? locus(item) : "",
+      subtitle: [item.name && locus(item), item.lanes && leader(item).name]
+        .filter(Boolean)
+        .join(", "),
       value: decimal(item.strength),
       picture: track && thumbnail(track, stretch(item, track, THUMBNAIL.bases)),
     };
   }
 
-  function tracks(item) {
-    if (isScored) return [predicted(item), item.heads.map((head) => headTracks(head, noun))];
+  function factsOf(item) {
+    const { region, tiles, prediction, lanes } = item;
     return [
-      predicted(item).map((track) => ({ ...track, height: 280 })),
-      outputTracks(item.heads ?? [], content.classNames),
+      [region ? (region.isPart ? "part of a long region" : "region") : "window", locus(item)],
+      ["scored on", item.reversed && "the − strand"],
+      tiles ? ["rows", `${item.row} to ${item.row + tiles.count - 1}`] : ["row", item.row],
+      [measure(leader(item)), decimal(item.strength) + (lanes ? ` in ${leader(item).name}` : "")],
+      ["predicted counts", isScored(item) && prediction && decimal(sum(prediction.profile.values))],
+      lanes ? lanesShown(item, item.modelCount) : headsShown(item.heads, content),
+      [
+        "skipped by",
+        lanes &&
+          item.modelCount < content.models.length &&
+          counted(content.models.length - item.modelCount, "model"),
+      ],
     ];
   }
 
   function scene(item) {
-    const track = summary(item),
-      { start, end, focus, prediction } = item;
+    const { start, end, focus, lanes } = item,
+      lane = leader(item),
+      track = summary(lane);
+    const tracks = lanes ? laneTracks(item) : ownTracks(item);
     return {
       title: title(item),
       summary: track,
-      tracks: tracks(item).flat(3),
+      tracks: [track ? signalTracks(item) : [], tracks, track ? hitTracks(item) : []].flat(4),
+      heads: lanes && headNames(lanes.flatMap(scoredHeads), rankedBy(lane)),
+      reversed: modelOf(lane, content).run.settings?.stranded && Boolean(item.reversed),
       axis: track && {
         name: item.chrom,
         start,
@@ -128,70 +166,15 @@ function addRegions(parent, content) {
         mark: focus && focus[1] - focus[0] < 60 && focus,
         focus: focus ? widened(focus) : stretch(item, track, FIRST_VIEW),
       },
-      facts: [
-        ["window", locus(item)],
-        ["row", item.row],
-        [measure, decimal(item.strength)],
-        ["predicted counts", isScored && prediction && decimal(sum(prediction.profile.values))],
-        headsShown(item.heads, content),
-      ],
+      facts: factsOf(item),
     };
   }
 
-  const heading = choiceHeading(content, first && isRecord(first) ? "sequence" : "region", measure);
+  const first = content.items[0];
+  const heading = choiceHeading(
+    content,
+    first && isRecord(first) ? "sequence" : "region",
+    first && measure(leader(first)),
+  );
   addGallery(parent, { heading, items: content.items, entry, scene });
-}
-
-function addFootprints(parent, content) {
-  const length = content.controlProfile.shape[0],
-    start = -(length >> 1),
-    end = start + length;
-  const centre = [Math.max(-100, start), Math.min(100, end)];
-  const sequence = (item) => content.run.settings.motifs[item.row].sequence;
-  const ratio = (item) => `× ${(item.strength / sum(content.controlCounts.values)).toFixed(2)}`;
-  const tracks = (item) =>
-    profileTracks(
-      "mean predicted profile",
-      start,
-      [
-        { name: "control", colour: "#98a2af", outline: true, profile: content.controlProfile },
-        { name: item.name, colour: ACCENT, profile: item.profile },
-      ],
-      content.run.tasks,
-    );
-
-  const entry = (item) => ({
-    title: item.name,
-    subtitle: sequence(item),
-    value: ratio(item),
-    picture: thumbnail(tracks(item)[0], centre),
-  });
-  function scene(item) {
-    const size = sequence(item).length,
-      from = -(size >> 1);
-    return {
-      title: item.name,
-      summary: tracks(item)[0],
-      tracks: tracks(item).map((track) => ({ ...track, height: 280 })),
-      axis: {
-        name: "distance from the motif's centre",
-        start,
-        end,
-        first: 0,
-        focus: centre,
-        mark: [from, from + size],
-      },
-      facts: [
-        ["sequence", sequence(item)],
-        ["counts", decimal(item.strength)],
-        ["of the control's", ratio(item)],
-      ],
-    };
-  }
-  addGallery(parent, {
-    heading: choiceHeading(content, "motif", "counts"),
-    items: content.items,
-    entry,
-    scene,
-  });
 }

@@ -1,75 +1,41 @@
 // The report of variants.
 
-const alleleLength = (allele) => (allele === "-" ? 0 : allele.length);
+const KEY_COLUMNS = ["chr", "pos", "allele1", "allele2", "variant_id"];
+const HOW_TO_EXPLAIN =
+  "To see both alleles' profiles and logos, score with --shap or --explain-top.";
+
 const cellNumber = (text) => (text === "" || isNaN(text) ? text : decimal(Number(text)));
 
-/** Lines the shorter allele of an indel up with the longer, as the `difference` dataset does: its
- *  positions get `gap` fillers at `place`, and lose as many from their end. */
-function withGap(values, positions, place, gap, filler) {
-  const each = values.length / positions,
-    all = [...values];
-  return [
-    ...all.slice(0, place * each),
-    ...Array(gap * each).fill(filler),
-    ...all.slice(place * each),
-  ].slice(0, all.length);
+const variantLocus = (item) => `${item.chrom}:${whole(item.start + 1)}`;
+const alleleChange = ({ cells }) => `${shorten(cells.allele1, 12)} → ${shorten(cells.allele2, 12)}`;
+const motifChange = ({ cells }) =>
+  ["makes", "breaks"].includes(cells.motif_change) && `${cells.motif_change} ${cells.motif}`;
+const footnote = (text) => html("p", {}, html("small", {}, text));
+
+/** A variant's other cells, by column. Scores are rounded, but not the input's own columns, which
+ *  follow allele_check. */
+function scoresOf({ cells }) {
+  const names = Object.keys(cells),
+    [first, last] = [names.indexOf("chr"), names.indexOf("allele_check")];
+  const isScore = (name, i) =>
+    (i > first && i < last) || ["effect_logfc", "logfc.fdr"].includes(name);
+  return new Map(
+    names
+      .map((name, i) => [name, isScore(name, i) ? cellNumber(cells[name]) : cells[name]])
+      .filter(([name]) => !KEY_COLUMNS.includes(name)),
+  );
 }
 
-const scoredHeads = ({ heads = [] }) => heads.filter((head) => head.scores1);
-const outputHeads = ({ heads = [] }) => heads.filter((head) => head.output);
+const variantFacts = (item) => [
+  ["position", variantLocus(item)],
+  ["alleles", alleleChange(item)],
+  ["row", item.row],
+];
 
-function variantTracks(item) {
-  const { cells, profile1, profile2 } = item,
-    heads = scoredHeads(item);
-  const alleles = [cells.allele1, cells.allele2],
-    longest = Math.max(...alleles.map(alleleLength));
-  const names = alleles.map((allele, a) => `allele ${a + 1}: ${shorten(allele, 12)}`);
-  const align = (a, values, positions, filler) =>
-    withGap(
-      values,
-      positions,
-      (positions >> 1) + alleleLength(alleles[a]),
-      longest - alleleLength(alleles[a]),
-      filler,
-    );
-
-  const profiles = !profile1
-    ? []
-    : profileTracks(
-        "predicted counts",
-        -(profile1.shape[0] >> 1),
-        [profile1, profile2].map(({ shape, values }, a) => ({
-          name: names[a],
-          colour: a ? WARM : ACCENT,
-          profile: { shape, values: align(a, values, shape[0], NaN) },
-        })),
-      );
-  const logos = heads.flatMap((head) => {
-    const length = head.bases1.length,
-      start = -(length >> 1),
-      group = [];
-    return [
-      ...[
-        [head.scores1, head.bases1],
-        [head.scores2, head.bases2],
-      ].map(([scores, bases], a) =>
-        logoTrack(
-          `${head.name} contribution, ${names[a]}`,
-          start,
-          align(a, scores.values, length, 0),
-          { bases: align(a, bases, length, "-"), group },
-        ),
-      ),
-      logoTrack(`${head.name} difference, allele 2 − allele 1`, start, head.difference.values),
-    ];
-  });
-  return {
-    profiles,
-    logos: logos.map((logo) => ({ ...logo, height: 90 })),
-    longest,
-    length: heads[0]?.bases1.length ?? profile1?.shape[0],
-  };
-}
+const alleleFacts = ({ cells }) => [
+  ["effect allele", cells.effect_allele],
+  ["allele check", cells.allele_check !== "match" && cells.allele_check],
+];
 
 /** Both alleles' counts, as bars. */
 function countBars({ cells }, width, height, most) {
@@ -89,58 +55,14 @@ function countBars({ cells }, width, height, most) {
   );
 }
 
-/** Every variant, or a sample of them, by its two effects. Those in the report can be opened. */
-function effectPlot({ points, items }, current, open) {
-  const WIDTH = 400,
-    HEIGHT = 250,
-    LEFT = 54,
-    TOP = 12;
-  const chosen = items
-    .map((item) => ({ item, point: [Number(item.cells.logfc), Number(item.cells.jsd)] }))
-    .filter(({ point }) => point.every(Number.isFinite));
-  const all = [...points, ...chosen.map(({ point }) => point)];
-  const reach = 1.06 * largest(all.map((point) => Math.abs(point[0]))) || 1;
-  const { y, axis } = verticalScale(
-    { width: WIDTH, height: HEIGHT },
-    all.map((point) => point[1]),
-  );
-  const x = (logfc) => (WIDTH * (logfc + reach)) / (2 * reach),
-    middle = { "text-anchor": "middle" };
-  const dots = points.map(([logfc, jsd]) => `M${round(x(logfc))} ${round(y(jsd))}h0`).join("");
-  return drawing(
-    LEFT + WIDTH + 16,
-    TOP + HEIGHT + 42,
-    svg(
-      "g",
-      { transform: `translate(${LEFT} ${TOP})` },
-      axis(),
-      line(x(0), 0, x(0), HEIGHT),
-      ticks(-reach, reach, 4).map((tick) => label(x(tick), HEIGHT + 18, decimal(tick), middle)),
-      label(WIDTH / 2, HEIGHT + 36, "logfc: log2 of allele 2's counts over allele 1's", middle),
-      label(-HEIGHT / 2, 10 - LEFT, "jsd: change in shape", {
-        ...middle,
-        transform: "rotate(-90)",
-      }),
-      svg("path", { d: dots, stroke: "#b4bcc7", "stroke-width": 4, "stroke-linecap": "round" }),
-      chosen
-        .sort((a, b) => (a.item === current) - (b.item === current))
-        .map(({ item, point }) =>
-          svg(
-            "circle",
-            {
-              cx: x(point[0]),
-              cy: y(point[1]),
-              r: item === current ? 6 : 4,
-              stroke: "#fff",
-              fill: item === current ? INK : ACCENT,
-              cursor: "pointer",
-              click: () => open(item),
-            },
-            svg("title", {}, item.name),
-          ),
-        ),
-    ),
-  );
+/** Each p-value stands beside its score. */
+function scoreTable(item) {
+  const scores = scoresOf(item);
+  const rows = [...scores]
+    .filter(([name]) => !(name.endsWith(".pval") && scores.has(name.slice(0, -".pval".length))))
+    .map(([name, text]) => [name, text, scores.get(`${name}.pval`)]);
+  const headings = ["column", "value", rows.some((row) => row[2]) && "p-value"];
+  return html("div", {}, html("h3", {}, "Scores"), table(headings, rows));
 }
 
 function addVariants(parent, content) {
@@ -149,28 +71,13 @@ function addVariants(parent, content) {
   const most = largest(
     items.flatMap(({ cells }) => [+cells.allele1_pred_counts, +cells.allele2_pred_counts]),
   );
-  const change = ({ cells }) => `${shorten(cells.allele1, 12)} → ${shorten(cells.allele2, 12)}`;
-  const locus = (item) => `${item.chrom}:${whole(item.start + 1)}`;
 
   const entry = (item) => ({
     title: item.name,
-    subtitle: `${locus(item)} ${change(item)}`,
+    subtitle: `${variantLocus(item)} ${alleleChange(item)}`,
     value: cellNumber(item.cells[rankedBy]),
     picture: hasProfile && countBars(item, THUMBNAIL.width, 12, most),
   });
-
-  function scoreTable(item) {
-    const scores = Object.entries(item.cells)
-      .slice(5)
-      .filter(([name]) => !name.endsWith(".pval"))
-      .map(([name, text]) => [
-        name,
-        cellNumber(text),
-        cellNumber(item.cells[`${name}.pval`] ?? ""),
-      ]);
-    const headings = ["column", "value", scores.some((score) => score[2]) && "p-value"];
-    return html("div", {}, html("h3", {}, "Scores"), table(headings, scores));
-  }
 
   function details(item) {
     if (!hasProfile) return scoreTable(item);
@@ -198,12 +105,7 @@ function addVariants(parent, content) {
             () => "effects",
           ),
         ),
-        !item.profile1 &&
-          html(
-            "p",
-            {},
-            html("small", {}, "To see both alleles' profiles and logos, score with --shap."),
-          ),
+        !item.profile1 && footnote(HOW_TO_EXPLAIN),
       ),
       scoreTable(item),
     );
@@ -211,30 +113,16 @@ function addVariants(parent, content) {
 
   function scene(item) {
     const { cells } = item,
-      { profiles, logos, longest, length } = variantTracks(item);
-    const start = -(length >> 1),
-      reach = logos.length ? 40 : 200;
+      profiles = alleleProfiles(item),
+      logos = scoredHeads(item).flatMap((head) => alleleLogos(item, head, { height: 90 }));
     return {
       title: item.name,
-      tracks: [
-        ...profiles,
-        ...outputTracks(outputHeads(item), content.classNames, { areChanges: true }),
-        ...logos,
-      ],
+      tracks: [...profiles, ...outputChanges(item, content), ...logos],
       summary: logos[0] ?? profiles[0],
       details: details(item),
-      axis: length && {
-        name: `distance from ${locus(item)}`,
-        start,
-        end: start + length,
-        first: 0,
-        mark: [0, longest],
-        focus: [-reach, longest + reach],
-      },
+      axis: variantAxis(item, [item]),
       facts: [
-        ["position", locus(item)],
-        ["alleles", change(item)],
-        ["row", item.row],
+        ...variantFacts(item),
         [
           "predicted counts",
           hasProfile &&
@@ -244,9 +132,9 @@ function addVariants(parent, content) {
         ["jsd", cellNumber(cells.jsd ?? "")],
         ["largest change", cellNumber(cells.largest_change ?? "")],
         ["in", cells.largest_change_in],
+        ["motif", motifChange(item)],
         headsShown(scoredHeads(item), content),
-        ["effect allele", cells.effect_allele],
-        ["allele check", cells.allele_check !== "match" && cells.allele_check],
+        ...alleleFacts(item),
       ],
     };
   }

@@ -3,7 +3,7 @@
 const NARROWEST_VIEW = 12,
   OVERVIEW_HEIGHT = 36;
 
-/** @return {element, show(scene)}. The switches last from scene to scene. */
+/** @return {element, show(scene)}. The switches last from scene to scene, unless one sets `reversed`. A scene with several `heads` gets a menu of them. */
 function makeViewer() {
   const view = {},
     tools = html("div", { class: "tools" }),
@@ -69,28 +69,28 @@ function makeViewer() {
     return html("label", { title }, box, text);
   }
 
-  function spreadChoice(names) {
-    view.spread ??= names[0];
-    const menu = html(
+  /** `choices` are [value, text]. */
+  function menu(key, title, choices) {
+    if (!choices.some(([value]) => value === view[key])) view[key] = choices[0][0];
+    const select = html(
       "select",
       {
-        name: "spread",
-        "aria-label": "Whiskers",
+        name: key,
+        "aria-label": title,
         change() {
-          view.spread = menu.value;
+          view[key] = select.value;
           draw();
         },
       },
-      names.map((name) => html("option", { value: name }, `± ${name}`)),
-      html("option", { value: "" }, "no whiskers"),
+      choices.map(([value, text]) => html("option", { value }, text)),
     );
-    menu.value = view.spread;
-    return menu;
+    select.value = view[key];
+    return select;
   }
 
   function controls() {
-    const logo = scene.tracks.find((track) => track.bases),
-      spreads = Object.keys(logo?.spreads ?? {});
+    const logo = scene.tracks.some((track) => track.bases),
+      spreads = [...new Set(scene.tracks.flatMap((track) => Object.keys(track.spreads ?? {})))];
     return [
       scene.axis &&
         html(
@@ -104,9 +104,20 @@ function makeViewer() {
       logo && [
         toggle("fit", "Fit height", "Scale logos to what is in view, instead of the whole window"),
         toggle("hypothetical", "Hypothetical", "Show the scores of all four bases"),
-        toggle("reversed", "Reverse", "Show the reverse complement"),
       ],
-      spreads.length > 0 && spreadChoice(spreads),
+      (logo || scene.reversed !== undefined) &&
+        toggle("reversed", "Reverse", "Show the reverse complement"),
+      spreads.length > 0 &&
+        menu("spread", "Whiskers", [
+          ...spreads.map((name) => [name, `± ${name}`]),
+          ["", "no whiskers"],
+        ]),
+      scene.heads?.length > 1 &&
+        menu(
+          "head",
+          "Head",
+          scene.heads.map((name) => [name, `${shorten(name, 30)} head`]),
+        ),
       span,
       exportButton(
         () => stage.firstChild,
@@ -117,10 +128,22 @@ function makeViewer() {
 
   function showReadout(event) {
     const position = Math.floor(pointed(event));
+    const y = event.clientY - stage.getBoundingClientRect().top,
+      rows = layOut(scene, view);
+    // Of a study's lanes, only the one under the pointer is read.
+    const lane = rows.find(({ bottom }) => y < bottom)?.track.lane;
+    const tracks = rows
+      .map(({ track }) => track)
+      .filter((track) => !track.lane || track.lane === lane);
     readout.hidden = position < view.from || position >= view.to;
     readout.replaceChildren(
       html("b", {}, whole(position + scene.axis.first)),
-      facts(scene.tracks.map((track) => [track.title, track.read(position, view)])),
+      facts(
+        tracks.map((track) => [
+          track.lane ? `${lane.name}, ${track.title}` : track.title,
+          track.read?.(position, view),
+        ]),
+      ),
     );
     const flipped = event.clientX + readout.offsetWidth + 32 > innerWidth;
     readout.style.left = `${event.clientX + (flipped ? -readout.offsetWidth - 16 : 16)}px`;
@@ -172,6 +195,7 @@ function makeViewer() {
 
   function show(next) {
     scene = next;
+    view.reversed = scene.reversed ?? view.reversed;
     tools.replaceChildren();
     fill(tools, {}, controls());
     overview.hidden = !scene.axis;
