@@ -83,7 +83,8 @@ static void every_group_in_the_help_has_options(void **state)
     (void)state;
     const command_result empty = succeeded(run_in(
         fixture_path("."),
-        "for c in shap predict ism variants footprint eval validate bench inspect tracks report; do"
+        "for c in shap predict ism variants footprint marginalize eval validate bench inspect"
+        " tracks report; do"
         " clift $c --help; done | awk '/^ [A-Z].*:$/ { n++; header = $0; getline;"
         " if (!NF) print header } END { exit n < 30 }'"));
     assert_string_equal(empty.out, "");

@@ -95,8 +95,9 @@ function spacingChart(rows, title, column, errorColumn) {
 
 function spacingSection(rows) {
   const { first, second, head } = rows[0].cells;
+  const measure = head === "counts" ? "log counts" : shorten(head, 40);
   const figures = [
-    [`change in ${shorten(head, 40)}`, "mean_change", "standard_error"],
+    [`change in ${measure}`, "mean_change", "standard_error"],
     ["the same, less the two single effects", "interaction", "interaction_standard_error"],
   ].map(([title, column, errorColumn]) => {
     const chart = spacingChart(rows, title, column, errorColumn);
