@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-import contextlib
 import csv
 import ctypes
 import numbers
 import os
 import tempfile
-import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from . import _abi
-from ._library import Handle, Inbox, c_choice, c_integer, c_string
+from ._library import Handle, Inbox, c_choice, c_integer, c_string, warn
 
 
 def is_path(value: Any) -> bool:
@@ -84,15 +82,20 @@ def write_rows(path: Path, rows: Iterable[Iterable[Any]]) -> Path:
     return path
 
 
-@contextlib.contextmanager
-def scratch_folder(inbox: Inbox) -> Iterator[Path]:
-    """For arguments that the library takes as files. Messages then call each by its file's name."""
-    with tempfile.TemporaryDirectory(prefix="clift-") as folder:
-        try:
-            yield Path(folder)
-        except (ValueError, OSError) as error:
-            if folder in str(error):
-                error.args = (str(error).replace(folder + os.sep, ""),)
-            raise
-        for line in inbox.take():
-            warnings.warn(line.replace(folder + os.sep, ""), stacklevel=5)
+class Scratch(tempfile.TemporaryDirectory):
+    """A folder for arguments that the library takes as files. On leaving it, the inbox's lines
+    become warnings, and every message calls those files by their bare names."""
+
+    def __init__(self, inbox: Inbox) -> None:
+        super().__init__(prefix="clift-")
+        self._inbox = inbox
+
+    def __enter__(self) -> Path:
+        return Path(self.name)
+
+    def __exit__(self, kind: Any, error: Any, traceback: Any) -> None:
+        self.cleanup()
+        if isinstance(error, (ValueError, OSError)) and self.name in str(error):
+            error.args = (str(error).replace(self.name + os.sep, ""),)
+        for line in [] if error else self._inbox.take():
+            warn(line.replace(self.name + os.sep, ""))

@@ -5,9 +5,12 @@ from __future__ import annotations
 import ctypes
 import functools
 import itertools
+import logging
 import operator
 import os
+import sys
 import threading
+import warnings
 import weakref
 from collections.abc import Mapping
 from importlib import resources
@@ -59,7 +62,8 @@ def attempt(name: str, *arguments: Any) -> None:
 
 
 class Inbox:
-    """Keeps what the library logs to `observer`, from the severity `least` up."""
+    """Keeps what the library logs to `observer`, from the severity `least` up. The rest goes to
+    Python's logging."""
 
     def __init__(self, least: int = _abi.NOTE) -> None:
         lines: list[bytes] = []
@@ -68,11 +72,21 @@ class Inbox:
         def collect(_context: Any, severity: int, line: bytes) -> None:
             if severity >= least:
                 lines.append(line)
+            else:
+                logging.getLogger("clift").info("%s", text(line))
 
         self.observer = _abi.clift_observer(message=_abi.MESSAGE(collect))
 
     def take(self) -> list[str]:
         return [text(self._lines.pop(0)) for _ in range(len(self._lines))]
+
+
+def warn(line: str) -> None:
+    """Blames the nearest caller outside the package."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(line, stacklevel=level)
 
 
 def messages(name: str, *arguments: Any) -> list[str]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import ctypes
 import functools
 import os
-import warnings
 from collections.abc import Iterable, Sequence
 from typing import Literal, Union
 
@@ -19,6 +18,7 @@ from ._library import (
     c_integer,
     c_string,
     messages,
+    warn,
 )
 from ._model import Model
 from ._run import Shapes
@@ -120,5 +120,5 @@ def load(
     except OpenShapeError:
         return Model(None, opened, reopen)
     for line in messages("clift_model_advise", model):
-        warnings.warn(line, stacklevel=2)
+        warn(line)
     return Model(model, opened, reopen)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import threading
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, Union, cast
 
@@ -35,6 +34,7 @@ from ._library import (
     listed,
     messages,
     text,
+    warn,
 )
 from ._outputs import name_outputs, output_numbers
 from ._regions import Regions, list_windows, read_regions
@@ -433,7 +433,7 @@ class Model:
         if slot not in self._engines:
             self._engines[slot] = Engine(model, self._device, options, rows)
         for line in self._device_warnings.take():
-            warnings.warn(line, stacklevel=4)
+            warn(line)
         return self._engines[slot]
 
     def _run(self, options: Options, arrays: Arrays) -> tuple[list[str], list[Floats]]:
@@ -458,7 +458,7 @@ class Model:
 
     def _score(self, options: Options, arrays: Arrays) -> tuple[list[str], list[Floats]]:
         for line in messages("clift_model_advise_on_scores", self._model):
-            warnings.warn(line, stacklevel=3)
+            warn(line)
         if not self.profile_length:  # as in the commands, what no head reads is then not computed
             options = options | {"outputs": ()}
         rows = len(next(iter(arrays.values())))
@@ -468,18 +468,16 @@ class Model:
             values = engine.run(arrays, rows)
             unshuffled, bad_sums = engine.unshuffled - before[0], engine.bad_sums - before[1]
         if bad_sums:
-            warnings.warn(
+            warn(
                 f"{bad_sums} of {rows * len(engine.heads)} sums of scores are off by more than "
                 "rounding explains, or by much of the change that they explain; treat these scores "
-                "with care, and compare with ism",
-                stacklevel=3,
+                "with care, and compare with ism"
             )
         if unshuffled:
-            warnings.warn(
+            warn(
                 f"for {unshuffled} of {rows} sequences, half or more of the shuffles equal the "
                 "sequence, as in a simple repeat or a run of N; such scores are 0 or too small "
-                "whatever the model has learned, so use ism or other references there",
-                stacklevel=3,
+                "whatever the model has learned, so use ism or other references there"
             )
         return engine.heads, values
 

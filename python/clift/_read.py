@@ -18,10 +18,13 @@ from ._results import Columns
 _NARROWPEAK = "chrom start end name score strand signal p q summit"
 _WITHOUT_HEADER = {"regions.bed": _NARROWPEAK.split(), "contigs.tsv": ["chrom", "length"]}
 # These hold users' text, which stays text even if it is all digits, as a contig's name may be.
-_TEXT = re.compile(
-    r"chr|chrom|strand|name|row|reason|model|head|sequence|orientation|allele[12]|effect_allele"
-    r"|(.*[_.])?(id|class|motif)|motif_[ab]|largest_change_in"
-)
+_TEXT = "chr|chrom|name|row|variant_id|largest_change_in|motif|motif_name"
+_MORE_TEXT = {
+    "marginals.tsv": "head",
+    "spacing.tsv": "head|first|second",
+    "variant_scores.by_model.tsv": "model",
+    "predictions.tsv": "(predicted_|knn_|linear_)?class",
+}
 _MISSING = {"", "NA"}
 # A leading zero would be lost from an identifier, as would the last digits of a long one.
 _WHOLE = re.compile(r"[-+]?(0|[1-9]\d{0,17})", re.ASCII)
@@ -31,9 +34,9 @@ _REAL = re.compile(
 _GUARD = re.compile(r"^'(?=[ \t\r\n]*[-=+@])")  # keeps a spreadsheet from seeing a formula
 
 
-def _column(heading: str, cells: Sequence[str]) -> NDArray[Any]:
+def _column(cells: Sequence[str], is_text: bool) -> NDArray[Any]:
     cells = [_GUARD.sub("", cell) if cell.startswith("'") else cell for cell in cells]
-    if not _TEXT.fullmatch(heading):
+    if not is_text:
         if all(map(_WHOLE.fullmatch, cells)):
             return np.array(list(map(int, cells)), np.int64)
         if all(cell in _MISSING or _REAL.fullmatch(cell) for cell in cells):
@@ -59,7 +62,10 @@ def read_table(path: Path) -> Columns:
                 "file changed or cut short?"
             )
     columns = zip(*rows) if rows else [()] * len(headings)
-    return {heading: _column(heading, cells) for heading, cells in zip(headings, columns)}
+    text = re.compile(f"{_TEXT}|{_MORE_TEXT.get(path.name, '')}")
+    return {
+        name: _column(cells, bool(text.fullmatch(name))) for name, cells in zip(headings, columns)
+    }
 
 
 class Datasets(Mapping[str, Any]):

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from . import _abi
-from ._jobs import columns_of, describe_job, is_path, scratch_folder, sized, write_rows
-from ._library import Handle, Inbox, attempt, c_choice, c_string, call, text
+from ._jobs import Scratch, columns_of, describe_job, is_path, sized, write_rows
+from ._library import Handle, Inbox, attempt, c_choice, c_string, call, text, warn
 from ._results import Columns
 from ._samples import Ports, Samples
 
@@ -147,7 +147,7 @@ def read_regions(
     )
     strands: list[list[Samples]] = [[], []] if both_strands and has_tracks else [[]]
     places: list[tuple[str, int, str, int]] = []
-    with scratch_folder(inbox) as folder:
+    with Scratch(inbox) as folder:
         sources = _sources(where.regions, folder)
         for number, source in enumerate(sources):
             job.regions = c_string("regions", source)
@@ -163,6 +163,8 @@ def read_regions(
         name: np.array(column, object if isinstance(column[0], str) else np.int64)
         for name, column in zip(["chrom", "start", "strand", "row"], zip(*places))
     }
+    if where.stranded and "-" not in samples.windows["strand"]:
+        warn("no region has the strand -, so stranded changes nothing")
     return samples
 
 

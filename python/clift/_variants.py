@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import _abi
-from ._jobs import are_tracks, columns_of, describe_job, is_path, scratch_folder, sized, write_rows
+from ._jobs import Scratch, are_tracks, columns_of, describe_job, is_path, sized, write_rows
 from ._library import HDF5_LOCK, Inbox, attempt, c_choice, c_integer, c_string
 from ._read import read_table
 from ._results import Columns
@@ -156,7 +156,7 @@ def variants(
         ),
         float32=c_choice("dtype", dtype, {"float16": False, "float32": True}),
     )
-    with scratch_folder(inbox) as folder:
+    with Scratch(inbox) as folder:
         options.variants = c_string("variants", _variants_file(variants, folder / "variants"))
         results = folder / "results" if output is None else Path(output)
         job.output = c_string("output", results)

@@ -52,6 +52,10 @@ static clift_status open_inputs(const clift_job *job, const clift_windows_option
         return status;
     clift_log_centring(&job->observer, job->regions,
                        &clift_samples_summary(inputs->samples)->centring);
+    if (inputs->controls && clift_controls_notice(inputs->controls))
+        clift_log(&job->observer, CLIFT_WARNING, "%s", clift_controls_notice(inputs->controls));
+    if (clift_samples_notice(inputs->samples))
+        clift_log(&job->observer, CLIFT_NOTE, "%s", clift_samples_notice(inputs->samples));
     return warn_of_skipped(inputs, &job->observer, err);
 }
 

@@ -48,7 +48,8 @@ import clift, numpy as np
 assert clift.__file__.startswith(sys.prefix)
 assert importlib.metadata.version("clift") == clift.__version__
 assert (importlib.resources.files("clift") / "py.typed").is_file()
-model = clift.load(f"{sys.prefix}/share/clift/demo/model.h5")
+assert clift.demo().samefile(f"{sys.prefix}/share/clift/demo")
+model = clift.load(clift.demo() / "model.h5")
 np.save("scores.npy", model.shap(np.load("sequences.npy"))["counts"])
 print("clift", clift.__version__)
 """
@@ -58,3 +59,4 @@ def test_the_package_runs(venv, tmp_path, expected):
     np.save(tmp_path / "sequences.npy", expected[0])
     assert run(venv / "bin" / "python", "-c", SCRIPT, cwd=tmp_path) == run(BUILT, "--version")
     assert_close(np.load(tmp_path / "scores.npy"), expected[1])
+    assert run(venv / "bin" / "python", "-m", "clift", "--version") == run(BUILT, "--version")

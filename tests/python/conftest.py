@@ -1,9 +1,15 @@
+import os
+import subprocess
 from pathlib import Path
 
 import h5py
 import pytest
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
+
+
+def run_clift(*arguments):
+    subprocess.run([os.environ["CLIFT"], *map(str, arguments)], cwd=FIXTURES, check=True)
 
 
 @pytest.fixture(scope="session")
