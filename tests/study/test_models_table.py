@@ -59,7 +59,7 @@ def test_peaks_are_the_regions_if_none_are_given():
     ("row", "message"),
     [
         ("B\tabsent.h5", "absent.h5: No such file"),
-        ("B\tgwas.tsv", "B: gwas.tsv"),
+        ("B\tgwas.tsv", "error: gwas.tsv"),
         ("B", "B has no path"),
         ("\tb.h5", "has no name"),
         ("a\tb.h5", "differ only in case"),
@@ -67,7 +67,7 @@ def test_peaks_are_the_regions_if_none_are_given():
         ("explained\tb.h5", "cannot be called explained"),
         ("pos\tb.h5", "cannot be called pos"),
         ("B\tb.h5\tabsent.bed", "absent.bed: No such file"),
-        ("B\tb.h5\tmotifs.txt", "B: motifs.txt"),
+        ("B\tb.h5\tmotifs.txt", "error: motifs.txt"),
         ("B\tcontrolled.h5", "has control inputs"),
         (f"B\tcontrolled.h5\t\t{PLUS}", "takes 2 control channels"),
         ("A\ta1.h5\tgwas.tsv", "their peaks or controls differ"),
@@ -76,7 +76,7 @@ def test_peaks_are_the_regions_if_none_are_given():
 )
 def test_a_bad_row_is_found_before_any_scoring(row, message):
     log = study(f"name\tmodel\tpeaks\tcontrol\nA\ta.h5\t{PEAKS}\n{row}\n", status=1)
-    assert "cells.tsv: line 3" in log
+    assert "cells.tsv: line 3" in log or "model B, on line 3 of cells.tsv" in log
     assert message in log
     assert not Path("out").exists()
 

@@ -109,10 +109,12 @@ static clift_status check_models(const study *s, const clift_job *job, clift_job
             return status;
         if (!(status = run_model(s, model, job, context, err)))
             continue;
-        clift_error_prefix(err, "%s", model->name);
-        return model->line
-                   ? clift_wrap(err, status, "%s: line %" PRId64, s->options.table, model->line)
-                   : status;
+        /* It comes last, since the fault may be in an input that all models share. */
+        clift_error_append(err, " (found while checking the model %s", model->name);
+        if (model->line)
+            clift_error_append(err, ", on line %" PRId64 " of %s", model->line, s->options.table);
+        clift_error_append(err, ")");
+        return status;
     }
     return CLIFT_OK;
 }
