@@ -22,6 +22,7 @@ struct clift_text_table {
     kstring_t fields;  /* a copy of the line, cut up */
     kstring_t comment; /* the last before the row */
     bool at_blanks;
+    char separator; /* of the last row */
     kstring_t other_fields;
     /* Only for a table that can be rewound. */
     FILE *copy; /* of the lines read so far */
@@ -85,6 +86,7 @@ clift_status clift_text_table_rewind(clift_text_table *table, bool at_blanks, cl
     table->at_blanks = at_blanks;
     table->is_replaying = true;
     table->replayed = 0;
+    table->separator = 0;
     return status;
 }
 
@@ -159,11 +161,16 @@ static bool is_annotation(const char *line)
     return *line == '#' || is_for_browser(line);
 }
 
-static char find_separator(const char *line)
+/* `previous` is that of the row before, or 0. Spreadsheets do not quote a field for its spaces. */
+static char find_separator(const char *line, char previous)
 {
     if (strchr(line, '\t'))
         return '\t';
+    if ((previous == ',' || previous == ';') && strchr(line, previous))
+        return previous;
     line += strspn(line, " ");
+    while (*line == '"' && strchr(line + 1, '"')) /* a quoted first field may hold any of them */
+        line = strchr(line + 1, '"') + 1;
     const char first = line[strcspn(line, " ,;")];
     return first ? first : ' ';
 }
@@ -234,11 +241,11 @@ clift_status clift_text_row_continue(clift_text_row *row, clift_error *err)
     return CLIFT_OK;
 }
 
-static clift_status split(char *text, clift_text_row *row, clift_error *err)
+static clift_status split(char *text, char previous, clift_text_row *row, clift_error *err)
 {
     *trim_end(text, text + strlen(text)) = '\0';
     row->rest = text;
-    row->separator = find_separator(text);
+    row->separator = find_separator(text, previous);
     return clift_text_row_continue(row, err);
 }
 
@@ -258,7 +265,7 @@ clift_status clift_text_table_split_at_blanks(clift_text_table *table, clift_tex
     clift_error unclosed_quote;
     const clift_status status = copy_line(table, true, &table->other_fields, err);
     *row = (clift_text_row){0};
-    if (!status && split(table->other_fields.s, row, &unclosed_quote))
+    if (!status && split(table->other_fields.s, 0, row, &unclosed_quote))
         row->count = 0;
     return status;
 }
@@ -272,9 +279,10 @@ static clift_status read_user_row(clift_text_table *table, clift_text_row *row, 
             return status;
         kstring_t *copy = is_annotation(row->text) ? &table->comment : &table->fields;
         if ((status = copy_line(table, table->at_blanks, copy, err)) ||
-            (copy == &table->fields && (status = split(copy->s, row, err))))
+            (copy == &table->fields && (status = split(copy->s, table->separator, row, err))))
             return status;
     }
+    table->separator = row->separator;
     row->comment = table->comment.l ? table->comment.s : NULL;
     return CLIFT_OK;
 }
@@ -387,7 +395,7 @@ bool clift_text_row_heading(const clift_text_row *row, clift_text_row *heading)
     clift_error unclosed_quote;
     *heading = (clift_text_row){0};
     return row->comment &&
-           !split(row->comment + strspn(row->comment, "# "), heading, &unclosed_quote);
+           !split(row->comment + strspn(row->comment, "# "), 0, heading, &unclosed_quote);
 }
 
 /* Nearly every number is a few digits, perhaps with a point, and strtod is slow. Such digits and a

@@ -20,6 +20,8 @@ def study(text, job=VARIANTS, status=0, table="cells.tsv"):
         "name\tmodel\nA\ta.h5\nT cell\tb.h5\nA\ta1.h5\n",
         '\ufeff"Model","Tissue","Name"\r\na.h5,,A\r\n\r\na1.h5,,A\r\nb.h5,blood,"T cell"\r\n',
         "# cell types\n#name\tmodel\tpeaks\nA\ta.h5\tNA\nA\ta1.h5\nT cell\tb.h5\t\n",
+        'name,model\nA,a.h5\n"T cell",b.h5\nA,a1.h5\n',
+        'name,model\nA,a.h5\nT cell,b.h5\nA,a1.h5\n',
         'name  model\nA  a.h5\nA  a1.h5\n"T cell"  b.h5',
     ],
 )
