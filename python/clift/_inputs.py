@@ -34,10 +34,10 @@ def _place(name: str, row: int, leading: tuple[int, ...]) -> str:
     return name + "".join(f"[{index}]" for index in indices)
 
 
-def _from_strings(name: str, strings: NDArray[Any], length: int | None) -> Bases:
+def _from_strings(name: str, strings: NDArray[Any], length: int | None, pad: bool) -> Bases:
     if length is None:
         length = len(strings.flat[0])
-    bases = np.empty((strings.size, length), np.uint8)
+    bases = np.full((strings.size, length), UNKNOWN, np.uint8)
     for row, letters in enumerate(strings.flat):
         if not isinstance(letters, (str, bytes)):
             place = _place(name, row, strings.shape)
@@ -47,12 +47,13 @@ def _from_strings(name: str, strings: NDArray[Any], length: int | None) -> Bases
         if codes.max(initial=0) == NOT_A_BASE:
             at, place = int(codes.argmax()), _place(name, row, strings.shape)
             raise ValueError(f"{place} has {letters[at : at + 1]!r} at position {at}: not a base")
-        if len(codes) != length:
+        if len(codes) != length and not (pad and 0 < len(codes) < length):
             raise ValueError(
                 f"{_place(name, row, strings.shape)} has {len(codes)} bases where {length} are "
-                "needed; crop it around its centre, or pad it with N"
+                "needed; crop it around its centre, or pad it with N, as edge='pad' does"
             )
-        bases[row] = codes
+        first = length // 2 - len(codes) // 2
+        bases[row, first : first + len(codes)] = codes
     return bases.reshape(*strings.shape, length)
 
 
@@ -101,7 +102,7 @@ def _starts_with_string(value: Any) -> bool:
     return isinstance(value, (str, bytes))
 
 
-def read_sequences(name: str, value: Any, length: int | None) -> Sequences:
+def read_sequences(name: str, value: Any, length: int | None, pad: bool = False) -> Sequences:
     """Without a `length`, only strings are taken, and the first one gives it."""
     if isinstance(value, (Mapping, Set)):
         raise TypeError(f"{name} cannot be a {type(value).__name__}; give a list of the sequences")
@@ -112,7 +113,7 @@ def read_sequences(name: str, value: Any, length: int | None) -> Sequences:
     if array.shape == (0,):
         return Sequences(np.empty((0, length or 0), np.uint8))
     if array.dtype.kind in "OSTU" and array.size and _starts_with_string(array.flat[0]):
-        return Sequences(_from_strings(name, array, length))
+        return Sequences(_from_strings(name, array, length, pad))
     if length is None or array.dtype.kind not in "biuf":
         wanted = "strings or a one-hot array" if length else "strings"
         found = type(array.flat[0] if array.size else value).__name__
@@ -121,13 +122,13 @@ def read_sequences(name: str, value: Any, length: int | None) -> Sequences:
     return Sequences(_from_one_hot(name, one_hots), channels_first=one_hots is not array)
 
 
-def read_floats(name: str, value: Any, length: int) -> tuple[Floats, bool]:
+def read_floats(name: str, value: Any, length: int, pad: bool) -> tuple[Floats, bool]:
     """Sequences that need not be one-hot, as (..., length, 4), and whether the 4 came first."""
     if isinstance(value, Iterator):
         value = list(value)
     array = None if _starts_with_string(value) else np.asarray(value)
     if array is None or array.dtype.kind not in "biuf" or array.shape == (0,):
-        return ONE_HOT.take(read_sequences(name, value, length).bases, axis=0), False
+        return ONE_HOT.take(read_sequences(name, value, length, pad).bases, axis=0), False
     floats = _channels_last(name, array, length, 4)
     return floats, floats is not array
 

@@ -56,6 +56,7 @@ class Model:
 
     Sequences are a string or a list of them, or a one-hot array in the order ACGT with the shape
     (L, 4), (4, L), (N, L, 4) or (N, 4, L). Results have an axis N only if the input has.
+    With edge="pad", a shorter string is centred in N.
 
     In their place, `regions` on a `genome` give the commands' windows, as the result's attribute
     `windows` lists. Regions are a BED file, a DataFrame, a locus such as "chr1:101-200", or a list
@@ -72,6 +73,10 @@ class Model:
     Any other input is given by name in `inputs`, with a row for each sequence, or as 0 for zeros;
     `input_shapes` lists them. With `logits`, an output is what goes into its final sigmoid, softmax
     or softplus.
+
+    The attributes `kind`, `device`, `folds`, `tasks`, `task_names`, `task_tracks`, `class_names`,
+    `sequence_length`, `profile_length`, `control_length`, `control_channels` and `image_size`
+    describe the model. A size that does not apply is 0.
     """
 
     def __init__(self, model: Handle | None, device: Handle, reopen: Opener | None) -> None:
@@ -158,10 +163,10 @@ class Model:
         """
         where = Regions.given(regions, genome, reading)
         # In release 0.1.0, the first argument was called inputs.
-        both = (inputs, None) if sequences is None and not where else (sequences, inputs)
+        both = (inputs, None) if sequences is None and regions is None else (sequences, inputs)
         given, others = cast("tuple[Inputs, NamedArrays]", both)
         options = {"method": _abi.PREDICT, "logits": bool(logits), "each_fold": bool(per_fold)}
-        if self.image_size and not (where or rc_average):
+        if self.image_size and regions is None and not rc_average:
             images = read_images(np.asarray(given), self.image_size)
             samples = Samples(images.reshape(-1, *images.shape[-3:]), has_axis=images.ndim == 4)
             read_controls(controls, control_counts, samples.leading, 0, 0)
@@ -331,7 +336,7 @@ class Model:
         They are "chrom", "start" and "end" as in BED, "strand", "row" (the region's place among
         those given, from 0) and "sequence".
         """
-        where = Regions.given(regions, genome, reading) or Regions([], genome)
+        where = Regions.given(regions, genome, reading)
         samples = read_regions(self._dna_model(), self._ports, where, None)
         return cast(Columns, list_windows(samples, 0, self.sequence_length))
 
@@ -364,7 +369,7 @@ class Model:
     def _samples(
         self,
         sequences: Inputs | None,
-        where: Regions | None,
+        where: Regions,
         inputs: NamedArrays,
         controls: Any,
         counts: ArrayLike | None,
@@ -372,14 +377,14 @@ class Model:
         **window_options: Any,
     ) -> Samples:
         model, tracks = self._dna_model(), controls if are_tracks(controls) else None
-        if where is not None:
+        if where.regions is not None:
             if sequences is not None:
                 raise ValueError("give either sequences or regions")
             samples = read_regions(model, self._ports, where, tracks, **window_options)
         elif tracks is not None:
             raise TypeError("controls must be an array of numbers; bigWig files need regions=")
         else:
-            samples = _read_dna(sequences, self.sequence_length, floats)
+            samples = _read_dna(sequences, self.sequence_length, floats, where.edge == "pad")
 
         if not samples.controls:
             self._ports.add_arrays(samples, inputs, controls, counts)
@@ -531,13 +536,13 @@ class Model:
         return [each for each in sums if each]
 
 
-def _read_dna(sequences: Any, length: int, floats: bool) -> Samples:
+def _read_dna(sequences: Any, length: int, floats: bool, pad: bool) -> Samples:
     dna: NDArray[Any]
     if floats:
-        values, channels_first = read_floats("sequences", sequences, length)
+        values, channels_first = read_floats("sequences", sequences, length, pad)
         leading, dna = values.shape[:-2], values.reshape(-1, length, 4)
     else:
-        given = read_sequences("sequences", sequences, length)
+        given = read_sequences("sequences", sequences, length, pad)
         leading, channels_first = given.bases.shape[:-1], given.channels_first
         dna = given.bases.reshape(-1, length)
     if len(leading) > 1:

@@ -45,11 +45,11 @@ def _column(cells: Sequence[str], is_text: bool) -> NDArray[Any]:
 
 
 def read_table(path: Path) -> Columns:
-    with open(path, newline="", encoding="utf-8") as file:
+    with open(path, newline="", encoding="utf-8-sig") as file:
         lines = csv.reader(file, delimiter="\t")
         try:
             header = _WITHOUT_HEADER.get(path.name) or next(lines, [])
-            rows = list(lines)
+            rows = [row for row in lines if row]
         except csv.Error as error:
             raise ValueError(f"{path}: line {lines.line_num}: {error}") from None
     headings = [_GUARD.sub("", heading) for heading in header]

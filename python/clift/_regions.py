@@ -29,7 +29,7 @@ _BED_COLUMNS = {
 
 @dataclasses.dataclass
 class Regions:
-    """The keywords of the methods that say where samples come from."""
+    """The methods' keywords on where samples come from. Without regions, only `edge` counts."""
 
     regions: Any = None
     genome: Any = None
@@ -40,14 +40,16 @@ class Regions:
     input_data: Any = None
 
     @classmethod
-    def given(cls, regions: Any, genome: Any, keywords: dict[str, Any]) -> Regions | None:
+    def given(cls, regions: Any, genome: Any, keywords: dict[str, Any]) -> Regions:
         known = [field.name for field in dataclasses.fields(cls)]
         for name in keywords:
             if name not in known:
                 raise TypeError(f"got an unexpected keyword argument {name!r}")
-        if regions is None and (genome is not None or keywords):
-            raise ValueError(f"{next(iter(keywords), 'genome')} needs regions=, not sequences")
-        return None if regions is None else cls(regions, genome, **keywords)
+        misplaced = [name for name in keywords if name != "edge"] if genome is None else ["genome"]
+        if regions is None and misplaced:
+            raise ValueError(f"{misplaced[0]} needs regions=, not sequences")
+        c_choice("edge", keywords.get("edge", cls.edge), _abi.EDGES)
+        return cls(regions, genome, **keywords)
 
 
 def _bed_rows(columns: dict[Any, Any]) -> Iterator[Sequence[Any]]:

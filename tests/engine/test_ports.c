@@ -117,6 +117,55 @@ static void ports_are_listed(void **state)
     clift_engine_close(engine);
 }
 
+/* The other strand of a minus-strand region is its forward strand. */
+static void windows_fill_the_inputs_on_either_strand(void **state)
+{
+    (void)state;
+    const clift_control tracks[] = {{.path = fixture_path("genome/control_plus.bw")},
+                                    {.path = fixture_path("genome/control_minus.bw")}};
+    const clift_job job = {
+        .model = model,
+        .genome = fixture_path("genome/genome.fa"),
+        .regions = write_scratch_text("x.bed", "chr1\t1100\t1300\ta\t0\t+\nchr1\t0\t9\tb\t0\t+\n"
+                                               "chr1\t1100\t1300\tc\t0\t-\n"),
+        .controls = tracks,
+        .control_count = STRANDS};
+    uint8_t codes[2][2][LENGTH];
+    float profiles[2][2][LOGITS], counts[2][2][STRANDS];
+    clift_windows *windows;
+    clift_window_info info;
+
+    assert_ok(clift_windows_open(
+                  &job, &(clift_windows_options){sizeof(clift_windows_options), .stranded = true},
+                  &windows, &err),
+              &err);
+    assert_int_equal(clift_windows_count(windows), 2);
+    clift_windows_describe(windows, 1, &info);
+    assert_true(info.start == 1100 && info.row == 2 && info.is_reversed);
+    for (int other = 0; other < 2; other++)
+        assert_ok(clift_windows_read(windows, other,
+                                     (void *[]){codes[other], profiles[other], counts[other]},
+                                     &err),
+                  &err);
+    assert_memory_not_equal(profiles[0][0], profiles[0][1], sizeof profiles[0][0]);
+    assert_memory_equal(codes[0][0], codes[1][1], sizeof codes[0][0]);
+    assert_memory_equal(profiles[0][0], profiles[1][1], sizeof profiles[0][0]);
+    assert_memory_equal(counts[0][0], counts[1][1], sizeof counts[0][0]);
+    clift_windows_close(windows);
+}
+
+static void a_window_cannot_be_shifted_off_the_input(void **state)
+{
+    (void)state;
+    const clift_engine_options options = {.size = sizeof options,
+                                          .method = CLIFT_METHOD_MUTAGENESIS,
+                                          .window = WINDOW,
+                                          .window_shift = 98};
+    clift_engine *engine;
+    assert_int_equal(clift_engine_create(model, cpu, &options, &engine, &err), CLIFT_EINVAL);
+    assert_contains(err.message, "must be -97 to 97, not 98");
+}
+
 static void named_arrays_give_what_the_fixed_ones_do(void **state)
 {
     (void)state;
@@ -341,6 +390,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ports_are_listed),
+        cmocka_unit_test(windows_fill_the_inputs_on_either_strand),
+        cmocka_unit_test(a_window_cannot_be_shifted_off_the_input),
         cmocka_unit_test(named_arrays_give_what_the_fixed_ones_do),
         cmocka_unit_test(wrong_bindings_are_refused),
         cmocka_unit_test(options_of_any_release_are_read),

@@ -100,6 +100,16 @@ def test_a_locus_is_tiled_as_by_the_command(folds, tmp_path):
     assert_array_equal(found.windows["start"][1:], file["counts_ism.h5"]["coords_start"])
 
 
+def test_short_strings_are_padded_as_records_are(folds, tmp_path):
+    strings = ["ACGTT" * 9, "GATTACA" * 20]
+    (tmp_path / "x.fa").write_text("".join(f">x\n{string}\n" for string in strings))
+    models = [word for path in FOLDS for word in ("-m", path)]
+    flags = ["--fasta", tmp_path / "x.fa", "--edge", "pad", "--device", "cpu"]
+    run_clift("predict", *models, *flags, "-o", tmp_path / "p")
+    wanted = clift.read(tmp_path / "p")["predictions.h5"]["logits"]
+    assert_array_equal(folds.predict(strings, edge="pad")["logits"], wanted)
+
+
 def test_regions_in_any_form(folds, bed):
     def windows(regions):
         return pd.DataFrame(folds.windows(regions, genome=GENOME, stranded=True))
