@@ -63,13 +63,20 @@ def _extra_inputs(inputs: Mapping[str, Any], folder: Path) -> Any:
     return (_abi.clift_extra_input * len(extras))(*extras)
 
 
-def _run_job(job: _abi.clift_job, options: _abi.clift_run_options) -> None:
+def _run_job(model: Model, job: _abi.clift_job, options: _abi.clift_run_options) -> None:
     """On another thread, so that this one can take Ctrl-C and ask the job to stop."""
     stop = threading.Event()
     job.observer.progress = _abi.PROGRESS(lambda *_: not stop.is_set())
-    with HDF5_LOCK, ThreadPoolExecutor(1) as pool:
+
+    def work() -> None:
+        with model._lock, HDF5_LOCK:
+            model._close_engines()
+            attempt("clift_run_job", job, options)
+
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(stop.is_set).result()  # the pool waits only for a thread that has started
         try:
-            pool.submit(attempt, "clift_run_job", job, options).result()
+            pool.submit(work).result()
         finally:
             stop.set()
 
@@ -174,9 +181,7 @@ def variants(
             explain_top=c_integer("explain_top", explain_top),
             motifs=c_string("motifs", motifs),
         )
-        with self._lock:
-            self._close_engines()
-            _run_job(job, run)
+        _run_job(self, job, run)
         scores = VariantScores(read_table(results / "variant_scores.tsv"))
         scores.skipped = read_table(results / "skipped.tsv")
     return scores
