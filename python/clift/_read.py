@@ -18,7 +18,7 @@ from ._results import Columns
 _NARROWPEAK = "chrom start end name score strand signal p q summit"
 _WITHOUT_HEADER = {"regions.bed": _NARROWPEAK.split(), "contigs.tsv": ["chrom", "length"]}
 # These hold users' text, which stays text even if it is all digits, as a contig's name may be.
-_TEXT = "chr|chrom|name|row|variant_id|largest_change_in|motif|motif_name"
+_TEXT = "chr|chrom|name|row|reason|variant_id|largest_change_in|motif"
 _MORE_TEXT = {
     "marginals.tsv": "head",
     "spacing.tsv": "head|first|second",

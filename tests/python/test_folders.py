@@ -70,6 +70,18 @@ def test_explained_variants_stay_in_a_folder(model, rows, tmp_path):
     assert_allclose(file["allele1_hyp_scores"][:1], wanted, atol=1e-6)
 
 
+def test_the_inputs_columns_are_kept_and_the_strongest_explained(model, table, tmp_path):
+    table = table.assign(beta=[-0.5, 1e-300, np.nan, 2, 0.1], gene=["-x", "01", "a\tb", "", "=A1"])
+    options = {"explain_top": 2, "shuffles": 2, "output": tmp_path / "out"}
+    options["columns"] = "effect_allele=allele2"
+    scores = model.variants(table, genome=GENOME, keep=["beta", "gene"], **options)
+    assert_array_equal(scores["beta"], table["beta"])
+    assert scores["gene"].tolist() == table["gene"].tolist()
+    strongest = scores["variant_id"][np.argsort(-scores["abs_logfc"], kind="stable")[:2]]
+    explained = clift.read(tmp_path / "out")["explained"]["variant_scores.tsv"]
+    assert set(explained["variant_id"]) == set(strongest)
+
+
 def test_ctrl_c_stops_variants(model, rows, monkeypatch):
     outcomes = []
 
