@@ -16,14 +16,15 @@ typedef struct {
     size_t wanted_count;
 
     int top; /* how many of the strongest are shown; 0 for 20, or for as many as the lists name */
-    /* The head, output or class that ranks regions, or the column that ranks variants; null for the
-     * first head or output, or abs_logfc. */
+    /* The head, output or class that ranks regions, or the column or the study's model that ranks
+     * variants; null for the first head or output, or abs_logfc. */
     const char *rank_by;
     clift_observer observer;
 } clift_report_options;
 
 /** Writes one self-contained HTML page on the finished run in `folder`, clift's or bpnet-shap's.
- *  Memory grows with the rows shown, and not with those of the run. */
+ *  Memory grows with the rows shown, and not with those of the run, unless a column ranks a study's
+ *  variants. */
 CLIFT_API CLIFT_NODISCARD clift_status clift_write_report(const char *folder,
                                                           const clift_report_options *options,
                                                           clift_error *err);

@@ -107,8 +107,9 @@ static clift_status open_file(clift_bigwig_reader *track, const char *path, clif
     return CLIFT_OK;
 }
 
-static clift_status match_contigs(clift_bigwig_reader *track, const clift_contig *contigs, int count,
-                                  const char *origin, clift_name *names, clift_error *err)
+static clift_status match_contigs(clift_bigwig_reader *track, const clift_contig *contigs,
+                                  int count, const char *origin, clift_name *names,
+                                  clift_error *err)
 {
     const chromList_t *listed = track->file->cl;
     for (int id = 0; id < listed->nKeys; id++) {
@@ -126,8 +127,7 @@ static clift_status match_contigs(clift_bigwig_reader *track, const clift_contig
             return clift_fail(err, CLIFT_EINVAL,
                               "%.100s has %" PRIu32 " bases here, but %" PRId64 " in %s; the track "
                               "is probably for another assembly",
-                              listed->chrom[id], listed->len[id], contig->length,
-                              origin);
+                              listed->chrom[id], listed->len[id], contig->length, origin);
     }
     return CLIFT_OK;
 }

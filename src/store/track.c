@@ -61,9 +61,9 @@ static clift_status sort_windows(const clift_track *track, window_ref *sorted, c
 /* Where `before` ends and `after` starts if they overlap; otherwise `apart`. */
 static int64_t cut_between(window_ref before, window_ref after, int64_t width, int64_t apart)
 {
-    if (before->contig != after->contig || after->start - before->start >= width)
-        return apart;
-    return clift_track_cut(before->start, after->start, width);
+    return before->contig == after->contig
+               ? clift_track_cut(before->start, after->start, width, apart)
+               : apart;
 }
 
 /* The bases [start, end), of which there may be none. */

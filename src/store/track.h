@@ -13,10 +13,11 @@ typedef struct {
     int64_t start; /* from 0; what overhangs either end of the contig is left out */
 } clift_track_window;
 
-/** Where one window gives way to the next, if they overlap. The arguments are their starts. */
-static inline int64_t clift_track_cut(int64_t before, int64_t after, int64_t width)
+/** Where one window gives way to the next if they overlap, and otherwise `apart`. The first two
+ *  arguments are their starts. */
+static inline int64_t clift_track_cut(int64_t before, int64_t after, int64_t width, int64_t apart)
 {
-    return before + width / 2 + (after - before) / 2;
+    return after - before < width ? before + width / 2 + (after - before) / 2 : apart;
 }
 
 /** Writes the `width` values of a row. Any thread may ask for any row, and more than

@@ -3,7 +3,8 @@
 
 #define INCLUDE(file) ".incbin \"" CLIFT_PAGE_DIR "/" file "\"\n"
 
-/* The scripts share one scope, in this order. */
+/* The scripts share one scope, in this order. They are formatted with prettier --print-width 100.
+ */
 // clang-format off
 __asm__(".pushsection .rodata\n"
         "clift_page_style:\n" INCLUDE("style.css") ".byte 0\n"

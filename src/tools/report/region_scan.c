@@ -8,7 +8,6 @@
 #include "base/paths.h"
 #include "base/util.h"
 #include "genome/bed_rows.h"
-#include "genome/samples.h"
 
 enum { BLOCK_ROWS = 1024 };
 
@@ -39,6 +38,7 @@ static bool is_reversed(const region_scan *s, char strand)
 static clift_status read_region(const region_scan *s, clift_candidate *window, clift_error *err)
 {
     clift_region_identity *region = &window->region;
+    const int64_t middle = window->start + (window->end - window->start) / 2;
     clift_text_row line;
     int64_t summit;
     const clift_status status = clift_text_table_next(s->regions, &line, err);
@@ -47,8 +47,8 @@ static clift_status read_region(const region_scan *s, clift_candidate *window, c
     if (!line.count || !clift_parse_whole(line.fields[START], &region->start) ||
         !clift_parse_whole(line.fields[END], &region->end) ||
         !clift_parse_whole(line.fields[SUMMIT], &summit) ||
-        window->start != clift_central_start(region->start + summit, window->end - window->start,
-                                             is_reversed(s, *line.fields[STRAND])) ||
+        /* Reversing a window can move its middle by a base. */
+        llabs(region->start + summit - middle) > is_reversed(s, *line.fields[STRAND]) ||
         /* bpnet-shap keeps only the first eight characters of a contig's name, and BED has no ". */
         strncmp(line.fields[CONTIG], window->chrom, strcspn(window->chrom, "\"")) != 0)
         return clift_fail(err, CLIFT_EFORMAT,

@@ -29,7 +29,8 @@ static clift_contig *contigs_of_items(const clift_report *report, const clift_co
     for (size_t i = 0; contigs && i < json_array_size(items); i++) {
         contigs[i].name = clift_json_member_text(json_array_get(items, i), "chrom");
         const json_t *place = json_object_get(list->places, contigs[i].name);
-        contigs[i].length = place ? list->contigs[json_integer_value(place)].length : 0;
+        if (list->contigs && place)
+            contigs[i].length = list->contigs[json_integer_value(place)].length;
     }
     return contigs;
 }

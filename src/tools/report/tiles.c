@@ -88,9 +88,9 @@ static clift_status place_tile(const joining *j, size_t tile, float *joined, cli
     clift_numbers row = {0};
 
     if (tile > 0)
-        from = CLIFT_MAX(from, clift_track_cut(starts[tile - 1], start, j->width));
+        from = CLIFT_MAX(from, clift_track_cut(starts[tile - 1], start, j->width, from));
     if (tile + 1 < j->tiles.count)
-        to = CLIFT_MIN(to, clift_track_cut(start, starts[tile + 1], j->width));
+        to = CLIFT_MIN(to, clift_track_cut(start, starts[tile + 1], j->width, to));
     const clift_status status =
         clift_read_numbers(j->file, j->dataset, j->tiles.row + tile, &row, err);
     for (size_t channel = 0; !status && channel < j->depth; channel++) {

@@ -68,14 +68,21 @@ clift_status clift_variant_table_rank_by(clift_variant_table *table, const char 
                             table->name, column);
 }
 
+/* A lone dash is an allele. */
+static bool is_undefined(const char *cell)
+{
+    const char *magnitude = cell + (*cell == '-');
+    return strcmp(cell, "-") != 0 &&
+           (clift_is_missing_value(magnitude) || !strcmp(magnitude, "inf"));
+}
+
 clift_status clift_variant_table_rank(const clift_variant_table *table, clift_variant_rank *rank,
                                       clift_error *err)
 {
     const char *cell = table->scores.cells[table->rank_column];
-    const char *magnitude = cell + (*cell == '-');
     const double value = clift_cell_number(cell);
 
-    if (isnan(value) && !clift_is_missing_value(magnitude) && strcmp(magnitude, "inf") != 0)
+    if (isnan(value) && !is_undefined(cell))
         return clift_fail(err, CLIFT_EINVAL,
                           "cannot rank variants by that column: row %zu has \"%s\", not a number",
                           table->row, cell);

@@ -1,5 +1,5 @@
-// Named stretches of a sequence: the motifs in a logo, and a user's hits. A box is {start, end, name,
-// strand}, and a motif also has a `score`.
+// Named stretches of a sequence: the motifs in a logo, and a user's hits. A box is {start, end,
+// name, strand}, and a motif also has a `score`.
 
 const BOX_ROW = 24,
   MOST_BOX_ROWS = 4,
@@ -42,15 +42,24 @@ function boxShape(frame, box, top) {
   return svg("polygon", { points: polyline(corners), fill: colourOf(box) });
 }
 
-/** One row of boxes under their names. Where names would collide, the earlier box keeps its own. */
+/** One row of boxes under their names. A name moves aside for those of earlier boxes, or is left
+ *  out if it would then be far from its box. */
 function boxRow(frame, boxes, top) {
   const taken = [];
   function name(box) {
     const text = shorten(box.name, 28),
-      half = ([...text].length * LETTER_WIDTH) / 2 + 3;
+      half = ([...text].length * LETTER_WIDTH) / 2 + 4;
     const middle = (Math.max(box.start, frame.from) + Math.min(box.end, frame.to)) / 2;
-    const x = clamp(frame.x(middle), half, frame.width - half);
-    if (!text || taken.some((other) => Math.abs(other.x - x) < other.half + half)) return [];
+    const wanted = clamp(frame.x(middle), half, frame.width - half);
+    const clashes = (x) => taken.filter((other) => Math.abs(other.x - x) < other.half + half - 0.1);
+    const aside = (other) => other.x + Math.sign(wanted - other.x) * (other.half + half);
+    const x = [wanted, ...clashes(wanted).map(aside)].find(
+      (x) =>
+        Math.abs(x - wanted) <= half + 8 &&
+        x === clamp(x, half, frame.width - half) &&
+        !clashes(x).length,
+    );
+    if (!text || x === undefined) return [];
     taken.push({ x, half });
     return label(x, top + 11, text, {
       fill: colourOf(box),

@@ -56,13 +56,15 @@ function effectPlot({ points, items }, current, open) {
 
 const MOST_MAPPED_MODELS = 40;
 
-/** The indices of the models whose effects on the items are largest, in the study's order. */
+/** The indices of the models to show, in the study's order. Effects are compared within a variant
+ *  first, so that a weak variant's own cell type is not crowded out. */
 function mappedModels({ models, items }) {
-  const sizes = models.map((_, m) =>
-    largest(items.map(({ effects }) => Math.abs(effects.values[m]))),
-  );
+  const sizes = items.map(({ effects }) => effects.values.map(Math.abs)),
+    peaks = sizes.map(largest);
+  const share = models.map((_, m) => largest(sizes.map((size, i) => size[m] / peaks[i]))),
+    peak = models.map((_, m) => largest(sizes.map((size) => size[m])));
   return range(0, models.length)
-    .sort((a, b) => sizes[b] - sizes[a])
+    .sort((a, b) => share[b] - share[a] || peak[b] - peak[a])
     .slice(0, MOST_MAPPED_MODELS)
     .sort((a, b) => a - b);
 }
@@ -95,10 +97,11 @@ function effectMap({ models, items }, shown, room, open) {
   const longest = (names) => LETTER_WIDTH * largest(names.map((name) => [...name].length));
   const modelNames = shown.map((m) => shorten(models[m].name, 30)),
     variantNames = items.map(({ name }) => shorten(name, 22));
-  const slant = 0.71 * longest(variantNames),
-    left = Math.max(longest(modelNames) + 14, slant);
+  const slant = longest(variantNames),
+    left = Math.max(longest(modelNames) + 14, 0.71 * slant);
   const width = clamp(Math.floor((room - left - KEY_WIDTH) / items.length), 15, 52),
     height = shown.length > 12 ? 15 : 24;
+  const angle = width < 24 ? 90 : 45;
   const right = left + items.length * width,
     bottom = shown.length * height;
   const limit =
@@ -147,7 +150,7 @@ function effectMap({ models, items }, shown, room, open) {
       label(0, 0, variantNames[i], {
         fill: INK,
         "text-anchor": "end",
-        transform: `translate(${width / 2 + 3} ${bottom + 10}) rotate(-45)`,
+        transform: `translate(${width / 2 + 3} ${bottom + 8}) rotate(${-angle})`,
       }),
     ),
   );
@@ -156,7 +159,7 @@ function effectMap({ models, items }, shown, room, open) {
   const current = outline({ class: "current", width, "stroke-width": 2 });
   const picture = drawing(
     Math.ceil(right + KEY_WIDTH),
-    Math.ceil(Math.max(bottom + slant + 20, 90)),
+    Math.ceil(Math.max(bottom + slant * Math.sin((angle * Math.PI) / 180) + 18, 90)),
     svg("rect", { width: "100%", height: "100%", fill: "#fff" }),
     svg(
       "g",

@@ -42,7 +42,7 @@ const drawing = (width, height, ...children) =>
 
 const label = (x, y, text, attributes = {}) =>
   svg("text", { x, y, fill: MUTED, ...attributes }, text);
-const LETTER_WIDTH = 6.4; // of a label, roughly
+const LETTER_WIDTH = 7; // of a label, roughly
 const line = (x1, y1, x2, y2, stroke = RULE) => svg("line", { x1, y1, x2, y2, stroke });
 
 const button = (text, title, click) => html("button", { title, click }, text);
@@ -114,6 +114,7 @@ const shorten = (text, length) => {
 
 const whole = (value) => value.toLocaleString("en-US").replace("-", "−");
 const percent = (share) => (share == null ? "" : `${(100 * share).toFixed(1)}%`);
+const commas = (...parts) => parts.filter(Boolean).join(", ");
 const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 
 /** To three significant digits, or more before the point. */

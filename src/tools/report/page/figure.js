@@ -5,7 +5,7 @@
 const MARGIN = { left: 62, right: 14 },
   TITLE_HEIGHT = 34,
   TITLE_HEIGHT_IN_LANE = 22,
-  LANE_GAP = 20,
+  LANE_HEADING = 32,
   AXIS_HEIGHT = 50;
 
 function frameOf(view, width, height) {
@@ -36,30 +36,36 @@ function layOut(scene, view) {
     .filter((track) => track.isShown?.(view) ?? true)
     .map((track) => {
       const startsLane = track.lane && track.lane !== lane;
-      const above = track.lane ? TITLE_HEIGHT_IN_LANE + (startsLane ? LANE_GAP : 0) : TITLE_HEIGHT;
+      const above = track.lane
+        ? TITLE_HEIGHT_IN_LANE + (startsLane ? LANE_HEADING : 0)
+        : TITLE_HEIGHT;
       const top = bottom + above;
       [bottom, lane] = [top + track.height + 4, track.lane];
       return { track, startsLane, top, bottom };
     });
 }
 
+const titleLine = (y, title, note, style) =>
+  label(
+    0,
+    y,
+    [
+      shorten(title, 70),
+      svg("tspan", { dx: 8, fill: MUTED, "font-size": 11, "font-weight": 400 }, note),
+    ],
+    style,
+  );
+
 function heading({ track, startsLane }, frame) {
-  const strong = (text) => svg("tspan", { fill: INK, "font-size": 12, "font-weight": 600 }, text);
-  const words = track.lane
-    ? [
-        startsLane && strong(shorten(track.lane.name, 40)),
-        startsLane && track.lane.note,
-        shorten(track.title, 70),
-      ]
-    : [strong(shorten(track.title, 70))];
-  const y = track.lane ? -7 : -10;
+  const { lane } = track,
+    strong = { fill: INK, "font-size": 12, "font-weight": 600 },
+    y = lane ? -7 : -10;
   return [
-    startsLane && line(8 - MARGIN.left, -28, frame.width, -28),
-    label(
-      0,
-      y,
-      [...words, track.note?.(frame)].filter(Boolean).map((word, i) => [i > 0 && "\u2003", word]),
-    ),
+    startsLane && [
+      line(0, -42, frame.width, -42),
+      titleLine(-24, lane.name, lane.note, { ...strong, "font-size": 13 }),
+    ],
+    titleLine(y, track.title, track.note?.(frame), lane ? {} : strong),
     label(
       frame.width,
       y,

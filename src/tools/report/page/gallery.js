@@ -1,6 +1,7 @@
 // A list of items beside the one that is open. The address names it, as #row=12.
 
 /** Adds the gallery to `parent`, which must be in the document.
+ *  @param heading of the list. Without one there is no list.
  *  @param entry gives an item's {title, subtitle, value, picture} in the list.
  *  @param scene gives its scene, with `facts` for above the figure and any `details` for below.
  *  @param onOpen if given, is told of each item that opens.
@@ -50,7 +51,7 @@ function addGallery(parent, { heading, items, entry, scene, onOpen }) {
   parent.append(
     html(
       "div",
-      { class: "gallery" },
+      { class: heading ? "gallery" : "gallery lone" },
       html(
         "nav",
         { class: "card" },

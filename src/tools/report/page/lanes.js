@@ -1,5 +1,5 @@
-// What the reports of studies share. A study's item has `lanes`, each of which is as the item of one
-// model's own report.
+// What the reports of studies share. A study's item has `lanes`, each of which is as the item of
+// one model's own report.
 
 const jobOf = (run) => run.job ?? run.command;
 

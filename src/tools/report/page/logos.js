@@ -62,9 +62,9 @@ function errorMarks(frame, spans, y) {
   });
 }
 
-/** `scores` are (positions, 4). With `bases`, only theirs are drawn unless the view is hypothetical.
- *  `spreads` hold a value for each position, by name. `motifs` are boxes to draw above the letters.
- *  Tracks in one `group` share a scale. */
+/** `scores` are (positions, 4). With `bases`, only theirs are drawn unless the view is
+ *  hypothetical. `spreads` hold a value for each position, by name. `motifs` are boxes to draw
+ *  above the letters. Tracks in one `group` share a scale. */
 function logoTrack(title, start, scores, options = {}) {
   const { bases, spreads = {}, motifs, group = [], height = 116 } = options;
   const length = scores.length / 4;
@@ -138,7 +138,8 @@ function logoTrack(title, start, scores, options = {}) {
           .map(({ base }) => `${shown(base, view)} ${decimal(score(i, base))}`)
           .join("  ");
       const error = spread(view) ? ` ± ${decimal(spread(view)[i])}` : "";
-      return `${shown(bases[i], view)} ${decimal(heights[i])}${error}  ${namesAt(motifs ?? [], position)}`;
+      const value = `${shown(bases[i], view)} ${decimal(heights[i])}${error}`;
+      return commas(value, namesAt(motifs ?? [], position));
     },
     draw(frame) {
       const isNamed = motifs && !frame.bare;
@@ -167,8 +168,8 @@ function logoTrack(title, start, scores, options = {}) {
   };
 }
 
-/** The change that each substitution makes: `deltas` are (positions, 4). Tracks in one `group` share
- *  their colours. */
+/** The change that each substitution makes: `deltas` are (positions, 4). Tracks in one `group`
+ *  share their colours. */
 function substitutionTrack(title, start, deltas, bases, group = []) {
   const ROW = 16;
   group.push(largest(deltas.filter(Number.isFinite).map(Math.abs)));

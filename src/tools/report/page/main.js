@@ -22,7 +22,7 @@ function reviveArray(_, value) {
 const quoted = (word) =>
   /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 
-function header(title, { run, folder, rows }) {
+function header(title, { run, folder, rows, items }) {
   const models = run.models ?? [];
   const model =
     models.length > 1 ? `${models.length} folds` : models[0]?.path.split("/").findLast(Boolean);
@@ -33,8 +33,9 @@ function header(title, { run, folder, rows }) {
     facts([
       ["model", model && `${model} (${models[0].kind})`],
       ["models", run.names && whole(run.names.length)],
+      ["failed", run.failed && shorten(run.failed.join(", "), 60)],
       ["made by", run.tool],
-      ["rows", rows && whole(rows)],
+      [items?.[0]?.region ? "regions" : "rows", rows && whole(rows)],
       ["skipped", run.skipped > 0 && whole(run.skipped)],
       ["shuffles", run.command === "shap" && run.settings?.shuffles],
     ]),

@@ -59,7 +59,8 @@ const headsShown = (heads, { headCount }) => [
 
 function addRegions(parent, content) {
   const noun = jobOf(content.run) === "ism" ? "importance" : "contribution";
-  const leader = (item) => strongest(item.lanes ?? [item], (lane) => lane.strength ?? -Infinity);
+  const strengthOf = (lane) => lane.strength ?? -Infinity;
+  const leader = (item) => strongest(item.lanes ?? [item], strengthOf);
   const rankedBy = (lane) => modelOf(lane, content).rankedBy;
   const ranking = (lane) => lane.heads?.find((head) => head.name === rankedBy(lane));
   const isScored = (lane) => ranking(lane)?.hyp_scores;
@@ -89,8 +90,11 @@ function addRegions(parent, content) {
   const outputs = (lane) =>
     isScored(lane) ? [] : outputTracks(lane.heads ?? [], modelOf(lane, content).classNames);
   const scoredHeads = (lane) => (isScored(lane) ? lane.heads : []);
-  const summary = (lane) =>
-    isScored(lane) ? headTracks(ranking(lane), noun)[0] : predicted(lane)[0];
+  const isPositional = (lane) => Boolean(isScored(lane) || lane.prediction);
+  function summary(item) {
+    const lane = strongest((item.lanes ?? [item]).filter(isPositional), strengthOf);
+    return lane && (isScored(lane) ? headTracks(ranking(lane), noun)[0] : predicted(lane)[0]);
+  }
 
   const ownTracks = (item) => [
     predicted(item, { height: isScored(item) ? 116 : 280 }),
@@ -98,9 +102,11 @@ function addRegions(parent, content) {
     outputs(item),
   ];
 
+  // Charts that have nothing to do with the axis stay away from it.
   function laneTracks(item) {
     const scales = makeScales();
-    return item.lanes.map((lane) =>
+    const lanes = [...item.lanes].sort((a, b) => isPositional(a) - isPositional(b));
+    return lanes.map((lane) =>
       inLane({ name: lane.name }, [
         predicted(lane, { group: scales("profile"), height: isScored(lane) ? 56 : 100 }),
         oneHeadAtATime(scoredHeads(lane), rankedBy(lane), (head) =>
@@ -118,12 +124,10 @@ function addRegions(parent, content) {
   }
 
   function entry(item) {
-    const track = summary(leader(item));
+    const track = summary(item);
     return {
       title: title(item),
-      subtitle: [item.name && locus(item), item.lanes && leader(item).name]
-        .filter(Boolean)
-        .join(", "),
+      subtitle: commas(item.name && locus(item), item.lanes && leader(item).name),
       value: decimal(item.strength),
       picture: track && thumbnail(track, stretch(item, track, THUMBNAIL.bases)),
     };
@@ -132,9 +136,12 @@ function addRegions(parent, content) {
   function factsOf(item) {
     const { region, tiles, prediction, lanes } = item;
     return [
-      [region ? (region.isPart ? "part of a long region" : "region") : "window", locus(item)],
+      [region ? "region" : "window", (item.name || !region) && locus(item)],
+      ["shown", region?.isPart && "one part of a longer region"],
       ["scored on", item.reversed && "the − strand"],
-      tiles ? ["rows", `${item.row} to ${item.row + tiles.count - 1}`] : ["row", item.row],
+      tiles
+        ? ["rows", !lanes && `${item.row} to ${item.row + tiles.count - 1}`]
+        : ["row", item.row],
       [measure(leader(item)), decimal(item.strength) + (lanes ? ` in ${leader(item).name}` : "")],
       ["predicted counts", isScored(item) && prediction && decimal(sum(prediction.profile.values))],
       lanes ? lanesShown(item, item.modelCount) : headsShown(item.heads, content),
@@ -150,7 +157,7 @@ function addRegions(parent, content) {
   function scene(item) {
     const { start, end, focus, lanes } = item,
       lane = leader(item),
-      track = summary(lane);
+      track = summary(item);
     const tracks = lanes ? laneTracks(item) : ownTracks(item);
     return {
       title: title(item),
@@ -171,10 +178,12 @@ function addRegions(parent, content) {
   }
 
   const first = content.items[0];
-  const heading = choiceHeading(
-    content,
-    first && isRecord(first) ? "sequence" : "region",
-    first && measure(leader(first)),
-  );
+  const heading =
+    content.wanted !== 1 &&
+    choiceHeading(
+      content,
+      first && isRecord(first) ? "sequence" : "region",
+      first && measure(leader(first)),
+    );
   addGallery(parent, { heading, items: content.items, entry, scene });
 }

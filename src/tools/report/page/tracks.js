@@ -42,15 +42,20 @@ function extremesOf(values) {
 const leftEdge = (frame, position) => frame.x(position + 0.5) - frame.unit / 2;
 const polyline = (points) => points.map(([x, y]) => `${round(x)},${round(y)}`).join(" ");
 
-/** A vertical scale that holds 0 and all finite `values`, with its axis. It leaves `top` pixels free. */
+/** A vertical scale that holds 0 and all finite `values`, with its axis. It leaves `top` pixels
+ *  free. */
 function verticalScale(frame, values, top = 0) {
   const [low, most] = extremesOf(values),
     high = most || (low ? 0 : 1);
   const y = (value) => top + ((frame.height - top) * (high - value)) / (high - low);
+  // A low track has room for only every other tick.
+  const all = ticks(low, high, 3.2),
+    isCrowded = all.length > 3 && y(all[0]) - y(all[1]) < 16,
+    shownTicks = all.filter((_, i) => !isCrowded || (i - all.indexOf(0)) % 2 === 0);
   const axis = (format = decimal) =>
     frame.bare
       ? []
-      : ticks(low, high, 3.2).map((value) => [
+      : shownTicks.map((value) => [
           line(-4, y(value), frame.width, y(value), value ? "#eef0f3" : RULE),
           label(-8, y(value) + 4, format(value), { "text-anchor": "end" }),
         ]);
@@ -59,7 +64,8 @@ function verticalScale(frame, values, top = 0) {
 
 /** `series` are {name, colour, values}, with `down` to mirror one and `outline` not to fill it. */
 function profileTrack(title, start, series, { group = [], height = 116 } = {}) {
-  const length = series[0].values.length;
+  const length = series[0].values.length,
+    isSigned = series.some((one) => one.values.some((value) => value < 0));
   const signed = (one, i) => (one.down ? -1 : 1) * one.values[i] || 0;
   const placesOf = (one, frame) => visible(frame, start, length, (i) => signed(one, i));
   const reach = sharedScale(
@@ -78,7 +84,7 @@ function profileTrack(title, start, series, { group = [], height = 116 } = {}) {
     draw(frame) {
       const { y, axis } = verticalScale(frame, reach(frame));
       return [
-        axis((value) => decimal(series.some((one) => one.down) ? Math.abs(value) : value)),
+        axis((value) => decimal(isSigned ? value : Math.abs(value))),
         series.map((one) => {
           const steps = placesOf(one, frame).flatMap((i) =>
             [0, 1].map((d) => [frame.x(start + i + d), y(signed(one, i))]),

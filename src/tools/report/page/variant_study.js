@@ -19,12 +19,14 @@ function addVariantStudy(parent, content) {
     title: item.name,
     subtitle: `${variantLocus(item)} ${alleleChange(item)}`,
     value: decimal(item.value),
+    picture:
+      leader(item) && html("small", {}, commas(leader(item).name, motifChange(leader(item)))),
   });
 
   function laneTracks(item, lane, scales) {
-    const effect = `${lane.cells.logfc ? "logfc" : "largest change"} ${decimal(effectOf(item, lane))}`;
-    const note = [effect, motifChange(lane)].filter(Boolean).join(", ");
-    return inLane({ name: lane.name, note: shorten(note, 50) }, [
+    const measure = lane.cells.logfc ? "logfc" : "largest change",
+      note = commas(`${measure} ${decimal(effectOf(item, lane))}`, motifChange(lane));
+    return inLane({ name: lane.name, note: shorten(note, 90) }, [
       alleleProfiles(lane, { group: scales("profile"), height: 56 }),
       outputChanges(lane, modelOf(lane, content)),
       oneHeadAtATime(scoredHeads(lane), undefined, (head) =>
@@ -34,7 +36,7 @@ function addVariantStudy(parent, content) {
   }
 
   function scene(item) {
-    const lanes = (item.lanes ?? []).toSorted((a, b) => b.strength - a.strength),
+    const lanes = [...(item.lanes ?? [])].sort((a, b) => b.strength - a.strength),
       scales = makeScales();
     const tracks = lanes.flatMap((lane) => laneTracks(item, lane, scales));
     const scored = item.effects.values.filter((effect) => !Number.isNaN(effect)).length;
@@ -53,7 +55,7 @@ function addVariantStudy(parent, content) {
           {},
           html("h3", {}, "Scores"),
           scoresByModel(lanes),
-          !tracks.some((track) => track.bases) && footnote(HOW_TO_EXPLAIN),
+          !tracks.some((track) => track.bases) && howToExplain(content.run),
         ),
       ),
       facts: [
@@ -90,9 +92,9 @@ function addVariantStudy(parent, content) {
 
   const isModel = models.some(({ name }) => name === rankedBy);
   const measure = !rankedBy
-    ? "the largest logfc"
+    ? "the largest |logfc|"
     : isModel
-      ? `logfc in ${rankedBy}`
+      ? `|logfc| in ${rankedBy}`
       : `the strongest ${rankedBy}`;
   const open = addGallery(parent, {
     heading: choiceHeading(content, "variant", measure),

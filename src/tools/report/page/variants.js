@@ -1,8 +1,6 @@
 // The report of variants.
 
 const KEY_COLUMNS = ["chr", "pos", "allele1", "allele2", "variant_id"];
-const HOW_TO_EXPLAIN =
-  "To see both alleles' profiles and logos, score with --shap or --explain-top.";
 
 const cellNumber = (text) => (text === "" || isNaN(text) ? text : decimal(Number(text)));
 
@@ -10,7 +8,13 @@ const variantLocus = (item) => `${item.chrom}:${whole(item.start + 1)}`;
 const alleleChange = ({ cells }) => `${shorten(cells.allele1, 12)} → ${shorten(cells.allele2, 12)}`;
 const motifChange = ({ cells }) =>
   ["makes", "breaks"].includes(cells.motif_change) && `${cells.motif_change} ${cells.motif}`;
-const footnote = (text) => html("p", {}, html("small", {}, text));
+
+function howToExplain({ explained }) {
+  const text = explained
+    ? `Only the ${counted(explained, "strongest variant")} got logos; raise --explain-top for more.`
+    : "To see both alleles' profiles and logos, score with --shap or --explain-top.";
+  return html("p", {}, html("small", {}, text));
+}
 
 /** A variant's other cells, by column. Scores are rounded, but not the input's own columns, which
  *  follow allele_check. */
@@ -74,7 +78,7 @@ function addVariants(parent, content) {
 
   const entry = (item) => ({
     title: item.name,
-    subtitle: `${variantLocus(item)} ${alleleChange(item)}`,
+    subtitle: commas(`${variantLocus(item)} ${alleleChange(item)}`, motifChange(item)),
     value: cellNumber(item.cells[rankedBy]),
     picture: hasProfile && countBars(item, THUMBNAIL.width, 12, most),
   });
@@ -105,7 +109,7 @@ function addVariants(parent, content) {
             () => "effects",
           ),
         ),
-        !item.profile1 && footnote(HOW_TO_EXPLAIN),
+        !item.profile1 && howToExplain(content.run),
       ),
       scoreTable(item),
     );

@@ -3,7 +3,8 @@
 const NARROWEST_VIEW = 12,
   OVERVIEW_HEIGHT = 36;
 
-/** @return {element, show(scene)}. The switches last from scene to scene, unless one sets `reversed`. A scene with several `heads` gets a menu of them. */
+/** @return {element, show(scene)}. The switches last from scene to scene, unless one sets
+ *  `reversed`. A scene with several `heads` gets a menu of them. */
 function makeViewer() {
   const view = {},
     tools = html("div", { class: "tools" }),
