@@ -1,23 +1,31 @@
-"""What a report draws, measured in Chromium against the run's files. CLIFT names the program."""
+"""What a report draws, measured in Chromium against the run's files."""
 
 import csv
 import json
-import os
 import re
 import shutil
-import subprocess
-from pathlib import Path
 from xml.etree import ElementTree
 
 import h5py
 import numpy as np
 import pytest
 from browser import Browser, find_chromium
+from runs import (
+    CHR1,
+    DEMO,
+    FIXTURES,
+    HOSTILE,
+    MODEL,
+    PLANTED,
+    ROOT,
+    SMALL,
+    clift,
+    run,
+    study,
+    substitution,
+    write,
+)
 
-ROOT = Path(__file__).parents[2]
-DEMO, FIXTURES = ROOT / "models/demo", ROOT / "tests/fixtures"
-MODEL = ["-m", DEMO / "model.h5", "-g", DEMO / "genome.fa"]
-HOSTILE = "</script><!--<img/src=x/onerror=document.title=1>&amp;'${0}\\u003cé"
 EXPORT = 'button[title="Save this figure"]'
 
 
@@ -35,15 +43,6 @@ def page(chromium):
     yield chromium
     assert chromium.problems() == []
     assert chromium.each("img") == []
-
-
-def clift(*arguments):
-    subprocess.run([os.environ["CLIFT"], *map(str, arguments)], check=True)
-
-
-def run(folder, *arguments):
-    clift(*arguments, "--device", "cpu", "-o", folder)
-    return folder
 
 
 def show(page, folder, *options, fragment=""):
@@ -212,8 +211,7 @@ def test_no_axis_has_only_its_zero(page, shap):
 
 
 def test_variants_line_both_alleles_up(page, tmp_path):
-    genome = "".join((DEMO / "genome.fa").read_text().split(">")[1].splitlines()[1:])
-    rows = [(700, genome[699], "-", "quiet"), (1010, genome[1009:1012], genome[1009], HOSTILE)]
+    rows = [(700, CHR1[699], "-", "quiet"), (1010, CHR1[1009:1012], CHR1[1009], HOSTILE)]
     (table := tmp_path / "variants.tsv").write_text(
         "".join(f"chr1\t{pos}\t{a}\t{b}\t{name}\n" for pos, a, b, name in rows), "utf-8"
     )
@@ -303,8 +301,116 @@ def test_variants_without_a_profile_show_their_classes(page, tmp_path):
     model = shutil.copy(ROOT / "tests/tasks/fixtures/topics.h5", tmp_path)
     names = "".join(f"{i}{HOSTILE}\n" for i in range(80))
     (tmp_path / "topics_output_classes.tsv").write_text(names, "utf-8")
-    genome = "".join((DEMO / "genome.fa").read_text().split(">")[1].splitlines()[1:])
-    (table := tmp_path / "variants.tsv").write_text(f"chr1\t700\t{genome[699]}\t-\tv\n")
+    (table := tmp_path / "variants.tsv").write_text(f"chr1\t700\t{CHR1[699]}\t-\tv\n")
     show(page, run(tmp_path / "out", "variants", "-m", model, *MODEL[2:], "-v", table))
     assert page.each(".track path", "e.getAttribute('d').split('M').length - 1") == [80, 10]
     assert HOSTILE in page.each(".open .facts")[0]
+
+
+def spans(page, selector):
+    """The first and last positions under each shape."""
+    first, last = view(page)
+    axis = page.boxes(".stage svg > g:last-of-type > line")[0]
+    unit = axis["width"] / (last - first + 1)
+    edges = [
+        [round((box[side] - axis["x"]) / unit) for side in ("left", "right")]
+        for box in page.boxes(selector)
+    ]
+    if page.each("[name=reversed]", "e.checked") == [True]:
+        return [(last - right + 1, last - left) for left, right in edges]
+    return [(first + left, first + right - 1) for left, right in edges]
+
+
+def test_names_and_hits_lie_over_their_sites(page, shap, tmp_path):
+    motifs = write(tmp_path / "motifs.tsv", [(HOSTILE, PLANTED["CTCF"])])
+    hits = write(tmp_path / "hits.bed", [("chr1", 2040, 2050, HOSTILE, 0, "-")])
+    show(page, shap, "--show", "chr1:2,021-2,100", "--motifs", motifs, "--hits", hits)
+
+    def points_right(number):
+        xs = page.each(f"{track(number)} .box polygon", "[...e.points].map(p => p.x)")[0]
+        return xs[2] > xs[0]
+
+    for is_reversed in (False, True):
+        assert spans(page, f"{track(1)} .box polygon") == [(2057, 2068)]
+        assert spans(page, f"{track(3)} .box polygon") == [(2041, 2050)]
+        assert (points_right(1), points_right(3)) == (not is_reversed, is_reversed)
+        page.click("[name=reversed]")
+    texts = (
+        ElementTree.parse(page.download(EXPORT)).getroot().findall(".//{*}g[@class='box']/{*}text")
+    )
+    assert [text.text for text in texts] == [HOSTILE[:27] + "…"] * 3
+
+
+def test_a_minus_row_opens_on_its_own_strand(page, tmp_path):
+    regions = write(tmp_path / "in.bed", [("chr1", 1900, 2100, "gene", 0, "-")])
+    folder = run(tmp_path / "out", "shap", *MODEL, "-r", regions, "--stranded", "--shuffles", 2)
+    show(page, folder, "--show", "chr1:2,021-2,100")
+    data = read(folder / "counts_scores.h5", 0)
+    end = int(data["coords_end"])
+    assert_logo(page, 1, (data["hyp_scores"] * data["input_seqs"])[end - 2100 : end - 2020])
+
+
+def test_lanes_of_a_locus_share_a_scale(page, tmp_path):
+    models = {"<b>": DEMO / "model.h5", "small": SMALL}
+    study(tmp_path, "shap", models, "-r", "chr1:701-8700", "--shuffles", 2)
+    show(page, tmp_path)
+    assert view(page) == [701, 8700]
+    assert page.each(".stage text[font-size='13']") == list(models)
+    assert pixels_per_unit(page, 1) == pixels_per_unit(page, 3)
+    # Far fewer bars are drawn than there are bases, but the tallest is among them.
+    paths = "".join(page.each(f"{track(1)} path", "e.getAttribute('d')"))
+    bars = np.array(re.findall(r"M\S+ ([^V]+)V([^M]+)", paths), float)
+    data = read(tmp_path / "<b>/counts_scores.h5", slice(None))
+    tallest = (data["hyp_scores"] * data["input_seqs"])[:, 100:500].max()
+    assert len(bars) < 3000
+    assert (bars[:, 0] - bars[:, 1]).max() == pytest.approx(
+        tallest * pixels_per_unit(page, 1), 0.01
+    )
+
+    show(page, tmp_path, "--show", "chr1:2,021-2,100")
+    page.evaluate(
+        "{ const menu = document.querySelector('[name=head]');"
+        "menu.value = 'profile'; menu.dispatchEvent(new Event('change')); }"
+    )
+    page.click("[name=fit]")
+    data = read(tmp_path / "<b>/profile_scores.h5", 3)
+    assert_logo(page, 1, (data["hyp_scores"] * data["input_seqs"])[in_view(page, data)])
+
+
+def test_a_click_in_the_heat_map_stacks_the_models(page, tmp_path):
+    header = ("chr", "pos", "ref", "alt", "id", "float32", "shape", "7", HOSTILE + ".pval")
+    kept = ("x", "y", "007", "1e-400")
+    deletion = ("chr1", 2030, CHR1[2029:2033], CHR1[2029], "deletion", *kept)
+    rows = [substitution(200, "edge", *kept), substitution(2060, HOSTILE, *kept), deletion]
+    motifs = write(tmp_path / "motifs.tsv", PLANTED.items())
+    flags = ["--keep", "all", "--explain-top", 3, "--shuffles", 4, "--motifs", motifs]
+    models = {"small": SMALL, "<b>": DEMO / "model.h5"}
+    table = write(tmp_path / "variants.tsv", [header, *rows])
+    folder = study(tmp_path / "out", "variants", models, "-v", table, *flags)
+    show(page, folder, "--motifs", motifs, fragment="#row=0")
+
+    with open(folder / "logfc.tsv", newline="", encoding="utf-8") as file:
+        matrix = {row["variant_id"]: row for row in csv.DictReader(file, delimiter="\t")}
+    order = page.each(".entry b")
+    expected = [matrix[name][model].replace("NA", "nan") for name in order for model in models]
+    drawn = [text.replace("−", "-").replace("NA", "nan") for text in page.each(".map .cell text")]
+    np.testing.assert_allclose(np.array(drawn, float), np.array(expected, float), atol=0.005)
+    assert order[0] == HOSTILE and "nan" in drawn
+
+    page.click(".map .cell")
+    assert page.each("h2") == [HOSTILE]
+    assert "breaks CTCF" in page.each(".open .facts dd")
+    assert spans(page, f"{track(1)} .box polygon") == [(-3, 8)]
+    data = read(folder / "explained/<b>/counts_variant_scores.h5", 0)
+    assert_logo(page, 1, (data["allele1_hyp_scores"] * data["allele1_seqs"])[260:341])
+    scores = page.each(".open tbody tr", "[...e.cells].map(cell => cell.textContent)")
+    assert {name: cells for name, *cells in scores if name in header} == {
+        name: [cell, cell] for name, cell in zip(header[5:], kept, strict=True)
+    }
+
+    # The shorter allele's names move with its letters.
+    page.click('.entry[data-row="2"]')
+    assert page.each("h2") == ["deletion"]
+    lane = page.each(".stage text[font-size='13']", "e.firstChild.data").index("<b>")
+    for allele in (1, 2):
+        assert spans(page, f"{track(3 * lane + allele)} .box polygon") == [(27, 38)]
