@@ -237,6 +237,17 @@ def test_each_model_gives_a_region_its_own_row(tmp_path):
     assert "out/small is part of the run" in refusal(folder)
 
 
+def test_records_of_one_name_keep_their_own_lanes(tmp_path):
+    records = [CHR1[1900:2200], CHR1[2900:3200]]
+    fasta = write(tmp_path / "in.fa", [[line] for bases in records for line in (">same", bases)])
+    models = ["-m", f"a={SMALL}", "-m", f"b={SMALL}"]
+    items = report(run(tmp_path / "out", "shap", *models, "--fasta", fasta, "--shuffles", 2))[
+        "items"
+    ]
+    lanes = {item["row"]: [lane["heads"][0]["bases"] for lane in item["lanes"]] for item in items}
+    assert lanes == {row: [bases] * 2 for row, bases in enumerate(records)}
+
+
 def test_models_that_tile_differently_share_a_locus(tmp_path):
     models = MODELS | {"plain": FIXTURES / "models/branched.h5"}
     folder = study(tmp_path, "predict", models, "-r", "chr1:1-3000")

@@ -141,6 +141,8 @@ static clift_status add_row(region_scan *s, clift_candidate row, clift_error *er
              clift_log_progress(&s->report->options->observer, "ranking", row.row, s->rows, err)) ||
         (s->regions && (status = read_region(s, &row, err))))
         return status;
+    if (!s->regions) /* records may share a name */
+        row.region.centre = (int64_t)row.row;
     if (is_next_tile(s, &row)) {
         s->open.more_rows++;
         s->open.region.end = row.region.end;
