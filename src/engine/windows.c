@@ -27,9 +27,13 @@ static clift_status warn_of_skipped(const clift_dna_inputs *inputs, const clift_
     if (!file || fclose(file))
         status = clift_out_of_memory(err);
     if (!status) {
-        const char *first = strchr(table, '\n') + 1;
-        clift_log(observer, CLIFT_WARNING, "skipping %zu of %zu windows, the first at line %.*s",
-                  skipped, skipped + inputs->count, (int)strcspn(first, "\n"), first);
+        /* After the header come the line's number, its text and the reason, between tabs. */
+        const char *line = strchr(table, '\n') + 1, *text = strchr(line, '\t') + 1;
+        const char *reason = strchr(text, '\t') + 1;
+        clift_log(observer, CLIFT_WARNING,
+                  "skipping %zu of %zu windows, the first at line %.*s (%.*s): %.*s", skipped,
+                  skipped + inputs->count, (int)(text - 1 - line), line, (int)(reason - 1 - text),
+                  text, (int)strcspn(reason, "\n"), reason);
     }
     free(table);
     return status;
