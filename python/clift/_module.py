@@ -44,6 +44,19 @@ class _Outputs(torch.autograd.Function):
         return torch.from_numpy(total).transpose(1, 2).to(x.device, x.dtype), None, None
 
 
+class _Tuple(tuple[Any, ...]):
+    """Several outputs. Ledidi indexes a model's result as `y[:, target]`, which here chooses among
+    the outputs that have no axis of positions, such as a BPNet's log counts."""
+
+    def __getitem__(self, index: Any) -> Any:
+        if not isinstance(index, tuple):
+            return super().__getitem__(index)
+        columns = [y if y.ndim == 2 else y[:, None] for y in self if y.ndim <= 2]
+        if not columns:
+            raise TypeError("the model has several outputs; choose one with model.torch(HEAD)")
+        return torch.cat(columns, 1)[index]
+
+
 class Module(torch.nn.Module):
     """See `Model.torch`."""
 
@@ -89,8 +102,8 @@ class Module(torch.nn.Module):
             }
             return torch.stack([flat[output][:, at].sum(1) for output, at in self._sums], 1)
         if self.model.profile_length:
-            return self._as_bpnet_lite(*values)
-        return values if len(values) > 1 else values[0]
+            values = self._as_bpnet_lite(*values)
+        return _Tuple(values) if len(values) > 1 else values[0]
 
     def _samples(self, X: Any, args: tuple[Any, ...]) -> Samples:
         model = self.model

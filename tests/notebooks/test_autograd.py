@@ -22,7 +22,8 @@ def soft(*shape):
 def pull_back(module, x, *args):
     """The outputs, and the gradient of a random weighting of them."""
     x = x.clone().requires_grad_()
-    outputs = torch.utils._pytree.tree_leaves(module(x, *args))
+    result = module(x, *args)
+    outputs = [result] if torch.is_tensor(result) else list(result)
     generator = torch.Generator().manual_seed(2)
     sum((y * torch.randn(y.shape, generator=generator)).sum() for y in outputs).backward()
     return outputs, x.grad
@@ -81,6 +82,20 @@ def test_both_outputs_of_a_bpnet_carry_gradients(bpnet):
     weights["logits"][0, 40, 3] = 1
     wanted = bpnet.gradient(x.detach(), weights=weights, controls=0)["weighted"]
     assert_close(x.grad, torch.from_numpy(wanted))
+
+
+def test_indexing_several_outputs_as_a_tensor_gives_the_log_counts(bpnet):
+    outputs = bpnet.torch(controls=0)(soft(2, 4, 180))
+    assert_close(outputs[:, 1:3], outputs[1][:, 1:3])
+
+
+def test_each_call_keeps_its_own_inputs_until_the_backward_pass(bpnet):
+    module, x = bpnet.torch("counts"), soft(3, 4, 180).requires_grad_()
+    controls = 3 * soft(3, 4, 100)
+    wanted = bpnet.gradient(x.detach(), heads="counts", controls=controls)["counts"]
+    total = module(x[:2], controls[:2]).sum() + module(x[2:], controls[2:]).sum()
+    module(x.flip(2), controls.zero_())
+    assert_close(torch.autograd.grad(total, x)[0], torch.from_numpy(wanted))
 
 
 def test_what_cannot_be_right_is_refused(bpnet):

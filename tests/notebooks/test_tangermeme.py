@@ -98,11 +98,12 @@ def test_a_greedy_design_chooses_the_motif(model):
     assert model.predict(designed)["logcounts"] > start + 0.3
 
 
-def test_ledidi_reaches_its_goal_with_few_edits(model):
+@pytest.mark.parametrize("heads", ["counts", None])
+def test_ledidi_reaches_its_goal_with_few_edits(model, heads):
     x = tensor(BACKGROUNDS[:1]).float()
     goal = torch.from_numpy(model.predict(x)["logcounts"] + 1)
     options = {"device": "cpu", "random_state": 0, "batch_size": 4, "max_iter": 300, "l": 0.005}
-    designed = ledidi(model.torch("counts"), x, goal, verbose=False, **options).detach().round()
+    designed = ledidi(model.torch(heads), x, goal, verbose=False, **options).detach().round()
     assert np.abs(model.predict(designed)["logcounts"] - goal.numpy()).mean() < 0.3
     assert 0 < (designed != x).any(1).sum(1).max() < 40
 
