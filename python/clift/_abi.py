@@ -253,6 +253,25 @@ class clift_variants_options(Structure):
     ]
 
 
+class clift_footprint_job_options(Structure):
+    _fields_ = [("motifs", c_char_p)]
+
+
+class clift_marginalize_options(Structure):
+    _fields_ = [
+        ("size", c_size_t),
+        ("motifs", c_char_p),
+        ("heads", c_char_p),
+        ("task", c_int),
+        ("per_strand", c_bool),
+        ("rc_average", c_bool),
+        ("full", c_bool),
+        ("pair", c_char_p),
+        ("first_gap", c_int),
+        ("last_gap", c_int),
+    ]
+
+
 class clift_extra_input(Structure):
     _fields_ = [("name", c_char_p), ("path", c_char_p)]
 
@@ -264,7 +283,7 @@ class clift_run_options(Structure):
         ("shap", c_void_p),
         ("ism", c_void_p),
         ("variants", POINTER(clift_variants_options)),
-        ("footprint", c_void_p),
+        ("footprint", POINTER(clift_footprint_job_options)),
         ("eval", c_void_p),
         ("centre", c_int),
         ("columns", c_char_p),
@@ -273,7 +292,7 @@ class clift_run_options(Structure):
         ("rc_average", c_bool),
         ("extra_inputs", POINTER(clift_extra_input)),
         ("extra_input_count", c_size_t),
-        ("marginalize", c_void_p),
+        ("marginalize", POINTER(clift_marginalize_options)),
         ("stranded", c_bool),
         ("keep", c_char_p),
         ("explain_top", c_int),

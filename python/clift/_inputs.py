@@ -141,6 +141,10 @@ def one_hot(sequences: Any) -> Floats:
     return ONE_HOT.take(read_sequences("sequences", sequences, None).bases, axis=0)
 
 
+def spell(bases: Bases) -> list[str]:
+    return [row.tobytes().decode() for row in np.frombuffer(b"ACGTN", np.uint8)[bases]]
+
+
 def read_references(value: Any, leading: tuple[int, ...], length: int) -> Bases:
     """Gives (rows, references, length) for sequences whose leading axes are () or (N,)."""
     bases = read_sequences("references", value, length).bases

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 import functools
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, Union
 
 from . import _abi, _hub
@@ -83,6 +83,8 @@ def load(
     A path is a file, a folder, an archive, or hf://OWNER/NAME[/FOLDER] on the Hugging Face hub.
     The options are those of the command line. Nothing in a model's file is executed.
     """
+    if isinstance(path, Mapping):
+        raise TypeError("load takes one model or its folds; call it for each named model")
     paths = [path] if isinstance(path, (str, bytes, os.PathLike)) else list(path)
     if not paths:
         raise ValueError("the list of model files is empty")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -26,11 +27,20 @@ def _outline(letter: str) -> tuple[NDArray[Any], NDArray[Any]]:
     return (np.asarray(path.vertices) - box.p0) / box.size, np.asarray(path.codes)
 
 
-def _read_heights(scores: ArrayLike, sequence: Any) -> NDArray[np.float64]:
+def _read_heights(scores: Any, sequence: Any) -> NDArray[np.float64]:
+    if isinstance(scores, Mapping):
+        raise TypeError(f"scores must be one head's array; choose from {', '.join(scores)}")
+    if sorted(map(str, getattr(scores, "columns", ()))) == list("ACGT"):
+        scores = scores[list("ACGT")]
     heights = numbers("scores", scores).astype(np.float64)
+    if heights.ndim == 3 and len(heights) == 1:
+        heights = heights[0]
+    elif heights.ndim == 1 and sequence is not None:
+        heights = heights[:, None].repeat(4, axis=1)
     if heights.ndim != 2 or 4 not in heights.shape or not heights.size:
         raise ValueError(
-            f"scores must be those of one sequence, (L, 4) or (4, L), not {heights.shape}"
+            "scores must be those of one sequence, (L, 4) or (4, L), or (L,) with sequence=, not "
+            f"{heights.shape}"
         )
     if not np.isfinite(heights).all():
         raise ValueError("scores must be finite")
@@ -38,17 +48,17 @@ def _read_heights(scores: ArrayLike, sequence: Any) -> NDArray[np.float64]:
     if sequence is None:
         return heights
     bases = read_sequences("sequence", sequence, len(heights)).bases
-    if bases.ndim != 1:
+    if bases.size != len(heights):
         raise ValueError(f"sequence must be one sequence, not {len(bases)}")
-    return heights * ONE_HOT[bases]
+    return heights * ONE_HOT[bases.ravel()]
 
 
 def plot_logo(scores: ArrayLike, ax: Any = None, *, sequence: Any = None, start: int = 0) -> Any:
     """Draws the scores of one sequence, (L, 4) or (4, L), as a logo, and returns the axis.
 
     Positive scores are stacked above zero, and negative ones below. With `sequence`, as text or
-    one-hot, only its own bases are drawn. `start` is the first position's coordinate. Without `ax`,
-    it makes a new figure.
+    one-hot, only its own bases are drawn, and the scores may be (L,). `start` is the first
+    position's coordinate. Without `ax`, it makes a new figure.
     """
     from matplotlib.collections import PathCollection
     from matplotlib.path import Path

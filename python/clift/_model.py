@@ -9,7 +9,7 @@ from typing import Any, Literal, Union, cast
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _abi, _variants
+from . import _abi, _motifs, _variants
 from ._engine import Arrays, Engine, Options
 from ._inputs import (
     ONE_HOT,
@@ -60,8 +60,10 @@ class Model:
 
     In their place, `regions` on a `genome` give the commands' windows, as the result's attribute
     `windows` lists. Regions are a BED file, a DataFrame, a locus such as "chr1:101-200", or a list
-    of loci or of tuples (chrom, start, end). `tile`, `stranded`, `edge`, `centre` and `input_data`
-    are then as the flags of those names.
+    of loci or of tuples (chrom, start, end). A DataFrame's columns are in narrowPeak's order, or
+    are named chrom, start, end, strand and summit. `tile`, `stranded`, `edge`, `centre` and
+    `input_data` are then as the flags of those names. Any array that is given with regions has a
+    row for each window.
 
     Results are means over the folds; `per_fold` gives each fold's, on an axis after N.
 
@@ -161,7 +163,7 @@ class Model:
         outputs always keep their names; if one is "profile", the counts are "expected_profile".
         `rc_average` takes the mean over each sequence and its reverse complement.
         """
-        where = Regions.given(regions, genome, reading)
+        where = Regions.given(self.predict, regions, genome, reading)
         # In release 0.1.0, the first argument was called inputs.
         both = (inputs, None) if sequences is None and regions is None else (sequences, inputs)
         given, others = cast("tuple[Inputs, NamedArrays]", both)
@@ -219,7 +221,7 @@ class Model:
         projected scores, over the references: (N, L) by head.
         """
         rule = c_choice("shap_rule", shap_rule or "auto", _abi.SHAP_RULES)
-        where = Regions.given(regions, genome, reading)
+        where = Regions.given(self.shap, regions, genome, reading)
         samples = self._samples(
             sequences, where, inputs, controls, control_counts, for_deepshap=True
         )
@@ -281,8 +283,15 @@ class Model:
             min(DEFAULT_WINDOW, room) if window is None else c_integer("window", window, 1, room)
         )
         first = self._central_start(width) if start is None else start
-        where = Regions.given(regions, genome, reading)
+        where = Regions.given(self.ism, regions, genome, reading)
         samples = self._samples(sequences, where, inputs, controls, control_counts, tile=width)
+        if first != self._central_start(width) and samples.windows:
+            rows = samples.windows["row"]
+            if (rows[1:] == rows[:-1]).any():
+                raise ValueError(
+                    "start would move the tiles off their region; leave it out, and narrow the "
+                    "region to the bases that you want"
+                )
         options = self._head_options(heads, task, per_strand, logits) | {
             "method": _abi.MUTAGENESIS,
             "full": bool(full),
@@ -314,8 +323,11 @@ class Model:
         The head "profile" holds its softmax constant, as in `ism`. In place of heads, `weights` may
         give arrays named and shaped like the outputs of `predict`. The one result, "weighted", is
         then the gradient of the sum of those outputs times their weights.
+
+        Of equal maxima, the first gets the whole gradient. ReLU has the slope 0 at 0, and an
+        infinite derivative counts as 0.
         """
-        where = Regions.given(regions, genome, reading)
+        where = Regions.given(self.gradient, regions, genome, reading)
         samples = self._samples(sequences, where, inputs, controls, control_counts, floats=True)
         if weights is None:
             options = self._head_options(heads, task, per_strand, logits)
@@ -329,6 +341,8 @@ class Model:
         return self._by_head(samples, ["weighted"], [total])
 
     variants = _variants.variants
+    marginalize = _motifs.marginalize
+    footprint = _motifs.footprint
 
     def windows(self, regions: Any, *, genome: Any, **reading: Any) -> Columns:
         """The model's input windows for some regions, as columns that pandas.DataFrame takes.
@@ -336,7 +350,7 @@ class Model:
         They are "chrom", "start" and "end" as in BED, "strand", "row" (the region's place among
         those given, from 0) and "sequence".
         """
-        where = Regions.given(regions, genome, reading)
+        where = Regions.given(self.windows, regions, genome, reading)
         samples = read_regions(self._dna_model(), self._ports, where, None)
         return cast(Columns, list_windows(samples, 0, self.sequence_length))
 
@@ -349,6 +363,8 @@ class Model:
         BPNet gives its logits (N, tracks, positions) and its log counts (N, counts), and any other
         model its output, or a tuple of them. Controls or other inputs follow the sequences as
         further arguments; with `controls=0` they may be left out, for zeros.
+
+        tangermeme's design functions take only one output, so give them a module with heads.
         """
         from ._module import Module
 
@@ -381,6 +397,8 @@ class Model:
             if sequences is not None:
                 raise ValueError("give either sequences or regions")
             samples = read_regions(model, self._ports, where, tracks, **window_options)
+        elif sequences is None:
+            raise TypeError("give sequences, or regions= with genome=")
         elif tracks is not None:
             raise TypeError("controls must be an array of numbers; bigWig files need regions=")
         else:
@@ -428,8 +446,8 @@ class Model:
             self._engines.popitem()[1].close()
 
     def _engine_for(self, options: Options, rows: int, model: Handle | None = None) -> Engine:
-        """Compiling can cost more than a row does, so the last engine is kept for a loop's sake.
-        A loop of design alternates predictions with gradients, so those are kept beside it."""
+        """Compiling can take longer than running a sample, so the last engine is kept for the next
+        call. Gradient engines are kept separately, since design alternates them with prediction."""
         model = model or self._model
         assert model
         slot = options["method"] == _abi.GRADIENT, options.get("weighted_output")

@@ -19,12 +19,14 @@ _NARROWPEAK = "chrom start end name score strand signal p q summit"
 _WITHOUT_HEADER = {"regions.bed": _NARROWPEAK.split(), "contigs.tsv": ["chrom", "length"]}
 # These hold users' text, which stays text even if it is all digits, as a contig's name may be.
 _TEXT = "chr|chrom|name|row|reason|variant_id|largest_change_in|motif"
-_MORE_TEXT = {
-    "marginals.tsv": "head",
+_TEXT_BY_FILE = {
+    "logfc.tsv": "chr|variant_id",  # its other columns are named after models
+    "marginals.tsv": "motif|head",
     "spacing.tsv": "head|first|second",
-    "variant_scores.by_model.tsv": "model",
-    "predictions.tsv": "(predicted_|knn_|linear_)?class",
+    "variant_scores.by_model.tsv": f"{_TEXT}|model",
+    "predictions.tsv": f"{_TEXT}|(predicted_|knn_|linear_)?class",
 }
+_LEGACY_RESULTS = ("_scores.h5", "_predictions.h5", "_footprints.h5", "_scores.tsv", "_preds.bed")
 _MISSING = {"", "NA"}
 # A leading zero would be lost from an identifier, as would the last digits of a long one.
 _WHOLE = re.compile(r"[-+]?(0|[1-9]\d{0,17})", re.ASCII)
@@ -62,7 +64,7 @@ def read_table(path: Path) -> Columns:
                 "file changed or cut short?"
             )
     columns = zip(*rows) if rows else [()] * len(headings)
-    text = re.compile(f"{_TEXT}|{_MORE_TEXT.get(path.name, '')}")
+    text = re.compile(_TEXT_BY_FILE.get(path.name, _TEXT))
     return {
         name: _column(cells, bool(text.fullmatch(name))) for name, cells in zip(headings, columns)
     }
@@ -91,27 +93,34 @@ class Datasets(Mapping[str, Any]):
         return f"<datasets of {self._group.file.filename}: {', '.join(self)}>"
 
 
-def _open_hdf5(path: Path) -> Datasets:
+def import_h5py() -> Any:
     try:
         import h5py
     except ImportError:
-        raise ImportError(f"reading {path} needs h5py; run: pip install h5py") from None
-    return Datasets(h5py.File(path, "r"))
+        raise ImportError("reading HDF5 files needs h5py; run: pip install h5py") from None
+    return h5py
 
 
 class Folder(Mapping[str, Any]):
-    """The files of a finished job by name, and its subfolders of results. `run` is run.json."""
+    """The files of a finished job by name, and its subfolders of results. `run` is run.json, or
+    empty for the legacy commands, which do not write it."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        if path.is_file():
+            raise NotADirectoryError(f"{path} is a file; use clift.read(FOLDER)[{path.name!r}]")
         names = sorted(os.listdir(path))
-        if "run.json" not in names:
+        self.run: dict[str, Any] = {}
+        if "run.json" in names:
+            self.run = json.loads((path / "run.json").read_bytes())
+        elif any(name.endswith(("clift-unfinished", ".clift-work")) for name in names):
             raise FileNotFoundError(
                 f"the job in {path} has not finished; run it again, or run clift merge"
-                if "clift-unfinished" in names
-                else f"{path} has no run.json, so it is not the output folder of a clift job"
             )
-        self.run: dict[str, Any] = json.loads((path / "run.json").read_bytes())
+        elif not any(name.endswith(_LEGACY_RESULTS) for name in names):
+            raise FileNotFoundError(
+                f"{path} has no run.json, so it is not the output folder of a clift job"
+            )
         models = self.run["names"] if self.run.get("command") == "study" else []
         self._folders = {name for name in [*models, "explained"] if name in names}
         self._names = dict.fromkeys([*(name for name in models if name in names), *names])
@@ -126,7 +135,7 @@ class Folder(Mapping[str, Any]):
             return read_table(path)
         if name.endswith(".json"):
             return json.loads(path.read_bytes())
-        return _open_hdf5(path) if name.endswith(".h5") else path
+        return Datasets(import_h5py().File(path, "r")) if name.endswith(".h5") else path
 
     def __contains__(self, name: object) -> bool:
         return name in self._names
@@ -138,7 +147,7 @@ class Folder(Mapping[str, Any]):
         return len(self._names)
 
     def __repr__(self) -> str:
-        return f"<results of clift {self.run.get('command')} in {self.path}: {', '.join(self)}>"
+        return f"<results in {self.path}: {', '.join(self)}>"
 
 
 def read(folder: str | os.PathLike[str]) -> Folder:

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import ctypes
 import dataclasses
+import inspect
 import numbers
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from . import _abi
-from ._jobs import Scratch, columns_of, describe_job, is_path, sized, write_rows
+from ._inputs import spell
+from ._jobs import Scratch, columns_of, describe_job, is_path, require_genome, sized, write_rows
 from ._library import Handle, Inbox, attempt, c_choice, c_string, call, text, warn
 from ._results import Columns
 from ._samples import Ports, Samples
@@ -40,14 +43,22 @@ class Regions:
     input_data: Any = None
 
     @classmethod
-    def given(cls, regions: Any, genome: Any, keywords: dict[str, Any]) -> Regions:
+    def given(
+        cls, method: Callable[..., Any], regions: Any, genome: Any, keywords: dict[str, Any]
+    ) -> Regions:
         known = [field.name for field in dataclasses.fields(cls)]
         for name in keywords:
             if name not in known:
-                raise TypeError(f"got an unexpected keyword argument {name!r}")
+                options = dict.fromkeys([*inspect.signature(method).parameters, *known])
+                raise TypeError(
+                    f"{method.__name__}() got an unexpected keyword argument {name!r}; it takes "
+                    + ", ".join(option for option in options if option not in ("self", "reading"))
+                )
         misplaced = [name for name in keywords if name != "edge"] if genome is None else ["genome"]
         if regions is None and misplaced:
-            raise ValueError(f"{misplaced[0]} needs regions=, not sequences")
+            raise ValueError(f"{misplaced[0]} needs regions=, which must be given by that name")
+        if regions is not None:
+            require_genome(genome)
         c_choice("edge", keywords.get("edge", cls.edge), _abi.EDGES)
         return cls(regions, genome, **keywords)
 
@@ -72,15 +83,17 @@ def _is_row(row: Any) -> bool:
     return has_cells and all(isinstance(x, numbers.Real) and x == x for x in row[1:3])
 
 
-def _sources(regions: Any, folder: Path) -> list[Any]:
+def region_sources(regions: Any, folder: Path) -> list[Any]:
     """Paths and loci, which the library takes one at a time."""
     columns = columns_of(regions)
     if columns is None and (is_path(regions) or _is_row(regions)):
         regions = [regions]
-    items = list(regions if columns is None else _bed_rows(columns))
+    items: list[Any] = list(regions if columns is None else _bed_rows(columns))
     if not items:
         raise ValueError("regions is empty")
     if all(map(is_path, items)):
+        if len(items) > 1 and any(map(os.path.isfile, items)):
+            raise ValueError("regions takes only one file; join the files, or give each in turn")
         return items
     for number, item in enumerate(items):
         if not _is_row(item):
@@ -135,7 +148,7 @@ def read_regions(
     for_deepshap: bool = False,
     both_strands: bool = False,
 ) -> Samples:
-    """The first two options are those of clift_windows_options."""
+    """`tile` and `for_deepshap` are as in clift_windows_options."""
     inbox = Inbox(_abi.WARNING)
     job = describe_job(model, inbox, where.genome, where.edge, tracks, where.input_data)
     has_tracks = bool(job.control_count or job.input_data)
@@ -150,7 +163,7 @@ def read_regions(
     strands: list[list[Samples]] = [[], []] if both_strands and has_tracks else [[]]
     places: list[tuple[str, int, str, int]] = []
     with Scratch(inbox) as folder:
-        sources = _sources(where.regions, folder)
+        sources = region_sources(where.regions, folder)
         for number, source in enumerate(sources):
             job.regions = c_string("regions", source)
             windows = Handle("clift_windows_open", "clift_windows_close", job, options)
@@ -176,12 +189,11 @@ def list_windows(samples: Samples, first: int, width: int) -> Columns | None:
         return None
     inputs, length = samples.windows, samples.dna.shape[1]
     start = inputs["start"] + np.where(inputs["strand"] == "-", length - first - width, first)
-    letters = np.frombuffer(b"ACGTN", np.uint8)[samples.dna[:, first : first + width]]
     return {
         "chrom": inputs["chrom"],
         "start": start,
         "end": start + width,
         "strand": inputs["strand"],
         "row": inputs["row"],
-        "sequence": np.array([row.tobytes().decode() for row in letters], object),
+        "sequence": np.array(spell(samples.dna[:, first : first + width]), object),
     }

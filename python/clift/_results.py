@@ -13,6 +13,13 @@ from ._library import text
 Columns = dict[str, NDArray[Any]]
 
 
+class Table(Columns):
+    """The columns of a command's table, which pandas.DataFrame takes."""
+
+    skipped: Columns
+    """Those of skipped.tsv: the rows of the input that were left out, and why."""
+
+
 def class_aliases(outputs: Iterable[Any], classes: list[str]) -> dict[object, str]:
     """The heads of classes, by release 0.1.0's keys for them: "OUTPUT:INDEX"."""
     aliases: dict[object, str] = {}
@@ -42,6 +49,9 @@ class Results(dict[str, Floats]):
 
     def __getitem__(self, key: str) -> Floats:
         return super().__getitem__(self._listed(key))
+
+    def __missing__(self, key: str) -> Floats:
+        raise KeyError(f"the results have no {key!r}; they have {', '.join(self)}")
 
     def __contains__(self, key: object) -> bool:
         return super().__contains__(self._listed(key))

@@ -4,19 +4,15 @@ from __future__ import annotations
 
 import ctypes
 import os
-import threading
 from collections.abc import Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from . import _abi
-from ._jobs import Scratch, are_tracks, columns_of, describe_job, is_path, sized, write_rows
-from ._library import HDF5_LOCK, Inbox, attempt, c_choice, c_integer, c_string
-from ._read import read_table
-from ._results import Columns
+from ._jobs import Job, columns_of, comma_list, is_path, require_genome, write_rows
+from ._library import c_choice, c_integer, c_string
+from ._results import Table
 
 if TYPE_CHECKING:
     from ._model import Heads, Model, ShapRule
@@ -24,65 +20,25 @@ if TYPE_CHECKING:
 _HEADINGS = ["chr", "pos", "allele1", "allele2", "variant_id"]
 
 
-class VariantScores(Columns):
-    """The columns of variant_scores.tsv."""
-
-    skipped: Columns
-    """Those of skipped.tsv: the variants that were left out, and why."""
-
-
 def _variants_file(given: Any, path: Path) -> Any:
     if (columns := columns_of(given)) is not None:
         if len({len(column) for column in columns.values()}) > 1:
             raise ValueError("the columns of variants differ in length")
-        header = [list(columns)] if any(isinstance(name, str) for name in columns) else []
-        return write_rows(path, [*header, *zip(*columns.values())])
+        header = list(columns) if any(isinstance(name, str) for name in columns) else []
+        return write_rows(path, zip(*columns.values()), header)
     is_name = isinstance(given, str) and ":" in given and not os.path.exists(given)
     if is_path(given) and not is_name:
         return given
-    rows = [given] if is_name else list(given)
+    is_tuple = isinstance(given, tuple) and len(given) > 1 and isinstance(given[1], Integral)
+    rows = [given] if is_name or is_tuple else list(given)
     if all(isinstance(row, str) for row in rows):
-        return write_rows(path, [["variant"], *([row] for row in rows)])
+        return write_rows(path, ([row] for row in rows), ["variant"])
     if not all(isinstance(row, (list, tuple)) and len(row) in (4, 5) for row in rows):
         raise ValueError(
             "variants must be a path, a DataFrame, or a list of names such as 'chr1:100:A:G' or "
             "of tuples (chr, pos, allele1, allele2), which may end with an identifier"
         )
-    return write_rows(path, [_HEADINGS, *([*row, ""][:5] for row in rows)])
-
-
-def _extra_inputs(inputs: Mapping[str, Any], folder: Path) -> Any:
-    extras = []
-    for number, (name, value) in enumerate(inputs.items()):
-        if np.ndim(value) == 0 and value in (0, "zeros"):
-            value = None
-        elif not is_path(value):
-            np.save(path := folder / f"inputs[{number}].npy", np.asarray(value, np.float32))
-            value = path
-        extras.append(_abi.clift_extra_input(c_string("inputs", name), c_string("inputs", value)))
-    return (_abi.clift_extra_input * len(extras))(*extras)
-
-
-def _run_job(model: Model, job: _abi.clift_job, options: _abi.clift_run_options) -> None:
-    """On another thread, so that this one can take Ctrl-C and ask the job to stop."""
-    stop = threading.Event()
-    job.observer.progress = _abi.PROGRESS(lambda *_: not stop.is_set())
-
-    def work() -> None:
-        with model._lock, HDF5_LOCK:
-            model._close_engines()
-            attempt("clift_run_job", job, options)
-
-    with ThreadPoolExecutor(1) as pool:
-        pool.submit(stop.is_set).result()  # the pool waits only for a thread that has started
-        try:
-            pool.submit(work).result()
-        finally:
-            stop.set()
-
-
-def _listed(value: str | Iterable[str] | None) -> str | None:
-    return value if value is None or isinstance(value, str) else ",".join(value)
+    return write_rows(path, ([*row, ""][:5] for row in rows), _HEADINGS)
 
 
 def variants(
@@ -120,29 +76,23 @@ def variants(
     controls: Any = None,
     input_data: Any = None,
     inputs: Mapping[str, Any] | None = None,
-) -> VariantScores:
+) -> Table:
     """Runs `clift variants`, and gives the columns of its table, which pandas.DataFrame takes.
 
     `variants` is a path, a DataFrame, or a list of names such as "chr1:100:A:G" or of tuples
     (chr, pos, allele1, allele2). The options are the command's flags. `controls` are bigWig files
     or 0, and `inputs` have a row for each variant. The job's other files are kept only in an
-    `output` folder, which `clift.read` opens.
+    `output` folder, which `clift.read` opens. The table has no row for a variant that was skipped;
+    its attribute `skipped` lists those.
     """
-    model = self._dna_model()
+    require_genome(genome)
     if output is None and (profiles or shap or explain_top):
         raise ValueError("profiles, shap and explain_top write files; give output=FOLDER for them")
     if null and null_total:
         raise ValueError("give only one of null and null_total")
     if max_peaks and peaks is None:
         raise ValueError("max_peaks needs peaks")
-    has_tracks = are_tracks(controls)
-    if not has_tracks and controls is not None and (np.ndim(controls) or controls != 0):
-        raise ValueError("for variants, controls must be bigWig files, or 0 for zeros")
 
-    inbox = Inbox(_abi.WARNING)
-    job = describe_job(model, inbox, genome, edge, controls if has_tracks else None, input_data)
-    job.device, job.overwrite = self._device._as_parameter_, bool(overwrite)
-    job.no_control = controls is not None and not has_tracks
     head_options = self._head_options(heads, task, per_strand, logits)
     del head_options["logits"]
     options = _abi.clift_variants_options(
@@ -163,25 +113,19 @@ def variants(
         ),
         float32=c_choice("dtype", dtype, {"float16": False, "float32": True}),
     )
-    with Scratch(inbox) as folder:
+    job = Job(self, genome, edge, controls, input_data, output, overwrite)
+    with job as folder:
         options.variants = c_string("variants", _variants_file(variants, folder / "variants"))
-        results = folder / "results" if output is None else Path(output)
-        job.output = c_string("output", results)
-        run = sized(
-            _abi.clift_run_options,
+        job.run(
+            inputs,
+            centre,
             variants=ctypes.pointer(options),
-            centre=c_choice("centre", centre, _abi.CENTRES),
             columns=c_string("columns", columns),
             shap_rule=c_choice("shap_rule", shap_rule or "auto", _abi.SHAP_RULES),
             logits=bool(logits),
             rc_average=bool(rc_average),
-            extra_inputs=_extra_inputs(inputs or {}, folder),
-            extra_input_count=len(inputs or {}),
-            keep=c_string("keep", _listed(keep)),
+            keep=c_string("keep", comma_list(keep)),
             explain_top=c_integer("explain_top", explain_top),
             motifs=c_string("motifs", motifs),
         )
-        _run_job(self, job, run)
-        scores = VariantScores(read_table(results / "variant_scores.tsv"))
-        scores.skipped = read_table(results / "skipped.tsv")
-    return scores
+        return job.table("variant_scores.tsv")

@@ -94,7 +94,7 @@ def with_position(values):
         ([SEQUENCE, float("nan")], r"sequences\[1\] is float"),
         ({SEQUENCE: 1}, "cannot be a dict"),
         ({SEQUENCE}, "cannot be a set"),
-        (None, "must be strings or a one-hot array, not NoneType"),
+        (None, "give sequences, or regions="),
         (ONE_HOT[:, :200], r"\(300, 4\) or \(4, 300\), but the shape is \(2, 200, 4\)"),
         (ONE_HOT.argmax(axis=2), r"the shape is \(2, 300\)"),
         (np.tile([0, 1, 2, 3], (4, 75)), "is not one-hot"),

@@ -98,6 +98,8 @@ def test_a_locus_is_tiled_as_by_the_command(folds, tmp_path):
     assert found.windows["row"].tolist() == [0, 1, 1, 1]
     assert_array_equal(found["counts"][1:], file["counts_ism.h5"]["delta"])
     assert_array_equal(found.windows["start"][1:], file["counts_ism.h5"]["coords_start"])
+    with pytest.raises(ValueError, match="move the tiles off their region"):
+        folds.ism(regions=locus, genome=GENOME, window=10, start=0)
 
 
 def test_short_strings_are_padded_as_records_are(folds, tmp_path):
@@ -131,7 +133,8 @@ def test_regions_in_any_form(folds, bed):
 
 def test_a_skipped_region_is_told(folds):
     regions = [("chr1", 1000, 1200), ("chr1", 0, 10), ("chr2", 1000, 1200)]
-    with pytest.warns(UserWarning, match="skipping 1 of 3 windows, the first at line 2") as caught:
+    message = r"skipping 1 of 3 windows, the first at line 2 \(chr1 0 10\): the window overhangs"
+    with pytest.warns(UserWarning, match=message) as caught:
         assert folds.predict(regions=regions, genome=GENOME).windows["row"].tolist() == [0, 2]
     assert caught[0].filename == __file__
     padded = folds.windows(regions, genome=GENOME, edge="pad")
@@ -151,7 +154,9 @@ def test_a_skipped_region_is_told(folds):
         ({"regions": "chr1:0-9", "genome": GENOME}, "counts from 1"),
         ({"regions": {"end": [1], "x": [2]}, "genome": GENOME}, "needs the columns chrom"),
         ({"regions": ROWS, "genome": GENOME, "edge": "wrap"}, "'skip', 'pad' or 'error'"),
-        ({"regions": ROWS, "genome": GENOME, "tiles": True}, "unexpected keyword"),
+        ({"regions": ROWS, "genome": GENOME, "tiles": True}, "unexpected keyword.* tile, "),
+        ({"regions": [("#1", 0, 9), *ROWS], "genome": GENOME}, "row 0 starts with #"),
+        ({"regions": [GENOME, GENOME], "genome": GENOME}, "only one file"),
         ({"regions": ROWS, "genome": GENOME, "controls": PLUS}, "control"),
     ],
 )
