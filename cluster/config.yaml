@@ -1,6 +1,6 @@
 # Settings for the Snakefile. As they stand they score the demo, in a copy of `clift examples`.
 command: shap # or predict or ism
-models: # several are folds
+models: # several are folds, unless they are written NAME=PATH
   - demo/model.h5
 genome: demo/genome.fa
 regions: demo/peaks.bed

@@ -6,7 +6,8 @@
 #include "run/record.h"
 
 /* The strongest variants are known only now, so the shards' command runs once more, without its
- * shard. It finds the scores finished, and only explains. */
+ * shard. It finds the scores finished, and only explains. --shard is dropped unparsed, since a
+ * merge has no job array. */
 static int explain_top(const char *folder, const json_t *arguments, char *program)
 {
     const size_t count = json_array_size(arguments);

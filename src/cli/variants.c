@@ -1,5 +1,8 @@
-#include "clift/variants.h"
+#include <stdlib.h>
+#include <string.h>
+
 #include "cli/job_options.h"
+#include "clift/variants.h"
 
 static void parse_schema(void *schema, const char *text)
 {
@@ -101,9 +104,12 @@ static int run_variants(const char *merged, int argc, char **argv)
     clift_parse_command_line(&line, argc, argv);
     c.run.variants = &v;
     check_together(&c);
+    if (merged && strcmp(v.variants, "-") == 0)
+        return EXIT_FAILURE;
     if (merged) {
         c.job.output = merged;
         c.job.overwrite = false;
+        c.job.shard_count = 0;
         c.model.device = (clift_device_options){.precision = c.model.device.precision};
     }
     if (!clift_begin_job(&c))

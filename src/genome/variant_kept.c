@@ -49,7 +49,7 @@ clift_status clift_kept_columns_choose(const char *list, const clift_text_row *h
             return clift_fail_absent_column("`keep`", name.text, header, err);
         if (column == CLIFT_NO_COLUMN && (number < 1 || number > columns))
             return clift_fail(err, CLIFT_EINVAL,
-                              "`keep` names column %s, but the table's count from 1 to %d",
+                              "`keep` names column %s, but the table's columns are 1 to %d",
                               name.text, columns);
         keep_column(kept, header, column == CLIFT_NO_COLUMN ? (int)number - 1 : column);
         list += length;

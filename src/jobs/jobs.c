@@ -203,7 +203,7 @@ clift_status clift_merge(const char *folder, clift_observer observer, clift_erro
     if (status)
         return status;
     return is_study ? clift_merge_study(folder, &observer, err)
-                    : clift_merge_shards(clift_all_job_types, folder, &observer, err);
+                    : clift_merge_shards(clift_all_job_types, folder, false, &observer, err);
 }
 
 clift_status clift_write_report(const char *folder, const clift_report_options *options,

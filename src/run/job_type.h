@@ -39,9 +39,10 @@ typedef struct {
 /** A job's place among the others of its command, as in a study. */
 typedef struct {
     struct clift_input_cache *inputs;
-    /** Only read and check the inputs. The job ends where its engine would start. */
+    /** Only check the inputs and, for a part, that its folder holds no other job. */
     bool only_checks;
-    /** Then its own finished results are kept even with `overwrite`, so that the whole resumes. */
+    /** The job is one part of a larger run. Its own finished results are kept even with
+     * `overwrite`, so that the larger run resumes. */
     bool is_part;
     const json_t *chosen_variants; /* see jobs/variants/strongest.h; null for all */
 } clift_job_context;

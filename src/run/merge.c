@@ -8,7 +8,7 @@
 #include "run/record.h"
 #include "run/runner.h"
 
-static clift_status merge(clift_job_types types, clift_workspace *space,
+static clift_status merge(clift_job_types types, clift_workspace *space, bool may_be_finished,
                           const clift_observer *observer, clift_error *err)
 {
     const bool unfinished = space->record != NULL;
@@ -35,7 +35,8 @@ static clift_status merge(clift_job_types types, clift_workspace *space,
     if (!status && unfinished)
         clift_log(observer, CLIFT_NOTE, "merged %zu samples in %s",
                   clift_json_count(record, "rows"), space->folder);
-    else if (!status) /* Shards that failed before saving a sample leave no other sign. */
+    else if (!status &&
+             !may_be_finished) /* Shards that failed before saving a sample leave no other sign. */
         clift_log(observer, CLIFT_WARNING,
                   "no shards to merge: %s holds the results of an earlier run or merge",
                   space->folder);
@@ -43,7 +44,7 @@ static clift_status merge(clift_job_types types, clift_workspace *space,
     return status;
 }
 
-clift_status clift_merge_shards(clift_job_types types, const char *folder,
+clift_status clift_merge_shards(clift_job_types types, const char *folder, bool may_be_finished,
                                 const clift_observer *observer, clift_error *err)
 {
     clift_workspace space = {0};
@@ -53,7 +54,7 @@ clift_status clift_merge_shards(clift_job_types types, const char *folder,
         return clift_fail(err, CLIFT_EIO, "%s: %s", folder, strerror(errno));
     if (!(status = clift_workspace_open(&space, folder, observer, err)) &&
         !(status = clift_workspace_begin(&space, CLIFT_ALL_PARTS, err)))
-        status = merge(types, &space, observer, err);
+        status = merge(types, &space, may_be_finished, observer, err);
     clift_workspace_close(&space);
     return status;
 }

@@ -42,34 +42,47 @@ static clift_status survey_part(const clift_workspace *space, int part, clift_ou
     return status;
 }
 
-/* Names the unfinished shards as sbatch --array takes them, such as 0,3-5. */
+void clift_note_shard(clift_missing_shards *missing, int shard, bool is_finished)
+{
+    missing->count += !is_finished;
+    missing->run += !is_finished;
+    if (!missing->run || (!is_finished && shard + 1 < missing->shards))
+        return;
+    const int last = shard - is_finished;
+    clift_error_append(&missing->list, missing->run > 1 ? ",%d-%d" : ",%d", last - missing->run + 1,
+                       last);
+    missing->run = 0;
+}
+
+clift_status clift_refuse_missing_shards(const clift_missing_shards *missing, const char *folder,
+                                         clift_error *err)
+{
+    const bool several = missing->count > 1;
+
+    if (!missing->count)
+        return CLIFT_OK;
+    if (missing->shards == 1)
+        return clift_fail(err, CLIFT_EINVAL, "%s: the job is unfinished; run its command again",
+                          folder);
+    return clift_fail(err, CLIFT_EINVAL,
+                      "%s: %s %.400s of %d %s missing or unfinished; run %s again", folder,
+                      several ? "shards" : "shard", missing->list.message + 1, missing->shards,
+                      several ? "are" : "is", several ? "them" : "it");
+}
+
 clift_status clift_survey_parts(const clift_workspace *space, const clift_observer *observer,
                                 clift_outlines *outlines, clift_error *err)
 {
-    const int parts = clift_record_parts(space->record);
-    char list[400] = "";
-    int missing = 0;
+    clift_missing_shards missing = {.shards = clift_record_parts(space->record)};
 
-    for (int part = 0, run = 0; part <= parts; part++) {
-        bool finished = true;
+    for (int part = 0; part < missing.shards; part++) {
+        bool finished = false;
         clift_status status;
-        if (part < parts &&
-            ((status = clift_log_progress(observer, "checking the shards", part, parts, err)) ||
-             (status = survey_part(space, part, outlines, &finished, err))))
+        if ((status =
+                 clift_log_progress(observer, "checking the shards", part, missing.shards, err)) ||
+            (status = survey_part(space, part, outlines, &finished, err)))
             return status;
-        const size_t used = strlen(list);
-        if (finished && run)
-            snprintf(list + used, sizeof list - used, run > 1 ? ",%d-%d" : ",%d", part - run,
-                     part - 1);
-        run = finished ? 0 : run + 1;
-        missing += !finished;
+        clift_note_shard(&missing, part, finished);
     }
-    if (!missing)
-        return CLIFT_OK;
-    if (parts == 1)
-        return clift_fail(err, CLIFT_EINVAL, "%s: the job is unfinished; run its command again",
-                          space->folder);
-    return clift_fail(err, CLIFT_EINVAL, "%s: %s %s of %d %s missing or unfinished; run %s again",
-                      space->folder, missing > 1 ? "shards" : "shard", list + 1, parts,
-                      missing > 1 ? "are" : "is", missing > 1 ? "them" : "it");
+    return clift_refuse_missing_shards(&missing, space->folder, err);
 }

@@ -21,4 +21,17 @@ CLIFT_NODISCARD clift_status clift_survey_parts(const clift_workspace *space,
                                                 const clift_observer *observer,
                                                 clift_outlines *outlines, clift_error *err);
 
+/** Lists unfinished shards as sbatch --array takes them, such as 0,3-5. Starts as {shards}. */
+typedef struct {
+    int shards, count;
+    int run; /* how many of the last are missing, and not listed yet */
+    clift_error list;
+} clift_missing_shards;
+
+/** Call it for every shard, in order. */
+void clift_note_shard(clift_missing_shards *missing, int shard, bool is_finished);
+/** Fails if any is missing. */
+CLIFT_NODISCARD clift_status clift_refuse_missing_shards(const clift_missing_shards *missing,
+                                                         const char *folder, clift_error *err);
+
 #endif

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/cores.h"
 #include "base/log.h"
+#include "base/paths.h"
 #include "graph/backend.h"
 #include "model/first_release.h"
 #include "model/notices.h"
@@ -215,6 +216,25 @@ static clift_status do_all(job_run *run, clift_error *err)
                                    clift_thread_count(run->open.work.finish_threads), err);
 }
 
+/* A job stops where its engine would start, unless it needs its whole record to be compared with
+ * the folder's. */
+static clift_status check_only(job_run *run, clift_error *err)
+{
+    clift_work *work = &run->open.work;
+    bool compares = work->context.is_part && !run->job->overwrite;
+    clift_status status = compares ? clift_path_find(run->job->output, &compares, err) : CLIFT_OK;
+
+    work->context.only_checks = !compares;
+    if (!status && !compares)
+        status = open_job(&run->open, err);
+    else if (!status && !(status = clift_inspect_folder(run->types, &run->open, err)))
+        status = (run->open.meets_first_release ? join_first_release : join)(run, err);
+    clift_workspace_close(&run->space);
+    close_job(&run->open);
+    clift_allocations_release(&run->memory);
+    return work->is_checked ? CLIFT_OK : status;
+}
+
 static void log_end(const clift_job *job, double seconds)
 {
     if (fnmatch("*" CLIFT_INTERIM_SUFFIX, job->output, 0) == 0)
@@ -238,11 +258,8 @@ clift_status clift_runner_run(clift_job_types types, const clift_job_type *type,
 
     if ((status = check_job(type, job, err)))
         return status;
-    if (context.only_checks) {
-        status = open_job(&run.open, err);
-        close_job(&run.open);
-        return run.open.work.is_checked ? CLIFT_OK : status;
-    }
+    if (context.only_checks)
+        return check_only(&run, err);
     if ((status = clift_inspect_folder(types, &run.open, err)) ||
         (status = (run.open.meets_first_release ? join_first_release : join)(&run, err)) ||
         (status = clift_workspace_begin(&run.space, job->shard_count ? job->shard : CLIFT_ALL_PARTS,

@@ -11,8 +11,10 @@ CLIFT_NODISCARD clift_status clift_runner_run(clift_job_types types, const clift
                                               const void *options, clift_job_context context,
                                               clift_error *err);
 
-/** As clift_merge. */
+/** As clift_merge.
+ *  @param may_be_finished whether finished results are expected, and deserve no warning. */
 CLIFT_NODISCARD clift_status clift_merge_shards(clift_job_types types, const char *folder,
+                                                bool may_be_finished,
                                                 const clift_observer *observer, clift_error *err);
 
 #endif

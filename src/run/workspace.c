@@ -154,17 +154,23 @@ clift_status clift_workspace_begin(clift_workspace *space, int part, clift_error
     return status;
 }
 
-clift_status clift_workspace_save_record(const clift_workspace *space, clift_error *err)
+clift_status clift_workspace_save(const clift_workspace *space, const char *name,
+                                  const json_t *json, clift_error *err)
 {
-    char *text = json_dumps(space->record, CLIFT_JSON_STYLE);
+    char *text = json_dumps(json, CLIFT_JSON_STYLE);
     FILE *content = text ? fmemopen(text, strlen(text), "r") : NULL;
     const clift_status status =
-        content ? clift_replace_file(space->path, RECORD, content, err) : clift_out_of_memory(err);
+        content ? clift_replace_file(space->path, name, content, err) : clift_out_of_memory(err);
 
     if (content)
         fclose(content);
     free(text);
     return status;
+}
+
+clift_status clift_workspace_save_record(const clift_workspace *space, clift_error *err)
+{
+    return clift_workspace_save(space, RECORD, space->record, err);
 }
 
 clift_status clift_workspace_clear(clift_workspace *space, clift_error *err)

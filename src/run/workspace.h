@@ -60,7 +60,10 @@ CLIFT_NODISCARD clift_status clift_workspace_lock(clift_workspace *space, int pa
 CLIFT_NODISCARD clift_status clift_workspace_begin(clift_workspace *space, int part,
                                                    clift_error *err);
 
-/** Atomically replaces the record on disk with the one in `space`. */
+/** Atomically replaces a file of the workspace. A null `json` counts as out of memory. */
+CLIFT_NODISCARD clift_status clift_workspace_save(const clift_workspace *space, const char *name,
+                                                  const json_t *json, clift_error *err);
+/** The same for the record in `space`. */
 CLIFT_NODISCARD clift_status clift_workspace_save_record(const clift_workspace *space,
                                                          clift_error *err);
 

@@ -63,7 +63,7 @@ def test_a_failing_model_costs_no_other():
     write_overflowing_model("bad.h5")
     log = clift(f"{VARIANTS} -m A=a.h5 -m Bad=bad.h5 -m B=b.h5 -o out", 1)
     assert "Bad failed: the variant on line 2" in log
-    assert "1 of 3 models failed" in log
+    assert "1 model failed, as the warnings above say: Bad" in log
     assert record("out")["failed"] == ["Bad"]
 
     clift(f"{VARIANTS} -m A=a.h5 -m B=b.h5 -o good")
@@ -78,7 +78,7 @@ def test_other_work_is_replaced_only_when_asked():
     assert "with the model A" in clift(f"{VARIANTS} -m B=b.h5 -o out", 1)
     assert "differ in: command" in clift(f"{VARIANTS} -m b.h5 -o out", 1)
     assert "differ in: command" in clift(f"{JOBS['ism']} {NAMED} -o out", 1)
-    assert "differ in: null" in clift(f"{VARIANTS} {NAMED} --null 1 -o out", 1)
+    assert "differ in: null" in clift(f"{VARIANTS} -m New=long.h5 {NAMED} --null 1 -o out", 1)
     assert contents("out") == before
 
     clift(f"{VARIANTS} {NAMED} --null 1 --overwrite -o out")
@@ -86,6 +86,29 @@ def test_other_work_is_replaced_only_when_asked():
 
     clift(f"{VARIANTS} -m b.h5 -o single")
     assert "differ in: command" in clift(f"{VARIANTS} {NAMED} -o single", 1)
+
+
+def test_a_merge_joins_only_what_its_shards_computed():
+    clift(f"{VARIANTS} -m A=a.h5 -m B=b.h5 -o out")
+    write_overflowing_model("bad.h5")
+    line = f"{VARIANTS} -m A=a.h5 -m B=bad.h5 --forward-only -o out"
+    assert "other settings" in clift(f"{line} --shard 0/1", 1)
+    assert "no shards to merge" in clift("merge out")
+
+    # This shard dies before it reaches B, which still has the earlier results.
+    kill = ["strace", "-f", "-o", "trace", "-P", "out/B/clift-unfinished/lock"]
+    kill += ["-e", "inject=openat:signal=KILL"]
+    killed = subprocess.run([*kill, *command(f"{line} --overwrite --shard 0/1")])
+    assert killed.returncode == -signal.SIGKILL
+    assert "unfinished" in clift("merge out", 1)
+
+    clift(f"{line} --overwrite --shard 0/1", 1)
+    assert "1 model failed, as the shards' logs say: B" in clift("merge out", 1)
+    assert record("out")["failed"] == ["B"]
+    matrix = read_table("out/logfc.tsv")
+    assert list(matrix)[5:] == ["A"]
+    assert list(matrix["A"]) == list(read_table("out/A/variant_scores.tsv")["logfc"])
+    assert record("out/A")["settings"]["forward_only"]
 
 
 def test_a_plain_job_leaves_a_studys_shards_alone():
@@ -119,7 +142,7 @@ def test_explanations_are_replaced_but_a_users_own_run_is_not():
     clift(f"{line} --explain-top 2 -o out")
     clift(f"{line} --explain-top 4 -o out")
     assert len(read_table("out/explained/variant_scores.tsv")["pos"]) == 4
-    assert "results that were replaced" in clift(f"{VARIANTS} -m a.h5 --overwrite -o out")
+    assert "from an earlier run" in clift(f"{VARIANTS} -m a.h5 --overwrite -o out")
     assert "explained" not in record("out")
 
     clift(f"{line} --shap -o own/explained")

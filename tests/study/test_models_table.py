@@ -21,7 +21,7 @@ def study(text, job=VARIANTS, status=0, table="cells.tsv"):
         '\ufeff"Model","Tissue","Name"\r\na.h5,,A\r\n\r\na1.h5,,A\r\nb.h5,blood,"T cell"\r\n',
         "# cell types\n#name\tmodel\tpeaks\nA\ta.h5\tNA\nA\ta1.h5\nT cell\tb.h5\t\n",
         'name,model\nA,a.h5\n"T cell",b.h5\nA,a1.h5\n',
-        'name,model\nA,a.h5\nT cell,b.h5\nA,a1.h5\n',
+        "name,model\nA,a.h5\nT cell,b.h5\nA,a1.h5\n",
         'name  model\nA  a.h5\nA  a1.h5\n"T cell"  b.h5',
     ],
 )
@@ -81,6 +81,12 @@ def test_a_bad_row_is_found_before_any_scoring(row, message):
     assert "cells.tsv: line 3" in log or "model B, on line 3 of cells.tsv" in log
     assert message in log
     assert not Path("out").exists()
+
+
+@pytest.mark.parametrize("headings", ["control_minus\tcontrol_plus", "control2\tcontrol1"])
+def test_controls_must_come_in_their_order(headings):
+    text = f"name\tmodel\t{headings}\nC\tcontrolled.h5\t{MINUS}\t{PLUS}\n"
+    assert "out of order" in study(text, status=1)
 
 
 def test_a_table_needs_a_header_and_a_row():

@@ -95,7 +95,7 @@ def test_kept_cells_follow_their_rows_past_skipped_ones():
     ("flags", "message"),
     [
         ("--keep se", "--keep names se, but the header has only chr, pos"),
-        ("--keep 8", "count from 1 to 7"),
+        ("--keep 8", "columns are 1 to 7"),
         ("--motifs motifs.txt", "give --explain-top or --shap too"),
         ("--explain-top 1 --shap", "cannot go with --shap"),
         ("--explain-top 1 --motifs absent.meme", "absent.meme"),

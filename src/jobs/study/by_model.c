@@ -16,7 +16,7 @@ typedef struct {
     FILE *file;
 } joined_table;
 
-/* Searches from `first` round, since a heading usually follows the one before it.
+/* Starts at `first` and wraps around, since a heading usually follows the one before it.
  * @return the number of headings if it is absent. */
 static size_t find_heading(const json_t *headings, const char *heading, size_t first)
 {

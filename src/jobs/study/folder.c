@@ -5,12 +5,10 @@
 #include "base/log.h"
 #include "base/paths.h"
 #include "jobs/jobs.h"
-#include "jobs/study/models.h"
 #include "jobs/study/tables.h"
 #include "run/existing_files.h"
 #include "run/joining.h"
 #include "run/record.h"
-#include "run/runner.h"
 #include "tools/report/content.h"
 
 const clift_job_type clift_study_type = {
@@ -21,7 +19,8 @@ const clift_job_type clift_study_type = {
 
 static const clift_job_type *const OWN_TYPE[] = {&clift_study_type, NULL};
 
-const char *clift_study_dropped_name(const json_t *earlier, const json_t *record)
+/* The first of the `earlier` record's names that `record` lacks, or null. */
+static const char *dropped_name(const json_t *earlier, const json_t *record)
 {
     const json_t *names = json_object_get(record, "names"), *name;
     size_t i;
@@ -49,7 +48,7 @@ static clift_status judge_results(const clift_job *job, const json_t *record, co
         return clift_protect_existing_files(OWN_TYPE, job->output, err);
     if (!is_same_job(record, results))
         return clift_refuse_other_job(job, "results", "command", err);
-    const char *dropped = clift_study_dropped_name(results, record);
+    const char *dropped = dropped_name(results, record);
     if (dropped)
         return clift_fail(err, CLIFT_EINVAL,
                           "%s holds a study with the model %s, which is not named now; name it "
@@ -77,26 +76,44 @@ clift_status clift_study_folder_open(const clift_job *job, const json_t *record,
     return status;
 }
 
+clift_name_buffer clift_study_outcome_file(int shard)
+{
+    return clift_named("shard-%d.json", shard);
+}
+
 clift_status clift_study_folder_begin(const clift_job *job, json_t *record, clift_workspace *space,
                                       clift_error *err)
 {
+    const bool joins = is_same_job(record, space->record) &&
+                       clift_json_same_member(record, space->record, "names") &&
+                       clift_json_same_member(record, space->record, "shards");
+    const int part = job->shard_count ? job->shard : CLIFT_ALL_PARTS;
     clift_status status;
 
-    if (!is_same_job(record, space->record) ||
-        !clift_json_same_member(record, space->record, "names") ||
-        !clift_json_same_member(record, space->record, "explain_top")) {
-        if ((status = clift_workspace_lock(space, CLIFT_ALL_PARTS, err)) ||
-            (status = clift_workspace_clear(space, err)))
-            return status;
-        space->record = json_incref(record);
-        if ((status = clift_workspace_save_record(space, err)))
-            return status;
-    }
-    return clift_workspace_begin(space, job->shard_count ? job->shard : CLIFT_ALL_PARTS, err);
+    if ((status = clift_workspace_lock(space, joins ? part : CLIFT_ALL_PARTS, err)) ||
+        (status = joins ? clift_remove_matches(space->path,
+                                               clift_study_outcome_file(job->shard).text, err)
+                        : clift_workspace_clear(space, err)))
+        return status;
+    json_decref(space->record);
+    space->record = json_incref(record);
+    status = clift_workspace_save_record(space, err);
+    return status ? status : clift_workspace_begin(space, part, err);
 }
 
-clift_status clift_study_folder_publish(clift_workspace *space, json_t *record,
-                                        const clift_observer *observer, clift_error *err)
+clift_status clift_study_folder_end_shard(const clift_workspace *space, int shard, json_t *failed,
+                                          clift_error *err)
+{
+    json_t *outcome = json_pack("{sO}", "failed", failed);
+    const clift_status status =
+        clift_workspace_save(space, clift_study_outcome_file(shard).text, outcome, err);
+
+    json_decref(outcome);
+    return status;
+}
+
+static clift_status write_results(const clift_workspace *space, json_t *record,
+                                  const clift_observer *observer, clift_error *err)
 {
     const bool has_tables =
         !strcmp(clift_json_member_text(record, "job"), clift_variants_type.name);
@@ -117,44 +134,38 @@ clift_status clift_study_folder_publish(clift_workspace *space, json_t *record,
 done:
     clift_folder_free(join.output);
     json_decref(replaced);
+    return status;
+}
+
+clift_status clift_study_folder_publish(clift_workspace *space, json_t *finished, json_t *failed,
+                                        const clift_observer *observer, clift_error *err)
+{
+    json_t *record = json_deep_copy(space->record);
+    clift_status status = CLIFT_OK;
+
+    json_object_del(record, "shards");
+    if (json_object_set(record, "names", finished) ||
+        (json_array_size(failed) && json_object_set(record, "failed", failed)))
+        status = clift_out_of_memory(err);
+    else if (json_array_size(finished))
+        status = write_results(space, record, observer, err);
+    json_decref(record);
     return status ? status : clift_workspace_clear(space, err);
 }
 
-static clift_status merge_models(const clift_workspace *space, const clift_observer *observer,
-                                 clift_error *err)
+clift_status clift_report_failed_models(const json_t *failed, const char *log, clift_error *err)
 {
-    const json_t *names = json_object_get(space->record, "names"), *name;
-    size_t i, failures = 0;
+    enum { MOST_NAMED = 10 };
+    const size_t count = json_array_size(failed);
 
-    if (!clift_json_lists_text(names))
-        return clift_fail(err, CLIFT_EFORMAT, "%s: its record is damaged", space->path);
-    json_array_foreach (names, i, name) {
-        const clift_path folder = clift_path_in(space->folder, json_string_value(name));
-        clift_error failure;
-        clift_status status = clift_check_model_name(json_string_value(name), &failure);
-        if (!status)
-            status = clift_merge_shards(clift_all_job_types, folder.text, observer, &failure);
-        if (status == CLIFT_ESTOPPED || (status && !failures++))
-            *err = failure;
-        if (status == CLIFT_ESTOPPED)
-            return status;
-    }
-    if (!failures)
+    if (!count)
         return CLIFT_OK;
-    return clift_wrap(err, CLIFT_EINVAL, "%zu of %zu models could not be merged; the first is",
-                      failures, json_array_size(names));
-}
-
-clift_status clift_merge_study(const char *folder, const clift_observer *observer, clift_error *err)
-{
-    clift_workspace space = {0};
-    clift_status status;
-
-    if (!(status = clift_workspace_open(&space, folder, observer, err)) &&
-        !(status = clift_record_check_format(space.record, folder, err)) &&
-        !(status = clift_workspace_begin(&space, CLIFT_ALL_PARTS, err)) &&
-        !(status = merge_models(&space, observer, err)))
-        status = clift_study_folder_publish(&space, space.record, observer, err);
-    clift_workspace_close(&space);
-    return status;
+    clift_error_set(err, "%zu model%s failed, as %s say:", count, count == 1 ? "" : "s", log);
+    for (size_t i = 0; i < count && i < MOST_NAMED; i++)
+        clift_error_append(err, "%s %.60s", i ? "," : "",
+                           json_string_value(json_array_get(failed, i)));
+    clift_error_append(
+        err, "%s. Finished results are kept, and the job's command tries only the rest again",
+        count > MOST_NAMED ? " and others" : "");
+    return CLIFT_EINVAL;
 }

@@ -21,8 +21,9 @@ KHASH_MAP_INIT_INT64(numbers, uint32_t) // NOLINT
 /* Models of different lengths skip different variants, so rows are matched by their labels. */
 typedef struct {
     const clift_join *join;
-    khash_t(numbers) * row_of;  /* by the hash of a variant's labels, plus its repeats before */
-    khash_t(numbers) * repeats; /* by that hash, in the present model's table */
+    khash_t(numbers) *
+        row_of; /* the key is a hash of the labels, plus n for a variant's nth repeat */
+    khash_t(numbers) * repeats; /* of each hash so far, in the present model's table */
     size_t rows;
     double *column;
     FILE *labels;     /* a text for each row, with its terminator */

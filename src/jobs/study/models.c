@@ -88,10 +88,20 @@ static clift_status add_fold(clift_study_model *model, const char *path, clift_e
     return CLIFT_OK;
 }
 
+/* The place among the controls that a heading claims; -1 if it claims none. */
+static long claimed_place(const char *heading)
+{
+    if (matches("*@(plus|minus)", heading))
+        return matches("*minus", heading);
+    const char *digits = strpbrk(heading, "0123456789");
+    return digits ? strtol(digits, NULL, 10) : -1;
+}
+
 static clift_status read_header(table_reader *table, const clift_text_row *row, clift_error *err)
 {
     int counts[IGNORED + 1] = {0};
     clift_error ignored = {""};
+    long last_place = -1;
 
     for (table->columns = 0; table->columns < row->count; table->columns++) {
         const char *heading = row->fields[table->columns];
@@ -101,6 +111,13 @@ static clift_status read_header(table_reader *table, const clift_text_row *row, 
         table->roles[table->columns] = role;
         if (counts[role]++ && role < CONTROL)
             return clift_fail(err, CLIFT_EFORMAT, "two columns are called %s", heading);
+        if (role == CONTROL && claimed_place(heading) < last_place)
+            return clift_fail(err, CLIFT_EFORMAT,
+                              "the column %s is out of order; a model takes its controls from left "
+                              "to right, so put plus before minus, and numbers in rising order",
+                              heading);
+        if (role == CONTROL)
+            last_place = claimed_place(heading);
         if (role == IGNORED)
             clift_error_append(&ignored, "%s\"%.40s\"", counts[role] > 1 ? ", " : "", heading);
     }

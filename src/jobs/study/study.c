@@ -65,7 +65,6 @@ static void use_own_controls(const clift_study_model *model, clift_job *job)
     job->controls = model->controls;
     job->control_count = model->control_count;
     job->input_data = model->input_data;
-    job->no_control = false;
 }
 
 static clift_status run_model(const study *s, const clift_study_model *named,
@@ -132,15 +131,13 @@ static json_t *list_names(const study *s, bool failed)
 static clift_status make_record(const study *s, const clift_job *job, clift_job_context context,
                                 json_t **out, clift_error *err)
 {
-    json_t *failed = list_names(s, true);
-    json_t *members = json_pack("{ss so}", "job", s->type->name, "names", list_names(s, false));
+    json_t *members = json_pack("{ss so si}", "job", s->type->name, "names", list_names(s, false),
+                                "shards", job->shard_count);
 
     *out = clift_record_begin(CLIFT_STUDY, job, &s->run, context);
-    const bool is_whole = !json_object_update(*out, members) && failed &&
-                          (!json_array_size(failed) || !json_object_set(*out, "failed", failed));
-    json_decref(failed);
+    const bool failed = json_object_update(*out, members) != 0;
     json_decref(members);
-    return is_whole ? CLIFT_OK : clift_out_of_memory(err);
+    return failed ? clift_out_of_memory(err) : CLIFT_OK;
 }
 
 /* A failure is logged and marked, and the next model runs. */
@@ -162,22 +159,19 @@ static clift_status run_models(const study *s, const clift_job *job, clift_job_c
     return CLIFT_OK;
 }
 
-/* Tables without the models that failed are written too, unless they would replace fuller ones. */
-static clift_status publish(const study *s, const clift_job *job, clift_job_context context,
-                            clift_workspace *space, bool *is_published, clift_error *err)
+static clift_status conclude(const study *s, const clift_job *job, clift_workspace *space,
+                             bool *is_published, clift_error *err)
 {
-    json_t *record = NULL, *earlier = NULL;
-    clift_status status;
+    json_t *finished = list_names(s, false), *failed = list_names(s, true);
+    const clift_status status =
+        !finished || !failed ? clift_out_of_memory(err)
+        : job->shard_count
+            ? clift_study_folder_end_shard(space, job->shard, failed, err)
+            : clift_study_folder_publish(space, finished, failed, &job->observer, err);
 
-    if (!(status = make_record(s, job, context, &record, err)) &&
-        !(status = clift_record_load(job->output, CLIFT_RECORD, &earlier, err))) {
-        *is_published = json_array_size(json_object_get(record, "names")) &&
-                        (job->overwrite || !clift_study_dropped_name(earlier, record));
-        status = *is_published ? clift_study_folder_publish(space, record, &job->observer, err)
-                               : clift_workspace_clear(space, err);
-    }
-    json_decref(record);
-    json_decref(earlier);
+    *is_published = !job->shard_count && json_array_size(finished);
+    json_decref(finished);
+    json_decref(failed);
     return status;
 }
 
@@ -198,8 +192,8 @@ static clift_status run_in_folder(const clift_job *job, clift_job_context contex
         status = check_models(s, job, context, err);
     if (!status && !(status = clift_study_folder_open(job, record, &space, err)) &&
         !(status = clift_study_folder_begin(job, record, &space, err)) &&
-        !(status = run_models(s, job, context, err)) && !job->shard_count)
-        status = publish(s, job, context, &space, &is_published, err);
+        !(status = run_models(s, job, context, err)))
+        status = conclude(s, job, &space, &is_published, err);
     clift_workspace_close(&space);
     json_decref(record);
     if (status || !is_published || !s->run.explain_top || context.chosen_variants)
@@ -210,18 +204,13 @@ static clift_status run_in_folder(const clift_job *job, clift_job_context contex
 
 static clift_status report_failures(const study *s, clift_error *err)
 {
-    clift_error names = {""};
-    size_t count = 0;
+    json_t *failed = list_names(s, true);
+    const clift_status status = failed
+                                    ? clift_report_failed_models(failed, "the warnings above", err)
+                                    : clift_out_of_memory(err);
 
-    for (size_t i = 0; i < s->models.count; i++)
-        if (s->models.items[i].has_failed && count++ < 10)
-            clift_error_append(&names, "%s%.60s", count > 1 ? ", " : "", s->models.items[i].name);
-    if (!count)
-        return CLIFT_OK;
-    return clift_fail(err, CLIFT_EINVAL,
-                      "%zu of %zu models failed, as the warnings above say: %s%s. Finished results "
-                      "are kept, and the same command tries only the rest again",
-                      count, s->models.count, names.message, count > 10 ? " and others" : "");
+    json_decref(failed);
+    return status;
 }
 
 static clift_status protect_inputs(const study *s, const clift_job *job, clift_error *err)

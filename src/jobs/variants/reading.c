@@ -103,7 +103,7 @@ void clift_record_kept_columns(const clift_variant_set *set, const clift_heads *
         headings = clift_json_append(headings, json_string(heading.text));
     }
     clift_work_add_setting(work, "keep", headings);
-    clift_work_record_reading(work, "kept_crc32c", json_sprintf("%08x", set->kept_crc));
+    clift_work_record_reading(work, "kept_cells", json_sprintf("%08x", set->kept_crc));
 }
 
 static void log_columns(const clift_variant_format *format, const clift_observer *observer)
