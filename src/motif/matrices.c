@@ -23,6 +23,7 @@ typedef struct {
     /* JASPAR only. */
     unsigned rows_read; /* a bit for each base */
     bool has_letters;
+    bool follows_oblong; /* an earlier matrix was not square, and so showed the file's layout */
 } matrix;
 
 /* Empty at the end of the line. */
@@ -54,6 +55,12 @@ static clift_status add_matrix(clift_motif_builder *builder, matrix *m, clift_er
 {
     const clift_motif motif = {m->name.text, m->length, .probabilities = m->counts};
     return clift_add_matrix(builder, motif, err);
+}
+
+static float sum_at(const matrix *m, size_t position)
+{
+    const float *counts = m->counts[position];
+    return counts[0] + counts[1] + counts[2] + counts[3];
 }
 
 static clift_status refuse_length(const matrix *m, clift_error *err)
@@ -139,10 +146,29 @@ static clift_status read_meme_line(matrix *m, const char *line, clift_error *err
     }
     char *end; /* a row begins with what a program would print for a number, even nan */
     (void)strtod(line, &end);
-    m->is_in_matrix &= end != line && !isalpha((unsigned char)*end);
+    m->is_in_matrix &= (end != line && !isalpha((unsigned char)*end)) ||
+                       clift_is_missing_value(next_word(&(const char *){line}, BLANKS).text);
     if (m->is_in_matrix)
         return read_meme_row(m, line, err);
     return clift_has_prefix(line, "ALPHABET") ? check_alphabet(line, err) : CLIFT_OK;
+}
+
+/* Uneven sums show a matrix that is transposed, cut short, or made of scores. */
+static clift_status check_sums(const matrix *m, clift_error *err)
+{
+    float least = INFINITY, most = 0;
+
+    for (size_t i = 0; i < m->length; i++)
+        if (sum_at(m, i) > 0) {
+            least = fminf(least, sum_at(m, i));
+            most = fmaxf(most, sum_at(m, i));
+        }
+    if (least < 0.8F * most)
+        return clift_fail(err, CLIFT_EFORMAT,
+                          "the rows of the motif %.150s sum to between %g and %g; each must hold "
+                          "one position's probabilities, which sum to 1",
+                          m->name.text, least, most);
+    return CLIFT_OK;
 }
 
 static clift_status finish_meme(clift_motif_builder *builder, matrix *m, clift_error *err)
@@ -151,7 +177,8 @@ static clift_status finish_meme(clift_motif_builder *builder, matrix *m, clift_e
         return clift_fail(err, CLIFT_EFORMAT,
                           "the motif %.150s has w= %ld, but %zu rows of probabilities follow",
                           m->name.text, m->width, m->length);
-    return add_matrix(builder, m, err);
+    const clift_status status = add_matrix(builder, m, err);
+    return status ? status : check_sums(m, err);
 }
 
 clift_status clift_read_meme(clift_motif_builder *builder, clift_text_table *text, clift_error *err)
@@ -197,7 +224,7 @@ static clift_status refuse_layout(const matrix *m, clift_error *err)
 {
     return clift_fail(err, CLIFT_EFORMAT,
                       "the motif %.150s needs four rows of equal length, for A, C, G and T, as in "
-                      "JASPAR; convert a matrix with a row for each position to MEME's format",
+                      "JASPAR; if it has a row for each position, give it in MEME's format",
                       m->name.text);
 }
 
@@ -227,26 +254,42 @@ static clift_status read_jaspar_line(matrix *m, const char *line, clift_error *e
     return CLIFT_OK;
 }
 
-/* Only its sums tell whether a square matrix has a row for each position, as HOMER's do. */
-static bool is_transposed(const matrix *m)
+/* A square matrix may have a row for each position, as HOMER's and HOCOMOCO's do. Positions have
+ * nearly equal sums, but a matrix such as GATC's has those both ways. */
+static bool may_be_transposed(const matrix *m)
 {
-    float columns[4] = {0}, rows[4] = {0}, unevenness = 0;
+    float rows[4] = {0}, evidence = 0; /* that the rows are bases */
 
-    if (m->has_letters || m->length != 4)
+    if (m->length != 4)
         return false;
-    for (int i = 0; i < 16; i++) {
-        columns[i / 4] += m->counts[i / 4][i % 4];
+    for (int i = 0; i < 16; i++)
         rows[i % 4] += m->counts[i / 4][i % 4];
-    }
     for (int i = 1; i < 4; i++)
-        unevenness += fabsf(columns[i] - columns[0]) - fabsf(rows[i] - rows[0]);
-    return unevenness > 0.01F * columns[0];
+        evidence += fabsf(rows[i] - rows[0]) - fabsf(sum_at(m, i) - sum_at(m, 0));
+    return evidence < (m->follows_oblong ? -0.05F : 0.05F) * sum_at(m, 0);
+}
+
+/* As R and pandas number rows, and CIS-BP positions. */
+static bool has_row_numbers(const matrix *m)
+{
+    const float *first = m->counts[0];
+    for (int row = 1; row < 4; row++)
+        if (first[row] != first[0] + (float)row)
+            return false;
+    return first[0] <= 1 && m->length > 1 && sum_at(m, 0) != sum_at(m, 1);
 }
 
 static clift_status finish_jaspar(clift_motif_builder *builder, matrix *m, clift_error *err)
 {
-    return m->rows_read != ALL_ROWS || is_transposed(m) ? refuse_layout(m, err)
-                                                        : add_matrix(builder, m, err);
+    if (m->rows_read != ALL_ROWS)
+        return refuse_layout(m, err);
+    if (!m->has_letters && (may_be_transposed(m) || has_row_numbers(m)))
+        return clift_fail(err, CLIFT_EFORMAT,
+                          "the motif %.150s may have a row for each position, or numbered rows; "
+                          "begin its rows with A, C, G and T, or give it in MEME's format",
+                          m->name.text);
+    m->follows_oblong |= m->length != 4;
+    return add_matrix(builder, m, err);
 }
 
 clift_status clift_read_jaspar(clift_motif_builder *builder, clift_text_table *text,

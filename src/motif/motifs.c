@@ -166,6 +166,16 @@ clift_status clift_add_letters(clift_motif_builder *builder, const char *name, c
     return CLIFT_OK;
 }
 
+/* Whether the row's last four fields are A, C, G and T. */
+static bool has_bases_as_headings(const clift_text_row *row)
+{
+    static const char *const BASES[] = {"A", "C", "G", "T"};
+    for (int base = 0; base < 4; base++)
+        if (row->count < 4 || strcmp(row->fields[row->count - 4 + base], BASES[base]) != 0)
+            return false;
+    return true;
+}
+
 /* MEME's own output has a banner before its version. */
 static clift_status choose_reader(clift_text_table *text, clift_motif_text_reader **reader,
                                   clift_error *err)
@@ -173,19 +183,27 @@ static clift_status choose_reader(clift_text_table *text, clift_motif_text_reade
     enum { ROWS_SEEN = 10 };
     clift_text_row row;
     clift_status status = clift_text_table_keep(text, err);
+    bool follows_heading = false;
 
     *reader = clift_read_motif_table;
-    for (int seen = 0; !status && seen < ROWS_SEEN; seen++) {
+    for (int seen = 0; !status && seen < ROWS_SEEN && *reader != clift_read_meme; seen++) {
         if ((status = clift_text_table_next(text, &row, err)) || !row.count)
             break;
         const char *line = row.text + strspn(row.text, " \t");
         if (!seen && (clift_has_prefix(line, "<?xml") || clift_has_prefix(line, "<!DOCTYPE")))
             return clift_fail(err, CLIFT_EFORMAT,
                               "this is XML or HTML; give MEME's text output, such as meme.txt");
+        if (has_bases_as_headings(&row))
+            return clift_fail(err, CLIFT_EFORMAT,
+                              "line %" PRId64 ": this matrix has a column for each base, as in "
+                              "CIS-BP or TRANSFAC; give it in MEME's format",
+                              row.line);
         if (clift_has_prefix(line, "MEME version") || clift_has_prefix(line, "letter-probability"))
             *reader = clift_read_meme;
-        else if (seen < 2 && *reader != clift_read_meme && clift_is_jaspar_row(line))
+        else if (seen < 2 &&
+                 (clift_is_jaspar_row(line) || (follows_heading && strpbrk(line, "0123456789"))))
             *reader = clift_read_jaspar;
+        follows_heading = *line == '>';
     }
     return status ? status : clift_text_table_rewind(text, false, err);
 }

@@ -75,6 +75,27 @@ static void every_format_gives_the_same_motif(void **state)
     }
 }
 
+static void doubtful_layouts_are_read_when_the_file_settles_them(void **state)
+{
+    (void)state;
+    static const char *const CASES[][2] = {
+        {">b\n" JASPAR_ROWS ">a\n0 1 0 0\n0 0 0 1\n1 0 0 0\n0 0 1 0\n", "GATC"},
+        {">a\nA 0 1 0 0\nC 0 0 0 1\nG 1 0 0 0\nT 0 0 1 0\n", "GATC"},
+        {">a\n0 9 9 0\n0 0 0 0\n0 0 0 0\n9 0 0 9\n", "TAAT"},
+        {">a\n0 6\n1 0\n2 0\n3 0\n", "TA"},
+        {"name\tstrand\tcore_seq\na\t+\tGATC\n", "GATC"},
+        {"NAME\tSTRAND\tSEQUENCE\na\t+\tGATC\n", "GATC"},
+        {"a\tWGATAR\tChIP-seq\n", "AGATAA"},
+        {"name\tsequence\na\tYR\n", "CA"},
+    };
+    for (size_t i = 0; i < CLIFT_COUNT(CASES); i++) {
+        clift_motif_set set = read_set(write_scratch_text("doubtful", CASES[i][0]));
+        assert_string_equal(set.motifs[set.count - 1].name, "a");
+        assert_string_equal(set.motifs[set.count - 1].letters, CASES[i][1]);
+        clift_motif_set_release(&set);
+    }
+}
+
 static void gzip_is_read_from_a_pipe(void **state)
 {
     (void)state;
@@ -130,10 +151,21 @@ static void bad_files_are_refused(void **state)
         {">a\nA 1\nC 1\nG 1\nG 1\n", "needs four rows"},
         {">a\n" MEME_ROWS, "a row for each position"},
         {">a\n1 0 0 0\n1 0 0 0\n0 0 1 0\n0 1 0 0\n", "a row for each position"},
+        {">GATC\n0 0 1 0\n1 0 0 0\n0 0 0 1\n0 1 0 0\n", "may have a row for each position"},
+        {">a\n1 1 0 0 0\n2 1 0 0 0\n3 0 0 1 0\n4 0 1 0 0\n", "or numbered rows"},
+        {"TF Name\tAHR\nPos\tA\tC\tG\tT\n1\t1\t0\t0\t0\n", "line 2: this matrix has a column"},
+        {"AC  M1\nXX\nP0    A    C    G    T\n", "as in CIS-BP or TRANSFAC"},
+        {">a\nA,1,2\n", "line 2: expected a row of counts"},
+        {"MOTIF a\nletter-probability matrix:\n1 1 0 0\n0 0 0 1\n0 0 1 0\n0 0 0 0\n",
+         "sum to between 1 and 2"},
+        {"MOTIF a\nletter-probability matrix:\n1 0 0 0\nNA NA NA NA\n", "line 4: expected four"},
         {">a\nA 1\nC x\n", "line 3: expected a row of counts"},
         {">a\n1\n1\n1\n1e99\n", "has the value inf"},
         {"AC  MA0004.1\nXX\n", "is not made of IUPAC letters"},
-        {"MA0147\tMYC\tCACGTG\n", "could be \"MYC\" or the bases in a later column"},
+        {"MA0147\tMYC\tCACGTG\n", "\"MYC\" could be a name"},
+        {"id\tmotif\tsite\nMA0729\tRARA\tRGKTCA\n", "line 2: \"RARA\" could be a name"},
+        {"AGGTCA\tRARA\n", "\"RARA\" could be a name"},
+        {"name\tDNA\na\tACGT\n", "line 1: \"DNA\" could be a name"},
         {"a\tACGT\nMYC\n", "line 2: the column of bases is empty"},
     };
     for (size_t i = 0; i < CLIFT_COUNT(CASES); i++)
@@ -169,6 +201,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_format_gives_the_same_motif),
+        cmocka_unit_test(doubtful_layouts_are_read_when_the_file_settles_them),
         cmocka_unit_test(gzip_is_read_from_a_pipe),
         cmocka_unit_test(motifs_are_found_by_name),
         cmocka_unit_test(bad_files_are_refused),
