@@ -45,9 +45,8 @@ static void parse_gaps(void *context, const char *text)
 {
     clift_marginalize_options *settings = context;
     const size_t digits = strcspn(text, ":");
-    char *first = clift_resize_list(NULL, digits + 1, 1);
+    char *first = clift_copy_argument(text, digits);
 
-    *(char *)mempcpy(first, text, digits) = '\0';
     settings->first_gap = (int)clift_parse_integer("--gaps FIRST:LAST", first, 0, INT32_MAX);
     settings->last_gap =
         (int)clift_parse_integer("--gaps FIRST:LAST", text[digits] ? text + digits + 1 : text,

@@ -47,11 +47,27 @@ clift_status clift_input_cache_genome(clift_input_cache *cache, const char *path
     return status;
 }
 
+clift_status clift_input_cache_motifs(clift_input_cache *cache, const char *path,
+                                      const clift_observer *observer, clift_motif_set *out,
+                                      clift_error *err)
+{
+    clift_cached_input *entry;
+    clift_status status = clift_input_cache_find(
+        cache, (clift_input_key){CLIFT_CACHED_MOTIFS, .path = path}, &entry, err);
+
+    if (!status && !entry->motifs.count &&
+        (status = clift_motif_set_read(path, observer, &entry->motifs, err)))
+        clift_motif_set_release(&entry->motifs);
+    *out = status ? (clift_motif_set){0} : entry->motifs;
+    return status;
+}
+
 static void remove_entry(clift_cached_input **link)
 {
     clift_cached_input *entry = *link;
 
     *link = entry->next;
+    clift_motif_set_release(&entry->motifs);
     clift_variant_peaks_release(&entry->peaks);
     clift_variant_set_release(&entry->variants);
     clift_samples_close(entry->samples);

@@ -23,6 +23,7 @@ static const float LEAST_SHARE = 0.1F;   /* and as a share of the strongest */
 static const float WEAK_BASE = 0.35F;    /* as a share of the mean base of its seed */
 static const float WEAK_COLUMN = 0.04F;  /* as a share of the energy of the motif's strongest */
 static const float LEAST_CHANGE = 0.25F; /* the share of a site's score that a variant must take */
+static const float LEAST_EFFECT = 0.05F; /* in the head's units: for log counts, 5% of the reads */
 
 typedef struct {
     const uint8_t *bases;
@@ -340,8 +341,18 @@ static float loss(sequence own, sequence other, match site, ptrdiff_t shift)
     return 1 - kept >= LEAST_CHANGE ? fabsf(score) * (1 - kept) : 0;
 }
 
+/* Whether the prediction follows the site, in direction and size. Against shared references, the
+ * alleles' summed scores differ as their predictions do. */
+static bool explains_effect(sequence own, sequence other, match site)
+{
+    const span whole = {0, own.length};
+    const float score = total(own, site.place), effect = total(own, whole) - total(other, whole);
+    return fabsf(effect) >= LEAST_EFFECT && effect / score >= LEAST_CHANGE;
+}
+
 clift_motif_change clift_name_variant(const clift_motif_set *set,
-                                      const clift_scored_allele alleles[2], size_t length)
+                                      const clift_scored_allele alleles[2], size_t length,
+                                      bool is_profile)
 {
     const span whole = {0, (ptrdiff_t)length};
     clift_motif_change change = {.site.strand = '.'};
@@ -359,7 +370,8 @@ clift_motif_change clift_name_variant(const clift_motif_set *set,
         const match site = find_match(set, own, from, whole);
         const ptrdiff_t shift = (ptrdiff_t)alleles[!a].allele_length - size;
         const float lost = site.motif ? loss(own, other, site, shift) : 0;
-        if (lost > largest) {
+        if (lost > largest &&
+            (is_profile ? lost >= LEAST_EFFECT : explains_effect(own, other, site))) {
             largest = lost;
             change = (clift_motif_change){describe(own, site, whole), .makes = a};
         }

@@ -32,8 +32,12 @@ typedef struct {
     bool makes;         /* whether that is the second allele; otherwise the variant breaks it */
 } clift_motif_change;
 
-/** Names the motif that the change from the first allele to the second makes or breaks. */
+/** Names the motif that the change from the first allele to the second makes or breaks, if that
+ *  change has an effect. Both alleles must be scored by DeepSHAP, against the same references.
+ *  @param is_profile such scores are weighted by each allele's own profile, so their sums do not
+ *  give the effect. */
 clift_motif_change clift_name_variant(const clift_motif_set *set,
-                                      const clift_scored_allele alleles[2], size_t length);
+                                      const clift_scored_allele alleles[2], size_t length,
+                                      bool is_profile);
 
 #endif

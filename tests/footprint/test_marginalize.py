@@ -1,6 +1,8 @@
 """`clift marginalize` against whole predictions of sequences that are edited here."""
 
 import csv
+import os
+import subprocess
 
 import h5py
 import numpy as np
@@ -200,6 +202,17 @@ def test_shards_and_a_torn_journal_change_no_byte(tmp_path):
     clift("merge", tmp_path / "parts")
     for name in "marginals.tsv", "spacing.tsv":
         assert (tmp_path / "parts" / name).read_bytes() == (tmp_path / "whole" / name).read_bytes()
+
+
+def test_every_model_of_a_study_gets_piped_motifs(tmp_path):
+    marginalize(tmp_path / "alone", *NO_BIAS, *PEAKS)
+    models = [f"--model={name}={NO_BIAS[1]}" for name in "AB"]
+    line = [os.environ["CLIFT"], "marginalize", *models, *PEAKS, "--motifs", "-", "-o"]
+    motifs = (tmp_path / "alone.tsv").read_bytes()
+    subprocess.run([*line, tmp_path / "study"], input=motifs, cwd=FIXTURES, check=True)
+    assert read_table(tmp_path / "study/B/marginals.tsv") == read_table(
+        tmp_path / "alone/marginals.tsv"
+    )
 
 
 def test_one_region_has_no_standard_error(tmp_path):

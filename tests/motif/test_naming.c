@@ -281,7 +281,7 @@ static const char *read_contig(void)
 }
 
 /* Both alleles begin with the base before the edit, as in a VCF. */
-static const char *explain_edits(const char *model, const site *sites)
+static const char *explain_edits(const char *model, const char *head, const site *sites)
 {
     const char *contig = read_contig();
     FILE *file = fopen(scratch_path("edits.tsv"), "w");
@@ -296,15 +296,15 @@ static const char *explain_edits(const char *model, const site *sites)
     }
     fclose(file);
     succeeded(run_in(source_path("models"),
-                     "clift variants -m %s -g demo/genome.fa -v '%s' --shap --heads counts "
+                     "clift variants -m %s -g demo/genome.fa -v '%s' --shap --heads %s "
                      "--shuffles 10 --device cpu --overwrite -o '%s'",
-                     model, scratch_path("edits.tsv"), scratch_path("edits")));
-    return scratch_path("edits/counts_variant_scores.h5");
+                     model, scratch_path("edits.tsv"), head, scratch_path("edits")));
+    return scratch_path(text("edits/%s_variant_scores.h5", head));
 }
 
-static void check_variants(const char *model, const site *sites, bool are_ignored)
+static void check_variants(const char *model, bool is_profile, const site *sites, bool are_ignored)
 {
-    const char *path = explain_edits(model, sites);
+    const char *path = explain_edits(model, is_profile ? "profile" : "counts", sites);
     const uint8_t *bases[] = {read_bases(path, "allele1_seqs"), read_bases(path, "allele2_seqs")};
     const float *scores[] = {h5_floats(path, "allele1_hyp_scores").floats,
                              h5_floats(path, "allele2_hyp_scores").floats};
@@ -321,8 +321,8 @@ static void check_variants(const char *model, const site *sites, bool are_ignore
         for (int a = 0; a < 3; a++)
             alleles[a] = (clift_scored_allele){bases[a % 2] + i * LENGTH,
                                                scores[a % 2] + i * LENGTH * 4, lengths[a % 2]};
-        const clift_motif_change forth = clift_name_variant(&set, alleles, LENGTH),
-                                 back = clift_name_variant(&set, alleles + 1, LENGTH);
+        const clift_motif_change forth = clift_name_variant(&set, alleles, LENGTH, is_profile),
+                                 back = clift_name_variant(&set, alleles + 1, LENGTH, is_profile);
 
         assert_ptr_equal(forth.site.motif, back.site.motif);
         cases[breaks]++;
@@ -340,7 +340,8 @@ static void check_variants(const char *model, const site *sites, bool are_ignore
 static void variants_make_and_break_planted_sites(void **state)
 {
     (void)state;
-    check_variants("demo/model.h5", read_sites(), false);
+    for (int is_profile = 0; is_profile < 2; is_profile++)
+        check_variants("demo/model.h5", is_profile, read_sites(), false);
 }
 
 static void a_site_that_the_model_ignores_is_not_broken(void **state)
@@ -350,7 +351,38 @@ static void a_site_that_the_model_ignores_is_not_broken(void **state)
     for (const site *s = read_sites(); next < gata1 + VARIED_SITES; s++)
         if (strcmp(s->name, "GATA1") == 0)
             *next++ = *s;
-    check_variants("demo-study/no-gata1.h5", gata1, true);
+    check_variants("demo-study/no-gata1.h5", false, gata1, true);
+}
+
+/* The second allele breaks a GATA1 site, and gains `elsewhere` far from it. */
+static const clift_motif *name_broken_site(const clift_motif_set *set, float site_score,
+                                           float elsewhere)
+{
+    uint8_t bases[2][LENGTH] = {0};
+    float scores[2][LENGTH][4] = {0};
+
+    for (int i = 0, at = LENGTH / 2 - 3; i < 8; i++, at++) {
+        bases[0][at] = bases[1][at] = (uint8_t)("02030020"[i] - '0'); /* AGATAAGA */
+        scores[0][at][bases[0][at]] = site_score / 8;
+    }
+    bases[1][LENGTH / 2] = 1;
+    scores[1][0][0] = elsewhere;
+    const clift_scored_allele alleles[] = {{bases[0], *scores[0], 1}, {bases[1], *scores[1], 1}};
+    return clift_name_variant(set, alleles, LENGTH, false).site.motif;
+}
+
+static void a_variant_is_named_only_if_the_site_explains_an_effect(void **state)
+{
+    (void)state;
+    clift_motif_set set = make_set(TABLE, true);
+    const clift_motif *gata1 = &set.motifs[DECOYS + 1];
+
+    assert_ptr_equal(name_broken_site(&set, 0.06F, 0), gata1);
+    assert_ptr_equal(name_broken_site(&set, -1, -0.5F), gata1);
+    assert_null(name_broken_site(&set, 0.04F, 0));
+    assert_null(name_broken_site(&set, 1, 0.9F)); /* little effect is left */
+    assert_null(name_broken_site(&set, 1, 2));    /* the prediction rises */
+    clift_motif_set_release(&set);
 }
 
 int main(void)
@@ -361,6 +393,7 @@ int main(void)
         cmocka_unit_test(only_stretches_that_stand_out_are_found),
         cmocka_unit_test(variants_make_and_break_planted_sites),
         cmocka_unit_test(a_site_that_the_model_ignores_is_not_broken),
+        cmocka_unit_test(a_variant_is_named_only_if_the_site_explains_an_effect),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -39,8 +39,8 @@ static clift_status check_gaps(const clift_marginalize_options *options, const c
     return CLIFT_OK;
 }
 
-/* Each time that the gap grows, only one of the two motifs moves. The other's insertion alone is
- * then the `previous` one. @return the number of the part's. */
+/* Lists one part of a pair alone, and returns its index. When the gap grows by a base, only one
+ * part moves, so the other reuses its `previous` insertion. */
 static int add_alone(clift_insertions *list, clift_placement part, int previous)
 {
     if (previous != NONE && list->items[previous].parts[0].start == part.start)

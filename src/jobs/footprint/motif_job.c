@@ -16,7 +16,8 @@ clift_status clift_motif_job_open(clift_motif_job *job, clift_work *work, const 
     if (!path || work->job->bigwig)
         return clift_fail(err, CLIFT_EINVAL, "this job needs a file of motifs, and has no tracks");
     if ((status = clift_model_check_dna(model, err)) ||
-        (status = clift_motif_set_read(path, &work->job->observer, &job->motifs, err)))
+        (status = clift_input_cache_motifs(work->context.inputs, path, &work->job->observer,
+                                           &job->motifs, err)))
         return status;
     for (const clift_motif *motif = set->motifs; motif < set->motifs + set->count; motif++)
         if (motif->length > (size_t)model->info.sequence_length)
@@ -33,12 +34,6 @@ clift_status clift_motif_job_start(clift_motif_job *job, clift_work *work, clift
     const clift_status status =
         clift_dna_job_open(&job->dna, work, CLIFT_SMOOTHED_COUNTS_SUMMED, err);
     return status ? status : clift_dna_job_start(&job->dna, work, setup, err);
-}
-
-void clift_motif_job_close(void *state)
-{
-    clift_dna_job_close(state);
-    clift_motif_set_release(&((clift_motif_job *)state)->motifs);
 }
 
 void clift_motif_job_log_inputs(const clift_motif_job *job)

@@ -18,7 +18,7 @@ typedef struct {
 /** The first member of such a job's state. */
 typedef struct {
     clift_dna_job dna;
-    clift_motif_set motifs;
+    clift_motif_set motifs; /* the input cache owns them */
 
     /* The job's own `open` sets these. */
     bool both_strands;
@@ -36,8 +36,7 @@ CLIFT_NODISCARD clift_status clift_motif_job_open(clift_motif_job *job, clift_wo
 CLIFT_NODISCARD clift_status clift_motif_job_start(clift_motif_job *job, clift_work *work,
                                                    clift_engine_setup setup, clift_error *err);
 
-/* These serve as a job type's `close`, `make_scratch` and `compute`. */
-void clift_motif_job_close(void *state);
+/* These serve as a job type's `make_scratch` and `compute`. */
 void *clift_motif_job_scratch(const void *state, clift_allocations *memory);
 CLIFT_NODISCARD clift_status clift_motif_job_compute(void *state, clift_block block,
                                                      clift_error *err);

@@ -15,7 +15,8 @@ enum { SCORES, DIFFERENCE = CLIFT_ALLELES, SEQUENCES };
 static clift_status read_motifs(clift_motif_set *motifs, clift_work *work, clift_error *err)
 {
     const char *path = work->overrides->motifs;
-    const clift_status status = clift_motif_set_read(path, &work->job->observer, motifs, err);
+    const clift_status status =
+        clift_input_cache_motifs(work->context.inputs, path, &work->job->observer, motifs, err);
 
     clift_work_add_input(work, path);
     clift_work_add_setting(work, "motifs", json_sprintf("%08x", motifs->checksum));
@@ -59,7 +60,6 @@ void clift_explainer_release(clift_explainer *explainer)
 {
     clift_engine_close(explainer->engine);
     clift_controls_close(explainer->inputs.controls);
-    clift_motif_set_release(&explainer->motifs);
 }
 
 static size_t score_cells(const clift_engine *engine)
@@ -160,7 +160,8 @@ static void name_motif(const clift_explainer *explainer, clift_block block, int 
             sample->windows[allele], clift_block_values(block, head, SCORES + allele, number),
             sample->variant.lengths[allele]};
     const clift_motif_change change =
-        clift_name_variant(&explainer->motifs, alleles, clift_engine_scored_length(engine));
+        clift_name_variant(&explainer->motifs, alleles, clift_engine_scored_length(engine),
+                           engine->heads->targets[head].kind != CLIFT_TARGET_SUM);
     if (!head || !sample->motif.site.motif ||
         (change.site.motif && fabsf(change.site.score) > fabsf(sample->motif.site.score)))
         sample->motif = change;
