@@ -20,8 +20,8 @@ int clift_tracks_command(int argc, char **argv)
     };
     clift_command_line line = {
         .summary =
-            "Writes bigWigs of the finished scores or predictions in a folder: clift's, or those "
-            "of bpnet-shap, bpnet-predict or chrombpnet."};
+            "Writes bigWigs of the finished scores or predictions in a folder: clift's, for each "
+            "model of a study, or those of bpnet-shap, bpnet-predict or chrombpnet."};
 
     clift_add_options(&line, options);
     const char *folder = clift_parse_folder_command(&line, argc, argv);

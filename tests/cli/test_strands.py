@@ -122,6 +122,19 @@ def test_merging_and_later_tracks_turn_rows_back_too(genome):
     assert "regions.bed" in clift("tracks out -o never", 1, cwd=genome)
 
 
+def test_a_study_gets_each_models_tracks(genome):
+    other = FIXTURES / "models/chrombpnet-nobias-fold1.h5"
+    rows = [(300, 301, "+"), (600, 601, "-")]
+    run(genome, "predict", f"A={EVEN} -m B={other}", rows, "--stranded --bigwig", "direct")
+    run(genome, "predict", f"A={EVEN} -m B={other}", rows, "--stranded")
+    clift("tracks out -o later", cwd=genome)
+    clift("tracks out", cwd=genome)
+    for name in "AB":
+        expected = track(genome / "direct" / name / "predictions.bw")
+        for folder in "out", "later":
+            np.testing.assert_equal(track(genome / folder / name / "predictions.bw"), expected)
+
+
 def test_a_footprints_background_is_turned(genome, turned):
     for folder, row, flags in (
         (genome, (600, 601, "-"), "--stranded"),

@@ -200,15 +200,12 @@ static clift_status check_no_other_job(const char *results, const clift_workspac
                       space->folder);
 }
 
-clift_status clift_write_tracks(const char *folder, const clift_tracks_options *options,
-                                clift_error *err)
+static clift_status write_run_tracks(const char *folder, const char *output,
+                                     const clift_tracks_options *options, clift_error *err)
 {
-    const char *output = options->output ? options->output : folder;
     clift_workspace space = {0};
     clift_status status;
 
-    if (access(folder, F_OK))
-        return clift_fail(err, CLIFT_EIO, "%s: %s", folder, strerror(errno));
     if (!(status = check_finished(folder, err)) &&
         !(status = clift_workspace_open(&space, output, &options->observer, err)) &&
         !(status = check_no_other_job(folder, &space, err)) &&
@@ -217,5 +214,39 @@ clift_status clift_write_tracks(const char *folder, const clift_tracks_options *
     clift_workspace_close(&space);
     if (!status)
         clift_log(&options->observer, CLIFT_NOTE, "wrote the tracks in %s", output);
+    return status;
+}
+
+static clift_status write_study_tracks(const char *folder, const char *output, const json_t *names,
+                                       const clift_tracks_options *options, clift_error *err)
+{
+    clift_status status = check_finished(folder, err);
+
+    if (!status && !clift_json_lists_text(names))
+        return clift_fail(err, CLIFT_EFORMAT, "%s/" CLIFT_RECORD " is damaged: it names no models",
+                          folder);
+    for (size_t i = 0; !status && i < json_array_size(names); i++) {
+        const char *name = json_string_value(json_array_get(names, i));
+        status = write_run_tracks(clift_path_in(folder, name).text,
+                                  clift_path_in(output, name).text, options, err);
+    }
+    return status;
+}
+
+clift_status clift_write_tracks(const char *folder, const clift_tracks_options *options,
+                                clift_error *err)
+{
+    const char *output = options->output ? options->output : folder;
+    json_t *record;
+
+    if (access(folder, F_OK))
+        return clift_fail(err, CLIFT_EIO, "%s: %s", folder, strerror(errno));
+    clift_status status = clift_record_load(folder, CLIFT_RECORD, &record, err);
+    if (!status)
+        status =
+            clift_record_is_study(record)
+                ? write_study_tracks(folder, output, json_object_get(record, "names"), options, err)
+                : write_run_tracks(folder, output, options, err);
+    json_decref(record);
     return status;
 }
