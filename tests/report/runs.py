@@ -1,5 +1,6 @@
 """Runs to report on. CLIFT names the program."""
 
+import json
 import os
 import subprocess
 from pathlib import Path
@@ -30,6 +31,16 @@ def run(folder, *arguments):
 def study(folder, job, models, *arguments):
     named = [word for name, path in models.items() for word in ("-m", f"{name}={path}")]
     return run(folder, job, *named, "-g", DEMO / "genome.fa", *arguments)
+
+
+def multiply(folder, count):
+    """Makes a study of m0 into one of many copies."""
+    record = json.loads((folder / "run.json").read_text())
+    record["names"] = [f"m{i}" for i in range(count)]
+    (folder / "run.json").write_text(json.dumps(record))
+    for name in record["names"][1:]:
+        (folder / name).symlink_to("m0")
+    return folder
 
 
 def write(path, rows):

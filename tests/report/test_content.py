@@ -19,6 +19,7 @@ from runs import (
     ROOT,
     SMALL,
     clift,
+    multiply,
     run,
     study,
     substitution,
@@ -122,16 +123,6 @@ def test_a_long_region_comes_in_parts_and_the_page_is_limited(tmp_path):
     content = report(multiply(folder, 17))
     assert [(len(item["lanes"]), item["modelCount"]) for item in content["items"]] == [(16, 17)] * 6
     assert "only the strongest 6 of the 7 rows" in content["messages"]
-
-
-def multiply(folder, count):
-    """Makes a study of m0 into one of many copies."""
-    record = json.loads((folder / "run.json").read_text())
-    record["names"] = [f"m{i}" for i in range(count)]
-    (folder / "run.json").write_text(json.dumps(record))
-    for name in record["names"][1:]:
-        (folder / name).symlink_to("m0")
-    return folder
 
 
 @pytest.fixture(scope="module")
@@ -257,6 +248,46 @@ def test_models_that_tile_differently_share_a_locus(tmp_path):
     assert (demo["start"], demo["start"] + len(demo["profile"])) == (400, 3000)
     assert item["start"] == small["start"] < 400
     assert report(folder, "--rank-by", "tissues")["models"][2]["rankedBy"] == "tissues"
+
+
+def test_a_lane_without_a_profile_is_a_whole_region_or_none(tmp_path):
+    # The plain model takes 120 bases, so it needs two tiles for the longer region.
+    regions = write(tmp_path / "in.bed", [("chr1", 1900, 2000, "one"), ("chr1", 2900, 3100, "two")])
+    models = {"demo": MODELS["demo"], "plain": FIXTURES / "models/branched.h5"}
+    folder = study(tmp_path / "out", "predict", models, "-r", regions, "--tile")
+    items = report(folder)["items"]
+    found = [
+        (item["name"], [(lane["name"], lane["row"]) for lane in item["lanes"]]) for item in items
+    ]
+    assert sorted(found) == [
+        ("one", [("demo", 0), ("plain", 0)]),
+        ("two", [("demo", 1)]),
+        ("two", [("plain", 1)]),
+        ("two", [("plain", 2)]),
+    ]
+    # A model that lacks the ranking output must not pass for the strongest.
+    (item,) = report(folder, "--rank-by", "tissues", "--show", "one")["items"]
+    assert [lane["strength"] for lane in item["lanes"]] == [None, item["strength"]]
+
+
+def test_padded_records_are_not_drawn_on_the_wrong_bases(tmp_path):
+    fasta = write(tmp_path / "in.fa", [[">design"], [CHR1[1900:2200]]])
+    hits = write(tmp_path / "hits.bed", [("design", 156, 168, "CTCF")])
+    models = ["-m", f"small={SMALL}", "-m", f"demo={MODELS['demo']}"]
+    folder = run(tmp_path / "both", "predict", *models, "--fasta", fasta, "--edge=pad")
+    assert "would not line up" in refusal(folder)
+    assert "may have been padded" in refusal(folder / "demo", "--hits", hits)
+    whole = run(tmp_path / "whole", "predict", "-m", SMALL, "--fasta", fasta)
+    assert report(whole, "--hits", hits)["items"][0]["hits"][0]["boxes"][0]["start"] == 156
+
+    # What the message suggests.
+    regions = write(tmp_path / "in.bed", [("design", 0, 300)])
+    flags = ["-g", fasta, "-r", regions, "--edge", "pad", "--shuffles", 2, "--heads", "counts"]
+    (item,) = report(run(tmp_path / "out", "shap", *models, *flags), "--hits", hits)["items"]
+    assert item["hits"][0]["boxes"][0]["start"] == 156
+    for lane in item["lanes"]:
+        (head,) = lane["heads"]
+        assert head["bases"][156 - head["start"] :][:12] == CHR1[2056:2068]
 
 
 def test_other_studies_point_to_their_models(tmp_path):

@@ -20,6 +20,7 @@ from runs import (
     ROOT,
     SMALL,
     clift,
+    multiply,
     run,
     study,
     substitution,
@@ -414,3 +415,32 @@ def test_a_click_in_the_heat_map_stacks_the_models(page, tmp_path):
     lane = page.each(".stage text[font-size='13']", "e.firstChild.data").index("<b>")
     for allele in (1, 2):
         assert spans(page, f"{track(3 * lane + allele)} .box polygon") == [(27, 38)]
+
+
+def test_every_variant_has_its_own_model_in_the_heat_map(page, tmp_path):
+    rows = [substitution(2060, "shared"), substitution(1960, "own")]
+    plain = {"m0": FIXTURES / "models/branched.h5"}
+    folder = study(tmp_path / "out", "variants", plain, "-v", write(tmp_path / "in.tsv", rows))
+    names = [f"m{i}" for i in range(50)]
+    effects = [[0.09] * 48 + [0, 0], [0] * 48 + [0.004, 0]]
+    matrix = [(*row, *values) for row, values in zip(rows, effects, strict=True)]
+    header = ["chr", "pos", "allele1", "allele2", "variant_id", *names]
+    write(multiply(folder, 50) / "logfc.tsv", [header, *matrix])
+    show(page, folder, "--rank-by", "m49")
+    texts = page.each(".map text")
+    assert [text for text in texts if text in names] == names[:38] + names[48:]
+    assert "0.004" in texts and "largest change" in texts and "logfc" not in texts
+
+
+def test_regions_at_one_row_of_different_models_can_all_be_opened(page, tmp_path):
+    peaks = [write(tmp_path / f"{at}.bed", [("chr1", at, at, f"at{at}")]) for at in (2000, 3000)]
+    rows = [("name", "model", "peaks"), *((path.stem, SMALL, path) for path in peaks)]
+    table = write(tmp_path / "models.tsv", rows)
+    folder = run(tmp_path / "out", "predict", "--models", table, *MODEL[2:])
+    show(page, folder)
+    second = page.each(".entry b")[1]
+    page.click(".entry:last-child")
+    assert page.each("h2") == [second]
+    show(page, folder, fragment=page.evaluate("location.hash"))
+    assert page.each("h2") == [second]
+    assert f"0 in {second[2:]}" in page.each(".open dd")

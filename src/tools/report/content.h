@@ -13,6 +13,7 @@
 typedef struct clift_report {
     const char *folder;
     const clift_report_options *options;
+    const clift_report_annotations *annotations;
     const json_t *run; /* run.json */
     clift_selection *selection;
     json_t *content;           /* the tree */
@@ -24,8 +25,7 @@ typedef struct clift_report {
 typedef clift_status clift_gatherer(const clift_report *report, clift_error *err);
 
 clift_gatherer clift_gather_scores, clift_gather_predictions, clift_gather_variants,
-    clift_gather_footprints, clift_gather_evaluation, clift_gather_study;
-clift_gatherer clift_gather_marginals;
+    clift_gather_footprints, clift_gather_marginals, clift_gather_evaluation, clift_gather_study;
 
 /** Writes the page. The caller checks the stream for a failed write. */
 CLIFT_NODISCARD clift_status clift_write_page(const json_t *content, FILE *file, clift_error *err);

@@ -60,7 +60,7 @@ static clift_status copy_spacing(const clift_report *report, clift_text_table *t
 /* The one that `rank_by` names, or else the first. Null if there is no such head. */
 static const char *choose_head(const clift_report *report)
 {
-    const json_t *heads = json_object_get(json_object_get(report->run, "settings"), "heads");
+    const json_t *heads = clift_report_setting(report, "heads");
     const char *wanted = report->options->rank_by;
 
     for (size_t i = 0; i < json_array_size(heads); i++) {

@@ -1,5 +1,6 @@
 /* The report of a study of regions. The models are read three times, and one at a time: to choose
  * the regions, to choose each region's lanes, and to fill those. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -94,23 +95,42 @@ static clift_status match_region(const clift_scanned_region *region, void *conte
     return CLIFT_OK;
 }
 
-/* The item's axis holds the windows of all its models, and it has the row of the first. */
-static clift_status add_lane(const region_study *s, const ranked_model *model, json_t *item,
-                             match found, clift_error *err)
+/* A record's positions count from the start of the model's input, so padding to different lengths
+ * moves its bases. */
+static clift_status check_padding(const ranked_model *model, const clift_candidate *chosen,
+                                  match found, clift_error *err)
 {
+    const clift_report *report = &model->inner.report;
+    if (!clift_may_pad_records(report) ||
+        (found.start + found.end) / 2 == (chosen->start + chosen->end) / 2)
+        return CLIFT_OK;
+    return clift_fail(err, CLIFT_EINVAL,
+                      "the models padded the records to different lengths, so their lanes would "
+                      "not line up; report on one model, as in clift report %s",
+                      report->folder);
+}
+
+/* The item's axis holds the windows of all its models. A model that lacks what the options rank by
+ * has no strength. */
+static clift_status add_lane(const region_study *s, const ranked_model *model, size_t index,
+                             clift_error *err)
+{
+    json_t *item = json_array_get(clift_report_items(s->study), index), *lane;
+    const match found = s->matches[index];
     const int64_t start = CLIFT_MIN(found.start, clift_member_position(item, "start"));
     const int64_t end = CLIFT_MAX(found.end, clift_member_position(item, "end"));
-    const size_t models = clift_json_count(item, "modelCount");
+    const json_int_t models = clift_member_position(item, "modelCount");
+    double strength = NAN;
     clift_status status;
-    double strength;
-    json_t *lane;
 
-    if ((status = clift_put(item, "start", json_integer(start), err)) ||
+    if ((status = check_padding(model, clift_selection_chosen(s->study->selection, index), found,
+                                err)) ||
+        (status = clift_put(item, "start", json_integer(start), err)) ||
         (status = clift_put(item, "end", json_integer(end), err)) ||
-        (status = clift_put(item, "modelCount", json_integer((json_int_t)models + 1), err)) ||
-        (!models && (status = clift_put_tiles(item, found.tiles, err))) ||
-        (status = clift_measure_tiles(model->ranking.file, &model->ranking.measure, found.tiles,
-                                      &strength, err)) ||
+        (status = clift_put(item, "modelCount", json_integer(models + 1), err)) ||
+        (model->is_ranked &&
+         (status = clift_measure_tiles(model->ranking.file, &model->ranking.measure, found.tiles,
+                                       &strength, err))) ||
         (status = clift_add_lane(s->study, item, model->index, strength, MOST_LANES, &lane, err)))
         return status;
     return lane ? clift_put_tiles(lane, found.tiles, err) : CLIFT_OK;
@@ -125,7 +145,7 @@ static clift_status add_lanes(region_study *s, const ranked_model *model, clift_
                                              model->ranking.joins_tiles, match_region, s, err);
     for (size_t i = 0; !status && i < json_array_size(items); i++)
         if (s->matches[i].likeness > 0)
-            status = add_lane(s, model, json_array_get(items, i), s->matches[i], err);
+            status = add_lane(s, model, i, err);
     return status;
 }
 

@@ -119,10 +119,10 @@ static clift_status check_annotations(const json_t *record,
     return CLIFT_OK;
 }
 
-static clift_status annotate(const clift_report *report,
-                             const clift_report_annotations *annotations,
-                             const clift_motif_set *motifs, clift_error *err)
+static clift_status annotate(const clift_report *report, const clift_motif_set *motifs,
+                             clift_error *err)
 {
+    const clift_report_annotations *annotations = report->annotations;
     clift_status status =
         clift_add_signals(report, annotations->signals, annotations->signal_count, err);
     for (size_t i = 0; !status && i < annotations->hit_count; i++)
@@ -136,7 +136,8 @@ clift_status clift_report_on_run(clift_job_types types, const char *folder,
 {
     clift_allocations memory = {0};
     clift_motif_set motifs = {0};
-    clift_report report = {.folder = folder, .options = options, .memory = &memory};
+    clift_report report = {
+        .folder = folder, .options = options, .annotations = annotations, .memory = &memory};
     const clift_job_type *type;
     clift_folder *output = NULL;
     json_t *record = NULL;
@@ -161,7 +162,7 @@ clift_status clift_report_on_run(clift_job_types types, const char *folder,
     else if (!type->report)
         status = clift_fail(err, CLIFT_EINVAL, "%s: a run of %s has no report", folder, type->name);
     else if (!(status = type->report(&report, err)) &&
-             !(status = annotate(&report, annotations, &motifs, err)) &&
+             !(status = annotate(&report, &motifs, err)) &&
              !(status = clift_write_page(report.content, file, err)) &&
              !(status = clift_folder_publish(output, err)))
         clift_log(&options->observer, CLIFT_NOTE, "wrote %s", path.text);

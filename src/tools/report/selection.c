@@ -153,7 +153,7 @@ double clift_likeness(const clift_candidate *a, const clift_candidate *b)
     const clift_region_identity x = a->region, y = b->region;
     const int64_t shared = CLIFT_MIN(x.end, y.end) - CLIFT_MAX(x.start, y.start);
     const int64_t covered = CLIFT_MAX(x.end, y.end) - CLIFT_MIN(x.start, y.start);
-    const bool is_near = shared == covered || (x.is_tiled && 2 * shared > covered);
+    const bool is_near = shared == covered || (x.is_tiled && y.is_tiled && 2 * shared > covered);
 
     if (!is_near || x.centre != y.centre || x.strand != y.strand ||
         !is_same_text(a->chrom, b->chrom) || !is_same_text(a->name, b->name))
@@ -244,18 +244,21 @@ clift_status clift_selection_finish(const clift_selection *selection, json_t *co
                                     clift_error *err)
 {
     const clift_report_options *options = selection->options;
+    /* Models with regions of their own can together have more than any one of them. */
+    const size_t wanted = CLIFT_MAX(selection->most_wanted, selection->count);
+    const size_t rows = CLIFT_MAX(selection->most_rows, wanted);
     clift_status status;
     if ((status = check_found(selection, err)) ||
-        (status = clift_put(content, "rows", json_integer(selection->most_rows), err)) ||
-        (status = clift_put(content, "wanted", json_integer(selection->most_wanted), err)) ||
+        (status = clift_put(content, "rows", json_integer((json_int_t)rows), err)) ||
+        (status = clift_put(content, "wanted", json_integer((json_int_t)wanted), err)) ||
         (status = clift_put(content, "items", json_array(), err)))
         return status;
     for (size_t i = 0; i < selection->count; i++)
         if (json_array_append(json_object_get(content, "items"), selection->best[i].item))
             return clift_out_of_memory(err);
-    if (has_filter(options) && !options->top && selection->most_wanted > selection->count)
+    if (has_filter(options) && !options->top && wanted > selection->count)
         clift_log(&options->observer, CLIFT_WARNING,
-                  "%zu rows were asked for, and a report shows only the strongest %zu",
-                  selection->most_wanted, selection->count);
+                  "%zu rows were asked for, and a report shows only the strongest %zu", wanted,
+                  selection->count);
     return CLIFT_OK;
 }

@@ -14,7 +14,7 @@ typedef struct {
     int64_t start, end;
     int64_t centre; /* 0 in a tiled run, where each model has its own */
     char strand;
-    bool is_tiled;
+    bool is_tiled; /* false for a tile that comes alone */
 } clift_region_identity;
 
 typedef struct {

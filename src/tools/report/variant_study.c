@@ -12,6 +12,7 @@
 #include "tools/report/variants.h"
 
 #define MATRIX "logfc.tsv"
+#define BY_MODEL "variant_scores.by_model.tsv"
 
 /* A lane takes about 70 kB. */
 enum { MOST_LANES = 8, MOST_LANES_ON_PAGE = 400 };
@@ -158,6 +159,21 @@ static clift_status consider(const variant_study *s, const clift_variant_table *
     return clift_put(item, "effects", clift_as_floats(&effects), err);
 }
 
+/* The matrix has the largest change of a model without a profile, and its header does not say so.
+ */
+static clift_status name_measures(const clift_report *study, clift_error *err)
+{
+    clift_score_table all = {0};
+    clift_status status = clift_score_table_open(&all, study->folder, BY_MODEL, err);
+
+    if (!status && all.logfc < all.columns)
+        status = clift_append(study->content, "measures", json_string("logfc"), err);
+    if (!status && all.largest_change < all.columns)
+        status = clift_append(study->content, "measures", json_string("largest change"), err);
+    clift_score_table_close(&all);
+    return status;
+}
+
 static clift_status choose(const variant_study *s, clift_error *err)
 {
     clift_variant_table matrix;
@@ -217,7 +233,7 @@ clift_status clift_gather_variant_study(const clift_report *study, clift_error *
 
     if (!(s.effects = clift_allocate(study->memory, s.models, sizeof *s.effects)))
         return clift_out_of_memory(err);
-    if (!(status = choose_ranking(&s, err)))
+    if (!(status = name_measures(study, err)) && !(status = choose_ranking(&s, err)))
         status = choose(&s, err);
     free(s.variants);
 

@@ -56,15 +56,16 @@ function effectPlot({ points, items }, current, open) {
 
 const MOST_MAPPED_MODELS = 40;
 
-/** The indices of the models to show, in the study's order. Effects are compared within a variant
- *  first, so that a weak variant's own cell type is not crowded out. */
-function mappedModels({ models, items }) {
-  const sizes = items.map(({ effects }) => effects.values.map(Math.abs)),
-    peaks = sizes.map(largest);
-  const share = models.map((_, m) => largest(sizes.map((size, i) => size[m] / peaks[i]))),
-    peak = models.map((_, m) => largest(sizes.map((size) => size[m])));
-  return range(0, models.length)
-    .sort((a, b) => share[b] - share[a] || peak[b] - peak[a])
+/** The indices of the models to show, in the study's order. After any that ranks the variants, each
+ *  variant chooses its strongest model in turn, so that similar models cannot crowd its own out. */
+function mappedModels({ models, items, rankedBy }) {
+  const all = range(0, models.length);
+  const choices = items.map(({ effects }) => {
+    const size = (m) => Math.abs(effects.values[m]) || 0;
+    return [...all].sort((a, b) => size(b) - size(a));
+  });
+  const inTurn = all.flatMap((turn) => choices.map((choice) => choice[turn]));
+  return [...new Set([...all.filter((m) => models[m].name === rankedBy), ...inTurn])]
     .slice(0, MOST_MAPPED_MODELS)
     .sort((a, b) => a - b);
 }
@@ -92,14 +93,15 @@ function colourKey(title, limit) {
 
 /** A row for each of the `shown` models, and a column for each variant.
  *  @return {picture, mark(item)}, which outlines a variant's column. */
-function effectMap({ models, items }, shown, room, open) {
-  const KEY_WIDTH = 90;
+function effectMap({ models, items, measures }, shown, room, open) {
+  const keyTitle = measures.join(" or "),
+    keyWidth = Math.max(90, 30 + LETTER_WIDTH * keyTitle.length);
   const longest = (names) => LETTER_WIDTH * largest(names.map((name) => [...name].length));
   const modelNames = shown.map((m) => shorten(models[m].name, 30)),
     variantNames = items.map(({ name }) => shorten(name, 22));
   const slant = longest(variantNames),
     left = Math.max(longest(modelNames) + 14, 0.71 * slant);
-  const width = clamp(Math.floor((room - left - KEY_WIDTH) / items.length), 15, 52),
+  const width = clamp(Math.floor((room - left - keyWidth) / items.length), 15, 52),
     height = shown.length > 12 ? 15 : 24;
   const angle = width < 24 ? 90 : 45;
   const right = left + items.length * width,
@@ -113,7 +115,7 @@ function effectMap({ models, items }, shown, room, open) {
     const text = isMissing
       ? "NA"
       : effect
-          .toFixed(Math.abs(effect) < 10 ? 2 : 0)
+          .toFixed(limit < 0.1 ? 3 : Math.abs(effect) < 10 ? 2 : 0)
           .replace(/^-(?=[0.]*$)/, "")
           .replace("-", "−");
     return svg(
@@ -158,7 +160,7 @@ function effectMap({ models, items }, shown, room, open) {
     svg("rect", { y: -0.5, height: bottom, fill: "none", ...attributes });
   const current = outline({ class: "current", width, "stroke-width": 2 });
   const picture = drawing(
-    Math.ceil(right + KEY_WIDTH),
+    Math.ceil(right + keyWidth),
     Math.ceil(Math.max(bottom + slant * Math.sin((angle * Math.PI) / 180) + 18, 90)),
     svg("rect", { width: "100%", height: "100%", fill: "#fff" }),
     svg(
@@ -170,7 +172,7 @@ function effectMap({ models, items }, shown, room, open) {
       columns,
       outline({ x: left - 0.5, width: right - left, stroke: RULE }),
       current,
-      svg("g", { transform: `translate(${round(right + 24)} 0)` }, colourKey("logfc", limit)),
+      svg("g", { transform: `translate(${round(right + 24)} 0)` }, colourKey(keyTitle, limit)),
     ),
   );
   return {

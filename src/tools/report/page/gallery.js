@@ -1,4 +1,5 @@
-// A list of items beside the one that is open. The address names it, as #row=12.
+// A list of items beside the one that is open. The address names it, as #row=12. Items of
+// different models, or parts of one region, can begin at the same row; the second is #row=12.2.
 
 /** Adds the gallery to `parent`, which must be in the document.
  *  @param heading of the list. Without one there is no list.
@@ -21,6 +22,10 @@ function addGallery(parent, { heading, items, entry, scene, onOpen }) {
       picture,
     );
   });
+  const addresses = items.map(({ row }, i) => {
+    const earlier = items.slice(0, i).filter((other) => other.row === row).length;
+    return `#row=${row}${earlier ? `.${earlier + 1}` : ""}`;
+  });
   let current;
 
   function open(item) {
@@ -32,7 +37,7 @@ function addGallery(parent, { heading, items, entry, scene, onOpen }) {
     viewer.element.hidden = !opened.tracks.length;
     if (opened.tracks.length) viewer.show(opened);
     onOpen?.(item);
-    history.replaceState(null, "", `#row=${item.row}`);
+    history.replaceState(null, "", addresses[current]);
   }
 
   function step(event) {
@@ -63,8 +68,7 @@ function addGallery(parent, { heading, items, entry, scene, onOpen }) {
       html("section", { class: "card open" }, above, viewer.element, below),
     ),
   );
-  const openAddressed = () =>
-    open(items.find((item) => location.hash === `#row=${item.row}`) ?? items[0]);
+  const openAddressed = () => open(items[addresses.indexOf(location.hash)] ?? items[0]);
   addEventListener("hashchange", openAddressed);
   if (items.length) openAddressed();
   return open;

@@ -48,48 +48,48 @@ function marginalTable(content) {
 /** One column of spacing.tsv against the gap: a line for each orientation, in a band of one
  *  standard error. */
 function spacingChart(rows, title, column, errorColumn) {
-  const [left, right, top, bottom] = [56, 510, 30, 250];
+  const frame = { width: 454, height: 220 },
+    middle = { "text-anchor": "middle" };
   const points = rows.map(({ cells }) => ({
     orientation: cells.orientation,
     gap: Number(cells.gap),
     value: Number(cells[column]),
     error: Number(cells[errorColumn]) || 0,
   }));
-  const first = points[0].gap,
-    last = Math.max(points.at(-1).gap, first + 1),
-    low = -largest(points.map(({ value, error }) => error - value)),
-    high = largest(points.map(({ value, error }) => value + error)) || (low ? 0 : 1);
-  const x = (gap) => left + ((right - left) * (gap - first)) / (last - first),
-    y = (value) => bottom - ((bottom - top) * (value - low)) / (high - low);
+  const least = points[0].gap,
+    most = Math.max(points.at(-1).gap, least + 1);
+  const x = (gap) => (frame.width * (gap - least)) / (most - least);
+  const { y, axis } = verticalScale(
+    frame,
+    points.flatMap(({ value, error }) => [value - error, value + error]),
+  );
   const outline = (own, errors) =>
-    own.map(({ gap, value, error }) => `${round(x(gap))},${round(y(value + errors * error))}`);
+    own.map(({ gap, value, error }) => [x(gap), y(value + errors * error)]);
 
   const curves = Object.entries(ORIENTATION_COLOURS).map(([orientation, colour], i) => {
     const own = points.filter((point) => point.orientation === orientation);
-    const band = [...outline(own, 1), ...outline(own, -1).reverse()].join(" ");
+    const band = polyline([...outline(own, 1), ...outline(own, -1).reverse()]);
     return [
       svg("polygon", { points: band, fill: colour, "fill-opacity": 0.15 }),
-      svg("polyline", { points: outline(own, 0).join(" "), fill: "none", stroke: colour }),
-      own.map(({ gap, value }) =>
-        svg("circle", { cx: x(gap), cy: y(value), r: 1.5, fill: colour }),
-      ),
-      label(right - 100 + 26 * i, 16, orientation, { fill: colour, "font-weight": 600 }),
+      svg("polyline", { points: polyline(outline(own, 0)), fill: "none", stroke: colour }),
+      outline(own, 0).map(([cx, cy]) => svg("circle", { cx, cy, r: 1.5, fill: colour })),
+      label(frame.width - 100 + 26 * i, -14, orientation, { fill: colour, "font-weight": 600 }),
     ];
   });
+  const [first, second] = ["first", "second"].map((key) => shorten(rows[0].cells[key], 24));
   return drawing(
-    right + 14,
-    bottom + 38,
+    frame.width + 70,
+    frame.height + 68,
     svg("rect", { width: "100%", height: "100%", fill: "#fff" }),
-    label(left, 16, title, { fill: INK, "font-weight": 600 }),
-    ticks(low, high, 5).map((value) => [
-      line(left, y(value), right, y(value), value ? RULE : MUTED),
-      label(left - 6, y(value) + 4, decimal(value), { "text-anchor": "end" }),
-    ]),
-    ticks(first, last, 8, 1).map((gap) =>
-      label(x(gap), bottom + 16, gap, { "text-anchor": "middle" }),
+    svg(
+      "g",
+      { transform: "translate(56 30)" },
+      label(0, -14, title, { fill: INK, "font-weight": 600 }),
+      axis(),
+      ticks(least, most, 8, 1).map((gap) => label(x(gap), frame.height + 16, gap, middle)),
+      label(frame.width / 2, frame.height + 32, `bases between ${first} and ${second}`, middle),
+      curves,
     ),
-    label((left + right) / 2, bottom + 32, "bases between the motifs", { "text-anchor": "middle" }),
-    curves,
   );
 }
 
@@ -98,7 +98,7 @@ function spacingSection(rows) {
   const measure = head === "counts" ? "log counts" : shorten(head, 40);
   const figures = [
     [`change in ${measure}`, "mean_change", "standard_error"],
-    ["the same, less the two single effects", "interaction", "interaction_standard_error"],
+    ["change beyond the sum of the single effects", "interaction", "interaction_standard_error"],
   ].map(([title, column, errorColumn]) => {
     const chart = spacingChart(rows, title, column, errorColumn);
     const save = exportButton(

@@ -134,19 +134,20 @@ function addRegions(parent, content) {
   }
 
   function factsOf(item) {
-    const { region, tiles, prediction, lanes } = item;
+    const { region, prediction, lanes } = item,
+      lead = leader(item),
+      { row, tiles } = lead,
+      where = lanes ? ` in ${lead.name}` : "";
     return [
       [region ? "region" : "window", (item.name || !region) && locus(item)],
       ["shown", region?.isPart && "one part of a longer region"],
       ["scored on", item.reversed && "the − strand"],
-      tiles
-        ? ["rows", !lanes && `${item.row} to ${item.row + tiles.count - 1}`]
-        : ["row", item.row],
-      [measure(leader(item)), decimal(item.strength) + (lanes ? ` in ${leader(item).name}` : "")],
+      tiles ? ["rows", `${row} to ${row + tiles.count - 1}${where}`] : ["row", row + where],
+      [measure(lead), decimal(lead.strength) + where],
       ["predicted counts", isScored(item) && prediction && decimal(sum(prediction.profile.values))],
       lanes ? lanesShown(item, item.modelCount) : headsShown(item.heads, content),
       [
-        "skipped by",
+        "no lane for",
         lanes &&
           item.modelCount < content.models.length &&
           counted(content.models.length - item.modelCount, "model"),

@@ -11,7 +11,7 @@ function scoresByModel(lanes) {
 }
 
 function addVariantStudy(parent, content) {
-  const { items, models, rankedBy } = content;
+  const { items, models, rankedBy, measures } = content;
   const effectOf = (item, lane) => item.effects.values[lane.model];
   const leader = (item) => strongest(item.lanes ?? [], (lane) => Math.abs(effectOf(item, lane)));
 
@@ -55,7 +55,7 @@ function addVariantStudy(parent, content) {
           {},
           html("h3", {}, "Scores"),
           scoresByModel(lanes),
-          !tracks.some((track) => track.bases) && howToExplain(content.run),
+          lanes.some((lane) => !scoredHeads(lane).length) && howToExplain(content.run),
         ),
       ),
       facts: [
@@ -91,11 +91,8 @@ function addVariantStudy(parent, content) {
   ]);
 
   const isModel = models.some(({ name }) => name === rankedBy);
-  const measure = !rankedBy
-    ? "the largest |logfc|"
-    : isModel
-      ? `|logfc| in ${rankedBy}`
-      : `the strongest ${rankedBy}`;
+  const size = measures.map((name) => `|${name}|`).join(" or ");
+  const measure = isModel ? `${size} in ${rankedBy}` : `${rankedBy ?? size} in the strongest model`;
   const open = addGallery(parent, {
     heading: choiceHeading(content, "variant", measure),
     items,
