@@ -361,3 +361,19 @@ def test_of_many_models_only_the_strongest_get_lanes(tmp_path):
     assert [lane["model"] for lane in item["lanes"]] == sorted(np.argsort(-np.abs(effects))[:8])
     write(folder / "logfc.tsv", [header[:-1]])
     assert "a column for each of the 600 models" in refusal(folder)
+
+
+def test_rows_that_repeat_a_variant_keep_their_own_columns(tmp_path):
+    header = ("chr", "pos", "ref", "alt", "id", "gene", "z")
+    genes = [("A", 1), ("B", 3), ("C", 2)]
+    rows = [substitution(200, "edge", "D", 0), *(substitution(2060, "v", *gene) for gene in genes)]
+    table = write(tmp_path / "in.tsv", [header, *rows])
+    folder = study(tmp_path / "out", "variants", MODELS, "-v", table, "--keep", "all")
+
+    def shown(*options):
+        items = report(folder, *options)["items"]
+        return ["".join(lane["cells"]["gene"] for lane in item["lanes"]) for item in items]
+
+    assert shown("--show", "v") == ["AA", "BB", "CC"]
+    assert shown("--rank-by", "z") == ["BB", "CC", "AA", "D"]
+    assert shown("--row", 2) == ["CC"]

@@ -255,6 +255,7 @@ def test_marginals_are_ranked_and_their_spacing_drawn(page, peaks, tmp_path):
     folder = run(tmp_path / "out", "marginalize", *MODEL, "-r", peaks, *pair)
     show(page, folder)
     assert page.each(".marginals td:first-child") == [HOSTILE, "weak"]
+    assert f"bases between weak and {HOSTILE[:23]}…" in page.each(".spacing text")
     drawn = np.reshape(page.each(".spacing polyline", "[...e.points].map(p => p.y)"), (2, -1))
     columns = np.loadtxt(folder / "spacing.tsv", delimiter="\t", skiprows=1, usecols=(4, 7)).T
     for pixels, values in zip(drawn, columns, strict=True):
@@ -376,6 +377,15 @@ def test_lanes_of_a_locus_share_a_scale(page, tmp_path):
     page.click("[name=fit]")
     data = read(tmp_path / "<b>/profile_scores.h5", 3)
     assert_logo(page, 1, (data["hyp_scores"] * data["input_seqs"])[in_view(page, data)])
+
+
+def test_a_lane_says_where_its_window_has_ended(page, peaks, tmp_path):
+    models = {"demo": DEMO / "model.h5", "small": SMALL}
+    study(tmp_path, "shap", models, "-r", peaks, "--shuffles", 2, "--heads", "counts")
+    # Around 2,000, the small model's window ends at 2,150.
+    for locus, notes in [("chr1:2,150-2,250", 0), ("chr1:2,151-2,250", 1)]:
+        show(page, tmp_path, "--show", locus)
+        assert page.each(".stage tspan").count("not scored here") == notes
 
 
 def test_a_click_in_the_heat_map_stacks_the_models(page, tmp_path):

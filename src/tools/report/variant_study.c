@@ -19,6 +19,7 @@ enum { MOST_LANES = 8, MOST_LANES_ON_PAGE = 400 };
 
 typedef struct {
     uint64_t hash;
+    size_t pass;             /* the last to have found it */
     clift_variant_rank rank; /* the strongest of any model */
 } ranked_variant;
 
@@ -28,7 +29,9 @@ typedef struct {
     size_t ranking_model;     /* `models` unless one model's effects rank the variants */
     ranked_variant *variants; /* by hash, if a column of the models' tables ranks them */
     size_t variant_count;
-    float *effects; /* of one variant */
+    size_t pass;      /* counts the tables that have been read */
+    uint64_t *hashes; /* of the matrix's rows, in order */
+    float *effects;   /* of one variant */
 } variant_study;
 
 static const clift_variant_rank UNRANKED = {NAN, -INFINITY, 0};
@@ -38,7 +41,8 @@ static int compare_hashes(const void *a, const void *b)
     return CLIFT_COMPARE(((const ranked_variant *)a)->hash, ((const ranked_variant *)b)->hash);
 }
 
-/* Of the table's current row; null if it is not listed. */
+/* Of the table's current row; null if it is not listed. Rows that repeat a variant, as an eQTL has
+ * one for each gene, take its entries in turn. */
 static clift_variant_rank *find_rank(const variant_study *s, const clift_variant_table *table)
 {
     if (!s->variants)
@@ -46,7 +50,15 @@ static clift_variant_rank *find_rank(const variant_study *s, const clift_variant
     const ranked_variant key = {.hash = clift_score_table_hash(&table->scores)};
     ranked_variant *found =
         bsearch(&key, s->variants, s->variant_count, sizeof key, compare_hashes);
-    return found ? &found->rank : NULL;
+
+    while (found && found > s->variants && found[-1].hash == key.hash)
+        found--;
+    for (; found && found < s->variants + s->variant_count && found->hash == key.hash; found++)
+        if (found->pass != s->pass) {
+            found->pass = s->pass;
+            return &found->rank;
+        }
+    return NULL;
 }
 
 static clift_status list_variants(variant_study *s, clift_error *err)
@@ -57,7 +69,7 @@ static clift_status list_variants(variant_study *s, clift_error *err)
     while (!status && !(status = clift_variant_table_next(&matrix, err)) && matrix.scores.has_row)
         if (CLIFT_GROW(s->variants, s->variant_count))
             s->variants[s->variant_count++] =
-                (ranked_variant){clift_score_table_hash(&matrix.scores), UNRANKED};
+                (ranked_variant){clift_score_table_hash(&matrix.scores), .rank = UNRANKED};
         else
             status = clift_out_of_memory(err);
     clift_score_table_close(&matrix.scores);
@@ -100,6 +112,7 @@ static clift_status rank_by_column(variant_study *s, const char *column, clift_e
                   clift_variant_table_open(&table, &inner.report, CLIFT_VARIANT_SCORES, err)) &&
             !clift_variant_table_rank_by(&table, column, err)) {
             is_found = true;
+            s->pass++;
             status = rank_in_model(s, &table, err);
         }
         clift_score_table_close(&table.scores);
@@ -141,13 +154,15 @@ static clift_variant_rank rank_of(const variant_study *s, const clift_variant_ta
     return (clift_variant_rank){value, fabsf(value), fabsf(largest)};
 }
 
-static clift_status consider(const variant_study *s, const clift_variant_table *matrix,
-                             clift_error *err)
+static clift_status consider(variant_study *s, const clift_variant_table *matrix, clift_error *err)
 {
     const clift_numbers effects = {1, {s->models}, s->models, s->effects};
     clift_status status;
     json_t *item;
 
+    if (!CLIFT_GROW(s->hashes, matrix->row))
+        return clift_out_of_memory(err);
+    s->hashes[matrix->row] = clift_score_table_hash(&matrix->scores);
     for (size_t model = 0; model < s->models; model++)
         s->effects[model] =
             (float)clift_cell_number(matrix->scores.cells[CLIFT_VARIANT_LABELS + model]);
@@ -174,11 +189,12 @@ static clift_status name_measures(const clift_report *study, clift_error *err)
     return status;
 }
 
-static clift_status choose(const variant_study *s, clift_error *err)
+static clift_status choose(variant_study *s, clift_error *err)
 {
     clift_variant_table matrix;
     clift_status status = clift_variant_table_open(&matrix, s->study, MATRIX, err);
 
+    s->pass++;
     if (!status && matrix.scores.columns != CLIFT_VARIANT_LABELS + s->models)
         status = clift_fail(
             err, CLIFT_EFORMAT,
@@ -194,16 +210,20 @@ static clift_status choose(const variant_study *s, clift_error *err)
 /* The model that ranks the variants always gets a lane. */
 static clift_status add_lanes(const variant_study *s, json_t *item, size_t most, clift_error *err)
 {
+    const size_t row = clift_json_count(item, "row");
+    json_int_t repeats = 0;
     size_t count;
     float *effects = clift_decode_floats(json_object_get(item, "effects"), &count);
     clift_status status = effects ? CLIFT_OK : clift_out_of_memory(err);
 
+    for (size_t earlier = 0; s->hashes && earlier < row; earlier++)
+        repeats += s->hashes[earlier] == s->hashes[row];
     for (size_t model = 0; !status && model < count; model++) {
         const double strength = model == s->ranking_model ? FLT_MAX : fabsf(effects[model]);
         json_t *lane = NULL;
         if (!isnan(effects[model]))
             status = clift_add_lane(s->study, item, model, strength, most, &lane, err);
-        if (lane)
+        if (lane && !(status = clift_put(lane, "repeats", json_integer(repeats), err)))
             status = clift_put(lane, "cells", json_incref(json_object_get(item, "cells")), err);
     }
     free(effects);
@@ -242,5 +262,6 @@ clift_status clift_gather_variant_study(const clift_report *study, clift_error *
     for (size_t i = 0; !status && i < count; i++)
         status = add_lanes(&s, json_array_get(items, i),
                            CLIFT_MIN(CLIFT_CEIL_DIV(MOST_LANES_ON_PAGE, count), MOST_LANES), err);
+    free(s.hashes);
     return status ? status : clift_fill_lanes(study, fill, study, err);
 }

@@ -133,32 +133,27 @@ static const char *item_cell(const json_t *item, int label)
     return clift_json_member_text(json_object_get(item, "cells"), clift_variant_labels[label]);
 }
 
-static bool has_label(const clift_variant_table *table, const json_t *item, int label)
+static bool has_labels(const clift_variant_table *table, const json_t *item)
 {
-    return !strcmp(label_of(table, label), item_cell(item, label));
+    for (int label = 0; label < CLIFT_VARIANT_LABELS; label++)
+        if (strcmp(label_of(table, label), item_cell(item, label)) != 0)
+            return false;
+    return true;
 }
 
-/* An item takes the first row of its variant, and then any of that variant with its own name. */
 static clift_status match_row(const clift_variant_table *table, json_t *sought, clift_error *err)
 {
     clift_status status = CLIFT_OK;
 
-    for (size_t i = 0; !status && i < json_array_size(sought); i++) {
-        json_t *item = json_array_get(sought, i);
-        if (!has_label(table, item, CHR) || !has_label(table, item, ALLELE1) ||
-            !has_label(table, item, ALLELE2))
+    for (size_t i = json_array_size(sought); !status && i-- > 0;) {
+        json_t *item = json_array_get(sought, i), *repeats = json_object_get(item, "repeats");
+        if (!has_labels(table, item))
             continue;
-        const bool is_named = has_label(table, item, VARIANT_ID);
-        if (!is_named && json_object_get(item, "row"))
-            continue;
-        json_t *name = clift_json_text(item_cell(item, VARIANT_ID));
-        if (!(status = clift_put(item, "row", json_integer((json_int_t)table->row), err)) &&
-            !(status = clift_variant_table_put_cells(table, false, item, err)))
-            status = clift_put(json_object_get(item, "cells"), clift_variant_labels[VARIANT_ID],
-                               json_incref(name), err);
-        json_decref(name);
-        if (is_named)
-            json_array_remove(sought, i--);
+        if (json_integer_value(repeats) > 0)
+            json_integer_set(repeats, json_integer_value(repeats) - 1);
+        else if (!(status = clift_put(item, "row", json_integer((json_int_t)table->row), err)) &&
+                 !(status = clift_variant_table_put_cells(table, false, item, err)))
+            json_array_remove(sought, i);
     }
     return status;
 }

@@ -46,8 +46,9 @@ CLIFT_NODISCARD clift_status clift_variant_table_put_cells(const clift_variant_t
                                                            bool only_labels, json_t *item,
                                                            clift_error *err);
 
-/** Finds the report's items in its run's scores, by the position and alleles in their `cells`, and
- *  of equal variants by name. Each gets its `row` and all its `cells`, or leaves the list. */
+/** Finds the report's items in its run's scores, by the labels in their `cells`, after passing over
+ *  as many such rows as an item has `repeats`. Each gets its `row` and all its `cells`, or leaves
+ *  the list. */
 CLIFT_NODISCARD clift_status clift_find_variants(const clift_report *report, clift_error *err);
 
 #endif

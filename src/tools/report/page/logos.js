@@ -128,8 +128,10 @@ function logoTrack(title, start, scores, options = {}) {
     bases,
     spreads,
     heights,
-    note: (view) =>
-      spread(view) ? `± ${view.spread}` : view.hypothetical && bases && "hypothetical",
+    note(view) {
+      if (view.to <= start || view.from >= start + length) return "not scored here";
+      return spread(view) ? `± ${view.spread}` : view.hypothetical && bases && "hypothetical";
+    },
     read(position, view) {
       const i = position - start;
       if (i < 0 || i >= length) return false;
