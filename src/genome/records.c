@@ -44,6 +44,7 @@ static clift_status end_record(record_reader *reader, clift_error *err)
                                    : "remove it");
     }
     centre_in_unknown(reader->bases, count, length);
+    samples->entries[samples->count - 1].centre = (int64_t)(count / 2);
     reader->count = 0;
     return clift_base_spool_append(&samples->bases, reader->bases, length, err);
 }
@@ -55,8 +56,7 @@ static clift_status begin_record(const char *name, int64_t line, void *context, 
     const clift_status status = end_record(reader, err);
     if (status)
         return status;
-    const clift_sample_entry entry = {
-        .line = line, .centre = samples->length / 2, .source = samples->names.l};
+    const clift_sample_entry entry = {.line = line, .source = samples->names.l};
     if (kputsn(name, strlen(name) + 1, &samples->names) < 0)
         return clift_out_of_memory(err);
     return clift_samples_add(samples, entry, err);

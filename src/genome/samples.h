@@ -18,7 +18,7 @@ typedef struct clift_samples clift_samples;
 typedef struct {
     const char *name; /* the genome's name for the contig, or the record's; lasts until close */
     int contig;       /* its index in the genome; -1 for a record */
-    int64_t start;    /* of the window; negative if padded; 0 for a record */
+    int64_t start;    /* of the window; negative if padded */
     int64_t centre;   /* where the base at length / 2 of the sample lies */
     int64_t line;     /* in the user's file, from 1 */
     size_t row;       /* the place of that line among those of samples, kept or skipped; from 0 */

@@ -74,9 +74,10 @@ static seed strongest_seed(sequence s, span room, seed best)
 /* The strength that a seed must pass. Each round leaves more of the sites out of the noise. */
 static float find_threshold(sequence s)
 {
-    enum { ROUNDS = 3 };
+    enum { ROUNDS = 3, LEAST_BACKGROUND = 100 };
     const float strongest = fabsf(strongest_seed(s, (span){0, s.length}, (seed){0}).score);
     float threshold = INFINITY;
+    ptrdiff_t known = 0;
 
     for (int round = 0; round < ROUNDS; round++) {
         double sum = 0, count = 0;
@@ -89,6 +90,10 @@ static float find_threshold(sequence s)
         }
         threshold = count ? NOISE_FACTOR * (float)(sum / count) : 0;
     }
+    for (ptrdiff_t i = 0; i < s.length; i++)
+        known += is_known(s, i);
+    if (known < LEAST_BACKGROUND) /* a short design may be all sites */
+        threshold = fminf(threshold, strongest / 2);
     return fmaxf(threshold, LEAST_SHARE * strongest);
 }
 

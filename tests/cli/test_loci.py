@@ -132,6 +132,9 @@ def test_short_records_are_centred_in_n(tmp_path):
     assert "200 bases, but the model takes 300; give --edge pad" in score("short", short, status=1)
     score("short", short, "--edge pad")
     score("padded", ["N" * 50 + short[0] + "N" * 50, short[1], "N" * 50 + short[2] + "N" * 49])
-    assert_same_arrays(tmp_path / "short/predictions.h5", tmp_path / "padded/predictions.h5")
+    expected = arrays(tmp_path / "padded/predictions.h5")
+    for name in ("coords_start", "coords_end"):  # they count from each record's first base
+        expected[name] -= [50, 0, 50]
+    np.testing.assert_equal(arrays(tmp_path / "short/predictions.h5"), expected)
     assert "trim it" in score("long", [BASES[:301]], "--edge pad", status=1)
     assert "has 0 bases" in score("empty", ["", BASES[:9]], "--edge pad", status=1)

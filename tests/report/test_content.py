@@ -274,20 +274,20 @@ def test_padded_records_are_not_drawn_on_the_wrong_bases(tmp_path):
     fasta = write(tmp_path / "in.fa", [[">design"], [CHR1[1900:2200]]])
     hits = write(tmp_path / "hits.bed", [("design", 156, 168, "CTCF")])
     models = ["-m", f"small={SMALL}", "-m", f"demo={MODELS['demo']}"]
-    folder = run(tmp_path / "both", "predict", *models, "--fasta", fasta, "--edge=pad")
-    assert "would not line up" in refusal(folder)
-    assert "may have been padded" in refusal(folder / "demo", "--hits", hits)
-    whole = run(tmp_path / "whole", "predict", "-m", SMALL, "--fasta", fasta)
-    assert report(whole, "--hits", hits)["items"][0]["hits"][0]["boxes"][0]["start"] == 156
-
-    # What the message suggests.
-    regions = write(tmp_path / "in.bed", [("design", 0, 300)])
-    flags = ["-g", fasta, "-r", regions, "--edge", "pad", "--shuffles", 2, "--heads", "counts"]
+    flags = ["--fasta", fasta, "--edge", "pad", "--shuffles", 2, "--heads", "counts"]
     (item,) = report(run(tmp_path / "out", "shap", *models, *flags), "--hits", hits)["items"]
     assert item["hits"][0]["boxes"][0]["start"] == 156
     for lane in item["lanes"]:
         (head,) = lane["heads"]
         assert head["bases"][156 - head["start"] :][:12] == CHR1[2056:2068]
+
+
+def test_a_short_design_without_background_is_named(tmp_path):
+    fasta = write(tmp_path / "in.fa", [[">design"], ["ACGTTGATAAGACCTTGATAAGA"]])
+    motifs = write(tmp_path / "motifs.tsv", [("GATA1", "WGATAAGR"), ("AP-1", "ATGASTCAT")])
+    folder = run(tmp_path / "out", "shap", "-m", MODELS["demo"], "--fasta", fasta, "--edge=pad")
+    (item,) = report(folder, "--motifs", motifs)["items"]
+    assert [site["name"] for site in item["heads"][0]["motifs"]] == ["GATA1", "GATA1"]
 
 
 def test_other_studies_point_to_their_models(tmp_path):

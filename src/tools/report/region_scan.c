@@ -1,6 +1,5 @@
 #include "tools/report/region_scan.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -28,18 +27,6 @@ typedef struct {
 int64_t clift_report_tile_width(const clift_report *report)
 {
     return (int64_t)clift_json_count(json_object_get(report->run, "inputs"), "tile_width");
-}
-
-bool clift_may_pad_records(const clift_report *report)
-{
-    const json_t *arguments = json_object_get(report->run, "arguments");
-    bool may_pad = !json_array_size(arguments); /* a run through the library need not give them */
-
-    for (size_t i = 0; i < json_array_size(arguments); i++) {
-        const char *word = json_string_value(json_array_get(arguments, i));
-        may_pad |= word && !fnmatch("?(--*=)pad", word, FNM_EXTMATCH);
-    }
-    return may_pad && !clift_report_file(report, ".bed", 0);
 }
 
 static bool is_reversed(const region_scan *s, char strand)

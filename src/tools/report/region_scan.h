@@ -19,10 +19,6 @@ typedef clift_status clift_scan_visitor(const clift_scanned_region *region, void
 /** The width of the run's tiles; 0 if it has none. */
 int64_t clift_report_tile_width(const clift_report *report);
 
-/** Whether the rows are FASTA records that `--edge pad` may have moved. A run does not record by
- *  how much. */
-bool clift_may_pad_records(const clift_report *report);
-
 /** Takes the windows from `file`, and their names from the run's regions.
  *  @param joins_tiles false to have each tile come alone. */
 CLIFT_NODISCARD clift_status clift_scan_regions(const clift_report *report, clift_h5_input *file,

@@ -95,21 +95,6 @@ static clift_status match_region(const clift_scanned_region *region, void *conte
     return CLIFT_OK;
 }
 
-/* A record's positions count from the start of the model's input, so padding to different lengths
- * moves its bases. */
-static clift_status check_padding(const ranked_model *model, const clift_candidate *chosen,
-                                  match found, clift_error *err)
-{
-    const clift_report *report = &model->inner.report;
-    if (!clift_may_pad_records(report) ||
-        (found.start + found.end) / 2 == (chosen->start + chosen->end) / 2)
-        return CLIFT_OK;
-    return clift_fail(err, CLIFT_EINVAL,
-                      "the models padded the records to different lengths, so their lanes would "
-                      "not line up; report on one model, as in clift report %s",
-                      report->folder);
-}
-
 /* The item's axis holds the windows of all its models. A model that lacks what the options rank by
  * has no strength. */
 static clift_status add_lane(const region_study *s, const ranked_model *model, size_t index,
@@ -123,9 +108,7 @@ static clift_status add_lane(const region_study *s, const ranked_model *model, s
     double strength = NAN;
     clift_status status;
 
-    if ((status = check_padding(model, clift_selection_chosen(s->study->selection, index), found,
-                                err)) ||
-        (status = clift_put(item, "start", json_integer(start), err)) ||
+    if ((status = clift_put(item, "start", json_integer(start), err)) ||
         (status = clift_put(item, "end", json_integer(end), err)) ||
         (status = clift_put(item, "modelCount", json_integer(models + 1), err)) ||
         (model->is_ranked &&

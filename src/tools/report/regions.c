@@ -37,13 +37,6 @@ static clift_status offer(const clift_scanned_region *scanned, void *context, cl
 clift_status clift_offer_regions(const clift_report *report, const clift_region_ranking *ranking,
                                  clift_error *err)
 {
-    if ((report->annotations->signal_count || report->annotations->hit_count) &&
-        clift_may_pad_records(report))
-        return clift_fail(err, CLIFT_EINVAL,
-                          "the records in %s may have been padded, which would put `signal` and "
-                          "`hits` on the wrong bases; "
-                          "give the FASTA file as the genome, and its records as regions",
-                          report->folder);
     return clift_scan_regions(report, ranking->file, ranking->joins_tiles, offer,
                               &(offering){report, ranking}, err);
 }
