@@ -164,12 +164,7 @@ def main() -> None:
     if arguments.publish:
         if results["quick"]:
             sys.exit(f"{arguments.json} is of a quick run, whose figures mean nothing")
-        page, (others, onnx) = ROOT / "docs" / "speed.md", report.split_off_onnx(results)
-        if others["cases"]:
-            chart.draw(others, picture := page.with_suffix(".svg"))
-            report.publish(others, page, picture)
-        if onnx["cases"]:
-            report.rewrite(page, report.BEGIN_ONNX, report.summary(onnx))
+        report.publish(results, ROOT / "docs" / "speed.md", chart.draw)
     if failed := [name for name in arguments.cases if "failure" in results["cases"][name]]:
         sys.exit(f"failed: {' '.join(failed)}")
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from statistics import median
 
@@ -10,7 +10,10 @@ from results import Race, Results
 
 BEGIN, END = "<!-- bench/run --publish writes from here -->\n", "<!-- to here -->\n"
 BEGIN_HOST = "<!-- bench/run --publish writes the host's figures from here -->\n"
-BEGIN_ONNX = "<!-- bench/run --publish writes the ONNX figures from here -->\n"
+SECTIONS = {  # by the start of their cases' names
+    "onnx": "<!-- bench/run --publish writes the ONNX figures from here -->\n",
+    "marginalize": "<!-- bench/run --publish writes the marginals' figures from here -->\n",
+}
 
 
 def figure(value: float) -> str:
@@ -71,10 +74,14 @@ def table(header: list[str], rows: Iterator[list[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
 
 
+def measured_on(results: Results) -> str:
+    return f"Measured on {results['machine']},\nwith {results['versions']}."
+
+
 def summary(results: Results) -> str:
     rates = ["Case", "Engine", "Rows a second", "clift over it", "Difference", "Settings"]
     parts = [
-        f"Measured on {results['machine']},\nwith {results['versions']}.",
+        measured_on(results),
         table(["Case", "Measure", "Result", "Target", "Verdict"], target_rows(results)),
     ]
     if races(results):
@@ -99,16 +106,43 @@ def rewrite(page: Path, begin: str, text: str) -> None:
     page.write_text(f"{before}{begin}\n{text}\n\n{END}{rest.split(END, 1)[1]}")
 
 
-def split_off_onnx(results: Results) -> tuple[Results, Results]:
-    """The other cases and the ONNX ones, which have a section each."""
-    others, onnx = results.copy(), results.copy()
-    onnx["cases"] = {name: x for name, x in results["cases"].items() if name.startswith("onnx")}
-    others["cases"] = {name: x for name, x in results["cases"].items() if name not in onnx["cases"]}
-    return others, onnx
+def figures(results: Results) -> str:
+    """For the manual, which gives no targets."""
+
+    def row(name: str, race: Race) -> list[str]:
+        ours = median(race["rates"])
+        ratios = [
+            f"{tool} {figure(ours / median(x['rates']))}" for tool, x in race["peers"].items()
+        ]
+        limit, memory = figure(ours / race["dense_limit"]), f"{race['megabytes']:,.0f}"
+        return [f"`{name}`", figure(ours), memory, limit, "; ".join(ratios)]
+
+    header = ["Case", "Samples a second", "MB", "Times the limit", "Times other tools"]
+    rows = (row(name, race) for name, race in races(results).items())
+    return f"{measured_on(results)}\n\n{table(header, rows)}"
 
 
-def publish(results: Results, page: Path, chart: Path) -> None:
-    picture = f"![Rows a second, for clift and its peers]({chart.name})"
-    rewrite(page, BEGIN, f"{picture}\n\n{summary(results)}")
+def host_figures(results: Results) -> str:
+    cases = {name: case["host"] for name, case in results["cases"].items() if "host" in case}
+    rows = (
+        [f"`{name}`", *(f"{time:.1f}" for time in (t["wall"], t["cpu"], sum(t["serial"].values())))]
+        for name, t in cases.items()
+    )
+    return f"Measured on {results['machine']}.\n\n{table(['Case', 'Wall', 'CPU', 'Serial'], rows)}"
+
+
+def publish(results: Results, page: Path, draw: Callable[[Results, Path], None]) -> None:
+    """Rewrites the page's tables that have results. The figures in its text are copied by hand."""
+    rest = results.copy()
+    for prefix, begin in SECTIONS.items():
+        own = results.copy()
+        own["cases"] = {name: x for name, x in rest["cases"].items() if name.startswith(prefix)}
+        rest["cases"] = {name: x for name, x in rest["cases"].items() if name not in own["cases"]}
+        if races(own):
+            rewrite(page, begin, figures(own))
+    if races(rest):
+        draw(rest, picture := page.with_suffix(".svg"))
+        image = f"![Rows a second, for clift and its peers]({picture.name})"
+        rewrite(page, BEGIN, f"{image}\n\n{figures(rest)}")
     if has_host_cases(results):
-        rewrite(page, BEGIN_HOST, f"Measured on {results['machine']}.\n\n{host_table(results)}")
+        rewrite(page, BEGIN_HOST, host_figures(results))
