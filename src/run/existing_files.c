@@ -148,9 +148,9 @@ void clift_remove_replaced_results(clift_job_types types, const char *folder,
     clift_listing_free(&results);
     if (json_object_get(replaced, CLIFT_EXPLAINED) && !json_object_get(record, "explain_top"))
         clift_log(observer, CLIFT_WARNING,
-                  "%s/" CLIFT_EXPLAINED " is from an earlier run, so the report will not use it; "
-                                        "give `explain_top` to bring it up to date",
-                  folder);
+                  "%s/%s is from an earlier run, so the report will not use it; give `explain_top` "
+                  "to bring it up to date",
+                  folder, CLIFT_EXPLAINED);
     if (has_report)
         clift_log(observer, CLIFT_WARNING,
                   "%s/report.html shows the results that were replaced; run clift report again",
