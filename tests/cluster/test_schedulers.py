@@ -94,3 +94,8 @@ def test_snakemake_runs_the_shards_and_again_when_the_regions_change(one_run, pe
     peaks.write_text("".join(peaks.read_text().splitlines(keepends=True)[:7]))
     subprocess.run(snakemake, cwd=tmp_path, check=True)
     assert json.loads((folder / "run.json").read_text())["rows"] == 7
+
+    named = {"models": ["A=demo/model.h5", "B=demo/model.h5"], "output": str(tmp_path / "study")}
+    ours.write_text(json.dumps(json.loads(ours.read_text()) | named))
+    subprocess.run(snakemake, cwd=tmp_path, check=True)
+    assert_same_results(tmp_path / "study" / "B", folder)
