@@ -1,6 +1,6 @@
 #include <stdlib.h>
-#include <string.h>
 
+#include "base/file.h"
 #include "cli/job_options.h"
 #include "clift/variants.h"
 
@@ -104,7 +104,7 @@ static int run_variants(const char *merged, int argc, char **argv)
     clift_parse_command_line(&line, argc, argv);
     c.run.variants = &v;
     check_together(&c);
-    if (merged && strcmp(v.variants, "-") == 0)
+    if (merged && clift_is_standard_input(v.variants)) /* it cannot be read again */
         return EXIT_FAILURE;
     if (merged) {
         c.job.output = merged;

@@ -3,11 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "base/paths.h"
 
 static bool is_pipe(const char *path)
 {
-    return strcmp(path, "-") == 0 || clift_path_probe("%s", path) == CLIFT_PATH_SPECIAL;
+    return clift_is_standard_input(path) || clift_path_probe("%s", path) == CLIFT_PATH_SPECIAL;
 }
 
 clift_status clift_input_cache_find(clift_input_cache *cache, clift_input_key key,

@@ -235,6 +235,18 @@ static clift_status check_only(job_run *run, clift_error *err)
     return work->is_checked ? CLIFT_OK : status;
 }
 
+static void log_finished(const clift_job *job, clift_job_context context)
+{
+    const char *more = "";
+
+    if (!context.is_part && !job->overwrite)
+        more = "; `overwrite` computes them again";
+    else if (!context.is_part && job->bigwig)
+        more = ", but for the tracks";
+    clift_log(&job->observer, CLIFT_NOTE, "%s holds this job's results already%s", job->output,
+              more);
+}
+
 static void log_end(const clift_job *job, double seconds)
 {
     if (fnmatch("*" CLIFT_INTERIM_SUFFIX, job->output, 0) == 0)
@@ -267,10 +279,7 @@ clift_status clift_runner_run(clift_job_types types, const clift_job_type *type,
         goto done;
     log_start(&run);
     if (!run.space.record)
-        clift_log(&job->observer, CLIFT_NOTE, "%s holds this job's results already%s", job->output,
-                  context.is_part || (job->overwrite && !job->bigwig) ? ""
-                  : job->overwrite                                    ? ", but for the tracks"
-                                   : "; `overwrite` computes them again");
+        log_finished(job, context);
     else
         status = job->shard_count ? do_shard(&run, err) : do_all(&run, err);
     /* The same command would fail again, and a corrected one should not have to overwrite. */

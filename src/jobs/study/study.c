@@ -85,7 +85,9 @@ static clift_status run_model(const study *s, const clift_study_model *named,
         variants.peaks = named->peaks;
         run.variants = &variants;
     } else if (!run.variants && !job.regions && !job.fasta && !(job.regions = named->peaks)) {
-        return clift_fail(err, CLIFT_EINVAL, "there are no `regions`, and it has no peaks");
+        return clift_fail(
+            err, CLIFT_EINVAL,
+            "the model has no peaks to use as regions; give it some, or give `regions`");
     }
     clift_status status = load_model(s, named, &model, err);
     job.model = model;
