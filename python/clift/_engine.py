@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from . import _abi
 from ._inputs import Floats
-from ._library import Handle, attempt, call, listed, text
+from ._library import Handle, attempt, call, listed, sized, text
 
 # Members of clift_engine_options, but `outputs` is a tuple.
 Options = dict[str, Any]
@@ -43,8 +43,7 @@ class Engine:
         self._info = info = call("clift_model_describe", model).contents
         if (names := options.get("outputs")) is not None:
             options = options | {"outputs": (ctypes.c_char_p * (len(names) + 1))(*names)}
-        size = ctypes.sizeof(_abi.clift_engine_options)
-        given = _abi.clift_engine_options(size=size, samples=max(rows, 1), **options)
+        given = sized(_abi.clift_engine_options, samples=max(rows, 1), **options)
         self._handle = handle = Handle(
             "clift_engine_create", "clift_engine_close", model, device, given
         )

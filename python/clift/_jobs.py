@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import csv
-import ctypes
 import numbers
 import os
 import tempfile
@@ -16,16 +15,23 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import _abi
-from ._library import HDF5_LOCK, Handle, Inbox, attempt, c_choice, c_integer, c_string, warn
+from ._library import (
+    HDF5_LOCK,
+    Handle,
+    Inbox,
+    attempt,
+    c_choice,
+    c_integer,
+    c_string,
+    is_path,
+    sized,
+    warn,
+)
 from ._read import read_table
 from ._results import Table
 
 if TYPE_CHECKING:
     from ._model import Model
-
-
-def is_path(value: Any) -> bool:
-    return isinstance(value, (str, bytes, os.PathLike))
 
 
 def are_tracks(controls: Any) -> bool:
@@ -68,10 +74,6 @@ def require_genome(genome: Any) -> None:
 
 def comma_list(value: str | Iterable[str] | None) -> str | None:
     return value if value is None or isinstance(value, str) else ",".join(value)
-
-
-def sized(kind: Any, **members: Any) -> Any:
-    return kind(size=ctypes.sizeof(kind), **members)
 
 
 def columns_of(table: Any) -> dict[Any, Any] | None:

@@ -110,6 +110,14 @@ def version() -> str:
     return text(call("clift_version"))
 
 
+def sized(kind: Any, **members: Any) -> Any:
+    return kind(size=ctypes.sizeof(kind), **members)
+
+
+def is_path(value: Any) -> bool:
+    return isinstance(value, (str, bytes, os.PathLike))
+
+
 def c_string(name: str, value: str | bytes | os.PathLike[Any] | None) -> bytes | None:
     encoded = None if value is None else os.fsencode(value)
     if encoded and b"\0" in encoded:

@@ -18,6 +18,7 @@ from ._library import (
     c_integer,
     c_string,
     messages,
+    sized,
     warn,
 )
 from ._model import Model
@@ -53,8 +54,8 @@ def _open_for(
         )
         for name, shape in shapes.items()
     ]
-    options = _abi.clift_load_options(
-        size=ctypes.sizeof(_abi.clift_load_options),
+    options = sized(
+        _abi.clift_load_options,
         model=model_options,
         input_shapes=(_abi.clift_input_shape * (len(given) + 1))(*given),
     )
@@ -96,13 +97,13 @@ def load(
         has_proj_selector=proj_selector is not None,
         proj_selector=c_integer("proj_selector", proj_selector or 0, -1),
     )
-    options = _abi.clift_load_options(
-        size=ctypes.sizeof(_abi.clift_load_options),
+    options = sized(
+        _abi.clift_load_options,
         model=model_options,
         input_length=0 if input_length is None else c_integer("input_length", input_length, 1),
     )
-    roles = _abi.clift_model_roles(
-        size=ctypes.sizeof(_abi.clift_model_roles),
+    roles = sized(
+        _abi.clift_model_roles,
         sequence_input=c_string("sequence_input", sequence_input),
         profile_output=c_string("profile_output", profile_output),
         counts_output=c_string("counts_output", counts_output),

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 from . import _abi
 from ._inputs import Floats, read_sequences, spell
-from ._jobs import Job, comma_list, is_path, sized, write_rows
-from ._library import c_integer, c_string
+from ._jobs import Job, comma_list, write_rows
+from ._library import c_integer, c_string, is_path, sized
 from ._read import import_h5py, read_table
 from ._regions import Regions, region_sources
 from ._results import Columns, Table

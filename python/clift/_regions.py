@@ -15,8 +15,8 @@ import numpy as np
 
 from . import _abi
 from ._inputs import spell
-from ._jobs import Scratch, columns_of, describe_job, is_path, require_genome, sized, write_rows
-from ._library import Handle, Inbox, attempt, c_choice, c_string, call, text, warn
+from ._jobs import Scratch, columns_of, describe_job, require_genome, write_rows
+from ._library import Handle, Inbox, attempt, c_choice, c_string, call, is_path, sized, text, warn
 from ._results import Columns
 from ._samples import Ports, Samples
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from . import _abi
-from ._jobs import Job, columns_of, comma_list, is_path, require_genome, write_rows
-from ._library import c_choice, c_integer, c_string
+from ._jobs import Job, columns_of, comma_list, require_genome, write_rows
+from ._library import c_choice, c_integer, c_string, is_path
 from ._results import Table
 
 if TYPE_CHECKING:

@@ -45,8 +45,7 @@ int clift_report_command(int argc, char **argv)
          .context = &report},
         {"rank-by", "NAME",
          "The head or output that ranks regions (default: the first), or the column or a study's "
-         "model that ranks "
-         "variants (default: abs_logfc)",
+         "model that ranks variants (default: abs_logfc)",
          .text = &report.rank_by},
         {.help = "Annotations:", .group = 2},
         {"motifs", "FILE",

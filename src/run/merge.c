@@ -35,8 +35,8 @@ static clift_status merge(clift_job_types types, clift_workspace *space, bool ma
     if (!status && unfinished)
         clift_log(observer, CLIFT_NOTE, "merged %zu samples in %s",
                   clift_json_count(record, "rows"), space->folder);
-    else if (!status &&
-             !may_be_finished) /* Shards that failed before saving a sample leave no other sign. */
+    /* Shards that failed before saving a sample leave no other sign. */
+    else if (!status && !may_be_finished)
         clift_log(observer, CLIFT_WARNING,
                   "no shards to merge: %s holds the results of an earlier run or merge",
                   space->folder);

@@ -179,6 +179,14 @@ bool clift_record_is_study(const json_t *record)
     return strcmp(clift_json_member_text(record, "command"), CLIFT_STUDY) == 0;
 }
 
+clift_status clift_record_check_names(const json_t *record, const char *folder, clift_error *err)
+{
+    if (clift_json_lists_text(json_object_get(record, "names")))
+        return CLIFT_OK;
+    return clift_fail(err, CLIFT_EFORMAT, "%s/" CLIFT_RECORD " is damaged: it names no models",
+                      folder);
+}
+
 bool clift_record_lacks_explanations(const json_t *record)
 {
     return json_object_get(record, "explain_top") && !json_object_get(record, CLIFT_EXPLAINED);

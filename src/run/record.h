@@ -37,6 +37,9 @@ CLIFT_NODISCARD clift_status clift_record_load(const char *folder, const char *n
 int clift_record_parts(const json_t *record);
 
 bool clift_record_is_study(const json_t *record);
+/** Fails unless the record of the study in `folder` lists the names of its models. */
+CLIFT_NODISCARD clift_status clift_record_check_names(const json_t *record, const char *folder,
+                                                      clift_error *err);
 
 /** Whether `explain_top` was given, and has not been done. */
 bool clift_record_lacks_explanations(const json_t *record);

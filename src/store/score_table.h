@@ -5,6 +5,9 @@
 #include "base/text_table.h"
 
 #define CLIFT_VARIANT_SCORES "variant_scores.tsv"
+/** A study's tables: every model's rows, and a column for each model. */
+#define CLIFT_BY_MODEL "variant_scores.by_model.tsv"
+#define CLIFT_MATRIX "logfc.tsv"
 
 /** The columns that identify a variant: chr, pos, allele1, allele2 and variant_id. */
 enum { CLIFT_VARIANT_LABELS = 5 };

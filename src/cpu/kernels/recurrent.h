@@ -78,7 +78,7 @@ static void units_forward(recurrent_layer layer, forward_step step)
 {
     const clift_cell_kind kind = layer.how->kind;
     const int n = layer.units, gates = clift_gate_count(kind);
-    const bool is_gru = kind == CLIFT_GRU || kind == CLIFT_GRU_RESET_FIRST;
+    const bool is_gru = clift_is_gru(kind);
     float *sums = step.row + CLIFT_RNN_GATES * n;
 
     memcpy(step.row + CLIFT_RNN_PREVIOUS * n,
@@ -227,7 +227,7 @@ static void units_backward(recurrent_layer layer, backward_step step)
 {
     const clift_cell_kind kind = layer.how->kind;
     const int n = layer.units;
-    const bool is_gru = kind == CLIFT_GRU || kind == CLIFT_GRU_RESET_FIRST;
+    const bool is_gru = clift_is_gru(kind);
     float *row = step.row, *m_gates = row + CLIFT_RNN_GATES * n;
 
     memset(row, 0, CLIFT_RNN_GATES * n * sizeof *row);

@@ -26,6 +26,11 @@ enum {
 enum { CLIFT_GRU_UPDATE = CLIFT_RNN_GATES, CLIFT_GRU_RESET, CLIFT_GRU_CANDIDATE };
 enum { CLIFT_FORWARD_PHASES = 2, CLIFT_BACKWARD_PHASES = 3 };
 
+CLIFT_PORTABLE bool clift_is_gru(clift_cell_kind kind)
+{
+    return kind == CLIFT_GRU || kind == CLIFT_GRU_RESET_FIRST;
+}
+
 CLIFT_PORTABLE int clift_gate_count(clift_cell_kind kind)
 {
     return kind == CLIFT_LSTM ? 4 : kind == CLIFT_SIMPLE_RNN ? 1 : 3;
@@ -69,7 +74,7 @@ CLIFT_PORTABLE void sum_gates(recurrent_layer layer, forward_step step, int unit
 {
     const clift_cell_kind kind = layer.how->kind;
     const int n = layer.units;
-    const bool is_gru = kind == CLIFT_GRU || kind == CLIFT_GRU_RESET_FIRST;
+    const bool is_gru = clift_is_gru(kind);
     for (int block = CLIFT_RNN_GATES; block < clift_row_blocks(kind) - is_gru; block++)
         step.row[block * n + unit] = (float)(step.gates[(block - CLIFT_RNN_GATES) * n + unit] +
                                              recurrent_product(layer, step.previous, block, unit));
@@ -223,7 +228,7 @@ CLIFT_PORTABLE void step_backward(recurrent_layer layer, backward_step step, int
 {
     const clift_cell_kind kind = layer.how->kind;
     const int n = layer.units;
-    const bool is_gru = kind == CLIFT_GRU || kind == CLIFT_GRU_RESET_FIRST;
+    const bool is_gru = clift_is_gru(kind);
     if (phase == 0) {
         for (int block = 0; block < CLIFT_RNN_GATES; block++)
             step.row[block * n + unit] = 0;

@@ -6,9 +6,8 @@
 
 #include "clift/observer.h"
 #include "store/folder.h"
+#include "store/score_table.h"
 
-#define CLIFT_BY_MODEL "variant_scores.by_model.tsv"
-#define CLIFT_MATRIX "logfc.tsv"
 #define CLIFT_STUDY_TABLES CLIFT_BY_MODEL "|" CLIFT_MATRIX
 
 typedef struct {

@@ -26,8 +26,8 @@ typedef struct {
     clift_allocations memory;
     clift_ranking peaks[CLIFT_MAX_FOLDS];
     clift_ranking null[CLIFT_SCORES]; /* of one fold, or of the mean */
-    clift_discovery
-        *discoveries; /* likewise, for each variant; null if the tables have no logfc.fdr */
+    /* Likewise, with one for each variant; null if the tables have no logfc.fdr. */
+    clift_discovery *discoveries;
 } tables;
 
 typedef struct {

@@ -38,10 +38,7 @@ const char *clift_study_name(const clift_report *study, size_t model)
 
 clift_status clift_list_models(const clift_report *study, clift_error *err)
 {
-    clift_status status = CLIFT_OK;
-    if (!clift_json_lists_text(json_object_get(study->run, "names")))
-        return clift_fail(err, CLIFT_EFORMAT, "%s/" CLIFT_RECORD " is damaged: it names no models",
-                          study->folder);
+    clift_status status = clift_record_check_names(study->run, study->folder, err);
     for (size_t model = 0; !status && model < clift_study_size(study); model++)
         status = clift_append(study->content, "models",
                               json_pack("{ss}", "name", clift_study_name(study, model)), err);

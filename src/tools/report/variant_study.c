@@ -11,9 +11,6 @@
 #include "tools/report/variant_table.h"
 #include "tools/report/variants.h"
 
-#define MATRIX "logfc.tsv"
-#define BY_MODEL "variant_scores.by_model.tsv"
-
 /* A lane takes about 70 kB. */
 enum { MOST_LANES = 8, MOST_LANES_ON_PAGE = 400 };
 
@@ -64,7 +61,7 @@ static clift_variant_rank *find_rank(const variant_study *s, const clift_variant
 static clift_status list_variants(variant_study *s, clift_error *err)
 {
     clift_variant_table matrix;
-    clift_status status = clift_variant_table_open(&matrix, s->study, MATRIX, err);
+    clift_status status = clift_variant_table_open(&matrix, s->study, CLIFT_MATRIX, err);
 
     while (!status && !(status = clift_variant_table_next(&matrix, err)) && matrix.scores.has_row)
         if (CLIFT_GROW(s->variants, s->variant_count))
@@ -89,7 +86,7 @@ static clift_status rank_in_model(const variant_study *s, clift_variant_table *t
         clift_variant_rank *best = find_rank(s, table);
         if (!best)
             return clift_fail(err, CLIFT_EFORMAT,
-                              "row %zu of %s/" CLIFT_VARIANT_SCORES " is not in " MATRIX
+                              "row %zu of %s/" CLIFT_VARIANT_SCORES " is not in " CLIFT_MATRIX
                               "; both must stay as the run wrote them",
                               table->row, table->report->folder);
         if (rank.strength > best->strength ||
@@ -179,7 +176,7 @@ static clift_status consider(variant_study *s, const clift_variant_table *matrix
 static clift_status name_measures(const clift_report *study, clift_error *err)
 {
     clift_score_table all = {0};
-    clift_status status = clift_score_table_open(&all, study->folder, BY_MODEL, err);
+    clift_status status = clift_score_table_open(&all, study->folder, CLIFT_BY_MODEL, err);
 
     if (!status && all.logfc < all.columns)
         status = clift_append(study->content, "measures", json_string("logfc"), err);
@@ -192,13 +189,13 @@ static clift_status name_measures(const clift_report *study, clift_error *err)
 static clift_status choose(variant_study *s, clift_error *err)
 {
     clift_variant_table matrix;
-    clift_status status = clift_variant_table_open(&matrix, s->study, MATRIX, err);
+    clift_status status = clift_variant_table_open(&matrix, s->study, CLIFT_MATRIX, err);
 
     s->pass++;
     if (!status && matrix.scores.columns != CLIFT_VARIANT_LABELS + s->models)
         status = clift_fail(
             err, CLIFT_EFORMAT,
-            "%s/" MATRIX
+            "%s/" CLIFT_MATRIX
             " does not have a column for each of the %zu models; it must stay as the run wrote it",
             s->study->folder, s->models);
     while (!status && !(status = clift_variant_table_next(&matrix, err)) && matrix.scores.has_row)

@@ -217,14 +217,14 @@ static clift_status write_run_tracks(const char *folder, const char *output,
     return status;
 }
 
-static clift_status write_study_tracks(const char *folder, const char *output, const json_t *names,
+static clift_status write_study_tracks(const char *folder, const char *output, const json_t *record,
                                        const clift_tracks_options *options, clift_error *err)
 {
+    const json_t *names = json_object_get(record, "names");
     clift_status status = check_finished(folder, err);
 
-    if (!status && !clift_json_lists_text(names))
-        return clift_fail(err, CLIFT_EFORMAT, "%s/" CLIFT_RECORD " is damaged: it names no models",
-                          folder);
+    if (!status)
+        status = clift_record_check_names(record, folder, err);
     for (size_t i = 0; !status && i < json_array_size(names); i++) {
         const char *name = json_string_value(json_array_get(names, i));
         status = write_run_tracks(clift_path_in(folder, name).text,
@@ -243,10 +243,9 @@ clift_status clift_write_tracks(const char *folder, const clift_tracks_options *
         return clift_fail(err, CLIFT_EIO, "%s: %s", folder, strerror(errno));
     clift_status status = clift_record_load(folder, CLIFT_RECORD, &record, err);
     if (!status)
-        status =
-            clift_record_is_study(record)
-                ? write_study_tracks(folder, output, json_object_get(record, "names"), options, err)
-                : write_run_tracks(folder, output, options, err);
+        status = clift_record_is_study(record)
+                     ? write_study_tracks(folder, output, record, options, err)
+                     : write_run_tracks(folder, output, options, err);
     json_decref(record);
     return status;
 }
