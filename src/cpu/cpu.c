@@ -83,9 +83,10 @@ static clift_status cpu_prepare(clift_device *device, const clift_plan *plan,
     kernels->arena_bytes = clift_arena_bytes(plan, schedule.batch);
     kernels->members = CLIFT_MAX(1, cpu->base.threads / schedule.queues);
     kernels->step_count = plan->step_count;
+    const clift_cpu_setup setup = {cpu->isa, plan, schedule.batch, kernels->members,
+                                   device->precision == CLIFT_PRECISION_FAST};
     for (int s = 0; !status && s < plan->step_count; s++) {
-        status = clift_cpu_step_prepare(cpu->isa, plan, schedule.batch, kernels->members,
-                                        kernels->steps, s, err);
+        status = clift_cpu_step_prepare(&setup, kernels->steps, s, err);
         kernels->scratch_bytes = CLIFT_MAX(kernels->scratch_bytes, kernels->steps[s].scratch_bytes);
         kernels->chains[s] =
             clift_cpu_chain_at(plan, schedule.batch, kernels->steps, s, kernels->members > 1);

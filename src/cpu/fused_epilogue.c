@@ -142,14 +142,6 @@ bool clift_fused_epilogue_match(const clift_plan *plan, clift_batch_size capacit
     return true;
 }
 
-const clift_cpu_operand *clift_fused_epilogue_mask(const clift_fused_epilogue *epilogue)
-{
-    if (epilogue->gate.place.bytes)
-        return &epilogue->gate;
-    const bool seen_earlier = epilogue->sums.place.bytes || epilogue->slopes.place.bytes;
-    return epilogue->late_gate.place.bytes && !seen_earlier ? &epilogue->late_gate : NULL;
-}
-
 /* Null for an operand that is unused, or has no such row. */
 static inline float *row_of(const clift_cpu_operand *operand, const clift_cpu_instance *instance,
                             int sample, int row)

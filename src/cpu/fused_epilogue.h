@@ -20,9 +20,6 @@ typedef struct {
 bool clift_fused_epilogue_match(const clift_plan *plan, clift_batch_size capacity,
                                 const clift_step *step, clift_fused_epilogue *epilogue);
 
-/** The gate, if the first node's values are never used where it is zero; else null. */
-const clift_cpu_operand *clift_fused_epilogue_mask(const clift_fused_epilogue *epilogue);
-
 /** `values` are the first node's, for `rows`. */
 void clift_fused_epilogue_run(const clift_fused_epilogue *epilogue, const clift_cpu_isa *isa,
                               const clift_cpu_instance *instance, int sample, clift_span rows,

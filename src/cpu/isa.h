@@ -22,24 +22,64 @@ typedef struct {
     const float *bias;     /* padded to the panel; null to add to what y holds */
     float *y;
     ptrdiff_t y_step;
-    /* For the sparse kernels, a pixel is one or two adjacent targets, whose outputs are
-     * y_target_step apart. */
-    int targets;
-    ptrdiff_t y_target_step;
-    const float *mask; /* [pixel][filter]: only outputs where it is not zero are wanted */
-    ptrdiff_t weight_filter_step;
+    /* For integers, a sum is multiplied by its pixel's scale and its filter's. */
+    const float *pixel_scales, *filter_scales;
 } clift_panel_run;
 
 typedef void clift_panel_kernel(const clift_panel_run *run);
 
-/** The sparse kernel takes windows of at most this many words of 64 channels. */
-enum { CLIFT_SPARSE_WORDS = 128 };
+enum { CLIFT_INPUT_NORM = 32700 };
 
-enum { CLIFT_WINOGRAD_OUTPUTS = 4, CLIFT_WINOGRAD_POINTS = 6 };
-/* F(4,3) and F(2,5) are evaluated at 0, these two with either sign, and infinity. They lose several
- * times less accuracy than the textbook's 1 and 2. */
-#define CLIFT_WINOGRAD_A 0.625f
-#define CLIFT_WINOGRAD_B 1.5f
+/** Multiplies each pixel by the channels' gains, scales it to that L2 norm, and rounds it to 16-bit
+ *  integers. A pair of those takes the place of a float: lane i of two successive vectors. */
+typedef struct {
+    int pixels, channels;
+    const float *x;
+    const int *offsets; /* of each pixel in x; null if they follow each other */
+    const float *gains; /* padded to whole pairs of vectors, as the results are */
+    float *pairs, *scales;
+} clift_quantise;
+
+enum { CLIFT_LINE_FLOATS = 16 }; /* in a cache line */
+
+enum { CLIFT_SPARSE_TAPS = 3, CLIFT_MASK_BITS = 64 };
+
+/** One panel of filters and one mask word of channels, over a strand: rows a dilation apart, of
+ *  which output i reads inputs i to i + 2. */
+typedef struct {
+    int outputs;
+    int targets;                /* one, or two adjacent ones */
+    int filters, panel_filters; /* those that exist, and the packed width */
+    const float *x;
+    ptrdiff_t first_input; /* in x; an input may lie outside it if its mask is empty */
+    ptrdiff_t x_step, x_target_step;
+    const uint64_t *masks; /* as find_nonzero gives them */
+    ptrdiff_t mask_step;
+    const float *weights; /* [channel][tap][filter] */
+    const float *bias;    /* padded to the panel; null to add to what y holds */
+    float *y;
+    ptrdiff_t y_step, y_target_step;
+} clift_sparse_run;
+
+enum { CLIFT_MOST_POINTS = 8 };
+
+/** Winograd's method with 6 or 8 points evaluates at 0, at pairs p and -p, and last at infinity.
+ *  With 6, these lose several times less accuracy than the textbook's 1 and 2. */
+static inline float clift_winograd_point(int points, int index)
+{
+    static const float of_six[] = {0, 0.625f, -0.625f, 1.5f, -1.5f};
+    static const float of_eight[] = {0, 0.5f, -0.5f, 1, -1, 2, -2};
+    return (points == 6 ? of_six : of_eight)[index];
+}
+
+/** From `count` values in each of Winograd's planes to as many in each of some rows. */
+typedef struct {
+    const float *planes, *bias;
+    ptrdiff_t plane_step;
+    float *y;
+    ptrdiff_t y_step;
+    int rows, count;
+} clift_winograd_outputs;
 
 /** The usual end of a step, in one pass. Any pointer but `values` may be null. With v the value:
  *
@@ -67,21 +107,22 @@ typedef struct {
     /** For few filters, vectors run across channels: [tap][vector of channels][filter][lane]. */
     clift_panel_kernel *narrow;
     int narrow_panel;
-    /** Skips inputs that are zero. Weights are as for `wide`. */
-    clift_panel_kernel *sparse;
-    int sparse_panel[2]; /* for one target, and for a pair */
-    /** Leaves the outputs that are not wanted as they are. Takes all filters, as narrow panels of
-     * one. */
-    clift_panel_kernel *masked;
-    /** The rows in a tile of those two kernels. Fewer overlap their arithmetic better with the
-     *  epilogue's memory traffic; more need fewer calls. */
-    int sparse_rows;
 
-    /** Winograd's transforms of `count` values: from six rows, where null is zeros, to six planes
-     * that lie a step apart; and from those to two or four adjacent rows. */
-    void (*to_winograd)(const float *const *rows, float *planes, ptrdiff_t step, int count);
-    void (*from_winograd)(const float *planes, ptrdiff_t step, const float *bias, float *rows,
-                          int row_count, int count);
+    /** As `wide`, with a pair of integers for each input and weight. They may be used only if the
+     *  processor multiplies those faster than floats. */
+    bool (*has_fast_integers)(void);
+    clift_panel_kernel *wide_integers;
+    void (*quantise)(const clift_quantise *quantise);
+
+    /** Sets a bit for each channel that is not zero in some target. Each row starts a new word. */
+    void (*find_nonzero)(const float *x, ptrdiff_t row_step, clift_shape shape, uint64_t *masks);
+    void (*sparse)(const clift_sparse_run *run);
+    int sparse_panel[2]; /* for one target, and for a pair */
+
+    /** From `count` values in a row for each point, where null is zeros, to planes a step apart. */
+    void (*to_winograd)(int points, const float *const *rows, float *planes, ptrdiff_t step,
+                        int count);
+    void (*from_winograd)(int points, const clift_winograd_outputs *outputs);
 
     void (*epilogue)(const clift_epilogue *epilogue);
 

@@ -1,5 +1,6 @@
 /* 16 registers of 8 floats. */
 #include <immintrin.h>
+#include <stdbool.h>
 
 typedef __m256 vec;
 enum { LANES = 8, REGISTERS = 16, WIDE_VECTORS = 2, NARROW_FILTERS = 2 };
@@ -89,9 +90,38 @@ static inline vec vec_if_less(vec a, vec b, vec then, vec otherwise)
     return _mm256_blendv_ps(otherwise, then, _mm256_cmp_ps(a, b, _CMP_LT_OQ));
 }
 
+/* These three keep integers in a `vec`: a pair of 16 bits or a sum of 32 in each lane. */
+
+static inline vec vec_round_pairs(vec low, vec high)
+{
+    const __m256i shifted = _mm256_slli_epi32(_mm256_cvtps_epi32(high), 16);
+    return _mm256_castsi256_ps(_mm256_blend_epi16(_mm256_cvtps_epi32(low), shifted, 0xaa));
+}
+
+/* In assembly, since GCC would reorder the additions and run out of registers. */
+static inline vec vec_multiply_add_pairs(vec a, vec b, vec sum)
+{
+    const __m256i products = _mm256_madd_epi16(_mm256_castps_si256(a), _mm256_castps_si256(b));
+    __asm__("vpaddd %1, %0, %0" : "+x"(sum) : "x"(products));
+    return sum;
+}
+
+static inline vec vec_from_integers(vec sums)
+{
+    return _mm256_cvtepi32_ps(_mm256_castps_si256(sums));
+}
+
+/* These have one unit for 16-bit products, and so do no more of them than of floats. */
+static bool has_fast_integers(void)
+{
+    return !__builtin_cpu_is("haswell") && !__builtin_cpu_is("broadwell") &&
+           !__builtin_cpu_is("amdfam15h") && !__builtin_cpu_is("amdfam17h");
+}
+
 #include "cpu/kernels/dense.h"
 #include "cpu/kernels/epilogue.h"
 #include "cpu/kernels/portable.h"
+#include "cpu/kernels/quantise.h"
 #include "cpu/kernels/sparse.h"
 #include "cpu/kernels/spin.h"
 #include "cpu/kernels/winograd.h"
@@ -103,10 +133,12 @@ const clift_cpu_isa clift_cpu_avx2 = {
     .wide_panel = WIDE_VECTORS * LANES,
     .narrow = conv_narrow,
     .narrow_panel = NARROW_FILTERS,
+    .has_fast_integers = has_fast_integers,
+    .wide_integers = conv_wide_integers,
+    .quantise = quantise,
+    .find_nonzero = find_nonzero,
     .sparse = conv_sparse,
-    .sparse_panel = {8 * LANES, 4 * LANES},
-    .masked = conv_masked,
-    .sparse_rows = 16,
+    .sparse_panel = {4 * LANES, 2 * LANES},
     .to_winograd = to_winograd,
     .from_winograd = from_winograd,
     .epilogue = epilogue,

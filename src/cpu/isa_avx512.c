@@ -1,5 +1,6 @@
 /* 32 registers of 16 floats. */
 #include <immintrin.h>
+#include <stdbool.h>
 
 typedef __m512 vec;
 enum { LANES = 16, REGISTERS = 32, WIDE_VECTORS = 4, NARROW_FILTERS = 4 };
@@ -83,9 +84,37 @@ static inline vec vec_if_less(vec a, vec b, vec then, vec otherwise)
     return _mm512_mask_blend_ps(_mm512_cmp_ps_mask(a, b, _CMP_LT_OQ), otherwise, then);
 }
 
+/* These three keep integers in a `vec`: a pair of 16 bits or a sum of 32 in each lane. */
+
+static inline vec vec_round_pairs(vec low, vec high)
+{
+    const __m512i shifted = _mm512_slli_epi32(_mm512_cvtps_epi32(high), 16);
+    return _mm512_castsi512_ps(
+        _mm512_mask_blend_epi16(0xaaaaaaaa, _mm512_cvtps_epi32(low), shifted));
+}
+
+/* In assembly, so that the rest of this file is compiled without VNNI. */
+static inline vec vec_multiply_add_pairs(vec a, vec b, vec sum)
+{
+    __asm__("vpdpwssd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+    return sum;
+}
+
+static inline vec vec_from_integers(vec sums)
+{
+    return _mm512_cvtepi32_ps(_mm512_castps_si512(sums));
+}
+
+/* Without VNNI, a separate addition takes up what the pairs would save. */
+static bool has_fast_integers(void)
+{
+    return __builtin_cpu_supports("avx512vnni");
+}
+
 #include "cpu/kernels/dense.h"
 #include "cpu/kernels/epilogue.h"
 #include "cpu/kernels/portable.h"
+#include "cpu/kernels/quantise.h"
 #include "cpu/kernels/sparse.h"
 #include "cpu/kernels/spin.h"
 #include "cpu/kernels/winograd.h"
@@ -97,10 +126,12 @@ const clift_cpu_isa clift_cpu_avx512 = {
     .wide_panel = WIDE_VECTORS * LANES,
     .narrow = conv_narrow,
     .narrow_panel = NARROW_FILTERS,
+    .has_fast_integers = has_fast_integers,
+    .wide_integers = conv_wide_integers,
+    .quantise = quantise,
+    .find_nonzero = find_nonzero,
     .sparse = conv_sparse,
-    .sparse_panel = {8 * LANES, 8 * LANES},
-    .masked = conv_masked,
-    .sparse_rows = 4,
+    .sparse_panel = {4 * LANES, 4 * LANES},
     .to_winograd = to_winograd,
     .from_winograd = from_winograd,
     .epilogue = epilogue,

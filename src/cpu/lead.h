@@ -21,14 +21,13 @@ typedef struct {
     const clift_node *node;
     clift_shape in[CLIFT_MAX_ARITY];
     bool one_sample; /* in every launch, so a choice by its values depends on no other sample */
-    bool has_mask;
     bool keeps_ties; /* equal windows must give equal outputs, to the bit */
+    bool is_fast;    /* its precision */
     int threads;     /* that share a launch; at least 1 */
 } clift_lead_task;
 
 typedef struct {
     const float *in[CLIFT_MAX_ARITY]; /* sample after sample */
-    const float *mask; /* has one target; where it is zero, an output may be any finite value */
     int samples;
     clift_span rows;
     clift_slice slice;

@@ -8,7 +8,7 @@
 #include "cpu/memory.h"
 #include "graph/ops/matmul_math.h"
 
-enum { TILE_PIXELS = 48, LINE_FLOATS = 16 };
+enum { TILE_PIXELS = 48 };
 
 typedef struct {
     const clift_cpu_isa *isa;
@@ -38,9 +38,9 @@ static clift_status matmul_prepare(const clift_lead_task *task, void **state,
     m->tile_rows =
         CLIFT_MIN(m->a.rows, CLIFT_CEIL_DIV(TILE_PIXELS * (lanes ? 1 : 4), m->a_targets));
     const size_t pixels = (size_t)m->tile_rows * m->a_targets;
-    m->x_place = CLIFT_ROUND_UP(clift_panels_lay_out(&m->panels), LINE_FLOATS);
+    m->x_place = CLIFT_ROUND_UP(clift_panels_lay_out(&m->panels), CLIFT_LINE_FLOATS);
     m->y_place =
-        m->x_place + (how.transpose_a ? CLIFT_ROUND_UP(pixels * how.depth, LINE_FLOATS) : 0);
+        m->x_place + (how.transpose_a ? CLIFT_ROUND_UP(pixels * how.depth, CLIFT_LINE_FLOATS) : 0);
     *scratch_floats = m->y_place + pixels * filters;
     if (!(m->panels.bias = clift_cpu_allocate(CLIFT_ROUND_UP(filters, width) * sizeof(float))))
         return clift_out_of_memory(err);
@@ -106,7 +106,7 @@ static void matmul_run(const void *state, const clift_lead_work *work)
             work->in[0] + (size_t)matrix * m->a.batch_step + (rows.begin - top) * m->a.row_step;
         const float *x = left_rows(m, a, count, work->scratch + m->x_place);
         if (m->isa->lanes)
-            clift_panels_multiply(&panels, x, NULL, pixels, y, &panels, NULL);
+            clift_panels_multiply(&panels, (clift_product){pixels, x, .y = y, .next = &panels});
         else
             clift_blas_product(&(clift_conv){.filters = panels.filters, .weights = panels.weights},
                                m->how.depth, x, pixels, y);

@@ -58,23 +58,21 @@ static bool same_task(const clift_lead_task *a, const clift_lead_task *b)
     const clift_node *p = a->node, *q = b->node;
     return p->op == q->op && p->weights.data == q->weights.data && p->bias.data == q->bias.data &&
            memcmp((const char *)&p->params, (const char *)&q->params, sizeof p->params) == 0 &&
-           memcmp(a->in, b->in, sizeof a->in) == 0 && clift_same_shape(p->shape, q->shape) &&
-           a->has_mask == b->has_mask;
+           memcmp(a->in, b->in, sizeof a->in) == 0 && clift_same_shape(p->shape, q->shape);
 }
 
 /* The sample's pass and the references' share their packed weights. */
-static clift_status prepare_lead(const clift_plan *plan, clift_batch_size capacity, int threads,
-                                 clift_cpu_step *steps, clift_cpu_step *step, clift_error *err)
+static clift_status prepare_lead(const clift_cpu_setup *setup, clift_cpu_step *steps,
+                                 clift_cpu_step *step, clift_error *err)
 {
     clift_status status = CLIFT_OK;
 
     step->task = (clift_lead_task){step->isa,
                                    step->nodes[0].node,
-                                   .one_sample = capacity.samples == 1,
-                                   .has_mask = step->has_epilogue &&
-                                               clift_fused_epilogue_mask(&step->epilogue),
-                                   .keeps_ties = explains_max_pool(plan->graph),
-                                   .threads = threads};
+                                   .one_sample = setup->capacity.samples == 1,
+                                   .keeps_ties = explains_max_pool(setup->plan->graph),
+                                   .is_fast = setup->is_fast,
+                                   .threads = setup->threads};
     for (int i = 0; i < CLIFT_MAX_ARITY; i++)
         step->task.in[i] = step->nodes[0].in[i].shape;
     const clift_cpu_step *twin = steps;
@@ -88,24 +86,24 @@ static clift_status prepare_lead(const clift_plan *plan, clift_batch_size capaci
     return status;
 }
 
-clift_status clift_cpu_step_prepare(const clift_cpu_isa *isa, const clift_plan *plan,
-                                    clift_batch_size capacity, int threads, clift_cpu_step *steps,
-                                    int index, clift_error *err)
+clift_status clift_cpu_step_prepare(const clift_cpu_setup *setup, clift_cpu_step *steps, int index,
+                                    clift_error *err)
 {
+    const clift_plan *plan = setup->plan;
     const clift_step *step = &plan->steps[index];
     const clift_node *first = &plan->graph->nodes[step->values[0]];
     clift_cpu_step *out = &steps[index];
 
-    *out = (clift_cpu_step){.isa = isa,
+    *out = (clift_cpu_step){.isa = setup->isa,
                             .lead = leads[first->op->id],
                             .first = step->values[0],
                             .count = step->count,
                             .tile_rows = choose_tile_rows(plan->graph, first)};
-    out->has_epilogue = isa->epilogue && first->op->role == CLIFT_LEADS &&
+    out->has_epilogue = setup->isa->epilogue && first->op->role == CLIFT_LEADS &&
                         (step->count > 1 || out->lead) &&
-                        clift_fused_epilogue_match(plan, capacity, step, &out->epilogue);
-    bind_nodes(plan, capacity, step, out);
-    return out->lead ? prepare_lead(plan, capacity, threads, steps, out, err) : CLIFT_OK;
+                        clift_fused_epilogue_match(plan, setup->capacity, step, &out->epilogue);
+    bind_nodes(plan, setup->capacity, step, out);
+    return out->lead ? prepare_lead(setup, steps, out, err) : CLIFT_OK;
 }
 
 void clift_cpu_step_release(clift_cpu_step *step)
@@ -175,10 +173,7 @@ static void emit_to_nodes(void *context, int sample, clift_span rows, const floa
 static void run_lead(step_run *run, clift_span rows, clift_slice slice)
 {
     const clift_cpu_step *step = run->step;
-    const clift_cpu_operand *mask =
-        step->has_epilogue ? clift_fused_epilogue_mask(&step->epilogue) : NULL;
     clift_lead_work work = {
-        .mask = mask ? clift_operand_data(mask, run->instance, 0) : NULL,
         .samples = run->instance->samples,
         .rows = rows,
         .slice = slice,

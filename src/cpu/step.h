@@ -28,11 +28,17 @@ typedef struct {
     size_t lead_scratch, lead_floats; /* the offset and size of the lead kernel's part */
 } clift_cpu_step;
 
-/** Prepares steps[index], after those before it, for `threads` to share. Release it even on
- * failure. */
-CLIFT_NODISCARD clift_status clift_cpu_step_prepare(const clift_cpu_isa *isa,
-                                                    const clift_plan *plan,
-                                                    clift_batch_size capacity, int threads,
+/** What all steps of a plan are prepared for. */
+typedef struct {
+    const clift_cpu_isa *isa;
+    const clift_plan *plan;
+    clift_batch_size capacity;
+    int threads; /* that share each step */
+    bool is_fast;
+} clift_cpu_setup;
+
+/** Prepares steps[index], after those before it. Release it even on failure. */
+CLIFT_NODISCARD clift_status clift_cpu_step_prepare(const clift_cpu_setup *setup,
                                                     clift_cpu_step *steps, int index,
                                                     clift_error *err);
 void clift_cpu_step_release(clift_cpu_step *step);

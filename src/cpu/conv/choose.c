@@ -4,14 +4,14 @@
 
 #include "graph/plan.h"
 
-enum { SAMPLED_ROWS = 16, LEAST_SPARSE_WIDTH = 16, CACHED_WEIGHTS = 64 << 10 };
+enum { FEW_FILTERS = 16, CACHED_WEIGHTS = 64 << 10 };
 
 int clift_tile_lines(const clift_conv_task *task, int lines, int line_pixels)
 {
     const clift_conv *conv = &task->conv;
     const double weights =
         (double)conv->rows.taps * conv->columns.taps * task->in.channels * conv->filters;
-    const int pixels = weights > CACHED_WEIGHTS || conv->filters < LEAST_SPARSE_WIDTH ? 48 : 24;
+    const int pixels = weights > CACHED_WEIGHTS || conv->filters < FEW_FILTERS ? 48 : 24;
     const int usual = CLIFT_CEIL_DIV(pixels, line_pixels);
     if (weights <= CLIFT_LARGE_WEIGHTS || !task->isa->lanes || lines <= usual)
         return usual;
@@ -20,11 +20,51 @@ int clift_tile_lines(const clift_conv_task *task, int lines, int line_pixels)
     return CLIFT_MAX(CLIFT_CEIL_DIV(lines, tiles), CLIFT_CEIL_DIV(usual, 2));
 }
 
-static bool may_be_sparse(const clift_conv_task *task)
+clift_status clift_pack_matrix(const clift_cpu_conv *conv, int channels, const float *weights,
+                               const float *bias, clift_panels *panels, clift_error *err)
 {
-    return clift_direct_suits(task) &&
-           task->conv.rows.taps * CLIFT_CEIL_DIV(task->in.channels, 64) <= CLIFT_SPARSE_WORDS &&
-           task->in.channels >= LEAST_SPARSE_WIDTH && task->conv.filters >= LEAST_SPARSE_WIDTH;
+    *panels = (clift_panels){.taps = 1, .channels = channels, .filters = conv->task.conv.filters};
+    if (conv->integers)
+        return clift_panels_pack_integers(panels, conv->task.isa, weights, bias, err);
+    clift_panels_choose_dense(panels, conv->task.isa);
+    return clift_panels_pack(panels, weights, bias, err);
+}
+
+/* With narrower matrices, rounding the inputs costs what the products save. Winograd's method needs
+ * wider ones, since it also gives up its largest groups. */
+static bool integers_pay(const clift_conv_task *task, bool is_winograd)
+{
+    const int least = is_winograd ? 96 : 64, taps = is_winograd ? 1 : task->conv.rows.taps;
+    const long long depth = (long long)taps * task->conv.columns.taps * task->in.channels;
+    return task->is_fast && task->isa->lanes && task->isa->has_fast_integers() &&
+           task->conv.filters >= least && depth >= least && depth <= CLIFT_MOST_INTEGER_CHANNELS &&
+           task->in.channels >= least / 2;
+}
+
+static clift_status prepare_dense(clift_cpu_conv *conv, clift_error *err)
+{
+    const clift_conv_task *task = &conv->task;
+    if (clift_split_suits(task))
+        return clift_split_prepare(conv, err);
+    const bool is_winograd = clift_winograd_suits(task);
+    conv->integers = integers_pay(task, is_winograd);
+    if (is_winograd)
+        return clift_winograd_prepare(conv, err);
+    return clift_direct_suits(task) && !conv->integers ? clift_direct_prepare(conv, err)
+                                                       : clift_im2col_prepare(conv, err);
+}
+
+clift_status clift_cpu_conv_open(const clift_conv_task *task, clift_cpu_conv **out,
+                                 clift_error *err)
+{
+    clift_cpu_conv *conv = *out = calloc(1, sizeof *conv);
+    if (!conv)
+        return clift_out_of_memory(err);
+    conv->task = *task;
+    conv->dense_cost = 1;
+    const clift_status status = prepare_dense(conv, err);
+    conv->dense_cost *= conv->integers ? 0.65 : 1;
+    return !status && clift_sparse_suits(task) ? clift_sparse_prepare(conv, err) : status;
 }
 
 static clift_status conv_prepare(const clift_lead_task *lead, void **state, size_t *scratch_floats,
@@ -38,27 +78,24 @@ static clift_status conv_prepare(const clift_lead_task *lead, void **state, size
          node->weights.data, .bias = node->bias.data},
         clift_merge_targets(lead->in[0]),
         clift_merge_targets(node->shape),
-        lead->has_mask,
-        lead->keeps_ties,
-        lead->threads};
-    clift_cpu_conv *conv = *state = calloc(1, sizeof *conv);
-
-    if (!conv)
-        return clift_out_of_memory(err);
-    conv->task = task;
-    clift_status status = clift_winograd_suits(&task) ? clift_winograd_prepare(conv, err)
-                          : clift_direct_suits(&task) ? clift_direct_prepare(conv, err)
-                                                      : clift_im2col_prepare(conv, err);
-    if (!status && lead->one_sample && node->shape.columns == 1 && may_be_sparse(&task))
-        status = clift_sparse_prepare(conv, err);
-    *scratch_floats = conv->scratch_floats;
+        .is_sequence = node->shape.columns == 1,
+        .one_sample = lead->one_sample,
+        .keeps_ties = lead->keeps_ties,
+        .is_fast = lead->is_fast,
+        .threads = lead->threads};
+    clift_cpu_conv *conv;
+    const clift_status status = clift_cpu_conv_open(&task, &conv, err);
+    *state = conv;
+    *scratch_floats = status ? 0 : conv->scratch_floats;
     return status;
 }
 
 static void conv_release(void *state)
 {
     clift_cpu_conv *conv = state;
-    for (int i = 0; i < CLIFT_WINOGRAD_POINTS; i++)
+    if (conv->wide)
+        conv_release(conv->wide);
+    for (int i = 0; i < CLIFT_MOST_POINTS; i++)
         clift_panels_release(&conv->dense[i]);
     clift_panels_release(&conv->sparse);
     free(conv->pixel_offsets);
@@ -66,54 +103,24 @@ static void conv_release(void *state)
     free(conv);
 }
 
-/* The fraction of cells that are not zero, in some evenly spaced rows. Successive rows sample
- * targets 0, 2, 4 and so on: the first of each pair that the sparse kernels take. */
-static double density(const float *values, clift_shape shape, clift_span rows)
-{
-    int found = 0;
-    if (clift_span_empty(rows))
-        return 0;
-    for (int i = 0; i < SAMPLED_ROWS; i++) {
-        const int row = rows.begin + (int)((rows.end - rows.begin) * (i + 0.5) / SAMPLED_ROWS);
-        const int target = i % CLIFT_CEIL_DIV(shape.columns, 2) * 2;
-        const float *cells = values + row * clift_row_cells(shape) + target * shape.channels;
-        for (int c = 0; c < shape.channels; c++)
-            found += cells[c] != 0;
-    }
-    return (double)found / (SAMPLED_ROWS * shape.channels);
-}
-
-static bool sparse_is_cheaper(const clift_cpu_conv *conv, const clift_lead_work *work)
-{
-    /* Where the two break even, for one target and for a pair, which shares its weights' loads. */
-    static const double against_direct[] = {0.4, 0.6}, against_winograd[] = {0.28, 0.42};
-    const clift_conv_task *task = &conv->task;
-    const double *limits = conv->dense[1].kernel ? against_winograd : against_direct;
-    const double nonzero =
-        task->has_mask
-            ? density(work->mask, (clift_shape){task->out.rows, 1, 1, task->out.channels},
-                      work->rows)
-            : density(work->in[0], task->in,
-                      clift_slide_reads(task->conv.rows, work->rows, task->in.rows));
-    const int targets = task->out.columns, alone = targets % 2;
-    return nonzero < (alone * limits[0] + (targets - alone) * limits[1]) / targets;
-}
-
-static void conv_run(const void *state, const clift_lead_work *work)
+void clift_cpu_conv_run(const void *state, const clift_lead_work *work)
 {
     clift_cpu_conv *conv = (clift_cpu_conv *)state;
-    const bool sparse = conv->sparse.kernel && sparse_is_cheaper(conv, work);
+    const bool sparse = conv->sparse.weights && clift_sparse_is_cheaper(conv, work);
     atomic_bool *ran = sparse ? &conv->ran_sparse : &conv->ran_dense;
 
     if (!*ran) /* a store would take the cache line from the other threads */
         *ran = true;
-    (sparse ? clift_sparse_run : conv->run_dense)(conv, work);
+    (sparse ? clift_sparse_convolve : conv->run_dense)(conv, work);
 }
 
 static const char *conv_method(const void *state)
 {
     const clift_cpu_conv *conv = state;
+    if (conv->wide)
+        conv = conv->wide;
     return !conv->ran_sparse ? conv->dense_name : conv->ran_dense ? "mixed" : "sparse";
 }
 
-const clift_cpu_lead clift_cpu_conv_lead = {conv_prepare, conv_run, conv_release, conv_method};
+const clift_cpu_lead clift_cpu_conv_lead = {conv_prepare, clift_cpu_conv_run, conv_release,
+                                            conv_method};

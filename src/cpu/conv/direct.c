@@ -1,9 +1,5 @@
 #include "cpu/conv/methods.h"
 
-#include <string.h>
-
-enum { MANY_PANEL_ROWS = 48 }; /* with several panels, each is loaded once for a tile */
-
 /* Windows must stay evenly spaced from the end of one output row into the next. */
 bool clift_direct_suits(const clift_conv_task *task)
 {
@@ -47,53 +43,45 @@ static row_stretch next_stretch(clift_slide slide, int size, clift_span rows)
     return (row_stretch){{rows.begin, rows.begin + count}, taps};
 }
 
-static void run_stretch(const clift_cpu_conv *conv, const clift_panels *panels, const float *x,
-                        const float *mask, row_stretch part, float *y)
+static void run_stretch(const clift_cpu_conv *conv, const float *x, row_stretch part, float *y)
 {
     const clift_conv_task *task = &conv->task;
+    const clift_panels *panels = &conv->dense[0];
     const clift_slide slide = task->conv.rows;
     const int row_cells = clift_row_cells(task->in), filters = panels->filters;
-    /* A dense kernel takes each target as a pixel; a sparse one takes them in pairs. */
-    const int targets = panels == &conv->sparse ? task->in.columns : 1;
     const bool meets_input = !clift_span_empty(part.taps);
-    const float *weights = panels->weights + (meets_input ? part.taps.begin * panels->tap_step : 0);
     clift_panel_run run = {
-        .pixels = (part.rows.end - part.rows.begin) * task->in.columns / targets,
+        .pixels = (part.rows.end - part.rows.begin) * task->in.columns,
         .taps = part.taps.end - part.taps.begin,
         .channels = panels->channels,
         .panel_filters = panels->panel_filters,
         .x = x + (meets_input
                       ? clift_slide_source(slide, part.rows.begin, part.taps.begin) * row_cells
                       : 0),
-        .pixel_step = meets_input ? (ptrdiff_t)slide.stride * panels->channels * targets : 0,
+        .pixel_step = meets_input ? (ptrdiff_t)slide.stride * panels->channels : 0,
         .tap_step = (ptrdiff_t)slide.dilation * row_cells,
+        .weights = panels->weights + (meets_input ? part.taps.begin * panels->tap_step : 0),
         .weight_tap_step = panels->tap_step,
-        .y_step = (ptrdiff_t)filters * targets,
-        .y_target_step = filters,
-        .mask = mask ? mask + part.rows.begin * filters : NULL,
-        .weight_filter_step = panels->panel_step,
+        .y_step = filters,
     };
-    const bool masked = panels->kernel == task->isa->masked;
-    const int width = masked ? filters : panels->panel_filters;
-
-    if (masked)
-        memset(y, 0, run.pixels * run.y_step * sizeof *y);
-    for (int left = targets; left > 0; left -= 2, run.x += 2 * run.channels, y += 2 * filters) {
-        run.targets = CLIFT_MIN(2, left);
-        run.weights = weights;
-        for (int first = 0; first < filters; first += width, run.weights += panels->panel_step) {
-            run.filters = CLIFT_MIN(width, filters - first);
-            run.bias = panels->bias + first;
-            run.y = y + first;
-            panels->kernel(&run);
-        }
+    /* Adjacent taps make one loop, which matters if each has only a few channels. */
+    if (run.tap_step == run.channels && panels->depth == 1) {
+        run.channels *= run.taps;
+        run.taps = 1;
+    }
+    for (int first = 0; first < filters;
+         first += panels->panel_filters, run.weights += panels->panel_step) {
+        run.filters = CLIFT_MIN(panels->panel_filters, filters - first);
+        run.bias = panels->bias + first;
+        run.y = y + first;
+        panels->kernel(&run);
     }
 }
 
-static void run_tiles(const clift_cpu_conv *conv, const clift_panels *panels, int tile_rows,
-                      const clift_lead_work *work)
+static void run_direct(const clift_cpu_conv *conv, const clift_lead_work *work)
 {
     const clift_conv_task *task = &conv->task;
+    const int tile_rows = conv->tile_lines;
     const clift_span tiles =
         clift_slice_of(work->slice, CLIFT_CEIL_DIV(work->rows.end - work->rows.begin, tile_rows));
 
@@ -103,8 +91,7 @@ static void run_tiles(const clift_cpu_conv *conv, const clift_panels *panels, in
             const clift_span tile = {begin, CLIFT_MIN(begin + tile_rows, work->rows.end)};
             for (clift_span left = tile; !clift_span_empty(left);) {
                 const row_stretch part = next_stretch(task->conv.rows, task->in.rows, left);
-                run_stretch(conv, panels, work->in[0] + (size_t)sample * clift_cells(task->in),
-                            work->mask, part,
+                run_stretch(conv, work->in[0] + (size_t)sample * clift_cells(task->in), part,
                             work->scratch + (left.begin - begin) * clift_row_cells(task->out));
                 left.begin = part.rows.end;
             }
@@ -112,58 +99,15 @@ static void run_tiles(const clift_cpu_conv *conv, const clift_panels *panels, in
         }
 }
 
-static void run_direct(const clift_cpu_conv *conv, const clift_lead_work *work)
-{
-    run_tiles(conv, &conv->dense[0], conv->tile_lines, work);
-}
-
-static int sparse_tile_rows(const clift_cpu_conv *conv)
-{
-    const bool many = !conv->task.has_mask && conv->sparse.panel_filters < conv->sparse.filters;
-    return many ? MANY_PANEL_ROWS : conv->task.isa->sparse_rows;
-}
-
-void clift_sparse_run(const clift_cpu_conv *conv, const clift_lead_work *work)
-{
-    run_tiles(conv, &conv->sparse, sparse_tile_rows(conv), work);
-}
-
-static clift_panels sized_for(const clift_conv_task *task)
-{
-    return (clift_panels){
-        .taps = task->conv.rows.taps, .channels = task->in.channels, .filters = task->conv.filters};
-}
-
-static clift_status pack(clift_cpu_conv *conv, clift_panels *panels, int tile_rows,
-                         clift_error *err)
-{
-    const size_t tile_floats = (size_t)tile_rows * clift_row_cells(conv->task.out);
-    conv->scratch_floats = CLIFT_MAX(conv->scratch_floats, tile_floats);
-    return clift_panels_pack(panels, conv->task.conv.weights, conv->task.conv.bias, err);
-}
-
 clift_status clift_direct_prepare(clift_cpu_conv *conv, clift_error *err)
 {
+    const clift_conv_task *task = &conv->task;
     conv->run_dense = run_direct;
     conv->dense_name = "direct";
-    conv->tile_lines = clift_tile_lines(&conv->task, conv->task.out.rows, conv->task.out.columns);
-    conv->dense[0] = sized_for(&conv->task);
-    clift_panels_choose_dense(&conv->dense[0], conv->task.isa);
-    return pack(conv, &conv->dense[0], conv->tile_lines, err);
-}
-
-clift_status clift_sparse_prepare(clift_cpu_conv *conv, clift_error *err)
-{
-    const clift_conv_task *task = &conv->task;
-    const clift_cpu_isa *isa = task->isa;
-    clift_panels *panels = &conv->sparse;
-
-    *panels = sized_for(task);
-    panels->kernel = task->has_mask ? isa->masked : isa->sparse;
-    panels->depth = task->has_mask ? isa->lanes : 1;
-    panels->panel_filters = task->has_mask
-                                ? 1
-                                : clift_panel_filters(panels->filters, 2 * isa->lanes,
-                                                      isa->sparse_panel[task->in.columns > 1]);
-    return pack(conv, panels, sparse_tile_rows(conv), err);
+    conv->tile_lines = clift_tile_lines(task, task->out.rows, task->out.columns);
+    conv->scratch_floats = (size_t)conv->tile_lines * clift_row_cells(task->out);
+    conv->dense[0] = (clift_panels){
+        .taps = task->conv.rows.taps, .channels = task->in.channels, .filters = task->conv.filters};
+    clift_panels_choose_dense(&conv->dense[0], task->isa);
+    return clift_panels_pack(&conv->dense[0], task->conv.weights, task->conv.bias, err);
 }

@@ -75,13 +75,20 @@ static void multiply_in_order(const clift_conv *conv, int depth, const float *x,
     }
 }
 
+/* A thread's scratch holds a tile's outputs, its windows, and the product's own scratch. */
+static size_t tile_floats(const clift_cpu_conv *conv, size_t each_pixel)
+{
+    return CLIFT_ROUND_UP(each_pixel * conv->tile_lines * conv->task.out.columns,
+                          CLIFT_LINE_FLOATS);
+}
+
 static void run_im2col(const clift_cpu_conv *conv, const clift_lead_work *work)
 {
     const clift_conv_task *task = &conv->task;
     const int rows = work->rows.end - work->rows.begin, count = rows * work->samples;
     const int line_floats = clift_row_cells(task->out);
     const clift_span tiles = clift_slice_of(work->slice, CLIFT_CEIL_DIV(count, conv->tile_lines));
-    float *y = work->scratch, *matrix = y + CLIFT_ROUND_UP(conv->tile_lines * line_floats, 16);
+    float *y = work->scratch, *matrix = y + tile_floats(conv, task->conv.filters);
 
     for (int t = tiles.begin; t < tiles.end; t++) {
         const clift_span lines = {t * conv->tile_lines,
@@ -89,8 +96,10 @@ static void run_im2col(const clift_cpu_conv *conv, const clift_lead_work *work)
         const int pixels = (lines.end - lines.begin) * task->out.columns;
         const float *x = gather(task, work, lines, matrix);
         if (task->isa->lanes)
-            clift_panels_multiply(&conv->dense[0], x, NULL, pixels, y, &conv->dense[0],
-                                  work->prefetch);
+            clift_panels_multiply(&conv->dense[0],
+                                  (clift_product){pixels, x, NULL, y,
+                                                  matrix + tile_floats(conv, depth_of(task)),
+                                                  &conv->dense[0], work->prefetch});
         else if (task->keeps_ties)
             multiply_in_order(&task->conv, depth_of(task), x, pixels, y);
         else
@@ -110,16 +119,17 @@ clift_status clift_im2col_prepare(clift_cpu_conv *conv, clift_error *err)
 {
     const clift_conv_task *task = &conv->task;
     conv->run_dense = run_im2col;
-    conv->dense_name = "im2col";
+    conv->dense_name = conv->integers ? "im2col16" : "im2col";
     /* OpenBLAS packs the weights on every call, so it gets larger tiles. */
     conv->tile_lines =
         clift_tile_lines(task, task->out.rows, task->out.columns) * (task->isa->lanes ? 1 : 4);
     conv->scratch_floats =
-        (size_t)conv->tile_lines * task->out.columns * (depth_of(task) + task->conv.filters) + 16;
+        tile_floats(conv, task->conv.filters) + tile_floats(conv, depth_of(task));
     if (!task->isa->lanes)
         return task->keeps_ties ? CLIFT_OK : clift_blas_start(err);
-    conv->dense[0] =
-        (clift_panels){.taps = 1, .channels = depth_of(task), .filters = task->conv.filters};
-    clift_panels_choose_dense(&conv->dense[0], task->isa);
-    return clift_panels_pack(&conv->dense[0], task->conv.weights, task->conv.bias, err);
+    const clift_status status = clift_pack_matrix(conv, depth_of(task), task->conv.weights,
+                                                  task->conv.bias, conv->dense, err);
+    conv->scratch_floats +=
+        clift_product_scratch(conv->dense, conv->tile_lines * task->out.columns);
+    return status;
 }

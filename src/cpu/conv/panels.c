@@ -71,33 +71,48 @@ void clift_panels_release(clift_panels *panels)
 {
     free(panels->weights);
     free(panels->bias);
+    free(panels->gains);
+    free(panels->scales);
 }
 
-void clift_panels_multiply(const clift_panels *panels, const float *x, const int *offsets,
-                           int pixels, float *y, const clift_panels *next, clift_prefetch *other)
+size_t clift_product_scratch(const clift_panels *panels, int pixels)
+{
+    return panels->quantise ? (size_t)pixels * (panels->channels + 1) : 0;
+}
+
+void clift_panels_multiply(const clift_panels *panels, clift_product p)
 {
     const int channels = panels->channels, width = panels->panel_filters;
     const bool far = (ptrdiff_t)channels * panels->filters > CACHED_WEIGHTS;
-    clift_panel_run run = {.pixels = pixels,
+    clift_panel_run run = {.pixels = p.pixels,
                            .taps = 1,
                            .panel_filters = width,
                            .pixel_step = channels,
-                           .pixel_offsets = offsets,
+                           .pixel_offsets = p.offsets,
                            .y_step = panels->filters};
 
+    if (panels->quantise) {
+        float *scales = p.scratch + (ptrdiff_t)p.pixels * channels;
+        panels->quantise(&(clift_quantise){p.pixels, panels->unpaired, p.x, p.offsets,
+                                           panels->gains, p.scratch, scales});
+        p.x = p.scratch;
+        run.pixel_offsets = NULL;
+        run.pixel_scales = scales;
+    }
     for (int first = 0; first < panels->filters; first += width)
         for (int c = 0; c < channels; c += BLOCK_CHANNELS) {
             run.channels = CLIFT_MIN(BLOCK_CHANNELS, channels - c);
             run.filters = CLIFT_MIN(width, panels->filters - first);
-            run.x = x + c;
+            run.x = p.x + c;
             run.weights = panels->weights + first / width * panels->panel_step + c * width;
             run.bias = c == 0 ? panels->bias + first : NULL;
-            run.y = y + first;
+            run.filter_scales = panels->scales ? panels->scales + first : NULL;
+            run.y = p.y + first;
             const bool last = first + width >= panels->filters && c + BLOCK_CHANNELS >= channels;
             const ptrdiff_t weights = (ptrdiff_t)run.channels * width;
             run.prefetch =
-                far ? (clift_floats){last ? next->weights : run.weights + weights, weights}
-                    : clift_prefetch_take(other, weights * pixels);
+                far ? (clift_floats){last ? p.next->weights : run.weights + weights, weights}
+                    : clift_prefetch_take(p.other, weights * p.pixels * (panels->quantise ? 2 : 1));
             panels->kernel(&run);
         }
 }

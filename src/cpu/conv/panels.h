@@ -11,6 +11,10 @@ typedef struct {
     int panel_filters, depth;
     ptrdiff_t tap_step, panel_step;
     float *weights, *bias;
+    /* Only for integers, where each of the `channels` is a pair: */
+    void (*quantise)(const clift_quantise *quantise);
+    int unpaired;          /* the input's channels */
+    float *gains, *scales; /* by those, and by filter */
 } clift_panels;
 
 /** Sets the kernel and layout that suit dense input. The sizes must be set. */
@@ -29,11 +33,28 @@ CLIFT_NODISCARD clift_status clift_panels_pack(clift_panels *panels, const float
                                                const float *bias, clift_error *err);
 void clift_panels_release(clift_panels *panels);
 
-/** The matrix product of panels of one tap: y[pixel] = x[pixel] times the weights, plus the bias.
- *  @param offsets of each pixel in x; null if they follow each other.
- *  @param next the panels to be used afterwards, whose first weights are prefetched.
- *  @param other what to prefetch instead, if the weights are few; may be null. */
-void clift_panels_multiply(const clift_panels *panels, const float *x, const int *offsets,
-                           int pixels, float *y, const clift_panels *next, clift_prefetch *other);
+enum { CLIFT_MOST_INTEGER_CHANNELS = 32 << 10 };
+
+/** Packs a matrix as 16-bit integers, and chooses its layout. Its channels and filters must be set.
+ */
+CLIFT_NODISCARD clift_status clift_panels_pack_integers(clift_panels *panels,
+                                                        const clift_cpu_isa *isa,
+                                                        const float *weights, const float *bias,
+                                                        clift_error *err);
+
+/** y[pixel] = x[pixel] times the weights, plus the bias. */
+typedef struct {
+    int pixels;
+    const float *x;
+    const int *offsets; /* of each pixel in x; null if they follow each other */
+    float *y, *scratch;
+    const clift_panels *next; /* to be used afterwards, whose first weights are prefetched */
+    clift_prefetch *other;    /* what to prefetch instead, if the weights are few; may be null */
+} clift_product;
+
+/** For panels of one tap. */
+void clift_panels_multiply(const clift_panels *panels, clift_product product);
+/** The floats of scratch that it needs. */
+size_t clift_product_scratch(const clift_panels *panels, int pixels);
 
 #endif

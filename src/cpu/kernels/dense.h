@@ -23,8 +23,14 @@ typedef struct {
     ptrdiff_t step;
 } lookahead;
 
+/* What a vector of outputs starts from. */
+INLINE vec first_terms(const float *bias, const float *y, int filters, const int v)
+{
+    return bias ? vec_load(bias + v * LANES) : vec_load_some(y + v * LANES, filters - v * LANES);
+}
+
 INLINE void wide_tile(const clift_panel_run *run, int first, lookahead ahead, const int pixels,
-                      const int vectors)
+                      const int vectors, const bool integers)
 {
     const ptrdiff_t y_step = run->y_step;
     const int filters = run->filters;
@@ -36,8 +42,7 @@ INLINE void wide_tile(const clift_panel_run *run, int first, lookahead ahead, co
     {
         x[p] = pixel_input(run, first + p);
         UNROLLED for (int v = 0; v < vectors; v++) sums[p][v] =
-            run->bias ? vec_load(run->bias + v * LANES)
-                      : vec_load_some(y + p * y_step + v * LANES, filters - v * LANES);
+            integers ? vec_splat(0) : first_terms(run->bias, y + p * y_step, filters, v);
     }
     for (int tap = 0; tap < run->taps; tap++) {
         const float *weights = run->weights + tap * run->weight_tap_step;
@@ -52,45 +57,57 @@ INLINE void wide_tile(const clift_panel_run *run, int first, lookahead ahead, co
             {
                 const vec input = vec_splat(x[p][c]);
                 UNROLLED for (int v = 0; v < vectors; v++) sums[p][v] =
-                    vec_multiply_add(input, w[v], sums[p][v]);
+                    integers ? vec_multiply_add_pairs(input, w[v], sums[p][v])
+                             : vec_multiply_add(input, w[v], sums[p][v]);
             }
         }
     }
+    if (integers)
+        UNROLLED for (int v = 0; v < vectors; v++) UNROLLED for (int p = 0; p < pixels; p++)
+            sums[p][v] = vec_multiply_add(vec_from_integers(sums[p][v]) *
+                                              vec_load(run->filter_scales + v * LANES),
+                                          vec_splat(run->pixel_scales[first + p]),
+                                          first_terms(run->bias, y + p * y_step, filters, v));
     UNROLLED for (int v = 0; v < vectors; v++) UNROLLED for (int p = 0; p < pixels; p++)
         vec_store_some(y + p * y_step + v * LANES, sums[p][v], filters - v * LANES);
 }
 
 /* Tiles are of nearly equal size, since a small last one could not hide the FMA latency. */
-INLINE void wide_tiles(const clift_panel_run *run, const int vectors)
+INLINE void wide_tiles(const clift_panel_run *run, const int vectors, const bool integers)
 {
     const int most = tile_pixels(vectors), tiles = CLIFT_CEIL_DIV(run->pixels, most);
     /* Prefetches are spread over all tiles, to stay within the memory's bandwidth. */
     const ptrdiff_t turns = CLIFT_MAX(1, (ptrdiff_t)tiles * run->taps * run->channels);
     lookahead ahead = {run->weights, 0};
     if (run->prefetch.count)
-        ahead = (lookahead){run->prefetch.first,
-                            CLIFT_MIN(LINE_FLOATS, CLIFT_CEIL_DIV(run->prefetch.count, turns))};
+        ahead =
+            (lookahead){run->prefetch.first,
+                        CLIFT_MIN(CLIFT_LINE_FLOATS, CLIFT_CEIL_DIV(run->prefetch.count, turns))};
 
     for (int tile = 0, first = 0, pixels = most; tile < tiles; tile++, first += pixels) {
         while ((pixels - 1) * (tiles - tile) >= run->pixels - first)
             pixels--;
         UNROLLED for (int size = most; size > 0; size--) if (pixels == size)
-            wide_tile(run, first, ahead, size, vectors);
+            wide_tile(run, first, ahead, size, vectors, integers);
         ahead.next += ahead.step * run->taps * run->channels;
     }
 }
 
+INLINE void wide_panel(const clift_panel_run *run, const bool integers)
+{
+    UNROLLED for (int vectors = 1; vectors <= WIDE_VECTORS;
+                  vectors++) if (run->panel_filters == vectors * LANES)
+        wide_tiles(run, vectors, integers);
+}
+
 static void conv_wide(const clift_panel_run *run)
 {
-    const int vectors = run->panel_filters / LANES;
-    if (vectors == WIDE_VECTORS)
-        wide_tiles(run, WIDE_VECTORS);
-    else if (vectors == 1)
-        wide_tiles(run, 1);
-    else if (vectors == 2)
-        wide_tiles(run, 2);
-    else if (WIDE_VECTORS > 3)
-        wide_tiles(run, 3);
+    wide_panel(run, false);
+}
+
+static void conv_wide_integers(const clift_panel_run *run)
+{
+    wide_panel(run, true);
 }
 
 /* Adds one vector of channels, of which `count` exist, to every sum of a narrow tile. */

@@ -4,12 +4,12 @@
 
 #include "cpu/kernels/simd.h"
 
-enum { AHEAD = 512, BLOCK_VECTORS = 4 * LINE_FLOATS / LANES };
+enum { AHEAD = 512, BLOCK_VECTORS = 4 * CLIFT_LINE_FLOATS / LANES };
 
 /* Vector `i` of a block. The prefetch of the cells AHEAD overlaps the next tile's arithmetic. */
 INLINE void fetch_line(const float *block, const int i)
 {
-    if (i * LANES % LINE_FLOATS == 0)
+    if (i * LANES % CLIFT_LINE_FLOATS == 0)
         __builtin_prefetch(block + i * LANES + AHEAD, 0, 2);
 }
 

@@ -10,8 +10,6 @@
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 8")
 
-enum { LINE_FLOATS = 16 }; /* in a cache line */
-
 /* For a vector with several uses, which the compiler would otherwise load again for each. */
 INLINE vec vec_load_once(const float *from, const int uses)
 {

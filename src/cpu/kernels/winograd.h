@@ -1,12 +1,11 @@
-/* The transforms of Winograd's F(4,3), which gives four outputs of a 3-tap filter for six
- * multiplications instead of twelve; and of F(2,5), which gives two of a 5-tap filter for six
- * instead of ten. conv/winograd.c transforms the weights. */
+/* The transforms of Winograd's algorithm. With n points it gives n - 2 outputs of a 3-tap filter,
+ * or n - 4 of a 5-tap one, for n multiplications. conv/winograd.c transforms the weights. */
 #ifndef CLIFT_CPU_KERNELS_WINOGRAD_H
 #define CLIFT_CPU_KERNELS_WINOGRAD_H
 
 #include "cpu/kernels/simd.h"
 
-static const float POINT_A = CLIFT_WINOGRAD_A, POINT_B = CLIFT_WINOGRAD_B;
+enum { MOST_POINTS = CLIFT_MOST_POINTS, MOST_PAIRS = MOST_POINTS / 2 - 1 };
 
 /* k x + y. */
 INLINE vec scaled_sum(float k, vec x, vec y)
@@ -14,53 +13,84 @@ INLINE vec scaled_sum(float k, vec x, vec y)
     return vec_multiply_add(vec_splat(k), x, y);
 }
 
-/* A plane's coefficients are those of the polynomial whose roots are the other points. */
-static void to_winograd(const float *const *rows, float *planes, ptrdiff_t step, int count)
+/* Weighs every second row by the coefficients of the product of x^2 - p^2, over the pairs of points
+ * p and -p other than `skipped`. */
+INLINE vec weigh_rows(const vec *rows, const int skipped, const int points)
 {
-    const float a = POINT_A, b = POINT_B, aa = a * a, bb = b * b;
+    const int pairs = points / 2 - 1;
+    vec terms[MOST_PAIRS + 1];
+    int degree = skipped < 0 ? pairs : pairs - 1;
+    UNROLLED for (int i = 0; i <= degree; i++) terms[i] = rows[2 * i];
+    UNROLLED for (int pair = 0; pair < pairs; pair++) if (pair != skipped)
+    {
+        const float p = clift_winograd_point(points, 2 * pair + 1);
+        UNROLLED for (int i = 0; i < degree; i++) terms[i] =
+            scaled_sum(-p * p, terms[i], terms[i + 1]);
+        degree--;
+    }
+    return terms[0];
+}
+
+/* A plane's coefficients are those of the polynomial whose roots are the other points. */
+INLINE void transform_inputs(const float *const *rows, float *planes, ptrdiff_t step, int count,
+                             const int points)
+{
     for (int i = 0; i < count; i += LANES) {
-        vec d[CLIFT_WINOGRAD_POINTS];
-        UNROLLED for (int r = 0; r < CLIFT_WINOGRAD_POINTS; r++) d[r] =
+        vec d[MOST_POINTS], m[MOST_POINTS];
+        UNROLLED for (int r = 0; r < points; r++) d[r] =
             rows[r] ? vec_load_some(rows[r] + i, count - i) : vec_splat(0);
 
-        const vec even_a = scaled_sum(-bb, d[2], d[4]), odd_a = scaled_sum(-bb, d[1], d[3]);
-        const vec even_b = scaled_sum(-aa, d[2], d[4]), odd_b = scaled_sum(-aa, d[1], d[3]);
-        const vec points[CLIFT_WINOGRAD_POINTS] = {
-            scaled_sum(aa * bb, d[0], scaled_sum(-aa - bb, d[2], d[4])),
-            scaled_sum(a, odd_a, even_a),
-            scaled_sum(-a, odd_a, even_a),
-            scaled_sum(b, odd_b, even_b),
-            scaled_sum(-b, odd_b, even_b),
-            scaled_sum(aa * bb, d[1], scaled_sum(-aa - bb, d[3], d[5])),
-        };
-        UNROLLED for (int p = 0; p < CLIFT_WINOGRAD_POINTS; p++)
-            vec_store_some(planes + p * step + i, points[p], count - i);
+        m[0] = weigh_rows(d, -1, points);
+        m[points - 1] = weigh_rows(d + 1, -1, points);
+        UNROLLED for (int p = 1; p < points - 1; p += 2)
+        {
+            const vec odd = weigh_rows(d + 1, p / 2, points),
+                      even = weigh_rows(d + 2, p / 2, points);
+            m[p] = scaled_sum(clift_winograd_point(points, p), odd, even);
+            m[p + 1] = scaled_sum(clift_winograd_point(points, p + 1), odd, even);
+        }
+        UNROLLED for (int p = 0; p < points; p++)
+            vec_store_some(planes + p * step + i, m[p], count - i);
     }
+}
+
+static void to_winograd(int points, const float *const *rows, float *planes, ptrdiff_t step,
+                        int count)
+{
+    if (points == 6)
+        transform_inputs(rows, planes, step, count, 6);
+    else
+        transform_inputs(rows, planes, step, count, 8);
 }
 
 /* Output k weighs each plane by its point to the power k. Only the last has the plane at infinity.
  */
-static void from_winograd(const float *planes, ptrdiff_t step, const float *bias, float *rows,
-                          int row_count, int count)
+INLINE void transform_outputs(const clift_winograd_outputs *given, const int points)
 {
-    const float a = POINT_A, b = POINT_B;
-    for (int i = 0; i < count; i += LANES) {
-        vec m[CLIFT_WINOGRAD_POINTS];
-        UNROLLED for (int p = 0; p < CLIFT_WINOGRAD_POINTS; p++) m[p] =
-            vec_load_some(planes + p * step + i, count - i);
+    const clift_winograd_outputs o = *given; /* a copy, which no store can change */
+    for (int i = 0; i < o.count; i += LANES) {
+        const vec bias = vec_load_some(o.bias + i, o.count - i);
+        vec m[MOST_POINTS];
+        UNROLLED for (int p = 0; p < points; p++) m[p] =
+            vec_load_some(o.planes + p * o.plane_step + i, o.count - i);
 
-        const vec even_a = m[1] + m[2], odd_a = m[1] - m[2];
-        const vec even_b = m[3] + m[4], odd_b = m[3] - m[4];
-        vec outputs[CLIFT_WINOGRAD_OUTPUTS]; /* GCC 8 refuses these as an initializer */
-        outputs[0] = m[0] + even_a + even_b;
-        outputs[1] = scaled_sum(a, odd_a, b * odd_b);
-        if (row_count == 2)
-            outputs[1] += m[5];
-        outputs[2] = scaled_sum(a * a, even_a, b * b * even_b);
-        outputs[3] = scaled_sum(a * a * a, odd_a, scaled_sum(b * b * b, odd_b, m[5]));
-        UNROLLED for (int k = 0; k < CLIFT_WINOGRAD_OUTPUTS; k++) if (k < row_count) vec_store_some(
-            rows + k * count + i, outputs[k] + vec_load_some(bias + i, count - i), count - i);
+        UNROLLED for (int k = 0; k < points - 2; k++) if (k < o.rows)
+        {
+            vec sum = k == 0 ? m[0] : k == o.rows - 1 ? m[points - 1] : vec_splat(0);
+            UNROLLED for (int p = 1; p < points - 1; p += 2) sum =
+                scaled_sum(__builtin_powif(clift_winograd_point(points, p), k),
+                           k % 2 ? m[p] - m[p + 1] : m[p] + m[p + 1], sum);
+            vec_store_some(o.y + k * o.y_step + i, sum + bias, o.count - i);
+        }
     }
+}
+
+static void from_winograd(int points, const clift_winograd_outputs *outputs)
+{
+    if (points == 6)
+        transform_outputs(outputs, 6);
+    else
+        transform_outputs(outputs, 8);
 }
 
 #endif
