@@ -22,6 +22,14 @@ typedef struct {
     bool in_trial; /* a copy, on which the guard tries one method */
 } clift_gpu;
 
+static inline clift_cuda_policy clift_cuda_policy_for(const clift_gpu *gpu, const clift_plan *plan)
+{
+    clift_cuda_policy policy = gpu->policy;
+    if (plan->graph->needs_exact_precision)
+        policy.precision = CLIFT_PRECISION_EXACT;
+    return policy;
+}
+
 /** The driver keeps a context for each thread, so every entry to the back end begins with this. */
 static inline clift_status clift_gpu_enter(const clift_gpu *gpu, clift_error *err)
 {

@@ -225,7 +225,7 @@ clift_status clift_cuda_prepare(clift_device *device, const clift_plan *plan,
     clift_cuda_kernels *kernels =
         calloc(1, sizeof *kernels + plan->step_count * sizeof(clift_cuda_step));
     clift_cuda_libraries libraries = {.gpu = gpu};
-    clift_cuda_policy policy = gpu->policy;
+    clift_cuda_policy policy = clift_cuda_policy_for(gpu, plan);
     clift_status status;
 
     if (!(*out = kernels))

@@ -142,11 +142,12 @@ clift_status clift_cuda_schedule(clift_device *device, const clift_plan *plan,
     int samples = workload.batch ? workload.batch : MOST_SAMPLES;
     const int groupable = clift_sums_over_references(plan->graph) ? 1 : workload.references;
     size_t free_bytes, total_bytes;
+    const clift_cuda_policy policy = clift_cuda_policy_for(gpu, plan);
     demand d = {0};
     clift_status status = clift_gpu_enter(gpu, err);
 
     for (int s = 0; !status && s < plan->step_count; s++)
-        status = add_step(&gpu->policy, plan, &plan->steps[s], &d, err);
+        status = add_step(&policy, plan, &plan->steps[s], &d, err);
     if (status || (status = CLIFT_DRIVER(&gpu->nv, err, cuMemGetInfo, &free_bytes, &total_bytes)))
         return status;
     while (!workload.batch && samples > 1 &&

@@ -33,7 +33,7 @@ typedef struct {
 } cpu_device;
 
 typedef struct {
-    size_t arena_bytes, scratch_bytes;
+    size_t arena_bytes, reference_bytes, scratch_bytes;
     int members; /* threads that share each queue's steps */
     int step_count;
     clift_cpu_chain *chains; /* by their first step */
@@ -49,8 +49,9 @@ typedef struct {
     const cpu_kernels *kernels;
     char *arena, *scratch; /* scratch for each member */
     clift_team *team;
-    const clift_launch *launch; /* the one under way */
-    slice_count *slices;        /* by reference, of which there are no more than members */
+    slice_count *slices; /* by reference, of which there are no more than members */
+    int waiting;
+    clift_launch launches[]; /* that are waiting, or else the one that is under way */
 } cpu_queue;
 
 static void cpu_close(clift_device *device)
@@ -81,10 +82,12 @@ static clift_status cpu_prepare(clift_device *device, const clift_plan *plan,
         !(kernels->chains = calloc(plan->step_count + 1, sizeof *kernels->chains)))
         return clift_out_of_memory(err);
     kernels->arena_bytes = clift_arena_bytes(plan, schedule.batch);
+    kernels->reference_bytes = plan->reference_bytes * schedule.batch.samples;
     kernels->members = CLIFT_MAX(1, cpu->base.threads / schedule.queues);
     kernels->step_count = plan->step_count;
     const clift_cpu_setup setup = {cpu->isa, plan, schedule.batch, kernels->members,
-                                   device->precision == CLIFT_PRECISION_FAST};
+                                   device->precision == CLIFT_PRECISION_FAST &&
+                                       !plan->graph->needs_exact_precision};
     for (int s = 0; !status && s < plan->step_count; s++) {
         status = clift_cpu_step_prepare(&setup, kernels->steps, s, err);
         kernels->scratch_bytes = CLIFT_MAX(kernels->scratch_bytes, kernels->steps[s].scratch_bytes);
@@ -118,7 +121,7 @@ static bool cpu_is_chained(const clift_kernels *kernels, int step)
 static clift_status cpu_open_queue(const clift_kernels *handle, clift_queue **out, clift_error *err)
 {
     const cpu_kernels *kernels = handle;
-    cpu_queue *queue = calloc(1, sizeof *queue);
+    cpu_queue *queue = calloc(1, sizeof *queue + kernels->step_count * sizeof(clift_launch));
 
     if (!(*out = queue))
         return clift_out_of_memory(err);
@@ -145,48 +148,47 @@ static void cpu_close_queue(clift_queue *handle)
     free(queue);
 }
 
-static clift_status cpu_upload(clift_queue *queue, size_t offset, const void *from, size_t bytes,
-                               clift_error *err)
+static void run_reference(const cpu_queue *queue, const clift_launch *launch, int member,
+                          int reference, clift_slice slice)
 {
-    (void)err;
-    memcpy(((cpu_queue *)queue)->arena + offset, from, bytes);
-    return CLIFT_OK;
-}
-
-static clift_status cpu_download(clift_queue *queue, size_t offset, void *to, size_t bytes,
-                                 clift_error *err)
-{
-    (void)err;
-    memcpy(to, ((cpu_queue *)queue)->arena + offset, bytes);
-    return CLIFT_OK;
-}
-
-static void run_reference(const cpu_queue *queue, int member, int reference, clift_slice slice)
-{
-    const clift_launch *launch = queue->launch;
     const clift_cpu_instance instance = {
         .arena = queue->arena,
         .scratch = queue->scratch + member * queue->kernels->scratch_bytes,
         .samples = launch->batch.samples,
-        .reference = reference,
+        .reference_offset = reference * queue->kernels->reference_bytes,
         .first_reference = launch->first_references && reference == 0};
     clift_cpu_chain_run(&queue->kernels->chains[launch->step], &instance, launch->rows, slice);
 }
 
-/* A member begins with its own reference, whose tensors are in its cache. It then helps with the
- * others, since sparsity and core speed make some finish later. */
+static void run_own_reference(void *context, int member)
+{
+    const cpu_queue *queue = context;
+    for (int i = 0; i < queue->waiting; i++)
+        run_reference(queue, &queue->launches[i], member, member, (clift_slice){0, 1});
+}
+
+/* With a reference for each member, launches wait until something needs their results. Each member
+ * then runs them all without a barrier. */
+static void run_waiting(cpu_queue *queue)
+{
+    if (queue->waiting)
+        clift_team_run(queue->team, run_own_reference, queue);
+    queue->waiting = 0;
+}
+
+/* Otherwise the members share one step. Each begins with a reference that is in its cache. */
 static void run_slices(void *context, int member)
 {
     enum { SLICES_PER_MEMBER = 8 };
     const cpu_queue *queue = context;
-    const int references = queue->launch->batch.references;
+    const int references = queue->launches->batch.references;
     const int slices = SLICES_PER_MEMBER * CLIFT_CEIL_DIV(queue->kernels->members, references);
 
     for (int turn = 0; turn < references; turn++) {
         const int reference = (member + turn) % references;
         atomic_int *taken = &queue->slices[reference].taken;
         for (int slice; *taken < slices && (slice = (*taken)++) < slices;)
-            run_reference(queue, member, reference, (clift_slice){slice, slices});
+            run_reference(queue, queue->launches, member, reference, (clift_slice){slice, slices});
     }
 }
 
@@ -194,15 +196,25 @@ static clift_status cpu_launch(clift_queue *handle, const clift_launch *launch, 
 {
     (void)err;
     cpu_queue *queue = handle;
-    const clift_op *op = queue->kernels->steps[launch->step].nodes[0].node->op;
-    queue->launch = launch;
-    if (cpu_is_chained(queue->kernels, launch->step))
+    const cpu_kernels *kernels = queue->kernels;
+    const bool is_serial =
+        kernels->members == 1 ||
+        kernels->steps[launch->step].nodes[0].node->op->role == CLIFT_ACCUMULATES;
+    if (cpu_is_chained(kernels, launch->step))
         return CLIFT_OK;
-    if (queue->kernels->members == 1 || op->role == CLIFT_ACCUMULATES) {
-        for (int reference = 0; reference < launch->batch.references; reference++)
-            run_reference(queue, 0, reference, (clift_slice){0, 1});
+    if (!is_serial && launch->batch.references == kernels->members) {
+        if (queue->waiting == kernels->step_count)
+            run_waiting(queue);
+        queue->launches[queue->waiting++] = *launch;
         return CLIFT_OK;
     }
+    run_waiting(queue);
+    if (is_serial) {
+        for (int reference = 0; reference < launch->batch.references; reference++)
+            run_reference(queue, launch, 0, reference, (clift_slice){0, 1});
+        return CLIFT_OK;
+    }
+    *queue->launches = *launch;
     for (int reference = 0; reference < launch->batch.references; reference++)
         queue->slices[reference].taken = 0;
     clift_team_run(queue->team, run_slices, queue);
@@ -211,11 +223,31 @@ static clift_status cpu_launch(clift_queue *handle, const clift_launch *launch, 
 
 static clift_status cpu_wait(clift_queue *queue, clift_error *err)
 {
-    (void)queue, (void)err; /* every call above finishes its work */
+    (void)err;
+    run_waiting(queue);
+    return CLIFT_OK;
+}
+
+static clift_status cpu_upload(clift_queue *queue, size_t offset, const void *from, size_t bytes,
+                               clift_error *err)
+{
+    (void)err;
+    run_waiting(queue);
+    memcpy(((cpu_queue *)queue)->arena + offset, from, bytes);
+    return CLIFT_OK;
+}
+
+static clift_status cpu_download(clift_queue *queue, size_t offset, void *to, size_t bytes,
+                                 clift_error *err)
+{
+    (void)err;
+    run_waiting(queue);
+    memcpy(to, ((cpu_queue *)queue)->arena + offset, bytes);
     return CLIFT_OK;
 }
 
 static const clift_backend cpu_backend = {
+    .separates_references = true,
     .close = cpu_close,
     .peak_flops = cpu_peak_flops,
     .schedule = cpu_schedule,

@@ -63,21 +63,20 @@ typedef struct {
 
 enum { CLIFT_MOST_POINTS = 8 };
 
-/** Winograd's method with 6 or 8 points evaluates at 0, at pairs p and -p, and last at infinity.
- *  With 6, these lose several times less accuracy than the textbook's 1 and 2. */
-static inline float clift_winograd_point(int points, int index)
+/** Winograd's planes are for the points 0 and infinity, then p and -p for some of these pairs.
+ *  Their first two and first three both lose little accuracy, unlike the textbook's 1, 2 and 1/2.
+ */
+static inline double clift_winograd_pair(int pair)
 {
-    static const float of_six[] = {0, 0.625f, -0.625f, 1.5f, -1.5f};
-    static const float of_eight[] = {0, 0.5f, -0.5f, 1, -1, 2, -2};
-    return (points == 6 ? of_six : of_eight)[index];
+    static const double pairs[CLIFT_MOST_POINTS / 2 - 1] = {0.5625, 1.75, 1};
+    return pairs[pair];
 }
 
-/** From `count` values in each of Winograd's planes to as many in each of some rows. */
+/** From `count` values in each of Winograd's planes to as many in each of some adjacent rows. */
 typedef struct {
     const float *planes, *bias;
     ptrdiff_t plane_step;
     float *y;
-    ptrdiff_t y_step;
     int rows, count;
 } clift_winograd_outputs;
 

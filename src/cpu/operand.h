@@ -15,7 +15,8 @@ typedef struct {
  *  scratch. */
 typedef struct {
     char *arena, *scratch;
-    int samples, reference;
+    int samples;
+    size_t reference_offset; /* of its own tensors, from those of the first reference */
     bool first_reference;
     int chain_shift; /* how many rows further on a chain's own tensors lie, for this block */
     clift_prefetch *prefetch;
@@ -25,18 +26,17 @@ static inline clift_cpu_operand clift_operand_of(const clift_plan *plan, clift_b
                                                  clift_value value)
 {
     return (clift_cpu_operand){plan->graph->nodes[value].shape, plan->places[value],
-                               clift_arena_offset(plan, capacity, value)};
+                               clift_separate_offset(plan, capacity.samples, value, 0)};
 }
 
 /** The start of a tensor that has a place. */
 static inline void *clift_operand_data(const clift_cpu_operand *operand,
                                        const clift_cpu_instance *instance, int sample)
 {
-    const int reference = operand->place.per_reference ? instance->reference : 0;
+    const size_t own = operand->place.per_reference ? instance->reference_offset : 0;
     const size_t shift = operand->place.in_chain ? instance->chain_shift : 0;
-    return instance->arena + operand->offset +
-           shift * clift_row_cells(operand->shape) * sizeof(float) +
-           (size_t)(reference * instance->samples + sample) * operand->place.bytes;
+    return instance->arena + operand->offset + own +
+           shift * clift_row_cells(operand->shape) * sizeof(float) + sample * operand->place.bytes;
 }
 
 #endif

@@ -1,5 +1,5 @@
 /* What a device must provide. The executor decides the order of steps and where tensors lie; a back
- * end allocates, copies and computes. Every member but `is_chained` is required. */
+ * end allocates, copies and computes. Every function but `is_chained` is required. */
 #ifndef CLIFT_GRAPH_BACKEND_H
 #define CLIFT_GRAPH_BACKEND_H
 
@@ -48,6 +48,8 @@ typedef struct {
 } clift_launch;
 
 struct clift_backend {
+    bool separates_references; /* its arenas follow clift_separate_offset, not clift_arena_offset */
+
     void (*close)(clift_device *device);
     /** Finds the most float32 operations a second that the device's multiply-add units can do. */
     clift_status (*peak_flops)(clift_device *device, double *flops, clift_error *err);

@@ -156,6 +156,30 @@ static clift_status launch_step(queue_run *q, const clift_launch *launch)
     return status;
 }
 
+/* Uploads a port's tensors for `references` from `in`, or else downloads them to `out`. */
+static clift_status copy_port(queue_run *q, clift_value value, clift_span references,
+                              const char *in, char *out)
+{
+    const clift_executor *executor = q->run->executor;
+    const clift_backend *backend = executor->backend;
+    const clift_plan *plan = &executor->plan;
+    const clift_batch_size capacity = executor->schedule.batch;
+    const size_t bytes = plan->places[value].bytes * q->run->batch.samples;
+    const int together = backend->separates_references ? 1 : references.end - references.begin;
+    clift_status status = CLIFT_OK;
+
+    for (int r = references.begin; !status && r < references.end; r += together) {
+        const size_t offset =
+            backend->separates_references
+                ? clift_separate_offset(plan, capacity.samples, value, r - references.begin)
+                : clift_arena_offset(plan, capacity, value);
+        status =
+            out ? backend->download(q->queue, offset, out + r * bytes, together * bytes, &q->err)
+                : backend->upload(q->queue, offset, in + r * bytes, together * bytes, &q->err);
+    }
+    return status;
+}
+
 /* Outside the reference stage, `references` is [0, 1). */
 static clift_status run_stage(queue_run *q, clift_stage stage, clift_span references)
 {
@@ -166,13 +190,8 @@ static clift_status run_stage(queue_run *q, clift_stage stage, clift_span refere
 
     for (int i = 0; !status && i < plan->graph->input_count; i++) {
         const clift_port *port = &plan->graph->inputs[i];
-        if (port->value == CLIFT_NO_VALUE || port->stage != stage)
-            continue;
-        const size_t bytes = plan->places[port->value].bytes * size.samples;
-        status = executor->backend->upload(
-            q->queue, clift_arena_offset(plan, executor->schedule.batch, port->value),
-            (const char *)q->run->inputs[i] + references.begin * bytes, size.references * bytes,
-            &q->err);
+        if (port->value != CLIFT_NO_VALUE && port->stage == stage)
+            status = copy_port(q, port->value, references, q->run->inputs[i], NULL);
     }
     for (int s = 0; !status && s < plan->step_count; s++) {
         const clift_launch launch = {s, plan->steps[s].rows, size, references.begin == 0};
@@ -184,18 +203,13 @@ static clift_status run_stage(queue_run *q, clift_stage stage, clift_span refere
 
 static clift_status download(queue_run *q, bool per_reference, clift_span references)
 {
-    const clift_executor *executor = q->run->executor;
-    const clift_plan *plan = &executor->plan;
+    const clift_plan *plan = &q->run->executor->plan;
     clift_status status = CLIFT_OK;
 
     for (int i = 0; !status && i < plan->graph->output_count; i++) {
         const clift_value value = plan->graph->outputs[i].value;
-        const size_t bytes = plan->places[value].bytes * q->run->batch.samples;
         if (q->run->outputs[i] && plan->places[value].per_reference == per_reference)
-            status = executor->backend->download(
-                q->queue, clift_arena_offset(plan, executor->schedule.batch, value),
-                (char *)q->run->outputs[i] + references.begin * bytes,
-                (references.end - references.begin) * bytes, &q->err);
+            status = copy_port(q, value, references, NULL, (char *)q->run->outputs[i]);
     }
     return status;
 }

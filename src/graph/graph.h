@@ -166,6 +166,7 @@ typedef struct {
     int count, capacity;
     clift_port *inputs, *outputs;
     int input_count, output_count;
+    bool needs_exact_precision; /* it magnifies rounding errors beyond any tolerance */
     clift_allocations memory;
     clift_status status;
     clift_error error;

@@ -32,3 +32,10 @@ size_t clift_arena_offset(const clift_plan *plan, clift_batch_size capacity, cli
         return place->offset * capacity.samples;
     return (plan->sample_bytes + place->offset * capacity.references) * capacity.samples;
 }
+
+size_t clift_separate_offset(const clift_plan *plan, int samples, clift_value value, int reference)
+{
+    const size_t earlier = plan->places[value].per_reference ? reference : 0;
+    return clift_arena_offset(plan, (clift_batch_size){samples, 1}, value) +
+           earlier * plan->reference_bytes * samples;
+}

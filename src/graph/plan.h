@@ -59,6 +59,10 @@ size_t clift_arena_bytes(const clift_plan *plan, clift_batch_size capacity);
 /** Where a tensor's instances start. They are contiguous, as [reference][sample]. */
 size_t clift_arena_offset(const clift_plan *plan, clift_batch_size capacity, clift_value value);
 
+/** The same in another layout, in which each reference's tensors lie together. No two references
+ *  then ever use the same memory, so one may run ahead of another. */
+size_t clift_separate_offset(const clift_plan *plan, int samples, clift_value value, int reference);
+
 /* The parts of clift_plan_make. */
 CLIFT_NODISCARD clift_status clift_plan_steps(clift_plan *plan, clift_error *err);
 void clift_plan_chains(clift_plan *plan);

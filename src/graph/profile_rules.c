@@ -78,6 +78,7 @@ static clift_value bpnet_lite_rule(clift_graph *graph, profile x, profile r)
         clift_build_subtract(graph, product, clift_build_multiply(graph, r.logits, r.softmax));
     secant.inputs[1] = clift_build_subtract(graph, x.logits, r.logits);
     secant.inputs[2] = clift_build_add(graph, x.softmax, through_softmax(graph, x, r, x.logits));
+    graph->needs_exact_precision = true; /* the logits that it divides by may be nearly equal */
     return clift_graph_append(graph, secant);
 }
 

@@ -4,14 +4,15 @@
 
 #include "graph/plan.h"
 
-enum { FEW_FILTERS = 16, CACHED_WEIGHTS = 64 << 10 };
+enum { TILE_PIXELS = CLIFT_MOST_TILE_LINES / 2, FEW_FILTERS = 16, CACHED_WEIGHTS = 64 << 10 };
 
 int clift_tile_lines(const clift_conv_task *task, int lines, int line_pixels)
 {
     const clift_conv *conv = &task->conv;
     const double weights =
         (double)conv->rows.taps * conv->columns.taps * task->in.channels * conv->filters;
-    const int pixels = weights > CACHED_WEIGHTS || conv->filters < FEW_FILTERS ? 48 : 24;
+    const int pixels =
+        weights > CACHED_WEIGHTS || conv->filters < FEW_FILTERS ? TILE_PIXELS : TILE_PIXELS / 2;
     const int usual = CLIFT_CEIL_DIV(pixels, line_pixels);
     if (weights <= CLIFT_LARGE_WEIGHTS || !task->isa->lanes || lines <= usual)
         return usual;

@@ -62,6 +62,8 @@ CLIFT_NODISCARD clift_status clift_winograd_prepare(clift_cpu_conv *conv, clift_
 /* im2col: windows are copied into a matrix, for one product. It takes any shape. */
 CLIFT_NODISCARD clift_status clift_im2col_prepare(clift_cpu_conv *conv, clift_error *err);
 
+enum { CLIFT_MOST_TILE_LINES = 96 };
+
 /** How many of a sample's `lines`, of `line_pixels` each, make a tile. Large weights get larger
  * tiles, to be fetched less often. */
 int clift_tile_lines(const clift_conv_task *task, int lines, int line_pixels);

@@ -1,7 +1,6 @@
-/* A dilated convolution is an ordinary one on interleaved rows, so a group is a few output rows, a
- * dilation apart, from an input row for each point. Taps along the columns just deepen the
- * products.
- */
+/* A group is a few output rows of a strand, from an input row for each of Winograd's points. Short
+ * groups at the end of the rows need only the first planes. Taps along the columns just deepen the
+ * products. */
 #include "cpu/conv/methods.h"
 
 #include <stdlib.h>
@@ -34,14 +33,35 @@ static int count_groups(int rows, clift_slide slide, int points)
     return rows / block * slide.dilation + CLIFT_MIN(slide.dilation, rows % block);
 }
 
-/* More points need fewer products, unless the rows fill their larger groups badly. They also double
- * the rounding errors, so integers stop at groups of four. */
+typedef struct {
+    int sample, row; /* of its first output */
+    int points;
+} group;
+
+/* Samples take turns, so that the points never increase from one group to the next. */
+static group group_at(clift_slide slide, int points, clift_span rows, int samples, int number)
+{
+    const int within = number / samples, strand = within % slide.dilation;
+    const int row = rows.begin + (within - strand) * group_rows(slide, points) + strand;
+    const int inputs = CLIFT_CEIL_DIV(rows.end - row, slide.dilation) + slide.taps - 1;
+    return (group){number % samples, row, CLIFT_MIN(points, CLIFT_ROUND_UP(inputs, 2))};
+}
+
+static double count_products(const clift_conv_task *task, int points)
+{
+    const clift_slide slide = task->conv.rows;
+    double products = 0;
+    for (int g = 0, count = count_groups(task->out.rows, slide, points); g < count; g++)
+        products += group_at(slide, points, (clift_span){0, task->out.rows}, 1, g).points;
+    return products;
+}
+
+/* Eight points need more weights than six, so they must save products. They also double the
+ * rounding errors, so integers stop at groups of four. */
 static int choose_points(const clift_cpu_conv *conv)
 {
-    const clift_slide slide = conv->task.conv.rows;
-    const int rows = conv->task.out.rows;
-    const bool saves = 8 * count_groups(rows, slide, 8) < 0.97 * 6 * count_groups(rows, slide, 6);
-    return saves && (!conv->integers || group_rows(slide, 8) <= 4) ? 8 : 6;
+    const bool saves = count_products(&conv->task, 8) < 0.97 * count_products(&conv->task, 6);
+    return saves && (!conv->integers || group_rows(conv->task.conv.rows, 8) <= 4) ? 8 : 6;
 }
 
 /* A thread's scratch: the planes of inputs, those of products, and a space that serves
@@ -49,7 +69,6 @@ static int choose_points(const clift_cpu_conv *conv)
 typedef struct {
     int input_line, output_line; /* floats for one group in a plane */
     ptrdiff_t input_plane, output_plane;
-    int outputs; /* rows in a group */
     int emitted_groups;
 } scratch_layout;
 
@@ -65,33 +84,14 @@ static scratch_layout layout_of(const clift_cpu_conv *conv)
     const clift_conv_task *task = &conv->task;
     const int input = (task->out.columns + task->conv.columns.taps - 1) * task->in.channels;
     const int output = clift_row_cells(task->out), rows = group_rows(task->conv.rows, conv->points);
-    return (scratch_layout){input,
-                            output,
-                            plane_floats(conv, input),
-                            plane_floats(conv, output),
-                            rows,
+    return (scratch_layout){input, output, plane_floats(conv, input), plane_floats(conv, output),
                             CLIFT_MAX(1, EMITTED_CELLS / rows / output)};
 }
 
-typedef struct {
-    int sample, row; /* of its first output */
-    int adjacent;    /* groups that start at successive rows, from this one */
-} group;
-
-static group group_at(const clift_cpu_conv *conv, int number, int per_sample, clift_span rows)
-{
-    const clift_slide slide = conv->task.conv.rows;
-    const int within = number % per_sample, strand = within % slide.dilation;
-    return (group){number / per_sample,
-                   rows.begin + (within - strand) * group_rows(slide, conv->points) + strand,
-                   CLIFT_MIN(slide.dilation - strand, per_sample - within)};
-}
-
 /* Rows that no wanted output reads may hold anything, which the transform would mix in. */
-static void transform_input(const clift_cpu_conv *conv, const clift_lead_work *work, group g,
+static void transform_input(const clift_conv_task *task, const clift_lead_work *work, group g,
                             const scratch_layout *l, float *line)
 {
-    const clift_conv_task *task = &conv->task;
     const clift_slide slide = task->conv.rows;
     const clift_span valid = clift_slide_reads(slide, work->rows, task->in.rows);
     const int width = clift_row_cells(task->in);
@@ -99,85 +99,85 @@ static void transform_input(const clift_cpu_conv *conv, const clift_lead_work *w
     const float *x = work->in[0] + (size_t)g.sample * clift_cells(task->in);
     const float *rows[CLIFT_MOST_POINTS];
 
-    for (int r = 0; r < conv->points; r++) {
+    for (int r = 0; r < g.points; r++) {
         const int source = clift_slide_source(slide, g.row, r);
         rows[r] = source >= valid.begin && source < valid.end ? x + source * width : NULL;
     }
-    task->isa->to_winograd(conv->points, rows, line + before, l->input_plane, width);
-    for (int p = 0; width < l->input_line && p < conv->points; p++, line += l->input_plane) {
+    task->isa->to_winograd(g.points, rows, line + before, l->input_plane, width);
+    for (int p = 0; width < l->input_line && p < g.points; p++, line += l->input_plane) {
         memset(line, 0, before * sizeof *line);
         memset(line + before + width, 0, (l->input_line - before - width) * sizeof *line);
     }
 }
 
-/* For `g.adjacent` groups, whose products start at `planes`. */
+/* For `count` groups that start at adjacent rows, from `g`, whose products start at `planes`. */
 static void emit_outputs(const clift_cpu_conv *conv, const clift_lead_work *work, group g,
-                         const scratch_layout *l, const float *planes, float *rows)
+                         int count, const float *planes, float *rows)
 {
-    const int cells = g.adjacent * l->output_line;
-    conv->task.isa->from_winograd(conv->points,
-                                  &(clift_winograd_outputs){planes, conv->row_bias, l->output_plane,
-                                                            rows, cells, l->outputs, cells});
-    clift_emit_strands(
-        work, g.sample,
-        (clift_strands){g.row, g.adjacent, l->outputs, conv->task.conv.rows.dilation},
-        l->output_line, rows);
+    const clift_slide slide = conv->task.conv.rows;
+    const int line = clift_row_cells(conv->task.out), length = group_rows(slide, g.points);
+    conv->task.isa->from_winograd(g.points, &(clift_winograd_outputs){planes, conv->row_bias,
+                                                                      plane_floats(conv, line),
+                                                                      rows, length, count * line});
+    clift_emit_strands(work, g.sample, (clift_strands){g.row, count, length, slide.dilation}, line,
+                       rows);
+}
+
+static void run_tile(const clift_cpu_conv *conv, const clift_lead_work *work, int first, int lines)
+{
+    const clift_conv_task *task = &conv->task;
+    const scratch_layout l = layout_of(conv);
+    float *inputs = work->scratch, *products = inputs + conv->points * l.input_plane;
+    float *rest = products + conv->points * l.output_plane;
+    group groups[CLIFT_MOST_TILE_LINES];
+
+    for (int i = 0; i < lines; i++) {
+        groups[i] = group_at(task->conv.rows, conv->points, work->rows, work->samples, first + i);
+        transform_input(task, work, groups[i], &l, inputs + i * l.input_line);
+    }
+    for (int p = 0, needing = lines; needing > 0;) {
+        clift_panels_multiply(&conv->dense[p],
+                              (clift_product){needing * task->out.columns,
+                                              inputs + p * l.input_plane, conv->pixel_offsets,
+                                              products + p * l.output_plane, rest,
+                                              .next = &conv->dense[(p + 1) % groups->points]});
+        for (p++; needing > 0 && groups[needing - 1].points <= p;)
+            needing--;
+    }
+    for (int i = 0, count; i < lines; i += count) {
+        const group *g = groups + i;
+        for (count = 1; count < CLIFT_MIN(l.emitted_groups, lines - i) &&
+                        g[count].row == g->row + count && g[count].sample == g->sample &&
+                        g[count].points == g->points;)
+            count++;
+        emit_outputs(conv, work, *g, count, products + i * l.output_line, rest);
+    }
 }
 
 static void run_winograd(const clift_cpu_conv *conv, const clift_lead_work *work)
 {
-    const clift_conv_task *task = &conv->task;
-    const int points = conv->points;
-    const int per_sample = count_groups(work->rows.end - work->rows.begin, task->conv.rows, points);
-    const int count = per_sample * work->samples;
-    const clift_span tiles = clift_slice_of(work->slice, CLIFT_CEIL_DIV(count, conv->tile_lines));
-    const scratch_layout l = layout_of(conv);
-    float *inputs = work->scratch, *products = inputs + points * l.input_plane;
-    float *rows = products + points * l.output_plane;
-
-    for (int t = tiles.begin; t < tiles.end; t++) {
-        const int first = t * conv->tile_lines, lines = CLIFT_MIN(conv->tile_lines, count - first);
-        for (int i = 0; i < lines; i++)
-            transform_input(conv, work, group_at(conv, first + i, per_sample, work->rows), &l,
-                            inputs + i * l.input_line);
-        for (int p = 0; p < points; p++)
-            clift_panels_multiply(&conv->dense[p],
-                                  (clift_product){lines * task->out.columns,
-                                                  inputs + p * l.input_plane, conv->pixel_offsets,
-                                                  products + p * l.output_plane, rows,
-                                                  .next = &conv->dense[(p + 1) % points]});
-        for (int i = 0; i < lines;) {
-            group g = group_at(conv, first + i, per_sample, work->rows);
-            g.adjacent = CLIFT_MIN(CLIFT_MIN(g.adjacent, l.emitted_groups), lines - i);
-            emit_outputs(conv, work, g, &l, products + i * l.output_line, rows);
-            i += g.adjacent;
-        }
-    }
+    const int rows = work->rows.end - work->rows.begin, each = conv->tile_lines;
+    const int count = count_groups(rows, conv->task.conv.rows, conv->points) * work->samples;
+    const clift_span tiles = clift_slice_of(work->slice, CLIFT_CEIL_DIV(count, each));
+    for (int t = tiles.begin; t < tiles.end; t++)
+        run_tile(conv, work, t * each, CLIFT_MIN(each, count - t * each));
 }
 
-/* A plane's weights are the taps as a polynomial at its point, over the product of that point's
- * distances to the others. At infinity they are the last tap. */
-static void transform_weights(const clift_conv *conv, size_t tap_floats, int points, int point,
-                              float *plane)
+/* A plane's weights are the taps as a polynomial at its point. At infinity they are the last tap.
+ */
+static void transform_weights(const clift_conv *conv, size_t tap_floats, int point, float *plane)
 {
-    const int taps = conv->rows.taps;
     const float *w = conv->weights;
-    double k[CLIFT_MOST_POINTS] = {0};
-    if (point < points - 1) {
-        const double x = clift_winograd_point(points, point);
-        double distances = 1, power = 1;
-        for (int other = 0; other < points - 1; other++)
-            distances *= other == point ? 1 : x - clift_winograd_point(points, other);
-        for (int tap = 0; tap < taps; tap++, power *= x)
-            k[tap] = power / distances;
-    } else {
-        k[taps - 1] = 1;
+    if (point < 2) {
+        memcpy(plane, w + point * (conv->rows.taps - 1) * tap_floats, tap_floats * sizeof *w);
+        return;
     }
+    const double x = clift_winograd_pair(point / 2 - 1) * (point % 2 ? -1 : 1);
     for (size_t i = 0; i < tap_floats; i++) {
-        double sum = k[0] * w[i] + k[1] * w[tap_floats + i] + k[2] * w[2 * tap_floats + i];
-        if (taps == 5)
-            sum += k[3] * w[3 * tap_floats + i] + k[4] * w[4 * tap_floats + i];
-        plane[i] = (float)sum;
+        double sum = w[2 * tap_floats + i];
+        if (conv->rows.taps == 5)
+            sum += x * (w[3 * tap_floats + i] + x * w[4 * tap_floats + i]);
+        plane[i] = (float)(w[i] + x * (w[tap_floats + i] + x * sum));
     }
 }
 
@@ -190,7 +190,7 @@ static clift_status pack_planes(clift_cpu_conv *conv, clift_error *err)
     clift_status status = plane ? CLIFT_OK : clift_out_of_memory(err);
 
     for (int p = 0; !status && p < conv->points; p++) {
-        transform_weights(&task->conv, tap_floats, conv->points, p, plane);
+        transform_weights(&task->conv, tap_floats, p, plane);
         status = clift_pack_matrix(conv, depth, plane, NULL, &conv->dense[p], err);
     }
     free(plane);
@@ -204,8 +204,8 @@ clift_status clift_winograd_prepare(clift_cpu_conv *conv, clift_error *err)
     conv->run_dense = run_winograd;
     conv->dense_name = conv->integers ? "winograd16" : "winograd";
     conv->points = choose_points(conv);
-    conv->dense_cost = 0.06 + (double)conv->points / task->conv.rows.taps /
-                                  group_rows(task->conv.rows, conv->points);
+    conv->dense_cost =
+        0.06 + count_products(task, conv->points) / task->conv.rows.taps / task->out.rows;
     conv->tile_lines = clift_tile_lines(
         task, CLIFT_CEIL_DIV(task->out.rows, group_rows(task->conv.rows, conv->points)), columns);
     const scratch_layout l = layout_of(conv);
@@ -222,7 +222,7 @@ clift_status clift_winograd_prepare(clift_cpu_conv *conv, clift_error *err)
     const clift_status status = pack_planes(conv, err);
     conv->scratch_floats =
         conv->points * (l.input_plane + l.output_plane) +
-        CLIFT_MAX((size_t)l.outputs * emitted_line,
+        CLIFT_MAX((size_t)group_rows(task->conv.rows, conv->points) * emitted_line,
                   clift_product_scratch(conv->dense, conv->tile_lines * columns));
     return status;
 }

@@ -23,7 +23,7 @@ INLINE vec weigh_rows(const vec *rows, const int skipped, const int points)
     UNROLLED for (int i = 0; i <= degree; i++) terms[i] = rows[2 * i];
     UNROLLED for (int pair = 0; pair < pairs; pair++) if (pair != skipped)
     {
-        const float p = clift_winograd_point(points, 2 * pair + 1);
+        const float p = (float)clift_winograd_pair(pair);
         UNROLLED for (int i = 0; i < degree; i++) terms[i] =
             scaled_sum(-p * p, terms[i], terms[i + 1]);
         degree--;
@@ -41,13 +41,12 @@ INLINE void transform_inputs(const float *const *rows, float *planes, ptrdiff_t 
             rows[r] ? vec_load_some(rows[r] + i, count - i) : vec_splat(0);
 
         m[0] = weigh_rows(d, -1, points);
-        m[points - 1] = weigh_rows(d + 1, -1, points);
-        UNROLLED for (int p = 1; p < points - 1; p += 2)
+        m[1] = weigh_rows(d + 1, -1, points);
+        UNROLLED for (int pair = 0; pair < points / 2 - 1; pair++)
         {
-            const vec odd = weigh_rows(d + 1, p / 2, points),
-                      even = weigh_rows(d + 2, p / 2, points);
-            m[p] = scaled_sum(clift_winograd_point(points, p), odd, even);
-            m[p + 1] = scaled_sum(clift_winograd_point(points, p + 1), odd, even);
+            const vec odd = weigh_rows(d + 1, pair, points), even = weigh_rows(d + 2, pair, points);
+            m[2 * pair + 2] = scaled_sum((float)clift_winograd_pair(pair), odd, even);
+            m[2 * pair + 3] = scaled_sum((float)-clift_winograd_pair(pair), odd, even);
         }
         UNROLLED for (int p = 0; p < points; p++)
             vec_store_some(planes + p * step + i, m[p], count - i);
@@ -57,14 +56,23 @@ INLINE void transform_inputs(const float *const *rows, float *planes, ptrdiff_t 
 static void to_winograd(int points, const float *const *rows, float *planes, ptrdiff_t step,
                         int count)
 {
-    if (points == 6)
-        transform_inputs(rows, planes, step, count, 6);
-    else
-        transform_inputs(rows, planes, step, count, 8);
+    UNROLLED for (int n = 4; n <= MOST_POINTS; n += 2) if (points == n)
+        transform_inputs(rows, planes, step, count, n);
 }
 
-/* Output k weighs each plane by its point to the power k. Only the last has the plane at infinity.
- */
+/* Output k weighs a plane by its point to the power k, over the product of that point's distances
+ * to the others. The pair -1 stands for 0. */
+INLINE float plane_weight(const int pair, const int k, const int points)
+{
+    const double p = pair < 0 ? 0 : clift_winograd_pair(pair);
+    double weight = pair < 0 ? 1 : 1 / (2 * p * p);
+    UNROLLED for (int other = 0; other < points / 2 - 1; other++) if (other != pair) weight /=
+        p * p - clift_winograd_pair(other) * clift_winograd_pair(other);
+    UNROLLED for (int i = 0; i < k; i++) weight *= p;
+    return (float)weight;
+}
+
+/* Only the last output has the plane at infinity. */
 INLINE void transform_outputs(const clift_winograd_outputs *given, const int points)
 {
     const clift_winograd_outputs o = *given; /* a copy, which no store can change */
@@ -76,21 +84,20 @@ INLINE void transform_outputs(const clift_winograd_outputs *given, const int poi
 
         UNROLLED for (int k = 0; k < points - 2; k++) if (k < o.rows)
         {
-            vec sum = k == 0 ? m[0] : k == o.rows - 1 ? m[points - 1] : vec_splat(0);
-            UNROLLED for (int p = 1; p < points - 1; p += 2) sum =
-                scaled_sum(__builtin_powif(clift_winograd_point(points, p), k),
-                           k % 2 ? m[p] - m[p + 1] : m[p] + m[p + 1], sum);
-            vec_store_some(o.y + k * o.y_step + i, sum + bias, o.count - i);
+            vec sum = k == o.rows - 1 ? m[1] : vec_splat(0);
+            if (k == 0)
+                sum = plane_weight(-1, 0, points) * m[0];
+            UNROLLED for (int p = 2; p < points; p += 2) sum = scaled_sum(
+                plane_weight(p / 2 - 1, k, points), k % 2 ? m[p] - m[p + 1] : m[p] + m[p + 1], sum);
+            vec_store_some(o.y + k * o.count + i, sum + bias, o.count - i);
         }
     }
 }
 
 static void from_winograd(int points, const clift_winograd_outputs *outputs)
 {
-    if (points == 6)
-        transform_outputs(outputs, 6);
-    else
-        transform_outputs(outputs, 8);
+    UNROLLED for (int n = 4; n <= MOST_POINTS; n += 2) if (points == n)
+        transform_outputs(outputs, n);
 }
 
 #endif
