@@ -61,6 +61,19 @@ typedef struct {
     ptrdiff_t y_step, y_target_step;
 } clift_sparse_run;
 
+enum { CLIFT_SPARSE_VECTORS = 8 };
+
+/** A product of matrices for that many vectors of filters, from several of the widest panels, and
+ *  for one mask word of channels. */
+typedef struct {
+    int pixels;
+    const float *x;
+    const uint64_t *masks;
+    const float *weights, *bias; /* the bias is null to add to what y holds */
+    float *y;
+    ptrdiff_t x_step, mask_step, panel_step, y_step;
+} clift_sparse_product;
+
 enum { CLIFT_MOST_POINTS = 8 };
 
 /** Winograd's planes are for the points 0 and infinity, then p and -p for some of these pairs.
@@ -116,6 +129,7 @@ typedef struct {
     /** Sets a bit for each channel that is not zero in some target. Each row starts a new word. */
     void (*find_nonzero)(const float *x, ptrdiff_t row_step, clift_shape shape, uint64_t *masks);
     void (*sparse)(const clift_sparse_run *run);
+    void (*sparse_product)(const clift_sparse_product *product);
     int sparse_panel[2]; /* for one target, and for a pair */
 
     /** From `count` values in a row for each point, where null is zeros, to planes a step apart. */

@@ -131,6 +131,7 @@ const clift_cpu_isa clift_cpu_avx512 = {
     .quantise = quantise,
     .find_nonzero = find_nonzero,
     .sparse = conv_sparse,
+    .sparse_product = sparse_product,
     .sparse_panel = {4 * LANES, 4 * LANES},
     .to_winograd = to_winograd,
     .from_winograd = from_winograd,

@@ -104,14 +104,19 @@ static void conv_release(void *state)
     free(conv);
 }
 
-void clift_cpu_conv_run(const void *state, const clift_lead_work *work)
+void clift_record_method(const clift_cpu_conv *conv, bool sparse)
 {
-    clift_cpu_conv *conv = (clift_cpu_conv *)state;
-    const bool sparse = conv->sparse.weights && clift_sparse_is_cheaper(conv, work);
-    atomic_bool *ran = sparse ? &conv->ran_sparse : &conv->ran_dense;
-
+    atomic_bool *ran = (atomic_bool *)(sparse ? &conv->ran_sparse : &conv->ran_dense);
     if (!*ran) /* a store would take the cache line from the other threads */
         *ran = true;
+}
+
+void clift_cpu_conv_run(const void *state, const clift_lead_work *work)
+{
+    const clift_cpu_conv *conv = state;
+    const bool sparse = conv->sparse.weights && clift_sparse_is_cheaper(conv, work);
+    if (conv->sparse.weights)
+        clift_record_method(conv, sparse);
     (sparse ? clift_sparse_convolve : conv->run_dense)(conv, work);
 }
 

@@ -40,6 +40,8 @@ typedef struct clift_cpu_conv {
 CLIFT_NODISCARD clift_status clift_cpu_conv_open(const clift_conv_task *task, clift_cpu_conv **out,
                                                  clift_error *err);
 void clift_cpu_conv_run(const void *state, const clift_lead_work *work);
+/** Notes whether zeros were skipped, for the name of the method. */
+void clift_record_method(const clift_cpu_conv *conv, bool sparse);
 
 /* Direct: kernels read a sequence in place, without copying its windows. */
 bool clift_direct_suits(const clift_conv_task *task);

@@ -61,8 +61,8 @@ clift_status clift_panels_pack(clift_panels *panels, const float *weights, const
         clift_cpu_allocate(CLIFT_ROUND_UP(panels->filters, panels->panel_filters) * sizeof(float));
     if (!panels->weights || !panels->bias)
         return clift_out_of_memory(err);
-    if (bias)
-        memcpy(panels->bias, bias, panels->filters * sizeof *bias);
+    for (int f = 0; bias && f < panels->filters; f++)
+        panels->bias[f] = bias[f] + 0.0f; /* -0 would show whether zeros were added or skipped */
     clift_panels_fill(panels, weights);
     return CLIFT_OK;
 }

@@ -57,4 +57,12 @@ void clift_panels_multiply(const clift_panels *panels, clift_product product);
 /** The floats of scratch that it needs. */
 size_t clift_product_scratch(const clift_panels *panels, int pixels);
 
+/** The same, for pixels that follow each other, but only if enough of their values are zero.
+ *  @return whether it was done. */
+bool clift_multiply_if_sparse(const clift_cpu_isa *isa, const clift_panels *panels,
+                              clift_product product);
+/** It is 0 for panels that are never multiplied so. */
+size_t clift_sparse_product_scratch(const clift_cpu_isa *isa, const clift_panels *panels,
+                                    int pixels);
+
 #endif

@@ -93,4 +93,25 @@ static void conv_sparse(const clift_sparse_run *run)
         slide_targets(run, 2);
 }
 
+/* With one tap, nothing slides. */
+static void sparse_product(const clift_sparse_product *given)
+{
+    clift_sparse_product p = *given; /* a copy, which no store can change */
+    for (; p.pixels > 0; p.pixels--, p.x += p.x_step, p.masks += p.mask_step, p.y += p.y_step) {
+        vec sums[CLIFT_SPARSE_VECTORS];
+        UNROLLED for (int v = 0; v < CLIFT_SPARSE_VECTORS; v++) sums[v] =
+            vec_load((p.bias ? p.bias : p.y) + v * LANES);
+        for (uint64_t bits = *p.masks; bits; bits &= bits - 1) {
+            const ptrdiff_t c = (unsigned)__builtin_ctzll(bits);
+            const float *weights = p.weights + c * WIDE_VECTORS * LANES;
+            const vec input = vec_splat(p.x[c]);
+            UNROLLED for (int v = 0; v < CLIFT_SPARSE_VECTORS; v++) sums[v] = vec_multiply_add(
+                input,
+                vec_load(weights + v / WIDE_VECTORS * p.panel_step + v % WIDE_VECTORS * LANES),
+                sums[v]);
+        }
+        UNROLLED for (int v = 0; v < CLIFT_SPARSE_VECTORS; v++) vec_store(p.y + v * LANES, sums[v]);
+    }
+}
+
 #endif
