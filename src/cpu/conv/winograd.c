@@ -9,7 +9,8 @@
 #include "cpu/memory.h"
 
 enum {
-    LEAST_WIDTH = 48,    /* below it, the transforms cost what the products save */
+    LEAST_CHANNELS = 48, /* with fewer, the transforms cost what the products save */
+    LEAST_FILTERS = 24,
     EMITTED_CELLS = 4096 /* at a time, which stay in the L1 cache */
 };
 
@@ -19,7 +20,7 @@ bool clift_winograd_suits(const clift_conv_task *task)
     return task->isa->lanes && !task->keeps_ties && (rows.taps == 3 || rows.taps == 5) &&
            rows.stride == 1 && task->out.rows >= 3 * rows.dilation && columns.stride == 1 &&
            columns.dilation == 1 && columns.margin.before >= 0 && columns.margin.after >= 0 &&
-           task->in.channels >= LEAST_WIDTH && task->conv.filters >= LEAST_WIDTH;
+           task->in.channels >= LEAST_CHANNELS && task->conv.filters >= LEAST_FILTERS;
 }
 
 static int group_rows(clift_slide slide, int points)

@@ -12,25 +12,65 @@
 /* Sums of this many cells at a time fit in registers, or nearly. */
 enum { BLOCK = 64 };
 
+/* For running sums that a compiler would keep in memory if they were an array. */
+#ifdef __AVX512F__
+typedef float native_vector __attribute__((vector_size(64)));
+#elif defined(__AVX__)
+typedef float native_vector __attribute__((vector_size(32)));
+#else
+typedef float native_vector __attribute__((vector_size(16)));
+#endif
+enum { NATIVE_LANES = sizeof(native_vector) / sizeof(float) };
+
+/* Sums of up to BLOCK cells. */
+typedef native_vector block_sums[BLOCK / NATIVE_LANES];
+
+#define EACH_VECTOR_OF(block) \
+    _Pragma("GCC unroll 16") for (int v = 0; v < CLIFT_CEIL_DIV(block, NATIVE_LANES); v++)
+
+/* Vector `v` of a block, in which cells beyond the block are zero. */
+CLIFT_INLINED native_vector load_from_block(const float *from, int v, const int block)
+{
+    native_vector values = {0};
+    memcpy(&values, from + v * NATIVE_LANES,
+           CLIFT_MIN(NATIVE_LANES, block - v * NATIVE_LANES) * sizeof *from);
+    return values;
+}
+
+CLIFT_INLINED void start_block(block_sums sums, const float *bias, int first, const int block)
+{
+    EACH_VECTOR_OF(block)
+    sums[v] = bias ? load_from_block(bias + first, v, block) : (native_vector){0};
+}
+
+CLIFT_INLINED void store_block(float *to, const block_sums sums, const int block)
+{
+    EACH_VECTOR_OF(block)
+    {
+        const native_vector values = sums[v];
+        memcpy(to + v * NATIVE_LANES, &values,
+               CLIFT_MIN(NATIVE_LANES, block - v * NATIVE_LANES) * sizeof *to);
+    }
+}
+
 /* `block` cells of an output row, from `cell`, which is in the channel `channel`. */
-static inline __attribute__((always_inline)) void
-depthwise_block(const clift_call *call, int row, int cell, int channel, const int block)
+CLIFT_INLINED void depthwise_block(const clift_call *call, int row, int cell, int channel,
+                                   const int block)
 {
     const clift_slide slide = call->node->params.window.rows;
-    const float *weights = call->node->weights.data, *bias = call->node->bias.data;
+    const float *weights = (const float *)call->node->weights.data + channel;
     const clift_view x = call->in[0];
-    float sums[BLOCK];
-    for (int c = 0; c < block; c++)
-        sums[c] = bias ? bias[channel + c] : 0;
+    block_sums sums;
+    start_block(sums, call->node->bias.data, channel, block);
     for (int tap = 0; tap < slide.taps; tap++, weights += x.shape.channels) {
         const int source = clift_slide_source(slide, row, tap);
         if ((unsigned)source >= (unsigned)x.shape.rows)
             continue;
         const float *from = clift_row_data(x, source) + cell;
-        for (int c = 0; c < block; c++)
-            sums[c] = multiply_add(from[c], weights[channel + c], sums[c]);
+        EACH_VECTOR_OF(block)
+        sums[v] += load_from_block(from, v, block) * load_from_block(weights, v, block);
     }
-    memcpy(clift_row_data(call->out, row) + cell, sums, block * sizeof *sums);
+    store_block(clift_row_data(call->out, row) + cell, sums, block);
 }
 
 static void depthwise_conv(const clift_call *call)
@@ -43,8 +83,10 @@ static void depthwise_conv(const clift_call *call)
                 depthwise_block(call, row, pixel + c, c, BLOCK);
             for (; c + BLOCK / 4 <= channels; c += BLOCK / 4)
                 depthwise_block(call, row, pixel + c, c, BLOCK / 4);
-            if (c < channels)
-                depthwise_block(call, row, pixel + c, c, channels - c);
+            for (; c + 4 <= channels; c += 4)
+                depthwise_block(call, row, pixel + c, c, 4);
+            for (; c < channels; c++)
+                depthwise_block(call, row, pixel + c, c, 1);
         }
 }
 
@@ -91,16 +133,6 @@ static void normalise(const clift_call *call)
                                scale[c * scales.channel];
             }
 }
-
-/* For running sums that a compiler would keep in memory if they were an array. */
-#ifdef __AVX512F__
-typedef float native_vector __attribute__((vector_size(64)));
-#elif defined(__AVX__)
-typedef float native_vector __attribute__((vector_size(32)));
-#else
-typedef float native_vector __attribute__((vector_size(16)));
-#endif
-enum { NATIVE_LANES = sizeof(native_vector) / sizeof(float) };
 
 /* A long sum is sixteen running sums, whatever the width of a vector, and then a tree. */
 enum { SUM_LANES = 16 };

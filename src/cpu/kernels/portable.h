@@ -77,25 +77,22 @@ static void excerpt_dot(const clift_call *call)
     }
 }
 
-static inline __attribute__((always_inline)) void one_hot_block(const clift_call *call, int row,
-                                                                int first, const int block)
+CLIFT_INLINED void one_hot_block(const clift_call *call, int row, int first, const int block)
 {
     const clift_slide slide = call->node->params.window.rows;
-    const float *weights = call->node->weights.data, *bias = call->node->bias.data;
+    const float *weights = (const float *)call->node->weights.data + first;
     const clift_view x = call->in[0];
-    float sums[BLOCK];
-    for (int f = 0; f < block; f++)
-        sums[f] = bias ? bias[first + f] : 0;
     const ptrdiff_t symbols = x.shape.channels, filters = call->out.shape.channels;
+    block_sums sums;
+    start_block(sums, call->node->bias.data, first, block);
     for (int tap = 0; tap < slide.taps; tap++, weights += symbols * filters) {
         const int source = clift_slide_source(slide, row, tap);
         if ((unsigned)source >= (unsigned)x.shape.rows || clift_index_at(x, source) >= symbols)
             continue;
-        const float *term = weights + clift_index_at(x, source) * filters + first;
-        for (int f = 0; f < block; f++)
-            sums[f] += term[f];
+        const float *term = weights + clift_index_at(x, source) * filters;
+        EACH_VECTOR_OF(block) sums[v] += load_from_block(term, v, block);
     }
-    memcpy(clift_row_data(call->out, row) + first, sums, block * sizeof *sums);
+    store_block(clift_row_data(call->out, row) + first, sums, block);
 }
 
 static void one_hot_conv(const clift_call *call)
@@ -107,8 +104,10 @@ static void one_hot_conv(const clift_call *call)
             one_hot_block(call, row, first, BLOCK);
         for (; first + BLOCK / 4 <= filters; first += BLOCK / 4)
             one_hot_block(call, row, first, BLOCK / 4);
-        if (first < filters)
-            one_hot_block(call, row, first, filters - first);
+        for (; first + 4 <= filters; first += 4)
+            one_hot_block(call, row, first, 4);
+        for (; first < filters; first++)
+            one_hot_block(call, row, first, 1);
     }
 }
 

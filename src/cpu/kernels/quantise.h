@@ -6,17 +6,39 @@
 
 #include "cpu/kernels/simd.h"
 
-/* The L2 norm of x times the gains, times `factor`. */
+/* The products of a vector of inputs and their gains. Only a pixel's last pair may be partial. */
+INLINE vec gained(const float *x, const float *gains, int at, int count, const bool is_last)
+{
+    return (is_last ? vec_load_some(x + at, count - at) : vec_load(x + at)) * vec_load(gains + at);
+}
+
+INLINE void add_squares(vec sums[2], const float *x, const float *gains, int at, int count,
+                        const float factor, const bool is_last)
+{
+    UNROLLED for (int half = 0; half < 2; half++)
+    {
+        const vec v = gained(x, gains, at + half * LANES, count, is_last) * factor;
+        sums[half] = vec_multiply_add(v, v, sums[half]);
+    }
+}
+
+/* Their L2 norm, times `factor`. */
 INLINE float scaled_norm(const float *x, const float *gains, int count, const float factor)
 {
     vec sums[2] = {vec_splat(0), vec_splat(0)};
-    for (int c = 0; c < count; c += 2 * LANES)
-        UNROLLED for (int half = 0, at = c; half < 2; half++, at += LANES)
-        {
-            const vec v = vec_load_some(x + at, count - at) * vec_load(gains + at) * factor;
-            sums[half] = vec_multiply_add(v, v, sums[half]);
-        }
+    int at = 0;
+    for (; at + 2 * LANES <= count; at += 2 * LANES)
+        add_squares(sums, x, gains, at, count, factor, false);
+    if (at < count)
+        add_squares(sums, x, gains, at, count, factor, true);
     return sqrtf(vec_sum(sums[0] + sums[1]));
+}
+
+INLINE vec round_pair(const float *x, const float *gains, int at, int count, float factor,
+                      const bool is_last)
+{
+    return vec_round_pairs(gained(x, gains, at, count, is_last) * factor,
+                           gained(x, gains, at + LANES, count, is_last) * factor);
 }
 
 /* Squares of very small or large values leave float32's range, and are summed again, scaled. */
@@ -41,12 +63,11 @@ static void quantise(const clift_quantise *given)
     for (int p = 0; p < q.pixels; p++) {
         const float *x = q.x + (q.offsets ? q.offsets[p] : p * q.channels);
         const float factor = 1 / q.scales[p];
-        for (int c = 0; c < q.channels; c += 2 * LANES, pairs += LANES) {
-            const vec low = vec_load_some(x + c, q.channels - c) * vec_load(q.gains + c);
-            const vec high = vec_load_some(x + c + LANES, q.channels - c - LANES) *
-                             vec_load(q.gains + c + LANES);
-            vec_store(pairs, vec_round_pairs(low * factor, high * factor));
-        }
+        int at = 0;
+        for (; at + 2 * LANES <= q.channels; at += 2 * LANES, pairs += LANES)
+            vec_store(pairs, round_pair(x, q.gains, at, q.channels, factor, false));
+        for (; at < q.channels; at += 2 * LANES, pairs += LANES)
+            vec_store(pairs, round_pair(x, q.gains, at, q.channels, factor, true));
     }
 }
 
