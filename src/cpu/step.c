@@ -135,12 +135,11 @@ static clift_view view_of(const step_run *run, const clift_cpu_operand *operand,
 
 static void run_nodes(const step_run *run, clift_span nodes, int sample, clift_span tile)
 {
+    clift_call call = {.rows = tile, .first_reference = run->instance->first_reference};
     for (int n = nodes.begin; n < nodes.end; n++) {
         const clift_cpu_node *bound = &run->step->nodes[n];
-        clift_call call = {.node = bound->node,
-                           .out = view_of(run, &bound->out, sample, tile),
-                           .rows = tile,
-                           .first_reference = run->instance->first_reference};
+        call.node = bound->node;
+        call.out = view_of(run, &bound->out, sample, tile);
         for (int i = 0; i < bound->node->op->arity; i++)
             call.in[i] = run->emitted.data && bound->node->inputs[i] == run->step->first
                              ? run->emitted
