@@ -17,7 +17,7 @@ from peers_shap import HEADS, lean, tangermeme
 from program import CORES
 from race import Arrays, Context, Trial, absolute, race, relative, tune
 from results import Outcome, over_dense_limit, over_fastest_peer, under
-from workload import SHUFFLES, WIDE, Workload, passes, spread
+from workload import LITE, SHUFFLES, WIDE, Workload, passes, spread
 
 
 def shap(model: str, context: Context) -> Outcome:
@@ -43,7 +43,7 @@ def shap(model: str, context: Context) -> Outcome:
     rows = context.rows_for(6, gflop)
     job = work.job("shap", spread(rows), "--shuffles", str(shuffles))
     result = race(context, job, rows, gflop, entrants)
-    targets = [over_dense_limit(1.2 if model == WIDE else 1.25, result)]
+    targets = [] if model == LITE else [over_dense_limit(1.2 if model == WIDE else 2, result)]
     if model == WIDE:
         targets.append(under(400, "MB a thread", result["megabytes"] / len(CORES)))
     return Outcome(race=result, targets=targets)

@@ -66,4 +66,5 @@ def evaluate(name: str, context: Context) -> Outcome:
     result = race(context, job("timed", 10 * few), 10 * few, gflop, entrants)
     growth = result["megabytes"] / clift.run(job("few", few)).megabytes
     memory = under(1.1, f"memory for {10 * few:,} images over that for {few:,}", growth)
-    return Outcome(race=result, targets=[over_fastest_peer(1, result), memory])
+    goal = 1.4 if variant is RESNET_50 else 1
+    return Outcome(race=result, targets=[over_fastest_peer(goal, result), memory])

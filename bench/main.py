@@ -22,6 +22,7 @@ import torch
 import cases_cherimoya
 import cases_motifs
 import cases_onnx
+import cases_turns
 import chart
 import report
 from cases_dna import predict, shap
@@ -30,17 +31,25 @@ from cases_images import NETWORKS, evaluate
 from cases_mutations import ism, variants
 from cases_scaling import regions, start_up, threads
 from cases_study import study
+from cases_turns import CHERIMOYA
 from program import CORES, ROOT, Clift, output_of
 from race import Context
 from results import Outcome, Results
-from workload import WIDE
+from workload import LITE, WIDE
 
 BPNET, BIAS = "bpnet-control", "chrombpnet-bias"
 CASES: dict[str, Callable[[Context], Outcome]] = {
-    **{f"shap-{model}": partial(shap, model) for model in (BPNET, BIAS, WIDE)},
+    **{f"shap-{model}": partial(shap, model) for model in (BPNET, BIAS, LITE, WIDE)},
     "shap-cherimoya": cases_cherimoya.shap,
-    **{f"predict-{model}": partial(predict, model) for model in (BPNET, BIAS, WIDE)},
+    **{f"predict-{model}": partial(predict, model) for model in (BPNET, BIAS, LITE, WIDE)},
     "predict-cherimoya": cases_cherimoya.predict,
+    **{f"baseline-{m}": partial(cases_turns.baseline, m) for m in (BPNET, BIAS, WIDE)},
+    **{
+        f"fast-{job}-{model}{isa and '-'}{isa}": partial(cases_turns.fast, job, model, isa)
+        for isa, models in {"": (BIAS, WIDE, CHERIMOYA), "avx2": (WIDE, CHERIMOYA)}.items()
+        for model in models
+        for job in ("shap", "predict")
+    },
     f"ism-{BPNET}": partial(ism, BPNET),
     **{f"variants-{model}": partial(variants, model) for model in (BPNET, BIAS)},
     **{f"marginalize-{m}": partial(cases_motifs.marginalize, m) for m in (BPNET, BIAS, WIDE)},
@@ -70,6 +79,7 @@ def parse_arguments() -> argparse.Namespace:
     add("cases", nargs="*", metavar="CASE", help="a name, or a part of some (default: all)")
     add("--clift", type=Path, default=build / "clift", help="default: build/clift")
     add("--reference", type=Path, default=shared / "reference", help="default: ../shared/reference")
+    add("--baseline", default="a5f23c8", metavar="COMMIT", help="default: %(default)s")
     add("--repeats", type=int, default=3, metavar="N", help="default: 3")
     add("--quick", action="store_true", help="only show that it all runs and agrees")
     add("--json", type=Path, help="where results accumulate (default: build/bench[-quick].json)")
@@ -129,7 +139,8 @@ def run_case(name: str, arguments: argparse.Namespace, scratch: Path) -> Outcome
     mallopt(M_MMAP_MAX, 0)
     torch.set_num_threads(len(CORES))
     clift, repeats = Clift(arguments.clift, scratch), 1 if arguments.quick else arguments.repeats
-    return CASES[name](Context(clift, arguments.reference, repeats, arguments.quick))
+    context = Context(clift, arguments.reference, repeats, arguments.quick, arguments.baseline)
+    return CASES[name](context)
 
 
 def run_apart(name: str, arguments: argparse.Namespace) -> Outcome:

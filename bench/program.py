@@ -30,6 +30,20 @@ def output_of(command: Command) -> str:
     return process.stdout
 
 
+def build_commit(name: str) -> Path:
+    """Builds the program as it was at a commit, once."""
+    commit = output_of(["git", "-C", ROOT, "rev-parse", "--verify", f"{name}^{{commit}}"]).strip()
+    folder = ROOT / "build" / f"bench-{commit}"
+    program = folder / "build" / "clift"
+    if not program.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        output_of(["git", "-C", ROOT, "archive", "-o", folder / "source.tar", commit])
+        output_of(["tar", "-C", folder, "-xf", folder / "source.tar"])
+        output_of(["cmake", "-S", folder, "-B", program.parent, "-DCLIFT_CUDA=OFF"])
+        output_of(["cmake", "--build", program.parent, "-t", "clift", "-j", str(len(CORES))])
+    return program
+
+
 @dataclass
 class Usage:
     seconds: float
@@ -40,6 +54,8 @@ class Usage:
 class Clift:
     path: Path
     scratch: Path
+    precision: str = "exact"
+    isa: str = ""  # as CLIFT_CPU, which otherwise comes from the environment
 
     @property
     def output(self) -> Path:
@@ -49,8 +65,9 @@ class Clift:
         """To a core for each thread."""
         pinned = ["taskset", "-c", ",".join(map(str, CORES[:threads]))]
         limited = ["timeout", "--foreground", "--signal", "KILL", str(PATIENCE)]
-        options = ["--device", "cpu", "--precision", "exact", "--threads", str(threads)]
-        return [*pinned, *limited, self.path, *arguments, *options]
+        options = ["--device", "cpu", "--precision", self.precision, "--threads", str(threads)]
+        chosen = ["env", f"CLIFT_CPU={self.isa}"] if self.isa else []
+        return [*chosen, *pinned, *limited, self.path, *arguments, *options]
 
     def run(self, job: Command, threads: int = len(CORES)) -> Usage:
         shutil.rmtree(self.output, ignore_errors=True)  # or clift would find its work done

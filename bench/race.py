@@ -26,6 +26,7 @@ class Context:
     reference: Path
     repeats: int
     quick: bool
+    baseline: str  # a commit
 
     def seconds(self, in_full: float) -> float:
         return in_full / 100 if self.quick else in_full

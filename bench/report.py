@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from statistics import median
 
-from results import Race, Results
+from results import Race, Results, gain
 
 BEGIN, END = "<!-- bench/run --publish writes from here -->\n", "<!-- to here -->\n"
 BEGIN_HOST = "<!-- bench/run --publish writes the host's figures from here -->\n"
+BEGIN_FAST = "<!-- bench/run --publish writes the figures of fast precision from here -->\n"
 SECTIONS = {  # by the start of their cases' names
     "onnx": "<!-- bench/run --publish writes the ONNX figures from here -->\n",
     "marginalize": "<!-- bench/run --publish writes the marginals' figures from here -->\n",
@@ -122,6 +123,20 @@ def figures(results: Results) -> str:
     return f"{measured_on(results)}\n\n{table(header, rows)}"
 
 
+def fast_figures(results: Results) -> str:
+    cases = {name: case["turns"] for name, case in results["cases"].items() if "turns" in case}
+    rows = (
+        [
+            f"`{name}`",
+            *(figure(value) for value in (median(t["others"]), median(t["rates"]), gain(t))),
+            f"{t['error']:.0e}".replace("e-0", "e-"),
+        ]
+        for name, t in cases.items()
+    )
+    header = ["Case", "`exact`", "`fast`", "Ratio", "Difference"]
+    return f"Measured on {results['machine']}.\n\n{table(header, rows)}"
+
+
 def host_figures(results: Results) -> str:
     cases = {name: case["host"] for name, case in results["cases"].items() if "host" in case}
     rows = (
@@ -144,5 +159,7 @@ def publish(results: Results, page: Path, draw: Callable[[Results, Path], None])
         draw(rest, picture := page.with_suffix(".svg"))
         image = f"![Rows a second, for clift and its peers]({picture.name})"
         rewrite(page, BEGIN, f"{image}\n\n{figures(rest)}")
+    if any("turns" in case for case in results["cases"].values()):
+        rewrite(page, BEGIN_FAST, fast_figures(results))
     if has_host_cases(results):
         rewrite(page, BEGIN_HOST, host_figures(results))

@@ -24,6 +24,14 @@ class Race(TypedDict):
     peers: dict[str, Peer]
 
 
+class Turns(TypedDict):
+    """Two ways of running clift, in rows a second."""
+
+    rates: list[float]
+    others: list[float]
+    error: float  # the worst difference between them
+
+
 class Target(TypedDict):
     measure: str
     value: float
@@ -42,6 +50,7 @@ class HostTimes(TypedDict):
 
 class Outcome(TypedDict, total=False):
     race: Race
+    turns: Turns
     host: HostTimes
     targets: list[Target]
     failure: str
@@ -52,6 +61,10 @@ class Results(TypedDict):
     versions: str
     quick: bool
     cases: dict[str, Outcome]
+
+
+def gain(turns: Turns) -> float:
+    return median(a / b for a, b in zip(turns["rates"], turns["others"], strict=True))
 
 
 def at_least(goal: float, measure: str, value: float) -> Target:

@@ -9,11 +9,13 @@ import h5py
 import numpy as np
 
 import bpnet
+import bpnet_lite
 from networks import SequenceNetwork
 from program import Command
 from race import Context
 
 WIDE = "chrombpnet-512"  # made up here; the other models are trained ones
+LITE = "bpnet-lite-example"
 CONTIGS, CONTIG_LENGTH = ("chr1", "chr2"), 100_000  # the reference genome's real sequence
 SHUFFLES = 20
 
@@ -42,6 +44,7 @@ class Regions:
         self.scratch, self.model_path = context.clift.scratch, model_path
         self.genome = context.reference / "genome" / "genome.fa"
         self.controls: Command = []
+        self.shap_options: Command = []
         with h5py.File(context.reference / "expected" / "bpnet-control.h5") as file:
             self.peaks: list[Window] = list(zip(file["chrom"].asstr(), file["start"], strict=True))
             self.x, self.references = one_hot(file["bases"][()]), one_hot(file["references"][0])
@@ -55,20 +58,26 @@ class Regions:
     def job(self, command: str, windows: list[Window], *options: str) -> Command:
         bed = self.write([(contig, at, at + bpnet.INPUT_LENGTH) for contig, at in windows])
         inputs: Command = ["-m", self.model_path, "-g", self.genome, "-r", bed, *self.controls]
-        return [command, *inputs, *options]
+        return [command, *inputs, *options, *(self.shap_options if command == "shap" else [])]
 
 
 class Workload(Regions):
-    """With a Keras model, and its twin in PyTorch."""
+    """With a BPNet or ChromBPNet, and its twin for the peers."""
 
     def __init__(self, context: Context, name: str) -> None:
         reference = context.reference
-        folder = context.clift.scratch if name == WIDE else reference / "models"
-        super().__init__(context, folder / f"{name}.h5")
+        paths = {
+            WIDE: context.clift.scratch / f"{name}.h5",
+            LITE: reference.parent / "wild" / "models" / f"{name}.torch",
+        }
+        super().__init__(context, paths.get(name, reference / "models" / f"{name}.h5"))
         if name == WIDE:
             bpnet.write_random_chrombpnet(self.model_path, filters=512, depth=8)
-        model = bpnet.read(self.model_path)
+        model = (bpnet_lite.read if name == LITE else bpnet.read)(self.model_path)
         self.network, self.gflop = SequenceNetwork(model), model.flops() / 1e9
+
+        if name == LITE:  # its own rule is too noisy to check the peers by
+            self.shap_options = ["--shap-rule", "bpnet"]
 
         # What the controls add to each output.
         self.added = {name: np.zeros((len(self.x), 1, 1), "f") for name in ("logits", "logcounts")}
