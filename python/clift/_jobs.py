@@ -8,7 +8,7 @@ import os
 import tempfile
 import threading
 from collections.abc import Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -194,7 +194,10 @@ class Job(Scratch):
         with ThreadPoolExecutor(1) as pool:
             pool.submit(stop.is_set).result()  # the pool waits only for a thread that has started
             try:
-                pool.submit(work).result()
+                job = pool.submit(work)
+                while not job.done():  # an endless wait can sleep through a signal
+                    wait([job], timeout=0.1)
+                job.result()
             finally:
                 stop.set()
 
