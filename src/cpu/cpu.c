@@ -1,7 +1,9 @@
 /* The CPU back end. It is fast because it multiplies less, and keeps its work in cache:
  *
- *   kernels/sparse.h   skips the zeros around ReLUs; conv/choose.c decides when that pays
+ *   kernels/sparse.h   skips the zeros around ReLUs; conv/sparse*.c decide when that pays
  *   conv/winograd.c    halves the dense work, except where a max pool needs equal windows to tie
+ *   conv/split.c       lets those two serve a long window with few filters
+ *   conv/integers.c    multiplies 16-bit integers in `fast` precision
  *   fused_epilogue.c   applies the residual, ReLU and slopes to a few positions at a time
  *   chain.c            runs several layers in turn on a block of positions
  *   matmul.c           gives attention to the dense kernels

@@ -53,15 +53,17 @@ static bool is_first_use(const clift_graph *graph, const clift_node *node)
 }
 
 /* An estimate of the copies that kernels make of weights. Winograd's method turns three or five
- * taps into six, and a sequence's layers of several taps have a further copy for sparse inputs. */
+ * taps into eight, and a sequence's layers of several taps have a further copy for sparse inputs.
+ */
 static size_t packed_bytes(const clift_graph *graph)
 {
     size_t values = 0;
     for (const clift_node *node = graph->nodes; node < graph->nodes + graph->count; node++)
         if (node->op == &clift_op_conv && is_first_use(graph, node)) {
             const int taps = node->params.window.rows.taps;
-            const int dense = taps == 3 || taps == 5 ? 6 : taps;
-            const int sparse = taps > 1 && node->shape.columns == 1 ? taps : 0;
+            const int dense = taps == 3 || taps == 5 ? CLIFT_MOST_POINTS : taps;
+            const int sparse =
+                taps > 1 && node->shape.columns == 1 ? CLIFT_ROUND_UP(taps, CLIFT_SPARSE_TAPS) : 0;
             values += node->weights.count / taps * (dense + sparse);
         }
     return (values + values / 8) * sizeof(float); /* with their padding to panels and pages */

@@ -1,4 +1,5 @@
 clift_test(kernels LIBRARIES clift_test_conformance)
+clift_test(convolutions LIBRARIES clift_test_conformance)
 clift_test(fixtures LIBRARIES clift_test_conformance)
 clift_test(reference SHARED LIBRARIES clift_test_conformance)
 
