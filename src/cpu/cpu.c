@@ -1,6 +1,6 @@
 /* The CPU back end. It is fast because it multiplies less, and keeps its work in cache:
  *
- *   kernels/sparse.h   skips the zeros around ReLUs; conv/sparse*.c decide when that pays
+ *   kernels/sparse.h   skips the zeros around ReLUs; conv/sparse.c and product.c decide when
  *   conv/winograd.c    halves the dense work, except where a max pool needs equal windows to tie
  *   conv/split.c       lets those two serve a long window with few filters
  *   conv/integers.c    multiplies 16-bit integers in `fast` precision

@@ -8,6 +8,12 @@
 /** The signature of an op's scalar definition, which a kernel replaces. */
 typedef void clift_cpu_kernel(const clift_call *call);
 
+/** Sums of integers start from zero rather than a bias, and stay integers in y until their last
+ *  channels are added. That run has these scales, which are otherwise null. */
+typedef struct {
+    const float *pixel_scales, *filter_scales, *bias;
+} clift_dequantise;
+
 /** One panel of filters, over pixels whose windows have the same taps in bounds, so that a kernel
  * needs no bounds checks. All steps count floats. */
 typedef struct {
@@ -22,8 +28,7 @@ typedef struct {
     const float *bias;     /* padded to the panel; null to add to what y holds */
     float *y;
     ptrdiff_t y_step;
-    /* For integers, a sum is multiplied by its pixel's scale and its filter's. */
-    const float *pixel_scales, *filter_scales;
+    clift_dequantise dequantise; /* only for integers */
 } clift_panel_run;
 
 typedef void clift_panel_kernel(const clift_panel_run *run);
@@ -72,6 +77,8 @@ typedef struct {
     const float *weights, *bias; /* the bias is null to add to what y holds */
     float *y;
     ptrdiff_t x_step, mask_step, panel_step, y_step;
+    bool integers;
+    clift_dequantise dequantise;
 } clift_sparse_product;
 
 enum { CLIFT_MOST_POINTS = 8 };

@@ -54,22 +54,27 @@ static inline __m128 vec_sum_four(vec a, vec b, vec c, vec d)
     return _mm256_castps256_ps128(all) + _mm256_extractf128_ps(all, 1);
 }
 
+/* By its bits, so that it serves pairs of integers too. */
+static inline __m256i vec_is_zero(vec v)
+{
+    return _mm256_cmpeq_epi32(_mm256_slli_epi32(_mm256_castps_si256(v), 1), _mm256_setzero_si256());
+}
+
 /* A bit for each lane that is not zero. */
 static inline unsigned vec_nonzero(vec v)
 {
-    return _mm256_movemask_ps(_mm256_cmp_ps(v, _mm256_setzero_ps(), _CMP_NEQ_UQ));
+    return 0xff ^ _mm256_movemask_ps(_mm256_castsi256_ps(vec_is_zero(v)));
 }
 
 /* The same for 32 values. Packing interleaves the vectors' halves, which the permutation undoes. */
 static inline unsigned nonzero_of_32(const float *values)
 {
-    __m256i set[4];
+    __m256i zero[4];
     for (int i = 0; i < 4; i++)
-        set[i] = _mm256_castps_si256(
-            _mm256_cmp_ps(vec_load(values + i * LANES), _mm256_setzero_ps(), _CMP_NEQ_UQ));
-    const __m256i bytes =
-        _mm256_packs_epi16(_mm256_packs_epi32(set[0], set[1]), _mm256_packs_epi32(set[2], set[3]));
-    return _mm256_movemask_epi8(
+        zero[i] = vec_is_zero(vec_load(values + i * LANES));
+    const __m256i bytes = _mm256_packs_epi16(_mm256_packs_epi32(zero[0], zero[1]),
+                                             _mm256_packs_epi32(zero[2], zero[3]));
+    return ~_mm256_movemask_epi8(
         _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7)));
 }
 

@@ -50,14 +50,14 @@ static inline __m128 vec_sum_four(vec a, vec b, vec c, vec d)
     return _mm256_castps256_ps128(half) + _mm256_extractf128_ps(half, 1);
 }
 
-/* A bit for each lane that is not zero. */
+/* A bit for each lane that is not zero: by its bits, so that it serves pairs of integers too. */
 static inline unsigned vec_nonzero(vec v)
 {
     /* Left to widen the mask itself, GCC 12 may spill its 16 bits and reload 64. */
     unsigned bits;
     __asm__("kmovw %1, %0"
             : "=r"(bits)
-            : "k"(_mm512_cmp_ps_mask(v, _mm512_setzero_ps(), _CMP_NEQ_UQ)));
+            : "k"(_mm512_test_epi32_mask(_mm512_castps_si512(v), _mm512_set1_epi32(0x7fffffff))));
     return bits;
 }
 

@@ -106,7 +106,8 @@ static void matmul_run(const void *state, const clift_lead_work *work)
             work->in[0] + (size_t)matrix * m->a.batch_step + (rows.begin - top) * m->a.row_step;
         const float *x = left_rows(m, a, count, work->scratch + m->x_place);
         if (m->isa->lanes)
-            clift_panels_multiply(&panels, (clift_product){pixels, x, .y = y, .next = &panels});
+            clift_panels_multiply(m->isa, &panels,
+                                  (clift_product){pixels, x, .y = y, .next = &panels});
         else
             clift_blas_product(&(clift_conv){.filters = panels.filters, .weights = panels.weights},
                                m->how.depth, x, pixels, y);

@@ -106,7 +106,8 @@ static const conv_case cases[] = {
     {5, 3, 200, 2, 96, 96, 100, "winograd", "winograd16"},
     {7, 1, 100, 2, 33, 70, 100, "direct", "im2col16"},
     {1, 1, 100, 1, 1600, 65, 100, "im2col", "im2col16"},
-    {1, 1, 100, 2, 150, 256, 30, "sparse", "im2col16"},
+    {1, 1, 100, 2, 150, 256, 20, "sparse", "sparse"},
+    {1, 1, 100, 1, 1600, 128, 55, "sparse", "im2col16"}, /* few pairs are both zero */
 };
 
 /* Input rows that no wanted output reads hold NaN, as reused memory may. */
@@ -130,8 +131,8 @@ static void check_case(clift_device *device, conv_case c, int seed)
         device->precision = fast ? CLIFT_PRECISION_FAST : CLIFT_PRECISION_EXACT;
         const outcome alone = run_on(device, 1, &graph, l.x);
         assert_string_equal(alone.method, isa->lanes ? method : "im2col");
-        assert_below(relative_error(alone.y, expected, clift_cells(out)),
-                     strstr(alone.method, "16") ? 1e-3 : 3e-6, text("the error of case %d", seed));
+        assert_below(relative_error(alone.y, expected, clift_cells(out)), fast ? 1e-3 : 3e-6,
+                     text("the error of case %d", seed));
         assert_memory_equal(run_on(device, 3, &graph, l.x).y, alone.y,
                             clift_cells(out) * sizeof(float));
     }
@@ -160,22 +161,30 @@ static layer dense_layer(void)
 }
 
 /* Which kernel a row gets depends on its neighbours, which may be another sample's. */
-static void skipped_zeros(clift_device *device)
+static void check_skipped_zeros(clift_device *device)
 {
-    const layer l = dense_layer();
-    if (!isa_of(device)->lanes)
-        return;
-    for (int i = 0; i < 2 * CHANNELS; i++)
-        l.x[i] = i < CHANNELS || i % 3 ? 0 : l.x[i];
+    enum { DEEP = 1600 }; /* so that the dense kernel takes its channels in several blocks */
+    const layer l = random_layer((conv_case){1, 1, ROWS, 1, DEEP, FILTERS, .percent_nonzero = 100},
+                                 &(test_random){7});
+    for (int i = 0; i < 2 * DEEP; i++)
+        l.x[i] = i < DEEP || i % 3 ? 0 : l.x[i];
     l.bias[0] = l.bias[1] = l.bias[2] = -0.0f;
     clift_graph graph = graph_of(&l, (clift_margin){0});
     const outcome among_dense = run_on(device, 1, &graph, l.x);
-    memset(l.x + 2 * CHANNELS, 0, (ROWS - 2) * CHANNELS * sizeof *l.x);
+    memset(l.x + 2 * DEEP, 0, (ROWS - 2) * DEEP * sizeof *l.x);
     const outcome among_zeros = run_on(device, 1, &graph, l.x);
-    assert_string_equal(among_dense.method, "im2col");
+    assert_contains(among_dense.method, "im2col");
     assert_string_equal(among_zeros.method, "sparse");
     assert_memory_equal(among_zeros.y, among_dense.y, 2 * FILTERS * sizeof(float));
     clift_graph_release(&graph);
+}
+
+static void skipped_zeros(clift_device *device)
+{
+    for (int fast = 0; isa_of(device)->lanes && fast < 2; fast++) {
+        device->precision = fast ? CLIFT_PRECISION_FAST : CLIFT_PRECISION_EXACT;
+        check_skipped_zeros(device);
+    }
 }
 
 static void skipping_zeros_changes_no_bit(void **state)

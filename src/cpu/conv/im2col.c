@@ -78,12 +78,8 @@ static void multiply_in_order(const clift_conv *conv, int depth, const float *x,
 static void multiply(const clift_cpu_conv *conv, clift_product p)
 {
     const clift_conv_task *task = &conv->task;
-    const bool sparse = task->isa->lanes && clift_multiply_if_sparse(task->isa, conv->dense, p);
-    clift_record_method(conv, sparse);
-    if (sparse)
-        return;
     if (task->isa->lanes)
-        clift_panels_multiply(conv->dense, p);
+        clift_record_method(conv, clift_panels_multiply(task->isa, conv->dense, p));
     else if (task->keeps_ties)
         multiply_in_order(&task->conv, depth_of(task), p.x, p.pixels, p.y);
     else
@@ -112,7 +108,7 @@ static void run_im2col(const clift_cpu_conv *conv, const clift_lead_work *work)
         const float *x = gather(task, work, lines, matrix);
         multiply(conv,
                  (clift_product){pixels, x, NULL, y, matrix + tile_floats(conv, depth_of(task)),
-                                 conv->dense, work->prefetch});
+                                 conv->dense, work->prefetch, .may_be_sparse = true});
 
         for (int line = lines.begin; line < lines.end;) {
             const int sample = line / rows, end = CLIFT_MIN(lines.end, (sample + 1) * rows);
@@ -138,8 +134,7 @@ clift_status clift_im2col_prepare(clift_cpu_conv *conv, clift_error *err)
         return task->keeps_ties ? CLIFT_OK : clift_blas_start(err);
     const clift_status status = clift_pack_matrix(conv, depth_of(task), task->conv.weights,
                                                   task->conv.bias, conv->dense, err);
-    const int pixels = conv->tile_lines * task->out.columns;
-    conv->scratch_floats += clift_product_scratch(conv->dense, pixels) +
-                            clift_sparse_product_scratch(task->isa, conv->dense, pixels);
+    conv->scratch_floats +=
+        clift_product_scratch(conv->dense, conv->tile_lines * task->out.columns);
     return status;
 }

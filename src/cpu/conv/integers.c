@@ -74,7 +74,6 @@ clift_status clift_panels_pack_integers(clift_panels *panels, const clift_cpu_is
                              filters,
                              clift_panel_filters(filters, lanes, isa->wide_panel),
                              1,
-                             .quantise = isa->quantise,
                              .unpaired = channels};
     panels->gains = clift_cpu_allocate(padded * sizeof(float));
     panels->scales = clift_cpu_allocate((filters + panels->panel_filters) * sizeof(float));

@@ -5,11 +5,6 @@
 
 #include "cpu/memory.h"
 
-enum {
-    BLOCK_CHANNELS = 768,     /* two blocks' weights fit in cache */
-    CACHED_WEIGHTS = 32 << 10 /* floats; fewer need no prefetching */
-};
-
 int clift_panel_filters(int filters, int unit, int most)
 {
     const int panels = CLIFT_CEIL_DIV(filters, most);
@@ -73,46 +68,4 @@ void clift_panels_release(clift_panels *panels)
     free(panels->bias);
     free(panels->gains);
     free(panels->scales);
-}
-
-size_t clift_product_scratch(const clift_panels *panels, int pixels)
-{
-    return panels->quantise ? (size_t)pixels * (panels->channels + 1) : 0;
-}
-
-void clift_panels_multiply(const clift_panels *panels, clift_product p)
-{
-    const int channels = panels->channels, width = panels->panel_filters;
-    const bool far = (ptrdiff_t)channels * panels->filters > CACHED_WEIGHTS;
-    clift_panel_run run = {.pixels = p.pixels,
-                           .taps = 1,
-                           .panel_filters = width,
-                           .pixel_step = channels,
-                           .pixel_offsets = p.offsets,
-                           .y_step = panels->filters};
-
-    if (panels->quantise) {
-        float *scales = p.scratch + (ptrdiff_t)p.pixels * channels;
-        panels->quantise(&(clift_quantise){p.pixels, panels->unpaired, p.x, p.offsets,
-                                           panels->gains, p.scratch, scales});
-        p.x = p.scratch;
-        run.pixel_offsets = NULL;
-        run.pixel_scales = scales;
-    }
-    for (int first = 0; first < panels->filters; first += width)
-        for (int c = 0; c < channels; c += BLOCK_CHANNELS) {
-            run.channels = CLIFT_MIN(BLOCK_CHANNELS, channels - c);
-            run.filters = CLIFT_MIN(width, panels->filters - first);
-            run.x = p.x + c;
-            run.weights = panels->weights + first / width * panels->panel_step + c * width;
-            run.bias = c == 0 ? panels->bias + first : NULL;
-            run.filter_scales = panels->scales ? panels->scales + first : NULL;
-            run.y = p.y + first;
-            const bool last = first + width >= panels->filters && c + BLOCK_CHANNELS >= channels;
-            const ptrdiff_t weights = (ptrdiff_t)run.channels * width;
-            run.prefetch =
-                far ? (clift_floats){last ? p.next->weights : run.weights + weights, weights}
-                    : clift_prefetch_take(p.other, weights * p.pixels * (panels->quantise ? 2 : 1));
-            panels->kernel(&run);
-        }
 }

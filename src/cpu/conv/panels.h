@@ -12,7 +12,6 @@ typedef struct {
     ptrdiff_t tap_step, panel_step;
     float *weights, *bias;
     /* Only for integers, where each of the `channels` is a pair: */
-    void (*quantise)(const clift_quantise *quantise);
     int unpaired;          /* the input's channels */
     float *gains, *scales; /* by those, and by filter */
 } clift_panels;
@@ -50,19 +49,13 @@ typedef struct {
     float *y, *scratch;
     const clift_panels *next; /* to be used afterwards, whose first weights are prefetched */
     clift_prefetch *other;    /* what to prefetch instead, if the weights are few; may be null */
+    bool may_be_sparse;       /* only if its pixels follow each other */
 } clift_product;
 
-/** For panels of one tap. */
-void clift_panels_multiply(const clift_panels *panels, clift_product product);
-/** The floats of scratch that it needs. */
+/** For panels of one tap. @return whether it skipped zeros. */
+bool clift_panels_multiply(const clift_cpu_isa *isa, const clift_panels *panels,
+                           clift_product product);
+/** The floats of scratch that it needs. Floats that are never sparse need none. */
 size_t clift_product_scratch(const clift_panels *panels, int pixels);
-
-/** The same, for pixels that follow each other, but only if enough of their values are zero.
- *  @return whether it was done. */
-bool clift_multiply_if_sparse(const clift_cpu_isa *isa, const clift_panels *panels,
-                              clift_product product);
-/** It is 0 for panels that are never multiplied so. */
-size_t clift_sparse_product_scratch(const clift_cpu_isa *isa, const clift_panels *panels,
-                                    int pixels);
 
 #endif

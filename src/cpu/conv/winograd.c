@@ -137,7 +137,7 @@ static void run_tile(const clift_cpu_conv *conv, const clift_lead_work *work, in
         transform_input(task, work, groups[i], &l, inputs + i * l.input_line);
     }
     for (int p = 0, needing = lines; needing > 0;) {
-        clift_panels_multiply(&conv->dense[p],
+        clift_panels_multiply(task->isa, &conv->dense[p],
                               (clift_product){needing * task->out.columns,
                                               inputs + p * l.input_plane, conv->pixel_offsets,
                                               products + p * l.output_plane, rest,

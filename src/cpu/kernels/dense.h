@@ -23,12 +23,6 @@ typedef struct {
     ptrdiff_t step;
 } lookahead;
 
-/* What a vector of outputs starts from. */
-INLINE vec first_terms(const float *bias, const float *y, int filters, const int v)
-{
-    return bias ? vec_load(bias + v * LANES) : vec_load_some(y + v * LANES, filters - v * LANES);
-}
-
 INLINE void wide_tile(const clift_panel_run *run, int first, lookahead ahead, const int pixels,
                       const int vectors, const bool integers)
 {
@@ -42,7 +36,8 @@ INLINE void wide_tile(const clift_panel_run *run, int first, lookahead ahead, co
     {
         x[p] = pixel_input(run, first + p);
         UNROLLED for (int v = 0; v < vectors; v++) sums[p][v] =
-            integers ? vec_splat(0) : first_terms(run->bias, y + p * y_step, filters, v);
+            run->bias ? first_sums(run->bias + v * LANES, integers)
+                      : vec_load_some(y + p * y_step + v * LANES, filters - v * LANES);
     }
     for (int tap = 0; tap < run->taps; tap++) {
         const float *weights = run->weights + tap * run->weight_tap_step;
@@ -57,17 +52,13 @@ INLINE void wide_tile(const clift_panel_run *run, int first, lookahead ahead, co
             {
                 const vec input = vec_splat(x[p][c]);
                 UNROLLED for (int v = 0; v < vectors; v++) sums[p][v] =
-                    integers ? vec_multiply_add_pairs(input, w[v], sums[p][v])
-                             : vec_multiply_add(input, w[v], sums[p][v]);
+                    add_products(input, w[v], sums[p][v], integers);
             }
         }
     }
-    if (integers)
+    if (integers && run->dequantise.bias)
         UNROLLED for (int v = 0; v < vectors; v++) UNROLLED for (int p = 0; p < pixels; p++)
-            sums[p][v] = vec_multiply_add(vec_from_integers(sums[p][v]) *
-                                              vec_load(run->filter_scales + v * LANES),
-                                          vec_splat(run->pixel_scales[first + p]),
-                                          first_terms(run->bias, y + p * y_step, filters, v));
+            sums[p][v] = dequantise(run->dequantise, sums[p][v], first + p, v);
     UNROLLED for (int v = 0; v < vectors; v++) UNROLLED for (int p = 0; p < pixels; p++)
         vec_store_some(y + p * y_step + v * LANES, sums[p][v], filters - v * LANES);
 }

@@ -43,4 +43,22 @@ INLINE void vec_store_many(float *to, const vec *v, const int vectors, int count
             vec_store_some(to + i * LANES, v[i], count - i * LANES);
 }
 
+/* These let one kernel serve both floats and pairs of integers. */
+
+INLINE vec first_sums(const float *bias, const bool integers)
+{
+    return integers ? vec_splat(0) : vec_load(bias);
+}
+
+INLINE vec add_products(vec a, vec b, vec sums, const bool integers)
+{
+    return integers ? vec_multiply_add_pairs(a, b, sums) : vec_multiply_add(a, b, sums);
+}
+
+INLINE vec dequantise(clift_dequantise d, vec sums, int pixel, const int vector)
+{
+    return vec_multiply_add(vec_from_integers(sums) * vec_load(d.filter_scales + vector * LANES),
+                            vec_splat(d.pixel_scales[pixel]), vec_load(d.bias + vector * LANES));
+}
+
 #endif

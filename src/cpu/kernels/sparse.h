@@ -93,25 +93,39 @@ static void conv_sparse(const clift_sparse_run *run)
         slide_targets(run, 2);
 }
 
+#define EACH_PRODUCT UNROLLED for (int v = 0; v < CLIFT_SPARSE_VECTORS; v++)
+
 /* With one tap, nothing slides. */
-static void sparse_product(const clift_sparse_product *given)
+INLINE void multiply_pixels(const clift_sparse_product *given, const bool integers)
 {
     clift_sparse_product p = *given; /* a copy, which no store can change */
-    for (; p.pixels > 0; p.pixels--, p.x += p.x_step, p.masks += p.mask_step, p.y += p.y_step) {
+    for (int i = 0; i < p.pixels; i++, p.x += p.x_step, p.masks += p.mask_step, p.y += p.y_step) {
         vec sums[CLIFT_SPARSE_VECTORS];
-        UNROLLED for (int v = 0; v < CLIFT_SPARSE_VECTORS; v++) sums[v] =
-            vec_load((p.bias ? p.bias : p.y) + v * LANES);
+        if (p.bias)
+            EACH_PRODUCT sums[v] = first_sums(p.bias + v * LANES, integers);
+        else
+            EACH_PRODUCT sums[v] = vec_load(p.y + v * LANES);
         for (uint64_t bits = *p.masks; bits; bits &= bits - 1) {
             const ptrdiff_t c = (unsigned)__builtin_ctzll(bits);
             const float *weights = p.weights + c * WIDE_VECTORS * LANES;
             const vec input = vec_splat(p.x[c]);
-            UNROLLED for (int v = 0; v < CLIFT_SPARSE_VECTORS; v++) sums[v] = vec_multiply_add(
+            EACH_PRODUCT sums[v] = add_products(
                 input,
                 vec_load(weights + v / WIDE_VECTORS * p.panel_step + v % WIDE_VECTORS * LANES),
-                sums[v]);
+                sums[v], integers);
         }
-        UNROLLED for (int v = 0; v < CLIFT_SPARSE_VECTORS; v++) vec_store(p.y + v * LANES, sums[v]);
+        if (integers && p.dequantise.bias)
+            EACH_PRODUCT sums[v] = dequantise(p.dequantise, sums[v], i, v);
+        EACH_PRODUCT vec_store(p.y + v * LANES, sums[v]);
     }
+}
+
+static void sparse_product(const clift_sparse_product *product)
+{
+    if (product->integers)
+        multiply_pixels(product, true);
+    else
+        multiply_pixels(product, false);
 }
 
 #endif
