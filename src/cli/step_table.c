@@ -1,6 +1,6 @@
 /* clift/check.h defines the figures. On the CPU they are one thread's, and a convolution's method
- * is "mixed" if only some of its inputs were sparse enough to skip zeros. It ends in 16 if it
- * multiplies 16-bit integers. On a GPU, "+ epilogue" marks a second launch, and "no-workspace"
+ * is "mixed" if only some of its inputs were sparse enough to skip zeros. A dense one ends in 16 if
+ * it multiplies 16-bit integers. On a GPU, "+ epilogue" marks a second launch, and "no-workspace"
  * cuDNN's slower algorithm. */
 #include "cli/step_table.h"
 

@@ -1,9 +1,12 @@
 /* Each method of convolution, on shapes large enough to have several tiles. */
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "cpu/isa.h"
 #include "cpu/isas.h"
+#include "cpu/lead.h"
+#include "cpu/memory.h"
 #include "graph/build.h"
 #include "graph/executor.h"
 #include "graph/op.h"
@@ -193,6 +196,87 @@ static void skipping_zeros_changes_no_bit(void **state)
     on_every_isa(1, skipped_zeros);
 }
 
+static void keep_rows(void *context, int sample, clift_span rows, const float *values)
+{
+    const clift_view *y = context;
+    (void)sample;
+    memcpy(clift_row_data(*y, rows.begin), values,
+           (rows.end - rows.begin) * clift_row_cells(y->shape) * sizeof *values);
+}
+
+/* Without a plan, so that the task can ask for ties. */
+static const float *convolve_on(const char *isa, clift_lead_task task, const float *x)
+{
+    const clift_shape shape = task.node->shape;
+    clift_view y = {allocate(clift_cells(shape), sizeof(float)), shape, 0};
+    void *conv;
+    size_t floats;
+    clift_error err;
+    assert_ok(clift_cpu_isa_find(isa, &task.isa, &err), &err);
+    assert_ok(clift_cpu_conv_lead.prepare(&task, &conv, &floats, &err), &err);
+    float *scratch = clift_cpu_allocate(floats * sizeof *scratch);
+    clift_cpu_conv_lead.run(conv, &(clift_lead_work){.in = {x},
+                                                     .samples = 1,
+                                                     .rows = {0, shape.rows},
+                                                     .slice = {0, 1},
+                                                     .scratch = scratch,
+                                                     .emit = keep_rows,
+                                                     .context = &y});
+    free(scratch);
+    clift_cpu_conv_lead.release(conv);
+    return y.data;
+}
+
+enum { RUN_ROWS = 131, RUN_WIDTH = 67, RUN_TAPS = 3 };
+
+/* As in a run of one base, where a max pool must find the first cell to be as large as any. */
+static void equal_windows_give_equal_bits(void **state)
+{
+    static float x[RUN_ROWS + RUN_TAPS - 1][RUN_WIDTH];
+    static float weights[RUN_TAPS * RUN_WIDTH * RUN_WIDTH], bias[RUN_WIDTH];
+    const clift_node node = {
+        &clift_op_conv, .shape = {RUN_ROWS, 1, 1, RUN_WIDTH},
+        .params.window = {{.taps = RUN_TAPS, .stride = 1, .dilation = 1}, CLIFT_NO_SLIDE},
+        .weights.data = weights, .bias.data = bias};
+    const clift_lead_task task = {
+        .node = &node, .in = {{CLIFT_COUNT(x), 1, 1, RUN_WIDTH}}, .keeps_ties = true, .threads = 1};
+    test_random random = {1};
+    (void)state;
+    random_floats(&random, weights, CLIFT_COUNT(weights), 1);
+    random_floats(&random, bias, RUN_WIDTH, 1);
+    for (size_t row = 0; row < CLIFT_COUNT(x); row++)
+        random_floats(&(test_random){2}, x[row], RUN_WIDTH, 1);
+
+    for (int i = 0; clift_cpu_isa_name(i); i++) {
+        const float *y = convolve_on(clift_cpu_isa_name(i), task, (const float *)x);
+        assert_true(y[0] != 0);
+        for (int row = 1; row < RUN_ROWS; row++)
+            assert_memory_equal(y + row * RUN_WIDTH, y, RUN_WIDTH * sizeof *y);
+    }
+}
+
+/* A max pool's multipliers go to the first of equal cells, wherever the dense rows lie. */
+static void equal_windows_tie_across_dense_and_sparse_rows(void **state)
+{
+    enum { LENGTH = 1000, TAPS = 25, WIDTH = 128, FEW = 4, FIRST = 100, SECOND = 700 };
+    const layer l =
+        random_layer((conv_case){TAPS, 1, LENGTH + TAPS - 1, 1, WIDTH, FEW, .percent_nonzero = 100},
+                     &(test_random){3});
+    const clift_node node = {
+        &clift_op_conv, .shape = {LENGTH, 1, 1, FEW},
+        .params.window = {{.taps = TAPS, .stride = 1, .dilation = 1}, CLIFT_NO_SLIDE},
+        .weights.data = l.weights};
+    const clift_lead_task task = {
+        .node = &node, .in = {l.in}, .one_sample = true, .keeps_ties = true, .threads = 1};
+    (void)state;
+    memset(l.x + LENGTH / 2 * WIDTH, 0, LENGTH / 2 * WIDTH * sizeof *l.x);
+    memcpy(l.x + SECOND * WIDTH, l.x + FIRST * WIDTH, TAPS * WIDTH * sizeof *l.x);
+    for (int i = 0; clift_cpu_isa_name(i); i++) {
+        const float *y = convolve_on(clift_cpu_isa_name(i), task, l.x);
+        assert_memory_equal(y + FIRST * FEW, y + SECOND * FEW, FEW * sizeof *y);
+    }
+}
+
 /* Each row is judged by itself. @return the outputs. */
 static const float *check_fast(clift_device *device, const layer *l, const char *what)
 {
@@ -257,6 +341,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_method_matches_the_definition_on_any_threads),
         cmocka_unit_test(skipping_zeros_changes_no_bit),
+        cmocka_unit_test(equal_windows_give_equal_bits),
+        cmocka_unit_test(equal_windows_tie_across_dense_and_sparse_rows),
         cmocka_unit_test(integers_neither_overflow_nor_lose_small_values),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,12 +1,9 @@
 #include <float.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "cpu/isas.h"
-#include "cpu/lead.h"
-#include "cpu/memory.h"
 #include "graph/build.h"
+#include "graph/op.h"
 #include "support/conformance.h"
 #include "support/evaluate.h"
 
@@ -115,56 +112,6 @@ static void softmax_keeps_its_digits(void **state)
     on_every_isa(1, small_log_probability);
 }
 
-enum { RUN_ROWS = 131, RUN_WIDTH = 67, RUN_TAPS = 3 };
-
-static void keep_rows(void *y, int sample, clift_span rows, const float *values)
-{
-    (void)sample;
-    memcpy((float *)y + rows.begin * RUN_WIDTH, values,
-           (rows.end - rows.begin) * RUN_WIDTH * sizeof *values);
-}
-
-/* As in a run of one base, where a max pool must find the first cell to be as large as any. */
-static void equal_windows_give_equal_bits(void **state)
-{
-    static float x[RUN_ROWS + RUN_TAPS - 1][RUN_WIDTH], y[RUN_ROWS][RUN_WIDTH];
-    static float weights[RUN_TAPS * RUN_WIDTH * RUN_WIDTH], bias[RUN_WIDTH];
-    const clift_node node = {
-        &clift_op_conv, .shape = {RUN_ROWS, 1, 1, RUN_WIDTH},
-        .params.window = {{.taps = RUN_TAPS, .stride = 1, .dilation = 1}, CLIFT_NO_SLIDE},
-        .weights.data = weights, .bias.data = bias};
-    clift_lead_task task = {
-        .node = &node, .in = {{CLIFT_COUNT(x), 1, 1, RUN_WIDTH}}, .keeps_ties = true, .threads = 1};
-    test_random random = {1};
-    (void)state;
-    random_floats(&random, weights, CLIFT_COUNT(weights), 1);
-    random_floats(&random, bias, RUN_WIDTH, 1);
-    for (size_t row = 0; row < CLIFT_COUNT(x); row++)
-        random_floats(&(test_random){2}, x[row], RUN_WIDTH, 1);
-
-    for (int i = 0; clift_cpu_isa_name(i); i++) {
-        void *conv;
-        size_t floats;
-        clift_error err;
-        assert_ok(clift_cpu_isa_find(clift_cpu_isa_name(i), &task.isa, &err), &err);
-        assert_ok(clift_cpu_conv_lead.prepare(&task, &conv, &floats, &err), &err);
-        float *scratch = clift_cpu_allocate(floats * sizeof *scratch);
-        memset(y, 0, sizeof y);
-        clift_cpu_conv_lead.run(conv, &(clift_lead_work){.in = {(const float *)x},
-                                                         .samples = 1,
-                                                         .rows = {0, RUN_ROWS},
-                                                         .slice = {0, 1},
-                                                         .scratch = scratch,
-                                                         .emit = keep_rows,
-                                                         .context = y});
-        free(scratch);
-        clift_cpu_conv_lead.release(conv);
-        assert_true(y[0][0] != 0);
-        for (int row = 1; row < RUN_ROWS; row++)
-            assert_memory_equal(y[row], y[0], sizeof y[0]);
-    }
-}
-
 static void an_unknown_isa_is_refused(void **state)
 {
     (void)state;
@@ -183,7 +130,6 @@ int main(void)
         cmocka_unit_test(mutations_match_whole_passes),
         cmocka_unit_test(shared_steps_match_the_definitions),
         cmocka_unit_test(softmax_keeps_its_digits),
-        cmocka_unit_test(equal_windows_give_equal_bits),
         cmocka_unit_test(an_unknown_isa_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

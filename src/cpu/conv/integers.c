@@ -19,8 +19,7 @@ _Static_assert(CLIFT_MOST_INTEGER_CHANNELS <= 200 * 200 &&
                    (CLIFT_INPUT_NORM + 100LL) * (FILTER_NORM + 100) <= INT32_MAX,
                "sums must fit");
 
-/* A channel's gain is its largest weight. It is NaN if any is not finite, as the outputs then are.
- */
+/* A channel's largest weight; or NaN, which reaches the outputs, if any is not finite. */
 static float find_gain(const float *weights, int filters)
 {
     uint32_t largest = 0; /* the bits of a magnitude sort as it does, and vectorise */

@@ -1,6 +1,7 @@
-/* The sparse kernel follows rows that lie a dilation apart. A tile is some such strands side by
+/* The sparse kernel follows a strand. A tile is some strands side by
  * side, so that it still reads and writes runs of adjacent rows. Windows of other than three taps
- * are summed from groups of three. */
+ * are summed from groups of three, padded with zeros; so an infinite input may spoil two more rows.
+ */
 #include "cpu/conv/methods.h"
 
 #include <stdlib.h>
@@ -26,11 +27,18 @@ static int tile_rows(const clift_conv_task *task)
     return CLIFT_MAX(STRAND_ROWS, TILE_CELLS / clift_row_cells(task->out));
 }
 
-/* A thread's scratch holds a tile's outputs, then its inputs' masks. The kernel reads two outputs
- * beyond the end of each strand, and a whole panel of the last. */
+/* The most rows of a tile, with the two that the kernel reads beyond the end of each strand. */
+static size_t extended_rows(const clift_conv_task *task)
+{
+    const int most = tile_rows(task), rows = task->out.rows;
+    const int strands = CLIFT_MIN(CLIFT_MIN(task->conv.rows.dilation, rows), most);
+    return CLIFT_MIN(most, rows + strands) + (TAPS - 1) * strands;
+}
+
+/* A thread's scratch holds a tile's outputs, room to read a whole last panel, then the masks. */
 static size_t output_floats(const clift_cpu_conv *conv)
 {
-    const size_t floats = (size_t)TAPS * tile_rows(&conv->task) * clift_row_cells(conv->task.out);
+    const size_t floats = extended_rows(&conv->task) * clift_row_cells(conv->task.out);
     return CLIFT_ROUND_UP(floats + conv->sparse.panel_filters, CLIFT_LINE_FLOATS);
 }
 
@@ -196,7 +204,7 @@ clift_status clift_sparse_prepare(clift_cpu_conv *conv, clift_error *err)
     const clift_status status = clift_panels_pack(&conv->sparse, weights, task->conv.bias, err);
     free(weights);
 
-    const size_t masks = (size_t)TAPS * tile_rows(task) * mask_words(task);
+    const size_t masks = extended_rows(task) * mask_words(task);
     conv->scratch_floats = CLIFT_MAX(
         conv->scratch_floats, output_floats(conv) + masks * sizeof(uint64_t) / sizeof(float));
     return status;

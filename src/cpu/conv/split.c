@@ -20,11 +20,13 @@ static int overhang(clift_slide slide)
     return (part_taps(slide) - 1) * slide.dilation;
 }
 
+/* Each block chooses its own method, so equal windows in two blocks may not tie. */
 bool clift_split_suits(const clift_conv_task *task)
 {
     const clift_slide slide = task->conv.rows;
-    return task->is_sequence && clift_direct_suits(task) && slide.stride == 1 &&
-           task->conv.filters <= MOST_FILTERS && task->in.channels >= LEAST_CHANNELS &&
+    return task->is_sequence && !task->keeps_ties && clift_direct_suits(task) &&
+           slide.stride == 1 && task->conv.filters <= MOST_FILTERS &&
+           task->in.channels >= LEAST_CHANNELS &&
            slide.taps / PARTS * task->conv.filters >= LEAST_WIDTH &&
            8 * overhang(slide) <= CLIFT_MIN(task->out.rows, BLOCK_ROWS);
 }

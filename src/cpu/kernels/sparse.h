@@ -1,4 +1,4 @@
-/* Convolution that skips the zeros around a ReLU.
+/* Convolutions and products of matrices that skip the zeros around a ReLU.
  *
  * A window of three taps slides along rows that lie a dilation apart. Each input that is not zero
  * is added to the three outputs that read it, whose sums stay in registers until they are complete.
@@ -8,7 +8,7 @@
 
 #include "cpu/kernels/simd.h"
 
-enum { WORD = CLIFT_MASK_BITS, TAPS = CLIFT_SPARSE_TAPS, MOST_TARGETS = 2, SPARSE_VECTORS = 4 };
+enum { WORD = CLIFT_MASK_BITS, TAPS = CLIFT_SPARSE_TAPS, MOST_TARGETS = 2, SLIDING_VECTORS = 4 };
 
 /* A bit for each of up to WORD values that is not zero. */
 INLINE uint64_t nonzero_bits(const float *values, int count)
@@ -34,7 +34,7 @@ static void find_nonzero(const float *x, ptrdiff_t row_step, clift_shape shape, 
 #define EACH_SUM \
     UNROLLED for (int k = 0; k < targets; k++) UNROLLED for (int v = 0; v < vectors; v++)
 
-typedef vec row_sums[MOST_TARGETS][SPARSE_VECTORS];
+typedef vec row_sums[MOST_TARGETS][SLIDING_VECTORS];
 
 /* Targets share the loads of the weights. */
 INLINE void add_channel(row_sums sums[TAPS], const float *x, ptrdiff_t target_step,
@@ -79,10 +79,9 @@ INLINE void slide_window(const clift_sparse_run *given, const int targets, const
 
 INLINE void slide_targets(const clift_sparse_run *run, const int targets)
 {
-    const int most = CLIFT_MIN(SPARSE_VECTORS, (REGISTERS - 4) / (TAPS * targets));
-    UNROLLED for (int vectors = 1; vectors <= most;
-                  vectors++) if (run->panel_filters == vectors * LANES)
-        slide_window(run, targets, vectors);
+    const int most = CLIFT_MIN(SLIDING_VECTORS, (REGISTERS - 4) / (TAPS * targets));
+    UNROLLED for (int v = 1; v <= most; v++) if (run->panel_filters == v * LANES)
+        slide_window(run, targets, v);
 }
 
 static void conv_sparse(const clift_sparse_run *run)
