@@ -102,8 +102,9 @@ static bool is_sparse(const clift_cpu_isa *isa, const clift_panels *panels, cons
 bool clift_panels_multiply(const clift_cpu_isa *isa, const clift_panels *panels, clift_product p)
 {
     const ptrdiff_t channels = panels->channels;
-    float *pixel_scales = panels->unpaired ? p.scratch + p.pixels * channels : NULL;
-    if (pixel_scales) {
+    float *pixel_scales = NULL;
+    if (panels->unpaired) {
+        pixel_scales = p.scratch + p.pixels * channels;
         isa->quantise(&(clift_quantise){p.pixels, panels->unpaired, p.x, p.offsets, panels->gains,
                                         p.scratch, pixel_scales});
         p.x = p.scratch;

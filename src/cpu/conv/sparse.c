@@ -176,7 +176,7 @@ bool clift_sparse_is_cheaper(const clift_cpu_conv *conv, const clift_lead_work *
                                    clift_slide_reads(task->conv.rows, work->rows, task->in.rows));
     /* A pair of targets shares its weights' loads. */
     const double cost = alone * (0.1 + 1.2 * nonzero) + (targets - alone) * (0.06 + 0.95 * nonzero);
-    return cost * CLIFT_ROUND_UP(taps, TAPS) < conv->dense_cost * taps * targets;
+    return cost * conv->sparse.taps * TAPS < conv->dense_cost * taps * targets;
 }
 
 /* A panel's "tap" is a group, in which each channel's three rows of weights follow each other. */
