@@ -24,8 +24,8 @@ CHECKED_ROWS = 8
 
 def results_of(clift: Clift, job: str) -> Arrays:
     if job == "shap":
-        return {h: clift.read(f"{h}_scores.h5", "hyp_scores", CHECKED_ROWS) for h in HEADS}
-    return {n: clift.read("predictions.h5", n, CHECKED_ROWS) for n in ("logits", "logcounts")}
+        return {h: clift.read(f"{h}_scores.h5", "hyp_scores") for h in HEADS}
+    return {n: clift.read("predictions.h5", n) for n in ("logits", "logcounts")}
 
 
 def take_turns(job: str, model: str, context: Context, ours: Clift, other: Clift) -> Turns:
@@ -33,10 +33,10 @@ def take_turns(job: str, model: str, context: Context, ours: Clift, other: Clift
     shuffles = 2 if context.quick else SHUFFLES
     rows = context.rows_for(8, work.gflop * (passes(shuffles) if job == "shap" else 1))
     options = ["--shuffles", str(shuffles)] if job == "shap" else []
+    unrounded = ["--dtype", "float32"] if job == "shap" else []
 
     found = []
     for clift in other, ours:
-        unrounded = ["--dtype", "float32"] if job == "shap" else []
         clift.run(work.job(job, spread(min(rows, CHECKED_ROWS)), *options, *unrounded))
         found.append(results_of(clift, job))
     error = (relative if job == "shap" else absolute)(*found)

@@ -25,8 +25,7 @@ typedef struct {
 static inline clift_cuda_policy clift_cuda_policy_for(const clift_gpu *gpu, const clift_plan *plan)
 {
     clift_cuda_policy policy = gpu->policy;
-    if (plan->graph->needs_exact_precision)
-        policy.precision = CLIFT_PRECISION_EXACT;
+    policy.precision = clift_precision_for(plan->graph, policy.precision);
     return policy;
 }
 

@@ -88,8 +88,8 @@ static clift_status cpu_prepare(clift_device *device, const clift_plan *plan,
     kernels->members = CLIFT_MAX(1, cpu->base.threads / schedule.queues);
     kernels->step_count = plan->step_count;
     const clift_cpu_setup setup = {cpu->isa, plan, schedule.batch, kernels->members,
-                                   device->precision == CLIFT_PRECISION_FAST &&
-                                       !plan->graph->needs_exact_precision};
+                                   clift_precision_for(plan->graph, device->precision) ==
+                                       CLIFT_PRECISION_FAST};
     for (int s = 0; !status && s < plan->step_count; s++) {
         status = clift_cpu_step_prepare(&setup, kernels->steps, s, err);
         kernels->scratch_bytes = CLIFT_MAX(kernels->scratch_bytes, kernels->steps[s].scratch_bytes);
@@ -205,7 +205,7 @@ static clift_status cpu_launch(clift_queue *handle, const clift_launch *launch, 
     if (cpu_is_chained(kernels, launch->step))
         return CLIFT_OK;
     if (!is_serial && launch->batch.references == kernels->members) {
-        if (queue->waiting == kernels->step_count)
+        if (queue->waiting == kernels->step_count) /* a stopwatch repeats launches */
             run_waiting(queue);
         queue->launches[queue->waiting++] = *launch;
         return CLIFT_OK;

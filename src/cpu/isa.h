@@ -49,7 +49,19 @@ enum { CLIFT_LINE_FLOATS = 16 }; /* in a cache line */
 
 enum { CLIFT_SPARSE_TAPS = 3, CLIFT_MASK_BITS = 64 };
 
-/** One panel of filters and one mask word of channels, over a strand: rows a dilation apart, of
+/** The words in one row's mask of nonzero channels. */
+static inline int clift_mask_words(int channels)
+{
+    return CLIFT_CEIL_DIV(channels, CLIFT_MASK_BITS);
+}
+
+/** The scratch that the masks of `rows` take, in floats. */
+static inline size_t clift_mask_floats(size_t rows, int channels)
+{
+    return rows * clift_mask_words(channels) * sizeof(uint64_t) / sizeof(float);
+}
+
+/** One panel of filters and one mask word of channels, over a phase: rows a dilation apart, of
  *  which output i reads inputs i to i + 2. */
 typedef struct {
     int outputs;

@@ -103,7 +103,7 @@ static inline vec vec_round_pairs(vec low, vec high)
     return _mm256_castsi256_ps(_mm256_blend_epi16(_mm256_cvtps_epi32(low), shifted, 0xaa));
 }
 
-/* In assembly, since GCC would reorder the additions and run out of registers. */
+/* In assembly, so that the compiler cannot reorder the additions and spill sums. */
 static inline vec vec_multiply_add_pairs(vec a, vec b, vec sum)
 {
     const __m256i products = _mm256_madd_epi16(_mm256_castps_si256(a), _mm256_castps_si256(b));

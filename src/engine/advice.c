@@ -12,10 +12,10 @@ void clift_advise_on_method(const clift_engine *engine, const clift_observer *ob
                   : clift_engine_shares_inputs(engine)
                       ? "; references have the sequence's own values of the other inputs"
                       : "; references have zeros for the other inputs");
-    if (engine->precision == CLIFT_PRECISION_FAST && engine->folds->program.needs_exact_precision)
+    if (clift_precision_for(&engine->folds->program, engine->precision) != engine->precision)
         clift_log(observer, CLIFT_NOTE,
-                  "that rule's profile scores magnify rounding errors, so the arithmetic is exact; "
-                  "`shap_rule` cherimoya would allow fast precision");
+                  "bpnet-lite's rule for profile scores magnifies rounding errors, so "
+                  "the arithmetic is exact; `shap_rule` cherimoya would allow fast precision");
     if (engine->fell_back)
         clift_log(observer, CLIFT_NOTE,
                   "the model has attention, a recurrent or 2D layer, a normalisation over "

@@ -21,6 +21,12 @@ struct clift_device {
     clift_observer observer;
 };
 
+/** The precision that a program runs in, when `asked` is the device's. */
+static inline clift_precision clift_precision_for(const clift_graph *program, clift_precision asked)
+{
+    return program->needs_exact_precision ? CLIFT_PRECISION_EXACT : asked;
+}
+
 typedef struct {
     size_t samples;    /* in the whole job */
     int references;    /* for each */

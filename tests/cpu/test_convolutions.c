@@ -90,7 +90,7 @@ static const clift_cpu_isa *isa_of(const clift_device *device)
 }
 
 static const conv_case cases[] = {
-    /* Strands: one, whole blocks of them, more than a tile holds, and more than there are rows. */
+    /* Phases: one, whole blocks of them, more than a tile holds, and more than there are rows. */
     {3, 1, 1100, 1, 64, 64, 8, "sparse", "sparse"},
     {3, 7, 900, 2, 70, 49, 8, "sparse", "sparse"},
     {3, 100, 777, 3, 24, 130, 8, "sparse", "sparse"},

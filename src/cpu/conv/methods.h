@@ -8,7 +8,7 @@
 #include <stdatomic.h>
 
 #include "cpu/conv/panels.h"
-#include "cpu/conv/strands.h"
+#include "cpu/conv/phases.h"
 
 typedef struct {
     const clift_cpu_isa *isa;

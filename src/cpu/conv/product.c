@@ -10,11 +10,6 @@ enum {
 
 static const double MOST_NONZERO = 0.7; /* a little under where the two break even */
 
-static int mask_words(const clift_panels *panels)
-{
-    return CLIFT_CEIL_DIV(panels->channels, CLIFT_MASK_BITS);
-}
-
 /* Scratch holds any integers and their scales, then the masks. */
 static size_t integer_floats(const clift_panels *panels, size_t pixels)
 {
@@ -24,8 +19,7 @@ static size_t integer_floats(const clift_panels *panels, size_t pixels)
 
 size_t clift_product_scratch(const clift_panels *panels, int pixels)
 {
-    return integer_floats(panels, pixels) +
-           (size_t)pixels * mask_words(panels) * sizeof(uint64_t) / sizeof(float);
+    return integer_floats(panels, pixels) + clift_mask_floats(pixels, panels->channels);
 }
 
 static clift_dequantise dequantise_for(const clift_panels *panels, const float *pixel_scales,
@@ -71,7 +65,7 @@ static void multiply_sparse(const clift_cpu_isa *isa, const clift_panels *panels
     const int width = panels->panel_filters;
     clift_sparse_product run = {.pixels = p.pixels,
                                 .x_step = panels->channels,
-                                .mask_step = mask_words(panels),
+                                .mask_step = clift_mask_words(panels->channels),
                                 .panel_step = panels->panel_step,
                                 .y_step = panels->filters,
                                 .integers = pixel_scales};
@@ -94,7 +88,7 @@ static bool is_sparse(const clift_cpu_isa *isa, const clift_panels *panels, cons
 {
     size_t nonzero = 0;
     isa->find_nonzero(x, panels->channels, (clift_shape){pixels, 1, 1, panels->channels}, masks);
-    for (int i = 0; i < pixels * mask_words(panels); i++)
+    for (int i = 0; i < pixels * clift_mask_words(panels->channels); i++)
         nonzero += __builtin_popcountll(masks[i]);
     return (double)nonzero < MOST_NONZERO * pixels * panels->channels;
 }

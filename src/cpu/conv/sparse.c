@@ -1,7 +1,6 @@
-/* The sparse kernel follows a strand. A tile is some strands side by
- * side, so that it still reads and writes runs of adjacent rows. Windows of other than three taps
- * are summed from groups of three, padded with zeros; so an infinite input may spoil two more rows.
- */
+/* The sparse kernel slides along one phase. A tile is several adjacent phases, so that it still
+ * reads and writes runs of adjacent rows. Other windows than three taps are summed from groups of
+ * three, padded with zero weights, so an infinite input may spoil two more rows than it should. */
 #include "cpu/conv/methods.h"
 
 #include <stdlib.h>
@@ -10,8 +9,8 @@
 enum {
     TAPS = CLIFT_SPARSE_TAPS,
     LEAST_WIDTH = 24,
-    STRAND_ROWS = 32,      /* the fewest to cut a strand into, since each piece reads two more */
-    TILE_CELLS = 32 << 10, /* share a block of weights while it is in the L1 cache */
+    PHASE_ROWS = 32,       /* of a phase in one tile; fewer waste more on the two extra inputs */
+    TILE_CELLS = 32 << 10, /* outputs that share a block of weights in the L1 cache */
     SAMPLED_ROWS = 16
 };
 
@@ -24,15 +23,15 @@ bool clift_sparse_suits(const clift_conv_task *task)
 
 static int tile_rows(const clift_conv_task *task)
 {
-    return CLIFT_MAX(STRAND_ROWS, TILE_CELLS / clift_row_cells(task->out));
+    return CLIFT_MAX(PHASE_ROWS, TILE_CELLS / clift_row_cells(task->out));
 }
 
-/* The most rows of a tile, with the two that the kernel reads beyond the end of each strand. */
+/* The most rows of a tile, with the two that the kernel reads beyond the end of each phase. */
 static size_t extended_rows(const clift_conv_task *task)
 {
     const int most = tile_rows(task), rows = task->out.rows;
-    const int strands = CLIFT_MIN(CLIFT_MIN(task->conv.rows.dilation, rows), most);
-    return CLIFT_MIN(most, rows + strands) + (TAPS - 1) * strands;
+    const int phases = CLIFT_MIN(CLIFT_MIN(task->conv.rows.dilation, rows), most);
+    return CLIFT_MIN(most, rows + phases) + (TAPS - 1) * phases;
 }
 
 /* A thread's scratch holds a tile's outputs, room to read a whole last panel, then the masks. */
@@ -42,14 +41,9 @@ static size_t output_floats(const clift_cpu_conv *conv)
     return CLIFT_ROUND_UP(floats + conv->sparse.panel_filters, CLIFT_LINE_FLOATS);
 }
 
-static int mask_words(const clift_conv_task *task)
-{
-    return CLIFT_CEIL_DIV(task->in.channels, CLIFT_MASK_BITS);
-}
-
 /* A tile's part in one group of taps, for one or two targets. */
 typedef struct {
-    clift_strands outputs;
+    clift_phases outputs;
     int group, first_input;
     clift_span targets;
     uint64_t *masks;
@@ -59,14 +53,14 @@ typedef struct {
 static void mask_inputs(const clift_conv_task *task, const clift_lead_work *work, tile_part part)
 {
     const clift_span valid = clift_slide_reads(task->conv.rows, work->rows, task->in.rows);
-    const int words = mask_words(task), row_cells = clift_row_cells(task->in);
+    const int words = clift_mask_words(task->in.channels), row_cells = clift_row_cells(task->in);
     const float *x = work->in[0] + part.targets.begin * task->in.channels;
-    const clift_strands inputs = {part.first_input, part.outputs.count,
-                                  part.outputs.length + TAPS - 1, part.outputs.dilation};
+    const clift_phases inputs = {part.first_input, part.outputs.count,
+                                 part.outputs.length + TAPS - 1, part.outputs.dilation};
 
     memset(part.masks, 0, (size_t)inputs.count * inputs.length * words * sizeof *part.masks);
-    for (int i = 0; i < clift_strand_runs(inputs); i++) {
-        const clift_span run = clift_strand_run(inputs, i), rows = clift_span_overlap(run, valid);
+    for (int i = 0; i < clift_phase_runs(inputs); i++) {
+        const clift_span run = clift_phase_run(inputs, i), rows = clift_span_overlap(run, valid);
         if (!clift_span_empty(rows))
             task->isa->find_nonzero(
                 x + rows.begin * row_cells, row_cells,
@@ -76,40 +70,40 @@ static void mask_inputs(const clift_conv_task *task, const clift_lead_work *work
     }
 }
 
-/* One block of weights, from `filter` and `channel`, on every strand. */
+/* One block of weights, from `filter` and `channel`, on every phase. */
 static void run_block(const clift_cpu_conv *conv, const clift_lead_work *work, tile_part part,
                       int filter, int channel)
 {
     const clift_conv_task *task = &conv->task;
     const clift_panels *panels = &conv->sparse;
-    const clift_strands strands = part.outputs;
-    const int width = panels->panel_filters, words = mask_words(task);
+    const clift_phases phases = part.outputs;
+    const int width = panels->panel_filters, words = clift_mask_words(task->in.channels);
     const ptrdiff_t x_row = clift_row_cells(task->in), y_row = clift_row_cells(task->out);
     clift_sparse_run run = {.targets = part.targets.end - part.targets.begin,
                             .filters = CLIFT_MIN(width, panels->filters - filter),
                             .panel_filters = width,
                             .x = work->in[0] + part.targets.begin * task->in.channels + channel,
                             .first_input = part.first_input * x_row,
-                            .x_step = strands.dilation * x_row,
+                            .x_step = phases.dilation * x_row,
                             .x_target_step = task->in.channels,
                             .masks = part.masks + channel / CLIFT_MASK_BITS,
-                            .mask_step = strands.count * words,
+                            .mask_step = phases.count * words,
                             .weights = panels->weights + filter / width * panels->panel_step +
                                        part.group * panels->tap_step + channel * TAPS * width,
                             .bias = part.group == 0 && channel == 0 ? panels->bias + filter : NULL,
                             .y = work->scratch + part.targets.begin * panels->filters + filter,
-                            .y_step = strands.count * y_row,
+                            .y_step = phases.count * y_row,
                             .y_target_step = panels->filters};
 
-    for (int s = 0; s < strands.count;
+    for (int s = 0; s < phases.count;
          s++, run.first_input += x_row, run.masks += words, run.y += y_row) {
-        const int last_row = strands.first_row + s + (strands.length - 1) * strands.dilation;
-        run.outputs = strands.length - (last_row >= work->rows.end);
+        const int last_row = phases.first_row + s + (phases.length - 1) * phases.dilation;
+        run.outputs = phases.length - (last_row >= work->rows.end);
         task->isa->sparse(&run);
     }
 }
 
-static void run_tile(const clift_cpu_conv *conv, const clift_lead_work *work, clift_strands tile)
+static void run_tile(const clift_cpu_conv *conv, const clift_lead_work *work, clift_phases tile)
 {
     const clift_conv_task *task = &conv->task;
     const int targets = task->out.columns;
@@ -125,28 +119,28 @@ static void run_tile(const clift_cpu_conv *conv, const clift_lead_work *work, cl
                 for (int c = 0; c < task->in.channels; c += CLIFT_MASK_BITS)
                     run_block(conv, work, part, f, c);
         }
-    clift_emit_strands(work, 0, tile, clift_row_cells(task->out), work->scratch);
+    clift_emit_phases(work, 0, tile, clift_row_cells(task->out), work->scratch);
 }
 
 void clift_sparse_convolve(const clift_cpu_conv *conv, const clift_lead_work *work)
 {
     const int dilation = conv->task.conv.rows.dilation, rows = work->rows.end - work->rows.begin;
-    const int whole_length = CLIFT_CEIL_DIV(rows, dilation), strands = CLIFT_MIN(dilation, rows);
+    const int whole_length = CLIFT_CEIL_DIV(rows, dilation), phases = CLIFT_MIN(dilation, rows);
     const int most_rows = tile_rows(&conv->task);
-    const int down = CLIFT_CEIL_DIV(whole_length, CLIFT_MAX(STRAND_ROWS, most_rows / strands));
+    const int down = CLIFT_CEIL_DIV(whole_length, CLIFT_MAX(PHASE_ROWS, most_rows / phases));
     const int length = CLIFT_CEIL_DIV(whole_length, down);
-    const int across = CLIFT_CEIL_DIV(strands, most_rows / length);
+    const int across = CLIFT_CEIL_DIV(phases, most_rows / length);
     const clift_span tiles = clift_slice_of(work->slice, down * across);
 
     for (int t = tiles.begin; t < tiles.end; t++) {
-        const clift_span own = clift_slice_of((clift_slice){t % across, across}, strands);
+        const clift_span own = clift_slice_of((clift_slice){t % across, across}, phases);
         const int row = work->rows.begin + t / across * length * dilation + own.begin;
         if (row < work->rows.end)
             run_tile(
                 conv, work,
-                (clift_strands){row, own.end - own.begin,
-                                CLIFT_MIN(length, CLIFT_CEIL_DIV(work->rows.end - row, dilation)),
-                                dilation});
+                (clift_phases){row, own.end - own.begin,
+                               CLIFT_MIN(length, CLIFT_CEIL_DIV(work->rows.end - row, dilation)),
+                               dilation});
     }
 }
 
@@ -204,8 +198,8 @@ clift_status clift_sparse_prepare(clift_cpu_conv *conv, clift_error *err)
     const clift_status status = clift_panels_pack(&conv->sparse, weights, task->conv.bias, err);
     free(weights);
 
-    const size_t masks = extended_rows(task) * mask_words(task);
-    conv->scratch_floats = CLIFT_MAX(
-        conv->scratch_floats, output_floats(conv) + masks * sizeof(uint64_t) / sizeof(float));
+    conv->scratch_floats =
+        CLIFT_MAX(conv->scratch_floats,
+                  output_floats(conv) + clift_mask_floats(extended_rows(task), task->in.channels));
     return status;
 }

@@ -31,17 +31,12 @@ bool clift_split_suits(const clift_conv_task *task)
            8 * overhang(slide) <= CLIFT_MIN(task->out.rows, BLOCK_ROWS);
 }
 
-typedef struct {
-    float *values;
-    int first_row, row_cells;
-} wide_block;
-
 static void keep_rows(void *context, int sample, clift_span rows, const float *values)
 {
-    const wide_block *block = context;
+    const clift_view *block = context;
     (void)sample;
-    memcpy(block->values + (rows.begin - block->first_row) * block->row_cells, values,
-           (rows.end - rows.begin) * block->row_cells * sizeof *values);
+    memcpy(clift_row_data(*block, rows.begin), values,
+           (rows.end - rows.begin) * clift_row_cells(block->shape) * sizeof *values);
 }
 
 static void sum_diagonals(const clift_conv_task *task, const float *wide, int pixels,
@@ -70,16 +65,14 @@ static void run_split(const clift_cpu_conv *conv, const clift_lead_work *work)
     const clift_conv_task *task = &conv->task;
     const int rows = work->rows.end - work->rows.begin, count = CLIFT_CEIL_DIV(rows, BLOCK_ROWS);
     const clift_span blocks = clift_slice_of(work->slice, count);
-    wide_block block = {work->scratch +
-                            CLIFT_ROUND_UP(conv->wide->scratch_floats, CLIFT_LINE_FLOATS),
-                        .row_cells = clift_row_cells(conv->wide->task.out)};
-    float *y = block.values + block_floats(conv);
+    float *wide = work->scratch + CLIFT_ROUND_UP(conv->wide->scratch_floats, CLIFT_LINE_FLOATS);
+    float *y = wide + block_floats(conv);
 
     for (int sample = 0; sample < work->samples; sample++)
         for (int b = blocks.begin; b < blocks.end; b++) {
             const clift_span part = clift_slice_of((clift_slice){b, count}, rows);
             const clift_span own = {work->rows.begin + part.begin, work->rows.begin + part.end};
-            block.first_row = own.begin;
+            clift_view block = {wide, conv->wide->task.out, own.begin};
             clift_cpu_conv_run(
                 conv->wide,
                 &(clift_lead_work){.in = {work->in[0] + (size_t)sample * clift_cells(task->in)},
@@ -89,7 +82,7 @@ static void run_split(const clift_cpu_conv *conv, const clift_lead_work *work)
                                    .scratch = work->scratch,
                                    .emit = keep_rows,
                                    .context = &block});
-            sum_diagonals(task, block.values, (own.end - own.begin) * task->out.columns, y);
+            sum_diagonals(task, wide, (own.end - own.begin) * task->out.columns, y);
             work->emit(work->context, sample, own, y);
         }
 }

@@ -1,4 +1,4 @@
-/* A group is a few output rows of a strand, from an input row for each of Winograd's points. Short
+/* A group is a few output rows of a phase, from an input row for each of Winograd's points. Short
  * groups at the end of the rows need only the first planes. Taps along the columns just deepen the
  * products. */
 #include "cpu/conv/methods.h"
@@ -42,8 +42,8 @@ typedef struct {
 /* Samples take turns, so that the points never increase from one group to the next. */
 static group group_at(clift_slide slide, int points, clift_span rows, int samples, int number)
 {
-    const int within = number / samples, strand = within % slide.dilation;
-    const int row = rows.begin + (within - strand) * group_rows(slide, points) + strand;
+    const int within = number / samples, phase = within % slide.dilation;
+    const int row = rows.begin + (within - phase) * group_rows(slide, points) + phase;
     const int inputs = CLIFT_CEIL_DIV(rows.end - row, slide.dilation) + slide.taps - 1;
     return (group){number % samples, row, CLIFT_MIN(points, CLIFT_ROUND_UP(inputs, 2))};
 }
@@ -120,8 +120,18 @@ static void emit_outputs(const clift_cpu_conv *conv, const clift_lead_work *work
     conv->task.isa->from_winograd(g.points, &(clift_winograd_outputs){planes, conv->row_bias,
                                                                       plane_floats(conv, line),
                                                                       rows, length, count * line});
-    clift_emit_strands(work, g.sample, (clift_strands){g.row, count, length, slide.dilation}, line,
-                       rows);
+    clift_emit_phases(work, g.sample, (clift_phases){g.row, count, length, slide.dilation}, line,
+                      rows);
+}
+
+/* How many groups from `g`, up to `most`, are alike and start at adjacent rows. */
+static int count_adjacent(const group *g, int most)
+{
+    int count = 1;
+    while (count < most && g[count].row == g->row + count && g[count].sample == g->sample &&
+           g[count].points == g->points)
+        count++;
+    return count;
 }
 
 static void run_tile(const clift_cpu_conv *conv, const clift_lead_work *work, int first, int lines)
@@ -136,22 +146,21 @@ static void run_tile(const clift_cpu_conv *conv, const clift_lead_work *work, in
         groups[i] = group_at(task->conv.rows, conv->points, work->rows, work->samples, first + i);
         transform_input(task, work, groups[i], &l, inputs + i * l.input_line);
     }
-    for (int p = 0, needing = lines; needing > 0;) {
+    for (int p = 0; p < conv->points; p++) {
+        int needing = lines;
+        while (needing > 0 && groups[needing - 1].points <= p) /* the short groups come last */
+            needing--;
+        if (needing <= 0)
+            break;
         clift_panels_multiply(task->isa, &conv->dense[p],
                               (clift_product){needing * task->out.columns,
                                               inputs + p * l.input_plane, conv->pixel_offsets,
                                               products + p * l.output_plane, rest,
                                               .next = &conv->dense[(p + 1) % groups->points]});
-        for (p++; needing > 0 && groups[needing - 1].points <= p;)
-            needing--;
     }
     for (int i = 0, count; i < lines; i += count) {
-        const group *g = groups + i;
-        for (count = 1; count < CLIFT_MIN(l.emitted_groups, lines - i) &&
-                        g[count].row == g->row + count && g[count].sample == g->sample &&
-                        g[count].points == g->points;)
-            count++;
-        emit_outputs(conv, work, *g, count, products + i * l.output_line, rest);
+        count = count_adjacent(groups + i, CLIFT_MIN(l.emitted_groups, lines - i));
+        emit_outputs(conv, work, groups[i], count, products + i * l.output_line, rest);
     }
 }
 
